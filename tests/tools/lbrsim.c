@@ -1,0 +1,614 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A QEMU user-mode plugin that plays the part of a PMU with a branch stack.
+ *
+ * It follows the branches that a real program takes and writes perf records (COMM, MMAP2, SAMPLE)
+ * to OUT, and exact counts to OUT.truth. Control flow is real. Mispredictions (gshare) and skid are
+ * models. Run it through `simrecord`, which passes the settings and adds the perf.data header.
+ */
+#include <elf.h>
+#include <err.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/perf_event.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Plugin API version 1 (QEMU 7.2); Debian 12 ships no header for it. */
+int qemu_plugin_version = 1;
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*callback)(uint64_t, void *));
+void qemu_plugin_register_vcpu_tb_exec_cb(void *tb, void (*callback)(unsigned, void *), int flags,
+					  void *data);
+void qemu_plugin_register_atexit_cb(uint64_t id, void (*callback)(uint64_t, void *), void *data);
+size_t qemu_plugin_tb_n_insns(void *tb);
+void *qemu_plugin_tb_get_insn(void *tb, size_t index);
+const uint8_t *qemu_plugin_insn_data(void *insn);
+size_t qemu_plugin_insn_size(void *insn);
+uint64_t qemu_plugin_insn_vaddr(void *insn);
+
+#define PAGE UINT64_C(4096)
+/* Where QEMU starts to place what is position-independent. */
+#define MOVABLE_BASE UINT64_C(0x4000000000)
+
+enum {
+	LBR_DEPTH = 32,
+	MAX_FRAMES = 4096,
+	MAX_CHAIN = 127,
+	MAX_THREADS = 256,
+	MAX_COMM = 15,
+	PREDICTOR_SIZE = 1 << 14,
+	HISTORY_MASK = 0xfff,
+	DISK_MAJOR = 254,
+	/* The longest record is an MMAP2 with the longest path. */
+	MAX_RECORD_WORDS = 16 + PATH_MAX / 8,
+};
+
+enum exit_kind {
+	NO_BRANCH,
+	CONDITIONAL,
+	JUMP,
+	INDIRECT_JUMP,
+	CALL,
+	INDIRECT_CALL,
+	RETURN
+};
+
+/* These two are in simrecord's order. */
+enum event {
+	TAKEN,
+	MISS_PRECISE,
+	MISS_SKID,
+	INSTRUCTIONS,
+	EVENTS
+};
+
+enum skid_shape {
+	SKID_UNIFORM,
+	SKID_GEOMETRIC,
+	SKID_LATE
+};
+
+struct mapping {
+	uint64_t start, end, offset, inode;
+	uint64_t bias; /* run-time address minus ELF address */
+	char path[PATH_MAX];
+	struct mapping *next;
+};
+
+/* One of QEMU's translation blocks: only its last instruction can branch. */
+struct block {
+	uint64_t runs, misses, last_target, end;
+	enum exit_kind exit;
+	unsigned count;
+	struct mapping *mapping;
+	struct block *next;
+	uint64_t insn[];
+};
+
+struct thread {
+	uint64_t tid;
+	struct block *previous;
+	struct perf_branch_entry lbr[LBR_DEPTH];
+	uint64_t branches, history, frames[MAX_FRAMES];
+	unsigned depth;
+	int64_t until[EVENTS]; /* occurrences left before the next sample */
+	int64_t skid_left;     /* instructions left before a late sample lands; -1: none */
+	uint8_t counters[PREDICTOR_SIZE];
+};
+
+struct record {
+	size_t count;
+	uint64_t words[MAX_RECORD_WORDS];
+};
+
+static struct {
+	uint64_t period[EVENTS], max_skid, slide, pid, first_id;
+	enum skid_shape skid_shape;
+	bool with_lbr, with_chain, aarch64;
+	char *truth_path;
+} settings;
+
+static uint64_t now, rng = UINT64_C(88172645463325252);
+static bool forked;
+static FILE *out;
+static struct mapping *mappings;
+static struct block *blocks;
+static struct thread *threads[MAX_THREADS];
+/* Guards out, now, mappings and blocks. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void *allocate(size_t size)
+{
+	void *memory = calloc(1, size);
+
+	if (!memory)
+		err(1, "lbrsim");
+	return memory;
+}
+
+static FILE *open_file(const char *path, const char *mode)
+{
+	FILE *file = fopen(path, mode);
+
+	if (!file)
+		err(1, "lbrsim: %s", path);
+	return file;
+}
+
+static void close_output(FILE *file)
+{
+	if (ferror(file) || fclose(file))
+		err(1, "lbrsim: cannot write");
+}
+
+static uint64_t random_below(uint64_t limit)
+{
+	rng ^= rng << 13;
+	rng ^= rng >> 7;
+	rng ^= rng << 17;
+	return rng % limit;
+}
+
+/* From 0 to limit, each less likely than the one before; the mean is about a quarter of limit. */
+static uint64_t random_geometric(uint64_t limit)
+{
+	uint64_t steps = 0;
+
+	while (random_below(limit + 4) >= 4)
+		steps++;
+	/* The distribution has no memory, so folding its tail back keeps the shape. */
+	return steps % (limit + 1);
+}
+
+static uint64_t random_skid(void)
+{
+	switch (settings.skid_shape) {
+	case SKID_GEOMETRIC:
+		return random_geometric(settings.max_skid);
+	case SKID_LATE:
+		return settings.max_skid - random_geometric(settings.max_skid / 2);
+	default:
+		return random_below(settings.max_skid + 1);
+	}
+}
+
+/* QEMU's layout is fixed, so address randomisation is added on the way out. */
+static uint64_t slid(uint64_t address)
+{
+	return address >= MOVABLE_BASE ? address + settings.slide : address;
+}
+
+static void put(struct record *record, uint64_t word)
+{
+	record->words[record->count++] = word;
+}
+
+static void put_pair(struct record *record, uint64_t first, uint64_t second)
+{
+	put(record, second << 32 | first);
+}
+
+static void put_time(struct record *record)
+{
+	now += 1000;
+	put(record, now);
+}
+
+/* Pads with zeros, at least one, to a whole word. */
+static void put_bytes(struct record *record, const void *bytes, size_t size)
+{
+	record->words[record->count + size / 8] = 0;
+	memcpy(&record->words[record->count], bytes, size);
+	record->count += size / 8 + 1;
+}
+
+/* What sample_id_all appends to each record that is not a sample. */
+static void put_sample_id(struct record *record)
+{
+	put_pair(record, settings.pid, settings.pid);
+	put_time(record);
+	put(record, settings.first_id);
+}
+
+static void put_call_chain(struct record *record, const struct thread *thread, uint64_t ip)
+{
+	unsigned callers = thread->depth < MAX_CHAIN - 2 ? thread->depth : MAX_CHAIN - 2;
+
+	put(record, 2 + callers);
+	put(record, PERF_CONTEXT_USER);
+	put(record, slid(ip));
+	for (unsigned i = 1; i <= callers; i++)
+		put(record, slid(thread->frames[thread->depth - i]));
+}
+
+static void put_branch_stack(struct record *record, const struct thread *thread)
+{
+	uint64_t count = thread->branches < LBR_DEPTH ? thread->branches : LBR_DEPTH;
+
+	put(record, count);
+	for (uint64_t i = 1; i <= count; i++) {
+		const struct perf_branch_entry *entry =
+			&thread->lbr[(thread->branches - i) % LBR_DEPTH];
+
+		memcpy(&record->words[record->count], entry, sizeof(*entry));
+		record->count += sizeof(*entry) / 8;
+	}
+}
+
+static void write_record(uint32_t type, uint16_t misc, const struct record *record)
+{
+	struct perf_event_header header = { type, misc, sizeof(header) + 8 * record->count };
+
+	if (forked)
+		return;
+	if (fwrite(&header, sizeof(header), 1, out) != 1 ||
+	    fwrite(record->words, 8, record->count, out) != record->count)
+		err(1, "lbrsim: cannot write");
+}
+
+static void write_comm(const char *comm)
+{
+	struct record record = {};
+
+	put_pair(&record, settings.pid, settings.pid);
+	put_bytes(&record, comm, strnlen(comm, MAX_COMM));
+	put_sample_id(&record);
+	write_record(PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, &record);
+}
+
+static void write_mapping(const struct mapping *mapping)
+{
+	struct record record = {};
+
+	put_pair(&record, settings.pid, settings.pid);
+	put(&record, slid(mapping->start));
+	put(&record, mapping->end - mapping->start);
+	put(&record, mapping->offset);
+	put_pair(&record, DISK_MAJOR, 0);
+	put(&record, mapping->inode);
+	put(&record, 0); /* the inode's generation */
+	put_pair(&record, PROT_READ | PROT_EXEC, MAP_PRIVATE);
+	put_bytes(&record, mapping->path, strlen(mapping->path));
+	put_sample_id(&record);
+	write_record(PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, &record);
+}
+
+static void write_sample(const struct thread *thread, enum event event, uint64_t ip)
+{
+	bool exact = event == TAKEN || event == MISS_PRECISE;
+	struct record record;
+
+	record.count = 0;
+	pthread_mutex_lock(&lock);
+	put(&record, 1 + event);
+	put(&record, slid(ip));
+	put_pair(&record, settings.pid, thread->tid);
+	put_time(&record);
+	put(&record, settings.period[event]);
+	if (settings.with_chain)
+		put_call_chain(&record, thread, ip);
+	if (settings.with_lbr)
+		put_branch_stack(&record, thread);
+	write_record(PERF_RECORD_SAMPLE,
+		     PERF_RECORD_MISC_USER | (exact ? PERF_RECORD_MISC_EXACT_IP : 0), &record);
+	pthread_mutex_unlock(&lock);
+}
+
+/* The period is jittered by a few percent so that it cannot lock onto a loop. */
+static bool due(struct thread *thread, enum event event, int64_t occurrences)
+{
+	uint64_t period = settings.period[event];
+
+	if (!period)
+		return false;
+	thread->until[event] -= occurrences;
+	if (thread->until[event] > 0)
+		return false;
+	thread->until[event] += (int64_t)(period - period / 16 + random_below(period / 8 + 1));
+	return true;
+}
+
+/* Conditions go through gshare; an indirect branch is expected to go where it last went. */
+static bool mispredicted(struct thread *thread, struct block *block, bool taken, uint64_t target)
+{
+	bool wrong = false;
+
+	if (block->exit == CONDITIONAL) {
+		uint8_t *counter =
+			&thread->counters[(block->end ^ thread->history) % PREDICTOR_SIZE];
+
+		wrong = (*counter >= 2) != taken;
+		*counter += taken ? *counter < 3 : -(*counter > 0);
+		thread->history = (thread->history << 1 | taken) & HISTORY_MASK;
+	} else if (block->exit == INDIRECT_JUMP || block->exit == INDIRECT_CALL) {
+		wrong = block->last_target != target;
+		block->last_target = target;
+	}
+	return wrong;
+}
+
+static void track_stack(struct thread *thread, const struct block *block, uint64_t target)
+{
+	if ((block->exit == CALL || block->exit == INDIRECT_CALL) && thread->depth < MAX_FRAMES)
+		thread->frames[thread->depth++] = block->end;
+	if (block->exit != RETURN)
+		return;
+	/* longjmp and exceptions leave frames behind, so a return may drop several. */
+	for (unsigned i = thread->depth; i > 0; i--) {
+		if (thread->frames[i - 1] == target) {
+			thread->depth = i - 1;
+			return;
+		}
+	}
+}
+
+static void retire_branch(struct thread *thread, struct block *block, uint64_t target)
+{
+	uint64_t from = block->insn[block->count - 1];
+	bool taken = block->exit != CONDITIONAL || target != block->end;
+	bool missed = mispredicted(thread, block, taken, target);
+
+	if (taken)
+		thread->lbr[thread->branches++ % LBR_DEPTH] = (struct perf_branch_entry){
+			.from = slid(from),
+			.to = slid(target),
+			.mispred = missed,
+			.predicted = !missed,
+		};
+	block->misses += missed;
+	if (missed && due(thread, MISS_PRECISE, 1))
+		write_sample(thread, MISS_PRECISE, from);
+	if (missed && due(thread, MISS_SKID, 1))
+		thread->skid_left = (int64_t)random_skid();
+	track_stack(thread, block, target);
+	/* With call chains, the leaf frame must agree with the newest branch's target. */
+	if (taken && due(thread, TAKEN, 1))
+		write_sample(thread, TAKEN, settings.with_chain ? target : from);
+}
+
+static struct thread *thread_of(unsigned vcpu)
+{
+	if (vcpu >= MAX_THREADS)
+		errx(1, "lbrsim: more than %d threads", MAX_THREADS);
+	if (!threads[vcpu]) {
+		struct thread *thread = allocate(sizeof(*thread));
+
+		thread->tid = settings.pid + vcpu;
+		thread->skid_left = -1;
+		for (int event = 0; event < EVENTS; event++)
+			thread->until[event] = (int64_t)settings.period[event];
+		threads[vcpu] = thread;
+	}
+	return threads[vcpu];
+}
+
+static void on_run(unsigned vcpu, void *data)
+{
+	struct thread *thread = thread_of(vcpu);
+	struct block *block = data;
+
+	if (thread->previous && thread->previous->exit != NO_BRANCH)
+		retire_branch(thread, thread->previous, block->insn[0]);
+	thread->previous = block;
+	block->runs++;
+	if (thread->skid_left >= block->count) {
+		thread->skid_left -= block->count;
+	} else if (thread->skid_left >= 0) {
+		write_sample(thread, MISS_SKID, block->insn[thread->skid_left]);
+		thread->skid_left = -1;
+	}
+	if (due(thread, INSTRUCTIONS, block->count))
+		write_sample(thread, INSTRUCTIONS, block->insn[random_below(block->count)]);
+}
+
+/* The prefixes that compilers put on branches: bnd, rep, hints, notrack, sizes and REX. */
+static bool is_x86_prefix(uint8_t byte)
+{
+	return byte == 0xf2 || byte == 0xf3 || byte == 0x2e || byte == 0x3e || byte == 0x66 ||
+	       byte == 0x67 || (byte & 0xf0) == 0x40;
+}
+
+static enum exit_kind x86_exit(const uint8_t *op)
+{
+	while (is_x86_prefix(*op))
+		op++;
+	/* Short jcc; loop and jrcxz; near jcc. */
+	if ((*op & 0xf0) == 0x70 || (*op & 0xfc) == 0xe0 || (*op == 0x0f && (op[1] & 0xf0) == 0x80))
+		return CONDITIONAL;
+	if (*op == 0xff && (op[1] & 0x30) == 0x10)
+		return INDIRECT_CALL;
+	if (*op == 0xff && (op[1] & 0x30) == 0x20)
+		return INDIRECT_JUMP;
+	if (*op == 0xe8)
+		return CALL;
+	if (*op == 0xe9 || *op == 0xeb)
+		return JUMP;
+	return *op == 0xc2 || *op == 0xc3 ? RETURN : NO_BRANCH;
+}
+
+static enum exit_kind aarch64_exit(const uint8_t *bytes)
+{
+	static const enum exit_kind by_register[] = { INDIRECT_JUMP, INDIRECT_CALL, RETURN,
+						      RETURN };
+	uint32_t op;
+
+	memcpy(&op, bytes, sizeof(op));
+	/* b.cond; cbz, cbnz, tbz and tbnz. */
+	if ((op & 0xff000000) == 0x54000000 || (op & 0x7c000000) == 0x34000000)
+		return CONDITIONAL;
+	if ((op & 0x7c000000) == 0x14000000)
+		return op >> 31 ? CALL : JUMP;
+	return (op & 0xfe000000) == 0xd6000000 ? by_register[op >> 21 & 3] : NO_BRANCH;
+}
+
+/* QEMU maps guest code read-only, so the executable extent comes from the ELF file. */
+static bool find_segment(struct mapping *mapping, uint64_t address, uint64_t offset)
+{
+	FILE *file = fopen(mapping->path, "re");
+	Elf64_Ehdr header;
+	Elf64_Phdr segment;
+	bool found = false;
+
+	if (!file)
+		return false;
+	if (fread(&header, sizeof(header), 1, file) == 1 &&
+	    !fseek(file, (long)header.e_phoff, SEEK_SET)) {
+		for (int i = 0; !found && i < header.e_phnum; i++)
+			found = fread(&segment, sizeof(segment), 1, file) == 1 &&
+				segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+				offset - segment.p_offset < segment.p_filesz;
+	}
+	fclose(file);
+	if (!found)
+		return false;
+	mapping->bias = address - (offset - segment.p_offset + segment.p_vaddr);
+	mapping->start = (mapping->bias + segment.p_vaddr) & -PAGE;
+	mapping->end = (mapping->bias + segment.p_vaddr + segment.p_memsz + PAGE - 1) & -PAGE;
+	mapping->offset = segment.p_offset & -PAGE;
+	return true;
+}
+
+/* The guest shares QEMU's address space, so our own maps name its files. */
+static bool find_file(struct mapping *mapping, uint64_t address)
+{
+	FILE *maps = open_file("/proc/self/maps", "re");
+	char line[PATH_MAX + 128];
+	bool found = false;
+
+	while (!found && fgets(line, sizeof(line), maps)) {
+		uint64_t start, end, offset;
+		/* NOLINTNEXTLINE(cert-err34-c): the kernel's numbers fit. */
+		int fields = sscanf(
+			line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %4095[^\n]",
+			&start, &end, &offset, &mapping->inode, mapping->path);
+
+		found = fields == 5 && address >= start && address < end &&
+			find_segment(mapping, address, address - start + offset);
+	}
+	fclose(maps);
+	return found;
+}
+
+static struct mapping *mapping_of(uint64_t address)
+{
+	struct mapping *mapping;
+
+	for (mapping = mappings; mapping; mapping = mapping->next)
+		if (address >= mapping->start && address < mapping->end)
+			return mapping;
+
+	mapping = allocate(sizeof(*mapping));
+	if (!find_file(mapping, address))
+		*mapping = (struct mapping){
+			.start = address & -PAGE,
+			.end = (address & -PAGE) + PAGE,
+			.path = "//anon",
+		};
+	write_mapping(mapping);
+	mapping->next = mappings;
+	mappings = mapping;
+	return mapping;
+}
+
+static void on_translate(uint64_t id, void *tb)
+{
+	size_t count = qemu_plugin_tb_n_insns(tb);
+	void *last = qemu_plugin_tb_get_insn(tb, count - 1);
+	struct block *block = allocate(sizeof(*block) + count * sizeof(block->insn[0]));
+
+	(void)id;
+	for (size_t i = 0; i < count; i++)
+		block->insn[i] = qemu_plugin_insn_vaddr(qemu_plugin_tb_get_insn(tb, i));
+	block->count = count;
+	block->end = block->insn[count - 1] + qemu_plugin_insn_size(last);
+	block->exit = (settings.aarch64 ? aarch64_exit : x86_exit)(qemu_plugin_insn_data(last));
+	pthread_mutex_lock(&lock);
+	block->mapping = mapping_of(block->insn[0]);
+	block->next = blocks;
+	blocks = block;
+	pthread_mutex_unlock(&lock);
+	qemu_plugin_register_vcpu_tb_exec_cb(tb, on_run, 0, block);
+}
+
+static void on_guest_exit(uint64_t id, void *data)
+{
+	(void)id;
+	(void)data;
+	if (forked)
+		return;
+	close_output(out);
+
+	FILE *truth = open_file(settings.truth_path, "we");
+
+	for (const struct block *block = blocks; block; block = block->next)
+		for (unsigned i = 0; block->runs && i < block->count; i++)
+			fprintf(truth, "%" PRIx64 " %" PRIu64 " %" PRIu64 " %s\n",
+				block->insn[i] - block->mapping->bias, block->runs,
+				i == block->count - 1 ? block->misses : 0, block->mapping->path);
+	close_output(truth);
+}
+
+/* Otherwise the child would write its copy of the buffer too. */
+static void before_fork(void)
+{
+	fflush(out);
+}
+
+static void in_child(void)
+{
+	forked = true;
+}
+
+static const char *text_setting(const char *name)
+{
+	const char *value = getenv(name);
+
+	if (!value)
+		errx(1, "lbrsim: %s is not set; run this plugin through simrecord", name);
+	return value;
+}
+
+static uint64_t setting(const char *name)
+{
+	return strtoull(text_setting(name), NULL, 0);
+}
+
+static void read_settings(void)
+{
+	settings.period[TAKEN] = setting("LBRSIM_TAKEN");
+	settings.period[MISS_PRECISE] = setting("LBRSIM_MISS");
+	settings.period[MISS_SKID] = setting("LBRSIM_MISS_SKID");
+	settings.period[INSTRUCTIONS] = setting("LBRSIM_INSTRUCTIONS");
+	settings.max_skid = setting("LBRSIM_MAX_SKID");
+	settings.skid_shape = setting("LBRSIM_SKID_SHAPE");
+	settings.with_lbr = setting("LBRSIM_LBR");
+	settings.with_chain = setting("LBRSIM_CHAIN");
+	settings.slide = setting("LBRSIM_SLIDE");
+	settings.pid = setting("LBRSIM_PID");
+	settings.first_id = setting("LBRSIM_FIRST_ID");
+	if (asprintf(&settings.truth_path, "%s.truth", text_setting("LBRSIM_OUT")) < 0)
+		err(1, "lbrsim");
+}
+
+/* `target_name` is the first member of QEMU's qemu_info_t. */
+int qemu_plugin_install(uint64_t id, const char *const *target_name, int argc, char **argv)
+{
+	(void)argc;
+	(void)argv;
+	read_settings();
+	settings.aarch64 = !strcmp(*target_name, "aarch64");
+	now = setting("LBRSIM_START_TIME");
+	rng += settings.pid;
+	out = open_file(text_setting("LBRSIM_OUT"), "we");
+	write_comm(text_setting("LBRSIM_COMM"));
+	if (pthread_atfork(before_fork, NULL, in_child))
+		return -1;
+	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
+	qemu_plugin_register_atexit_cb(id, on_guest_exit, NULL);
+	return 0;
+}
