@@ -6,7 +6,7 @@
  * to OUT, and exact counts to OUT.truth. Control flow is real. Mispredictions (gshare) and skid are
  * models. Run it through `simrecord`, which passes the settings and adds the perf.data header.
  */
-#include <elf.h>
+#include <assert.h>
 #include <err.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -18,6 +18,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+#include "lbrsim/exit.h"
+#include "lbrsim/mapping.h"
 
 /* Plugin API version 1 (QEMU 7.2); Debian 12 ships no header for it. */
 int qemu_plugin_version = 1;
@@ -31,7 +34,6 @@ const uint8_t *qemu_plugin_insn_data(void *insn);
 size_t qemu_plugin_insn_size(void *insn);
 uint64_t qemu_plugin_insn_vaddr(void *insn);
 
-#define PAGE UINT64_C(4096)
 /* Where QEMU starts to place what is position-independent. */
 #define MOVABLE_BASE UINT64_C(0x4000000000)
 
@@ -48,16 +50,6 @@ enum {
 	MAX_RECORD_WORDS = 16 + PATH_MAX / 8,
 };
 
-enum exit_kind {
-	NO_BRANCH,
-	CONDITIONAL,
-	JUMP,
-	INDIRECT_JUMP,
-	CALL,
-	INDIRECT_CALL,
-	RETURN
-};
-
 /* These two are in simrecord's order. */
 enum event {
 	TAKEN,
@@ -71,13 +63,6 @@ enum skid_shape {
 	SKID_UNIFORM,
 	SKID_GEOMETRIC,
 	SKID_LATE
-};
-
-struct mapping {
-	uint64_t start, end, offset, inode;
-	uint64_t bias; /* run-time address minus ELF address */
-	char path[PATH_MAX];
-	struct mapping *next;
 };
 
 /* One of QEMU's translation blocks: only its last instruction can branch. */
@@ -148,6 +133,7 @@ static void close_output(FILE *file)
 
 static uint64_t random_below(uint64_t limit)
 {
+	assert(limit > 0);
 	rng ^= rng << 13;
 	rng ^= rng >> 7;
 	rng ^= rng << 17;
@@ -406,94 +392,6 @@ static void on_run(unsigned vcpu, void *data)
 		write_sample(thread, INSTRUCTIONS, block->insn[random_below(block->count)]);
 }
 
-/* The prefixes that compilers put on branches: bnd, rep, hints, notrack, sizes and REX. */
-static bool is_x86_prefix(uint8_t byte)
-{
-	return byte == 0xf2 || byte == 0xf3 || byte == 0x2e || byte == 0x3e || byte == 0x66 ||
-	       byte == 0x67 || (byte & 0xf0) == 0x40;
-}
-
-static enum exit_kind x86_exit(const uint8_t *op)
-{
-	while (is_x86_prefix(*op))
-		op++;
-	/* Short jcc; loop and jrcxz; near jcc. */
-	if ((*op & 0xf0) == 0x70 || (*op & 0xfc) == 0xe0 || (*op == 0x0f && (op[1] & 0xf0) == 0x80))
-		return CONDITIONAL;
-	if (*op == 0xff && (op[1] & 0x30) == 0x10)
-		return INDIRECT_CALL;
-	if (*op == 0xff && (op[1] & 0x30) == 0x20)
-		return INDIRECT_JUMP;
-	if (*op == 0xe8)
-		return CALL;
-	if (*op == 0xe9 || *op == 0xeb)
-		return JUMP;
-	return *op == 0xc2 || *op == 0xc3 ? RETURN : NO_BRANCH;
-}
-
-static enum exit_kind aarch64_exit(const uint8_t *bytes)
-{
-	static const enum exit_kind by_register[] = { INDIRECT_JUMP, INDIRECT_CALL, RETURN,
-						      RETURN };
-	uint32_t op;
-
-	memcpy(&op, bytes, sizeof(op));
-	/* b.cond; cbz, cbnz, tbz and tbnz. */
-	if ((op & 0xff000000) == 0x54000000 || (op & 0x7c000000) == 0x34000000)
-		return CONDITIONAL;
-	if ((op & 0x7c000000) == 0x14000000)
-		return op >> 31 ? CALL : JUMP;
-	return (op & 0xfe000000) == 0xd6000000 ? by_register[op >> 21 & 3] : NO_BRANCH;
-}
-
-/* QEMU maps guest code read-only, so the executable extent comes from the ELF file. */
-static bool find_segment(struct mapping *mapping, uint64_t address, uint64_t offset)
-{
-	FILE *file = fopen(mapping->path, "re");
-	Elf64_Ehdr header;
-	Elf64_Phdr segment;
-	bool found = false;
-
-	if (!file)
-		return false;
-	if (fread(&header, sizeof(header), 1, file) == 1 &&
-	    !fseek(file, (long)header.e_phoff, SEEK_SET)) {
-		for (int i = 0; !found && i < header.e_phnum; i++)
-			found = fread(&segment, sizeof(segment), 1, file) == 1 &&
-				segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
-				offset - segment.p_offset < segment.p_filesz;
-	}
-	fclose(file);
-	if (!found)
-		return false;
-	mapping->bias = address - (offset - segment.p_offset + segment.p_vaddr);
-	mapping->start = (mapping->bias + segment.p_vaddr) & -PAGE;
-	mapping->end = (mapping->bias + segment.p_vaddr + segment.p_memsz + PAGE - 1) & -PAGE;
-	mapping->offset = segment.p_offset & -PAGE;
-	return true;
-}
-
-/* The guest shares QEMU's address space, so our own maps name its files. */
-static bool find_file(struct mapping *mapping, uint64_t address)
-{
-	FILE *maps = open_file("/proc/self/maps", "re");
-	char line[PATH_MAX + 128];
-	bool found = false;
-
-	while (!found && fgets(line, sizeof(line), maps)) {
-		uint64_t start, end, offset;
-		/* NOLINTNEXTLINE(cert-err34-c): the kernel's numbers fit. */
-		int fields = sscanf(
-			line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %4095[^\n]",
-			&start, &end, &offset, &mapping->inode, mapping->path);
-
-		found = fields == 5 && address >= start && address < end &&
-			find_segment(mapping, address, address - start + offset);
-	}
-	fclose(maps);
-	return found;
-}
-
 static struct mapping *mapping_of(uint64_t address)
 {
 	struct mapping *mapping;
@@ -503,12 +401,7 @@ static struct mapping *mapping_of(uint64_t address)
 			return mapping;
 
 	mapping = allocate(sizeof(*mapping));
-	if (!find_file(mapping, address))
-		*mapping = (struct mapping){
-			.start = address & -PAGE,
-			.end = (address & -PAGE) + PAGE,
-			.path = "//anon",
-		};
+	mapping_find(address, mapping);
 	write_mapping(mapping);
 	mapping->next = mappings;
 	mappings = mapping;
