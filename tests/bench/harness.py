@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What a suite is given: the workloads, the commands to compare, and a place for verdicts."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from measure import MB, Cost, Job, measure, print_costs
+from workloads import Workloads
+
+
+@dataclass
+class Bench:
+    build: Path
+    workloads: Workloads
+    results: Path  # the suite's own folder; its profiles stay there, to be looked into
+    missed: list[str] = field(default_factory=list)
+
+    def profgen(self, label: str, *options: str | Path, data_limit: int | None = None) -> Job:
+        if data_limit:
+            label += f", ulimit -d {data_limit // MB} MB"
+        return Job(label, [self.build / "profgen", *options], data_limit=data_limit)
+
+    def floor(self, recording: Path) -> Job:
+        plugin = self.workloads.floor_plugin()
+        command: list[str | Path] = ["perf", "script", "-i", recording, "--dlfilter", plugin]
+        return Job("perf with a do-nothing plugin", command)
+
+    def llvm_profgen(self, *options: str) -> Job:
+        return Job("llvm-profgen 22", ["llvm-profgen-22", *options], runs=1)
+
+    def compare(self, recording: Path, base: Job, *others: Job) -> list[Cost]:
+        """Measures and prints the jobs beside the floor, and returns their costs in order."""
+        # The floor goes first, and so brings the recording into the page cache for all.
+        floor, *costs = measure([self.floor(recording), base, *others], self.results)
+        print_costs([*costs, floor], costs[0])
+        return costs
+
+    def expect(self, met: bool, claim: str) -> None:
+        print(f"  {'ok' if met else 'MISSED':6} {claim}")
+        if not met:
+            self.missed.append(claim)
+
+    def expect_speedup(self, ours: Cost, peer: Cost, target: float) -> None:
+        ratio = peer.seconds / ours.seconds
+        self.expect(ratio >= target, f"{ratio:.1f} times as fast as {peer.label}; target {target}")
+
+    def expect_same_bytes(self, first: Path, second: Path) -> None:
+        same = first.read_bytes() == second.read_bytes()
+        self.expect(same, f"{first.name} and {second.name} have the same bytes")
