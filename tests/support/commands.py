@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs the tools around the product. One that is missing or fails is a test failure."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+TIMEOUT = 120
+
+Argument = str | os.PathLike
+
+
+def run(*command: Argument, **options) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(
+        command,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="surrogateescape",
+        timeout=TIMEOUT,
+        check=False,
+        **options,
+    )
+    assert done.returncode == 0, f"{shlex.join(map(str, command))}\n{done.stderr}"
+    return done

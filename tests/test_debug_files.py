@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Debug info that is kept apart from the code, or cannot be read."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import peers
+from support.binary import Binary
+from support.commands import run
+from support.programs import CLANG, GCC, GXX, MIX, SHAPES, SOURCES
+from support.walks import wander
+
+
+def ship(original: Binary) -> str:
+    """Copies a build to ./app, records it there, and returns its right profile."""
+    shutil.copy(original, "app")
+    wander(Binary(Path("app").absolute())).write()
+    return peers.expected("app")
+
+
+def strip(debug_file: Path | str, *options: str) -> None:
+    Path(debug_file).parent.mkdir(parents=True, exist_ok=True)
+    run("objcopy", "--only-keep-debug", "--compress-debug-sections=zlib", "app", debug_file)
+    run("objcopy", "--strip-all", *options, "app")
+
+
+@pytest.fixture
+def expected(mix):
+    return ship(mix)
+
+
+def test_debug_binary(profgen, expected):
+    strip("elsewhere/symbols")
+    assert "--debug-binary" in profgen.fails("app")
+    assert profgen.text("app", "--debug-binary=elsewhere/symbols") == expected
+
+
+def test_debug_binary_equals_the_peer_where_symbols_remain(profgen, mix, expected):
+    run("objcopy", "--strip-debug", "app")
+    option = f"--debug-binary={mix}"
+    assert profgen.text("app", option) == peers.expected("app", option) == expected
+
+
+@pytest.mark.parametrize("debug_file", ["app.debug", ".debug/app.debug"])
+def test_debug_link(profgen, expected, debug_file):
+    strip(debug_file, f"--add-gnu-debuglink={debug_file}")
+    assert profgen.text("app") == expected
+
+
+def test_debug_link_beside_the_target_of_a_symlink(profgen, expected):
+    strip("app.debug", "--add-gnu-debuglink=app.debug")
+    Path("bin").mkdir()
+    Path("bin/link").symlink_to("../app")
+    assert profgen.text("bin/link") == expected
+
+
+def test_build_id_under_a_debug_dir(profgen, mix, expected):
+    strip(f"store/.build-id/{mix.build_id[:2]}/{mix.build_id[2:]}.debug")
+    Path("empty").mkdir()
+    assert profgen.text("app", "--debug-dir=store", "--debug-dir=empty") == expected
+
+
+def test_debug_link_under_a_debug_dir(profgen, expected):
+    debug_file = f"store{Path.cwd()}/app.debug"
+    strip(debug_file, f"--add-gnu-debuglink={debug_file}")
+    assert profgen.text("app", "--debug-dir=store") == expected
+
+
+def test_the_build_id_cache_of_perf(profgen, expected):
+    run("perf", "buildid-cache", "--add", "app")
+    run("strip", "-o", "stripped", "app")
+    Path("stripped").replace("app")
+    assert profgen.text("app") == expected
+
+
+def test_the_debug_file_of_another_build_is_refused(profgen, mix, leaves, expected):
+    strip("app.debug", "--add-gnu-debuglink=app.debug")
+    run("objcopy", "--only-keep-debug", leaves, "app.debug")
+    assert "debug info" in profgen.fails("app")
+
+    error = profgen.fails("app", "--debug-binary=app.debug")
+    assert mix.build_id in error
+    assert leaves.build_id in error
+
+
+def test_without_a_build_id_the_checksum_of_a_debug_link_decides(profgen, make, leaves):
+    expected = ship(make(f"{CLANG} -Wl,--build-id=none {MIX}"))
+    strip("app.debug", "--add-gnu-debuglink=app.debug")
+    assert profgen.text("app") == expected
+
+    run("objcopy", "--only-keep-debug", "-R", ".note.gnu.build-id", leaves, "app.debug")
+    assert "debug info" in profgen.fails("app")
+
+
+@pytest.mark.parametrize("command", [f"{GCC} {MIX}", f"{GXX} {SHAPES}"])
+def test_dwz(profgen, make, command):
+    expected = ship(make(command))
+    shutil.copy("app", "sibling")
+    run("dwz", "-m", "common.debug", "app", "sibling")
+    assert profgen.text("app") == expected
+
+    Path("common.debug").unlink()
+    assert "common.debug" in profgen.fails("app")
+
+
+def test_a_binary_without_debug_info(profgen, make):
+    binary = make(f"{CLANG} -g0 {MIX}")
+    wander(binary).write()
+    error = profgen.fails(binary)
+    assert "debug info" in error
+    assert " -g" in error
+
+
+@pytest.fixture
+def split():
+    """./app with its .dwo files in this folder, and its right profile."""
+    run(*CLANG.split(), "-gsplit-dwarf", "-c", *(SOURCES / name for name in MIX.split()))
+    run("clang-22", "mix.o", "mix_table.o", "-o", "linked")
+    return ship(Binary(Path("linked")))
+
+
+def test_a_missing_dwo_file(profgen, split):
+    Path("mix_table.dwo").unlink()
+    assert "mix_table.dwo" in profgen.fails("app")
+
+
+def libdw_version() -> tuple[int, ...]:
+    return tuple(map(int, run("pkg-config", "--modversion", "libdw").stdout.split(".")))
+
+
+def test_a_dwp_package(profgen, split):
+    run("llvm-dwp-22", "-e", "app", "-o", "app.dwp")
+    for piece in Path().glob("*.dwo"):
+        piece.unlink()
+    if libdw_version() >= (0, 191):
+        assert profgen.text("app") == split
+    else:
+        error = profgen.fails("app")
+        assert ".dwp" in error
+        assert "0.191" in error
+
+
+def test_zstd_sections(profgen, expected):
+    run("objcopy", "--compress-debug-sections=zstd", "app")
+    if libdw_version() >= (0, 189):
+        assert profgen.text("app") == expected
+    else:
+        error = profgen.fails("app")
+        assert "zstd" in error
+        assert "0.189" in error
+
+
+@pytest.mark.parametrize("section", [".debug_line", ".debug_info", ".debug_abbrev"])
+def test_a_cut_debug_section_is_an_error(profgen, expected, section):
+    run("objcopy", f"--dump-section={section}=section", "app")
+    content = Path("section").read_bytes()
+    Path("section").write_bytes(content[: len(content) // 3])
+    run("objcopy", f"--update-section={section}=section", "app")
+    assert "app" in profgen.fails("app")

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The syntax of options, and their documentation."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.commands import CHECKOUT
+from support.product import USAGE
+from support.profiles import heads, hits
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "--binary={} --perfdata=in.data --format=text --output=out",
+        "--binary {} --perfdata in.data --format text --output out",
+        "-binary={} -perfdata in.data -format=text -output out",
+        "-o out --format=text -i in.data --binary={}",
+        "--o=out --format=text --i in.data --binary={}",
+        "--binary={} -o first --next --format=text -o out -i in.data",
+    ],
+)
+def test_spellings(profgen, leaves, visits, line):
+    Path("perf.data").rename("in.data")
+    profgen.succeeds(*(word.format(leaves) for word in line.split()))
+    assert heads(Path("out").read_text()) == {"alpha": 3, "beta": 2}
+
+
+@pytest.mark.parametrize(
+    ("value", "on"), [("", True), ("=1", True), ("=true", True), ("=0", False), ("=false", False)]
+)
+def test_booleans(profgen, leaves, visits, value, on):
+    assert hits(profgen.text(leaves, f"--leading-ip-only{value}"))["alpha"] == (3 if on else 6)
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("--frobnicate", "--frobnicate"),
+        ("--leading", "--leading"),
+        ("stray", "stray"),
+        ("--leading-ip-only=yes", "--leading-ip-only"),
+        ("--leading-ip-only=", "--leading-ip-only"),
+        ("--leading-ip-only true", "true"),
+        ("-iperf.data", "-iperf.data"),
+        ("--perf-event", "--perf-event"),
+        ("--perf-event=", "--perf-event"),
+        ("--next -o other --format=xml", "xml"),
+        ("--sample-period=0", "--sample-period"),
+        ("--sample-period=-1", "--sample-period"),
+        ("--sample-period=1e3", "--sample-period"),
+        ("--sample-period=18446744073709551616", "--sample-period"),
+        ("--show-disassembly-only", "--show-disassembly-only"),
+        ("--perfscript=perf.script", "--perfscript"),
+        ("--unsymbolized-profile=raw -i perf.data", "--unsymbolized-profile"),
+    ],
+)
+def test_bad_usage(profgen, leaves, visits, line, named):
+    assert named in profgen.fails(leaves, *line.split(), status=USAGE)
+
+
+def test_a_value_may_look_like_an_option(profgen, leaves, visits):
+    shutil.copy("perf.data", "./--force")
+    profgen.succeeds("--binary", leaves, "-i", "--force", "--format=text", "-o", "--next")
+    assert heads(Path("--next").read_text()) == {"alpha": 3, "beta": 2}
+
+
+def test_force_and_itrace_reach_perf(profgen, leaves, visits):
+    spy = Path("bin/perf").absolute()
+    spy.parent.mkdir()
+    spy.write_text(f'#!/bin/sh\necho "$@" >words\nexec {shutil.which("perf")} "$@"\n')
+    spy.chmod(0o755)
+    text = profgen.text(leaves, "--force", "--itrace=i10usl", env={"PATH": str(spy.parent)})
+    assert heads(text) == {"alpha": 3, "beta": 2}
+    for_perf = re.sub(r"--dlarg[ =]\S+", "", Path("words").read_text()).split()
+    assert {"--force", "--itrace=i10usl"} <= set(for_perf)
+
+
+def test_version_needs_no_recording(profgen):
+    assert re.fullmatch(rb"perf-profgen \d+\.\d+\S*\n", profgen.succeeds("--version").stdout)
+
+
+def test_help_and_the_manual_name_the_same_options(profgen):
+    def options(pattern, text):
+        rows = re.findall(pattern, text, re.MULTILINE)
+        return {name for row in rows for name in re.findall(r"(?<![\w-])--?[a-z][\w-]*", row)}
+
+    in_help = options(r"^ {1,6}(-.*?)(?:  |$)", profgen.succeeds("-h").stdout.decode())
+    in_manual = options(r"^\| (`-.*?) \|", (CHECKOUT / "docs/options.md").read_text())
+    assert in_help >= {"-i", "-o", "--binary", "--next", "--leading-ip-only", "--debug-dir"}
+    assert in_help == in_manual
