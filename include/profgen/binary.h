@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One executable or library, with its instructions and debug info read when first asked for. */
+#ifndef PROFGEN_BINARY_H
+#define PROFGEN_BINARY_H
+
+#include <pthread.h>
+
+#include <profgen/code.h>
+#include <profgen/debug_info.h>
+
+enum load_state {
+	NOT_LOADED,
+	LOADING,
+	LOADED
+};
+
+struct binary {
+	struct image image;
+	const string_vector *debug_dirs;
+
+	/* The rest is private. */
+	enum load_state code_state, debug_state;
+	struct error *code_error, *debug_error;
+	struct code code;
+	struct debug_info debug_info;
+	pthread_t loader;
+};
+
+/* Takes over @executable. @debug_path may be NULL. @debug_dirs must outlive the binary. */
+__must_check struct error *binary_create(struct elf_file *executable, const char *debug_path,
+					 const string_vector *debug_dirs, struct binary **binary);
+void binary_destroy(struct binary *binary);
+
+/* Starts to read the debug info on another core, so that it is ready when the samples end. */
+void binary_preload(struct binary *binary);
+
+/* The results belong to the binary. A failure is given again on each call. */
+__must_check struct error *binary_code(struct binary *binary, struct code **code);
+__must_check struct error *binary_debug_info(struct binary *binary, struct debug_info **info);
+
+static inline const char *binary_path(const struct binary *binary)
+{
+	return binary->image.executable->path;
+}
+
+#endif

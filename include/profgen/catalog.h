@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Pairs the objects of a recording with binaries on this machine: those that the user named, and
+ * else the file at the recorded path or in a cache. It owns the binaries.
+ */
+#ifndef PROFGEN_CATALOG_H
+#define PROFGEN_CATALOG_H
+
+#include <profgen/binary.h>
+#include <profgen/counts.h>
+
+struct catalog_entry {
+	bool searched;
+	struct binary *binary;
+};
+
+struct catalog {
+	const string_vector *debug_dirs;
+	VECTOR(struct binary *) named;
+	VECTOR(struct binary *) found;
+	VECTOR(struct catalog_entry) objects; /* by object number */
+};
+
+void catalog_deinit(struct catalog *catalog);
+
+/* Adds a binary that the user named. @debug_path may be NULL. */
+__must_check struct error *catalog_add(struct catalog *catalog, const char *path,
+				       const char *debug_path, struct binary **binary);
+
+/* The binary of object @number, or NULL if it has none or none can be read. */
+__must_check struct error *catalog_find(struct catalog *catalog, const struct counts *counts,
+					u32 number, struct binary **binary);
+
+/* Like catalog_find(), with the symbols and DWARF of @debug_path; having none is an error. */
+__must_check struct error *catalog_require(struct catalog *catalog, const struct counts *counts,
+					   u32 number, const char *debug_path,
+					   struct binary **binary);
+
+/* How sure it is that an object is a given file. The order counts. */
+enum likeness {
+	UNRELATED,
+	OTHER_BUILD, /* the same name with another build ID */
+	SAME_NAME,
+	SAME_PATH,
+	SAME_BUILD,
+};
+
+/* @build_id is that of the file at @path, and may be empty. */
+enum likeness object_likeness(const struct object *object, const char *path,
+			      const struct build_id *build_id);
+
+__error struct error *object_rebuilt_error(const struct object *object,
+					   const struct elf_file *file);
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The instructions of an image, decoded on demand from each symbol to the next, as llvm-profgen
+ * does: an address that is not the start of one of them is "external", and so is the PLT.
+ *
+ * Instructions last as long as the struct code. When memory runs out, look-ups find nothing and
+ * `failed` is set; check it before trusting a result.
+ */
+#ifndef PROFGEN_CODE_H
+#define PROFGEN_CODE_H
+
+#include <profgen/arena.h>
+#include <profgen/image.h>
+#include <profgen/instruction.h>
+
+/* The code from one symbol to the next. */
+struct code_span {
+	u64 start, end;
+	struct instruction *items; /* NULL until decoded */
+	size_t count;
+};
+
+struct code {
+	const struct image *image;
+	instruction_decoder *decode;
+	VECTOR(struct code_span) spans;
+	struct code_span *recent;
+	VECTOR(struct instruction) scratch;
+	struct arena arena;
+	bool failed;
+};
+
+/* @image must outlive @code, which needs code_deinit() even on failure. */
+__must_check struct error *code_init(struct code *code, const struct image *image);
+void code_deinit(struct code *code);
+
+/* The decoded span that holds @address, or NULL. */
+const struct code_span *code_span_at(struct code *code, u64 address);
+
+/* The instruction that starts at @address, or NULL. */
+const struct instruction *code_at(struct code *code, u64 address);
+
+/* The first instruction that starts in [@start, @end), or NULL. */
+const struct instruction *code_first(struct code *code, u64 start, u64 end);
+
+/* The instruction after @insn, if it starts before @end; or NULL. */
+const struct instruction *code_next(struct code *code, const struct instruction *insn, u64 end);
+
+#define code_for_each(insn, code, start, end)                                     \
+	for (const struct instruction *insn = code_first(code, start, end); insn; \
+	     insn = code_next(code, insn, end))
+
+#endif

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The work done for each sample: decide by its event what is wanted, translate its addresses, and
+ * count. Nothing here symbolizes, and nothing allocates but for a key that is new.
+ */
+#ifndef PROFGEN_COLLECTOR_H
+#define PROFGEN_COLLECTOR_H
+
+#include <profgen/catalog.h>
+#include <profgen/translator.h>
+
+enum need {
+	NEED_IPS = 1 << 0,
+	NEED_BRANCHES = 1 << 1,
+	NEED_BRANCH_DEPTH = 1 << 2, /* see struct branch_key */
+};
+
+/* Asked once for each event: which enum need bits the profiles have for it. */
+typedef unsigned int needs_function(void *owner, const struct event *event);
+
+/* One of perf's event selectors. */
+struct source {
+	struct source_key {
+		const char *name;
+		const struct perf_event_attr *attr;
+	} key;
+	struct event *event;
+	unsigned int needs;
+};
+
+struct branch_ends {
+	place_t source, target;
+};
+
+struct collector {
+	struct counts *counts;
+	struct catalog *catalog;
+	needs_function *needs;
+	void *owner;
+
+	/* The rest is private. */
+	TABLE(struct source) sources;
+	struct source *source; /* of the sample in hand */
+	struct translator translator;
+	VECTOR(struct branch_ends) ends;
+};
+
+/* @counts and @catalog must outlive the collector. */
+void collector_init(struct collector *collector, struct counts *counts, struct catalog *catalog,
+		    needs_function *needs, void *owner);
+void collector_deinit(struct collector *collector);
+
+/* Call for every sample, with just its event. @wanted tells whether to go on to collector_add(). */
+__must_check struct error *collector_see(struct collector *collector, const char *event,
+					 const struct perf_event_attr *attr, bool *wanted);
+
+/* Counts the sample that collector_see() was last told of. */
+__must_check struct error *collector_add(struct collector *collector, const struct sample *sample);
+
+#endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The integer names, attributes and small macros that the kernel's tools have. */
+#ifndef PROFGEN_COMPILER_H
+#define PROFGEN_COMPILER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t s32;
+typedef int64_t s64;
+
+#define __cleanup(function) __attribute__((cleanup(function)))
+#define __printf(string, first) __attribute__((format(printf, string, first)))
+#define __must_check __attribute__((warn_unused_result))
+#define __unused __attribute__((unused))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define array_for_each(item, array) \
+	for (typeof(&(array)[0]) item = (array); item < (array) + ARRAY_SIZE(array); item++)
+
+#define min(a, b)                              \
+	({                                     \
+		__auto_type min_a = (a);       \
+		__auto_type min_b = (b);       \
+		min_a < min_b ? min_a : min_b; \
+	})
+#define max(a, b)                              \
+	({                                     \
+		__auto_type max_a = (a);       \
+		__auto_type max_b = (b);       \
+		max_a > max_b ? max_a : max_b; \
+	})
+
+/* Negative, zero or positive; chain them with ?: to sort by several keys. */
+#define compare(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Gives up ownership: yields the pointer and leaves NULL behind. */
+#define take(pointer)                          \
+	({                                     \
+		__auto_type taken = (pointer); \
+		(pointer) = NULL;              \
+		taken;                         \
+	})
+
+static inline void free_indirect(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+#define __free __cleanup(free_indirect)
+
+/* Counts stick at the largest value, as LLVM's do, so that hot never wraps round to cold. */
+static inline u64 saturating_add(u64 a, u64 b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
+
+static inline u64 saturating_multiply(u64 a, u64 b)
+{
+	u64 product;
+
+	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static inline void accumulate(u64 *sum, u64 amount)
+{
+	*sum = saturating_add(*sum, amount);
+}
+
+#endif

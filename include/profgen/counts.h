@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The aggregation core: what the samples showed, as integers keyed by object and offset. It holds
+ * no inference and needs no binary, so that counts can be added together. Its size follows the
+ * distinct addresses, not the samples. A struct counts owns all that it points to.
+ */
+#ifndef PROFGEN_COUNTS_H
+#define PROFGEN_COUNTS_H
+
+#include <profgen/build_id.h>
+#include <profgen/error.h>
+#include <profgen/string_pool.h>
+
+/* A place is an object's number and an offset in its file, in one word. 0 is unmapped memory. */
+typedef u64 place_t;
+
+#define PLACE_OFFSET_BITS 40
+#define PLACE_OFFSET_MASK ((1ULL << PLACE_OFFSET_BITS) - 1)
+#define MAX_OBJECTS (1U << (64 - PLACE_OFFSET_BITS))
+
+static inline place_t place_of(u32 object, u64 offset)
+{
+	return (u64)object << PLACE_OFFSET_BITS | (offset & PLACE_OFFSET_MASK);
+}
+
+static inline u32 place_object(place_t place)
+{
+	return place >> PLACE_OFFSET_BITS;
+}
+
+static inline u64 place_offset(place_t place)
+{
+	return place & PLACE_OFFSET_MASK;
+}
+
+enum object_kind {
+	OBJECT_UNMAPPED,
+	OBJECT_FILE,
+	OBJECT_VDSO,
+	OBJECT_ANONYMOUS, /* made at run time: JIT output, BPF programs */
+	OBJECT_KERNEL,
+	OBJECT_MODULE,
+};
+
+struct object_key {
+	struct build_id build_id;
+	const char *path; /* pooled; NULL if there is a build ID */
+	/* Code with no file has addresses for offsets. These are the bits that a place lacks. */
+	u64 window;
+};
+
+struct object {
+	struct object_key key;
+	enum object_kind kind;
+	string_vector paths; /* every name that it was mapped by, sorted */
+};
+
+/* Values of `run` that are not lengths. */
+#define RUN_UNKNOWN UINT32_MAX	    /* the newest entry, or control left the object */
+#define RUN_BROKEN (UINT32_MAX - 1) /* the next branch lies before the target, or very far on */
+
+/* A taken branch and the straight run after it. */
+struct branch_key {
+	place_t source, target;
+	u32 run; /* from the target to the source of the next branch, in bytes */
+	/*
+	 * How many of the sample's entries touch the instructions of the target's object, among
+	 * which --sample-period is shared. 0 unless a profile asks for that.
+	 */
+	u32 depth;
+};
+
+struct branch_count {
+	struct branch_key key;
+	u64 count, mispredictions;
+};
+
+struct sample_key {
+	place_t ip;
+};
+
+struct sample_count {
+	struct sample_key key;
+	u64 samples, period;
+};
+
+/* What the samples of an event carry. */
+enum event_trait {
+	EVENT_BRANCH_STACK = 1 << 0,
+	EVENT_CALL_CHAIN = 1 << 1,
+	EVENT_BRANCHES_ARE_CALL_STACK = 1 << 2,
+	EVENT_BRANCHES_FILTERED = 1 << 3, /* by type, so that two entries need not be neighbours */
+	EVENT_MAPPINGS_HAVE_BUILD_IDS = 1 << 4,
+};
+
+/* The samples of one event that bear on one object. */
+struct object_share {
+	struct {
+		u64 object;
+	} key;
+	u64 hits;	   /* the sampled IP is in it */
+	u64 branch_stacks; /* some branch leads into it */
+};
+
+struct event {
+	const char *name;
+	u32 traits;
+	u64 seen;	  /* all its samples */
+	u64 counted;	  /* those that a profile wanted and perf's filters let through */
+	u64 empty_stacks; /* of those, the ones whose branch stack had no entry */
+	TABLE(struct object_share) shares;
+	TABLE(struct sample_count) samples;
+	TABLE(struct branch_count) branches;
+};
+
+typedef VECTOR(struct event *) event_vector;
+
+struct counts {
+	struct string_pool strings;
+	TABLE(struct object) objects; /* number 0 is unmapped memory */
+	event_vector events;
+};
+
+/* Needs counts_deinit() even on failure. */
+__must_check struct error *counts_init(struct counts *counts);
+void counts_deinit(struct counts *counts);
+
+/* Finds or adds the object that holds @offset in @path, and gives its number. */
+__must_check struct error *counts_add_object(struct counts *counts, enum object_kind kind,
+					     const char *path, const struct build_id *build_id,
+					     u64 offset, u32 *number);
+
+/* Finds or adds an event; NULL when memory runs out. */
+struct event *counts_add_event(struct counts *counts, const char *name);
+
+static inline const char *object_path(const struct object *object)
+{
+	return object->paths.items[0];
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An ELF file, mapped for reading. Pointers into it last until it is closed. */
+#ifndef PROFGEN_ELF_FILE_H
+#define PROFGEN_ELF_FILE_H
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include <profgen/build_id.h>
+#include <profgen/cursor.h>
+#include <profgen/error.h>
+
+struct elf_file {
+	char *path;
+	int fd;
+	struct stat status;
+	Elf *elf;
+	GElf_Ehdr header;
+	struct build_id build_id;
+};
+
+__must_check struct error *elf_file_open(const char *path, struct elf_file **file);
+void elf_file_close(struct elf_file *file);
+
+/* Opens @path if it is ELF and, unless @build_id is empty, that build. Else NULL. */
+struct elf_file *elf_file_try(const char *path, const struct build_id *build_id);
+
+/* A section's header and name. */
+const char *elf_file_describe(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header);
+
+/* The section of this name if the file has its contents, or NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
+
+/* The contents of @section; empty for NULL. */
+struct cursor elf_file_contents(const struct elf_file *file, Elf_Scn *section);
+
+/* The same for ".debug_NAME", which old toolchains call ".zdebug_NAME". */
+Elf_Scn *elf_file_debug_section(const struct elf_file *file, const char *name);
+
+/* Whether it is a program rather than a library. */
+bool elf_file_is_program(const struct elf_file *file);
+
+#endif

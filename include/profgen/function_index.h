@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Every function that DWARF gives an address, by llvm-profgen's rules: entries of one name are one
+ * function with several ranges, across units too. Names live in the pool that was passed in.
+ */
+#ifndef PROFGEN_FUNCTION_INDEX_H
+#define PROFGEN_FUNCTION_INDEX_H
+
+#include <profgen/dwarf_file.h>
+
+struct extent {
+	u64 start, end;
+};
+
+struct function {
+	struct {
+		const char *name;
+	} key;
+	VECTOR(struct extent) extents;
+};
+
+struct unit {
+	Dwarf_Die die; /* for split DWARF, the skeleton */
+	const char *producer;
+};
+
+struct function_range {
+	u64 start, end;
+	u32 function, unit; /* indices */
+	u32 order;	    /* in the DWARF */
+	bool is_entry;	    /* a branch to its start is a call */
+	Dwarf_Die die;
+};
+
+/* Code whose unit is in a .dwo file that cannot be found. */
+struct lost_range {
+	u64 start, end;
+	u32 unit;
+};
+
+struct function_index {
+	VECTOR(struct unit) units;
+	TABLE(struct function) functions;
+	VECTOR(struct function_range) ranges; /* by start, no two alike */
+	VECTOR(struct lost_range) lost;
+};
+
+/* Needs function_index_deinit() even on failure. */
+__must_check struct error *function_index_init(struct function_index *index,
+					       const struct dwarf_file *dwarf,
+					       const struct image *image,
+					       struct string_pool *strings);
+void function_index_deinit(struct function_index *index);
+
+/* The range that holds @address, or NULL. */
+const struct function_range *function_index_find(const struct function_index *index, u64 address);
+
+/* The range that a branch to @address calls, or NULL if that is no call. */
+const struct function_range *function_index_entry(const struct function_index *index, u64 address);
+
+static inline const struct function *function_of(const struct function_index *index,
+						 const struct function_range *range)
+{
+	return &index->functions.items[range->function];
+}
+
+/* How much of @name is left without the ".llvm.N" and ".part.N" that optimisers append. */
+size_t canonical_length(const char *name);
+
+#endif

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * An executable or library as the linker laid it out: where its code lies, and the files that
+ * describe it. Addresses here and above are link-time addresses.
+ */
+#ifndef PROFGEN_IMAGE_H
+#define PROFGEN_IMAGE_H
+
+#include <profgen/symbol_table.h>
+
+struct segment {
+	u64 offset, size, address;
+};
+
+struct code_section {
+	const char *name;
+	u64 address, size;
+	const u8 *bytes;
+};
+
+struct image {
+	struct elf_file *executable;
+	struct elf_file *debug_file;	      /* a separate file with the DWARF, or NULL */
+	VECTOR(struct segment) segments;      /* the executable ones */
+	VECTOR(struct code_section) sections; /* by address */
+	struct symbol_table symbols;
+	u64 base;	/* the page of the first executable segment */
+	u64 load_start; /* the address of the first segment of any kind */
+};
+
+/*
+ * Takes over @executable, and needs image_deinit() even on failure. Without @debug_path, a
+ * stripped binary's debug file is searched for; finding none is no error.
+ */
+__must_check struct error *image_init(struct image *image, struct elf_file *executable,
+				      const char *debug_path, const string_vector *debug_dirs);
+void image_deinit(struct image *image);
+
+#define NO_ADDRESS UINT64_MAX
+
+/* The address of the byte at @offset in the file, or NO_ADDRESS if that is not code. */
+u64 image_address(const struct image *image, u64 offset);
+
+/* The section of code that holds @address, or NULL. */
+const struct code_section *image_section(const struct image *image, u64 address);
+
+bool image_has_pseudo_probes(const struct image *image);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which of the recorded objects a compiler profile is of. */
+#ifndef PROFGEN_OBJECT_CHOICE_H
+#define PROFGEN_OBJECT_CHOICE_H
+
+#include <profgen/catalog.h>
+#include <profgen/subject.h>
+
+/*
+ * Fills in the objects and binary of @subject. @path is what --binary said, or NULL for the
+ * recorded program; `subject->binary` is that file already, unless it does not exist. With
+ * @by_branches, a branch into an object is a sample of it, as the sampled IP always is.
+ */
+__must_check struct error *object_choose(struct subject *subject, struct catalog *catalog,
+					 const char *path, const char *debug_path,
+					 bool by_branches);
+
+#endif

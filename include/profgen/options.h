@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The command line, the same for every way in. The options own their strings. */
+#ifndef PROFGEN_OPTIONS_H
+#define PROFGEN_OPTIONS_H
+
+#include <profgen/format.h>
+#include <profgen/symbolizer.h>
+
+/* One profile to write: the options between two --next. */
+struct request {
+	const char *output;
+	const struct format *format;
+	const char *binary, *debug_binary;
+	string_vector events;
+	const char *unsymbolized_profile;
+	u64 sample_period; /* 0: not given */
+	struct symbolizer_settings symbolizer;
+	bool skip_symbolization, use_offset, use_first_loadable_segment_as_base;
+	bool ignore_stack_samples, use_dwarf_correlation;
+	bool show_density;
+	double profile_density_threshold;
+	u64 profile_density_cutoff_hot;
+};
+
+struct options {
+	bool help, version, quiet;
+	bool driven; /* our driver started perf, and gave it `input` and `perf_arguments` */
+	const char *input;
+	string_vector perf_arguments; /* as perf script spells them */
+	string_vector debug_dirs;
+	VECTOR(struct request) requests;
+	struct string_pool strings;
+};
+
+/* Needs options_deinit() even on failure. With `help` or `version` set, the rest is unchecked. */
+__must_check struct error *options_parse(struct options *options, int argc, char *const *argv);
+void options_deinit(struct options *options);
+
+/* Whether any profile is made from samples. */
+bool options_need_recording(const struct options *options);
+
+/* Prints what -h or --version asked for. */
+__must_check struct error *options_print_help(const struct options *options);
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A profile by link-time address, before any symbolization: how often ranges of instructions ran,
+ * and how often branches were taken. A zeroed one is empty.
+ */
+#ifndef PROFGEN_RAW_PROFILE_H
+#define PROFGEN_RAW_PROFILE_H
+
+#include <profgen/account.h>
+#include <profgen/subject.h>
+
+/* Stands for any address outside the binary's instructions, as in llvm-profgen. */
+#define EXTERNAL_ADDRESS 1
+
+/* A range from its first instruction to its last, or a branch from its source to its target. */
+struct raw_count {
+	struct raw_key {
+		u64 from, to;
+	} key;
+	u64 count;
+};
+
+typedef TABLE(struct raw_count) raw_table;
+
+struct raw_profile {
+	raw_table ranges, branches;
+};
+
+void raw_profile_deinit(struct raw_profile *raw);
+
+__must_check bool raw_table_add(raw_table *table, u64 from, u64 to, u64 count);
+
+/* Sorts both tables by address. After this they can only be iterated. */
+void raw_profile_seal(struct raw_profile *raw);
+
+/* From branch stacks. Each entry weighs 1, or its share of @period if that is not 0. */
+__must_check struct error *raw_profile_from_branches(struct raw_profile *raw,
+						     const struct subject *subject, u64 period,
+						     struct account *account);
+
+/* From sampled IPs: each adds @weight to the range that is just its instruction. */
+__must_check struct error *raw_profile_from_ips(struct raw_profile *raw,
+						const struct subject *subject, u64 weight,
+						struct account *account);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The rules by which one compiler finds its own code in a profile. */
+#ifndef PROFGEN_SOURCE_POLICY_H
+#define PROFGEN_SOURCE_POLICY_H
+
+#include <profgen/debug_info.h>
+#include <profgen/source_profile.h>
+
+struct source_policy {
+	/* The discriminator that the compiler will look up, for the one in the DWARF. */
+	u32 (*base_discriminator)(u32 discriminator);
+	/* How many source-level runs one run of the instruction stands for. */
+	u32 (*duplication_factor)(u32 discriminator);
+};
+
+const struct source_policy *source_policy_llvm(const struct image *image);
+
+static inline struct location source_policy_locate(const struct source_policy *policy,
+						   const struct position *position)
+{
+	return (struct location){
+		.offset = (position->line - position->scope->declaration_line) & 0xffff,
+		.discriminator = policy->base_discriminator(position->discriminator),
+	};
+}
+
+#endif

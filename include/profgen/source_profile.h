@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A profile in a compiler's terms: for each function, counts by line within a tree of inlined
+ * calls. It does not own its names, which must all come from one string pool. A zeroed one is
+ * empty.
+ */
+#ifndef PROFGEN_SOURCE_PROFILE_H
+#define PROFGEN_SOURCE_PROFILE_H
+
+#include <profgen/table.h>
+
+struct location {
+	u32 offset; /* of the line, from the function's declaration */
+	u32 discriminator;
+};
+
+struct call_target {
+	const char *name;
+	u64 count;
+};
+
+struct source_line {
+	struct location location;
+	u64 count;
+	VECTOR(struct call_target) targets;
+};
+
+/* A function, or one inlined copy of it. */
+struct instance {
+	const char *name;
+	struct location call_site; /* of an inlined copy */
+	u64 total, head;
+	VECTOR(struct source_line) lines;  /* by location */
+	VECTOR(struct instance *) inlined; /* by call site, then name */
+};
+
+struct profiled_function {
+	struct {
+		const char *name;
+	} key;
+	struct instance *instance;
+};
+
+struct source_profile {
+	TABLE(struct profiled_function) by_name;
+	VECTOR(struct instance *) functions;
+	bool fs_discriminators;
+	string_vector symbol_list; /* sorted: every function of the binary, if asked for */
+};
+
+void source_profile_deinit(struct source_profile *profile);
+
+/* Each finds or adds, and returns NULL when memory runs out. Adding a line moves its fellows. */
+struct instance *source_profile_function(struct source_profile *profile, const char *name);
+struct instance *instance_inlined(struct instance *caller, struct location call_site,
+				  const char *name);
+struct source_line *instance_line(struct instance *instance, struct location location);
+
+__must_check bool source_line_add_target(struct source_line *line, const char *name, u64 count);
+
+/* Removes the functions that @unwanted names, and with @inlined_too their inlined copies. */
+void source_profile_remove(struct source_profile *profile,
+			   bool (*unwanted)(const struct instance *, u64), u64 argument,
+			   bool inlined_too);
+
+/* Makes every total the sum of the line counts below it. */
+void source_profile_sum_totals(struct source_profile *profile);
+
+/* Puts the functions and call targets in the order of writing: hottest first, then by name. */
+void source_profile_sort(struct source_profile *profile);
+
+#endif

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Turns the run-time addresses of samples into places, adding objects to the counts as they appear.
+ *
+ * A plugin is not told of mmap events, and any page may be remapped between two samples. So what is
+ * learnt about a page holds for one sample only.
+ */
+#ifndef PROFGEN_TRANSLATOR_H
+#define PROFGEN_TRANSLATOR_H
+
+#include <profgen/counts.h>
+#include <profgen/sample.h>
+
+/* No machine maps less than this. */
+#define TRANSLATOR_PAGE_BITS 12
+#define TRANSLATOR_PAGES 256
+
+struct translated_page {
+	u64 page, stamp;
+	place_t place; /* of its first byte; 0 if it holds no file's code */
+};
+
+/* How perf's pointers for an object were last seen. They are hints, confirmed by the build ID. */
+struct object_hint {
+	struct object_hint_key {
+		const char *path;
+		const u8 *build_id;
+		u64 build_id_start, window;
+	} key;
+	u32 object;
+	bool known;
+};
+
+struct translator {
+	struct counts *counts;
+	const struct sample *sample;
+	u64 stamp;
+	struct error *error; /* the first failure, which the owner takes; places are 0 after it */
+	TABLE(struct object_hint) hints;
+	struct translated_page pages[TRANSLATOR_PAGES];
+};
+
+void translator_deinit(struct translator *translator);
+
+/* Turns to @sample, and returns the place of its IP. */
+place_t translator_begin(struct translator *translator, const struct sample *sample);
+
+const struct translated_page *translator_load_page(struct translator *translator, u64 address);
+
+static inline struct translated_page *translator_slot(struct translator *translator, u64 page)
+{
+	return &translator->pages[(page ^ page >> 8) % TRANSLATOR_PAGES];
+}
+
+/* The place of an address in a file or the kernel; 0 for anything else. */
+static inline place_t translator_place(struct translator *translator, u64 address)
+{
+	u64 page = address >> TRANSLATOR_PAGE_BITS;
+	const struct translated_page *slot = translator_slot(translator, page);
+
+	if (unlikely(slot->page != page || slot->stamp != translator->stamp))
+		slot = translator_load_page(translator, address);
+	return slot->place ? slot->place + address % (1 << TRANSLATOR_PAGE_BITS) : 0;
+}
+
+#endif

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/arena.h>
+
+#define BLOCK_SIZE ((size_t)32 << 10)
+
+void *arena_allocate(struct arena *arena, size_t size)
+{
+	size = (size + sizeof(u64) - 1) & -sizeof(u64);
+	if (size > arena->room || !arena->next) {
+		size_t block_size = max(size, BLOCK_SIZE);
+		char *block = calloc(1, block_size);
+
+		if (!block || !vector_push(&arena->blocks, block)) {
+			free(block);
+			return NULL;
+		}
+		arena->next = block;
+		arena->room = block_size;
+	}
+	arena->next += size;
+	arena->room -= size;
+	return arena->next - size;
+}
+
+void arena_deinit(struct arena *arena)
+{
+	vector_for_each(block, &arena->blocks)
+		free(*block);
+	vector_deinit(&arena->blocks);
+	*arena = (struct arena){};
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
+#include <profgen/message.h>
+
+static void message_print(const char *label, const char *text)
+{
+	struct buffer out __buffer = {};
+	char *copy __free = strdup(text);
+	char *rest = copy;
+
+	buffer_printf(&out, "perf-profgen: %s", label);
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		buffer_add_printable(&out, line);
+		buffer_add_string(&out, rest ? "\n  " : "\n");
+	}
+	if (copy && !out.failure)
+		fputs(buffer_text(&out), stderr);
+	else
+		fprintf(stderr, "perf-profgen: %s%s\n", label, error_no_memory.text);
+}
+
+__printf(2, 0) static void message_format(const char *label, const char *format, va_list arguments)
+{
+	struct buffer text __buffer = {};
+
+	buffer_vprintf(&text, format, arguments);
+	message_print(label, text.failure ? error_no_memory.text : buffer_text(&text));
+}
+
+void message_note(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	message_format("", format, arguments);
+	va_end(arguments);
+}
+
+void message_warning(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	message_format("warning: ", format, arguments);
+	va_end(arguments);
+}
+
+int message_error(struct error *err)
+{
+	if (!err)
+		return 0;
+
+	int status = err->status;
+
+	message_print("error: ", err->text);
+	error_destroy(err);
+	return status;
+}

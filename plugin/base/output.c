@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <profgen/output.h>
+#include <profgen/path.h>
+
+#define MAX_LINKS 40
+
+static struct error *output_error(const struct output *output)
+{
+	if (errno == EINTR)
+		return &error_interrupted;
+	return error_failure("cannot write %s: %m; choose another place with -o", output->name);
+}
+
+/* Like realpath(), but the file, or the end of a chain of links, need not exist yet. */
+static char *resolve_target(const char *name)
+{
+	char *path __free = strdup(name);
+
+	for (int links = 0; path && links < MAX_LINKS; links++) {
+		char *parent __free = path_directory(path);
+		char *directory __free = parent ? realpath(parent, NULL) : NULL;
+		char link[PATH_MAX] = "";
+
+		if (!directory)
+			return NULL;
+		if (readlink(path, link, sizeof(link) - 1) < 0)
+			return path_format("%s/%s", directory, path_name(path));
+		free(path);
+		path = link[0] == '/' ? strdup(link) : path_format("%s/%s", directory, link);
+	}
+	errno = path ? ELOOP : ENOMEM;
+	return NULL;
+}
+
+static bool is_standard_output(const struct output *output)
+{
+	struct stat standard;
+
+	/* Replacing /dev/stdout would cut it off from the shell's redirection. */
+	return !strncmp(output->name, "/dev/", 5) && strcmp(output->name, "/dev/null") != 0 &&
+	       !fstat(STDOUT_FILENO, &standard) && same_file(&standard, &output->status);
+}
+
+struct error *output_init(struct output *output, const char *name)
+{
+	*output = (struct output){ .name = strdup(name) };
+	if (!output->name)
+		return &error_no_memory;
+	if (!strcmp(name, "-")) {
+		output->kind = OUTPUT_STANDARD;
+		output->existed = !fstat(STDOUT_FILENO, &output->status);
+		return output->existed ? NULL : output_error(output);
+	}
+
+	output->existed = !stat(name, &output->status);
+	if (!output->existed && errno != ENOENT)
+		return output_error(output);
+	if (output->existed) {
+		if (is_standard_output(output)) {
+			output->kind = OUTPUT_STANDARD;
+			return NULL;
+		}
+		errno = EISDIR;
+		if (S_ISDIR(output->status.st_mode) || access(name, W_OK))
+			return output_error(output);
+		if (!S_ISREG(output->status.st_mode)) {
+			output->kind = OUTPUT_SPECIAL;
+			return NULL;
+		}
+	}
+
+	output->target = resolve_target(name);
+
+	char *directory __free = output->target ? path_directory(output->target) : NULL;
+
+	return !directory || access(directory, W_OK | X_OK) ? output_error(output) : NULL;
+}
+
+void output_deinit(struct output *output)
+{
+	if (output->buffer.has_sink)
+		close(output->buffer.sink);
+	if (output->temporary)
+		unlink(output->temporary);
+	buffer_deinit(&output->buffer);
+	free(output->temporary);
+	free(output->target);
+	free(output->name);
+}
+
+bool output_same(const struct output *a, const struct output *b)
+{
+	if (a->target && b->target)
+		return !strcmp(a->target, b->target);
+	/* /dev/null may swallow any number of profiles. */
+	if (a->kind == OUTPUT_SPECIAL && S_ISCHR(a->status.st_mode))
+		return false;
+	return a->existed && b->existed && same_file(&a->status, &b->status);
+}
+
+bool output_would_replace(const struct output *output, const struct stat *file)
+{
+	return output->kind == OUTPUT_FILE && output->existed && same_file(&output->status, file);
+}
+
+static int create_temporary(struct output *output)
+{
+	char *directory __free = path_directory(output->target);
+	unsigned long long unique;
+
+	if (!directory || getentropy(&unique, sizeof(unique)))
+		return -1;
+
+	/* Not mkstemp(), whose mode would override the umask. */
+	char *path __free = path_format("%s/.profgen-%016llx", directory, unique);
+	mode_t mode = output->existed ? output->status.st_mode & 0777 : 0666;
+	int fd = path ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode) : -1;
+
+	if (fd < 0)
+		return -1;
+	output->temporary = take(path);
+	if (output->existed)
+		fchmod(fd, mode);
+	return fd;
+}
+
+struct error *output_open(struct output *output, int standard)
+{
+	int fd;
+
+	if (output->kind == OUTPUT_FILE)
+		fd = create_temporary(output);
+	else if (output->kind == OUTPUT_SPECIAL)
+		fd = open(output->name, O_WRONLY | O_CLOEXEC);
+	else
+		fd = dup(standard);
+	if (fd < 0)
+		return output_error(output);
+	output->buffer = (struct buffer){ .has_sink = true, .sink = fd };
+	return NULL;
+}
+
+struct error *output_close(struct output *output)
+{
+	struct error *err = buffer_finish(&output->buffer);
+	int fd = output->buffer.sink;
+
+	if (err)
+		return error_wrap(err, "cannot write %s", output->name);
+	if (output->kind == OUTPUT_FILE && fsync(fd))
+		return output_error(output);
+	output->buffer.has_sink = false;
+	return close(fd) ? output_error(output) : NULL;
+}
+
+static int exchange(const struct output *output)
+{
+	return renameat2(AT_FDCWD, output->temporary, AT_FDCWD, output->target, RENAME_EXCHANGE);
+}
+
+struct error *output_publish(struct output *output)
+{
+	/* An exchange keeps the old file for output_retract(). Not every file system has it. */
+	if (output->kind != OUTPUT_FILE || (output->existed && !exchange(output)))
+		return NULL;
+	if (rename(output->temporary, output->target))
+		return output_error(output);
+	free(take(output->temporary));
+	return NULL;
+}
+
+void output_retract(struct output *output)
+{
+	if (output->temporary)
+		exchange(output);
+	else if (output->kind == OUTPUT_FILE && !output->existed)
+		unlink(output->target);
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/table.h>
+
+/* Slots for each row, at least. They are small beside the rows, and keep probes short. */
+#define SPARSENESS 4
+
+static void index_insert(struct table_index *index, size_t hash, size_t row)
+{
+	while (index->slots[hash & index->mask])
+		hash++;
+	index->slots[hash & index->mask] = row + 1;
+}
+
+static bool index_grow(struct any_table *table, size_t key_size, size_t row_size)
+{
+	size_t size = table->index.slots ? 2 * (table->index.mask + 1) : 16;
+	struct table_index grown = { calloc(size, sizeof(*grown.slots)), size - 1 };
+
+	if (!grown.slots)
+		return false;
+	for (size_t row = 0; row < table->count; row++)
+		index_insert(&grown, table_hash(table->items + row * row_size, key_size), row);
+	free(table->index.slots);
+	table->index = grown;
+	return true;
+}
+
+void *any_table_add(struct any_table *table, const void *key, size_t key_size, size_t row_size)
+{
+	if (table->count >= UINT32_MAX - 1)
+		return NULL;
+	if (table->count * SPARSENESS >= table->index.mask &&
+	    !index_grow(table, key_size, row_size))
+		return NULL;
+	if (table->count == table->capacity &&
+	    !vector_grow(&table->items, &table->capacity, table->count + 1, row_size))
+		return NULL;
+
+	char *row = table->items + table->count * row_size;
+
+	memcpy(row, key, key_size);
+	memset(row + key_size, 0, row_size - key_size);
+	index_insert(&table->index, table_hash(key, key_size), table->count++);
+	return row;
+}
+
+void table_deinit(void *table)
+{
+	struct any_table *any = table;
+
+	free(any->items);
+	free(any->index.slots);
+	*any = (struct any_table){};
+}

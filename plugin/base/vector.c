@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/vector.h>
+
+bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+	size_t grown = max(wanted, *capacity + *capacity / 2 + 2);
+	void *block;
+
+	memcpy(&block, items, sizeof(block));
+	block = reallocarray(block, grown, item_size);
+	if (!block)
+		return false;
+	memcpy(items, &block, sizeof(block));
+	*capacity = grown;
+	return true;
+}
+
+int u64_order(const void *a, const void *b)
+{
+	return compare(*(const u64 *)a, *(const u64 *)b);
+}
+
+int string_order(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void u64_vector_make_set(u64_vector *vector)
+{
+	vector_sort(vector, u64_order);
+	vector_filter(vector, item, item == vector->items || *item != item[-1]);
+}

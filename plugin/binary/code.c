@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/code.h>
+#include <profgen/path.h>
+
+static instruction_decoder *decoder_for(const struct elf_file *file)
+{
+	switch (file->header.e_machine) {
+	case EM_X86_64:
+		return x86_64_decode;
+	case EM_386:
+		return i386_decode;
+	default:
+		return NULL;
+	}
+}
+
+static bool add_span(struct code *code, u64 start, u64 section_end)
+{
+	struct code_span *last = code->spans.count ? vector_last(&code->spans) : NULL;
+
+	if (last && last->start >= start)
+		return true;
+	if (last && last->end > start)
+		last->end = start;
+	return vector_push(&code->spans, (struct code_span){ .start = start, .end = section_end });
+}
+
+static bool add_section(struct code *code, const struct code_section *section)
+{
+	const struct symbol_table *table = &code->image->symbols;
+	u64 end = section->address + section->size;
+
+	if (!strcmp(section->name, ".plt"))
+		return true;
+	if (!table->complete && !has_prefix(section->name, ".plt") &&
+	    !add_span(code, section->address, end))
+		return false;
+	for (size_t i = symbol_table_from(table, section->address);
+	     i < table->symbols.count && table->symbols.items[i].address < end; i++)
+		if (!add_span(code, table->symbols.items[i].address, end))
+			return false;
+	return true;
+}
+
+struct error *code_init(struct code *code, const struct image *image)
+{
+	*code = (struct code){ .image = image, .decode = decoder_for(image->executable) };
+	if (!code->decode)
+		return error_failure(
+			"cannot decode the instructions of %s (ELF machine %d); only x86 is supported",
+			image->executable->path, image->executable->header.e_machine);
+	vector_for_each(section, &image->sections)
+		if (!add_section(code, section))
+			return &error_no_memory;
+	return NULL;
+}
+
+void code_deinit(struct code *code)
+{
+	vector_deinit(&code->spans);
+	vector_deinit(&code->scratch);
+	arena_deinit(&code->arena);
+}
+
+static bool decode_span(struct code *code, struct code_span *span)
+{
+	const struct code_section *section = image_section(code->image, span->start);
+
+	code->scratch.count = 0;
+	for (u64 at = span->start;
+	     section && at < span->end && at - section->address < section->size;) {
+		u64 offset = at - section->address;
+		struct instruction insn = { .address = at };
+
+		if (code->decode(section->bytes + offset, section->size - offset, &insn) &&
+		    !vector_push(&code->scratch, insn))
+			return false;
+		at += insn.size;
+	}
+
+	size_t size = code->scratch.count * sizeof(*span->items);
+
+	span->items = arena_allocate(&code->arena, size);
+	if (!span->items)
+		return false;
+	if (size)
+		memcpy(span->items, code->scratch.items, size);
+	span->count = code->scratch.count;
+	return true;
+}
+
+/* The first span that ends after @address and starts before @end, decoded; or NULL. */
+static const struct code_span *span_from(struct code *code, u64 address, u64 end)
+{
+	struct code_span *span = code->recent;
+
+	if (span && address >= span->start && address < span->end)
+		return span;
+
+	size_t index = vector_bisect(&code->spans, item, item->end <= address);
+
+	if (index == code->spans.count || code->spans.items[index].start >= end)
+		return NULL;
+	span = &code->spans.items[index];
+	if (!span->items && !decode_span(code, span)) {
+		code->failed = true;
+		return NULL;
+	}
+	code->recent = span;
+	return span;
+}
+
+const struct code_span *code_span_at(struct code *code, u64 address)
+{
+	return span_from(code, address, address + 1);
+}
+
+const struct instruction *code_first(struct code *code, u64 start, u64 end)
+{
+	for (const struct code_span *span; start < end && (span = span_from(code, start, end));
+	     start = span->end) {
+		size_t index = vector_bisect(span, insn, insn->address < start);
+
+		if (index < span->count)
+			return span->items[index].address < end ? &span->items[index] : NULL;
+	}
+	return NULL;
+}
+
+const struct instruction *code_at(struct code *code, u64 address)
+{
+	return code_first(code, address, address + 1);
+}
+
+const struct instruction *code_next(struct code *code, const struct instruction *insn, u64 end)
+{
+	const struct code_span *span = code_span_at(code, insn->address);
+
+	if (!span)
+		return NULL;
+	if (insn + 1 == span->items + span->count)
+		return code_first(code, span->end, end);
+	return insn[1].address < end ? insn + 1 : NULL;
+}

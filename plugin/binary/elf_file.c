@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <profgen/elf_file.h>
+
+static struct error *elf_file_read(struct elf_file *file)
+{
+	/* A recording can name anything, and opening a FIFO must not wait. */
+	file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (file->fd < 0 || fstat(file->fd, &file->status))
+		return error_failure("cannot read %s: %m", file->path);
+
+	elf_version(EV_CURRENT);
+	if (S_ISREG(file->status.st_mode))
+		file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
+		return error_failure("%s is not an ELF file; name the program or library itself",
+				     file->path);
+	if (file->header.e_shoff + (u64)file->header.e_shnum * file->header.e_shentsize >
+	    (u64)file->status.st_size)
+		return error_failure("%s is cut short; copy or build it again", file->path);
+
+	const void *bytes;
+	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &bytes);
+
+	if (size > 0)
+		file->build_id = build_id_from(bytes, size);
+	return NULL;
+}
+
+struct error *elf_file_open(const char *path, struct elf_file **result)
+{
+	struct elf_file *file = calloc(1, sizeof(*file));
+
+	if (!file)
+		return &error_no_memory;
+	file->fd = -1;
+	file->path = strdup(path);
+
+	struct error *err = file->path ? elf_file_read(file) : &error_no_memory;
+
+	if (err)
+		elf_file_close(file);
+	else
+		*result = file;
+	return err;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	if (file->fd >= 0)
+		close(file->fd);
+	free(file->path);
+	free(file);
+}
+
+struct elf_file *elf_file_try(const char *path, const struct build_id *build_id)
+{
+	struct elf_file *file = NULL;
+
+	if (path)
+		error_destroy(elf_file_open(path, &file));
+	if (file && build_id->size && !build_id_equal(build_id, &file->build_id))
+		elf_file_close(take(file));
+	return file;
+}
+
+const char *elf_file_describe(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
+{
+	size_t names;
+
+	if (!gelf_getshdr(section, header) || elf_getshdrstrndx(file->elf, &names)) {
+		*header = (GElf_Shdr){};
+		return "";
+	}
+	return elf_strptr(file->elf, names, header->sh_name) ?: "";
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (!strcmp(elf_file_describe(file, section, &header), name) &&
+		    header.sh_type != SHT_NOBITS && header.sh_size)
+			return section;
+	return NULL;
+}
+
+Elf_Scn *elf_file_debug_section(const struct elf_file *file, const char *name)
+{
+	char plain[32], packed[32];
+
+	snprintf(plain, sizeof(plain), ".debug_%s", name);
+	snprintf(packed, sizeof(packed), ".zdebug_%s", name);
+	return elf_file_section(file, plain) ?: elf_file_section(file, packed);
+}
+
+struct cursor elf_file_contents(const struct elf_file *file, Elf_Scn *section)
+{
+	const Elf_Data *data = elf_getdata(section, NULL);
+	struct cursor contents = cursor_over(data ? data->d_buf : NULL, data ? data->d_size : 0);
+
+	contents.big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+	return contents;
+}
+
+bool elf_file_is_program(const struct elf_file *file)
+{
+	Elf_Data *dynamic = elf_getdata(elf_file_section(file, ".dynamic"), NULL);
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getdyn(dynamic, i, &entry); i++)
+		if (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE)
+			return true;
+	return file->header.e_type == ET_EXEC;
+}

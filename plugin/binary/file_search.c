@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <elfutils/libdwelf.h>
+#include <libdeflate.h>
+
+#include <profgen/buffer.h>
+#include <profgen/file_search.h>
+#include <profgen/path.h>
+
+#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
+
+struct search {
+	const struct build_id *build_id;
+	bool (*suits)(const struct search *search, const struct elf_file *file);
+	u32 checksum; /* from the debug link; it stands in for a missing build ID */
+	struct elf_file *found;
+};
+
+static bool has_code(const struct search *search __unused, const struct elf_file *file)
+{
+	return elf_file_section(file, ".text");
+}
+
+static bool has_dwarf(const struct search *search, const struct elf_file *file)
+{
+	size_t size;
+
+	if (!elf_file_debug_section(file, "info"))
+		return false;
+	if (search->build_id->size)
+		return true;
+
+	const char *bytes = elf_rawfile(file->elf, &size);
+
+	return bytes && libdeflate_crc32(0, bytes, size) == search->checksum;
+}
+
+__printf(2, 3) static void try_path(struct search *search, const char *format, ...)
+{
+	struct buffer path __buffer = {};
+	va_list arguments;
+
+	if (search->found)
+		return;
+	va_start(arguments, format);
+	buffer_vprintf(&path, format, arguments);
+	va_end(arguments);
+	search->found = elf_file_try(buffer_text(&path), search->build_id);
+	if (search->found && search->suits && !search->suits(search, search->found))
+		elf_file_close(take(search->found));
+}
+
+/* Covers the layouts of distributions, of perf's cache, and of debuginfod's. */
+static void try_build_id_tree(struct search *search, const char *root)
+{
+	static const char *const endings[] = { ".debug", "", "/debug", "/elf" };
+	struct build_id_text id = build_id_text(search->build_id);
+
+	if (!search->build_id->size)
+		return;
+	array_for_each(ending, endings)
+		try_path(search, "%s/.build-id/%.2s/%s%s", root, id.hex, id.hex + 2, *ending);
+	try_path(search, "%s/%s/debuginfo", root, id.hex);
+	try_path(search, "%s/%s/executable", root, id.hex);
+}
+
+static void try_directories(struct search *search, const char *name,
+			    const string_vector *debug_dirs)
+{
+	const char *cache = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+	char *default_cache __free = home ? path_format("%s/.debug", home) : NULL;
+
+	vector_for_each(directory, debug_dirs) {
+		try_build_id_tree(search, *directory);
+		try_path(search, "%s/%s", *directory, name);
+		try_path(search, "%s/%s.debug", *directory, name);
+	}
+	try_build_id_tree(search, SYSTEM_DEBUG_DIR);
+	/* Under --symfs, perf points the variable away from the user's cache: try both. */
+	if (cache)
+		try_build_id_tree(search, cache);
+	if (default_cache)
+		try_build_id_tree(search, default_cache);
+}
+
+static char *real_directory(const struct elf_file *file)
+{
+	char *real __free = realpath(file->path, NULL);
+
+	return path_directory(real ?: file->path);
+}
+
+struct elf_file *file_search_executable(const struct build_id *build_id, const char *name,
+					const string_vector *debug_dirs)
+{
+	struct search search = { .build_id = build_id, .suits = has_code };
+
+	if (build_id->size)
+		try_directories(&search, name, debug_dirs);
+	return search.found;
+}
+
+struct elf_file *file_search_debug(const struct elf_file *executable,
+				   const string_vector *debug_dirs)
+{
+	struct search search = { .build_id = &executable->build_id, .suits = has_dwarf };
+	const char *link = dwelf_elf_gnu_debuglink(executable->elf, &search.checksum);
+	char *directory __free = real_directory(executable);
+
+	if (link && directory) {
+		try_path(&search, "%s/%s", directory, link);
+		try_path(&search, "%s/.debug/%s", directory, link);
+		try_path(&search, SYSTEM_DEBUG_DIR "%s/%s", directory, link);
+		vector_for_each(root, debug_dirs)
+			try_path(&search, "%s%s/%s", *root, directory, link);
+	}
+	if (link || executable->build_id.size)
+		try_directories(&search, link ?: path_name(executable->path), debug_dirs);
+	return search.found;
+}
+
+struct elf_file *file_search_supplement(const struct elf_file *debug_file, const char *name,
+					const struct build_id *build_id,
+					const string_vector *debug_dirs)
+{
+	struct search search = { .build_id = build_id };
+	char *directory __free = real_directory(debug_file);
+
+	if (name[0] == '/')
+		try_path(&search, "%s", name);
+	if (directory) {
+		try_path(&search, "%s/%s", directory, name);
+		try_path(&search, "%s/%s", directory, path_name(name));
+	}
+	/* A debug package that was unpacked rather than installed. */
+	if (has_prefix(name, SYSTEM_DEBUG_DIR "/"))
+		vector_for_each(root, debug_dirs)
+			try_path(&search, "%s%s", *root, name + strlen(SYSTEM_DEBUG_DIR));
+	try_directories(&search, path_name(name), debug_dirs);
+	return search.found;
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/file_search.h>
+#include <profgen/image.h>
+
+/* llvm-profgen's offsets assume this page size, whatever the machine's. */
+#define BASE_ALIGNMENT 4096ULL
+
+static struct error *read_segments(struct image *image)
+{
+	GElf_Phdr header;
+
+	image->load_start = NO_ADDRESS;
+	for (int i = 0; gelf_getphdr(image->executable->elf, i, &header); i++) {
+		struct segment segment = { header.p_offset, header.p_filesz, header.p_vaddr };
+
+		if (header.p_type != PT_LOAD)
+			continue;
+		if (image->load_start == NO_ADDRESS)
+			image->load_start = header.p_vaddr & -BASE_ALIGNMENT;
+		if (header.p_flags & PF_X && !vector_push(&image->segments, segment))
+			return &error_no_memory;
+	}
+	if (!image->segments.count)
+		return error_failure(
+			"%s has no executable segment; name the linked program or library",
+			image->executable->path);
+	image->base = image->segments.items[0].address & -BASE_ALIGNMENT;
+	return NULL;
+}
+
+static int section_order(const void *left, const void *right)
+{
+	const struct code_section *a = left, *b = right;
+
+	return compare(a->address, b->address);
+}
+
+static struct error *read_sections(struct image *image)
+{
+	const struct elf_file *file = image->executable;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		GElf_Shdr header;
+		const char *name = elf_file_describe(file, section, &header);
+
+		if (!(header.sh_flags & SHF_EXECINSTR))
+			continue;
+
+		struct cursor contents = elf_file_contents(file, section);
+		struct code_section code = { name, header.sh_addr, cursor_left(&contents),
+					     contents.at };
+
+		if (code.size && code.address + code.size > code.address &&
+		    !vector_push(&image->sections, code))
+			return &error_no_memory;
+	}
+	if (!image->sections.count)
+		return error_failure(
+			"%s has no sections with code; if it is a debug file, give it as --debug-binary and the executable as --binary",
+			file->path);
+	vector_sort(&image->sections, section_order);
+	return NULL;
+}
+
+static struct error *open_debug_file(struct image *image, const char *path)
+{
+	const struct elf_file *executable = image->executable;
+	struct error *err = elf_file_open(path, &image->debug_file);
+
+	if (err)
+		return err;
+
+	const struct build_id *id = &image->debug_file->build_id;
+
+	if (id->size && executable->build_id.size && !build_id_equal(id, &executable->build_id))
+		return error_failure(
+			"%s has build ID %s, but %s has %s; give --debug-binary the debug file of that build",
+			path, build_id_text(id).hex, executable->path,
+			build_id_text(&executable->build_id).hex);
+	return NULL;
+}
+
+struct error *image_init(struct image *image, struct elf_file *executable, const char *debug_path,
+			 const string_vector *debug_dirs)
+{
+	struct error *err;
+
+	*image = (struct image){ .executable = executable };
+	if ((err = read_sections(image)) || (err = read_segments(image)))
+		return err;
+	if (debug_path && (err = open_debug_file(image, debug_path)))
+		return err;
+	if (!debug_path && !elf_file_debug_section(executable, "info"))
+		image->debug_file = file_search_debug(executable, debug_dirs);
+	return symbol_table_init(&image->symbols, executable, image->debug_file);
+}
+
+void image_deinit(struct image *image)
+{
+	symbol_table_deinit(&image->symbols);
+	vector_deinit(&image->sections);
+	vector_deinit(&image->segments);
+	elf_file_close(image->debug_file);
+	elf_file_close(image->executable);
+}
+
+u64 image_address(const struct image *image, u64 offset)
+{
+	vector_for_each(segment, &image->segments)
+		if (offset - segment->offset < segment->size)
+			return offset - segment->offset + segment->address;
+	return NO_ADDRESS;
+}
+
+const struct code_section *image_section(const struct image *image, u64 address)
+{
+	const struct code_section *section =
+		vector_find_last(&image->sections, item, item->address <= address);
+
+	return section && address - section->address < section->size ? section : NULL;
+}
+
+bool image_has_pseudo_probes(const struct image *image)
+{
+	const struct elf_file *files[] = { image->executable, image->debug_file };
+
+	array_for_each(file, files)
+		if (*file && elf_file_section(*file, ".pseudo_probe") &&
+		    elf_file_section(*file, ".pseudo_probe_desc"))
+			return true;
+	return false;
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/collector.h>
+
+void collector_init(struct collector *collector, struct counts *counts, struct catalog *catalog,
+		    needs_function *needs, void *owner)
+{
+	*collector = (struct collector){
+		.counts = counts,
+		.catalog = catalog,
+		.needs = needs,
+		.owner = owner,
+		.translator.counts = counts,
+	};
+}
+
+void collector_deinit(struct collector *collector)
+{
+	table_deinit(&collector->sources);
+	translator_deinit(&collector->translator);
+	vector_deinit(&collector->ends);
+}
+
+static u32 branch_traits(u64 filter)
+{
+	const u64 types = PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |
+			  PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_ABORT_TX |
+			  PERF_SAMPLE_BRANCH_IN_TX | PERF_SAMPLE_BRANCH_COND |
+			  PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL;
+
+	if (filter & PERF_SAMPLE_BRANCH_CALL_STACK)
+		return EVENT_BRANCHES_ARE_CALL_STACK;
+	/* Stacks that perf made from a trace have no filter at all, and are whole. */
+	if (filter & types && !(filter & PERF_SAMPLE_BRANCH_ANY))
+		return EVENT_BRANCHES_FILTERED;
+	return EVENT_BRANCH_STACK;
+}
+
+static u32 traits_of(const struct perf_event_attr *attr)
+{
+	return (attr->sample_type & PERF_SAMPLE_BRANCH_STACK ?
+			branch_traits(attr->branch_sample_type) :
+			0) |
+	       (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? EVENT_CALL_CHAIN : 0) | (attr->build_id ? EVENT_MAPPINGS_HAVE_BUILD_IDS : 0);
+}
+
+static struct source *find_source(struct collector *collector, const struct source_key *key)
+{
+	struct source *source = table_get(&collector->sources, key);
+
+	if (!source || source->event)
+		return source;
+	source->event = counts_add_event(collector->counts, key->name);
+	if (!source->event)
+		return NULL;
+	source->event->traits |= traits_of(key->attr);
+	source->needs = collector->needs(collector->owner, source->event);
+	return source;
+}
+
+struct error *collector_see(struct collector *collector, const char *event,
+			    const struct perf_event_attr *attr, bool *wanted)
+{
+	struct source *source = collector->source;
+
+	if (!source || source->key.name != event || source->key.attr != attr)
+		source = collector->source =
+			find_source(collector, &(struct source_key){ event, attr });
+	if (!source)
+		return &error_no_memory;
+	source->event->seen++;
+	*wanted = source->needs;
+	return NULL;
+}
+
+static struct object_share *share_of(struct event *event, u32 object)
+{
+	struct object_share wanted = { .key.object = object };
+
+	return table_get(&event->shares, &wanted.key);
+}
+
+/*
+ * The run after entry @index ends at the source of the next newer one. As in llvm-profgen, entries
+ * that do not touch the object, such as those of an interrupt, are passed over.
+ */
+static u32 run_after(const struct branch_ends *ends, size_t index)
+{
+	place_t target = ends[index].target;
+
+	while (index--) {
+		place_t next = ends[index].source;
+
+		if (likely(place_object(next) == place_object(target)))
+			return min(next - target, (u64)RUN_BROKEN);
+		if (place_object(ends[index].target) == place_object(target))
+			break;
+	}
+	return RUN_UNKNOWN;
+}
+
+static bool is_instruction(struct code *code, u32 object, place_t place)
+{
+	return place_object(place) == object &&
+	       code_at(code, image_address(code->image, place_offset(place)));
+}
+
+static struct error *measure_depth(struct collector *collector, u32 object, u32 *depth)
+{
+	struct binary *binary;
+	struct code *code;
+	struct error *err = catalog_find(collector->catalog, collector->counts, object, &binary);
+
+	*depth = 0;
+	if (err || !binary)
+		return err;
+	if ((err = binary_code(binary, &code))) {
+		/* The profile of this object, if one is asked for, meets the same error. */
+		error_destroy(err);
+		return NULL;
+	}
+	vector_for_each(ends, &collector->ends)
+		*depth += is_instruction(code, object, ends->source) ||
+			  is_instruction(code, object, ends->target);
+	return code->failed ? &error_no_memory : NULL;
+}
+
+/* Counts the entries, from @first on, that lead into the same object as that one. */
+static struct error *count_object(struct collector *collector, const struct sample *sample,
+				  size_t first, size_t *left)
+{
+	struct event *event = collector->source->event;
+	const struct branch_ends *ends = collector->ends.items;
+	u32 object = place_object(ends[first].target), depth = 0;
+	struct object_share *share = share_of(event, object);
+	struct error *err;
+
+	if (!share)
+		return &error_no_memory;
+	share->branch_stacks++;
+	if (collector->source->needs & NEED_BRANCH_DEPTH &&
+	    (err = measure_depth(collector, object, &depth)))
+		return err;
+	for (size_t i = first; i < sample->branch_count; i++) {
+		if (place_object(ends[i].target) != object)
+			continue;
+
+		struct branch_key key = { ends[i].source, ends[i].target, run_after(ends, i),
+					  depth };
+		struct branch_count *branch = table_get(&event->branches, &key);
+
+		if (!branch)
+			return &error_no_memory;
+		branch->count++;
+		branch->mispredictions += sample->branches[i].mispred;
+		--*left;
+	}
+	return NULL;
+}
+
+static bool first_into_object(const struct branch_ends *ends, size_t index)
+{
+	for (size_t i = index; i--;)
+		if (place_object(ends[i].target) == place_object(ends[index].target))
+			return false;
+	return true;
+}
+
+static struct error *count_branches(struct collector *collector, const struct sample *sample)
+{
+	size_t left = sample->branch_count;
+	struct error *err = NULL;
+
+	collector->source->event->empty_stacks += !left;
+	if (!vector_reserve(&collector->ends, left))
+		return &error_no_memory;
+	collector->ends.count = left;
+	for (size_t i = 0; i < left; i++)
+		collector->ends.items[i] = (struct branch_ends){
+			translator_place(&collector->translator, sample->branches[i].from),
+			translator_place(&collector->translator, sample->branches[i].to),
+		};
+	for (size_t i = 0; left && !err; i++)
+		if (first_into_object(collector->ends.items, i))
+			err = count_object(collector, sample, i, &left);
+	return err;
+}
+
+static struct error *count_ip(struct collector *collector, const struct sample *sample, place_t ip)
+{
+	struct sample_count *row =
+		table_get(&collector->source->event->samples, &(struct sample_key){ .ip = ip });
+
+	if (!row)
+		return &error_no_memory;
+	row->samples++;
+	accumulate(&row->period, sample->period);
+	return NULL;
+}
+
+struct error *collector_add(struct collector *collector, const struct sample *sample)
+{
+	const struct source *source = collector->source;
+	place_t ip = translator_begin(&collector->translator, sample);
+	struct object_share *share = share_of(source->event, place_object(ip));
+	struct error *err;
+
+	if (!share)
+		return &error_no_memory;
+	share->hits++;
+	source->event->counted++;
+	if (source->needs & NEED_IPS && (err = count_ip(collector, sample, ip)))
+		return err;
+	if (source->needs & NEED_BRANCHES && (err = count_branches(collector, sample)))
+		return err;
+	return take(collector->translator.error);
+}

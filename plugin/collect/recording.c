@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <profgen/recording.h>
+
+/* The layouts are those of perf's Documentation/perf.data-file-format.txt. */
+#define MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
+#define STREAM_HEADER_SIZE 16
+#define RECORD_TRACING_DATA 66
+#define RECORD_AUXTRACE 71
+#define FEATURE_BUILD_ID 2
+#define FEATURE_DIR_FORMAT 24
+
+struct file_section {
+	u64 offset, size;
+};
+
+struct file_header {
+	u64 magic, size, attr_size;
+	struct file_section attrs, data, event_types;
+	u64 features[4];
+};
+
+bool recording_has_magic(int fd)
+{
+	u64 magic;
+
+	return pread(fd, &magic, sizeof(magic), 0) == sizeof(magic) &&
+	       (magic == MAGIC || magic == __builtin_bswap64(MAGIC));
+}
+
+bool recording_lists_build_ids(int fd)
+{
+	struct file_header header;
+
+	return pread(fd, &header, sizeof(header), 0) == sizeof(header) && header.size != STREAM_HEADER_SIZE &&
+	       header.features[0] >> FEATURE_BUILD_ID & 1;
+}
+
+static struct error *cut_short(const char *name)
+{
+	return error_failure(
+		"%s is cut short, so it is not the whole recording; copy or record it again", name);
+}
+
+static size_t head_size(const struct stream_framing *framing,
+			const struct perf_event_header *header)
+{
+	bool has_payload = framing->have >= sizeof(*header) &&
+			   (header->type == RECORD_TRACING_DATA || header->type == RECORD_AUXTRACE);
+
+	if (!framing->started || (has_payload && header->size >= sizeof(framing->head)))
+		return sizeof(framing->head);
+	return has_payload ? sizeof(*header) + sizeof(u32) : sizeof(*header);
+}
+
+static void read_head(struct stream_framing *framing)
+{
+	union {
+		struct perf_event_header header;
+		u64 words[2];
+		u32 halves[4];
+	} head;
+
+	memcpy(&head, framing->head, sizeof(head));
+	if (framing->have < head_size(framing, &head.header))
+		return;
+	if (!framing->started) {
+		framing->foreign = head.words[0] != MAGIC || head.words[1] != STREAM_HEADER_SIZE;
+		framing->started = true;
+	} else if (head.header.size < framing->have) {
+		framing->foreign = true;
+	} else {
+		/* Two kinds of record are followed by data that their size leaves out. */
+		framing->skip = head.header.size - framing->have;
+		if (head.header.type == RECORD_TRACING_DATA)
+			framing->skip += head.halves[2];
+		else if (head.header.type == RECORD_AUXTRACE)
+			accumulate(&framing->skip, head.words[1]);
+	}
+	framing->have = 0;
+}
+
+void stream_framing_feed(struct stream_framing *framing, const void *bytes, size_t size)
+{
+	for (size_t at = 0; at < size && !framing->foreign;) {
+		u64 skipped = min(framing->skip, size - at);
+
+		framing->skip -= skipped;
+		at += skipped;
+		if (at < size) {
+			framing->head[framing->have++] = ((const u8 *)bytes)[at++];
+			read_head(framing);
+		}
+	}
+}
+
+struct error *stream_framing_check(const struct stream_framing *framing, const char *name)
+{
+	if (!framing->started && !framing->have)
+		return error_failure("%s is empty; did the recorder fail?", name);
+	return !framing->foreign && (framing->skip || framing->have) ? cut_short(name) : NULL;
+}
+
+static struct error *check_saved_stream(int fd, const char *name)
+{
+	struct stream_framing framing = {};
+	char block[64 << 10];
+	ssize_t size;
+
+	for (off_t at = 0; (size = pread(fd, block, sizeof(block), at)) > 0; at += size)
+		stream_framing_feed(&framing, block, size);
+	return size < 0 ? error_failure("cannot read %s: %m", name) :
+			  stream_framing_check(&framing, name);
+}
+
+static bool section_fits(const struct file_section *section, u64 file_size)
+{
+	return saturating_add(section->offset, section->size) <= file_size;
+}
+
+struct error *recording_check(int fd, const char *name)
+{
+	struct file_header header = {};
+	ssize_t size = pread(fd, &header, sizeof(header), 0);
+	struct stat status;
+
+	if (size < 0 || fstat(fd, &status))
+		return error_failure("cannot read %s: %m", name);
+	if (!size)
+		return error_failure("%s is empty; did the recorder fail?", name);
+	if (!recording_has_magic(fd))
+		return error_failure(
+			"%s is not a recording that we know: it is corrupt, too new, or not written by perf record",
+			name);
+	if (header.magic != MAGIC)
+		return NULL; /* the other byte order is left to perf */
+	if (header.size == STREAM_HEADER_SIZE)
+		return check_saved_stream(fd, name);
+	if (size < (ssize_t)sizeof(header) || !section_fits(&header.data, status.st_size))
+		return cut_short(name);
+	if (!header.data.size && !(header.features[0] >> FEATURE_DIR_FORMAT & 1))
+		return error_failure(
+			"%s is unfinished: its recorder is still running, or was killed; record again",
+			name);
+
+	/* The features come last, and hold the names of events and the build IDs. */
+	u64 at = header.data.offset + header.data.size;
+
+	array_for_each(word, header.features) {
+		for (int i = __builtin_popcountll(*word); i > 0;
+		     i--, at += sizeof(struct file_section)) {
+			struct file_section feature;
+
+			if (pread(fd, &feature, sizeof(feature), (off_t)at) != sizeof(feature) ||
+			    !section_fits(&feature, status.st_size))
+				return cut_short(name);
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/counts.h>
+
+static void event_destroy(struct event *event)
+{
+	table_deinit(&event->shares);
+	table_deinit(&event->samples);
+	table_deinit(&event->branches);
+	free(event);
+}
+
+void counts_deinit(struct counts *counts)
+{
+	vector_for_each(event, &counts->events)
+		event_destroy(*event);
+	vector_deinit(&counts->events);
+	table_for_each(object, &counts->objects)
+		vector_deinit(&object->paths);
+	table_deinit(&counts->objects);
+	string_pool_deinit(&counts->strings);
+}
+
+static struct object *add_object(struct counts *counts, enum object_kind kind, const char *name,
+				 const struct build_id *build_id, u64 offset)
+{
+	const char *path = string_pool_add(&counts->strings, name);
+	struct object_key key = {
+		.build_id = *build_id,
+		.path = build_id->size ? NULL : path,
+		.window = offset & ~PLACE_OFFSET_MASK,
+	};
+	struct object *object = path ? table_get(&counts->objects, &key) : NULL;
+
+	if (!object)
+		return NULL;
+	object->kind = kind;
+
+	size_t at = vector_bisect(&object->paths, known, strcmp(*known, path) < 0);
+
+	if (at < object->paths.count && object->paths.items[at] == path)
+		return object;
+	return vector_insert(&object->paths, at, path) ? object : NULL;
+}
+
+struct error *counts_init(struct counts *counts)
+{
+	*counts = (struct counts){};
+	return add_object(counts, OBJECT_UNMAPPED, "[unknown]", &(struct build_id){}, 0) ? NULL : &error_no_memory;
+}
+
+struct error *counts_add_object(struct counts *counts, enum object_kind kind, const char *path,
+		const struct build_id *build_id, u64 offset, u32 *number)
+{
+	if (counts->objects.count == MAX_OBJECTS)
+		return error_failure("more than %u mapped objects; select processes with --pid", MAX_OBJECTS);
+
+	const struct object *object = add_object(counts, kind, path, build_id, offset);
+
+	if (!object)
+		return &error_no_memory;
+	*number = object - counts->objects.items;
+	return NULL;
+}
+
+struct event *counts_add_event(struct counts *counts, const char *name)
+{
+	name = string_pool_add(&counts->strings, name);
+	if (!name)
+		return NULL;
+
+	size_t at = vector_bisect(&counts->events, known, strcmp((*known)->name, name) < 0);
+
+	if (at < counts->events.count && counts->events.items[at]->name == name)
+		return counts->events.items[at];
+
+	struct event *event = calloc(1, sizeof(*event));
+
+	if (!event || !vector_insert(&counts->events, at, event)) {
+		free(event);
+		return NULL;
+	}
+	event->name = name;
+	return event;
+}

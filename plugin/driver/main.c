@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The program behind `perf profgen`: it does what needs no recording, and starts perf for the rest.
+ */
+#include <profgen/message.h>
+#include <profgen/script.h>
+#include <profgen/session.h>
+
+static struct error *run_alone(const struct options *options)
+{
+	struct session session;
+	struct error *err = session_init(&session, options) ?: session_finish(&session);
+
+	session_deinit(&session);
+	return err;
+}
+
+static struct error *run(int argc, char **argv, int *status)
+{
+	struct options options __cleanup(options_deinit);
+	struct error *err = options_parse(&options, argc, argv);
+
+	if (err)
+		return err;
+	if (options.help || options.version)
+		return options_print_help(&options);
+	return options_need_recording(&options) ? script_run(&options, argc, argv, status) :
+						  run_alone(&options);
+}
+
+int main(int argc, char **argv)
+{
+	int status = 0;
+
+	return message_error(run(argc - 1, argv + 1, &status)) ?: status;
+}

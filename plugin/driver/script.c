@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include <profgen/child.h>
+#include <profgen/interrupt.h>
+#include <profgen/path.h>
+#include <profgen/recording.h>
+#include <profgen/script.h>
+
+#define PIPE_SIZE (1 << 20)
+
+struct script {
+	string_vector arguments;
+	char *plugin;
+	struct child child;
+};
+
+static void script_deinit(struct script *script)
+{
+	vector_deinit(&script->arguments);
+	free(script->plugin);
+}
+
+static struct error *find_plugin(struct script *script)
+{
+	char *self __free = realpath("/proc/self/exe", NULL);
+	char *directory __free = self ? path_directory(self) : NULL;
+
+	script->plugin = directory ? path_format("%s/profgen.so", directory) : NULL;
+	if (!script->plugin || access(script->plugin, R_OK))
+		return error_failure("cannot find the plugin %s: %m; build or install it again",
+				     script->plugin ?: "profgen.so");
+	return NULL;
+}
+
+static bool add_pair(string_vector *arguments, const char *option, const char *value)
+{
+	return vector_push(arguments, option) && vector_push(arguments, value);
+}
+
+static bool make_arguments(struct script *script, const struct options *options, const char *input,
+			   int argc, char *const *argv)
+{
+	string_vector *arguments = &script->arguments;
+
+	/*
+	 * "-F event" asks for no field that a recording could lack. An empty --symfs keeps perf
+	 * from loading symbols that nobody reads.
+	 */
+	if (!add_pair(arguments, child_perf(), "script") || !add_pair(arguments, "-i", input) ||
+	    !add_pair(arguments, "-F", "event") || !add_pair(arguments, "--symfs", "/dev/null") ||
+	    !add_pair(arguments, "--dlfilter", script->plugin) ||
+	    !add_pair(arguments, "--dlarg", "--driven"))
+		return false;
+	vector_for_each(argument, &options->perf_arguments)
+		if (!vector_push(arguments, *argument))
+			return false;
+	for (int i = 0; i < argc; i++)
+		if (!add_pair(arguments, "--dlarg", argv[i]))
+			return false;
+	return vector_push(arguments, NULL);
+}
+
+/* The first Ctrl-C is for the recorder, whose stream then ends by itself. */
+static bool must_stop(int *interrupts)
+{
+	int number = interrupt_take();
+
+	return number && (number != SIGINT || ++*interrupts > 1);
+}
+
+/* Copies the stream to perf, which would take one that was cut for a whole one. */
+static struct error *relay(int from, int to, const char *name)
+{
+	static char block[PIPE_SIZE / 4];
+	struct stream_framing framing = {};
+	size_t done = 0, have = 0;
+
+	for (int interrupts = 0; !must_stop(&interrupts);) {
+		bool reading = done == have;
+		ssize_t size = reading ? read(from, block, sizeof(block)) :
+					 write(to, block + done, have - done);
+
+		if (size < 0 && errno == EINTR)
+			continue;
+		/* If perf has gone, its status tells why. */
+		if (size < 0)
+			return reading ? error_failure("cannot read %s: %m", name) : NULL;
+		if (!reading) {
+			done += size;
+			continue;
+		}
+		if (!size)
+			return stream_framing_check(&framing, name);
+		stream_framing_feed(&framing, block, size);
+		done = 0;
+		have = size;
+	}
+	return &error_interrupted;
+}
+
+static struct error *run_on_stream(struct script *script, const char *input)
+{
+	bool standard = !strcmp(input, "-");
+	int from __close = standard ? dup(STDIN_FILENO) : open(input, O_RDONLY | O_CLOEXEC);
+	int ends[2];
+
+	if (from < 0 || pipe2(ends, O_CLOEXEC))
+		return error_failure("cannot read %s: %m", input);
+	fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE);
+
+	struct error *err = child_start(&script->child, &script->arguments, ends[0], -1);
+
+	close(ends[0]);
+	/* perf must be gone before the pipe closes, or it would write the profiles. */
+	if (!err && (err = relay(from, ends[1], standard ? "the stream on standard input" : input)))
+		child_kill(&script->child);
+	close(ends[1]);
+	return err;
+}
+
+/* perf gave up, or crashed, before the plugin could speak. */
+static struct error *explain(const char *input, bool stream, int wait_status)
+{
+	int fd __close = stream ? -1 : open(input, O_RDONLY | O_CLOEXEC);
+	struct stat status;
+	struct error *err;
+
+	if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGINT)
+		return &error_interrupted;
+	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode) &&
+	    (err = recording_check(fd, input)))
+		return err;
+	if (WIFSIGNALED(wait_status))
+		return error_failure(
+			"perf was ended by a signal (%s), and nothing was written; unless you stopped it, the recording is corrupt or memory ran out",
+			strsignal(WTERMSIG(wait_status)));
+	return error_failure(
+		"perf could not read %s (status %d), so nothing was written; unless it says otherwise above, "
+		"the recording is corrupt or needs a newer perf (5.14 at least)",
+		stream ? "the stream" : input, WEXITSTATUS(wait_status));
+}
+
+/* As for perf's own commands. */
+static const char *default_input(void)
+{
+	struct stat status;
+
+	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+}
+
+struct error *script_run(const struct options *options, int argc, char *const *argv, int *status)
+{
+	struct script script __cleanup(script_deinit) = {};
+	const char *input = options->input ?: default_input();
+	struct stat file = { .st_mode = S_IFIFO };
+	struct error *err;
+
+	if (strcmp(input, "-") != 0 && (stat(input, &file) || access(input, R_OK)))
+		return error_failure(
+			"cannot read %s: %m; make a recording with perf record, or name one with -i",
+			input);
+
+	bool stream = !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
+
+	if ((err = find_plugin(&script)))
+		return err;
+	if (!make_arguments(&script, options, stream ? "-" : input, argc, argv) ||
+	    setenv("PERF_PAGER", "cat", 1))
+		return &error_no_memory;
+	interrupt_catch();
+	if ((err = stream ? run_on_stream(&script, input) :
+			    child_start(&script.child, &script.arguments, -1, -1)))
+		return err;
+
+	int wait_status = child_wait(&script.child);
+
+	*status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : -1;
+	if (!*status || *status == STATUS_FAILURE || *status == STATUS_USAGE ||
+	    *status == STATUS_INTERRUPTED)
+		return NULL;
+	return explain(input, stream, wait_status);
+}

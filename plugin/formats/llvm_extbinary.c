@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/format.h>
+#include <profgen/name_table.h>
+#include <profgen/summary.h>
+
+#define MAGIC 0x5350524f46343204
+#define VERSION 103
+#define HEADER_SIZE (9 + 1 + 8 + SECTIONS * 4 * 8)
+
+#define SUMMARY_HAS_FS_DISCRIMINATORS (4ULL << 32)
+/* Without it the compiler strips ".__uniq.N" from its own names, which then match nothing. */
+#define NAMES_ARE_UNIQUE (4ULL << 32)
+
+/* In the order in which the reader needs them. */
+enum {
+	SUMMARY,
+	NAMES,
+	CONTEXTS,
+	OFFSETS,
+	PROFILES,
+	SYMBOLS,
+	METADATA,
+	SECTIONS
+};
+
+struct section {
+	u64 type, flags, offset;
+	struct buffer contents;
+};
+
+static void write_summary(struct buffer *out, const struct summary *summary)
+{
+	const u64 figures[] = { summary->sum,	 summary->largest,   summary->largest_head,
+				summary->counts, summary->functions, SUMMARY_CUTOFFS };
+
+	array_for_each(figure, figures)
+		buffer_add_uleb(out, *figure);
+	array_for_each(cutoff, summary->cutoffs) {
+		buffer_add_uleb(out, cutoff->parts_per_million);
+		buffer_add_uleb(out, cutoff->least);
+		buffer_add_uleb(out, cutoff->needed);
+	}
+}
+
+static void write_strings(struct buffer *out, const string_vector *strings)
+{
+	vector_for_each(string, strings)
+		buffer_add(out, *string, strlen(*string) + 1);
+}
+
+static void write_names(struct section *section, const struct name_table *names)
+{
+	buffer_add_uleb(&section->contents, names->sorted.count);
+	write_strings(&section->contents, &names->sorted);
+	vector_for_each(name, &names->sorted)
+		if (strstr(*name, ".__uniq."))
+			section->flags |= NAMES_ARE_UNIQUE;
+}
+
+static void write_location(struct buffer *out, struct location location)
+{
+	buffer_add_uleb(out, location.offset);
+	buffer_add_uleb(out, location.discriminator);
+}
+
+static void write_instance(struct buffer *out, const struct instance *instance,
+			   const struct name_table *names)
+{
+	buffer_add_uleb(out, name_table_number(names, instance->name));
+	buffer_add_uleb(out, instance->total);
+	buffer_add_uleb(out, instance->lines.count);
+	vector_for_each(line, &instance->lines) {
+		write_location(out, line->location);
+		buffer_add_uleb(out, line->count);
+		buffer_add_uleb(out, line->targets.count);
+		vector_for_each(target, &line->targets) {
+			buffer_add_uleb(out, name_table_number(names, target->name));
+			buffer_add_uleb(out, target->count);
+		}
+	}
+	buffer_add_uleb(out, instance->inlined.count);
+	vector_for_each(inlined, &instance->inlined) {
+		write_location(out, (*inlined)->call_site);
+		write_instance(out, *inlined, names);
+	}
+}
+
+static void write_functions(struct section *sections, const struct source_profile *profile,
+			    const struct name_table *names)
+{
+	struct buffer *offsets = &sections[OFFSETS].contents,
+		      *profiles = &sections[PROFILES].contents;
+
+	buffer_add_uleb(offsets, profile->functions.count);
+	vector_for_each(function, &profile->functions) {
+		buffer_add_uleb(offsets, name_table_number(names, (*function)->name));
+		buffer_add_uleb(offsets, profiles->bytes.count);
+		buffer_add_uleb(profiles, (*function)->head);
+		write_instance(profiles, *function, names);
+	}
+}
+
+/* Consumes the sections. The reader takes the end of the last one in the file for the end. */
+static void write_container(struct buffer *out, struct section *sections)
+{
+	static const int file_order[SECTIONS] = { SUMMARY, NAMES,   CONTEXTS, PROFILES,
+						  SYMBOLS, OFFSETS, METADATA };
+	u64 offset = HEADER_SIZE;
+
+	array_for_each(index, file_order) {
+		sections[*index].offset = offset;
+		offset += sections[*index].contents.bytes.count;
+	}
+	buffer_add_uleb(out, MAGIC);
+	buffer_add_uleb(out, VERSION);
+	buffer_add_integer(out, SECTIONS, 8);
+	for (const struct section *section = sections; section < sections + SECTIONS; section++) {
+		buffer_add_integer(out, section->type, 8);
+		buffer_add_integer(out, section->flags, 8);
+		buffer_add_integer(out, section->offset, 8);
+		buffer_add_integer(out, section->contents.bytes.count, 8);
+	}
+	array_for_each(index, file_order) {
+		buffer_append(out, &sections[*index].contents);
+		buffer_deinit(&sections[*index].contents);
+	}
+}
+
+struct error *llvm_extbinary_write(const struct models *models, struct buffer *out)
+{
+	const struct source_profile *profile = &models->source;
+	struct section sections[SECTIONS] = {
+		[SUMMARY] = { .type = 1,
+			      .flags = profile->fs_discriminators ? SUMMARY_HAS_FS_DISCRIMINATORS :
+								    0 },
+		[NAMES] = { .type = 2 },
+		[CONTEXTS] = { .type = 6 },
+		[OFFSETS] = { .type = 4 },
+		[PROFILES] = { .type = 32 },
+		[SYMBOLS] = { .type = 3 },
+		[METADATA] = { .type = 5 },
+	};
+	struct name_table names __cleanup(name_table_deinit) = {};
+	struct summary summary;
+	struct error *err = name_table_init(&names, profile) ? summary_compute(profile, &summary) :
+							       &error_no_memory;
+
+	if (err)
+		return err;
+	write_summary(&sections[SUMMARY].contents, &summary);
+	write_names(&sections[NAMES], &names);
+	buffer_add_uleb(&sections[CONTEXTS].contents, 0);
+	write_functions(sections, profile, &names);
+	write_strings(&sections[SYMBOLS].contents, &profile->symbol_list);
+	write_container(out, sections);
+	return NULL;
+}

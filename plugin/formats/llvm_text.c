@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/format.h>
+
+static void write_location(struct buffer *out, struct location location, size_t depth)
+{
+	buffer_add_repeated(out, ' ', depth);
+	if (location.discriminator)
+		buffer_printf(out, "%u.%u: ", location.offset, location.discriminator);
+	else
+		buffer_printf(out, "%u: ", location.offset);
+}
+
+/* LLVM's reader tells the kinds of line apart by how they start. */
+static void write_name(struct buffer *out, const char *name, u64 count)
+{
+	if (*name && strchr(" #![0123456789", *name))
+		buffer_printf(out, "\\x%02x", *name++);
+	buffer_add_printable(out, name);
+	buffer_printf(out, ":%" PRIu64, count);
+}
+
+static void write_body(struct buffer *out, const struct instance *instance, size_t depth)
+{
+	vector_for_each(line, &instance->lines) {
+		write_location(out, line->location, depth);
+		buffer_printf(out, "%" PRIu64, line->count);
+		vector_for_each(target, &line->targets) {
+			buffer_add_string(out, " ");
+			write_name(out, target->name, target->count);
+		}
+		buffer_add_string(out, "\n");
+	}
+	vector_for_each(inlined, &instance->inlined) {
+		write_location(out, (*inlined)->call_site, depth);
+		write_name(out, (*inlined)->name, (*inlined)->total);
+		buffer_add_string(out, "\n");
+		write_body(out, *inlined, depth + 1);
+	}
+}
+
+struct error *llvm_text_write(const struct models *models, struct buffer *out)
+{
+	vector_for_each(function, &models->source.functions) {
+		write_name(out, (*function)->name, (*function)->total);
+		buffer_printf(out, ":%" PRIu64 "\n", (*function)->head);
+		write_body(out, *function, 1);
+	}
+	return NULL;
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The entry points that `perf script --dlfilter` calls.
+ *
+ * perf ignores what stop() returns, and does not tell it whether the input was read to its end. So
+ * the profiles are written from an exit handler, which is given perf's status and can change it.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#pragma GCC visibility push(default)
+#include <perf/perf_dlfilter.h>
+#pragma GCC visibility pop
+
+#include <profgen/host.h>
+#include <profgen/message.h>
+#include <profgen/progress.h>
+
+/* The filters' answer that keeps perf from printing the sample. */
+#define CONSUMED 1
+#define SAMPLES_BETWEEN_POLLS 1024
+
+/* With the size that it had in 5.14, perf frees what a look-up allocates. */
+#define LOCATION_SIZE (offsetof(struct perf_dlfilter_al, comm) + sizeof(const char *))
+
+__attribute__((visibility("default"))) struct perf_dlfilter_fns perf_dlfilter_fns;
+
+struct plugin {
+	struct options options;
+	struct session session;
+	struct progress progress;
+	struct error *error; /* why we stopped perf */
+	u64 samples;
+	pid_t pid;
+};
+
+static struct error *conclude(struct plugin *plugin, int perf_status)
+{
+	bool interrupted = host_interrupted();
+
+	host_release_interrupt();
+	progress_finish(&plugin->progress, plugin->samples,
+			plugin->error || perf_status ? "" : "; building profiles");
+	if (plugin->error)
+		return plugin->error;
+	if (interrupted && plugin->session.has_file)
+		return &error_interrupted;
+	if (perf_status)
+		return error_failure(
+			"perf stopped with status %d before the end of the recording, so nothing was written; "
+			"unless it says otherwise above, the recording is cut or corrupt, or needs a newer perf",
+			perf_status & 255);
+	/* Ctrl-C is how a live recording is ended. */
+	if (interrupted && !plugin->options.quiet)
+		message_note("interrupted; the stream was read to its end");
+	return session_finish(&plugin->session);
+}
+
+static void plugin_destroy(struct plugin *plugin)
+{
+	if (plugin->session.standard_output > STDERR_FILENO)
+		close(plugin->session.standard_output);
+	session_deinit(&plugin->session);
+	options_deinit(&plugin->options);
+	free(plugin);
+}
+
+static void at_perf_exit(int perf_status, void *data)
+{
+	struct plugin *plugin = data;
+
+	if (getpid() != plugin->pid)
+		return;
+
+	int status = message_error(conclude(plugin, perf_status));
+
+	plugin_destroy(plugin);
+	/* glibc goes on with the remaining handlers, such as the one that waits for the pager. */
+	if (status)
+		exit(status);
+}
+
+static struct error *plugin_init(struct plugin *plugin, void *ctx)
+{
+	const struct options *options = &plugin->options;
+	struct session *session = &plugin->session;
+	int argc = 0;
+	char **argv = perf_dlfilter_fns.args(ctx, &argc);
+	struct error *err = options_parse(&plugin->options, argc, argv);
+
+	if (err)
+		return err;
+	if (options->help || options->version)
+		exit(message_error(options_print_help(options)));
+	if (options->perf_arguments.count && !options->driven)
+		return error_usage(
+			"%s is for perf itself; give it to perf script, before the plugin's options",
+			options->perf_arguments.items[0]);
+	if ((err = session_init(session, options)) || (err = host_find_recording(session)))
+		return err;
+	if (session_uses_standard_output(session) && (err = host_claim_standard_output(session)))
+		return err;
+	plugin->pid = getpid();
+	progress_init(&plugin->progress, options->quiet);
+	return on_exit(at_perf_exit, plugin) ? &error_no_memory : NULL;
+}
+
+int start(void **data, void *ctx)
+{
+	struct plugin *plugin = calloc(1, sizeof(*plugin));
+
+	if (!plugin)
+		return message_error(&error_no_memory);
+	host_hold_interrupt();
+
+	int status = message_error(plugin_init(plugin, ctx));
+
+	if (status) {
+		host_release_interrupt();
+		plugin_destroy(plugin);
+	} else {
+		*data = plugin;
+	}
+	return status;
+}
+
+int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
+{
+	struct plugin *plugin = data;
+	bool wanted = false;
+
+	if (++plugin->samples % SAMPLES_BETWEEN_POLLS == 0) {
+		progress_update(&plugin->progress, plugin->samples);
+		if (!plugin->error && plugin->session.has_file && host_interrupted())
+			plugin->error = &error_interrupted;
+	}
+	if (!plugin->error)
+		plugin->error =
+			collector_see(&plugin->session.collector, sample->event ?: "unknown",
+				      perf_dlfilter_fns.attr(ctx), &wanted);
+	if (plugin->error)
+		return -ECANCELED;
+	return wanted ? 0 : CONSUMED;
+}
+
+static struct mapping mapping_of(const struct perf_dlfilter_al *location)
+{
+	if (!location || !location->dso)
+		return (struct mapping){};
+	return (struct mapping){
+		.path = location->dso,
+		.build_id = location->buildid,
+		.build_id_size = location->buildid_size,
+		.in_kernel = location->is_kernel_ip,
+		.offset = location->addr,
+	};
+}
+
+static void resolve(void *ctx, u64 address, struct mapping *mapping)
+{
+	struct perf_dlfilter_al location;
+
+	location.size = LOCATION_SIZE;
+	*mapping = mapping_of(
+		perf_dlfilter_fns.resolve_address(ctx, address, &location) ? NULL : &location);
+}
+
+int filter_event(void *data, const struct perf_dlfilter_sample *decoded, void *ctx)
+{
+	struct plugin *plugin = data;
+	const struct sample sample = {
+		.ip = decoded->ip,
+		.period = decoded->period,
+		.branches = decoded->brstack,
+		.branch_count = decoded->brstack ? decoded->brstack_nr : 0,
+		.resolve = resolve,
+		.context = ctx,
+		.ip_mapping = mapping_of(perf_dlfilter_fns.resolve_ip(ctx)),
+	};
+
+	plugin->error = collector_add(&plugin->session.collector, &sample);
+	return plugin->error ? -ECANCELED : CONSUMED;
+}
+
+const char *filter_description(const char **long_description)
+{
+	*long_description =
+		"Writes profiles for compilers and for people instead of printing samples.\n"
+		"Give each option with --dlarg; '--dlarg -h' lists them.";
+	return "Turn samples into profiles";
+}

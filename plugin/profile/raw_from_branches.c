@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/message.h>
+#include <profgen/raw_profile.h>
+
+/* Sound hardware and the right binary stay far below this. */
+#define SUSPECT_PERCENT 10
+
+enum verdict {
+	RANGE_SOUND,
+	RANGE_BACKWARD,
+	RANGE_MISALIGNED,
+	RANGE_CROSSES_BRANCH,
+	VERDICTS
+};
+
+struct reading {
+	struct raw_profile *raw;
+	const struct subject *subject;
+	struct code *code;
+	u64 period;
+	u64 ranges[VERDICTS];
+};
+
+/* llvm-profgen lets a range run through an indirect jump or a trap, and so do we. */
+static bool is_barrier(const struct instruction *insn)
+{
+	return instruction_is_call(insn) || insn->kind == INSN_JUMP || insn->kind == INSN_RETURN;
+}
+
+static enum verdict judge_range(struct code *code, u64 start, u32 run)
+{
+	if (run == RUN_BROKEN)
+		return RANGE_BACKWARD;
+	if (!code_at(code, start + run))
+		return RANGE_MISALIGNED;
+	code_for_each(insn, code, start, start + run)
+		if (is_barrier(insn))
+			return RANGE_CROSSES_BRANCH;
+	return RANGE_SOUND;
+}
+
+static u64 weight_of(const struct branch_count *branch, u64 period)
+{
+	u32 depth = branch->key.depth;
+
+	return period ? saturating_multiply(branch->count, period / (depth > 1 ? depth - 1 : 1)) :
+			branch->count;
+}
+
+static bool add_branch(struct reading *reading, const struct branch_count *branch)
+{
+	u64 source = subject_address(reading->subject, branch->key.source);
+	u64 target = subject_address(reading->subject, branch->key.target);
+	u64 weight = weight_of(branch, reading->period);
+
+	if (!code_at(reading->code, target)) {
+		if (branch->key.run != RUN_UNKNOWN && code_span_at(reading->code, target))
+			reading->ranges[RANGE_MISALIGNED] += branch->count;
+		return true;
+	}
+	if (!code_at(reading->code, source))
+		source = EXTERNAL_ADDRESS;
+	if (!raw_table_add(&reading->raw->branches, source, target, weight))
+		return false;
+	if (branch->key.run == RUN_UNKNOWN)
+		return true;
+
+	enum verdict verdict = judge_range(reading->code, target, branch->key.run);
+
+	reading->ranges[verdict] += branch->count;
+	return verdict != RANGE_SOUND ||
+	       raw_table_add(&reading->raw->ranges, target, target + branch->key.run, weight);
+}
+
+static void account_for_samples(const struct subject *subject, struct account *account)
+{
+	u64 counted = 0, empty = 0, used = 0;
+
+	vector_for_each(event, subject->events) {
+		counted += (*event)->counted;
+		empty += (*event)->empty_stacks;
+		table_for_each(share, &(*event)->shares)
+			if (subject_holds(subject, place_of(share->key.object, 0)))
+				used += share->branch_stacks;
+	}
+	account_drop(account, empty, "the branch stack is empty");
+	account_drop(account, counted - empty - min(used, counted - empty),
+		     "all branches are in other objects");
+}
+
+static void account_for_ranges(const struct reading *reading, struct account *account)
+{
+	const u64 *ranges = reading->ranges;
+	u64 bad = ranges[RANGE_BACKWARD] + ranges[RANGE_MISALIGNED] + ranges[RANGE_CROSSES_BRANCH];
+	u64 all = bad + ranges[RANGE_SOUND];
+
+	if (bad)
+		account_note(account,
+			     "%" PRIu64 " of %" PRIu64 " ranges dropped: %" PRIu64
+			     " run backwards, %" PRIu64 " end inside an instruction, %" PRIu64
+			     " cross a jump, call or return",
+			     bad, all, ranges[RANGE_BACKWARD], ranges[RANGE_MISALIGNED],
+			     ranges[RANGE_CROSSES_BRANCH]);
+	if (percent(bad, all) > SUSPECT_PERCENT)
+		message_warning(
+			"%.0f%% of the ranges do not fit the code of %s; is it the binary that ran?",
+			percent(bad, all), binary_path(reading->subject->binary));
+}
+
+struct error *raw_profile_from_branches(struct raw_profile *raw, const struct subject *subject,
+					u64 period, struct account *account)
+{
+	struct reading reading = { .raw = raw, .subject = subject, .period = period };
+	struct error *err = binary_code(subject->binary, &reading.code);
+
+	if (err)
+		return err;
+	vector_for_each(event, subject->events)
+		table_for_each(branch, &(*event)->branches)
+			if (subject_holds(subject, branch->key.target) &&
+			    !add_branch(&reading, branch))
+				return &error_no_memory;
+	if (reading.code->failed)
+		return &error_no_memory;
+	account_for_samples(subject, account);
+	account_for_ranges(&reading, account);
+	raw_profile_seal(raw);
+	return NULL;
+}

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/raw_profile.h>
+
+struct error *raw_profile_from_ips(struct raw_profile *raw, const struct subject *subject,
+				   u64 weight, struct account *account)
+{
+	u64 elsewhere = 0, external = 0;
+	struct code *code;
+	struct error *err = binary_code(subject->binary, &code);
+
+	if (err)
+		return err;
+	vector_for_each(event, subject->events) {
+		table_for_each(row, &(*event)->samples) {
+			u64 address = subject_address(subject, row->key.ip);
+
+			if (!subject_holds(subject, row->key.ip))
+				elsewhere += row->samples;
+			else if (!code_at(code, address))
+				external += row->samples;
+			else if (!raw_table_add(&raw->ranges, address, address,
+						saturating_multiply(row->samples, weight)))
+				return &error_no_memory;
+		}
+	}
+	account_drop(account, elsewhere, "in other objects");
+	account_drop(account, external, "in the PLT, or not at the start of an instruction");
+	raw_profile_seal(raw);
+	return code->failed ? &error_no_memory : NULL;
+}

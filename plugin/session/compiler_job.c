@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/collector.h>
+#include <profgen/compiler_job.h>
+#include <profgen/message.h>
+#include <profgen/object_choice.h>
+#include <profgen/summary.h>
+
+unsigned int compiler_job_needs(const struct request *request, const struct event *event)
+{
+	if (request->symbolizer.leading_ip_only || !(event->traits & EVENT_BRANCH_STACK))
+		return NEED_IPS;
+	return NEED_BRANCHES | (request->sample_period ? NEED_BRANCH_DEPTH : 0);
+}
+
+static struct error *check_branch_stacks(const struct request *request, const struct event *event)
+{
+	if (event->traits & (EVENT_BRANCHES_ARE_CALL_STACK | EVENT_BRANCHES_FILTERED))
+		return error_failure(
+			"the branch stacks of %s were %s, so they hold no ranges; record with -b (-j any), or use --leading-ip-only",
+			event->name,
+			event->traits & EVENT_BRANCHES_FILTERED ? "filtered by branch type" :
+								  "recorded in call-stack mode");
+	if (!(event->traits & EVENT_BRANCH_STACK))
+		return error_failure(
+			"%s has no branch stacks; record with -b, or use --leading-ip-only",
+			event->name);
+	if (event->traits & EVENT_CALL_CHAIN && !request->ignore_stack_samples)
+		return error_failure(
+			"%s has both call chains and branch stacks, but context-sensitive profiles are not supported; "
+			"add --ignore-stack-samples for a flat one",
+			event->name);
+	return NULL;
+}
+
+static struct error *raw_from_samples(struct job *job, struct catalog *catalog)
+{
+	const struct request *request = job->request;
+	bool by_branches = !request->symbolizer.leading_ip_only;
+	struct error *err;
+
+	vector_for_each(event, &job->events)
+		if (by_branches && (err = check_branch_stacks(request, *event)))
+			return err;
+	if ((err = object_choose(&job->subject, catalog, request->binary, request->debug_binary,
+				 by_branches)))
+		return err;
+	if (by_branches)
+		return raw_profile_from_branches(&job->models.raw, &job->subject,
+						 request->sample_period, &job->account);
+	return raw_profile_from_ips(&job->models.raw, &job->subject, request->sample_period ?: 1,
+				    &job->account);
+}
+
+static u64 raw_base(const struct job *job)
+{
+	const struct image *image = &job->subject.binary->image;
+
+	if (!job->request->use_offset)
+		return 0;
+	return job->request->use_first_loadable_segment_as_base ? image->load_start : image->base;
+}
+
+static struct error *empty_profile(struct job *job, const char *reason)
+{
+	return error_failure("the profile of %s would be empty: %s%s",
+			     binary_path(job->subject.binary), reason,
+			     buffer_text(&job->account.lines));
+}
+
+static struct error *build_raw(struct job *job, struct catalog *catalog)
+{
+	const char *path = job->request->unsymbolized_profile;
+	const struct raw_profile *raw = &job->models.raw;
+	struct error *err = path ? raw_text_read(path, raw_base(job), &job->models.raw) :
+				   raw_from_samples(job, catalog);
+
+	if (err)
+		return err;
+	job->models.raw_base = raw_base(job);
+	if (!raw->ranges.count && !raw->branches.count)
+		return empty_profile(job, path ? "the unsymbolized profile has no counts" :
+						 "no sample could be used; record for longer");
+	return NULL;
+}
+
+static struct error *check_density(struct job *job)
+{
+	const struct request *request = job->request;
+	double density, wanted = request->profile_density_threshold;
+	struct error *err =
+		summary_density(&job->models.source, request->profile_density_cutoff_hot, &density);
+
+	if (err)
+		return err;
+	if (request->show_density)
+		message_note(
+			"%s: functions with a density of %.1f or more hold %.2f%% of the counts",
+			request->output, density,
+			(double)request->profile_density_cutoff_hot / 10000);
+	/* Hits are meant to be sparse: most lines never miss. */
+	if (density > 0 && density < wanted && !request->symbolizer.leading_ip_only)
+		message_warning(
+			"%s: the profile's density is low (%.1f samples a line); it would optimise better with %.1fx more samples, "
+			"so record for longer or with a shorter period",
+			request->output, density, wanted / density);
+	return NULL;
+}
+
+static bool has_counts(const struct source_profile *profile)
+{
+	vector_for_each(function, &profile->functions)
+		if ((*function)->total || (*function)->head)
+			return true;
+	return false;
+}
+
+static struct error *build_source(struct job *job)
+{
+	const struct request *request = job->request;
+	struct binary *binary = job->subject.binary;
+	struct coverage coverage;
+	struct error *err;
+
+	if (image_has_pseudo_probes(&binary->image) && !request->use_dwarf_correlation)
+		return error_failure(
+			"%s has pseudo probes, but probe-based profiles are not supported; add --use-dwarf-correlation for one by line",
+			binary_path(binary));
+	if ((err = symbolize(&job->models.raw, binary, source_policy_llvm(&binary->image),
+			     &request->symbolizer, &job->models.source, &coverage)))
+		return err;
+	if (request->symbolizer.leading_ip_only && !request->unsymbolized_profile)
+		account_drop(&job->account, coverage.unlocated / (request->sample_period ?: 1),
+			     "in code without debug info");
+	else if (coverage.unlocated)
+		account_note(
+			&job->account,
+			"%.1f%% of the instructions that ran have no debug info, and are left out",
+			percent(coverage.unlocated,
+				saturating_add(coverage.located, coverage.unlocated)));
+	if (!has_counts(&job->models.source))
+		return empty_profile(
+			job,
+			request->unsymbolized_profile ?
+				"no address lies in a function with debug info; check --binary and --use-offset" :
+				"the sampled code has no debug info, or the samples have no weight; build it with -g, and check --sample-period");
+	return check_density(job);
+}
+
+struct error *compiler_job_build(struct job *job, struct catalog *catalog)
+{
+	const struct models *models = &job->models;
+	struct error *err = build_raw(job, catalog);
+
+	if (err)
+		return err;
+	buffer_printf(&job->description, "%s profile of %s, ",
+		      job->request->symbolizer.leading_ip_only ? "leading-IP" : "execution",
+		      binary_path(job->subject.binary));
+	if (job->request->format->model == MODEL_RAW) {
+		buffer_printf(&job->description, "%zu range%s", models->raw.ranges.count,
+			      plural(models->raw.ranges.count));
+		return NULL;
+	}
+	err = build_source(job);
+	buffer_printf(&job->description, "%zu function%s", models->source.functions.count,
+		      plural(models->source.functions.count));
+	return err;
+}

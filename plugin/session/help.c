@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
+#include <profgen/option_table.h>
+
+#define HELP_COLUMN 28
+
+static void describe(struct buffer *out, const struct option_spec *spec)
+{
+	size_t start = out->bytes.count;
+
+	if (spec->type == OPTION_HEADING) {
+		buffer_printf(out, "\n%s:\n", spec->help);
+		return;
+	}
+	buffer_add_string(out, "  ");
+	if (spec->alias && !spec->alias[1])
+		buffer_printf(out, "-%s, ", spec->alias);
+	buffer_printf(out, "--%s", spec->name);
+	if (spec->value)
+		buffer_printf(out, spec->type == OPTION_PERF_OPTIONAL_VALUE ? "[=%s]" : "=%s",
+			      spec->value);
+
+	int width = (int)(out->bytes.count - start);
+
+	if (width + 2 > HELP_COLUMN) {
+		buffer_add_string(out, "\n");
+		width = 0;
+	}
+	buffer_printf(out, "%*s%s\n", HELP_COLUMN - width, "", spec->help);
+}
+
+struct error *options_print_help(const struct options *options)
+{
+	struct buffer out __buffer = { .has_sink = true, .sink = STDOUT_FILENO };
+
+	if (!options->help) {
+		buffer_add_string(&out, "perf-profgen " PROFGEN_VERSION "\n");
+		return buffer_finish(&out);
+	}
+	buffer_add_string(
+		&out,
+		"usage: perf profgen [OPTIONS] -o FILE [--next OPTIONS -o FILE]...\n"
+		"\n"
+		"Turns a perf recording into profiles. Options take one dash or two, and their\n"
+		"value after '=' or a space. Switches take only =0, =1, =true or =false.\n");
+	for (size_t i = 0; i < option_table_size; i++)
+		if (option_table[i].help)
+			describe(&out, &option_table[i]);
+	return buffer_finish(&out);
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include <profgen/compiler_job.h>
+#include <profgen/event_choice.h>
+
+struct error *job_init(struct job *job, const struct request *request, struct catalog *catalog)
+{
+	struct error *err;
+
+	*job = (struct job){ .request = request, .subject.events = &job->events };
+	if ((err = output_init(&job->output, request->output)))
+		return err;
+	if (job->output.kind == OUTPUT_STANDARD && request->format->binary && isatty(STDOUT_FILENO))
+		return error_usage("the %s format is not for a terminal; name a file with -o",
+				   request->format->name);
+	if (!request->binary)
+		return NULL;
+	/* One that was deleted may still be in perf's cache, once the recording gives its ID. */
+	if (!request->unsymbolized_profile && access(request->binary, F_OK) && errno == ENOENT)
+		return NULL;
+	return catalog_add(catalog, request->binary, request->debug_binary, &job->subject.binary);
+}
+
+void job_deinit(struct job *job)
+{
+	output_deinit(&job->output);
+	vector_deinit(&job->events);
+	vector_deinit(&job->subject.objects);
+	raw_profile_deinit(&job->models.raw);
+	source_profile_deinit(&job->models.source);
+	account_deinit(&job->account);
+	buffer_deinit(&job->description);
+}
+
+unsigned int job_needs(const struct job *job, const struct event *event)
+{
+	const struct request *request = job->request;
+
+	if (request->unsymbolized_profile || !event_is_candidate(&request->events, event->name))
+		return 0;
+	return compiler_job_needs(request, event);
+}
+
+static struct error *choose_events(struct job *job, const struct counts *counts)
+{
+	struct error *err = event_choose(counts, &job->request->events, &job->events);
+	u64 seen = 0, counted = 0;
+
+	if (err)
+		return err;
+	vector_for_each(event, &counts->events)
+		accumulate(&job->account.offered, (*event)->seen);
+	vector_for_each(event, &job->events) {
+		accumulate(&seen, (*event)->seen);
+		accumulate(&counted, (*event)->counted);
+	}
+	if (!counted)
+		return error_failure(
+			"none of the %" PRIu64
+			" samples of %s passed perf's filters; check --pid, --tid, --comms, --cpu and --time",
+			seen, job->events.items[0]->name);
+	account_drop(&job->account, job->account.offered - seen, "of other events");
+	account_drop(&job->account, seen - counted,
+		     "left out by perf's filters, such as --pid and --time");
+	return NULL;
+}
+
+struct error *job_build(struct job *job, const struct counts *counts, struct catalog *catalog)
+{
+	struct error *err = job->request->unsymbolized_profile ? NULL : choose_events(job, counts);
+
+	job->subject.counts = counts;
+	return err ?: compiler_job_build(job, catalog);
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/message.h>
+#include <profgen/object_choice.h>
+#include <profgen/path.h>
+
+#define LISTED_OBJECTS 10
+/* Shells and launchers take a few samples too; the program has this share of all programs'. */
+#define CLEAR_PERCENT 90
+#define MINOR_PERCENT 10
+
+struct candidate {
+	const struct object *object;
+	u32 number;
+	u64 hits;
+	bool sampled;
+};
+
+struct census {
+	VECTOR(struct candidate) candidates; /* every object, the most sampled first */
+	u64 hits;
+	struct buffer list;
+};
+
+static void census_deinit(struct census *census)
+{
+	vector_deinit(&census->candidates);
+	buffer_deinit(&census->list);
+}
+
+static int candidate_order(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return compare(b->hits, a->hits)				      ?:
+		       strcmp(object_path(a->object), object_path(b->object)) ?:
+		       memcmp(&a->object->key.build_id, &b->object->key.build_id,
+			      sizeof(struct build_id));
+}
+
+static bool census_take(struct census *census, const struct subject *subject, bool by_branches)
+{
+	table_for_each(object, &subject->counts->objects)
+		if (!vector_push(&census->candidates,
+				 (struct candidate){ .object = object,
+						     .number = census->candidates.count }))
+			return false;
+	vector_for_each(event, subject->events) {
+		table_for_each(share, &(*event)->shares) {
+			struct candidate *candidate = &census->candidates.items[share->key.object];
+
+			candidate->hits += share->hits;
+			candidate->sampled |= share->hits || (by_branches && share->branch_stacks);
+			census->hits += share->hits;
+		}
+	}
+	vector_sort(&census->candidates, candidate_order);
+	return true;
+}
+
+static const char *census_list(struct census *census)
+{
+	size_t listed = 0;
+
+	vector_for_each(candidate, &census->candidates)
+		if (candidate->sampled && listed++ < LISTED_OBJECTS)
+			buffer_printf(&census->list, "\n%5.1f%%  %s",
+				      percent(candidate->hits, census->hits),
+				      object_path(candidate->object));
+	if (listed > LISTED_OBJECTS)
+		buffer_printf(&census->list, "\nand %zu more", listed - LISTED_OBJECTS);
+	return buffer_text(&census->list);
+}
+
+static struct error *choose_named(struct subject *subject, struct census *census, const char *path)
+{
+	const struct elf_file *file = subject->binary ? subject->binary->image.executable : NULL;
+	const struct build_id id = file ? file->build_id : (struct build_id){};
+	const struct object *match = NULL;
+	enum likeness best = UNRELATED;
+
+	vector_for_each(candidate, &census->candidates) {
+		enum likeness likeness = object_likeness(candidate->object, path, &id);
+
+		if (likeness > best) {
+			best = likeness;
+			match = candidate->object;
+			subject->objects.count = 0;
+		}
+		if (likeness == best && likeness > OTHER_BUILD && candidate->sampled &&
+		    !vector_push(&subject->objects, (u64)candidate->number))
+			return &error_no_memory;
+	}
+	if (best == OTHER_BUILD)
+		return object_rebuilt_error(match, file);
+	if (!subject->objects.count)
+		return error_failure(
+			"%s %s; give --binary one of the objects that have samples:%s", path,
+			file ? "has no samples" :
+			       "does not exist, and the recording has no samples of that name",
+			census_list(census));
+	if (subject->objects.count > 1 &&
+	    (best == SAME_NAME || (best == SAME_PATH && match->key.build_id.size)))
+		return error_failure(
+			"several recorded objects could be %s, and no build ID says which; give --binary the very file, "
+			"or choose a process with --pid:%s",
+			path, census_list(census));
+	if (file && !id.size && match->key.build_id.size)
+		message_warning(
+			"%s has no build ID, but the %s that ran had %s; it may be another build",
+			path, object_path(match), build_id_text(&match->key.build_id).hex);
+	return NULL;
+}
+
+static bool is_program(const struct object *object)
+{
+	struct elf_file *file = elf_file_try(object_path(object), &(struct build_id){});
+	bool program =
+		file ? elf_file_is_program(file) : !strstr(path_name(object_path(object)), ".so");
+
+	elf_file_close(file);
+	return program;
+}
+
+static struct error *choose_program(struct subject *subject, struct census *census)
+{
+	const struct candidate *first = NULL;
+	u64 hits = 0;
+	size_t programs = 0;
+
+	vector_for_each(candidate, &census->candidates) {
+		if (!candidate->sampled || candidate->object->kind != OBJECT_FILE ||
+		    !is_program(candidate->object))
+			continue;
+		first = first ?: candidate;
+		hits += candidate->hits;
+		programs++;
+	}
+	if (!first || (programs > 1 && percent(first->hits, hits) < CLEAR_PERCENT))
+		return error_failure(
+			"it is unclear which program to profile; give --binary one of these:%s",
+			census_list(census));
+	if (percent(first->hits, census->hits) < MINOR_PERCENT)
+		message_warning("few of the samples are in %s; for another object, use --binary:%s",
+				object_path(first->object), census_list(census));
+	return vector_push(&subject->objects, (u64)first->number) ? NULL : &error_no_memory;
+}
+
+struct error *object_choose(struct subject *subject, struct catalog *catalog, const char *path,
+			    const char *debug_path, bool by_branches)
+{
+	struct census census __cleanup(census_deinit) = {};
+
+	if (!census_take(&census, subject, by_branches))
+		return &error_no_memory;
+
+	struct error *err =
+		path ? choose_named(subject, &census, path) : choose_program(subject, &census);
+
+	if (err || subject->binary)
+		return err;
+	return catalog_require(catalog, subject->counts, subject->objects.items[0], debug_path,
+			       &subject->binary);
+}

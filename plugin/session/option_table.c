@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/option_table.h>
+
+#define HEADING(text)                                  \
+	{                                              \
+		.help = (text), .type = OPTION_HEADING \
+	}
+#define RUN(kind, member) .type = (kind), .offset = offsetof(struct options, member)
+#define PERF(kind) RUN(kind, perf_arguments)
+#define PROFILE(kind, member, for_models)                                                \
+	.type = (kind), .per_request = true, .offset = offsetof(struct request, member), \
+	.models = (for_models)
+
+#define ANY 0
+#define COMPILER (MODEL_RAW | MODEL_SOURCE)
+
+/* clang-format off */
+const struct option_spec option_table[] = {
+	HEADING("Input, for the whole run"),
+	{ "perfdata", "i", "FILE", "the recording; - is standard input (default: perf.data)",
+	  RUN(OPTION_STRING, input) },
+	{ "pid", NULL, "PID,...", "only these processes", PERF(OPTION_PERF_VALUE) },
+	{ "tid", NULL, "TID,...", "only these threads", PERF(OPTION_PERF_VALUE) },
+	{ "comms", NULL, "NAME,...", "only these commands", PERF(OPTION_PERF_VALUE) },
+	{ "cpu", NULL, "LIST", "only these CPUs", PERF(OPTION_PERF_VALUE) },
+	{ "time", NULL, "START,STOP", "only this span of time", PERF(OPTION_PERF_VALUE) },
+	{ "itrace", NULL, "OPTIONS", "how perf makes samples from a hardware trace",
+	  PERF(OPTION_PERF_OPTIONAL_VALUE) },
+	{ "force", NULL, NULL, "read a recording that another user owns", PERF(OPTION_PERF_FLAG) },
+	{ "debug-dir", NULL, "DIR", "also look here for debug files; may be repeated",
+	  RUN(OPTION_LIST, debug_dirs) },
+
+	HEADING("The binary, kept past --next"),
+	{ "binary", NULL, "FILE", "the program or library (default: the recorded program)",
+	  PROFILE(OPTION_STRING, binary, ANY) },
+	{ "debug-binary", NULL, "FILE", "the file with its DWARF (default: searched for)",
+	  PROFILE(OPTION_STRING, debug_binary, ANY) },
+
+	HEADING("Each profile"),
+	{ "output", "o", "FILE", "where to write it; - is standard output",
+	  PROFILE(OPTION_STRING, output, ANY) },
+	{ "format", NULL, "NAME", "extbinary (the default) or text",
+	  PROFILE(OPTION_FORMAT, format, ANY) },
+	{ "perf-event", NULL, "NAME", "use this event; may be repeated",
+	  PROFILE(OPTION_LIST, events, ANY) },
+	{ "perf-events", NULL, "NAME,...", "use these events together",
+	  PROFILE(OPTION_EVENT_LIST, events, ANY) },
+	{ "next", NULL, NULL, "start another profile, made in the same pass", .type = OPTION_NEXT },
+
+	HEADING("Profiles for compilers"),
+	{ "leading-ip-only", NULL, NULL, "count each sample at its IP, as for branch misses",
+	  PROFILE(OPTION_FLAG, symbolizer.leading_ip_only, COMPILER) },
+	{ "sample-period", NULL, "N", "let a sample stand for N events",
+	  PROFILE(OPTION_COUNT, sample_period, COMPILER) },
+	{ "ignore-stack-samples", NULL, NULL, "use the branch stacks and not the call chains",
+	  PROFILE(OPTION_FLAG, ignore_stack_samples, COMPILER) },
+	{ "use-dwarf-correlation", NULL, NULL, "use DWARF even if there are pseudo probes",
+	  PROFILE(OPTION_FLAG, use_dwarf_correlation, COMPILER) },
+	{ "update-total-samples", NULL, NULL, "make totals the sums of the line counts",
+	  PROFILE(OPTION_FLAG, symbolizer.update_total_samples, COMPILER) },
+	{ "trim-cold-profile", NULL, NULL, "leave out cold functions",
+	  PROFILE(OPTION_FLAG, symbolizer.trim_cold_profile, COMPILER) },
+	{ "fill-zero-for-all-funcs", NULL, NULL, "write zeros for functions with no samples",
+	  PROFILE(OPTION_FLAG, symbolizer.fill_zero_for_all_funcs, COMPILER) },
+	{ "populate-profile-symbol-list", NULL, NULL, "list every function, in extbinary",
+	  PROFILE(OPTION_FLAG, symbolizer.populate_profile_symbol_list, COMPILER) },
+	{ "show-density", NULL, NULL, "report the samples for each line",
+	  PROFILE(OPTION_FLAG, show_density, COMPILER) },
+	{ "profile-density-threshold", NULL, "N", "warn below this density (default: 50)",
+	  PROFILE(OPTION_REAL, profile_density_threshold, COMPILER) },
+	{ "profile-density-cutoff-hot", NULL, "PPM", "the share of counts that it covers (default: 990000)",
+	  PROFILE(OPTION_COUNT, profile_density_cutoff_hot, COMPILER) },
+	{ "skip-symbolization", NULL, NULL, "write ranges and branches by address",
+	  PROFILE(OPTION_FLAG, skip_symbolization, COMPILER) },
+	{ "unsymbolized-profile", "up", "FILE", "read such a file instead of a recording",
+	  PROFILE(OPTION_STRING, unsymbolized_profile, COMPILER) },
+	{ "use-offset", NULL, NULL, "its addresses count from the code's start (default: 1)",
+	  PROFILE(OPTION_FLAG, use_offset, COMPILER) },
+	{ "use-first-loadable-segment-as-base", NULL, NULL, "they count from the first segment instead",
+	  PROFILE(OPTION_FLAG, use_first_loadable_segment_as_base, COMPILER) },
+
+	HEADING("Other"),
+	{ "quiet", "q", NULL, "no progress and no closing account", RUN(OPTION_FLAG, quiet) },
+	{ "version", NULL, NULL, "print the version", RUN(OPTION_FLAG, version) },
+	{ "help", "h", NULL, "print this", RUN(OPTION_FLAG, help) },
+	{ "pd", "input", NULL, NULL, RUN(OPTION_STRING, input) },
+	{ "driven", NULL, NULL, NULL, RUN(OPTION_FLAG, driven) },
+};
+/* clang-format on */
+
+const size_t option_table_size = ARRAY_SIZE(option_table);
+
+const char *option_absence(const char *name)
+{
+	static const struct {
+		const char *names, *reason;
+	} absent[] = {
+		{ " perfscript ps ", "we read the recording itself; give it with -i" },
+		{ " dwp ", "libdw 0.191 and later find BINARY.dwp by themselves" },
+		{ " kernel ", "kernel profiles are not supported" },
+		{ " compress-recursion csprof-max-cold-context-depth csprof-max-context-depth"
+		  " csprof-max-unsymbolized-context-depth csprof-merge-cold-context csspgo-preinliner"
+		  " gen-cs-nested-profile infer-missing-frames llvm-sample-profile load-function-from-symbol"
+		  " max-search-depth use-context-cost-for-preinliner ",
+		  "context-sensitive and pseudo-probe profiles are not supported" },
+		{ " disassemble-functions show-canonical-fname show-detailed-warning show-disassembly-only"
+		  " show-mmap-events show-pseudo-probe show-source-locations ",
+		  "llvm-objdump and perf script show those details" },
+		{ " data-access-perftrace use-md5 profile-summary-cold-count profile-summary-hot-count"
+		  " profile-summary-cutoff-cold profile-summary-cutoff-hot ",
+		  "use llvm-profgen or llvm-profdata for that" },
+	};
+	size_t length = strlen(name);
+
+	array_for_each(group, absent)
+		for (const char *at = group->names; (at = strchr(at, ' ')); at++)
+			if (!strncmp(at + 1, name, length) && at[1 + length] == ' ')
+				return group->reason;
+	return NULL;
+}

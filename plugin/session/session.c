@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <unistd.h>
+
+#include <profgen/interrupt.h>
+#include <profgen/message.h>
+#include <profgen/recording.h>
+#include <profgen/session.h>
+
+static unsigned int needs_of_jobs(void *owner, const struct event *event)
+{
+	const struct session *session = owner;
+	unsigned int needs = 0;
+
+	for (size_t i = 0; i < session->job_count; i++)
+		needs |= job_needs(&session->jobs[i], event);
+	return needs;
+}
+
+static struct error *protect(const struct session *session, const struct stat *input,
+			     const char *name)
+{
+	for (size_t i = 0; i < session->job_count; i++)
+		if (output_would_replace(&session->jobs[i].output, input))
+			return error_usage(
+				"the output %s would replace the input %s; give -o another name",
+				session->jobs[i].output.name, name);
+	return NULL;
+}
+
+static struct error *check_job(const struct session *session, const struct job *job)
+{
+	const char *inputs[] = { job->request->binary, job->request->debug_binary,
+				 job->request->unsymbolized_profile };
+	struct stat status;
+	struct error *err;
+
+	for (const struct job *earlier = session->jobs; earlier < job; earlier++)
+		if (output_same(&earlier->output, &job->output))
+			return error_usage(
+				"two profiles would go to the same output, %s; give each its own -o",
+				job->output.name);
+	array_for_each(input, inputs)
+		if (*input && !stat(*input, &status) && (err = protect(session, &status, *input)))
+			return err;
+	return NULL;
+}
+
+struct error *session_init(struct session *session, const struct options *options)
+{
+	struct error *err;
+
+	*session = (struct session){
+		.options = options,
+		.catalog.debug_dirs = &options->debug_dirs,
+		.jobs = calloc(options->requests.count, sizeof(*session->jobs)),
+		.standard_output = STDOUT_FILENO,
+	};
+	collector_init(&session->collector, &session->counts, &session->catalog, needs_of_jobs,
+		       session);
+	if ((err = session->jobs ? counts_init(&session->counts) : &error_no_memory))
+		return err;
+	vector_for_each(request, &options->requests)
+		if ((err = job_init(&session->jobs[session->job_count++], request,
+				    &session->catalog)))
+			return err;
+	for (size_t i = 0; i < session->job_count; i++)
+		if ((err = check_job(session, &session->jobs[i])))
+			return err;
+	for (const struct job *job = session->jobs; job < session->jobs + session->job_count; job++)
+		if (job->subject.binary && job->request->format->model != MODEL_RAW)
+			binary_preload(job->subject.binary);
+	return NULL;
+}
+
+void session_deinit(struct session *session)
+{
+	for (size_t i = 0; i < session->job_count; i++)
+		job_deinit(&session->jobs[i]);
+	free(session->jobs);
+	collector_deinit(&session->collector);
+	catalog_deinit(&session->catalog);
+	counts_deinit(&session->counts);
+}
+
+struct error *session_set_file(struct session *session, int fd, const char *name)
+{
+	if (fstat(fd, &session->file_status))
+		return error_failure("cannot read %s: %m", name);
+	session->has_file = true;
+	session->file_lists_build_ids = recording_lists_build_ids(fd);
+	return protect(session, &session->file_status, name) ?: recording_check(fd, name);
+}
+
+bool session_uses_standard_output(const struct session *session)
+{
+	for (size_t i = 0; i < session->job_count; i++)
+		if (session->jobs[i].output.kind == OUTPUT_STANDARD)
+			return true;
+	return false;
+}
+
+/* Without build IDs, the time of a file is the only sign that it was rebuilt. */
+static void warn_if_newer(const struct session *session, const struct job *job)
+{
+	const struct elf_file *file = job->subject.binary->image.executable;
+	const struct timespec *built = &file->status.st_mtim,
+			      *recorded = &session->file_status.st_mtim;
+	bool ids_recorded = session->file_lists_build_ids;
+
+	vector_for_each(event, &session->counts.events)
+		ids_recorded |= !!((*event)->traits & EVENT_MAPPINGS_HAVE_BUILD_IDS);
+	if (!session->has_file || !job->events.count || (ids_recorded && file->build_id.size))
+		return;
+	if ((compare(built->tv_sec, recorded->tv_sec) ?:
+		     compare(built->tv_nsec, recorded->tv_nsec)) > 0)
+		message_warning(
+			"%s is newer than the recording, which has no build ID for it; if it was rebuilt, the profile is wrong. "
+			"Link with --build-id and record with --buildid-mmap",
+			file->path);
+}
+
+static struct error *build(struct session *session, struct job *job)
+{
+	struct error *err = job_build(job, &session->counts, &session->catalog);
+
+	if (!err && job->subject.binary) {
+		warn_if_newer(session, job);
+		err = protect(session, &job->subject.binary->image.executable->status,
+			      binary_path(job->subject.binary));
+	}
+	return err && session->job_count > 1 ? error_wrap(err, "%s", job->output.name) : err;
+}
+
+static struct error *write_outputs(struct session *session, bool files)
+{
+	struct error *err;
+
+	for (struct job *job = session->jobs; job < session->jobs + session->job_count; job++) {
+		if ((job->output.kind == OUTPUT_FILE) != files)
+			continue;
+		if ((err = output_open(&job->output, session->standard_output)) ||
+		    (err = job->request->format->write(&job->models, &job->output.buffer)) ||
+		    (err = output_close(&job->output)))
+			return err;
+	}
+	return interrupt_seen() ? &error_interrupted : NULL;
+}
+
+static struct error *publish(struct session *session)
+{
+	for (size_t i = 0; i < session->job_count; i++) {
+		struct error *err = output_publish(&session->jobs[i].output);
+
+		if (!err)
+			continue;
+		while (i--)
+			output_retract(&session->jobs[i].output);
+		return err;
+	}
+	return NULL;
+}
+
+static void print_account(struct job *job)
+{
+	const struct account *account = &job->account;
+	struct buffer text __buffer = {};
+
+	buffer_printf(&text, "wrote %s (%s): %s",
+		      job->output.kind == OUTPUT_STANDARD ? "standard output" : job->output.name,
+		      job->request->format->name, buffer_text(&job->description));
+	if (job->events.count)
+		buffer_printf(&text, "\n%" PRIu64 " sample%s seen, %" PRIu64 " used",
+			      account->offered, plural(account->offered),
+			      account->offered - account->dropped);
+	vector_for_each(event, &job->events)
+		buffer_printf(&text, "%s%s", event == job->events.items ? ", of " : " and ",
+			      (*event)->name);
+	message_note("%s%s", buffer_text(&text), buffer_text(&job->account.lines));
+}
+
+struct error *session_finish(struct session *session)
+{
+	struct error *err;
+
+	for (size_t i = 0; i < session->job_count; i++)
+		if ((err = build(session, &session->jobs[i])))
+			return err;
+	interrupt_catch();
+	/* Files come first: they can be taken back, and what went down a pipe cannot. */
+	if ((err = write_outputs(session, true)) || (err = write_outputs(session, false)) ||
+	    (err = publish(session)))
+		return err;
+	for (size_t i = 0; i < session->job_count && !session->options->quiet; i++)
+		print_account(&session->jobs[i]);
+	return NULL;
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+
+#include <profgen/debug_info.h>
+#include <profgen/path.h>
+
+struct error *debug_info_init(struct debug_info *info, const struct image *image,
+			      const string_vector *debug_dirs)
+{
+	struct error *err;
+
+	*info = (struct debug_info){ .image = image };
+	if ((err = dwarf_file_init(&info->dwarf, image, debug_dirs)) ||
+	    (err = function_index_init(&info->index, &info->dwarf, image, &info->strings)))
+		return err;
+	info->scopes = calloc(info->index.ranges.count + 1, sizeof(*info->scopes));
+	info->lines = calloc(info->index.units.count + 1, sizeof(*info->lines));
+	return info->scopes && info->lines ? NULL : &error_no_memory;
+}
+
+void debug_info_deinit(struct debug_info *info)
+{
+	for (size_t i = 0; info->scopes && i < info->index.ranges.count; i++)
+		scope_map_deinit(&info->scopes[i]);
+	for (size_t i = 0; info->lines && i < info->index.units.count; i++)
+		line_table_deinit(&info->lines[i].table);
+	free(info->scopes);
+	free(info->lines);
+	function_index_deinit(&info->index);
+	dwarf_file_deinit(&info->dwarf);
+	string_pool_deinit(&info->strings);
+	arena_deinit(&info->arena);
+}
+
+static const char *unit_string(struct unit *unit, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(&unit->die, name, &attribute));
+}
+
+/* A profile without these functions would tell the compiler that they are cold. */
+static struct error *check_not_lost(struct debug_info *info, u64 address)
+{
+	const struct lost_range *lost =
+		vector_find_last(&info->index.lost, range, range->start <= address);
+
+	if (!lost || address >= lost->end)
+		return NULL;
+
+	struct unit *unit = &info->index.units.items[lost->unit];
+	const char *path = info->dwarf.file->path;
+	const char *name = unit_string(unit, DW_AT_dwo_name)		 ?:
+				   unit_string(unit, DW_AT_GNU_dwo_name) ?:
+									   "a .dwo file";
+	char *package __free = path_format("%s.dwp", path);
+
+	if (package && !access(package, F_OK))
+		return error_failure(
+			"cannot read %s from %s: a .dwp package needs elfutils 0.191 or later (this is %s); or put the .dwo files back",
+			name, package, dwfl_version(NULL));
+	return error_failure(
+		"part of the debug info of %s is in %s, which is missing or from another build; put it back in %s, or beside the binary",
+		path, name, unit_string(unit, DW_AT_comp_dir) ?: "the build folder");
+}
+
+static struct error *load_lines(struct debug_info *info, u32 index)
+{
+	struct unit *unit = &info->index.units.items[index];
+	struct unit_lines *lines = &info->lines[index];
+
+	if (lines->loaded || !dwarf_hasattr(&unit->die, DW_AT_stmt_list))
+		return NULL;
+
+	struct error *err = line_table_init(&lines->table, &info->dwarf.lines,
+					    die_number(&unit->die, DW_AT_stmt_list),
+					    unit_string(unit, DW_AT_comp_dir) ?: "", info->image);
+
+	if (err) {
+		line_table_deinit(&lines->table);
+		return error_wrap(err, "%s", info->dwarf.file->path);
+	}
+	lines->loaded = true;
+	return NULL;
+}
+
+struct error *debug_info_locate(struct debug_info *info, u64 address, struct position *position)
+{
+	const struct function_range *range = function_index_find(&info->index, address);
+	struct error *err;
+
+	*position = (struct position){};
+	if (!range)
+		return check_not_lost(info, address);
+
+	struct scope_map *scopes = &info->scopes[range - info->index.ranges.items];
+
+	if (!scopes->cells.count &&
+	    (err = scope_map_init(scopes, range, &info->dwarf, &info->strings, &info->arena))) {
+		scope_map_deinit(scopes);
+		return err;
+	}
+	if ((err = load_lines(info, range->unit)))
+		return err;
+
+	const struct line_row *row = line_table_find(&info->lines[range->unit].table, address);
+
+	*position = (struct position){
+		.scope = scope_map_find(scopes, address),
+		.line = row ? row->line : 0,
+		.discriminator = row ? row->discriminator : 0,
+		.unit = range->unit,
+		.file = row ? row->file : UINT32_MAX,
+	};
+	if (!position->scope->name)
+		*position = position_to_caller(position);
+	return NULL;
+}
+
+const char *debug_info_file(struct debug_info *info, const struct position *position)
+{
+	return line_table_path(&info->lines[position->unit].table, position->file, &info->strings);
+}

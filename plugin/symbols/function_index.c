@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <dwarf.h>
+
+#include <profgen/function_index.h>
+
+struct scan {
+	struct function_index *index;
+	const struct dwarf_file *dwarf;
+	const struct image *image;
+	struct string_pool *strings;
+};
+
+static struct error *add_subprogram(struct scan *scan, Dwarf_Die *die)
+{
+	struct function_index *index = scan->index;
+	struct function *function = NULL;
+	Dwarf_Addr base, start, end;
+	ptrdiff_t next = 0;
+
+	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
+		return NULL;
+	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
+		/* Linkers park discarded functions at or near 0. */
+		if (end <= start || !image_section(scan->image, start))
+			continue;
+		if (!function) {
+			struct function wanted = { .key.name = die_function_name(die) };
+
+			if (!wanted.key.name)
+				return NULL;
+			wanted.key.name = string_pool_add(scan->strings, wanted.key.name);
+			function =
+				wanted.key.name ? table_get(&index->functions, &wanted.key) : NULL;
+			if (!function)
+				return &error_no_memory;
+		}
+
+		struct function_range range = {
+			.start = start,
+			.end = end,
+			.function = function - index->functions.items,
+			.unit = index->units.count - 1,
+			.order = index->ranges.count,
+			.die = *die,
+		};
+
+		if (!vector_push(&function->extents, (struct extent){ start, end }) ||
+		    !vector_push(&index->ranges, range))
+			return &error_no_memory;
+	}
+	return next < 0 ? dwarf_file_error(scan->dwarf) : NULL;
+}
+
+static bool may_hold_functions(Dwarf_Die *die, int tag, bool in_function)
+{
+	switch (tag) {
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+	case DW_TAG_subprogram:
+	case DW_TAG_lexical_block:
+		return true;
+	case DW_TAG_class_type:
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+	case DW_TAG_enumeration_type:
+		/*
+		 * Types are most of the DWARF. GCC defines methods inside them only in local
+		 * classes, and it alone gives the sibling link that makes skipping a gain.
+		 */
+		return in_function || !dwarf_hasattr(die, DW_AT_sibling);
+	default:
+		return false;
+	}
+}
+
+static struct error *scan_children(struct scan *scan, Dwarf_Die *parent, int depth,
+				   bool in_function)
+{
+	struct error *err;
+	Dwarf_Die die;
+	int status;
+
+	if (depth > MAX_DIE_DEPTH)
+		return dwarf_file_too_deep(scan->dwarf);
+	for (status = dwarf_child(parent, &die); !status; status = dwarf_siblingof(&die, &die)) {
+		int tag = dwarf_tag(&die);
+		bool is_function = tag == DW_TAG_subprogram;
+
+		if (is_function && (err = add_subprogram(scan, &die)))
+			return err;
+		if (may_hold_functions(&die, tag, in_function) &&
+		    (err = scan_children(scan, &die, depth + 1, in_function || is_function)))
+			return err;
+	}
+	return status < 0 ? dwarf_file_error(scan->dwarf) : NULL;
+}
+
+static struct error *add_lost_unit(struct function_index *index, Dwarf_Die *skeleton)
+{
+	struct lost_range range = { .unit = index->units.count - 1 };
+	Dwarf_Addr base;
+
+	for (ptrdiff_t next = 0;
+	     (next = dwarf_ranges(skeleton, next, &base, &range.start, &range.end)) > 0;)
+		if (!vector_push(&index->lost, range))
+			return &error_no_memory;
+	return NULL;
+}
+
+static struct error *scan_units(struct scan *scan)
+{
+	Dwarf_CU *cu = NULL;
+	Dwarf_Die die, split;
+	u8 type;
+	int status;
+
+	while (!(status =
+			 dwarf_get_units(scan->dwarf->dwarf, cu, &cu, NULL, &type, &die, &split))) {
+		if (type != DW_UT_compile && type != DW_UT_skeleton)
+			continue;
+
+		Dwarf_Die *root = type == DW_UT_skeleton ? &split : &die;
+		struct unit unit = { .die = die };
+		Dwarf_Attribute attribute;
+
+		if (root->addr)
+			unit.producer =
+				dwarf_formstring(dwarf_attr(root, DW_AT_producer, &attribute));
+		if (!vector_push(&scan->index->units, unit))
+			return &error_no_memory;
+
+		struct error *err = root->addr ? scan_children(scan, root, 0, false) :
+						 add_lost_unit(scan->index, &die);
+
+		if (err)
+			return err;
+	}
+	return status < 0 ? dwarf_file_error(scan->dwarf) : NULL;
+}
+
+static size_t without_suffix(const char *name, size_t length, const char *suffix)
+{
+	const char *dot = memrchr(name, '.', length);
+	size_t through_dot = dot ? dot + 1 - name : 0, size = strlen(suffix);
+
+	if (through_dot > size && !memcmp(name + through_dot - size, suffix, size))
+		return through_dot - size;
+	return length;
+}
+
+size_t canonical_length(const char *name)
+{
+	return without_suffix(name, without_suffix(name, strlen(name), ".llvm."), ".part.");
+}
+
+static bool is_entry(const struct function_range *range, const struct function *function,
+		     const struct symbol_table *table)
+{
+	for (size_t i = symbol_table_from(table, range->start);
+	     i < table->symbols.count && table->symbols.items[i].address < range->end; i++) {
+		const char *name = table->symbols.items[i].name;
+		size_t length = canonical_length(name);
+
+		if (function->extents.count == 1 ||
+		    (!strncmp(function->key.name, name, length) && !function->key.name[length]))
+			return true;
+	}
+	return !table->complete && range->start == function->extents.items[0].start;
+}
+
+static int range_order(const void *left, const void *right)
+{
+	const struct function_range *a = left, *b = right;
+
+	return compare(a->start, b->start) ?: compare(a->order, b->order);
+}
+
+static int lost_order(const void *left, const void *right)
+{
+	const struct lost_range *a = left, *b = right;
+
+	return compare(a->start, b->start) ?: compare(a->unit, b->unit);
+}
+
+struct error *function_index_init(struct function_index *index, const struct dwarf_file *dwarf,
+				  const struct image *image, struct string_pool *strings)
+{
+	struct scan scan = { index, dwarf, image, strings };
+
+	*index = (struct function_index){};
+
+	struct error *err = scan_units(&scan);
+
+	if (err)
+		return err;
+	vector_sort(&index->lost, lost_order);
+	vector_sort(&index->ranges, range_order);
+	vector_filter(&index->ranges, range,
+		      range == index->ranges.items || range->start != range[-1].start);
+	vector_for_each(range, &index->ranges)
+		range->is_entry = is_entry(range, function_of(index, range), &image->symbols);
+	return NULL;
+}
+
+void function_index_deinit(struct function_index *index)
+{
+	table_for_each(function, &index->functions)
+		vector_deinit(&function->extents);
+	table_deinit(&index->functions);
+	vector_deinit(&index->units);
+	vector_deinit(&index->ranges);
+	vector_deinit(&index->lost);
+}
+
+const struct function_range *function_index_find(const struct function_index *index, u64 address)
+{
+	const struct function_range *range =
+		vector_find_last(&index->ranges, item, item->start <= address);
+
+	return range && address < range->end ? range : NULL;
+}
+
+const struct function_range *function_index_entry(const struct function_index *index, u64 address)
+{
+	const struct function_range *range = function_index_find(index, address);
+
+	return range && range->start == address && range->is_entry ? range : NULL;
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/string_pool.h>
+
+#include "check.h"
+
+struct row {
+	struct pair {
+		u64 a, b;
+	} key;
+	u64 value;
+};
+
+static void table_keeps_rows_and_indices_as_it_grows(void)
+{
+	TABLE(struct row) table __table = {};
+
+	for (u64 round = 0; round < 2; round++) {
+		for (u64 i = 0; i < 50000; i++) {
+			struct pair key = { i << 40, i % 3 };
+			struct row *row = table_get(&table, &key);
+
+			CHECK(row == &table.items[i] && row->value == round);
+			row->value++;
+		}
+	}
+	CHECK(table.count == 50000);
+	CHECK(!table_find(&table, &((struct pair){ 0, 1 })));
+}
+
+static void set_is_sorted_and_searchable(void)
+{
+	static const u64 values[] = { 5, 1, 5, 9, 1, 1, 7 }, expected[] = { 1, 5, 7, 9 };
+	u64_vector set __vector = {};
+
+	array_for_each(value, values)
+		CHECK(vector_push(&set, *value));
+	u64_vector_make_set(&set);
+	CHECK(set.count == 4 && !memcmp(set.items, expected, sizeof(expected)));
+	CHECK(vector_bisect(&set, item, *item < 6) == 2);
+	CHECK(!vector_find_last(&set, item, *item <= 0));
+}
+
+static void pool_gives_one_pointer_for_one_text(void)
+{
+	struct string_pool pool __cleanup(string_pool_deinit) = {};
+	const char *name = string_pool_add(&pool, "a_longer_name");
+
+	CHECK(name == string_pool_add_bytes(&pool, "a_longer_name.cold", strlen(name)));
+	CHECK(name != string_pool_add(&pool, "a_longer_nam"));
+	CHECK_TEXT(string_pool_add(&pool, ""), "");
+}
+
+int main(void)
+{
+	table_keeps_rows_and_indices_as_it_grows();
+	set_is_sorted_and_searchable();
+	pool_gives_one_pointer_for_one_text();
+	return 0;
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/event_name.h>
+#include <profgen/function_index.h>
+
+#include "check.h"
+
+static void events_fit_by_their_parts(void)
+{
+	CHECK(event_name_fits("CYCLES", "cycles:upp"));
+	CHECK(event_name_fits("cycles:ppu", "cycles:upp"));
+	CHECK(event_name_fits("cycles:P", "cpu_core/cycles:P/"));
+	CHECK(event_name_fits("cycles:P", "cpu_atom/cycles/P"));
+	CHECK(event_name_fits("page-faults", "page-faults/period=1/"));
+	CHECK(!event_name_fits("cycles:k", "cycles:u"));
+	CHECK(!event_name_fits("cpu", "cpu-clock"));
+	CHECK(!event_name_fits("cpu_core/cycles/", "cpu_atom/cycles/"));
+	CHECK(!event_name_fits("sched", "sched:sched_switch"));
+	CHECK(event_name_halves("cpu_core/cycles:u/", "cpu_atom/cycles/u"));
+	CHECK(!event_name_halves("cpu_core/cycles/", "cpu_atom/instructions/"));
+}
+
+static void only_two_suffixes_are_dropped(void)
+{
+	CHECK(canonical_length("f.llvm.123") == 1);
+	CHECK(canonical_length("f.part.0.llvm.123") == 1);
+	CHECK(canonical_length("f.part.0.cold") == strlen("f.part.0.cold"));
+	CHECK(canonical_length("f.__uniq.7.llvm.1") == strlen("f.__uniq.7"));
+}
+
+int main(void)
+{
+	events_fit_by_their_parts();
+	only_two_suffixes_are_dropped();
+	return 0;
+}
