@@ -19,6 +19,9 @@ typedef int64_t s64;
 #define __printf(string, first) __attribute__((format(printf, string, first)))
 #define __must_check __attribute__((warn_unused_result))
 #define __unused __attribute__((unused))
+#ifndef __always_inline
+#define __always_inline inline __attribute__((always_inline))
+#endif
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 

@@ -39,6 +39,9 @@ void options_deinit(struct options *options);
 /* Whether any profile is made from samples. */
 bool options_need_recording(const struct options *options);
 
+/* Whether the driver can have perf show every change of the mappings; see map_watch.h. */
+bool options_show_mappings(const struct options *options);
+
 /* Prints what -h or --version asked for. */
 __must_check struct error *options_print_help(const struct options *options);
 

@@ -14,8 +14,14 @@ bool recording_has_magic(int fd);
 /* Fails if the recording in the regular file @fd, called @name, is not all there. */
 __must_check struct error *recording_check(int fd, const char *name);
 
-/* Whether its header has a table of build IDs. */
-bool recording_lists_build_ids(int fd);
+enum recording_feature {
+	FEATURE_BUILD_ID = 2,
+	FEATURE_AUXTRACE = 18,
+	FEATURE_DIR_FORMAT = 24
+};
+
+/* Whether the file's header lists this feature. A stream's lists none. */
+bool recording_has_feature(int fd, enum recording_feature feature);
 
 /* Follows the record boundaries of a pipe-format stream. Starts zeroed. */
 struct stream_framing {

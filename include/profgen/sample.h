@@ -20,6 +20,7 @@ struct sample {
 	u64 ip, period;
 	const struct perf_branch_entry *branches; /* newest first */
 	size_t branch_count;
+	u64 address_space; /* samples with the same nonzero number have the same mappings */
 
 	/* Valid only while the sample is, and only in its thread. */
 	void (*resolve)(void *context, u64 address, struct mapping *mapping);

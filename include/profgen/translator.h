@@ -2,8 +2,8 @@
 /*
  * Turns the run-time addresses of samples into places, adding objects to the counts as they appear.
  *
- * A plugin is not told of mmap events, and any page may be remapped between two samples. So what is
- * learnt about a page holds for one sample only.
+ * What is learnt about a page holds only for samples of the same address space, as any page may be
+ * remapped between two samples.
  */
 #ifndef PROFGEN_TRANSLATOR_H
 #define PROFGEN_TRANSLATOR_H
@@ -13,10 +13,10 @@
 
 /* No machine maps less than this. */
 #define TRANSLATOR_PAGE_BITS 12
-#define TRANSLATOR_PAGES 256
+#define TRANSLATOR_PAGES 4096
 
 struct translated_page {
-	u64 page, stamp;
+	u64 page, address_space;
 	place_t place; /* of its first byte; 0 if it holds no file's code */
 };
 
@@ -34,7 +34,7 @@ struct object_hint {
 struct translator {
 	struct counts *counts;
 	const struct sample *sample;
-	u64 stamp;
+	u64 address_space;
 	struct error *error; /* the first failure, which the owner takes; places are 0 after it */
 	TABLE(struct object_hint) hints;
 	struct translated_page pages[TRANSLATOR_PAGES];
@@ -49,7 +49,9 @@ const struct translated_page *translator_load_page(struct translator *translator
 
 static inline struct translated_page *translator_slot(struct translator *translator, u64 page)
 {
-	return &translator->pages[(page ^ page >> 8) % TRANSLATOR_PAGES];
+	return &translator->pages[(page + (page >> 12) * 97 +
+				   (u32)translator->address_space * 1031ULL) %
+				  TRANSLATOR_PAGES];
 }
 
 /* The place of an address in a file or the kernel; 0 for anything else. */
@@ -58,7 +60,7 @@ static inline place_t translator_place(struct translator *translator, u64 addres
 	u64 page = address >> TRANSLATOR_PAGE_BITS;
 	const struct translated_page *slot = translator_slot(translator, page);
 
-	if (unlikely(slot->page != page || slot->stamp != translator->stamp))
+	if (unlikely(slot->page != page || slot->address_space != translator->address_space))
 		slot = translator_load_page(translator, address);
 	return slot->place ? slot->place + address % (1 << TRANSLATOR_PAGE_BITS) : 0;
 }

@@ -40,7 +40,8 @@ static u32 traits_of(const struct perf_event_attr *attr)
 	return (attr->sample_type & PERF_SAMPLE_BRANCH_STACK ?
 			branch_traits(attr->branch_sample_type) :
 			0) |
-	       (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? EVENT_CALL_CHAIN : 0) | (attr->build_id ? EVENT_MAPPINGS_HAVE_BUILD_IDS : 0);
+	       (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? EVENT_CALL_CHAIN : 0) |
+	       (attr->build_id ? EVENT_MAPPINGS_HAVE_BUILD_IDS : 0);
 }
 
 static struct source *find_source(struct collector *collector, const struct source_key *key)
@@ -140,19 +141,26 @@ static struct error *count_object(struct collector *collector, const struct samp
 	if (collector->source->needs & NEED_BRANCH_DEPTH &&
 	    (err = measure_depth(collector, object, &depth)))
 		return err;
-	for (size_t i = first; i < sample->branch_count; i++) {
-		if (place_object(ends[i].target) != object)
-			continue;
+	for (size_t i = first; i < sample->branch_count;) {
+		struct branch_key keys[TABLE_BATCH];
+		bool missed[TABLE_BATCH];
+		u32 rows[TABLE_BATCH];
+		size_t count = 0;
 
-		struct branch_key key = { ends[i].source, ends[i].target, run_after(ends, i),
-					  depth };
-		struct branch_count *branch = table_get(&event->branches, &key);
-
-		if (!branch)
+		for (; i < sample->branch_count && count < TABLE_BATCH; i++) {
+			if (place_object(ends[i].target) != object)
+				continue;
+			keys[count] = (struct branch_key){ ends[i].source, ends[i].target,
+							   run_after(ends, i), depth };
+			missed[count++] = sample->branches[i].mispred;
+		}
+		if (!table_get_batch(&event->branches, keys, count, rows))
 			return &error_no_memory;
-		branch->count++;
-		branch->mispredictions += sample->branches[i].mispred;
-		--*left;
+		for (size_t j = 0; j < count; j++) {
+			event->branches.items[rows[j]].count++;
+			event->branches.items[rows[j]].mispredictions += missed[j];
+		}
+		*left -= count;
 	}
 	return NULL;
 }

@@ -11,8 +11,6 @@
 #define STREAM_HEADER_SIZE 16
 #define RECORD_TRACING_DATA 66
 #define RECORD_AUXTRACE 71
-#define FEATURE_BUILD_ID 2
-#define FEATURE_DIR_FORMAT 24
 
 struct file_section {
 	u64 offset, size;
@@ -32,12 +30,12 @@ bool recording_has_magic(int fd)
 	       (magic == MAGIC || magic == __builtin_bswap64(MAGIC));
 }
 
-bool recording_lists_build_ids(int fd)
+bool recording_has_feature(int fd, enum recording_feature feature)
 {
 	struct file_header header;
 
-	return pread(fd, &header, sizeof(header), 0) == sizeof(header) && header.size != STREAM_HEADER_SIZE &&
-	       header.features[0] >> FEATURE_BUILD_ID & 1;
+	return pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
+	       header.size != STREAM_HEADER_SIZE && header.features[0] >> feature & 1;
 }
 
 static struct error *cut_short(const char *name)
@@ -101,7 +99,9 @@ void stream_framing_feed(struct stream_framing *framing, const void *bytes, size
 struct error *stream_framing_check(const struct stream_framing *framing, const char *name)
 {
 	if (!framing->started && !framing->have)
-		return error_failure("%s is empty; did the recorder fail?", name);
+		return error_failure(
+			"%s is empty; did the recorder fail? To read a file, name it with -i",
+			name);
 	return !framing->foreign && (framing->skip || framing->have) ? cut_short(name) : NULL;
 }
 
@@ -142,7 +142,7 @@ struct error *recording_check(int fd, const char *name)
 		return check_saved_stream(fd, name);
 	if (size < (ssize_t)sizeof(header) || !section_fits(&header.data, status.st_size))
 		return cut_short(name);
-	if (!header.data.size && !(header.features[0] >> FEATURE_DIR_FORMAT & 1))
+	if (!header.data.size && !recording_has_feature(fd, FEATURE_DIR_FORMAT))
 		return error_failure(
 			"%s is unfinished: its recorder is still running, or was killed; record again",
 			name);

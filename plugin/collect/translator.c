@@ -97,7 +97,8 @@ static const struct translated_page *remember(struct translator *translator, u64
 		place && place % (1 << TRANSLATOR_PAGE_BITS) == within &&
 		translator->counts->objects.items[place_object(place)].kind != OBJECT_ANONYMOUS;
 
-	*slot = (struct translated_page){ page, translator->stamp, paged ? place - within : 0 };
+	*slot = (struct translated_page){ page, translator->address_space,
+					  paged ? place - within : 0 };
 	return slot;
 }
 
@@ -106,7 +107,7 @@ place_t translator_begin(struct translator *translator, const struct sample *sam
 	place_t place = place_in(translator, &sample->ip_mapping);
 
 	translator->sample = sample;
-	translator->stamp++;
+	translator->address_space = sample->address_space;
 	/* perf looks for the IP on one side of the kernel boundary only, so a miss proves nothing.
 	 */
 	if (place)

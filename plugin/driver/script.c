@@ -41,19 +41,33 @@ static bool add_pair(string_vector *arguments, const char *option, const char *v
 	return vector_push(arguments, option) && vector_push(arguments, value);
 }
 
+/* To decode a hardware trace, perf reads the binaries itself. */
+static bool perf_needs_files(const struct options *options, const char *input)
+{
+	int fd __close = strcmp(input, "-") ? open(input, O_RDONLY | O_CLOEXEC) : -1;
+
+	vector_for_each(argument, &options->perf_arguments)
+		if (has_prefix(*argument, "--itrace"))
+			return true;
+	return recording_has_feature(fd, FEATURE_AUXTRACE);
+}
+
 static bool make_arguments(struct script *script, const struct options *options, const char *input,
 			   int argc, char *const *argv)
 {
 	string_vector *arguments = &script->arguments;
 
-	/*
-	 * "-F event" asks for no field that a recording could lack. An empty --symfs keeps perf
-	 * from loading symbols that nobody reads.
-	 */
+	/* "-F event" asks for no field that a recording could lack. */
 	if (!add_pair(arguments, child_perf(), "script") || !add_pair(arguments, "-i", input) ||
-	    !add_pair(arguments, "-F", "event") || !add_pair(arguments, "--symfs", "/dev/null") ||
+	    !add_pair(arguments, "-F", "event") ||
 	    !add_pair(arguments, "--dlfilter", script->plugin) ||
 	    !add_pair(arguments, "--dlarg", "--driven"))
+		return false;
+	/* With no files to be found, perf loads no symbols. */
+	if (!perf_needs_files(options, input) && !add_pair(arguments, "--symfs", "/dev/null"))
+		return false;
+	if (options_show_mappings(options) &&
+	    !add_pair(arguments, "--show-mmap-events", "--show-task-events"))
 		return false;
 	vector_for_each(argument, &options->perf_arguments)
 		if (!vector_push(arguments, *argument))

@@ -14,6 +14,7 @@
 #pragma GCC visibility pop
 
 #include <profgen/host.h>
+#include <profgen/map_watch.h>
 #include <profgen/message.h>
 #include <profgen/progress.h>
 
@@ -30,6 +31,7 @@ struct plugin {
 	struct options options;
 	struct session session;
 	struct progress progress;
+	struct map_watch maps;
 	struct error *error; /* why we stopped perf */
 	u64 samples;
 	pid_t pid;
@@ -59,6 +61,7 @@ static struct error *conclude(struct plugin *plugin, int perf_status)
 
 static void plugin_destroy(struct plugin *plugin)
 {
+	map_watch_stop(&plugin->maps);
 	if (plugin->session.standard_output > STDERR_FILENO)
 		close(plugin->session.standard_output);
 	session_deinit(&plugin->session);
@@ -101,6 +104,9 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 		return err;
 	if (session_uses_standard_output(session) && (err = host_claim_standard_output(session)))
 		return err;
+	if (options_show_mappings(options) && options->driven &&
+	    (err = map_watch_start(&plugin->maps)))
+		return err;
 	plugin->pid = getpid();
 	progress_init(&plugin->progress, options->quiet);
 	return on_exit(at_perf_exit, plugin) ? &error_no_memory : NULL;
@@ -123,6 +129,16 @@ int start(void **data, void *ctx)
 		*data = plugin;
 	}
 	return status;
+}
+
+int stop(void *data, void *ctx __unused)
+{
+	struct plugin *plugin = data;
+
+	/* perf goes on to check and close its stdout. */
+	if (plugin)
+		map_watch_stop(&plugin->maps);
+	return 0;
 }
 
 int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
@@ -174,6 +190,8 @@ int filter_event(void *data, const struct perf_dlfilter_sample *decoded, void *c
 		.period = decoded->period,
 		.branches = decoded->brstack,
 		.branch_count = decoded->brstack ? decoded->brstack_nr : 0,
+		.address_space =
+			map_watch_address_space(&plugin->maps, decoded->pid, decoded->cpumode),
 		.resolve = resolve,
 		.context = ctx,
 		.ip_mapping = mapping_of(perf_dlfilter_fns.resolve_ip(ctx)),

@@ -282,3 +282,11 @@ bool options_need_recording(const struct options *options)
 			return true;
 	return false;
 }
+
+bool options_show_mappings(const struct options *options)
+{
+	vector_for_each(argument, &options->perf_arguments)
+		if (has_prefix(*argument, "--cpu="))
+			return false;
+	return true;
+}

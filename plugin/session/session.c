@@ -88,7 +88,7 @@ struct error *session_set_file(struct session *session, int fd, const char *name
 	if (fstat(fd, &session->file_status))
 		return error_failure("cannot read %s: %m", name);
 	session->has_file = true;
-	session->file_lists_build_ids = recording_lists_build_ids(fd);
+	session->file_lists_build_ids = recording_has_feature(fd, FEATURE_BUILD_ID);
 	return protect(session, &session->file_status, name) ?: recording_check(fd, name);
 }
 
