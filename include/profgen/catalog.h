@@ -9,6 +9,8 @@
 #include <profgen/binary.h>
 #include <profgen/counts.h>
 
+typedef VECTOR(struct binary *) binary_vector;
+
 struct catalog_entry {
 	bool searched;
 	struct binary *binary;
@@ -16,8 +18,7 @@ struct catalog_entry {
 
 struct catalog {
 	const string_vector *debug_dirs;
-	VECTOR(struct binary *) named;
-	VECTOR(struct binary *) found;
+	binary_vector named, found;
 	VECTOR(struct catalog_entry) objects; /* by object number */
 };
 

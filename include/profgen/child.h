@@ -10,6 +10,7 @@
 
 struct child {
 	pid_t pid;
+	bool signalled; /* we passed a signal on to it */
 };
 
 /* The perf to run: $PERF, or the one on PATH. */

@@ -51,4 +51,7 @@ const struct line_row *line_table_find(const struct line_table *table, u64 addre
 /* The path of file number @index, kept in @strings: "" if there is none, NULL without memory. */
 const char *line_table_path(struct line_table *table, u64 index, struct string_pool *strings);
 
+/* Steps over the next length-prefixed part of a DWARF section, and returns its contents. */
+struct cursor debug_section_next(struct cursor *section, u8 *offset_size);
+
 #endif

@@ -16,12 +16,13 @@ static instruction_decoder *decoder_for(const struct elf_file *file)
 
 static bool add_span(struct code *code, u64 start, u64 section_end)
 {
-	struct code_span *last = code->spans.count ? vector_last(&code->spans) : NULL;
+	if (code->spans.count) {
+		struct code_span *last = vector_last(&code->spans);
 
-	if (last && last->start >= start)
-		return true;
-	if (last && last->end > start)
-		last->end = start;
+		if (last->start >= start)
+			return true;
+		last->end = min(last->end, start);
+	}
 	return vector_push(&code->spans, (struct code_span){ .start = start, .end = section_end });
 }
 

@@ -45,14 +45,17 @@ static struct object *add_object(struct counts *counts, enum object_kind kind, c
 struct error *counts_init(struct counts *counts)
 {
 	*counts = (struct counts){};
-	return add_object(counts, OBJECT_UNMAPPED, "[unknown]", &(struct build_id){}, 0) ? NULL : &error_no_memory;
+	return add_object(counts, OBJECT_UNMAPPED, "[unknown]", &(struct build_id){}, 0) ?
+		       NULL :
+		       &error_no_memory;
 }
 
 struct error *counts_add_object(struct counts *counts, enum object_kind kind, const char *path,
-		const struct build_id *build_id, u64 offset, u32 *number)
+				const struct build_id *build_id, u64 offset, u32 *number)
 {
 	if (counts->objects.count == MAX_OBJECTS)
-		return error_failure("more than %u mapped objects; select processes with --pid", MAX_OBJECTS);
+		return error_failure("more than %u mapped objects; select processes with --pid",
+				     MAX_OBJECTS);
 
 	const struct object *object = add_object(counts, kind, path, build_id, offset);
 

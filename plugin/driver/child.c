@@ -60,8 +60,10 @@ int child_wait(struct child *child)
 	do {
 		int number = interrupt_take();
 
-		if (number)
+		if (number) {
 			kill(child->pid, number);
+			child->signalled = true;
+		}
 	} while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR);
 	return status;
 }

@@ -196,5 +196,5 @@ struct error *script_run(const struct options *options, int argc, char *const *a
 	if (!*status || *status == STATUS_FAILURE || *status == STATUS_USAGE ||
 	    *status == STATUS_INTERRUPTED)
 		return NULL;
-	return explain(input, stream, wait_status);
+	return script.child.signalled ? &error_interrupted : explain(input, stream, wait_status);
 }

@@ -182,22 +182,22 @@ static void resolve(void *ctx, u64 address, struct mapping *mapping)
 		perf_dlfilter_fns.resolve_address(ctx, address, &location) ? NULL : &location);
 }
 
-int filter_event(void *data, const struct perf_dlfilter_sample *decoded, void *ctx)
+int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
 	struct plugin *plugin = data;
-	const struct sample sample = {
-		.ip = decoded->ip,
-		.period = decoded->period,
-		.branches = decoded->brstack,
-		.branch_count = decoded->brstack ? decoded->brstack_nr : 0,
+	const struct sample ours = {
+		.ip = sample->ip,
+		.period = sample->period,
+		.branches = sample->brstack,
+		.branch_count = sample->brstack ? sample->brstack_nr : 0,
 		.address_space =
-			map_watch_address_space(&plugin->maps, decoded->pid, decoded->cpumode),
+			map_watch_address_space(&plugin->maps, sample->pid, sample->cpumode),
 		.resolve = resolve,
 		.context = ctx,
 		.ip_mapping = mapping_of(perf_dlfilter_fns.resolve_ip(ctx)),
 	};
 
-	plugin->error = collector_add(&plugin->session.collector, &sample);
+	plugin->error = collector_add(&plugin->session.collector, &ours);
 	return plugin->error ? -ECANCELED : CONSUMED;
 }
 

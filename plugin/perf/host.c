@@ -60,7 +60,7 @@ struct error *host_find_recording(struct session *session)
 
 struct error *host_claim_standard_output(struct session *session)
 {
-	fflush(stdout);
+	/* No flush: what perf has buffered so far, such as --header, goes to standard error too. */
 	session->standard_output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	if (session->standard_output < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		return error_failure("cannot use standard output: %m");

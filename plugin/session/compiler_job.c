@@ -5,6 +5,8 @@
 #include <profgen/object_choice.h>
 #include <profgen/summary.h>
 
+#define WORRYING_PERCENT 25
+
 unsigned int compiler_job_needs(const struct request *request, const struct event *event)
 {
 	if (request->symbolizer.leading_ip_only || !(event->traits & EVENT_BRANCH_STACK))
@@ -114,6 +116,26 @@ static bool has_counts(const struct source_profile *profile)
 	return false;
 }
 
+static void account_for_coverage(struct job *job, const struct coverage *coverage)
+{
+	const struct request *request = job->request;
+	double lost = percent(coverage->unlocated,
+			      saturating_add(coverage->located, coverage->unlocated));
+
+	if (request->symbolizer.leading_ip_only && !request->unsymbolized_profile)
+		account_drop(&job->account, coverage->unlocated / (request->sample_period ?: 1),
+			     "in code without debug info");
+	else if (coverage->unlocated)
+		account_note(
+			&job->account,
+			"%.1f%% of the instructions that ran have no debug info, and are left out",
+			lost);
+	if (coverage->located && lost > WORRYING_PERCENT)
+		message_warning(
+			"%.0f%% of the counts in %s are in code without debug info; build all of it with -g",
+			lost, binary_path(job->subject.binary));
+}
+
 static struct error *build_source(struct job *job)
 {
 	const struct request *request = job->request;
@@ -128,15 +150,7 @@ static struct error *build_source(struct job *job)
 	if ((err = symbolize(&job->models.raw, binary, source_policy_llvm(&binary->image),
 			     &request->symbolizer, &job->models.source, &coverage)))
 		return err;
-	if (request->symbolizer.leading_ip_only && !request->unsymbolized_profile)
-		account_drop(&job->account, coverage.unlocated / (request->sample_period ?: 1),
-			     "in code without debug info");
-	else if (coverage.unlocated)
-		account_note(
-			&job->account,
-			"%.1f%% of the instructions that ran have no debug info, and are left out",
-			percent(coverage.unlocated,
-				saturating_add(coverage.located, coverage.unlocated)));
+	account_for_coverage(job, &coverage);
 	if (!has_counts(&job->models.source))
 		return empty_profile(
 			job,

@@ -41,11 +41,16 @@ static int candidate_order(const void *left, const void *right)
 
 static bool census_take(struct census *census, const struct subject *subject, bool by_branches)
 {
-	table_for_each(object, &subject->counts->objects)
-		if (!vector_push(&census->candidates,
-				 (struct candidate){ .object = object,
-						     .number = census->candidates.count }))
-			return false;
+	size_t count = subject->counts->objects.count;
+
+	census->candidates.items = calloc(count, sizeof(struct candidate));
+	if (!census->candidates.items)
+		return false;
+	census->candidates.count = count;
+	for (size_t i = 0; i < count; i++)
+		census->candidates.items[i] =
+			(struct candidate){ .object = &subject->counts->objects.items[i],
+					    .number = i };
 	vector_for_each(event, subject->events) {
 		table_for_each(share, &(*event)->shares) {
 			struct candidate *candidate = &census->candidates.items[share->key.object];
@@ -94,7 +99,7 @@ static struct error *choose_named(struct subject *subject, struct census *census
 	}
 	if (best == OTHER_BUILD)
 		return object_rebuilt_error(match, file);
-	if (!subject->objects.count)
+	if (!match || !subject->objects.count)
 		return error_failure(
 			"%s %s; give --binary one of the objects that have samples:%s", path,
 			file ? "has no samples" :

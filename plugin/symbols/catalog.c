@@ -64,14 +64,25 @@ static bool serves(const struct binary *binary, const struct elf_file *executabl
 	       (!debug_path || (debug_file && !strcmp(debug_file->path, debug_path)));
 }
 
+/* Takes over @executable. */
+static struct error *add_binary(struct catalog *catalog, binary_vector *list,
+				struct elf_file *executable, const char *debug_path,
+				struct binary **binary)
+{
+	struct error *err = binary_create(executable, debug_path, catalog->debug_dirs, binary);
+
+	if (err || vector_push(list, *binary))
+		return err;
+	binary_destroy(take(*binary));
+	return &error_no_memory;
+}
+
 struct error *catalog_add(struct catalog *catalog, const char *path, const char *debug_path,
 			  struct binary **binary)
 {
 	struct elf_file *executable;
 	struct error *err;
 
-	if (!vector_reserve(&catalog->named, catalog->named.count + 1))
-		return &error_no_memory;
 	if ((err = elf_file_open(path, &executable)))
 		return err;
 	vector_for_each(known, &catalog->named) {
@@ -81,10 +92,7 @@ struct error *catalog_add(struct catalog *catalog, const char *path, const char 
 			return NULL;
 		}
 	}
-	if ((err = binary_create(executable, debug_path, catalog->debug_dirs, binary)))
-		return err;
-	catalog->named.items[catalog->named.count++] = *binary;
-	return NULL;
+	return add_binary(catalog, &catalog->named, executable, debug_path, binary);
 }
 
 static struct elf_file *open_object(const struct catalog *catalog, const struct object *object)
@@ -97,18 +105,6 @@ static struct elf_file *open_object(const struct catalog *catalog, const struct 
 	return file  ?:
 		       file_search_executable(&object->key.build_id, path_name(object_path(object)),
 					      catalog->debug_dirs);
-}
-
-/* Takes over @executable. */
-static struct error *add_found(struct catalog *catalog, struct elf_file *executable,
-			       const char *debug_path, struct binary **binary)
-{
-	struct error *err = binary_create(executable, debug_path, catalog->debug_dirs, binary);
-
-	if (err || vector_push(&catalog->found, *binary))
-		return err;
-	binary_destroy(take(*binary));
-	return &error_no_memory;
 }
 
 static struct error *search(struct catalog *catalog, const struct object *object,
@@ -129,7 +125,8 @@ static struct error *search(struct catalog *catalog, const struct object *object
 		return NULL;
 
 	struct elf_file *executable = open_object(catalog, object);
-	struct error *err = executable ? add_found(catalog, executable, NULL, binary) : NULL;
+	struct error *err =
+		executable ? add_binary(catalog, &catalog->found, executable, NULL, binary) : NULL;
 
 	if (err == &error_no_memory)
 		return err;
@@ -183,6 +180,6 @@ struct error *catalog_require(struct catalog *catalog, const struct counts *coun
 	struct elf_file *executable = *binary ? elf_file_try(binary_path(*binary), &any_build) :
 						open_object(catalog, object);
 
-	return executable ? add_found(catalog, executable, debug_path, binary) :
+	return executable ? add_binary(catalog, &catalog->found, executable, debug_path, binary) :
 			    explain_missing(object);
 }

@@ -65,17 +65,15 @@ static struct error *inflate_section(struct dwarf_file *dwarf, Elf_Scn *section,
 static struct error *prepare_section(struct dwarf_file *dwarf, Elf_Scn *section, const char *name,
 				     GElf_Shdr *header)
 {
-	GElf_Chdr packing;
+	GElf_Chdr packing = {};
+	struct error *err;
 
+	gelf_getchdr(section, &packing);
 	if (!is_needed(name)) {
 		/* Hidden from libdw, which inflates all that it sees. */
 		header->sh_type = SHT_NOBITS;
-	} else if (!gelf_getchdr(section, &packing)) {
-		return error_failure("%s", elf_errmsg(-1));
 	} else if (packing.ch_type == ELFCOMPRESS_ZLIB) {
-		struct error *err = inflate_section(dwarf, section, packing.ch_size);
-
-		if (err)
+		if ((err = inflate_section(dwarf, section, packing.ch_size)))
 			return err;
 		header->sh_flags &= ~(u64)SHF_COMPRESSED;
 		header->sh_size = packing.ch_size;
@@ -97,6 +95,17 @@ static struct cursor debug_section(const struct elf_file *file, const char *name
 	return elf_file_contents(file, elf_file_debug_section(file, name));
 }
 
+/* libdw reads a unit that runs past its section as if it ended there. */
+static bool units_fit(struct cursor info)
+{
+	while (cursor_left(&info)) {
+		u8 offset_size;
+
+		debug_section_next(&info, &offset_size);
+	}
+	return !info.failed;
+}
+
 static struct error *open_dwarf(struct dwarf_file *dwarf)
 {
 	const struct elf_file *file = dwarf->file;
@@ -113,6 +122,10 @@ static struct error *open_dwarf(struct dwarf_file *dwarf)
 	dwarf->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (!dwarf->dwarf)
 		return dwarf_file_error(dwarf);
+	if (!units_fit(debug_section(file, "info")))
+		return error_failure(
+			"the debug info of %s is cut short or corrupt; copy or build it again",
+			file->path);
 	dwarf->lines = (struct line_sections){
 		.line = debug_section(file, "line"),
 		.line_str = debug_section(file, "line_str"),

@@ -270,25 +270,25 @@ static int sequence_order(const void *left, const void *right)
 	return compare(a->end, b->end) ?: compare(a->first, b->first);
 }
 
+struct cursor debug_section_next(struct cursor *section, u8 *offset_size)
+{
+	u64 length = cursor_integer(section, 4);
+
+	*offset_size = length == DWARF64_ESCAPE ? 8 : 4;
+	return cursor_slice(section,
+			    length == DWARF64_ESCAPE ? cursor_integer(section, 8) : length);
+}
+
 struct error *line_table_init(struct line_table *table, const struct line_sections *sections,
 			      u64 offset, const char *unit_directory, const struct image *image)
 {
-	struct reader reader = {
-		.table = table, .sections = sections, .image = image, .offset_size = 4
-	};
+	struct reader reader = { .table = table, .sections = sections, .image = image };
 	struct cursor section = sections->line;
 
 	*table = (struct line_table){ .unit_directory = unit_directory };
 	cursor_bytes(&section, offset);
 
-	u64 length = cursor_integer(&section, 4);
-
-	if (length == DWARF64_ESCAPE) {
-		reader.offset_size = 8;
-		length = cursor_integer(&section, 8);
-	}
-
-	struct cursor unit = cursor_slice(&section, length);
+	struct cursor unit = debug_section_next(&section, &reader.offset_size);
 	bool sound = read_header(&reader, &unit) && run_program(&reader, &unit);
 
 	vector_deinit(&reader.directories);
