@@ -34,7 +34,7 @@ BUILDS = {
     "clang++": f"{CLANGXX} {SHAPES}",
     "clang++-library-lld": f"{CLANGXX} {LLD} {LIBRARY} {SHAPES}",
     "clang++-O0": f"{CLANGXX} -O0 {SHAPES}",
-    "clang++-split": f"{CLANGXX} -gsplit-dwarf -fsplit-dwarf-inlining {SHAPES}",
+    "clang++-split": f"{CLANGXX} -gsplit-dwarf {SHAPES}",
     "gcc": f"{GCC} {MIX}",
     "gcc-fixed-address": f"{GCC} -O3 -fno-pie -no-pie {MIX}",
     "gcc-library-64k": f"{GCC} {LIBRARY} {HUGE_PAGES} {MIX}",
@@ -51,7 +51,8 @@ BUILDS = {
 EQUIVALENTS = {
     "clang-gc-sections": (f"{CLANG} {COLLECT} {MIX}", "-DWITH_UNUSED"),
     "clang-lld-gc-sections": (f"{CLANG} {LLD} {COLLECT} {MIX}", "-DWITH_UNUSED"),
-    "gcc-gc-sections": (f"{GCC} {COLLECT} {MIX}", "-DWITH_UNUSED"),
+    "clang++-split-inlining": (f"{CLANGXX} {SHAPES}", "-gsplit-dwarf -fsplit-dwarf-inlining"),
+    "gcc-gc-sections": (f"{GCC} {COLLECT} -u descend {MIX}", "-DWITH_UNUSED"),
     "gcc-split": (f"{GCC} {MIX}", "-gsplit-dwarf"),
     "g++-split-dwarf4": (f"{GXX} -gdwarf-4 {SHAPES}", "-gsplit-dwarf"),
 }

@@ -128,6 +128,21 @@ def test_samples_with_an_empty_branch_stack(profgen, leaves):
     assert hits(profgen.text(leaves, "--leading-ip-only")) == {"alpha": 3, "delta": 3}
 
 
+@pytest.mark.parametrize("where", ["outside", "inside-an-instruction"])
+def test_an_entry_external_at_both_ends_lets_its_neighbours_meet(profgen, leaves, where):
+    recording = Recording()
+    thread = recording.start(leaves)
+    leave, enter = thread.program.visit("alpha")
+    source = UNMAPPED if where == "outside" else thread.program.address("alpha") + 1
+    thread.sample(UNMAPPED, [leave, (source, UNMAPPED), enter])
+    thread.visit("alpha")
+    recording.write()
+
+    expected = peers.expected(leaves)
+    assert parse(expected)["alpha"].lines == {(2, 0): 2, (3, 0): 2}
+    assert profgen.text(leaves) == expected
+
+
 def test_recorded_periods_do_not_weigh_samples(profgen, leaves):
     recording = Recording()
     thread = recording.start(leaves)

@@ -84,7 +84,7 @@ HYBRID = ["cycles:u", "cpu_core/instructions/u", "cpu_atom/instructions/u"]
     ("recorded", "name", "expected"),
     [
         ([TAKEN, MISSED], MISSED, {"beta": 2}),
-        ([TAKEN, MISSED], MISSED.upper(), {"beta": 2}),
+        ([TAKEN, MISSED], "BR_MISP_RETIRED.ALL_BRANCHES:upp", {"beta": 2}),
         ([TAKEN, MISSED], "br_misp_retired.all_branches", {"beta": 2}),
         ([TAKEN, MISSED], "BR_INST_RETIRED.NEAR_TAKEN", {"alpha": 1}),
         (["cycles:u", "cycles"], "cycles", {"beta": 2}),

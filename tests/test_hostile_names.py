@@ -62,7 +62,7 @@ def with_alpha_named(leaves: Binary, name: bytes) -> Binary:
     return binary
 
 
-@pytest.mark.parametrize("name", [b"a b:c", b"%s%n;", b"\xc3\xa9\xff<>"])
+@pytest.mark.parametrize("name", [b"a b:c", b"%s%n;", b"\xc3\xa9<&>"])
 def test_odd_function_names_pass_unchanged(profgen, leaves, name):
     binary = with_alpha_named(leaves, name)
     text = profgen.text(binary)
@@ -70,15 +70,12 @@ def test_odd_function_names_pass_unchanged(profgen, leaves, name):
     assert text == peers.expected(binary)
 
 
-@pytest.mark.parametrize("name", [b"a\nb:1", b" 1: 9", b"#note", b"[a:1]"])
+@pytest.mark.parametrize("name", [b"a\nb:1", b" 1: 9", b"#note", b"[a:1]", b"a\xff\x1b[m"])
 def test_a_function_name_cannot_forge_or_break_a_text_profile(profgen, leaves, name):
-    """Text has no quoting, so it must refuse such a name or still read back with its counts."""
+    """Text has no quoting, so the name is escaped there. Extbinary holds it as it is."""
     binary = with_alpha_named(leaves, name)
-    result = profgen.run("--binary", binary, *profgen.TEXT)
-    if result.status:
-        assert "extbinary" in result.errors
-    else:
-        assert sorted(heads(peers.as_text(profgen.OUTPUT)).values()) == [2, 3]
+    assert_harmless(profgen.text(binary))
+    assert sorted(heads(peers.as_text(profgen.OUTPUT)).values()) == [2, 3]
 
     profgen.succeeds("--binary", binary, "-o", "binary.prof")
-    assert f"Function: {name.decode()}: " in peers.show("binary.prof")
+    assert f"Function: {os.fsdecode(name)}: " in peers.show("binary.prof")

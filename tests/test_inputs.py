@@ -2,6 +2,7 @@
 """Files and streams, whole and damaged."""
 
 import os
+import re
 import struct
 import threading
 from pathlib import Path
@@ -30,6 +31,7 @@ def test_a_stream_gives_the_profile_of_the_file(profgen, mix):
 
     assert profgen.text(mix, "-i", "-", feed=recording.stream()) == expected
     assert profgen.text(mix, "--perfdata=stream.data") == expected
+    assert profgen.text(mix, feed=recording.stream()) == expected
     with open("stream.data", "rb") as stream:
         assert profgen.text(mix, "-i", "-", stdin=stream) == expected
 
@@ -61,7 +63,7 @@ CUTS = {
 def test_a_cut_file(profgen, mix, cut):
     path = wander(mix, samples=50).write()
     os.truncate(path, cut(path.read_bytes()))
-    assert "perf.data" in profgen.fails(mix)
+    assert re.search(r"perf\.data.* (cut|empty)", profgen.fails(mix))
 
 
 @pytest.mark.parametrize("cut", ["in-the-data", "at-a-page-boundary", "by-one-byte"])
@@ -74,7 +76,8 @@ def test_a_cut_file_without_the_driver(profgen, mix, cut):
 
 @pytest.mark.parametrize("length", [0, 10, 40, -1, -60, -100])
 def test_a_cut_stream(profgen, leaves, visits, length):
-    assert profgen.fails(leaves, "-i", "-", feed=visits.stream()[:length])
+    error = profgen.fails(leaves, "-i", "-", feed=visits.stream()[:length])
+    assert ("cut" if length else "empty") in error
 
 
 def test_a_file_whose_recorder_was_killed(profgen, leaves, visits):
@@ -97,10 +100,10 @@ def test_a_corrupt_record_after_good_ones(profgen, leaves, visits, damage):
     visits.records += [perfdata.record(perfdata.RECORD_FINISHED_ROUND)] * 2
     visits.records += [damage, visits.records[-3]]
     visits.write()
-    assert profgen.fails(leaves)
-    assert profgen.fails(leaves, "-i", "-", feed=visits.stream())
+    assert "corrupt" in profgen.fails(leaves)
+    assert "corrupt" in profgen.fails(leaves, "-i", "-", feed=visits.stream())
     command = profgen.dlfilter("--binary", leaves, *profgen.TEXT, perf=("-i", "perf.data"))
-    assert profgen.command_fails(*command, status=None)
+    assert "corrupt" in profgen.command_fails(*command, status=None)
 
 
 def test_a_file_from_a_newer_perf(profgen, leaves, visits):
@@ -136,4 +139,4 @@ def test_samples_that_leave_the_profile_empty(profgen, leaves):
 
 
 def test_without_perf(profgen, leaves, visits):
-    assert "perf" in profgen.fails(leaves, env={"PATH": "/nonexistent"}).partition("error:")[2]
+    assert "cannot run perf" in profgen.fails(leaves, env={"PATH": "/nonexistent"})

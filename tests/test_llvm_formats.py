@@ -10,7 +10,7 @@ from support import peers
 from support.commands import run
 from support.profiles import heads, parse
 from support.programs import CLANG, CLANGXX, GXX, MIX, SHAPES, SOURCES, marked_line
-from support.recording import Recording, simulate
+from support.recording import UNMAPPED, Recording, simulate
 from support.walks import wander
 
 UNIQUE = "-funique-internal-linkage-names"
@@ -26,6 +26,28 @@ def test_update_total_samples(profgen, mix):
     text = profgen.text(mix, "--update-total-samples")
     assert text == peers.expected(mix, "--update-total-samples")
     assert all(function.total == function.body_sum for function in parse(text).values())
+
+
+def test_fill_zero_for_all_funcs(profgen, leaves, visits):
+    text = profgen.text(leaves, "--fill-zero-for-all-funcs")
+    assert heads(text) == {"alpha": 3, "beta": 2, "delta": 0, "main": 0}
+    assert text == peers.expected(leaves, "--fill-zero-for-all-funcs")
+
+
+@pytest.mark.parametrize(
+    ("option", "factor"),
+    [("--profile-density-threshold=10", "5.0x"), ("--profile-density-cutoff-hot=500000", "16.7x")],
+)
+def test_density_options(profgen, leaves, visits, option, factor):
+    peer = run("llvm-profgen-22", "--binary", leaves, peers.perf_script(), option, "-o", "peer.out")
+    assert factor in peer.stderr
+    assert factor in profgen.succeeds("--binary", leaves, option, *profgen.TEXT).warnings
+
+
+def test_show_density(profgen, leaves, visits):
+    arguments = ("--binary", leaves, "--profile-density-threshold=1", *profgen.TEXT)
+    assert "density" not in profgen.succeeds(*arguments).stderr.replace(str(leaves), "")
+    assert re.search(r"density.* 2\.0", profgen.succeeds(*arguments, "--show-density").stderr)
 
 
 def test_trim_cold_profile(profgen, leaves):
@@ -82,13 +104,17 @@ def test_the_symbol_list_names_unsampled_functions_too(profgen, make, command):
         return set(peers.show(profile, "--show-prof-sym-list").partition("=\n")[2].splitlines())
 
     binary = make(command)
-    wander(binary, samples=2, noise=0).write()
+    recording = Recording()
+    thread = recording.start(binary)
+    main = thread.program.address("main")
+    thread.sample(main, [(main, UNMAPPED), (UNMAPPED, main)])
+    recording.write()
     option = "--populate-profile-symbol-list"
     profgen.succeeds("--binary", binary, option, "-o", "with", "--next", "-o", "without")
 
     assert listed("with") == listed(peers.extbinary(binary, option))
     assert listed("with") > set(parse(peers.as_text("with")))
-    assert not listed("without")
+    assert re.search(r"ProfileSymbolListSection\W+Size: 0,", sections("without"))
 
 
 @pytest.mark.parametrize("form", ["text", "extbinary"])

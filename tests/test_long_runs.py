@@ -5,13 +5,14 @@ import os
 import pty
 import select
 import signal
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
 from support.commands import TIMEOUT
-from support.product import INTERRUPTED
+from support.product import FAILURE, INTERRUPTED
 from support.profiles import hits
 from support.programs import CLANG
 from support.recording import FINISHED_ROUND, Recording
@@ -54,7 +55,7 @@ def long_file(make, tmp_path_factory):
         (True, os.killpg, signal.SIGINT, {INTERRUPTED}),
         (True, os.kill, signal.SIGINT, {INTERRUPTED}),
         (False, os.killpg, signal.SIGINT, {INTERRUPTED}),
-        (True, os.kill, signal.SIGTERM, {-signal.SIGTERM, 128 + signal.SIGTERM}),
+        (True, os.kill, signal.SIGTERM, {FAILURE, INTERRUPTED}),
     ],
 )
 def test_a_signal_while_reading_a_file(profgen, leaves, long_file, driver, send, number, statuses):
@@ -86,8 +87,8 @@ def test_progress_shows_on_a_terminal_and_nowhere_else(profgen, leaves):
     recording, samples = batch(leaves, 5000)
     screen, terminal = pty.openpty()
     command = (profgen.build.driver, "--binary", leaves, "--leading-ip-only", "-i", "-")
-    watched = profgen.start(*command, *profgen.TEXT, stderr=terminal)
-    logged = profgen.start(*command, "-o", "logged.prof")
+    watched = profgen.start(*command, *profgen.TEXT, stdin=subprocess.PIPE, stderr=terminal)
+    logged = profgen.start(*command, "-o", "logged.prof", stdin=subprocess.PIPE)
 
     shown, batches, feed = b"", 0, recording.stream()
     while b"samples" not in shown and batches < 200:

@@ -47,6 +47,8 @@ def test_booleans(profgen, leaves, visits, value, on):
         ("--leading-ip-only true", "true"),
         ("-iperf.data", "-iperf.data"),
         ("--perf-event", "--perf-event"),
+        ("--perf-event --next", "--perf-event"),
+        ("-o again", "--next"),
         ("--perf-event=", "--perf-event"),
         ("--next -o other --format=xml", "xml"),
         ("--sample-period=0", "--sample-period"),
@@ -62,9 +64,9 @@ def test_bad_usage(profgen, leaves, visits, line, named):
     assert named in profgen.fails(leaves, *line.split(), status=USAGE)
 
 
-def test_a_value_may_look_like_an_option(profgen, leaves, visits):
+def test_a_value_after_an_equals_sign_may_look_like_an_option(profgen, leaves, visits):
     shutil.copy("perf.data", "./--force")
-    profgen.succeeds("--binary", leaves, "-i", "--force", "--format=text", "-o", "--next")
+    profgen.succeeds("--binary", leaves, "--perfdata=--force", "--format=text", "--output=--next")
     assert heads(Path("--next").read_text()) == {"alpha": 3, "beta": 2}
 
 

@@ -70,13 +70,13 @@ def test_standard_output_carries_the_profile_alone(profgen, leaves, visits):
 @pytest.mark.parametrize("other", ["out.prof", "./out.prof", "link"])
 def test_two_profiles_may_not_name_one_output(profgen, leaves, visits, other):
     Path("link").symlink_to("out.prof")
-    assert "out.prof" in profgen.fails(leaves, "--next", "-o", other, status=None)
+    assert "same output" in profgen.fails(leaves, "--next", "-o", other, status=None)
 
 
 def test_two_profiles_may_not_share_standard_output(profgen, leaves, visits):
     result = profgen.run("--binary", leaves, "-o", "-", "--next", "-o", "-")
     assert result.status
-    assert result.errors
+    assert "same output" in result.errors
     assert not result.stdout
 
 

@@ -172,3 +172,34 @@ def test_the_sample_filters_of_perf(profgen, leaves, option):
     late.fork(same_process=True).visit("delta", 4)
     recording.write()
     assert counted(profgen, leaves, option) == FILTERS[option]
+
+
+@pytest.mark.parametrize(
+    "option", ["--cpu=0", "--tid=1001", "--comms=app", "--time=0.5,1.5 2.5,3.5"]
+)
+def test_a_mapping_replaced_where_a_filter_does_not_look(profgen, mix, leaves, twin, option):
+    recording = Recording(cpu=True)
+    thread = recording.start(mix)
+    main = thread.program.address("main")
+    stack = thread.load(leaves, LIBRARY_ADDRESS).visit("alpha")
+    thread.sample(main, stack)
+    loader = thread.fork(same_process=True)
+    loader.cpu, recording.time = 1, 2 * 10**9
+    loader.rename("loader")
+    loader.load(twin, LIBRARY_ADDRESS)
+    recording.time = 3 * 10**9
+    thread.sample(main, stack, times=2)
+    recording.write()
+    assert heads(profgen.text(leaves, option)) == {"alpha": 1}
+
+
+def test_a_process_id_that_is_used_again(profgen, leaves, twin):
+    recording = Recording()
+    first, second = recording.start(leaves), recording.start(twin)
+    child = first.fork()
+    child.sample(UNMAPPED, child.program.visit("alpha"))
+    child = second.fork(tid=child.tid)
+    child.sample(UNMAPPED, child.program.visit("one"), times=2)
+    recording.write()
+    assert heads(profgen.text(leaves)) == {"alpha": 1}
+    assert heads(profgen.text(twin)) == {"one": 2}

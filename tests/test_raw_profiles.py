@@ -15,7 +15,9 @@ READ = "--unsymbolized-profile=raw"
 
 
 @pytest.mark.parametrize("flags", ["", "-fuse-ld=lld-22 -Wl,--build-id -fno-pie -no-pie"])
-@pytest.mark.parametrize("options", [[], ["--use-offset=0"]])
+@pytest.mark.parametrize(
+    "options", [[], ["--use-offset=0"], ["--use-first-loadable-segment-as-base"]]
+)
 def test_both_directions_equal_the_peer(profgen, make, flags, options):
     binary = make(f"{CLANG} {flags} {MIX}")
     wander(binary).write()
@@ -100,4 +102,4 @@ def test_a_missing_file(profgen, leaves):
 @pytest.mark.parametrize("text", ["0\n0\n", "1\nffffff00-ffffffff:3\n0\n"])
 def test_counts_that_touch_no_code_are_an_error(profgen, leaves, text):
     Path("raw").write_text(text)
-    assert profgen.fails(leaves, READ)
+    assert "empty" in profgen.fails(leaves, READ)

@@ -69,7 +69,7 @@ class Product:
 
     def start(self, *command: Argument, env: dict | None = None, **options) -> subprocess.Popen:
         """Starts any command that leads to the product. Hand the process to finish()."""
-        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(command, env=self.environment | (env or {}), **pipes | options)
 
     def finish(self, process: subprocess.Popen, feed: bytes | None = None) -> Result:
@@ -93,6 +93,8 @@ class Product:
             assert not (programs and programs[0].is_relative_to(self.build.folder)), leak
 
     def command(self, *command: Argument, feed: bytes | None = None, **options) -> Result:
+        if feed is not None:
+            options["stdin"] = subprocess.PIPE
         return self.finish(self.start(*command, **options), feed)
 
     def run(self, *arguments: Argument, **options) -> Result:

@@ -105,13 +105,16 @@ class Thread:
         event = self.recording.first_event
         self.recording.add(kind, misc, body + self._stamp(event) + _words(event.ident))
 
+    def rename(self, comm: str, misc: int = 0) -> None:
+        self._announce(RECORD_COMM, misc, self._ids() + perfdata.padded(comm, 8))
+
     def exec(self, binary: Binary, at: int = LOAD_ADDRESS, comm: str = "app") -> None:
-        self._announce(RECORD_COMM, MISC_COMM_EXEC, self._ids() + perfdata.padded(comm, 8))
+        self.rename(comm, MISC_COMM_EXEC)
         self.program = self.load(binary, at)
 
-    def fork(self, same_process: bool = False) -> "Thread":
+    def fork(self, same_process: bool = False, tid: int | None = None) -> "Thread":
         """As with the kernel, the child gets no mapping records of its own."""
-        tid = self.recording.new_id()
+        tid = tid or self.recording.new_id()
         child = Thread(self.recording, self.pid if same_process else tid, tid, self.program)
         body = struct.pack("<4IQ", child.pid, self.pid, child.tid, self.tid, self.recording.time)
         self._announce(RECORD_FORK, 0, body)
