@@ -25,7 +25,7 @@ struct image {
 	VECTOR(struct code_section) sections; /* by address */
 	struct symbol_table symbols;
 	u64 base;	/* the page of the first executable segment */
-	u64 load_start; /* the address of the first segment of any kind */
+	u64 load_start; /* the first page but 0 that a segment starts on, as in llvm-profgen */
 };
 
 /*

@@ -9,13 +9,12 @@ static struct error *read_segments(struct image *image)
 {
 	GElf_Phdr header;
 
-	image->load_start = NO_ADDRESS;
 	for (int i = 0; gelf_getphdr(image->executable->elf, i, &header); i++) {
 		struct segment segment = { header.p_offset, header.p_filesz, header.p_vaddr };
 
 		if (header.p_type != PT_LOAD)
 			continue;
-		if (image->load_start == NO_ADDRESS)
+		if (!image->load_start)
 			image->load_start = header.p_vaddr & -BASE_ALIGNMENT;
 		if (header.p_flags & PF_X && !vector_push(&image->segments, segment))
 			return &error_no_memory;
