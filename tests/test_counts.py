@@ -128,19 +128,28 @@ def test_samples_with_an_empty_branch_stack(profgen, leaves):
     assert hits(profgen.text(leaves, "--leading-ip-only")) == {"alpha": 3, "delta": 3}
 
 
-@pytest.mark.parametrize("where", ["outside", "inside-an-instruction"])
-def test_an_entry_external_at_both_ends_lets_its_neighbours_meet(profgen, leaves, where):
+def interrupted_visit(leaves, source) -> None:
+    """Writes two runs of alpha, one of them with an entry from source(alpha) in its midst."""
     recording = Recording()
     thread = recording.start(leaves)
     leave, enter = thread.program.visit("alpha")
-    source = UNMAPPED if where == "outside" else thread.program.address("alpha") + 1
-    thread.sample(UNMAPPED, [leave, (source, UNMAPPED), enter])
+    thread.sample(UNMAPPED, [leave, (source(thread.program.address("alpha")), UNMAPPED), enter])
     thread.visit("alpha")
     recording.write()
+
+
+def test_an_entry_outside_the_binary_lets_its_neighbours_meet(profgen, leaves):
+    interrupted_visit(leaves, lambda alpha: UNMAPPED)
 
     expected = peers.expected(leaves)
     assert parse(expected)["alpha"].lines == {(2, 0): 2, (3, 0): 2}
     assert profgen.text(leaves) == expected
+
+
+def test_an_entry_from_inside_an_instruction_parts_its_neighbours(profgen, leaves):
+    interrupted_visit(leaves, lambda alpha: alpha + 1)
+
+    assert parse(profgen.text(leaves))["alpha"].lines == {(2, 0): 1, (3, 0): 1}
 
 
 def test_recorded_periods_do_not_weigh_samples(profgen, leaves):

@@ -23,7 +23,8 @@ class Walker:
         self._bias = thread.program.bias
         self._code = code = thread.program.binary.instructions
         self._index = {instruction.address: index for index, instruction in enumerate(code)}
-        starts = sorted({extent.start for extent in thread.program.binary.functions.values()})
+        self._extents = thread.program.binary.functions.values()
+        starts = sorted({extent.start for extent in self._extents})
         self._entries = [self._index[start] for start in starts]
         self._returns = [index + 1 for index, i in enumerate(code[:-1]) if i.is_call]
 
@@ -43,6 +44,8 @@ class Walker:
             source = self._next_taken(at)
             at = self._destination(source)
             branch = self.damaged(self._address(source)), self.damaged(self._address(at))
+            if self._touches_no_instruction(branch):
+                continue  # a listed difference from llvm-profgen, with a test of its own
             accident = self._random.random() / (self._noise or 1e-9)
             if accident < 0.2:
                 branches.append((UNMAPPED, KERNEL))
@@ -50,6 +53,11 @@ class Walker:
                 branches.append(branch)
             branches.append(branch)
         return branches[::-1]
+
+    def _touches_no_instruction(self, branch: Branch) -> bool:
+        ends = [end - self._bias for end in branch if 0 <= end - self._bias < 1 << 30]
+        in_function = (end for end in ends if any(end in extent for extent in self._extents))
+        return bool(ends) and not any(end in self._index for end in in_function)
 
     def _address(self, index: int) -> int:
         return self._bias + self._code[index].address
