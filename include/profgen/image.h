@@ -44,6 +44,9 @@ u64 image_address(const struct image *image, u64 offset);
 /* The section of code that holds @address, or NULL. */
 const struct code_section *image_section(const struct image *image, u64 address);
 
+/* What the file holds from @address to the end of its segment; empty if nothing. */
+struct cursor image_contents(const struct image *image, u64 address);
+
 bool image_has_pseudo_probes(const struct image *image);
 
 #endif

@@ -119,6 +119,21 @@ const struct code_section *image_section(const struct image *image, u64 address)
 	return section && address - section->address < section->size ? section : NULL;
 }
 
+struct cursor image_contents(const struct image *image, u64 address)
+{
+	Elf *elf = image->executable->elf;
+	size_t size = 0;
+	const u8 *file = (const u8 *)elf_rawfile(elf, &size);
+	GElf_Phdr header;
+
+	for (int i = 0; file && gelf_getphdr(elf, i, &header); i++)
+		if (header.p_type == PT_LOAD && address - header.p_vaddr < header.p_filesz &&
+		    header.p_offset <= size && header.p_filesz <= size - header.p_offset)
+			return (struct cursor){ .at = file + header.p_offset + (address - header.p_vaddr),
+						.end = file + header.p_offset + header.p_filesz };
+	return (struct cursor){};
+}
+
 bool image_has_pseudo_probes(const struct image *image)
 {
 	const struct elf_file *files[] = { image->executable, image->debug_file };

@@ -4,6 +4,8 @@
 #include <profgen/instruction.h>
 
 #define LOCK_PREFIX 0xf0
+#define MOD_REGISTER 3 /* in ModRM: the operand is not in memory */
+#define NO_BASE 5 /* in ModRM or SIB, with mod 0: a displacement stands for the base */
 
 static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
 {
@@ -30,6 +32,84 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
+static bool has_memory_operand(const ZydisDecodedInstruction *decoded)
+{
+	return decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM && decoded->raw.modrm.mod != MOD_REGISTER;
+}
+
+static enum instruction_work work_of(const ZydisDecodedInstruction *decoded)
+{
+	if (decoded->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))
+		return WORK_UNBOUNDED;
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_CPUID:
+	case ZYDIS_MNEMONIC_PAUSE:
+		return WORK_UNBOUNDED;
+	case ZYDIS_MNEMONIC_DIV:
+	case ZYDIS_MNEMONIC_IDIV:
+	case ZYDIS_MNEMONIC_DIVSS:
+	case ZYDIS_MNEMONIC_DIVSD:
+	case ZYDIS_MNEMONIC_DIVPS:
+	case ZYDIS_MNEMONIC_DIVPD:
+	case ZYDIS_MNEMONIC_VDIVSS:
+	case ZYDIS_MNEMONIC_VDIVSD:
+	case ZYDIS_MNEMONIC_VDIVPS:
+	case ZYDIS_MNEMONIC_VDIVPD:
+	case ZYDIS_MNEMONIC_SQRTSS:
+	case ZYDIS_MNEMONIC_SQRTSD:
+	case ZYDIS_MNEMONIC_SQRTPS:
+	case ZYDIS_MNEMONIC_SQRTPD:
+	case ZYDIS_MNEMONIC_VSQRTSS:
+	case ZYDIS_MNEMONIC_VSQRTSD:
+	case ZYDIS_MNEMONIC_VSQRTPS:
+	case ZYDIS_MNEMONIC_VSQRTPD:
+	case ZYDIS_MNEMONIC_FDIV:
+	case ZYDIS_MNEMONIC_FDIVP:
+	case ZYDIS_MNEMONIC_FSQRT:
+	case ZYDIS_MNEMONIC_CMPXCHG:
+	case ZYDIS_MNEMONIC_XADD:
+	case ZYDIS_MNEMONIC_MFENCE:
+	case ZYDIS_MNEMONIC_RDTSC:
+	case ZYDIS_MNEMONIC_RDTSCP:
+		return WORK_SLOW;
+	case ZYDIS_MNEMONIC_XCHG:
+		return has_memory_operand(decoded) ? WORK_SLOW : WORK_SIMPLE;
+	case ZYDIS_MNEMONIC_LEA:
+	case ZYDIS_MNEMONIC_NOP:
+		return WORK_SIMPLE;
+	default:
+		return has_memory_operand(decoded) ? WORK_MEMORY : WORK_SIMPLE;
+	}
+}
+
+/*
+ * Position-independent code has `lea TABLE(%rip), %r` and later `movslq (%r,%i,4), %t`. Other code
+ * has `jmp *TABLE(,%i,8)`, or a move from there.
+ */
+static void find_table_role(const ZydisDecodedInstruction *decoded, struct instruction *insn)
+{
+	const ZydisDecodedInstructionRaw *raw = &decoded->raw;
+
+	if (!has_memory_operand(decoded))
+		return;
+	if (!(decoded->attributes & ZYDIS_ATTRIB_HAS_SIB)) {
+		if (decoded->mnemonic != ZYDIS_MNEMONIC_LEA || raw->modrm.mod || raw->modrm.rm != NO_BASE)
+			return;
+		insn->table_role = TABLE_ADDRESS;
+		insn->table_register = raw->rex.R << 3 | raw->modrm.reg;
+		insn->reach = (s32)(decoded->length + raw->disp.value);
+	} else if (!raw->modrm.mod && raw->sib.base == NO_BASE) {
+		if (8 << raw->sib.scale != decoded->stack_width)
+			return;
+		insn->table_role = TABLE_LOAD_POINTER;
+		insn->reach = (s32)(raw->disp.value - insn->address);
+	} else if (decoded->mnemonic == ZYDIS_MNEMONIC_MOVSXD && 1 << raw->sib.scale == sizeof(s32)) {
+		insn->table_role = TABLE_LOAD_OFFSET;
+		insn->table_register = raw->rex.B << 3 | raw->sib.base;
+	}
+}
+
 static bool decode(ZydisMachineMode mode, ZydisStackWidth width, const u8 *bytes, size_t size,
 		   struct instruction *insn)
 {
@@ -47,8 +127,11 @@ static bool decode(ZydisMachineMode mode, ZydisStackWidth width, const u8 *bytes
 		return false;
 	insn->size = decoded.length;
 	insn->kind = kind_of(&decoded);
+	insn->work = work_of(&decoded);
 	if (decoded.raw.imm[0].is_relative)
 		insn->reach = (s32)(decoded.length + decoded.raw.imm[0].value.s);
+	else
+		find_table_role(&decoded, insn);
 	return true;
 }
 

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/cold_parts.h>
+
+#define SUFFIX ".cold"
+#define MAX_NAMESAKES 64
+
+typedef VECTOR(struct symbol) symbol_vector;
+
+/* The length of NAME if @name is that of a cold part, or 0. */
+static size_t owner_length(const char *name)
+{
+	for (const char *at = name; (at = strstr(at, SUFFIX)); at++) {
+		const char *rest = at + strlen(SUFFIX);
+
+		if (!*rest || (*rest == '.' && !rest[1 + strspn(rest + 1, "0123456789")]))
+			return at - name;
+	}
+	return 0;
+}
+
+static int name_order(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return strcmp(a->name, b->name) ?: compare(a->address, b->address);
+}
+
+static bool jumps_into(struct code *code, u64 from, u64 to)
+{
+	const struct code_span *source = code_span_at(code, from), *target = code_span_at(code, to);
+
+	if (!source || !target)
+		return false;
+	vector_for_each(insn, source)
+		if (instruction_is_direct_jump(insn) &&
+		    instruction_target(insn) - target->start < target->end - target->start)
+			return true;
+	return false;
+}
+
+/* Static functions may share a name; then the code decides. */
+static u64 find_owner(struct code *code, const symbol_vector *by_name, const struct symbol *part,
+		      size_t length)
+{
+	size_t first = vector_bisect(by_name, item, strncmp(item->name, part->name, length) < 0);
+	const struct symbol *namesakes = by_name->items + first;
+	size_t count = 0;
+
+	while (first + count < by_name->count && count < MAX_NAMESAKES &&
+	       !strncmp(namesakes[count].name, part->name, length) && !namesakes[count].name[length])
+		count++;
+	for (size_t i = 0; i < count; i++)
+		if (count == 1 || jumps_into(code, namesakes[i].address, part->address) ||
+		    jumps_into(code, part->address, namesakes[i].address))
+			return namesakes[i].address;
+	return NO_ADDRESS;
+}
+
+bool cold_parts_find(struct code *code, cold_part_vector *parts)
+{
+	const __auto_type all = &code->image->symbols.symbols;
+	symbol_vector by_name __vector = {}, cold __vector = {};
+
+	vector_for_each(symbol, all) {
+		/* A part that shares its address with another symbol is left a function. */
+		bool alone = (symbol == all->items || symbol[-1].address != symbol->address) &&
+			     (symbol == vector_last(all) || symbol[1].address != symbol->address);
+		symbol_vector *list = alone && owner_length(symbol->name) ? &cold : &by_name;
+
+		if (!vector_push(list, *symbol))
+			return false;
+	}
+	if (!cold.count || !by_name.count)
+		return true;
+	vector_sort(&by_name, name_order);
+	vector_for_each(part, &cold) {
+		u64 owner = find_owner(code, &by_name, part, owner_length(part->name));
+
+		if (owner != NO_ADDRESS && !vector_push(parts, (struct cold_part){ part->address, owner }))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/jump_table.h>
+
+/* Instructions from the load of an entry to the jump, which the scheduler may have put between. */
+#define MAX_LOAD_DISTANCE 12
+#define MAX_ENTRIES_PER_INSTRUCTION 64
+
+struct dispatch {
+	u64 jump, table;
+	bool relative;
+};
+
+struct reader {
+	const struct image *image;
+	const span_vector *spans;
+	VECTOR(struct dispatch) dispatches;
+	u64_vector starts; /* of all that the function refers to; a table ends at the next */
+	u64 registers[TABLE_REGISTERS]; /* the table last put in each, or 0 */
+	size_t budget;			/* of entries */
+};
+
+static const struct instruction *spans_instruction(const span_vector *spans, u64 address)
+{
+	const struct code_span **span = vector_find_last(spans, item, (*item)->start <= address);
+	const struct instruction *insn =
+		span ? vector_find_last(*span, item, item->address <= address) : NULL;
+
+	return insn && insn->address == address ? insn : NULL;
+}
+
+/* Reads the next entry. NO_ADDRESS if there is none, or it does not lead into the function. */
+static u64 next_target(const struct reader *reader, const struct dispatch *dispatch,
+		       struct cursor *entries)
+{
+	bool wide = !dispatch->relative &&
+		    reader->image->executable->header.e_ident[EI_CLASS] == ELFCLASS64;
+	size_t size = wide ? sizeof(u64) : sizeof(u32);
+	u64 target = 0;
+
+	if (cursor_left(entries) < size)
+		return NO_ADDRESS;
+	for (size_t i = 0; i < size; i++)
+		target |= (u64)*entries->at++ << 8 * i;
+	if (dispatch->relative)
+		target = dispatch->table + (s32)target;
+
+	const struct code_span **span = vector_find_last(reader->spans, item, (*item)->start <= target);
+
+	/* Clang points the cases that cannot happen at the very end of the function. */
+	return span && target <= (*span)->end ? target : NO_ADDRESS;
+}
+
+static bool is_offset_table(const struct reader *reader, u64 address)
+{
+	struct cursor entries = image_contents(reader->image, address);
+
+	return next_target(reader, &(struct dispatch){ .table = address, .relative = true },
+			   &entries) != NO_ADDRESS;
+}
+
+/* A table's address is often loaded outside a loop, so registers are followed across blocks. */
+static bool find_dispatches(struct reader *reader, const struct code_span *span)
+{
+	const struct instruction *load = NULL;
+	struct dispatch dispatch = {};
+
+	vector_for_each(insn, span) {
+		if (insn->table_role == TABLE_ADDRESS) {
+			if (is_offset_table(reader, instruction_target(insn)))
+				reader->registers[insn->table_register] = instruction_target(insn);
+		} else if (insn->table_role != TABLE_NONE) {
+			load = insn;
+			dispatch.relative = insn->table_role == TABLE_LOAD_OFFSET;
+			dispatch.table = dispatch.relative ? reader->registers[insn->table_register] :
+							     instruction_target(insn);
+		}
+		if ((insn->table_role == TABLE_ADDRESS || insn->table_role == TABLE_LOAD_POINTER) &&
+		    !vector_push(&reader->starts, instruction_target(insn)))
+			return false;
+		dispatch.jump = insn->address;
+		if (insn->kind == INSN_INDIRECT_JUMP && load && insn - load <= MAX_LOAD_DISTANCE &&
+		    dispatch.table && !vector_push(&reader->dispatches, dispatch))
+			return false;
+		if (instruction_ends_block(insn))
+			load = NULL;
+	}
+	return true;
+}
+
+static bool read_table(struct reader *reader, const struct dispatch *dispatch, jump_vector *jumps)
+{
+	struct cursor entries = image_contents(reader->image, dispatch->table);
+	size_t next = vector_bisect(&reader->starts, start, *start <= dispatch->table);
+	u64_vector targets __vector = {};
+
+	if (next < reader->starts.count &&
+	    reader->starts.items[next] - dispatch->table < cursor_left(&entries))
+		entries.end = entries.at + (reader->starts.items[next] - dispatch->table);
+	for (u64 target; reader->budget && (target = next_target(reader, dispatch, &entries)) != NO_ADDRESS; reader->budget--)
+		if (spans_instruction(reader->spans, target) && !vector_push(&targets, target))
+			return false;
+	u64_vector_make_set(&targets);
+	vector_for_each(target, &targets)
+		if (!vector_push(jumps, (struct jump){ dispatch->jump, *target }))
+			return false;
+	return true;
+}
+
+static bool has_indirect_jump(const span_vector *spans)
+{
+	vector_for_each(span, spans)
+		vector_for_each(insn, *span)
+			if (insn->kind == INSN_INDIRECT_JUMP)
+				return true;
+	return false;
+}
+
+bool jump_tables_read(const struct image *image, const span_vector *spans, jump_vector *jumps)
+{
+	struct reader reader = { .image = image, .spans = spans };
+	bool ok = true;
+
+	if (!has_indirect_jump(spans))
+		return true;
+	vector_for_each(span, spans) {
+		reader.budget += (*span)->count * MAX_ENTRIES_PER_INSTRUCTION;
+		ok = ok && find_dispatches(&reader, *span);
+	}
+	u64_vector_make_set(&reader.starts);
+	vector_for_each(dispatch, &reader.dispatches)
+		ok = ok && read_table(&reader, dispatch, jumps);
+	vector_deinit(&reader.dispatches);
+	vector_deinit(&reader.starts);
+	return ok;
+}
