@@ -32,6 +32,10 @@ __must_check struct error *catalog_add(struct catalog *catalog, const char *path
 __must_check struct error *catalog_find(struct catalog *catalog, const struct counts *counts,
 					u32 number, struct binary **binary);
 
+/* The instructions of object @number, or NULL if they cannot be had or decoded. */
+__must_check struct error *catalog_code(struct catalog *catalog, const struct counts *counts,
+					u32 number, struct code **code);
+
 /* Like catalog_find(), with the symbols and DWARF of @debug_path; having none is an error. */
 __must_check struct error *catalog_require(struct catalog *catalog, const struct counts *counts,
 					   u32 number, const char *debug_path,

@@ -34,6 +34,9 @@ struct code {
 __must_check struct error *code_init(struct code *code, const struct image *image);
 void code_deinit(struct code *code);
 
+/* Decodes whatever is at @address, with no regard to symbols. False if that is no instruction. */
+bool code_decode(const struct code *code, u64 address, struct instruction *insn);
+
 /* The decoded span that holds @address, or NULL. */
 const struct code_span *code_span_at(struct code *code, u64 address);
 

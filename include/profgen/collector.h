@@ -7,12 +7,15 @@
 #define PROFGEN_COLLECTOR_H
 
 #include <profgen/catalog.h>
-#include <profgen/translator.h>
+#include <profgen/stack_walker.h>
 
 enum need {
 	NEED_IPS = 1 << 0,
 	NEED_BRANCHES = 1 << 1,
 	NEED_BRANCH_DEPTH = 1 << 2, /* see struct branch_key */
+	NEED_CALLERS = 1 << 3,
+	NEED_LAST_TURN = 1 << 4, /* for inexact samples; so is the next */
+	NEED_PATH = 1 << 5,
 };
 
 /* Asked once for each event: which enum need bits the profiles have for it. */
@@ -42,6 +45,7 @@ struct collector {
 	TABLE(struct source) sources;
 	struct source *source; /* of the sample in hand */
 	struct translator translator;
+	struct stack_walker walker;
 	VECTOR(struct branch_ends) ends;
 };
 

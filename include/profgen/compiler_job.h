@@ -8,6 +8,7 @@
 unsigned int compiler_job_needs(const struct request *request, const struct event *event);
 
 /* The job's events are chosen already. */
-__must_check struct error *compiler_job_build(struct job *job, struct catalog *catalog);
+__must_check struct error *compiler_job_build(struct job *job, struct counts *counts,
+					      struct catalog *catalog);
 
 #endif

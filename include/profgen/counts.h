@@ -75,8 +75,33 @@ struct branch_count {
 	u64 count, mispredictions;
 };
 
+/* A caller. Stacks form a tree with the outermost frames at its root. */
+struct frame {
+	struct frame_key {
+		place_t place;
+		u32 caller;    /* a frame's number, which is its index plus 1; 0 for none */
+		u32 is_return; /* the place is a return address, so the call lies just before it */
+	} key;
+};
+
+/* A taken branch on the way to an inexact sample. Paths form a tree with the newest at its root. */
+struct turn {
+	struct turn_key {
+		place_t source, target;
+		u32 newer; /* a turn's number, which is its index plus 1; 0 for none */
+		u32 mispredicted;
+	} key;
+};
+
+#define MAX_PATH_TURNS 16
+
+/* The members that no profile needs are left 0. */
 struct sample_key {
 	place_t ip;
+	const char *command; /* pooled */
+	u32 caller;	     /* the number of the innermost frame above the IP */
+	u32 path;	     /* the number of the oldest turn kept */
+	u64 exact;	     /* the kernel vouched for the IP */
 };
 
 struct sample_count {
@@ -105,6 +130,8 @@ struct object_share {
 struct event {
 	const char *name;
 	u32 traits;
+	u32 type, precision; /* with `config`, as in struct perf_event_attr */
+	u64 config;
 	u64 seen;	  /* all its samples */
 	u64 counted;	  /* those that a profile wanted and perf's filters let through */
 	u64 empty_stacks; /* of those, the ones whose branch stack had no entry */
@@ -118,7 +145,9 @@ typedef VECTOR(struct event *) event_vector;
 struct counts {
 	struct string_pool strings;
 	TABLE(struct object) objects; /* number 0 is unmapped memory */
-	event_vector events;
+	event_vector events;	      /* by name */
+	TABLE(struct frame) frames;
+	TABLE(struct turn) turns;
 };
 
 /* Needs counts_deinit() even on failure. */
@@ -132,6 +161,20 @@ __must_check struct error *counts_add_object(struct counts *counts, enum object_
 
 /* Finds or adds an event; NULL when memory runs out. */
 struct event *counts_add_event(struct counts *counts, const char *name);
+
+/* Each finds or adds a node and returns its number, or 0 when memory runs out. */
+u32 counts_add_frame(struct counts *counts, struct frame_key key);
+u32 counts_add_turn(struct counts *counts, struct turn_key key);
+
+static inline const struct frame_key *counts_frame(const struct counts *counts, u32 number)
+{
+	return &counts->frames.items[number - 1].key;
+}
+
+static inline const struct turn_key *counts_turn(const struct counts *counts, u32 number)
+{
+	return &counts->turns.items[number - 1].key;
+}
 
 static inline const char *object_path(const struct object *object)
 {

@@ -41,6 +41,9 @@ void image_deinit(struct image *image);
 /* The address of the byte at @offset in the file, or NO_ADDRESS if that is not code. */
 u64 image_address(const struct image *image, u64 offset);
 
+/* The reverse, for an address of code. */
+u64 image_offset(const struct image *image, u64 address);
+
 /* The section of code that holds @address, or NULL. */
 const struct code_section *image_section(const struct image *image, u64 address);
 

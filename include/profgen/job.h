@@ -11,8 +11,10 @@ struct job {
 	const struct request *request;
 	struct output output;
 	event_vector events;
+	hit_vector hits;
 	struct subject subject;
 	struct models models;
+	bool estimated; /* from plain samples */
 	struct account account;
 	struct buffer description; /* of the model, for the closing account */
 };
@@ -26,7 +28,7 @@ void job_deinit(struct job *job);
 unsigned int job_needs(const struct job *job, const struct event *event);
 
 /* Makes the model, which refers to @counts and @catalog. */
-__must_check struct error *job_build(struct job *job, const struct counts *counts,
+__must_check struct error *job_build(struct job *job, struct counts *counts,
 				     struct catalog *catalog);
 
 #endif

@@ -12,6 +12,8 @@ enum option_type {
 	OPTION_COUNT, /* a whole number above 0 */
 	OPTION_REAL,
 	OPTION_FORMAT,
+	OPTION_SKID,
+	OPTION_CHOICE,	   /* one of the words in `value`, stored as its place from 1 */
 	OPTION_LIST,	   /* may be repeated */
 	OPTION_EVENT_LIST, /* the same, and split at commas */
 	OPTION_PERF_VALUE, /* handed on to perf script */

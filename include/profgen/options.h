@@ -4,6 +4,7 @@
 #define PROFGEN_OPTIONS_H
 
 #include <profgen/format.h>
+#include <profgen/skid.h>
 #include <profgen/symbolizer.h>
 
 /* One profile to write: the options between two --next. */
@@ -14,6 +15,7 @@ struct request {
 	string_vector events;
 	const char *unsymbolized_profile;
 	u64 sample_period; /* 0: not given */
+	struct skid_settings skid;
 	struct symbolizer_settings symbolizer;
 	bool skip_symbolization, use_offset, use_first_loadable_segment_as_base;
 	bool ignore_stack_samples, use_dwarf_correlation;

@@ -7,6 +7,7 @@
 #define PROFGEN_RAW_PROFILE_H
 
 #include <profgen/account.h>
+#include <profgen/hit.h>
 #include <profgen/subject.h>
 
 /* Stands for any address outside the binary's instructions, as in llvm-profgen. */
@@ -40,7 +41,8 @@ __must_check struct error *raw_profile_from_branches(struct raw_profile *raw,
 
 /* From sampled IPs: each adds @weight to the range that is just its instruction. */
 __must_check struct error *raw_profile_from_ips(struct raw_profile *raw,
-						const struct subject *subject, u64 weight,
+						const struct subject *subject,
+						const hit_vector *hits, u64 weight,
 						struct account *account);
 
 #endif

@@ -20,6 +20,9 @@ struct sample {
 	u64 ip, period;
 	const struct perf_branch_entry *branches; /* newest first */
 	size_t branch_count;
+	const u64 *chain; /* innermost first, with the kernel's context markers */
+	size_t chain_length;
+	bool exact;
 	u64 address_space; /* samples with the same nonzero number have the same mappings */
 
 	/* Valid only while the sample is, and only in its thread. */

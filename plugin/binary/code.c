@@ -63,21 +63,27 @@ void code_deinit(struct code *code)
 	arena_deinit(&code->arena);
 }
 
+bool code_decode(const struct code *code, u64 address, struct instruction *insn)
+{
+	const struct code_section *section = image_section(code->image, address);
+
+	*insn = (struct instruction){ .address = address, .size = 1 };
+	if (!section)
+		return false;
+
+	u64 offset = address - section->address;
+
+	return code->decode(section->bytes + offset, section->size - offset, insn);
+}
+
 static bool decode_span(struct code *code, struct code_span *span)
 {
-	const struct code_section *section = image_section(code->image, span->start);
+	struct instruction insn;
 
 	code->scratch.count = 0;
-	for (u64 at = span->start;
-	     section && at < span->end && at - section->address < section->size;) {
-		u64 offset = at - section->address;
-		struct instruction insn = { .address = at };
-
-		if (code->decode(section->bytes + offset, section->size - offset, &insn) &&
-		    !vector_push(&code->scratch, insn))
+	for (u64 at = span->start; at < span->end; at += insn.size)
+		if (code_decode(code, at, &insn) && !vector_push(&code->scratch, insn))
 			return false;
-		at += insn.size;
-	}
 
 	size_t size = code->scratch.count * sizeof(*span->items);
 

@@ -111,6 +111,14 @@ u64 image_address(const struct image *image, u64 offset)
 	return NO_ADDRESS;
 }
 
+u64 image_offset(const struct image *image, u64 address)
+{
+	vector_for_each(segment, &image->segments)
+		if (address - segment->address < segment->size)
+			return address - segment->address + segment->offset;
+	return NO_ADDRESS;
+}
+
 const struct code_section *image_section(const struct image *image, u64 address)
 {
 	const struct code_section *section =
@@ -129,7 +137,8 @@ struct cursor image_contents(const struct image *image, u64 address)
 	for (int i = 0; file && gelf_getphdr(elf, i, &header); i++)
 		if (header.p_type == PT_LOAD && address - header.p_vaddr < header.p_filesz &&
 		    header.p_offset <= size && header.p_filesz <= size - header.p_offset)
-			return (struct cursor){ .at = file + header.p_offset + (address - header.p_vaddr),
+			return (struct cursor){ .at = file + header.p_offset +
+						      (address - header.p_vaddr),
 						.end = file + header.p_offset + header.p_filesz };
 	return (struct cursor){};
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/collector.h>
 
+#define MAX_PATH_BYTES 512
+
 void collector_init(struct collector *collector, struct counts *counts, struct catalog *catalog,
 		    needs_function *needs, void *owner)
 {
@@ -17,6 +19,7 @@ void collector_deinit(struct collector *collector)
 {
 	table_deinit(&collector->sources);
 	translator_deinit(&collector->translator);
+	stack_walker_deinit(&collector->walker);
 	vector_deinit(&collector->ends);
 }
 
@@ -54,6 +57,9 @@ static struct source *find_source(struct collector *collector, const struct sour
 	if (!source->event)
 		return NULL;
 	source->event->traits |= traits_of(key->attr);
+	source->event->type = key->attr->type;
+	source->event->config = key->attr->config;
+	source->event->precision = key->attr->precise_ip;
 	source->needs = collector->needs(collector->owner, source->event);
 	return source;
 }
@@ -107,18 +113,12 @@ static bool is_instruction(struct code *code, u32 object, place_t place)
 
 static struct error *measure_depth(struct collector *collector, u32 object, u32 *depth)
 {
-	struct binary *binary;
 	struct code *code;
-	struct error *err = catalog_find(collector->catalog, collector->counts, object, &binary);
+	struct error *err = catalog_code(collector->catalog, collector->counts, object, &code);
 
 	*depth = 0;
-	if (err || !binary)
+	if (err || !code)
 		return err;
-	if ((err = binary_code(binary, &code))) {
-		/* The profile of this object, if one is asked for, meets the same error. */
-		error_destroy(err);
-		return NULL;
-	}
 	vector_for_each(ends, &collector->ends)
 		*depth += is_instruction(code, object, ends->source) ||
 			  is_instruction(code, object, ends->target);
@@ -193,10 +193,48 @@ static struct error *count_branches(struct collector *collector, const struct sa
 	return err;
 }
 
+/* Keeps the newest entries, until they span more code than any skid does. */
+static struct error *add_path(struct collector *collector, const struct sample *sample, u32 *path)
+{
+	size_t turns = min(sample->branch_count,
+			   (size_t)(collector->source->needs & NEED_PATH ? MAX_PATH_TURNS : 1));
+	u64 run_end = sample->ip, bytes = 0;
+
+	for (const struct perf_branch_entry *entry = sample->branches; turns--;
+	     run_end = entry++->from) {
+		bytes = saturating_add(bytes, run_end - entry->to);
+		if (*path && bytes > MAX_PATH_BYTES)
+			break;
+
+		struct turn_key key = {
+			.source = translator_place(&collector->translator, entry->from),
+			.target = translator_place(&collector->translator, entry->to),
+			.newer = *path,
+			.mispredicted = entry->mispred,
+		};
+
+		if (!(*path = counts_add_turn(collector->counts, key)))
+			return &error_no_memory;
+	}
+	return NULL;
+}
+
 static struct error *count_ip(struct collector *collector, const struct sample *sample, place_t ip)
 {
-	struct sample_count *row =
-		table_get(&collector->source->event->samples, &(struct sample_key){ .ip = ip });
+	struct event *event = collector->source->event;
+	unsigned int needs = collector->source->needs;
+	struct sample_key key = { .ip = ip, .exact = sample->exact };
+	struct error *err;
+
+	if (needs & (NEED_PATH | NEED_LAST_TURN) && !sample->exact &&
+	    event->traits & EVENT_BRANCH_STACK && (err = add_path(collector, sample, &key.path)))
+		return err;
+	if (needs & NEED_CALLERS &&
+	    (err = stack_walker_walk(&collector->walker, &collector->translator, event,
+				     &key.caller)))
+		return err;
+
+	struct sample_count *row = table_get(&event->samples, &key);
 
 	if (!row)
 		return &error_no_memory;

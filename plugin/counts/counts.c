@@ -17,6 +17,8 @@ void counts_deinit(struct counts *counts)
 	table_for_each(object, &counts->objects)
 		vector_deinit(&object->paths);
 	table_deinit(&counts->objects);
+	table_deinit(&counts->frames);
+	table_deinit(&counts->turns);
 	string_pool_deinit(&counts->strings);
 }
 
@@ -84,4 +86,18 @@ struct event *counts_add_event(struct counts *counts, const char *name)
 	}
 	event->name = name;
 	return event;
+}
+
+u32 counts_add_frame(struct counts *counts, struct frame_key key)
+{
+	const struct frame *frame = table_get(&counts->frames, &key);
+
+	return frame ? frame - counts->frames.items + 1 : 0;
+}
+
+u32 counts_add_turn(struct counts *counts, struct turn_key key)
+{
+	const struct turn *turn = table_get(&counts->turns, &key);
+
+	return turn ? turn - counts->turns.items + 1 : 0;
 }

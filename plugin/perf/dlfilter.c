@@ -190,6 +190,9 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 		.period = sample->period,
 		.branches = sample->brstack,
 		.branch_count = sample->brstack ? sample->brstack_nr : 0,
+		.chain = (const u64 *)sample->raw_callchain,
+		.chain_length = sample->raw_callchain ? sample->raw_callchain_nr : 0,
+		.exact = sample->misc & PERF_RECORD_MISC_EXACT_IP,
 		.address_space =
 			map_watch_address_space(&plugin->maps, sample->pid, sample->cpumode),
 		.resolve = resolve,

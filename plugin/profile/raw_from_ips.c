@@ -2,7 +2,7 @@
 #include <profgen/raw_profile.h>
 
 struct error *raw_profile_from_ips(struct raw_profile *raw, const struct subject *subject,
-				   u64 weight, struct account *account)
+				   const hit_vector *hits, u64 weight, struct account *account)
 {
 	u64 elsewhere = 0, external = 0;
 	struct code *code;
@@ -10,18 +10,16 @@ struct error *raw_profile_from_ips(struct raw_profile *raw, const struct subject
 
 	if (err)
 		return err;
-	vector_for_each(event, subject->events) {
-		table_for_each(row, &(*event)->samples) {
-			u64 address = subject_address(subject, row->key.ip);
+	vector_for_each(hit, hits) {
+		u64 address = subject_address(subject, hit->ip);
 
-			if (!subject_holds(subject, row->key.ip))
-				elsewhere += row->samples;
-			else if (!code_at(code, address))
-				external += row->samples;
-			else if (!raw_table_add(&raw->ranges, address, address,
-						saturating_multiply(row->samples, weight)))
-				return &error_no_memory;
-		}
+		if (!subject_holds(subject, hit->ip))
+			elsewhere += hit->samples;
+		else if (!code_at(code, address))
+			external += hit->samples;
+		else if (!raw_table_add(&raw->ranges, address, address,
+					saturating_multiply(hit->samples, weight)))
+			return &error_no_memory;
 	}
 	account_drop(account, elsewhere, "in other objects");
 	account_drop(account, external, "in the PLT, or not at the start of an instruction");

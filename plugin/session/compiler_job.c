@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/collector.h>
 #include <profgen/compiler_job.h>
+#include <profgen/estimate.h>
 #include <profgen/message.h>
 #include <profgen/object_choice.h>
 #include <profgen/summary.h>
@@ -9,12 +10,15 @@
 
 unsigned int compiler_job_needs(const struct request *request, const struct event *event)
 {
-	if (request->symbolizer.leading_ip_only || !(event->traits & EVENT_BRANCH_STACK))
-		return NEED_IPS;
+	if (request->symbolizer.leading_ip_only)
+		return NEED_IPS | skid_needs(&request->skid, event);
+	if (!(event->traits & EVENT_BRANCH_STACK))
+		return NEED_IPS | NEED_CALLERS;
 	return NEED_BRANCHES | (request->sample_period ? NEED_BRANCH_DEPTH : 0);
 }
 
-static struct error *check_branch_stacks(const struct request *request, const struct event *event)
+static struct error *check_branch_stacks(const struct request *request, const struct event *event,
+					 bool estimated)
 {
 	if (event->traits & (EVENT_BRANCHES_ARE_CALL_STACK | EVENT_BRANCHES_FILTERED))
 		return error_failure(
@@ -22,11 +26,10 @@ static struct error *check_branch_stacks(const struct request *request, const st
 			event->name,
 			event->traits & EVENT_BRANCHES_FILTERED ? "filtered by branch type" :
 								  "recorded in call-stack mode");
-	if (!(event->traits & EVENT_BRANCH_STACK))
+	if (!(event->traits & EVENT_BRANCH_STACK) != estimated)
 		return error_failure(
-			"%s has no branch stacks; record with -b, or use --leading-ip-only",
-			event->name);
-	if (event->traits & EVENT_CALL_CHAIN && !request->ignore_stack_samples)
+			"some of the chosen events have branch stacks and some do not; choose one kind, or use --leading-ip-only");
+	if (!estimated && event->traits & EVENT_CALL_CHAIN && !request->ignore_stack_samples)
 		return error_failure(
 			"%s has both call chains and branch stacks, but context-sensitive profiles are not supported; "
 			"add --ignore-stack-samples for a flat one",
@@ -34,23 +37,49 @@ static struct error *check_branch_stacks(const struct request *request, const st
 	return NULL;
 }
 
-static struct error *raw_from_samples(struct job *job, struct catalog *catalog)
+static struct error *raw_from_hits(struct job *job, struct counts *counts, struct catalog *catalog)
 {
 	const struct request *request = job->request;
-	bool by_branches = !request->symbolizer.leading_ip_only;
+	enum event_kind kind = skid_plan_for(&request->skid, job->events.items[0]).kind;
+	u64 weight = request->sample_period ?: 1;
 	struct error *err;
 
 	vector_for_each(event, &job->events)
-		if (by_branches && (err = check_branch_stacks(request, *event)))
+		if ((err = skid_correct(counts, *event, catalog, &request->skid, &job->hits,
+					&job->account)))
 			return err;
+	if (!job->estimated)
+		return raw_profile_from_ips(&job->models.raw, &job->subject, &job->hits, weight,
+					    &job->account);
+	if (kind == KIND_BRANCH_MISS || kind == KIND_EXACT)
+		message_warning(
+			"%s does not tell how often code runs; to see where it occurs, use --leading-ip-only",
+			job->events.items[0]->name);
+	return estimate_raw_profile(&job->models.raw, &job->subject, &job->hits, kind == KIND_TIME,
+				    weight, &job->account);
+}
+
+static struct error *raw_from_samples(struct job *job, struct counts *counts,
+				      struct catalog *catalog)
+{
+	const struct request *request = job->request;
+	bool execution = !request->symbolizer.leading_ip_only;
+	struct error *err;
+
+	job->estimated = execution && !(job->events.items[0]->traits & EVENT_BRANCH_STACK);
+	vector_for_each(event, &job->events)
+		if (execution && (err = check_branch_stacks(request, *event, job->estimated)))
+			return err;
+
+	bool by_branches = execution && !job->estimated;
+
 	if ((err = object_choose(&job->subject, catalog, request->binary, request->debug_binary,
 				 by_branches)))
 		return err;
 	if (by_branches)
 		return raw_profile_from_branches(&job->models.raw, &job->subject,
 						 request->sample_period, &job->account);
-	return raw_profile_from_ips(&job->models.raw, &job->subject, request->sample_period ?: 1,
-				    &job->account);
+	return raw_from_hits(job, counts, catalog);
 }
 
 static u64 raw_base(const struct job *job)
@@ -69,12 +98,12 @@ static struct error *empty_profile(struct job *job, const char *reason)
 			     buffer_text(&job->account.lines));
 }
 
-static struct error *build_raw(struct job *job, struct catalog *catalog)
+static struct error *build_raw(struct job *job, struct counts *counts, struct catalog *catalog)
 {
 	const char *path = job->request->unsymbolized_profile;
 	const struct raw_profile *raw = &job->models.raw;
 	struct error *err = path ? raw_text_read(path, raw_base(job), &job->models.raw) :
-				   raw_from_samples(job, catalog);
+				   raw_from_samples(job, counts, catalog);
 
 	if (err)
 		return err;
@@ -94,6 +123,8 @@ static struct error *check_density(struct job *job)
 
 	if (err)
 		return err;
+	if (job->estimated)
+		density /= ESTIMATE_SCALE;
 	if (request->show_density)
 		message_note(
 			"%s: functions with a density of %.1f or more hold %.2f%% of the counts",
@@ -160,15 +191,17 @@ static struct error *build_source(struct job *job)
 	return check_density(job);
 }
 
-struct error *compiler_job_build(struct job *job, struct catalog *catalog)
+struct error *compiler_job_build(struct job *job, struct counts *counts, struct catalog *catalog)
 {
 	const struct models *models = &job->models;
-	struct error *err = build_raw(job, catalog);
+	struct error *err = build_raw(job, counts, catalog);
 
 	if (err)
 		return err;
 	buffer_printf(&job->description, "%s profile of %s, ",
-		      job->request->symbolizer.leading_ip_only ? "leading-IP" : "execution",
+		      job->request->symbolizer.leading_ip_only ? "leading-IP" :
+		      job->estimated			       ? "estimated execution" :
+								 "execution",
 		      binary_path(job->subject.binary));
 	if (job->request->format->model == MODEL_RAW) {
 		buffer_printf(&job->description, "%zu range%s", models->raw.ranges.count,

@@ -28,6 +28,7 @@ void job_deinit(struct job *job)
 {
 	output_deinit(&job->output);
 	vector_deinit(&job->events);
+	vector_deinit(&job->hits);
 	vector_deinit(&job->subject.objects);
 	raw_profile_deinit(&job->models.raw);
 	source_profile_deinit(&job->models.source);
@@ -68,10 +69,10 @@ static struct error *choose_events(struct job *job, const struct counts *counts)
 	return NULL;
 }
 
-struct error *job_build(struct job *job, const struct counts *counts, struct catalog *catalog)
+struct error *job_build(struct job *job, struct counts *counts, struct catalog *catalog)
 {
 	struct error *err = job->request->unsymbolized_profile ? NULL : choose_events(job, counts);
 
 	job->subject.counts = counts;
-	return err ?: compiler_job_build(job, catalog);
+	return err ?: compiler_job_build(job, counts, catalog);
 }

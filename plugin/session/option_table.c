@@ -45,6 +45,10 @@ const struct option_spec option_table[] = {
 	  PROFILE(OPTION_LIST, events, ANY) },
 	{ "perf-events", NULL, "NAME,...", "use these events together",
 	  PROFILE(OPTION_EVENT_LIST, events, ANY) },
+	{ "skid", NULL, "auto|none|N", "how far back to move inexact samples (default: auto)",
+	  PROFILE(OPTION_SKID, skid.distance, ANY) },
+	{ "event-kind", NULL, "branch-miss|time|exact", "how the event skids (default: by its name)",
+	  PROFILE(OPTION_CHOICE, skid.kind, ANY) },
 	{ "next", NULL, NULL, "start another profile, made in the same pass", .type = OPTION_NEXT },
 
 	HEADING("Profiles for compilers"),

@@ -16,6 +16,7 @@ struct parser {
 };
 
 static const struct request request_defaults = {
+	.skid.distance = SKID_AUTO,
 	.use_offset = true,
 	.profile_density_threshold = 50,
 	.profile_density_cutoff_hot = 990000,
@@ -63,6 +64,38 @@ static struct error *parse_real(const struct option_spec *spec, const char *valu
 	if (!*end && isfinite(*real) && *real >= 0)
 		return NULL;
 	return error_usage("--%s takes a number of 0 or more, not '%s'", spec->name, value);
+}
+
+static struct error *parse_skid(const char *value, int *distance)
+{
+	char *end;
+	long number = strtol(value, &end, 10);
+
+	if (!strcmp(value, "auto"))
+		*distance = SKID_AUTO;
+	else if (!strcmp(value, "none"))
+		*distance = 0;
+	else if (isdigit((unsigned char)*value) && !*end && number <= MAX_SKID)
+		*distance = (int)number;
+	else
+		return error_usage(
+			"--skid takes auto, none, or a number of instructions up to %d, not '%s'",
+			MAX_SKID, value);
+	return NULL;
+}
+
+static struct error *parse_choice(const struct option_spec *spec, const char *value,
+				  unsigned int *choice)
+{
+	*choice = 1;
+	for (const char *word = spec->value, *end;; word = end + 1, ++*choice) {
+		end = strchrnul(word, '|');
+		if (strlen(value) == (size_t)(end - word) && has_prefix(word, value))
+			return NULL;
+		if (!*end)
+			return error_usage("--%s takes %s, not '%s'", spec->name, spec->value,
+					   value);
+	}
 }
 
 static struct error *push_string(struct options *options, string_vector *list, const char *text,
@@ -176,6 +209,10 @@ static struct error *apply(struct parser *parser, const struct option_spec *spec
 		return parse_real(spec, value, field);
 	case OPTION_FORMAT:
 		return format_named(value, field);
+	case OPTION_SKID:
+		return parse_skid(value, field);
+	case OPTION_CHOICE:
+		return parse_choice(spec, value, field);
 	case OPTION_LIST:
 		return push_string(options, field, value, strlen(value));
 	case OPTION_EVENT_LIST:

@@ -151,6 +151,21 @@ struct error *catalog_find(struct catalog *catalog, const struct counts *counts,
 	return err;
 }
 
+struct error *catalog_code(struct catalog *catalog, const struct counts *counts, u32 number,
+			   struct code **code)
+{
+	struct binary *binary;
+	struct error *err = catalog_find(catalog, counts, number, &binary);
+
+	*code = NULL;
+	if (err || !binary || !(err = binary_code(binary, code)) || err == &error_no_memory)
+		return err;
+	/* A profile that cannot do without the code meets the same error. */
+	error_destroy(err);
+	*code = NULL;
+	return NULL;
+}
+
 static struct error *explain_missing(const struct object *object)
 {
 	struct elf_file *file = elf_file_try(object_path(object), &any_build);

@@ -146,20 +146,22 @@ class Thread:
         callers: Sequence[int] = (),
         period: int | None = None,
         times: int = 1,
+        exact: bool = True,
+        missed: Sequence[Branch] = (),
     ) -> None:
-        """Exact samples. `branches` are (source, target), newest first; `callers` inner first."""
+        """`branches` are (source, target), newest first, and `callers` are innermost first."""
         chosen = self.recording.events[event] if event else self.recording.first_event
         tail = _words(period or chosen.period)
         if chosen.chain:
             tail += _words(len(callers) + 2, CONTEXT_USER, ip, *callers)
         if chosen.lbr:
-            predicted = 2
+            mispredicted, predicted = 1, 2
             tail += _words(len(branches))
             tail += _words(0) * bool(chosen.branch_type & perfdata.BRANCH_HW_INDEX)
-            tail += b"".join(_words(source, target, predicted) for source, target in branches)
+            tail += b"".join(_words(*b, mispredicted if b in missed else predicted) for b in branches)
         for _ in range(times):
             body = _words(chosen.ident, ip) + self._stamp(chosen) + tail
-            self.recording.add(RECORD_SAMPLE, perfdata.MISC_USER | MISC_EXACT_IP, body)
+            self.recording.add(RECORD_SAMPLE, perfdata.MISC_USER | MISC_EXACT_IP * exact, body)
 
     def visit(self, function: str, times: int = 1, image: Image | None = None, **details) -> None:
         """Samples that each show one run of a function without branches, by IP and by stack."""

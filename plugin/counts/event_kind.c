@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/perf_event.h>
+
+#include <profgen/event_kind.h>
+#include <profgen/event_name.h>
+
+/* Above these bits, a hybrid CPU's events name their PMU. */
+#define HARDWARE_EVENT_MASK 0xffffffff
+
+#define BRANCH_PREDICTOR_MISSES                                       \
+	(PERF_COUNT_HW_CACHE_BPU | PERF_COUNT_HW_CACHE_OP_READ << 8 | \
+	 PERF_COUNT_HW_CACHE_RESULT_MISS << 16)
+
+static enum event_kind kind_by_name(const char *name)
+{
+	static const struct {
+		const char *prefix;
+		enum event_kind kind;
+	} names[] = {
+		{ "branch-misses", KIND_BRANCH_MISS },
+		{ "branch-load-misses", KIND_BRANCH_MISS },
+		{ "br_misp_", KIND_BRANCH_MISS },	 /* Intel */
+		{ "ex_ret_brn_misp", KIND_BRANCH_MISS }, /* AMD */
+		{ "ex_ret_brn_tkn_misp", KIND_BRANCH_MISS },
+		{ "ex_ret_brn_ind_misp", KIND_BRANCH_MISS },
+		{ "ex_ret_brn_cond_misp", KIND_BRANCH_MISS },
+		{ "ex_ret_near_ret_mispred", KIND_BRANCH_MISS },
+		{ "br_mis_pred", KIND_BRANCH_MISS }, /* Arm */
+		{ "br_immed_mis_pred", KIND_BRANCH_MISS },
+		{ "br_ind_mis_pred", KIND_BRANCH_MISS },
+		{ "cycles", KIND_TIME },
+		{ "cpu-cycles", KIND_TIME },
+		{ "ref-cycles", KIND_TIME },
+		{ "cpu-clock", KIND_TIME },
+		{ "task-clock", KIND_TIME },
+		{ "cpu_clk_unhalted.", KIND_TIME }, /* Intel */
+		{ "ls_not_halted_cyc", KIND_TIME }, /* AMD */
+		{ "cpu_cycles", KIND_TIME },	    /* Arm */
+		{ "page-faults", KIND_EXACT },
+		{ "minor-faults", KIND_EXACT },
+		{ "major-faults", KIND_EXACT },
+	};
+	const char *base = event_name_split(name).base, *slash = strchr(base, '/');
+
+	/* Arm names its PMU first: armv8_pmuv3_0/br_mis_pred/. */
+	if (slash && !strncasecmp(base, "arm", 3))
+		base = slash + 1;
+	array_for_each(known, names)
+		if (!strncasecmp(base, known->prefix, strlen(known->prefix)))
+			return known->kind;
+	return KIND_UNKNOWN;
+}
+
+enum event_kind event_kind_of(const struct event *event)
+{
+	u64 config = event->config & HARDWARE_EVENT_MASK;
+
+	switch (event->type) {
+	case PERF_TYPE_SOFTWARE:
+		return config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK ?
+			       KIND_TIME :
+			       KIND_EXACT;
+	case PERF_TYPE_TRACEPOINT:
+	case PERF_TYPE_BREAKPOINT:
+		return KIND_EXACT;
+	case PERF_TYPE_HARDWARE:
+		if (config == PERF_COUNT_HW_BRANCH_MISSES)
+			return KIND_BRANCH_MISS;
+		if (config == PERF_COUNT_HW_CPU_CYCLES || config == PERF_COUNT_HW_REF_CPU_CYCLES ||
+		    config == PERF_COUNT_HW_BUS_CYCLES)
+			return KIND_TIME;
+		break;
+	case PERF_TYPE_HW_CACHE:
+		if (config == BRANCH_PREDICTOR_MISSES)
+			return KIND_BRANCH_MISS;
+		break;
+	}
+	return kind_by_name(event->name);
+}
+
+bool event_is_hardware(const struct event *event)
+{
+	return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT &&
+	       event->type != PERF_TYPE_BREAKPOINT;
+}
+
+/* The kernel accepts :ppp for its timers too, where it means nothing. */
+bool event_demands_precision(const struct event *event)
+{
+	return event->precision >= 2 && event_is_hardware(event);
+}

@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Inexact samples go back to the instruction that caused them, and no weight is made or lost."""
+
+import re
+import sys
+from collections import Counter
+
+import pytest
+
+from support.commands import CHECKOUT, run
+from support.product import USAGE
+from support.profiles import parse
+from support.programs import CLANG, marked_line
+from support.recording import Recording, record, simulate
+
+MISS = "br_misp_retired.all_branches:u"
+RAW = ("--leading-ip-only", "--skip-symbolization", "--use-offset=0")
+
+
+@pytest.fixture
+def dice(make):
+    return make(f"{CLANG} dice.c", "dice")
+
+
+def addresses(profgen, binary, *options) -> Counter:
+    rows = re.findall(r"^(\w+)-\1:(\d+)$", profgen.text(binary, *RAW, *options), re.MULTILINE)
+    return Counter({int(address, 16): int(count) for address, count in rows})
+
+
+def score(profgen, binary, *options) -> float:
+    addresses(profgen, binary, *options)
+    command = (CHECKOUT / "tests/tools/score", "misses", binary, "perf.data.truth", profgen.OUTPUT)
+    return float(run(sys.executable, *command).stdout)
+
+
+def sample_roll(dice, event, index=3, **details) -> list[int]:
+    """Writes five samples of one instruction of roll(), and returns all its addresses."""
+    body = [instruction.address for instruction in dice.body("roll")]
+    recording = Recording(event, lbr=False)
+    thread = recording.start(dice)
+    thread.sample(thread.program.bias + body[index], times=5, **{"exact": False} | details)
+    recording.write()
+    return body
+
+
+@pytest.mark.parametrize("skid", ["8", "40", "24 --skid-shape geometric", "24 --skid-shape late"])
+def test_misses_go_back_to_their_branches(profgen, dice, skid):
+    simulate("perf.data", f"--miss-skid 53 --max-skid {skid}", dice)
+
+    assert score(profgen, dice) > 0.92
+    assert score(profgen, dice, "--skid=none") < 0.3
+
+
+def test_the_control_flow_graph_serves_without_a_branch_stack(profgen, dice):
+    simulate("perf.data", "--miss-skid 53 --max-skid 8 --no-lbr", dice)
+
+    assert score(profgen, dice) > 0.85
+    branches = {i.address for i in dice.instructions if i.is_conditional}
+    found = addresses(profgen, dice)
+    assert sum(found[address] for address in branches) > 0.99 * found.total()
+
+
+@pytest.mark.parametrize("stacks", ["", "--no-lbr"])
+@pytest.mark.parametrize("skid", ["auto", "none", "1", "30"])
+def test_every_sample_is_used_or_accounted_for(profgen, dice, stacks, skid):
+    simulate("perf.data", f"--miss-skid 211 {stacks}", dice)
+    recorded = len(run("perf", "script", "-F", "ip").stdout.splitlines())
+
+    total = addresses(profgen, dice, f"--skid={skid}").total()
+    account = profgen.succeeds("--binary", dice, *RAW, f"--skid={skid}").stderr
+    assert total + sum(map(int, re.findall(r"(\d+) dropped", account))) == recorded
+    fates = re.search(r"(\d+) exact, (\d+) moved, (\d+) left", account).groups()
+    assert sum(map(int, fates)) == recorded
+    assert ":pp" in account
+
+
+@pytest.mark.parametrize(
+    ("event", "options", "steps"),
+    [
+        ("cycles:u", [], 1),
+        ("cpu_core/cycles/", [], 1),
+        ("cycles:up", [], 1),
+        ("cycles:upp", [], 0),
+        ("cycles:upp", ["--skid=2"], 0),
+        ("cycles:u", ["--skid=none"], 0),
+        ("cycles:u", ["--skid=3"], 3),
+        ("cycles:u", ["--event-kind=exact"], 0),
+        ("instructions:u", [], 0),
+        ("instructions:u", ["--skid=2"], 2),
+        ("r003c", ["--event-kind=time"], 1),
+    ],
+)
+def test_how_far_each_event_moves(profgen, dice, event, options, steps):
+    body = sample_roll(dice, event)
+
+    assert addresses(profgen, dice, *options) == {body[3 - steps]: 5}
+
+
+def test_a_sample_marked_exact_never_moves(profgen, dice):
+    body = sample_roll(dice, "cycles:u", exact=True)
+
+    assert addresses(profgen, dice, "--skid=2") == {body[3]: 5}
+
+
+def test_a_sample_at_a_function_entry_stays_without_a_path(profgen, dice):
+    body = sample_roll(dice, "cycles:u", index=0)
+
+    assert addresses(profgen, dice) == {body[0]: 5}
+    assert "0 moved, 5 left for lack of evidence" in profgen.succeeds(*RAW).stderr
+
+
+def test_a_timer_sample_follows_the_recorded_path(profgen, dice):
+    call = next(i for i in dice.body("main") if i.target == dice.functions["roll"].start)
+    recording = Recording("cycles:u")
+    thread = recording.start(dice)
+    entry = thread.program.address("roll")
+    thread.sample(entry, [(thread.program.bias + call.address, entry)], exact=False)
+    recording.write()
+
+    assert addresses(profgen, dice) == {call.address: 1}
+
+
+@pytest.mark.parametrize(
+    "event", ["branch-misses:u", "ex_ret_brn_misp", "armv8_pmuv3_0/br_mis_pred_retired/", MISS]
+)
+def test_miss_events_are_known_by_name(profgen, dice, event):
+    call = next(i for i in dice.body("main") if i.target == dice.functions["roll"].start)
+    recording = Recording(event)
+    thread = recording.start(dice)
+    branch = (thread.program.bias + call.address, thread.program.address("roll"))
+    ip = thread.program.bias + dice.body("roll")[4].address
+    thread.sample(ip, [branch], missed=[branch], exact=False)
+    recording.write()
+
+    assert addresses(profgen, dice) == {call.address: 1}
+
+
+def test_a_stalled_load_gets_its_real_timer_samples(profgen, make):
+    chase = make(f"{CLANG} chase.c", "chase")
+    record(chase)
+    load = marked_line("chase.c", "load")
+    (offset,) = {at.offset for at in chase.positions("chase").values() if at.line == load}
+
+    def share(*options):
+        loop = parse(profgen.text(chase, "--leading-ip-only", *options))["chase"]
+        return loop.line_sum(offset) / loop.body_sum
+
+    assert share() >= 0.9
+    assert share("--skid=none") < 0.5
+
+
+def test_real_page_faults_never_move(profgen, make):
+    chase = make(f"{CLANG} chase.c", "chase")
+    run("perf", "record", "-q", "--no-bpf-event", "-e", "page-faults:u", "-c", "16", chase)
+
+    assert addresses(profgen, chase, "--skid=5") == addresses(profgen, chase, "--skid=none")
+
+
+@pytest.mark.parametrize("option", ["--skid=65", "--skid=-1", "--skid=far", "--event-kind=tim"])
+def test_bad_values_are_refused(profgen, dice, option):
+    assert option.partition("=")[0] in profgen.fails(dice, option, status=USAGE)
