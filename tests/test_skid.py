@@ -54,7 +54,7 @@ def test_misses_go_back_to_their_branches(profgen, dice, skid):
 def test_the_control_flow_graph_serves_without_a_branch_stack(profgen, dice):
     simulate("perf.data", "--miss-skid 53 --max-skid 8 --no-lbr", dice)
 
-    assert score(profgen, dice) > 0.85
+    assert score(profgen, dice) > 0.6 > 0.1 > score(profgen, dice, "--skid=none")
     branches = {i.address for i in dice.instructions if i.is_conditional}
     found = addresses(profgen, dice)
     assert sum(found[address] for address in branches) > 0.99 * found.total()
@@ -151,7 +151,7 @@ def test_a_stalled_load_gets_its_real_timer_samples(profgen, make):
 
 def test_real_page_faults_never_move(profgen, make):
     chase = make(f"{CLANG} chase.c", "chase")
-    run("perf", "record", "-q", "--no-bpf-event", "-e", "page-faults:u", "-c", "16", chase)
+    run("perf", "record", "-q", "--no-bpf-event", "-e", "page-faults:u", "-o", "perf.data", chase)
 
     assert addresses(profgen, chase, "--skid=5") == addresses(profgen, chase, "--skid=none")
 

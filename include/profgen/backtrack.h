@@ -20,6 +20,8 @@ struct trace {
 	u32 block, index;
 	double chance;
 	bool fell_through;
+	u32 resumes; /* inside a callee, the block that it returned to; else 0 */
+	float return_chance;
 };
 
 struct sampled_address {

@@ -96,6 +96,9 @@ static bool add_edges(struct backtrack *backtrack, const struct sampled_address 
 			chance *= density[edge->from] + LEAST_DENSITY;
 		else if (instruction_is_call(block_last(&graph->blocks.items[edge->from])))
 			continue;
+		else if (edge->kind != EDGE_INDIRECT)
+			/* Misses say little of which way a branch usually goes. */
+			chance = 1.0 / graph->blocks.items[edge->from].out_count;
 		if (!add_arrival(backtrack, edge->from, edge->to, chance,
 				 edge->kind == EDGE_FALL_THROUGH))
 			return false;
@@ -170,11 +173,41 @@ static bool leave_trace(struct backtrack *backtrack, struct trace trace)
 	return vector_push(&backtrack->traces, trace);
 }
 
+/* Takes @trace back through @arrival. False if control cannot have come that way. */
+static bool arrive(const struct backtrack *backtrack, const struct trace *trace,
+		   const struct arrival *arrival, double whole, struct trace *earlier)
+{
+	const struct block *from = &backtrack->graph.blocks.items[arrival->from];
+
+	*earlier = *trace;
+	earlier->block = arrival->from;
+	earlier->index = from->count - 1;
+	earlier->chance *= arrival->chance / whole;
+	earlier->fell_through = arrival->fell_through;
+	if (backtrack->mode == BACKTRACK_SHARES)
+		return true;
+	if (block_last(from)->kind == INSN_RETURN) {
+		earlier->resumes = trace->block;
+		earlier->return_chance = arrival->chance;
+	} else if (block_last(from)->kind == INSN_CALL && trace->resumes) {
+		/* Seen from before the call, the return to this very site is certain. */
+		if (arrival->from + 1 != trace->resumes)
+			return false;
+		earlier->chance /= trace->return_chance;
+		earlier->resumes = 0;
+	}
+	return earlier->chance >= LEAST_CHANCE;
+}
+
 static bool step_one(struct backtrack *backtrack, const struct trace *trace)
 {
-	if (trace->index)
-		return leave_trace(backtrack, (struct trace){ trace->block, trace->index - 1,
-							      trace->chance, false });
+	struct trace earlier = *trace;
+
+	if (trace->index) {
+		earlier.index--;
+		earlier.fell_through = false;
+		return leave_trace(backtrack, earlier);
+	}
 
 	const struct arrival *arrivals = backtrack->arrivals.items;
 	size_t first = vector_bisect(&backtrack->arrivals, arrival, arrival->to < trace->block);
@@ -187,17 +220,10 @@ static bool step_one(struct backtrack *backtrack, const struct trace *trace)
 		return !shares || vector_push(&backtrack->traces, *trace);
 	for (size_t i = first; shares && i < end; i++)
 		whole += arrivals[i].chance;
-	for (size_t i = first; i < end; i++) {
-		u32 from = arrivals[i].from;
-		double chance = trace->chance * arrivals[i].chance / whole;
-
-		if ((shares || chance >= LEAST_CHANCE) &&
-		    !leave_trace(backtrack,
-				 (struct trace){ from,
-						 backtrack->graph.blocks.items[from].count - 1,
-						 chance, arrivals[i].fell_through }))
+	for (size_t i = first; i < end; i++)
+		if (arrive(backtrack, trace, &arrivals[i], whole, &earlier) &&
+		    !leave_trace(backtrack, earlier))
 			return false;
-	}
 	return true;
 }
 
@@ -205,9 +231,10 @@ static int position_order(const void *left, const void *right)
 {
 	const struct trace *a = left, *b = right;
 
-	return compare(a->block, b->block)	   ?:
-		       compare(a->index, b->index) ?:
-						     compare(a->fell_through, b->fell_through);
+	return compare(a->block, b->block)	       ?:
+		       compare(a->index, b->index)     ?:
+		       compare(a->resumes, b->resumes) ?:
+							 compare(a->fell_through, b->fell_through);
 }
 
 static int chance_order(const void *left, const void *right)
