@@ -9,6 +9,7 @@
 #include <profgen/code.h>
 
 #define NO_BLOCK UINT32_MAX
+#define NO_FUNCTION UINT32_MAX
 
 /* A block ends at a branch, a call, a return or a trap, or before another block's start. */
 struct block {
@@ -17,8 +18,8 @@ struct block {
 	u32 function;		  /* an index */
 	u32 first_out, out_count; /* in `edges` */
 	u32 first_in, in_count;	  /* in `edges_in` */
-	bool leaves;  /* it may end in a return or a tail call */
-	bool padding; /* alignment that nothing leads to; it has no edges */
+	bool leaves;		  /* it may end in a return or a tail call */
+	bool padding;		  /* alignment that nothing leads to; it has no edges */
 };
 
 enum edge_kind {
@@ -52,6 +53,15 @@ void flow_graph_deinit(struct flow_graph *graph);
 
 /* The index of the block that holds @address, or NO_BLOCK. */
 u32 flow_graph_block_at(const struct flow_graph *graph, u64 address);
+
+/* The index of the function that holds @address, or that starts there; or NO_FUNCTION. */
+u32 flow_graph_function_at(const struct flow_graph *graph, u64 address);
+u32 flow_graph_function_starting(const struct flow_graph *graph, u64 address);
+
+static inline u64 flow_graph_entry_address(const struct flow_graph *graph, u32 function)
+{
+	return graph->blocks.items[graph->functions.items[function].entry].first->address;
+}
 
 static inline const struct instruction *block_last(const struct block *block)
 {

@@ -23,7 +23,7 @@ enum instruction_kind {
 enum instruction_work {
 	WORK_SIMPLE,
 	WORK_MEMORY,
-	WORK_SLOW, /* division, square root, atomic exchange, fence */
+	WORK_SLOW,	/* division, square root, atomic exchange, fence */
 	WORK_UNBOUNDED, /* a repeated string operation, a system call, a pause */
 };
 

@@ -47,7 +47,8 @@ static u64 find_owner(struct code *code, const symbol_vector *by_name, const str
 	size_t count = 0;
 
 	while (first + count < by_name->count && count < MAX_NAMESAKES &&
-	       !strncmp(namesakes[count].name, part->name, length) && !namesakes[count].name[length])
+	       !strncmp(namesakes[count].name, part->name, length) &&
+	       !namesakes[count].name[length])
 		count++;
 	for (size_t i = 0; i < count; i++)
 		if (count == 1 || jumps_into(code, namesakes[i].address, part->address) ||
@@ -76,7 +77,8 @@ bool cold_parts_find(struct code *code, cold_part_vector *parts)
 	vector_for_each(part, &cold) {
 		u64 owner = find_owner(code, &by_name, part, owner_length(part->name));
 
-		if (owner != NO_ADDRESS && !vector_push(parts, (struct cold_part){ part->address, owner }))
+		if (owner != NO_ADDRESS &&
+		    !vector_push(parts, (struct cold_part){ part->address, owner }))
 			return false;
 	}
 	return true;

@@ -114,7 +114,9 @@ static bool add_blocks(struct flow_graph *graph, const struct code_span *span, u
 		bool starts = first || is_target || padding != was_padding ||
 			      (!padding && instruction_ends_block(insn - 1));
 
-		if (starts && !vector_push(&graph->blocks, (struct block){ .first = insn, .function = function, .padding = padding }))
+		if (starts && !vector_push(&graph->blocks, (struct block){ .first = insn,
+									   .function = function,
+									   .padding = padding }))
 			return false;
 		vector_last(&graph->blocks)->count++;
 	}
@@ -177,14 +179,17 @@ static bool add_direct_edges(struct flow_graph *graph, u32 from)
 		next = block_starting(graph, block->function, instruction_end(last));
 	if (instruction_is_direct_jump(last))
 		taken = block_starting(graph, block->function, instruction_target(last));
-	block->leaves = last->kind == INSN_RETURN || (instruction_is_direct_jump(last) && taken == NO_BLOCK);
-	return add_edge(graph, (struct edge){ .from = from, .to = next, .kind = EDGE_FALL_THROUGH }) &&
+	block->leaves = last->kind == INSN_RETURN ||
+			(instruction_is_direct_jump(last) && taken == NO_BLOCK);
+	return add_edge(graph,
+			(struct edge){ .from = from, .to = next, .kind = EDGE_FALL_THROUGH }) &&
 	       add_edge(graph, (struct edge){ .from = from, .to = taken, .kind = EDGE_TAKEN });
 }
 
 static bool add_table_edge(struct flow_graph *graph, const struct jump *jump)
 {
-	struct edge edge = { .from = flow_graph_block_at(graph, jump->from), .kind = EDGE_INDIRECT };
+	struct edge edge = { .from = flow_graph_block_at(graph, jump->from),
+			     .kind = EDGE_INDIRECT };
 
 	if (edge.from == NO_BLOCK)
 		return true;
@@ -196,7 +201,9 @@ static int loose_end_order(const void *left, const void *right)
 {
 	const struct loose_end *a = left, *b = right;
 
-	return compare(a->function, b->function) ?: compare(a->is_target, b->is_target) ?: compare(a->block, b->block);
+	return compare(a->function, b->function)	   ?:
+		       compare(a->is_target, b->is_target) ?:
+							     compare(a->block, b->block);
 }
 
 /* Gives every jump and every target an edge, and pairs them all if the jumps are few. */
@@ -207,7 +214,8 @@ static bool pair_up(struct flow_graph *graph, const struct loose_end *jumps, siz
 	size_t each = min(jump_count, max(jump_count / target_count + 1, (size_t)MAX_GUESSES));
 
 	for (size_t i = 0; i < target_count * each; i++)
-		if (!add_edge(graph, (struct edge){ jumps[i % jump_count].block, targets[i / each].block, EDGE_INDIRECT, true }))
+		if (!add_edge(graph, (struct edge){ jumps[i % jump_count].block,
+						    targets[i / each].block, EDGE_INDIRECT, true }))
 			return false;
 	return true;
 }
@@ -225,7 +233,8 @@ static bool guess_edges(struct flow_graph *graph)
 			if (!vector_push(&ends, (struct loose_end){ block->function, false, i }))
 				return false;
 		}
-		if (!block->in_count && !block->padding && graph->functions.items[block->function].entry != i &&
+		if (!block->in_count && !block->padding &&
+		    graph->functions.items[block->function].entry != i &&
 		    !vector_push(&ends, (struct loose_end){ block->function, true, i }))
 			return false;
 	}
@@ -233,7 +242,8 @@ static bool guess_edges(struct flow_graph *graph)
 	for (size_t first = 0, end = 0; first < ends.count; first = end) {
 		size_t targets = 0;
 
-		for (; end < ends.count && ends.items[end].function == ends.items[first].function; end++)
+		for (; end < ends.count && ends.items[end].function == ends.items[first].function;
+		     end++)
 			targets += ends.items[end].is_target;
 		if (targets && !pair_up(graph, &ends.items[first], end - first - targets, targets))
 			return false;
@@ -275,7 +285,8 @@ static bool build(struct builder *builder, const u64_vector *addresses)
 {
 	struct flow_graph *graph = builder->graph;
 
-	if (!cold_parts_find(builder->code, &builder->cold_parts) || !find_entries(builder, addresses))
+	if (!cold_parts_find(builder->code, &builder->cold_parts) ||
+	    !find_entries(builder, addresses))
 		return false;
 	vector_sort(&builder->cold_parts, owner_order);
 	for (u32 i = 0; i < builder->entries.count; i++)
@@ -297,7 +308,8 @@ static bool build(struct builder *builder, const u64_vector *addresses)
 	return guess_edges(graph) && index_edges(graph);
 }
 
-struct error *flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vector *addresses)
+struct error *flow_graph_init(struct flow_graph *graph, struct code *code,
+			      const u64_vector *addresses)
 {
 	struct builder builder = { .graph = graph, .code = code };
 
@@ -321,7 +333,26 @@ void flow_graph_deinit(struct flow_graph *graph)
 
 u32 flow_graph_block_at(const struct flow_graph *graph, u64 address)
 {
-	const struct block *block = vector_find_last(&graph->blocks, item, item->first->address <= address);
+	const struct block *block =
+		vector_find_last(&graph->blocks, item, item->first->address <= address);
 
-	return block && address < instruction_end(block_last(block)) ? (u32)(block - graph->blocks.items) : NO_BLOCK;
+	return block && address < instruction_end(block_last(block)) ?
+		       (u32)(block - graph->blocks.items) :
+		       NO_BLOCK;
+}
+
+u32 flow_graph_function_at(const struct flow_graph *graph, u64 address)
+{
+	u32 block = flow_graph_block_at(graph, address);
+
+	return block == NO_BLOCK ? NO_FUNCTION : graph->blocks.items[block].function;
+}
+
+u32 flow_graph_function_starting(const struct flow_graph *graph, u64 address)
+{
+	u32 function = flow_graph_function_at(graph, address);
+
+	if (function == NO_FUNCTION || flow_graph_entry_address(graph, function) != address)
+		return NO_FUNCTION;
+	return function;
 }

@@ -44,7 +44,8 @@ static u64 next_target(const struct reader *reader, const struct dispatch *dispa
 	if (dispatch->relative)
 		target = dispatch->table + (s32)target;
 
-	const struct code_span **span = vector_find_last(reader->spans, item, (*item)->start <= target);
+	const struct code_span **span =
+		vector_find_last(reader->spans, item, (*item)->start <= target);
 
 	/* Clang points the cases that cannot happen at the very end of the function. */
 	return span && target <= (*span)->end ? target : NO_ADDRESS;
@@ -71,8 +72,9 @@ static bool find_dispatches(struct reader *reader, const struct code_span *span)
 		} else if (insn->table_role != TABLE_NONE) {
 			load = insn;
 			dispatch.relative = insn->table_role == TABLE_LOAD_OFFSET;
-			dispatch.table = dispatch.relative ? reader->registers[insn->table_register] :
-							     instruction_target(insn);
+			dispatch.table = dispatch.relative ?
+						 reader->registers[insn->table_register] :
+						 instruction_target(insn);
 		}
 		if ((insn->table_role == TABLE_ADDRESS || insn->table_role == TABLE_LOAD_POINTER) &&
 		    !vector_push(&reader->starts, instruction_target(insn)))
@@ -96,7 +98,9 @@ static bool read_table(struct reader *reader, const struct dispatch *dispatch, j
 	if (next < reader->starts.count &&
 	    reader->starts.items[next] - dispatch->table < cursor_left(&entries))
 		entries.end = entries.at + (reader->starts.items[next] - dispatch->table);
-	for (u64 target; reader->budget && (target = next_target(reader, dispatch, &entries)) != NO_ADDRESS; reader->budget--)
+	for (u64 target;
+	     reader->budget && (target = next_target(reader, dispatch, &entries)) != NO_ADDRESS;
+	     reader->budget--)
 		if (spans_instruction(reader->spans, target) && !vector_push(&targets, target))
 			return false;
 	u64_vector_make_set(&targets);

@@ -5,7 +5,7 @@
 
 #define LOCK_PREFIX 0xf0
 #define MOD_REGISTER 3 /* in ModRM: the operand is not in memory */
-#define NO_BASE 5 /* in ModRM or SIB, with mod 0: a displacement stands for the base */
+#define NO_BASE 5      /* in ModRM or SIB, with mod 0: a displacement stands for the base */
 
 static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
 {
@@ -34,12 +34,14 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
 
 static bool has_memory_operand(const ZydisDecodedInstruction *decoded)
 {
-	return decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM && decoded->raw.modrm.mod != MOD_REGISTER;
+	return decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM &&
+	       decoded->raw.modrm.mod != MOD_REGISTER;
 }
 
 static enum instruction_work work_of(const ZydisDecodedInstruction *decoded)
 {
-	if (decoded->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))
+	if (decoded->attributes &
+	    (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))
 		return WORK_UNBOUNDED;
 	switch (decoded->mnemonic) {
 	case ZYDIS_MNEMONIC_SYSCALL:
@@ -94,7 +96,8 @@ static void find_table_role(const ZydisDecodedInstruction *decoded, struct instr
 	if (!has_memory_operand(decoded))
 		return;
 	if (!(decoded->attributes & ZYDIS_ATTRIB_HAS_SIB)) {
-		if (decoded->mnemonic != ZYDIS_MNEMONIC_LEA || raw->modrm.mod || raw->modrm.rm != NO_BASE)
+		if (decoded->mnemonic != ZYDIS_MNEMONIC_LEA || raw->modrm.mod ||
+		    raw->modrm.rm != NO_BASE)
 			return;
 		insn->table_role = TABLE_ADDRESS;
 		insn->table_register = raw->rex.R << 3 | raw->modrm.reg;
@@ -104,7 +107,8 @@ static void find_table_role(const ZydisDecodedInstruction *decoded, struct instr
 			return;
 		insn->table_role = TABLE_LOAD_POINTER;
 		insn->reach = (s32)(raw->disp.value - insn->address);
-	} else if (decoded->mnemonic == ZYDIS_MNEMONIC_MOVSXD && 1 << raw->sib.scale == sizeof(s32)) {
+	} else if (decoded->mnemonic == ZYDIS_MNEMONIC_MOVSXD &&
+		   1 << raw->sib.scale == sizeof(s32)) {
 		insn->table_role = TABLE_LOAD_OFFSET;
 		insn->table_register = raw->rex.B << 3 | raw->sib.base;
 	}
