@@ -4,12 +4,13 @@
 #define PROFGEN_SCRIPT_H
 
 #include <profgen/options.h>
+#include <profgen/recorder.h>
 
 /*
  * @options are what @argv parsed to. Without an error, @status is what to exit with: the plugin
- * has then said all there is to say.
+ * has then said all there is to say. A @recorder, if given, is run to make the input.
  */
 __must_check struct error *script_run(const struct options *options, int argc, char *const *argv,
-				      int *status);
+				      struct recorder *recorder, int *status);
 
 #endif

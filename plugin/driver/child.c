@@ -16,27 +16,36 @@ const char *child_perf(void)
 	return perf && *perf ? perf : "perf";
 }
 
-static void become(char *const *arguments, int input, int output)
+bool child_add_words(string_vector *arguments, const char *const *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!vector_push(arguments, words[i]))
+			return false;
+	return true;
+}
+
+static void become(char *const *arguments, int input, int output, int log)
 {
 	/* Were we killed, the child would take the end of its input for the end of the recording.
 	 */
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	signal(SIGPIPE, SIG_DFL);
+	signal(SIGXFSZ, SIG_DFL);
 	if ((input < 0 || dup2(input, STDIN_FILENO) >= 0) &&
-	    (output < 0 || dup2(output, STDOUT_FILENO) >= 0))
+	    (output < 0 || dup2(output, STDOUT_FILENO) >= 0) &&
+	    (log < 0 || dup2(log, STDERR_FILENO) >= 0))
 		execvp(arguments[0], arguments);
 }
 
-struct error *child_start(struct child *child, const string_vector *arguments, int input,
-			  int output)
+int child_start(struct child *child, char *const *arguments, int input, int output, int log)
 {
 	int report[2], failure = 0;
 
 	if (pipe2(report, O_CLOEXEC))
-		return error_failure("cannot make a pipe: %m");
+		return errno;
 	child->pid = fork();
 	if (!child->pid) {
-		become((char *const *)arguments->items, input, output);
+		become(arguments, input, output, log);
 		failure = errno;
 		_exit(write(report[1], &failure, sizeof(failure)) > 0 ? STATUS_FAILURE :
 									STATUS_USAGE);
@@ -47,10 +56,24 @@ struct error *child_start(struct child *child, const string_vector *arguments, i
 	if (TEMP_FAILURE_RETRY(read(report[0], &failure, sizeof(failure))) > 0)
 		child_wait(child);
 	close(report[0]);
+	return failure;
+}
+
+struct error *child_start_perf(struct child *child, const string_vector *arguments, int input,
+			       int output, int log)
+{
+	int failure = child_start(child, (char *const *)arguments->items, input, output, log);
+
 	if (!failure)
 		return NULL;
 	return error_failure("cannot run %s: %s; install perf 5.14 or later, or name it in $PERF",
 			     arguments->items[0], strerror(failure));
+}
+
+void child_signal(struct child *child, int number)
+{
+	kill(child->pid, number);
+	child->signalled = true;
 }
 
 int child_wait(struct child *child)
@@ -60,10 +83,8 @@ int child_wait(struct child *child)
 	do {
 		int number = interrupt_take();
 
-		if (number) {
-			kill(child->pid, number);
-			child->signalled = true;
-		}
+		if (number)
+			child_signal(child, number);
 	} while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR);
 	return status;
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The program behind `perf profgen`: it does what needs no recording, and starts perf for the rest.
  */
+#include <profgen/launcher.h>
 #include <profgen/message.h>
+#include <profgen/record.h>
 #include <profgen/script.h>
 #include <profgen/session.h>
 
@@ -14,7 +16,7 @@ static struct error *run_alone(const struct options *options)
 	return err;
 }
 
-static struct error *run(int argc, char **argv, int *status)
+static struct error *make_profiles(int argc, char **argv, int *status)
 {
 	struct options options __cleanup(options_deinit);
 	struct error *err = options_parse(&options, argc, argv);
@@ -23,8 +25,17 @@ static struct error *run(int argc, char **argv, int *status)
 		return err;
 	if (options.help || options.version)
 		return options_print_help(&options);
-	return options_need_recording(&options) ? script_run(&options, argc, argv, status) :
+	return options_need_recording(&options) ? script_run(&options, argc, argv, NULL, status) :
 						  run_alone(&options);
+}
+
+static struct error *run(int argc, char **argv, int *status)
+{
+	if (argc > 0 && !strcmp(argv[0], "record"))
+		return record_run(argc - 1, argv + 1, status);
+	if (argc > 0 && !strcmp(argv[0], LAUNCHER_WORD))
+		return launcher_run(argc - 1, argv + 1);
+	return make_profiles(argc, argv, status);
 }
 
 int main(int argc, char **argv)

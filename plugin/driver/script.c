@@ -16,6 +16,9 @@ struct script {
 	string_vector arguments;
 	char *plugin;
 	struct child child;
+	struct recorder *recorder; /* the source of the stream, if we run it ourselves */
+	int interrupts;
+	bool stream_ended;
 };
 
 static void script_deinit(struct script *script)
@@ -36,11 +39,6 @@ static struct error *find_plugin(struct script *script)
 	return NULL;
 }
 
-static bool add_pair(string_vector *arguments, const char *option, const char *value)
-{
-	return vector_push(arguments, option) && vector_push(arguments, value);
-}
-
 /* To decode a hardware trace, perf reads the binaries itself. */
 static bool perf_needs_files(const struct options *options, const char *input)
 {
@@ -58,42 +56,44 @@ static bool make_arguments(struct script *script, const struct options *options,
 	string_vector *arguments = &script->arguments;
 
 	/* "-F event" asks for no field that a recording could lack. */
-	if (!add_pair(arguments, child_perf(), "script") || !add_pair(arguments, "-i", input) ||
-	    !add_pair(arguments, "-F", "event") ||
-	    !add_pair(arguments, "--dlfilter", script->plugin) ||
-	    !add_pair(arguments, "--dlarg", "--driven"))
+	if (!child_add(arguments, child_perf(), "script", "-i", input, "-F", "event", "--dlfilter",
+		       script->plugin, "--dlarg", "--driven"))
 		return false;
 	/* With no files to be found, perf loads no symbols. */
-	if (!perf_needs_files(options, input) && !add_pair(arguments, "--symfs", "/dev/null"))
+	if (!perf_needs_files(options, input) && !child_add(arguments, "--symfs", "/dev/null"))
 		return false;
 	if (options_show_mappings(options) &&
-	    !add_pair(arguments, "--show-mmap-events", "--show-task-events"))
+	    !child_add(arguments, "--show-mmap-events", "--show-task-events"))
 		return false;
 	vector_for_each(argument, &options->perf_arguments)
 		if (!vector_push(arguments, *argument))
 			return false;
 	for (int i = 0; i < argc; i++)
-		if (!add_pair(arguments, "--dlarg", argv[i]))
+		if (!child_add(arguments, "--dlarg", argv[i]))
 			return false;
 	return vector_push(arguments, NULL);
 }
 
 /* The first Ctrl-C is for the recorder, whose stream then ends by itself. */
-static bool must_stop(int *interrupts)
+static bool must_stop(struct script *script)
 {
 	int number = interrupt_take();
 
-	return number && (number != SIGINT || ++*interrupts > 1);
+	if (number != SIGINT || ++script->interrupts > 1)
+		return number;
+	if (script->recorder)
+		child_signal(&script->recorder->child, SIGINT);
+	return false;
 }
 
 /* Copies the stream to perf, which would take one that was cut for a whole one. */
-static struct error *relay(int from, int to, const char *name)
+static struct error *relay(struct script *script, int from, int to, const char *name)
 {
 	static char block[PIPE_SIZE / 4];
 	struct stream_framing framing = {};
 	size_t done = 0, have = 0;
 
-	for (int interrupts = 0; !must_stop(&interrupts);) {
+	while (!must_stop(script)) {
 		bool reading = done == have;
 		ssize_t size = reading ? read(from, block, sizeof(block)) :
 					 write(to, block + done, have - done);
@@ -107,8 +107,11 @@ static struct error *relay(int from, int to, const char *name)
 			done += size;
 			continue;
 		}
-		if (!size)
-			return stream_framing_check(&framing, name);
+		if (!size) {
+			script->stream_ended = true;
+			return must_stop(script) ? &error_interrupted :
+						   stream_framing_check(&framing, name);
+		}
 		stream_framing_feed(&framing, block, size);
 		done = 0;
 		have = size;
@@ -116,24 +119,78 @@ static struct error *relay(int from, int to, const char *name)
 	return &error_interrupted;
 }
 
-static struct error *run_on_stream(struct script *script, const char *input)
+/* @err is the relay's. The recorder's own failure comes first, as it explains a cut stream. */
+static struct error *settle_recorder(struct script *script, struct error *err)
 {
+	if (!script->stream_ended || err == &error_interrupted) {
+		recorder_abandon(script->recorder);
+		return err;
+	}
+
+	struct error *failure = recorder_finish(script->recorder);
+
+	if (failure && err)
+		error_destroy(err);
+	return failure ?: err;
+}
+
+static struct error *start_perf(struct script *script, int input)
+{
+	/* Only now, so that a recorded command does not inherit it. */
+	if (setenv("PERF_PAGER", "cat", 1))
+		return &error_no_memory;
+	return child_start_perf(&script->child, &script->arguments, input, -1, -1);
+}
+
+static struct error *make_pipe(int ends[2])
+{
+	if (pipe2(ends, O_CLOEXEC))
+		return error_failure("cannot make a pipe: %m");
+	fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE);
+	return NULL;
+}
+
+static struct error *run_on_stream(struct script *script, int from, const char *name)
+{
+	int ends[2] = { -1, -1 };
+	struct error *err = make_pipe(ends) ?: start_perf(script, ends[0]);
+	int to __close = ends[1];
+	bool started = !err;
+
+	close_indirect(&ends[0]);
+	if (started)
+		err = relay(script, from, to, name);
+	if (script->recorder)
+		err = settle_recorder(script, err);
+	/* perf must be gone before the pipe closes, or it would write the profiles. */
+	if (started && err)
+		child_kill(&script->child);
+	return err;
+}
+
+static struct error *run_on_recorder(struct script *script)
+{
+	int ends[2] = { -1, -1 };
+	struct error *err = make_pipe(ends) ?: recorder_start(script->recorder, "-", ends[1]);
+	int from __close = ends[0];
+
+	close_indirect(&ends[1]);
+	return err ?: run_on_stream(script, from, "the stream from perf record");
+}
+
+static struct error *start(struct script *script, const char *input, bool stream)
+{
+	if (script->recorder)
+		return run_on_recorder(script);
+	if (!stream)
+		return start_perf(script, -1);
+
 	bool standard = !strcmp(input, "-");
 	int from __close = standard ? dup(STDIN_FILENO) : open(input, O_RDONLY | O_CLOEXEC);
-	int ends[2];
 
-	if (from < 0 || pipe2(ends, O_CLOEXEC))
+	if (from < 0)
 		return error_failure("cannot read %s: %m", input);
-	fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE);
-
-	struct error *err = child_start(&script->child, &script->arguments, ends[0], -1);
-
-	close(ends[0]);
-	/* perf must be gone before the pipe closes, or it would write the profiles. */
-	if (!err && (err = relay(from, ends[1], standard ? "the stream on standard input" : input)))
-		child_kill(&script->child);
-	close(ends[1]);
-	return err;
+	return run_on_stream(script, from, standard ? "the stream on standard input" : input);
 }
 
 /* perf gave up, or crashed, before the plugin could speak. */
@@ -166,10 +223,11 @@ static const char *default_input(void)
 	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
 }
 
-struct error *script_run(const struct options *options, int argc, char *const *argv, int *status)
+struct error *script_run(const struct options *options, int argc, char *const *argv,
+			 struct recorder *recorder, int *status)
 {
-	struct script script __cleanup(script_deinit) = {};
-	const char *input = options->input ?: default_input();
+	struct script script __cleanup(script_deinit) = { .recorder = recorder };
+	const char *input = recorder ? "-" : options->input ?: default_input();
 	struct stat file = { .st_mode = S_IFIFO };
 	struct error *err;
 
@@ -182,12 +240,10 @@ struct error *script_run(const struct options *options, int argc, char *const *a
 
 	if ((err = find_plugin(&script)))
 		return err;
-	if (!make_arguments(&script, options, stream ? "-" : input, argc, argv) ||
-	    setenv("PERF_PAGER", "cat", 1))
+	if (!make_arguments(&script, options, stream ? "-" : input, argc, argv))
 		return &error_no_memory;
 	interrupt_catch();
-	if ((err = stream ? run_on_stream(&script, input) :
-			    child_start(&script.child, &script.arguments, -1, -1)))
+	if ((err = start(&script, input, stream)))
 		return err;
 
 	int wait_status = child_wait(&script.child);

@@ -41,9 +41,14 @@ struct error *options_print_help(const struct options *options)
 	buffer_add_string(
 		&out,
 		"usage: perf profgen [OPTIONS] -o FILE [--next OPTIONS -o FILE]...\n"
+		"       perf profgen record [--misses] [OPTIONS] -- COMMAND\n"
 		"\n"
 		"Turns a perf recording into profiles. Options take one dash or two, and their\n"
-		"value after '=' or a space. Switches take only =0, =1, =true or =false.\n");
+		"value after '=' or a space. Switches take only =0, =1, =true or =false.\n"
+		"\n"
+		"record runs COMMAND under the best events that this machine has; --misses adds\n"
+		"branch misses. It streams into the profiles that OPTIONS ask for, or without\n"
+		"any, writes perf.data or the file that -i names.\n");
 	for (size_t i = 0; i < option_table_size; i++)
 		if (option_table[i].help)
 			describe(&out, &option_table[i]);

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds the best events that this machine can record, by having perf try them. */
+#ifndef PROFGEN_EVENT_PROBE_H
+#define PROFGEN_EVENT_PROBE_H
+
+#include <profgen/error.h>
+#include <profgen/vector.h>
+
+struct probed_event {
+	const char *name; /* as --perf-event takes it, however perf comes to spell it */
+	const char *spec; /* as perf record takes it */
+	const char *reason;
+	const char *period; /* NULL for a miss event, whose spec holds it */
+	bool branch_stack;
+};
+
+/* The events are static. */
+struct event_plan {
+	const struct probed_event *execution;
+	const struct probed_event *misses; /* NULL: not wanted, or there is none */
+};
+
+/* Fails, with the reason, if perf can record nothing at all. */
+__must_check struct error *event_probe(struct event_plan *plan, bool want_misses);
+
+/* Adds the `perf record` command for @plan and @output, up to and including its "--". */
+__must_check bool event_plan_command(const struct event_plan *plan, const char *output,
+				     string_vector *arguments);
+
+#endif

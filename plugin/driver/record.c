@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/event_name.h>
+#include <profgen/interrupt.h>
+#include <profgen/message.h>
+#include <profgen/path.h>
+#include <profgen/record.h>
+#include <profgen/script.h>
+#include <profgen/session.h>
+
+struct record {
+	string_vector words; /* the options that we share with `perf profgen` */
+	struct options options;
+	bool misses, streams;
+	struct recorder recorder;
+};
+
+static void record_deinit(struct record *record)
+{
+	vector_deinit(&record->words);
+	options_deinit(&record->options);
+}
+
+/* Whether @word is -NAME or --NAME, followed by @end. */
+static bool spells(const char *word, const char *name, char end)
+{
+	if (word[0] != '-')
+		return false;
+	word += 1 + (word[1] == '-');
+	return has_prefix(word, name) && word[strlen(name)] == end;
+}
+
+static bool is_option(const char *word, const char *name)
+{
+	return spells(word, name, '\0') || spells(word, name, '=');
+}
+
+static bool asks_for_profile(const string_vector *words)
+{
+	vector_for_each(word, words) {
+		if (is_option(*word, "i") || is_option(*word, "perfdata"))
+			word += !strchr(*word, '=');
+		else if (!is_option(*word, "q") && !is_option(*word, "quiet"))
+			return true;
+	}
+	return false;
+}
+
+static struct error *parse(struct record *record, int argc, char *const *argv)
+{
+	string_vector *words = &record->words;
+	int at = 0;
+
+	for (; at < argc && strcmp(argv[at], "--") != 0; at++) {
+		if (spells(argv[at], "misses", '\0'))
+			record->misses = true;
+		else if (!vector_push(words, argv[at]))
+			return &error_no_memory;
+	}
+	record->streams = asks_for_profile(words);
+	/* The parser insists on a profile. */
+	if (!record->streams && !vector_insert(words, 0, "--output=/dev/null"))
+		return &error_no_memory;
+
+	struct error *err =
+		options_parse(&record->options, (int)words->count, (char *const *)words->items);
+
+	if (at + 1 < argc)
+		record->recorder.command = argv + at + 1;
+	if (record->recorder.command || record->options.help || record->options.version)
+		return err;
+	if (err)
+		error_destroy(err);
+	return error_usage("record needs a command: perf profgen record [OPTIONS] -- COMMAND");
+}
+
+/* What the plugin would refuse, it would refuse only with the command under way. */
+static struct error *check_profiles(struct record *record)
+{
+	const struct options *options = &record->options;
+	struct session session;
+
+	if (options->input)
+		return error_usage(
+			"record either keeps the recording, which -i names, or streams it into profiles; "
+			"for both, record first and then run perf profgen");
+	vector_for_each(argument, &options->perf_arguments)
+		if (!has_prefix(*argument, "--comms="))
+			return error_usage("%s is for an existing recording, not for record",
+					   *argument);
+	vector_for_each(request, &options->requests) {
+		if (request->unsymbolized_profile)
+			return error_usage("--unsymbolized-profile takes the place of record");
+		if (request->binary && access(request->binary, R_OK))
+			return error_failure("cannot read %s: %m; check --binary", request->binary);
+	}
+
+	struct error *err = session_init(&session, options);
+
+	if (!err && session_uses_standard_output(&session)) {
+		record->recorder.command_output = STDERR_FILENO;
+		if (!options->quiet)
+			message_note(
+				"a profile takes standard output, so the command's goes to standard error");
+	}
+	session_deinit(&session);
+	return err;
+}
+
+static bool counts_misses(const struct record *record, const struct request *request)
+{
+	return record->misses && !request->events.count && request->symbolizer.leading_ip_only;
+}
+
+static struct error *check_events(const struct record *record, const struct request *request)
+{
+	const struct probed_event *execution = record->recorder.plan.execution;
+	const struct probed_event *misses = record->recorder.plan.misses;
+
+	if (!misses && counts_misses(record, request))
+		return error_failure(
+			"this machine offers perf no branch-miss event, so %s cannot be made; "
+			"leave out that profile, or record on a machine with hardware counters",
+			request->output);
+	vector_for_each(name, &request->events)
+		if (!event_name_fits(*name, execution->spec) &&
+		    !(misses && event_name_fits(*name, misses->spec)))
+			return error_usage(
+				"--perf-event=%s matches nothing that would be recorded here (%s%s%s); leave it out, or use perf record",
+				*name, execution->name, misses ? " and " : "",
+				misses ? misses->name : "");
+	return NULL;
+}
+
+static struct error *choose_events(struct record *record)
+{
+	struct event_plan *plan = &record->recorder.plan;
+	struct error *err = event_probe(plan, record->misses);
+
+	if (err)
+		return err;
+	vector_for_each(request, &record->options.requests)
+		if ((err = check_events(record, request)))
+			return err;
+	if (record->misses && !plan->misses)
+		message_warning(
+			"this machine offers perf no branch-miss event, so --misses adds nothing");
+	if (record->options.quiet)
+		return NULL;
+	message_note("recording %s with %s: %s", plan->execution->spec,
+		     plan->execution->branch_stack ? "branch stacks" : "call chains",
+		     plan->execution->reason);
+	if (plan->misses)
+		message_note("recording branch misses as %s: %s", plan->misses->spec,
+			     plan->misses->reason);
+	return NULL;
+}
+
+/* The plugin never chooses between two events, so name one for each profile that has none. */
+static struct error *name_events(struct record *record)
+{
+	const struct event_plan *plan = &record->recorder.plan;
+	string_vector *words = &record->words;
+	size_t at = 0;
+
+	vector_for_each(request, &record->options.requests) {
+		const struct probed_event *event =
+			counts_misses(record, request) ? plan->misses : plan->execution;
+
+		if (!request->events.count && (!vector_insert(words, at, event->name) ||
+					       !vector_insert(words, at, "--perf-event")))
+			return &error_no_memory;
+		while (at < words->count && !spells(words->items[at++], "next", '\0'))
+			;
+	}
+	return NULL;
+}
+
+static struct error *record_to_profiles(struct record *record, int *status)
+{
+	struct error *err = check_profiles(record) ?: choose_events(record);
+
+	if (err || (record->recorder.plan.misses && (err = name_events(record))))
+		return err;
+	return script_run(&record->options, (int)record->words.count,
+			  (char *const *)record->words.items, &record->recorder, status);
+}
+
+static struct error *record_to_file(struct record *record)
+{
+	const char *name = record->options.input ?: "perf.data";
+	struct output output __cleanup(output_deinit);
+	struct error *err = output_init(&output, name);
+
+	/* The output's own advice would be to use -o. */
+	if (err) {
+		error_destroy(err);
+		return error_failure("cannot write %s; choose another place with -i", name);
+	}
+	if (output.kind != OUTPUT_FILE)
+		return error_usage("record keeps its recording in a regular file, and %s is none",
+				   name);
+	if ((err = choose_events(record)))
+		return err;
+	interrupt_catch();
+	if ((err = output_open(&output, -1)))
+		return err;
+	/* As private as perf would make it: it shows addresses and command lines. */
+	fchmod(output.buffer.sink, 0600);
+	if ((err = recorder_start(&record->recorder, output.temporary, -1)) ||
+	    (err = recorder_finish(&record->recorder)) || (err = output_close(&output)) ||
+	    (err = output_publish(&output)))
+		return err;
+	if (!record->options.quiet)
+		message_note("wrote %s", name);
+	return NULL;
+}
+
+struct error *record_run(int argc, char *const *argv, int *status)
+{
+	struct record record __cleanup(record_deinit) = { .recorder.command_output =
+								  STDOUT_FILENO };
+	struct error *err = parse(&record, argc, argv);
+
+	if (err)
+		return err;
+	if (record.options.help || record.options.version)
+		return options_print_help(&record.options);
+	return record.streams ? record_to_profiles(&record, status) : record_to_file(&record);
+}

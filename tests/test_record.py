@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`perf profgen record`, with the real perf. A wrapper of it stands in for other processors."""
+
+import os
+import shlex
+import signal
+from pathlib import Path
+
+import pytest
+
+from support.commands import run
+from support.product import USAGE, Product
+from support.profiles import hits
+from support.programs import CLANG
+
+BY_IP = ("--leading-ip-only", *Product.TEXT)
+LEAVES_A_TRACE = ("--", "touch", "ran")
+
+
+@pytest.fixture
+def spin(make):
+    return make(f"{CLANG} spin.c", "spin")
+
+
+def mock_perf(on_record: str) -> dict[str, str]:
+    """The environment for a perf that runs this shell code before it records."""
+    path = Path("mock-perf").resolve()
+    path.write_text(f'#!/bin/sh\nif [ "$1" = record ]; then\n{on_record}\nfi\nexec perf "$@"\n')
+    path.chmod(0o755)
+    return {"PERF": str(path)}
+
+
+def machine(accepts: str) -> dict[str, str]:
+    """Takes the command lines that fit a shell pattern, and logs them."""
+    return mock_perf(f"""
+        case "$*" in {accepts}) echo "$*" >command ;; *) exit 129 ;; esac
+        while [ "$1" != -- ]; do [ "$1" != -o ] || out=$2; shift; done
+        [ "$2" != /bin/sh ] || exit 0
+        exec perf record -o "$out" -e cpu-clock:u --no-bpf-event "$@"
+    """)
+
+
+def sampled(path: Path = Product.OUTPUT) -> set[str]:
+    return {name for name, count in hits(path.read_text()).items() if count > 5}
+
+
+def test_a_file_has_build_ids_and_the_event_that_was_announced(profgen, spin):
+    said = profgen.succeeds("record", "-i", "kept", "--", spin, "first").stderr
+    event = run("perf", "evlist", "-v", "-i", "kept").stdout
+    assert f"recording {event.split(': ')[0]} with " in said
+    assert "build_id: 1" in event
+    assert ("CALLCHAIN" in event) != ("BRANCH_STACK" in event)
+    assert os.listdir() == ["kept"]
+    assert hits(profgen.text(spin, "--leading-ip-only", "-i", "kept"))["first"] > 5
+
+
+def test_a_stream_leaves_the_command_its_input_and_output(profgen, spin):
+    script = f"cat; {shlex.quote(os.fspath(spin))} second; exit 3"
+    result = profgen.succeeds("record", *BY_IP, "--", "sh", "-c", script, feed=b"hello")
+    assert result.stdout == b"hello"
+    assert "exited with status 3" in result.warnings
+    assert sampled() == {"second"}
+    assert os.listdir() == ["out.prof"]
+
+
+def test_a_profile_on_standard_output_is_alone_there(profgen, spin):
+    command = ("sh", "-c", 'echo chatter; "$0" first', spin)
+    result = profgen.succeeds("record", "--leading-ip-only", "--format=text", "--", *command)
+    assert result.stdout.startswith(b"first:")
+    assert "chatter" in result.stderr
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("options", [BY_IP, ()])
+def test_ctrl_c_keeps_what_was_recorded(profgen, spin, send, options):
+    command = ("sh", "-c", '"$0" first; echo; exec sleep 600', spin)
+    process = profgen.start(
+        profgen.build.driver, "record", *options, "--", *command, start_new_session=True
+    )
+    process.stdout.readline()
+    send(process.pid, signal.SIGINT)
+    result = profgen.finish(process)
+    assert result.status == 0, result.stderr
+    if not options:
+        profgen.succeeds(*BY_IP)
+    assert sampled() == {"first"}
+
+
+@pytest.mark.parametrize("options", [BY_IP, ("-i", Product.OUTPUT)])
+def test_failures_leave_the_output_whole(profgen, spin, options):
+    record = (profgen.build.driver, "record", *options, "--")
+    assert "cannot run ./absent" in profgen.command_fails(*record, "./absent")
+    fails_late = mock_perf('case "$*" in *first) perf "$@"; exit 7 ;; esac')
+    assert "status 7" in profgen.command_fails(*record, spin, "first", env=fails_late)
+    refuses = mock_perf("echo 'Consider adjusting perf_event_paranoid' >&2; exit 255")
+    assert "sysctl kernel.perf_event_paranoid=2" in profgen.command_fails(
+        *record, spin, env=refuses
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "words"),
+    [
+        ("--nonsense", USAGE, "unknown option"),
+        ("-o absent/p", 1, "cannot write"),
+        ("-i absent/p", 1, "cannot write"),
+        ("-o p --binary=absent", 1, "--binary"),
+        ("-o p -i q", USAGE, "either"),
+        ("-o p --pid=1", USAGE, "--pid"),
+        ("-o p --perf-event=page-faults", USAGE, "matches nothing"),
+    ],
+)
+def test_mistakes_are_found_before_the_command_runs(profgen, options, status, words):
+    command = (profgen.build.driver, "record", *options.split(), *LEAVES_A_TRACE)
+    assert words in profgen.command_fails(*command, status=status)
+
+
+@pytest.mark.parametrize(
+    ("event", "misses", "stack"),
+    [
+        ("br_inst_retired.near_taken:upp", "br_misp_retired.all_branches/period=10007/upp", "-j"),
+        ("ex_ret_brn_tkn:u", "branch-misses/period=10007/u", "-j"),
+        ("ex_ret_brn_tkn:u", "branch-misses/period=10007,branch_type=no/u", "-j"),
+        ("br_retired:u", "br_mis_pred_retired/period=10007/u", "-j"),
+        ("cycles:u", "branch-misses/period=10007/u", "-g"),
+    ],
+)
+def test_the_best_events_win(profgen, event, misses, stack):
+    alone = (f'*"{name} -c "*"3 -"[gj]*' for name in (event, "cycles:u", "cpu-clock:u"))
+    env = machine(" | ".join([*alone, f'*"{event} "*"{misses} "*']))
+    said = profgen.succeeds("record", "--misses", "--", "true", env=env).stderr
+    assert {event, misses, stack} <= set(Path("command").read_text().split())
+    assert f"recording {event} with" in said
+    assert misses in said
+
+
+def test_no_miss_event(profgen):
+    env = machine("*cpu-clock*3\\ -g*")
+    result = profgen.succeeds("record", "--misses", "--", "true", env=env)
+    assert "no branch-miss event" in result.warnings
+    command = (profgen.build.driver, "record", "--misses", *BY_IP, *LEAVES_A_TRACE)
+    assert "no branch-miss event" in profgen.command_fails(*command, env=env)
+
+
+def test_each_profile_gets_its_event(profgen, spin):
+    env = mock_perf("""
+        for word; do
+            shift
+            case $word in
+            any,u) exit 129 ;;
+            branch-misses/*) word=task-clock/period=100003,name=branch-misses/u ;;
+            esac
+            set -- "$@" "$word"
+        done
+    """)
+    options = ("--misses", "-o", "execution", "--next", *BY_IP)
+    said = profgen.succeeds("record", *options, "--", spin, "first", env=env).stderr
+    execution, misses = said.split("perf-profgen: wrote ")[1:]
+    assert "used, of branch-misses" in misses
+    assert "used, of c" in execution
