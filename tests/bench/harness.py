@@ -4,7 +4,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from measure import MB, Cost, Job, measure, print_costs
+from measure import MB, Cost, Job, measure, print_costs, run_once
 from workloads import Workloads
 
 
@@ -19,6 +19,13 @@ class Bench:
         if data_limit:
             label += f", ulimit -d {data_limit // MB} MB"
         return Job(label, [self.build / "profgen", *options], data_limit=data_limit)
+
+    def profile(self, name: str, binary: Path, recording: Path, *options: str) -> Path:
+        """Makes a profile among the results, for its content and not its cost."""
+        output = self.results / name
+        job = self.profgen(name, "-i", recording, "--binary", binary, *options, "-o", output)
+        run_once(job, self.results)
+        return output
 
     def floor(self, recording: Path) -> Job:
         plugin = self.workloads.floor_plugin()

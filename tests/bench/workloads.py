@@ -2,6 +2,7 @@
 """The programs and recordings that the suites measure, each built at its first use.
 
 duk  a small clang-built PIE, DWARF 5
+cpp  a small clang-built C++ program, full of templates and branches that miss
 jvm  a large gcc-built C++ shared object, with compressed DWARF in a separate file
 """
 
@@ -17,7 +18,8 @@ from pathlib import Path
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 TOOLS = Path(__file__).resolve().parents[1] / "tools"
 DUKTAPE = Path("/usr/share/duktape")
-DUK_FLAGS = [
+DUK_SCRIPT = PROGRAMS / "mix.js"
+CLANG_FLAGS = [
     "-O2",
     "-gline-tables-only",
     "-fdebug-info-for-profiling",
@@ -30,6 +32,17 @@ DUK_RECORDINGS = {  # simrecord's options
     "duk-lbr": ["--taken=503", "--runs=2"],
     "duk-skid": ["--miss-skid=211"],
 }
+CPP_ROUNDS = "30"
+CPP_RECORDINGS = {  # simrecord's options, besides the event
+    "cpp-skid8": ["--max-skid=8"],
+    "cpp-skid40": ["--max-skid=40"],
+    "cpp-geometric40": ["--max-skid=40", "--skid-shape=geometric"],
+    "cpp-late40": ["--max-skid=40", "--skid-shape=late"],
+    "cpp-plain8": ["--max-skid=8", "--no-lbr"],
+    "cpp-plain40": ["--max-skid=40", "--no-lbr"],
+}
+# As `perf profgen record` would on a machine with no counters.
+RECORD_CLOCK = ["perf", "record", "-q", "--buildid-mmap", "-g", "-e", "cpu-clock:u", "-c", "200003"]
 JDK_PACKAGES = ["openjdk-17-dbg", "openjdk-17-jre-headless", "openjdk-17-jdk-headless"]
 JAVA_HOME = "usr/lib/jvm/java-17-openjdk-amd64"
 
@@ -51,6 +64,11 @@ def building(target: Path) -> Iterator[Path]:
         partial = Path(folder, target.name)
         yield partial
         partial.replace(target)
+
+
+def compile_duk(binary: Path, *flags: str) -> None:
+    sources = [DUKTAPE / "duktape.c", PROGRAMS / "duk_main.c"]
+    run("clang-22", *CLANG_FLAGS, *flags, f"-I{DUKTAPE}", *sources, "-lm", "-o", binary)
 
 
 def build_id(binary: Path) -> str:
@@ -77,13 +95,42 @@ class Workloads:
     def duk(self) -> Path:
         binary = self.folder / "duk"
         if is_stale(binary):
-            sources = [DUKTAPE / "duktape.c", PROGRAMS / "duk_main.c"]
             with building(binary) as partial:
-                run("clang-22", *DUK_FLAGS, f"-I{DUKTAPE}", *sources, "-lm", "-o", partial)
+                compile_duk(partial)
         return binary
 
     def duk_recording(self, name: str) -> Path:
-        return self._record(name, DUK_RECORDINGS[name], self.duk(), PROGRAMS / "mix.js")
+        return self._record(name, DUK_RECORDINGS[name], self.duk(), DUK_SCRIPT)
+
+    def duk_clock_recording(self) -> Path:
+        return self._record_clock("duk-clock", 20, self.duk(), DUK_SCRIPT)
+
+    def duk_instrumented_profile(self) -> Path:
+        profile = self.folder / "duk.profdata"
+        if is_stale(profile, self.duk()):
+            with building(profile) as partial:
+                binary, counts = partial.with_name("duk"), partial.with_name("counts")
+                compile_duk(binary, f"-fprofile-generate={counts}")
+                run(binary, DUK_SCRIPT)
+                run("llvm-profdata-22", "merge", counts, "-o", partial)
+        return profile
+
+    def cpp(self) -> Path:
+        # libstdc++ 12's stable_sort uses what its own headers deprecate.
+        return self._compile("cpp", "ledger.cc", "clang++-22", "-Wno-deprecated-declarations")
+
+    def cpp_recording(self, name: str) -> Path:
+        options = ["--miss-skid=101", *CPP_RECORDINGS[name]]
+        return self._record(name, options, self.cpp(), CPP_ROUNDS)
+
+    def cpp_clock_recording(self) -> Path:
+        return self._record_clock("cpp-clock", 40, self.cpp(), CPP_ROUNDS)
+
+    def chase(self) -> Path:
+        return self._compile("chase", "chase.c", "clang-22")
+
+    def chase_clock_recording(self) -> Path:
+        return self._record_clock("chase-clock", 1, self.chase())
 
     def libjvm(self) -> Path:
         """As Debian ships it: stripped."""
@@ -128,6 +175,22 @@ class Workloads:
             link.unlink(missing_ok=True)
             link.symlink_to(target)
         return link
+
+    def _compile(self, name: str, source: str, *compiler: str) -> Path:
+        binary = self.folder / name
+        if is_stale(binary):
+            with building(binary) as partial:
+                run(*compiler, *CLANG_FLAGS, PROGRAMS / source, "-o", partial)
+        return binary
+
+    def _record_clock(self, name: str, runs: int, program: Path, *arguments: str | Path) -> Path:
+        """Makes NAME.data with the real perf."""
+        recording = self.folder / f"{name}.data"
+        repeat = ["sh", "-ec", f'for _ in $(seq {runs}); do "$@"; done', "sh"]
+        if is_stale(recording, program):
+            with building(recording) as partial:
+                run(*RECORD_CLOCK, "-o", partial, "--", *repeat, program, *arguments)
+        return recording
 
     def _record(self, name: str, options: list[str], program: Path, *arguments: str | Path) -> Path:
         """Makes NAME.data, and beside it NAME.data.truth with the exact counts."""
