@@ -2,7 +2,9 @@
 #include <profgen/laplacian.h>
 
 #define GROUND 0
-#define FILLS_PER_LINK 256
+/* The work allowed for one elimination. */
+#define FILLS_PER_LINK 32
+#define SPARE_FILLS (1 << 19)
 
 struct node {
 	VECTOR(struct neighbour) neighbours; /* some may be gone */
@@ -102,7 +104,8 @@ bool laplacian_plan(struct laplacian *laplacian, u32 nodes)
 {
 	struct planner planner = { .laplacian = laplacian,
 				   .nodes = calloc(nodes, sizeof(*planner.nodes)),
-				   .budget = laplacian->links.count * FILLS_PER_LINK };
+				   .budget =
+					   laplacian->links.count * FILLS_PER_LINK + SPARE_FILLS };
 	bool ok = true;
 
 	if (!planner.nodes)

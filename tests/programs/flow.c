@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Control flow whose counts can be worked out: a jump table, a cold part, and each kind of call.
 #define APART __attribute__((noinline))
-#define WORK(n) (state += (n), state ^= 5, state *= 3, state -= 7)
+// The assembler comment keeps the compiler from merging one use with another.
+#define WORK(n)                                                   \
+	({                                                        \
+		state += (n), state ^= 5, state *= 3, state -= 7; \
+		__asm__ volatile("# " #n);                        \
+	})
 
 volatile unsigned int state;
 
