@@ -24,6 +24,9 @@ struct catalog {
 
 void catalog_deinit(struct catalog *catalog);
 
+/* Call when the objects of the counts have been renumbered. */
+void catalog_forget_numbers(struct catalog *catalog);
+
 /* Adds a binary that the user named. @debug_path may be NULL. */
 __must_check struct error *catalog_add(struct catalog *catalog, const char *path,
 				       const char *debug_path, struct binary **binary);

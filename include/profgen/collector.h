@@ -16,6 +16,7 @@ enum need {
 	NEED_CALLERS = 1 << 3,
 	NEED_LAST_TURN = 1 << 4, /* for inexact samples; so is the next */
 	NEED_PATH = 1 << 5,
+	NEED_NAMES = 1 << 6, /* of commands, and of code that no file describes */
 };
 
 /* Asked once for each event: which enum need bits the profiles have for it. */
@@ -46,6 +47,7 @@ struct collector {
 	struct source *source; /* of the sample in hand */
 	struct translator translator;
 	struct stack_walker walker;
+	const char *command; /* the last one, pooled */
 	VECTOR(struct branch_ends) ends;
 };
 

@@ -52,7 +52,17 @@ struct object_key {
 struct object {
 	struct object_key key;
 	enum object_kind kind;
+	bool in_kernel;
 	string_vector paths; /* every name that it was mapped by, sorted */
+};
+
+/* The symbol at a place that no file describes: only the recording host knows those. */
+struct host_name {
+	struct {
+		place_t place;
+	} key;
+	place_t start;
+	const char *name;
 };
 
 /* Values of `run` that are not lengths. */
@@ -148,6 +158,7 @@ struct counts {
 	event_vector events;	      /* by name */
 	TABLE(struct frame) frames;
 	TABLE(struct turn) turns;
+	TABLE(struct host_name) names;
 };
 
 /* Needs counts_deinit() even on failure. */
@@ -174,6 +185,13 @@ static inline const struct frame_key *counts_frame(const struct counts *counts, 
 static inline const struct turn_key *counts_turn(const struct counts *counts, u32 number)
 {
 	return &counts->turns.items[number - 1].key;
+}
+
+static inline const struct host_name *counts_name(const struct counts *counts, place_t place)
+{
+	struct host_name wanted = { .key.place = place };
+
+	return table_find(&counts->names, &wanted.key);
 }
 
 static inline const char *object_path(const struct object *object)

@@ -8,8 +8,8 @@
 /* Whether an event, met while the others are still unknown, may turn out to be chosen. */
 bool event_is_candidate(const string_vector *names, const char *event);
 
-/* Chooses the events that @names ask for or, with no names, the only one there is. */
+/* Chooses the events that @names ask for. With no names: all if @several, else the only one. */
 __must_check struct error *event_choose(const struct counts *counts, const string_vector *names,
-					event_vector *chosen);
+					bool several, event_vector *chosen);
 
 #endif

@@ -4,11 +4,19 @@
 #define PROFGEN_FORMAT_H
 
 #include <profgen/raw_profile.h>
+#include <profgen/report_model.h>
 #include <profgen/source_profile.h>
 
 enum model {
 	MODEL_RAW = 1 << 0,
 	MODEL_SOURCE = 1 << 1,
+	MODEL_GRAPH = 1 << 2,
+};
+
+struct view_settings {
+	struct report_settings report;
+	size_t width; /* of the terminal; 0 if the output is none */
+	u64 top;      /* how many stacks to list */
 };
 
 /* What a format is given. Only its own model is filled in. */
@@ -16,6 +24,8 @@ struct models {
 	struct raw_profile raw;
 	u64 raw_base; /* subtracted from the addresses of the raw profile */
 	struct source_profile source;
+	struct call_graph graph;
+	struct view_settings view;
 };
 
 /* Failures of the buffer are left in the buffer. */
@@ -24,11 +34,15 @@ typedef struct error *format_writer(const struct models *models, struct buffer *
 struct format {
 	const char *name;
 	enum model model;
-	bool binary; /* not for a terminal */
 	format_writer *write;
+	bool binary;	      /* not for a terminal */
+	bool several_events;  /* it keeps them apart, so none need be chosen */
+	bool about_calls;     /* without call chains it would mislead */
+	const char *names[3]; /* patterns of the file names that call for it */
 };
 
 format_writer llvm_text_write, llvm_extbinary_write, raw_text_write;
+format_writer report_write, folded_write, stacks_write;
 
 /* What --skip-symbolization writes. It has no name for --format. */
 extern const struct format format_unsymbolized;
@@ -36,7 +50,10 @@ extern const struct format format_unsymbolized;
 /* The format of this name, or an error that lists them. */
 __must_check struct error *format_named(const char *name, const struct format **format);
 
-/* The format that the name of an output calls for. */
+/* Adds the names of all formats. */
+void format_list(struct buffer *out);
+
+/* The format that the name of an output calls for. @path is NULL if there is none. */
 const struct format *format_for_output(const char *path);
 
 /* Reads the file that raw_text_write() makes, adding @base to its addresses. */

@@ -50,6 +50,9 @@ const struct code_section *image_section(const struct image *image, u64 address)
 /* What the file holds from @address to the end of its segment; empty if nothing. */
 struct cursor image_contents(const struct image *image, u64 address);
 
+/* The symbol that holds @address, or NULL. Of aliases it takes the one that perf would. */
+const struct symbol *image_symbol(const struct image *image, u64 address);
+
 bool image_has_pseudo_probes(const struct image *image);
 
 #endif

@@ -19,6 +19,9 @@ struct request {
 	struct symbolizer_settings symbolizer;
 	bool skip_symbolization, use_offset, use_first_loadable_segment_as_base;
 	bool ignore_stack_samples, use_dwarf_correlation;
+	struct view_settings view;
+	const char *weight, *filter;
+	bool inline_frames;
 	bool show_density;
 	double profile_density_threshold;
 	u64 profile_density_cutoff_hot;
@@ -40,6 +43,9 @@ void options_deinit(struct options *options);
 
 /* Whether any profile is made from samples. */
 bool options_need_recording(const struct options *options);
+
+/* Whether any profile uses the symbols that perf finds. */
+bool options_need_perf_symbols(const struct options *options);
 
 /* Whether the driver can have perf show every change of the mappings; see map_watch.h. */
 bool options_show_mappings(const struct options *options);

@@ -14,6 +14,8 @@ struct mapping {
 	u32 build_id_size;
 	bool in_kernel;
 	u64 offset;
+	const char *symbol; /* NULL if perf knows none */
+	u32 symbol_offset;
 };
 
 struct sample {
@@ -23,6 +25,9 @@ struct sample {
 	const u64 *chain; /* innermost first, with the kernel's context markers */
 	size_t chain_length;
 	bool exact;
+	const char *command;
+	const void *payload; /* of a tracepoint */
+	size_t payload_size;
 	u64 address_space; /* samples with the same nonzero number have the same mappings */
 
 	/* Valid only while the sample is, and only in its thread. */

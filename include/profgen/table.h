@@ -123,6 +123,13 @@ static __always_inline bool any_table_get_batch(struct any_table *table, const c
 
 #define table_for_each vector_for_each
 
+void any_table_reindex(struct any_table *table, size_t key_size, size_t row_size);
+
+/* Makes look-ups work again after keys were changed or rows moved. */
+#define table_reindex(t) \
+	any_table_reindex((struct any_table *)(t), sizeof((t)->items->key), sizeof(*(t)->items))
+#define table_sort(t, order) (vector_sort(t, order), table_reindex(t))
+
 void table_deinit(void *table);
 
 #define __table __cleanup(table_deinit)

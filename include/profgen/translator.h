@@ -18,6 +18,7 @@
 struct translated_page {
 	u64 page, address_space;
 	place_t place; /* of its first byte; 0 if it holds no file's code */
+	bool in_file;
 };
 
 /* How perf's pointers for an object were last seen. They are hints, confirmed by the build ID. */
@@ -53,6 +54,15 @@ static inline struct translated_page *translator_slot(struct translator *transla
 				   (u32)translator->address_space * 1031ULL) %
 				  TRANSLATOR_PAGES];
 }
+
+/*
+ * The place of any address of a stack. If no file describes it, perf's name for it goes into the
+ * counts; for a return address, that of the call.
+ */
+place_t translator_frame(struct translator *translator, u64 address, bool is_return);
+
+/* Does the same for the sample's IP, whose place is @ip. */
+void translator_name_ip(struct translator *translator, place_t ip);
 
 /* The place of an address in a file or the kernel; 0 for anything else. */
 static inline place_t translator_place(struct translator *translator, u64 address)

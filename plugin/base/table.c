@@ -11,17 +11,26 @@ static void index_insert(struct table_index *index, size_t hash, size_t row)
 	index->slots[hash & index->mask] = row + 1;
 }
 
+void any_table_reindex(struct any_table *table, size_t key_size, size_t row_size)
+{
+	if (!table->index.slots)
+		return;
+	memset(table->index.slots, 0, (table->index.mask + 1) * sizeof(*table->index.slots));
+	for (size_t row = 0; row < table->count; row++)
+		index_insert(&table->index, table_hash(table->items + row * row_size, key_size),
+			     row);
+}
+
 static bool index_grow(struct any_table *table, size_t key_size, size_t row_size)
 {
 	size_t size = table->index.slots ? 2 * (table->index.mask + 1) : 16;
-	struct table_index grown = { calloc(size, sizeof(*grown.slots)), size - 1 };
+	u32 *slots = reallocarray(NULL, size, sizeof(*slots));
 
-	if (!grown.slots)
+	if (!slots)
 		return false;
-	for (size_t row = 0; row < table->count; row++)
-		index_insert(&grown, table_hash(table->items + row * row_size, key_size), row);
 	free(table->index.slots);
-	table->index = grown;
+	table->index = (struct table_index){ slots, size - 1 };
+	any_table_reindex(table, key_size, row_size);
 	return true;
 }
 

@@ -143,6 +143,38 @@ struct cursor image_contents(const struct image *image, u64 address)
 	return (struct cursor){};
 }
 
+static bool names_code(const struct symbol *symbol)
+{
+	/* Arm marks code and data with symbols called $x and $d. */
+	return symbol->type != STT_SECTION && symbol->name[0] && symbol->name[0] != '$';
+}
+
+static bool is_better_alias(const struct symbol *a, const struct symbol *b)
+{
+	return (compare(!!a->size, !!b->size)					    ?:
+			compare(a->binding != STB_WEAK, b->binding != STB_WEAK)	    ?:
+			compare(a->binding == STB_GLOBAL, b->binding == STB_GLOBAL) ?:
+			compare(strspn(b->name, "_"), strspn(a->name, "_"))	    ?:
+			compare(strlen(a->name), strlen(b->name))) >= 0;
+}
+
+const struct symbol *image_symbol(const struct image *image, u64 address)
+{
+	const struct code_section *section = image_section(image, address);
+	const struct symbol *best = NULL;
+
+	for (size_t i = section ? symbol_table_from(&image->symbols, address + 1) : 0; i--;) {
+		const struct symbol *symbol = &image->symbols.symbols.items[i];
+
+		if (symbol->address < (best ? best->address : section->address))
+			break;
+		if (names_code(symbol) && (!best || is_better_alias(symbol, best)))
+			best = symbol;
+	}
+	/* A label has no size, and runs on to the next symbol. */
+	return best && (!best->size || address - best->address < best->size) ? best : NULL;
+}
+
 bool image_has_pseudo_probes(const struct image *image)
 {
 	const struct elf_file *files[] = { image->executable, image->debug_file };

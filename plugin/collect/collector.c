@@ -226,6 +226,14 @@ static struct error *count_ip(struct collector *collector, const struct sample *
 	struct sample_key key = { .ip = ip, .exact = sample->exact };
 	struct error *err;
 
+	if (needs & NEED_NAMES) {
+		if (!collector->command || strcmp(collector->command, sample->command))
+			collector->command =
+				string_pool_add(&collector->counts->strings, sample->command);
+		if (!(key.command = collector->command))
+			return &error_no_memory;
+		translator_name_ip(&collector->translator, ip);
+	}
 	if (needs & (NEED_PATH | NEED_LAST_TURN) && !sample->exact &&
 	    event->traits & EVENT_BRANCH_STACK && (err = add_path(collector, sample, &key.path)))
 		return err;

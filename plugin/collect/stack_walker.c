@@ -10,9 +10,10 @@ void stack_walker_deinit(struct stack_walker *walker)
 static bool push(struct stack_walker *walker, struct translator *translator, u64 address,
 		 bool is_return)
 {
-	return vector_push(&walker->frames,
-			   (struct frame_key){ .place = translator_place(translator, address),
-					       .is_return = is_return });
+	return vector_push(
+		&walker->frames,
+		(struct frame_key){ .place = translator_frame(translator, address, is_return),
+				    .is_return = is_return });
 }
 
 /* The first address of each context is where it was interrupted, and the very first is the IP. */

@@ -46,7 +46,12 @@ static struct error *add_object(struct counts *counts, const struct mapping *map
 			id = file->build_id;
 		elf_file_close(file);
 	}
-	return counts_add_object(counts, kind, path, &id, mapping->offset, number);
+
+	struct error *err = counts_add_object(counts, kind, path, &id, mapping->offset, number);
+
+	if (!err)
+		counts->objects.items[*number].in_kernel = mapping->in_kernel;
+	return err;
 }
 
 /* perf frees only the objects of the kernel's own making, so only their names need checking. */
@@ -61,8 +66,19 @@ static bool still_holds(const struct translator *translator, const struct object
 	return object->key.build_id.size || !strcmp(object->key.path, mapping->path);
 }
 
-static place_t place_in(struct translator *translator, const struct mapping *mapping)
+/* What perf calls an offset in the kernel depends on which files it found, so the address serves.
+ */
+static place_t place_in(struct translator *translator, u64 address, const struct mapping *found)
 {
+	struct mapping kernel;
+	const struct mapping *mapping = found;
+
+	if (found->in_kernel && found->path && kind_of(found) == OBJECT_KERNEL) {
+		kernel = *found;
+		kernel.offset = address;
+		mapping = &kernel;
+	}
+
 	struct object_hint_key key = {
 		.path = mapping->path,
 		.build_id = mapping->build_id,
@@ -97,14 +113,16 @@ static const struct translated_page *remember(struct translator *translator, u64
 		place && place % (1 << TRANSLATOR_PAGE_BITS) == within &&
 		translator->counts->objects.items[place_object(place)].kind != OBJECT_ANONYMOUS;
 
-	*slot = (struct translated_page){ page, translator->address_space,
-					  paged ? place - within : 0 };
+	*slot = (struct translated_page){
+		page, translator->address_space, paged ? place - within : 0,
+		paged && translator->counts->objects.items[place_object(place)].kind == OBJECT_FILE
+	};
 	return slot;
 }
 
 place_t translator_begin(struct translator *translator, const struct sample *sample)
 {
-	place_t place = place_in(translator, &sample->ip_mapping);
+	place_t place = place_in(translator, sample->ip, &sample->ip_mapping);
 
 	translator->sample = sample;
 	translator->address_space = sample->address_space;
@@ -120,5 +138,47 @@ const struct translated_page *translator_load_page(struct translator *translator
 	struct mapping mapping;
 
 	translator->sample->resolve(translator->sample->context, address, &mapping);
-	return remember(translator, address, place_in(translator, &mapping));
+	return remember(translator, address, place_in(translator, address, &mapping));
+}
+
+static void keep_name(struct translator *translator, place_t place, const struct mapping *mapping)
+{
+	struct counts *counts = translator->counts;
+	struct host_name wanted = { .key.place = place };
+
+	if (!place || !mapping->symbol ||
+	    counts->objects.items[place_object(place)].kind == OBJECT_FILE ||
+	    counts_name(counts, place))
+		return;
+
+	const char *name = string_pool_add(&counts->strings, mapping->symbol);
+	struct host_name *row = name ? table_get(&counts->names, &wanted.key) : NULL;
+
+	if (!row) {
+		translator->error = &error_no_memory;
+		return;
+	}
+	row->start = place - min((u64)mapping->symbol_offset, place_offset(place));
+	row->name = name;
+}
+
+void translator_name_ip(struct translator *translator, place_t ip)
+{
+	keep_name(translator, ip, &translator->sample->ip_mapping);
+}
+
+place_t translator_frame(struct translator *translator, u64 address, bool is_return)
+{
+	/* A call that never returns may be the last thing in its mapping. */
+	u64 inside = address - is_return;
+	place_t place = translator_place(translator, inside);
+
+	if (!translator_slot(translator, inside >> TRANSLATOR_PAGE_BITS)->in_file) {
+		struct mapping mapping;
+
+		translator->sample->resolve(translator->sample->context, inside, &mapping);
+		place = place_in(translator, inside, &mapping);
+		keep_name(translator, place, &mapping);
+	}
+	return place && place_offset(place) < PLACE_OFFSET_MASK ? place + is_return : place;
 }

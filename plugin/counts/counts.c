@@ -19,6 +19,7 @@ void counts_deinit(struct counts *counts)
 	table_deinit(&counts->objects);
 	table_deinit(&counts->frames);
 	table_deinit(&counts->turns);
+	table_deinit(&counts->names);
 	string_pool_deinit(&counts->strings);
 }
 

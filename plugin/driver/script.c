@@ -56,11 +56,12 @@ static bool make_arguments(struct script *script, const struct options *options,
 	string_vector *arguments = &script->arguments;
 
 	/* "-F event" asks for no field that a recording could lack. */
-	if (!child_add(arguments, child_perf(), "script", "-i", input, "-F", "event", "--dlfilter",
-		       script->plugin, "--dlarg", "--driven"))
+	if (!child_add(arguments, child_perf(), "script", "-i", input, "-F", "event",
+		       "--no-demangle", "--dlfilter", script->plugin, "--dlarg", "--driven"))
 		return false;
 	/* With no files to be found, perf loads no symbols. */
-	if (!perf_needs_files(options, input) && !child_add(arguments, "--symfs", "/dev/null"))
+	if (!perf_needs_files(options, input) && !options_need_perf_symbols(options) &&
+	    !child_add(arguments, "--symfs", "/dev/null"))
 		return false;
 	if (options_show_mappings(options) &&
 	    !child_add(arguments, "--show-mmap-events", "--show-task-events"))

@@ -1,28 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fnmatch.h>
+
 #include <profgen/format.h>
+#include <profgen/path.h>
 
+/* clang-format off */
 static const struct format formats[] = {
-	{ "extbinary", MODEL_SOURCE, true, llvm_extbinary_write },
-	{ "text", MODEL_SOURCE, false, llvm_text_write },
+	{ "extbinary", MODEL_SOURCE, llvm_extbinary_write, .binary = true },
+	{ "text", MODEL_SOURCE, llvm_text_write, .binary = false },
+	{ "report", MODEL_GRAPH, report_write, .several_events = true },
+	{ "folded", MODEL_GRAPH, folded_write, .about_calls = true, .names = { "*.folded" } },
+	{ "stacks", MODEL_GRAPH, stacks_write, .several_events = true, .about_calls = true },
 };
+/* clang-format on */
 
-const struct format format_unsymbolized = { "unsymbolized", MODEL_RAW, false, raw_text_write };
+const struct format format_unsymbolized = { "unsymbolized", MODEL_RAW, raw_text_write,
+					    .binary = false };
+
+static const struct format *find(const char *name)
+{
+	array_for_each(format, formats)
+		if (!strcmp(format->name, name))
+			return format;
+	return NULL;
+}
 
 struct error *format_named(const char *name, const struct format **result)
 {
 	struct buffer names __buffer = {};
 
-	array_for_each(format, formats) {
-		if (!strcmp(format->name, name)) {
-			*result = format;
-			return NULL;
-		}
-		buffer_printf(&names, "%s%s", format == formats ? "" : ", ", format->name);
-	}
+	if ((*result = find(name)))
+		return NULL;
+	format_list(&names);
 	return error_usage("there is no format '%s'; choose from %s", name, buffer_text(&names));
 }
 
-const struct format *format_for_output(const char *path __unused)
+void format_list(struct buffer *out)
 {
-	return &formats[0];
+	array_for_each(format, formats)
+		buffer_printf(out, "%s%s", format == formats ? "" : ", ", format->name);
+}
+
+const struct format *format_for_output(const char *path)
+{
+	if (!path)
+		return find("report");
+	array_for_each(format, formats)
+		array_for_each(pattern, format->names)
+			if (*pattern && !fnmatch(*pattern, path_name(path), FNM_CASEFOLD))
+				return format;
+	return find("extbinary");
 }

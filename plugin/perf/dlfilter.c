@@ -170,6 +170,8 @@ static struct mapping mapping_of(const struct perf_dlfilter_al *location)
 		.build_id_size = location->buildid_size,
 		.in_kernel = location->is_kernel_ip,
 		.offset = location->addr,
+		.symbol = location->sym,
+		.symbol_offset = location->symoff,
 	};
 }
 
@@ -185,6 +187,7 @@ static void resolve(void *ctx, u64 address, struct mapping *mapping)
 int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
 	struct plugin *plugin = data;
+	const struct perf_dlfilter_al *ip = perf_dlfilter_fns.resolve_ip(ctx);
 	const struct sample ours = {
 		.ip = sample->ip,
 		.period = sample->period,
@@ -193,11 +196,14 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 		.chain = (const u64 *)sample->raw_callchain,
 		.chain_length = sample->raw_callchain ? sample->raw_callchain_nr : 0,
 		.exact = sample->misc & PERF_RECORD_MISC_EXACT_IP,
+		.command = ip && ip->comm ? ip->comm : "[unknown]",
+		.payload = sample->raw_data,
+		.payload_size = sample->raw_size,
 		.address_space =
 			map_watch_address_space(&plugin->maps, sample->pid, sample->cpumode),
 		.resolve = resolve,
 		.context = ctx,
-		.ip_mapping = mapping_of(perf_dlfilter_fns.resolve_ip(ctx)),
+		.ip_mapping = mapping_of(ip),
 	};
 
 	plugin->error = collector_add(&plugin->session.collector, &ours);

@@ -38,7 +38,8 @@ static bool add_once(event_vector *chosen, struct event *event)
 }
 
 /* A NULL @name fits every event. */
-static struct error *choose_one(const struct counts *counts, const char *name, event_vector *chosen)
+static struct error *choose_one(const struct counts *counts, const char *name, bool several,
+				event_vector *chosen)
 {
 	event_vector fitting __vector = {};
 	struct buffer list __buffer = {};
@@ -58,7 +59,7 @@ static struct error *choose_one(const struct counts *counts, const char *name, e
 		return error_failure(
 			"several events match '%s'; give --perf-event the whole name of one:%s",
 			name, list_events(&list, &fitting));
-	if (!are_one_event(&fitting))
+	if (!are_one_event(&fitting) && !several)
 		return error_failure(
 			"the recording has several events, and this profile holds one; choose it with --perf-event:%s",
 			list_events(&list, &fitting));
@@ -68,7 +69,7 @@ static struct error *choose_one(const struct counts *counts, const char *name, e
 	return NULL;
 }
 
-struct error *event_choose(const struct counts *counts, const string_vector *names,
+struct error *event_choose(const struct counts *counts, const string_vector *names, bool several,
 			   event_vector *chosen)
 {
 	struct error *err = NULL;
@@ -77,6 +78,6 @@ struct error *event_choose(const struct counts *counts, const string_vector *nam
 		return error_failure(
 			"the recording has no samples; record for longer, or with a shorter period");
 	for (size_t i = 0; !err && i < names->count; i++)
-		err = choose_one(counts, names->items[i], chosen);
-	return names->count ? err : choose_one(counts, NULL, chosen);
+		err = choose_one(counts, names->items[i], false, chosen);
+	return names->count ? err : choose_one(counts, NULL, several, chosen);
 }

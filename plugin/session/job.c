@@ -1,21 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <profgen/compiler_job.h>
 #include <profgen/event_choice.h>
+#include <profgen/view_job.h>
 
 struct error *job_init(struct job *job, const struct request *request, struct catalog *catalog)
 {
+	struct winsize terminal;
 	struct error *err;
 
-	*job = (struct job){ .request = request, .subject.events = &job->events };
+	*job = (struct job){ .request = request,
+			     .subject.events = &job->events,
+			     .models.view = request->view };
 	if ((err = output_init(&job->output, request->output)))
 		return err;
 	if (job->output.kind == OUTPUT_STANDARD && request->format->binary && isatty(STDOUT_FILENO))
 		return error_usage("the %s format is not for a terminal; name a file with -o",
 				   request->format->name);
+	if (job->output.kind == OUTPUT_STANDARD && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal))
+		job->models.view.width = terminal.ws_col;
 	if (!request->binary)
 		return NULL;
 	/* One that was deleted may still be in perf's cache, once the recording gives its ID. */
@@ -32,6 +39,7 @@ void job_deinit(struct job *job)
 	vector_deinit(&job->subject.objects);
 	raw_profile_deinit(&job->models.raw);
 	source_profile_deinit(&job->models.source);
+	call_graph_deinit(&job->models.graph);
 	account_deinit(&job->account);
 	buffer_deinit(&job->description);
 }
@@ -42,12 +50,14 @@ unsigned int job_needs(const struct job *job, const struct event *event)
 
 	if (request->unsymbolized_profile || !event_is_candidate(&request->events, event->name))
 		return 0;
-	return compiler_job_needs(request, event);
+	return (request->format->model == MODEL_GRAPH ? view_job_needs :
+							compiler_job_needs)(request, event);
 }
 
 static struct error *choose_events(struct job *job, const struct counts *counts)
 {
-	struct error *err = event_choose(counts, &job->request->events, &job->events);
+	struct error *err = event_choose(counts, &job->request->events,
+					 job->request->format->several_events, &job->events);
 	u64 seen = 0, counted = 0;
 
 	if (err)
@@ -74,5 +84,8 @@ struct error *job_build(struct job *job, struct counts *counts, struct catalog *
 	struct error *err = job->request->unsymbolized_profile ? NULL : choose_events(job, counts);
 
 	job->subject.counts = counts;
-	return err ?: compiler_job_build(job, counts, catalog);
+	return err   ?:
+		       (job->request->format->model == MODEL_GRAPH ?
+				view_job_build :
+				compiler_job_build)(job, counts, catalog);
 }

@@ -18,6 +18,8 @@ struct parser {
 static const struct request request_defaults = {
 	.skid.distance = SKID_AUTO,
 	.use_offset = true,
+	.inline_frames = true,
+	.view = { .report = { .grouping = GROUP_BY_FUNCTION, .percent_limit = -1 }, .top = 20 },
 	.profile_density_threshold = 50,
 	.profile_density_cutoff_hot = 990000,
 };
@@ -136,8 +138,7 @@ static struct error *choose_format(struct request *request)
 {
 	if (request->skip_symbolization)
 		request->format = &format_unsymbolized;
-	if (!request->output && !request->format)
-		return error_usage("no output is named; add -o FILE, or see -h");
+
 	request->format = request->format ?: format_for_output(request->output);
 	if (!request->output && request->format->binary)
 		return error_usage("the %s format is not text; add -o FILE", request->format->name);
@@ -326,4 +327,12 @@ bool options_show_mappings(const struct options *options)
 		if (has_prefix(*argument, "--cpu="))
 			return false;
 	return true;
+}
+
+bool options_need_perf_symbols(const struct options *options)
+{
+	vector_for_each(request, &options->requests)
+		if (!(request->format->model & (MODEL_RAW | MODEL_SOURCE)))
+			return true;
+	return false;
 }

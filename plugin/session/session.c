@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include <profgen/counts_order.h>
 #include <profgen/interrupt.h>
 #include <profgen/message.h>
 #include <profgen/recording.h>
@@ -181,7 +182,11 @@ static void print_account(struct job *job)
 
 struct error *session_finish(struct session *session)
 {
-	struct error *err;
+	struct error *err = counts_sort(&session->counts);
+
+	if (err)
+		return err;
+	catalog_forget_numbers(&session->catalog);
 
 	for (size_t i = 0; i < session->job_count; i++)
 		if ((err = build(session, &session->jobs[i])))

@@ -16,6 +16,11 @@ void catalog_deinit(struct catalog *catalog)
 	vector_deinit(&catalog->objects);
 }
 
+void catalog_forget_numbers(struct catalog *catalog)
+{
+	catalog->objects.count = 0;
+}
+
 static enum likeness path_likeness(const char *recorded, const char *path, const char *real)
 {
 	struct stat a, b;

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/counts_order.h>
+
+/* Old numbers to new ones. */
+struct renumbering {
+	u32 *objects, *frames, *turns;
+};
+
+static void renumbering_deinit(struct renumbering *numbers)
+{
+	free(numbers->objects);
+	free(numbers->frames);
+	free(numbers->turns);
+}
+
+static place_t renumber(const struct renumbering *numbers, place_t place)
+{
+	return place_of(numbers->objects[place_object(place)], place);
+}
+
+static int text_order(const char *a, const char *b)
+{
+	return a == b ? 0 : strcmp(a ?: "", b ?: "") ?: compare(!!a, !!b);
+}
+
+static int object_order(const void *left, const void *right)
+{
+	const struct object *a = left, *b = right;
+
+	return compare(!!a->kind, !!b->kind)						   ?:
+		       memcmp(&a->key.build_id, &b->key.build_id, sizeof(a->key.build_id)) ?:
+		       text_order(a->key.path, b->key.path)				   ?:
+		       compare(a->key.window, b->key.window);
+}
+
+static bool sort_objects(struct counts *counts, struct renumbering *numbers)
+{
+	size_t count = counts->objects.count;
+	struct object *before __free = calloc(count, sizeof(*before));
+
+	numbers->objects = calloc(count, sizeof(*numbers->objects));
+	if (!before || !numbers->objects)
+		return false;
+	memcpy(before, counts->objects.items, count * sizeof(*before));
+	table_sort(&counts->objects, object_order);
+	for (size_t i = 0; i < count; i++)
+		numbers->objects[i] =
+			table_find(&counts->objects, &before[i].key) - counts->objects.items;
+	return true;
+}
+
+/* A frame or a turn, with the places renumbered already. */
+struct tree_node {
+	place_t first, second;
+	u32 parent, flag;
+	u32 number, depth;
+};
+
+static int node_order(const void *left, const void *right)
+{
+	const struct tree_node *a = left, *b = right;
+
+	return compare(a->parent, b->parent)	     ?:
+		       compare(a->first, b->first)   ?:
+		       compare(a->second, b->second) ?:
+						       compare(a->flag, b->flag);
+}
+
+/*
+ * Orders a tree level by level, each level by the new numbers of the parents, which come before
+ * their children. Returns the new number for each old one.
+ */
+static u32 *sort_tree(struct tree_node **tree, size_t count)
+{
+	struct tree_node *nodes = *tree, *sorted __free = calloc(count + 1, sizeof(*sorted));
+	u32 *numbers __free = calloc(count + 1, sizeof(*numbers));
+	u32 *ends __free = calloc(count + 2, sizeof(*ends));
+
+	if (!sorted || !numbers || !ends)
+		return NULL;
+	for (size_t i = 0; i < count; i++) {
+		nodes[i].number = i + 1;
+		nodes[i].depth = nodes[i].parent ? nodes[nodes[i].parent - 1].depth + 1 : 0;
+		ends[nodes[i].depth + 1]++;
+	}
+	for (size_t depth = 1; depth <= count; depth++)
+		ends[depth] += ends[depth - 1];
+	for (size_t i = 0; i < count; i++)
+		sorted[ends[nodes[i].depth]++] = nodes[i];
+	for (size_t start = 0, depth = 0; start < count; start = ends[depth++]) {
+		for (size_t i = start; i < ends[depth]; i++)
+			sorted[i].parent = numbers[sorted[i].parent];
+		qsort(&sorted[start], ends[depth] - start, sizeof(*sorted), node_order);
+		for (size_t i = start; i < ends[depth]; i++)
+			numbers[sorted[i].number] = i + 1;
+	}
+	free(nodes);
+	*tree = take(sorted);
+	return take(numbers);
+}
+
+static bool sort_frames(struct counts *counts, struct renumbering *numbers)
+{
+	struct frame *frames = counts->frames.items;
+	size_t count = counts->frames.count;
+	struct tree_node *nodes __free = calloc(count + 1, sizeof(*nodes));
+
+	for (size_t i = 0; nodes && i < count; i++)
+		nodes[i] = (struct tree_node){ .first = renumber(numbers, frames[i].key.place),
+					       .parent = frames[i].key.caller,
+					       .flag = frames[i].key.is_return };
+	if (!nodes || !(numbers->frames = sort_tree(&nodes, count)))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		frames[i].key =
+			(struct frame_key){ nodes[i].first, nodes[i].parent, nodes[i].flag };
+	table_reindex(&counts->frames);
+	return true;
+}
+
+static bool sort_turns(struct counts *counts, struct renumbering *numbers)
+{
+	struct turn *turns = counts->turns.items;
+	size_t count = counts->turns.count;
+	struct tree_node *nodes __free = calloc(count + 1, sizeof(*nodes));
+
+	for (size_t i = 0; nodes && i < count; i++) {
+		const struct turn_key *key = &turns[i].key;
+
+		nodes[i] = (struct tree_node){ .first = renumber(numbers, key->source),
+					       .second = renumber(numbers, key->target),
+					       .parent = key->newer,
+					       .flag = key->mispredicted };
+	}
+	if (!nodes || !(numbers->turns = sort_tree(&nodes, count)))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		turns[i].key = (struct turn_key){ nodes[i].first, nodes[i].second, nodes[i].parent,
+						  nodes[i].flag };
+	table_reindex(&counts->turns);
+	return true;
+}
+
+static int sample_order(const void *left, const void *right)
+{
+	const struct sample_key *a = left, *b = right;
+
+	return compare(a->ip, b->ip)		     ?:
+		       compare(a->path, b->path)     ?:
+		       compare(a->exact, b->exact)   ?:
+		       compare(a->caller, b->caller) ?:
+						       text_order(a->command, b->command);
+}
+
+static int branch_order(const void *left, const void *right)
+{
+	const struct branch_key *a = left, *b = right;
+
+	return compare(a->target, b->target)	     ?:
+		       compare(a->source, b->source) ?:
+		       compare(a->run, b->run)	     ?:
+						       compare(a->depth, b->depth);
+}
+
+static void sort_event(struct event *event, const struct renumbering *numbers)
+{
+	table_for_each(share, &event->shares)
+		share->key.object = numbers->objects[share->key.object];
+	table_for_each(row, &event->samples) {
+		row->key.ip = renumber(numbers, row->key.ip);
+		row->key.caller = numbers->frames[row->key.caller];
+		row->key.path = numbers->turns[row->key.path];
+	}
+	table_for_each(row, &event->branches) {
+		row->key.source = renumber(numbers, row->key.source);
+		row->key.target = renumber(numbers, row->key.target);
+	}
+	table_sort(&event->shares, u64_order);
+	table_sort(&event->samples, sample_order);
+	table_sort(&event->branches, branch_order);
+}
+
+struct error *counts_sort(struct counts *counts)
+{
+	struct renumbering numbers __cleanup(renumbering_deinit) = {};
+
+	if (!sort_objects(counts, &numbers) || !sort_frames(counts, &numbers) ||
+	    !sort_turns(counts, &numbers))
+		return &error_no_memory;
+	vector_for_each(event, &counts->events)
+		sort_event(*event, &numbers);
+	table_for_each(name, &counts->names) {
+		name->key.place = renumber(&numbers, name->key.place);
+		name->start = renumber(&numbers, name->start);
+	}
+	table_sort(&counts->names, u64_order);
+	return NULL;
+}

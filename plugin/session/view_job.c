@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/perf_event.h>
+
+#include <profgen/collector.h>
+#include <profgen/event_name.h>
+#include <profgen/message.h>
+#include <profgen/view_job.h>
+
+unsigned int view_job_needs(const struct request *request, const struct event *event)
+{
+	return NEED_IPS | NEED_CALLERS | NEED_NAMES | skid_needs(&request->skid, event);
+}
+
+static bool weighs_samples(const struct request *request)
+{
+	return request->weight && !strcmp(request->weight, "samples");
+}
+
+static const char *unit_of(const struct request *request, const struct event *event)
+{
+	if (request->weight && strcmp(request->weight, "period"))
+		return request->weight;
+	return event->type == PERF_TYPE_SOFTWARE && event_kind_of(event) == KIND_TIME ?
+		       "nanoseconds" :
+		       "events";
+}
+
+/* Finds or adds the column of events.items[@index]; @leaders has the first event of each. */
+static bool find_column(struct job *job, event_vector *leaders, struct event *event, size_t *index)
+{
+	struct call_graph *graph = &job->models.graph;
+	struct column column = { .name = event->name, .unit = unit_of(job->request, event) };
+
+	for (*index = 0; *index < leaders->count; ++*index) {
+		struct column *shared = &graph->columns.items[*index];
+		struct buffer name __buffer = {};
+
+		if (job->request->format->several_events &&
+		    !event_name_halves(leaders->items[*index]->name, event->name))
+			continue;
+		if (strcmp(shared->unit, column.unit))
+			shared->unit = "events";
+		buffer_printf(&name, "%s + %s", shared->name, event->name);
+		shared->name =
+			name.failure ? NULL : string_pool_add(&graph->strings, buffer_text(&name));
+		return shared->name;
+	}
+	return vector_push(leaders, event) && vector_push(&graph->columns, column);
+}
+
+/* A view can do without a binary, but one that the user named must not be passed over. */
+static struct error *check_named_binary(const struct job *job, const struct counts *counts)
+{
+	const struct object *likest = NULL;
+	enum likeness best = UNRELATED;
+
+	if (!job->request->binary)
+		return NULL;
+
+	const struct elf_file *file =
+		job->subject.binary ? job->subject.binary->image.executable : NULL;
+
+	table_for_each(object, &counts->objects) {
+		enum likeness likeness =
+			object_likeness(object, job->request->binary,
+					file ? &file->build_id : &(struct build_id){});
+
+		if (likeness > best) {
+			best = likeness;
+			likest = object;
+		}
+	}
+	if (best == OTHER_BUILD)
+		return object_rebuilt_error(likest, file);
+	if (!best)
+		return error_failure("%s %s; a view covers every object, so leave out --binary",
+				     job->request->binary,
+				     file ? "has no samples" : "does not exist");
+	return NULL;
+}
+
+static struct error *build_graph(struct job *job, struct counts *counts, struct catalog *catalog,
+				 hit_vector *hits)
+{
+	const struct request *request = job->request;
+	const struct call_graph_settings settings = { request->inline_frames,
+						      weighs_samples(request) };
+	event_vector leaders __vector = {};
+	struct error *err;
+	size_t column;
+
+	job->models.graph.counts = counts;
+	vector_for_each(event, &job->events) {
+		if (!find_column(job, &leaders, *event, &column))
+			return &error_no_memory;
+		if ((err = skid_correct(counts, *event, catalog, &request->skid, &hits[column],
+					&job->account)))
+			return err;
+	}
+	return call_graph_build(&job->models.graph, hits, catalog, &settings, &job->account);
+}
+
+static struct error *check_graph(struct job *job)
+{
+	const struct call_graph *graph = &job->models.graph;
+	u64 weight = 0;
+
+	vector_for_each(column, &graph->columns) {
+		accumulate(&weight, column->weight);
+		if (!column->has_callers && job->request->format->about_calls)
+			message_warning(
+				"%s has no call chains, so this is a flat profile; record with -g",
+				column->name);
+	}
+	if (!weight)
+		return error_failure(
+			"the profile would be empty, as every sample weighs 0; try --weight=samples");
+	buffer_printf(&job->description, "%zu stack%s in %zu function%s", graph->stacks.count,
+		      plural(graph->stacks.count), graph->routines.count,
+		      plural(graph->routines.count));
+	return NULL;
+}
+
+struct error *view_job_build(struct job *job, struct counts *counts, struct catalog *catalog)
+{
+	hit_vector *hits __free = calloc(job->events.count, sizeof(*hits));
+
+	if (!hits)
+		return &error_no_memory;
+
+	struct error *err =
+		check_named_binary(job, counts) ?: build_graph(job, counts, catalog, hits);
+
+	for (size_t i = 0; i < job->events.count; i++)
+		vector_deinit(&hits[i]);
+	return err ?: check_graph(job);
+}
