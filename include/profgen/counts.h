@@ -196,6 +196,7 @@ static inline const struct host_name *counts_name(const struct counts *counts, p
 
 static inline const char *object_path(const struct object *object)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an object has at least one path */
 	return object->paths.items[0];
 }
 

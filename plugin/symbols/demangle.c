@@ -2,6 +2,9 @@
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
+/* libiberty has its own. */
+#undef ARRAY_SIZE
+
 #include <profgen/buffer.h>
 #include <profgen/demangle.h>
 #include <profgen/path.h>
