@@ -137,6 +137,16 @@ struct object_share {
 	u64 branch_stacks; /* some branch leads into it */
 };
 
+/* Why the user part of a stack, copied by --call-graph dwarf, was not unwound to its end. */
+enum chain_fault {
+	CHAIN_UNREADABLE, /* the registers and stack are missing, or failed a check */
+	CHAIN_FOREIGN,	  /* a 32-bit process, or an architecture that we cannot unwind */
+	CHAIN_NO_BINARY,
+	CHAIN_NO_RULE, /* neither call-frame information nor a frame pointer leads on */
+	CHAIN_CUT,     /* the stack is deeper than the copy */
+	CHAIN_FAULTS
+};
+
 struct event {
 	const char *name;
 	u32 traits;
@@ -145,6 +155,7 @@ struct event {
 	u64 seen;	  /* all its samples */
 	u64 counted;	  /* those that a profile wanted and perf's filters let through */
 	u64 empty_stacks; /* of those, the ones whose branch stack had no entry */
+	u64 chain_faults[CHAIN_FAULTS];
 	TABLE(struct object_share) shares;
 	TABLE(struct sample_count) samples;
 	TABLE(struct branch_count) branches;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/perf_event.h>
 
+#include <profgen/chain_account.h>
 #include <profgen/collector.h>
 #include <profgen/event_name.h>
 #include <profgen/message.h>
@@ -93,6 +94,7 @@ static struct error *build_graph(struct job *job, struct counts *counts, struct 
 	vector_for_each(event, &job->events) {
 		if (!find_column(job, &leaders, *event, &column))
 			return &error_no_memory;
+		chain_account(*event, &job->account);
 		if ((err = skid_correct(counts, *event, catalog, &request->skid, &hits[column],
 					&job->account)))
 			return err;

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/chain_account.h>
+#include <profgen/message.h>
+
+/* A fault is worth a warning when one stack in this many has it. */
+#define WARNING_SHARE 10
+
+#define FAULT_FORMAT "%" PRIu64 " of %" PRIu64 " stacks of %s %s"
+
+static const char *const explanations[CHAIN_FAULTS] = {
+	[CHAIN_UNREADABLE] =
+		"could not be unwound, as the samples hold no usable registers and stack; "
+		"use the file as perf record wrote it, or record with --call-graph fp",
+	[CHAIN_FOREIGN] = "could not be unwound, as they are not of a 64-bit x86 or Arm process; "
+			  "record with --call-graph fp",
+	[CHAIN_NO_BINARY] = "end early, in a binary that was not found; name it with --binary",
+	[CHAIN_NO_RULE] = "end early, in code with no call-frame information or frame pointer",
+	[CHAIN_CUT] = "end early, where the copy of the stack does; "
+		      "record with a larger size, up to --call-graph dwarf,65528",
+};
+
+void chain_account(const struct event *event, struct account *account)
+{
+	for (size_t fault = 0; fault < CHAIN_FAULTS; fault++) {
+		u64 stacks = event->chain_faults[fault];
+
+		if (stacks && stacks >= event->counted / WARNING_SHARE)
+			message_warning(FAULT_FORMAT, stacks, event->counted, event->name,
+					explanations[fault]);
+		else if (stacks)
+			account_note(account, FAULT_FORMAT, stacks, event->counted, event->name,
+				     explanations[fault]);
+	}
+}
