@@ -12,7 +12,7 @@ WERROR ?= 0
 ALL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROFGEN_VERSION='"$(VERSION)"' -Iinclude $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu11 -fPIC -fvisibility=hidden -pthread -Wall -Wextra -Wmissing-prototypes \
 	$(if $(filter 1,$(WERROR)),-Werror) $(CFLAGS) $(SANITIZE)
-LIBS := -ldw -lelf -lZydis -ldeflate -liberty -lm
+LIBS := -ldw -lelf -lZydis -ldeflate -liberty -l:libtraceevent.a -ldl -lm
 
 objects = $(patsubst %.c,$(O)/%.o,$(sort $(wildcard $(1))))
 PERF_OBJECTS := $(call objects,plugin/perf/*.c)

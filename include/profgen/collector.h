@@ -7,6 +7,7 @@
 #define PROFGEN_COLLECTOR_H
 
 #include <profgen/catalog.h>
+#include <profgen/selector.h>
 #include <profgen/stack_walker.h>
 
 enum need {
@@ -19,9 +20,6 @@ enum need {
 	NEED_NAMES = 1 << 6, /* of commands, and of code that no file describes */
 };
 
-/* Asked once for each event: which enum need bits the profiles have for it. */
-typedef unsigned int needs_function(void *owner, const struct event *event);
-
 /* One of perf's event selectors. */
 struct source {
 	struct source_key {
@@ -30,7 +28,15 @@ struct source {
 	} key;
 	struct event *event;
 	unsigned int needs;
+	VECTOR(struct selector) selectors;
 };
+
+/* Called when an event first appears, to set its source's `needs` and add its selectors. */
+typedef struct error *source_planner(void *owner, struct source *source);
+
+/* Has @source count a selection of its event too. @filter and @field must outlive the counts. */
+__must_check struct error *source_select(struct source *source, const char *filter,
+					 const char *field, const struct tracing_data *tracing);
 
 struct branch_ends {
 	place_t source, target;
@@ -39,7 +45,7 @@ struct branch_ends {
 struct collector {
 	struct counts *counts;
 	struct catalog *catalog;
-	needs_function *needs;
+	source_planner *plan;
 	void *owner;
 
 	/* The rest is private. */
@@ -53,7 +59,7 @@ struct collector {
 
 /* @counts and @catalog must outlive the collector. */
 void collector_init(struct collector *collector, struct counts *counts, struct catalog *catalog,
-		    needs_function *needs, void *owner);
+		    source_planner *plan, void *owner);
 void collector_deinit(struct collector *collector);
 
 /* Call for every sample, with just its event. @wanted tells whether to go on to collector_add(). */

@@ -119,6 +119,19 @@ struct sample_count {
 	u64 samples, period;
 };
 
+typedef TABLE(struct sample_count) sample_table;
+
+/* False when memory runs out. */
+__must_check bool sample_table_add(sample_table *table, const struct sample_key *key, u64 samples,
+				   u64 period);
+
+/* The samples of a tracepoint that match a filter. With a field, its sum stands for the period. */
+struct selection {
+	const char *filter, *field; /* either may be NULL; not owned */
+	u64 unmatched, weightless;
+	sample_table samples;
+};
+
 /* What the samples of an event carry. */
 enum event_trait {
 	EVENT_BRANCH_STACK = 1 << 0,
@@ -157,8 +170,9 @@ struct event {
 	u64 empty_stacks; /* of those, the ones whose branch stack had no entry */
 	u64 chain_faults[CHAIN_FAULTS];
 	TABLE(struct object_share) shares;
-	TABLE(struct sample_count) samples;
+	sample_table samples;
 	TABLE(struct branch_count) branches;
+	VECTOR(struct selection *) selections;
 };
 
 typedef VECTOR(struct event *) event_vector;
@@ -183,6 +197,12 @@ __must_check struct error *counts_add_object(struct counts *counts, enum object_
 
 /* Finds or adds an event; NULL when memory runs out. */
 struct event *counts_add_event(struct counts *counts, const char *name);
+
+/* The selection of @event for these very pointers, or NULL. */
+struct selection *event_selection(const struct event *event, const char *filter, const char *field);
+
+/* Finds or adds it; NULL when memory runs out. */
+struct selection *event_add_selection(struct event *event, const char *filter, const char *field);
 
 /* Each finds or adds a node and returns its number, or 0 when memory runs out. */
 u32 counts_add_frame(struct counts *counts, struct frame_key key);

@@ -21,6 +21,7 @@ struct request {
 	bool ignore_stack_samples, use_dwarf_correlation;
 	struct view_settings view;
 	const char *weight, *filter;
+	const char *field; /* `weight`, if that names one */
 	bool inline_frames;
 	bool show_density;
 	double profile_density_threshold;

@@ -6,7 +6,10 @@
 #ifndef PROFGEN_RECORDING_H
 #define PROFGEN_RECORDING_H
 
-#include <profgen/error.h>
+#include <profgen/buffer.h>
+
+/* The driver keeps the start of a stream, up to its first sample, in a memfd of this name. */
+#define STREAM_START_NAME "perf-profgen-stream"
 
 /* Whether the file open as @fd starts as a recording does. */
 bool recording_has_magic(int fd);
@@ -15,6 +18,7 @@ bool recording_has_magic(int fd);
 __must_check struct error *recording_check(int fd, const char *name);
 
 enum recording_feature {
+	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,
 	FEATURE_AUXTRACE = 18,
 	FEATURE_DIR_FORMAT = 24
@@ -23,12 +27,20 @@ enum recording_feature {
 /* Whether the file's header lists this feature. A stream's lists none. */
 bool recording_has_feature(int fd, enum recording_feature feature);
 
+/* Adds the formats of its tracepoints, if it has any. @fd may hold a stream, or the start of one.
+ */
+void recording_read_tracing_data(int fd, struct buffer *out);
+
+/* Whether its header shows that no sample is in the kernel or the vdso. */
+bool recording_is_all_in_files(int fd);
+
 /* Follows the record boundaries of a pipe-format stream. Starts zeroed. */
 struct stream_framing {
 	u64 skip;    /* bytes left in the current record and its payload */
 	u8 head[16]; /* the start of the next one, so far */
 	size_t have;
 	bool started; /* the stream's own header has passed */
+	bool sampled; /* a sample has come, plain or compressed */
 	bool foreign; /* not a stream that we can follow; perf will judge it */
 };
 

@@ -15,6 +15,9 @@ struct session {
 	size_t job_count;
 	int standard_output; /* the descriptor that "-" stands for */
 
+	int header_fd; /* the recording, or the start of its stream, or -1; not owned */
+	struct tracing_data tracing;
+
 	/* Of a recording that is a file. */
 	bool has_file, file_lists_build_ids;
 	struct stat file_status;

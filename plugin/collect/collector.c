@@ -4,12 +4,12 @@
 #define MAX_PATH_BYTES 512
 
 void collector_init(struct collector *collector, struct counts *counts, struct catalog *catalog,
-		    needs_function *needs, void *owner)
+		    source_planner *plan, void *owner)
 {
 	*collector = (struct collector){
 		.counts = counts,
 		.catalog = catalog,
-		.needs = needs,
+		.plan = plan,
 		.owner = owner,
 		.translator.counts = counts,
 	};
@@ -17,6 +17,11 @@ void collector_init(struct collector *collector, struct counts *counts, struct c
 
 void collector_deinit(struct collector *collector)
 {
+	table_for_each(source, &collector->sources) {
+		vector_for_each(selector, &source->selectors)
+			selector_deinit(selector);
+		vector_deinit(&source->selectors);
+	}
 	table_deinit(&collector->sources);
 	translator_deinit(&collector->translator);
 	stack_walker_deinit(&collector->walker);
@@ -47,33 +52,46 @@ static u32 traits_of(const struct perf_event_attr *attr)
 	       (attr->build_id ? EVENT_MAPPINGS_HAVE_BUILD_IDS : 0);
 }
 
-static struct source *find_source(struct collector *collector, const struct source_key *key)
+struct error *source_select(struct source *source, const char *filter, const char *field,
+			    const struct tracing_data *tracing)
 {
-	struct source *source = table_get(&collector->sources, key);
+	struct selection *selection = event_add_selection(source->event, filter, field);
 
-	if (!source || source->event)
-		return source;
-	source->event = counts_add_event(collector->counts, key->name);
-	if (!source->event)
-		return NULL;
-	source->event->traits |= traits_of(key->attr);
-	source->event->type = key->attr->type;
-	source->event->config = key->attr->config;
-	source->event->precision = key->attr->precise_ip;
-	source->needs = collector->needs(collector->owner, source->event);
-	return source;
+	vector_for_each(selector, &source->selectors)
+		if (selector->selection == selection)
+			return NULL;
+	if (!selection || !vector_push(&source->selectors, (struct selector){}))
+		return &error_no_memory;
+	return selector_init(vector_last(&source->selectors), selection, source->event, tracing);
+}
+
+static struct error *add_source(struct collector *collector, struct source *source)
+{
+	const struct perf_event_attr *attr = source->key.attr;
+	struct event *event = source->event = counts_add_event(collector->counts, source->key.name);
+
+	if (!event)
+		return &error_no_memory;
+	event->traits |= traits_of(attr);
+	event->type = attr->type;
+	event->config = attr->config;
+	event->precision = attr->precise_ip;
+	return collector->plan(collector->owner, source);
 }
 
 struct error *collector_see(struct collector *collector, const char *event,
 			    const struct perf_event_attr *attr, bool *wanted)
 {
 	struct source *source = collector->source;
+	struct source_key key = { event, attr };
+	struct error *err;
 
 	if (!source || source->key.name != event || source->key.attr != attr)
-		source = collector->source =
-			find_source(collector, &(struct source_key){ event, attr });
+		source = collector->source = table_get(&collector->sources, &key);
 	if (!source)
 		return &error_no_memory;
+	if (!source->event && (err = add_source(collector, source)))
+		return err;
 	source->event->seen++;
 	*wanted = source->needs;
 	return NULL;
@@ -242,13 +260,10 @@ static struct error *count_ip(struct collector *collector, const struct sample *
 				     &key.caller)))
 		return err;
 
-	struct sample_count *row = table_get(&event->samples, &key);
-
-	if (!row)
-		return &error_no_memory;
-	row->samples++;
-	accumulate(&row->period, sample->period);
-	return NULL;
+	vector_for_each(selector, &collector->source->selectors)
+		if ((err = selector_count(selector, sample, &key)))
+			return err;
+	return sample_table_add(&event->samples, &key, 1, sample->period) ? NULL : &error_no_memory;
 }
 
 struct error *collector_add(struct collector *collector, const struct sample *sample)

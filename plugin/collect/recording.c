@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <profgen/cursor.h>
 #include <profgen/recording.h>
 
 /* The layouts are those of perf's Documentation/perf.data-file-format.txt. */
@@ -11,6 +12,9 @@
 #define STREAM_HEADER_SIZE 16
 #define RECORD_TRACING_DATA 66
 #define RECORD_AUXTRACE 71
+#define RECORD_COMPRESSED 81
+#define RECORD_COMPRESSED2 83
+#define BUILD_ID_NAME_OFFSET 36
 
 struct file_section {
 	u64 offset, size;
@@ -72,6 +76,9 @@ static void read_head(struct stream_framing *framing)
 	} else if (head.header.size < framing->have) {
 		framing->foreign = true;
 	} else {
+		framing->sampled |= head.header.type == PERF_RECORD_SAMPLE ||
+				    head.header.type == RECORD_COMPRESSED ||
+				    head.header.type == RECORD_COMPRESSED2;
 		/* Two kinds of record are followed by data that their size leaves out. */
 		framing->skip = head.header.size - framing->have;
 		if (head.header.type == RECORD_TRACING_DATA)
@@ -161,4 +168,87 @@ struct error *recording_check(int fd, const char *name)
 		}
 	}
 	return NULL;
+}
+
+/* Stops at the end of the file, so that a corrupt size cannot claim more memory than that. */
+static void read_section(int fd, struct file_section section, struct buffer *out)
+{
+	char block[16 << 10];
+
+	for (ssize_t size;
+	     section.size && (size = pread(fd, block, min(section.size, sizeof(block)),
+					   (off_t)section.offset)) > 0;) {
+		buffer_add(out, block, size);
+		section.offset += size;
+		section.size -= size;
+	}
+}
+
+static void read_feature(int fd, const struct file_header *header, enum recording_feature feature,
+			 struct buffer *out)
+{
+	size_t before = __builtin_popcountll(header->features[0] & ((1ULL << feature) - 1));
+	struct file_section section;
+	u64 at = header->data.offset + header->data.size + before * sizeof(section);
+
+	if (recording_has_feature(fd, feature) &&
+	    pread(fd, &section, sizeof(section), (off_t)at) == sizeof(section))
+		read_section(fd, section, out);
+}
+
+void recording_read_tracing_data(int fd, struct buffer *out)
+{
+	struct file_header header = {};
+	struct {
+		struct perf_event_header header;
+		u32 payload_size;
+	} record;
+
+	if (pread(fd, &header, sizeof(header), 0) < STREAM_HEADER_SIZE || header.magic != MAGIC)
+		return;
+	if (header.size != STREAM_HEADER_SIZE) {
+		read_feature(fd, &header, FEATURE_TRACING_DATA, out);
+		return;
+	}
+	for (off_t at = STREAM_HEADER_SIZE;
+	     pread(fd, &record, sizeof(record), at) == sizeof(record); at += record.header.size) {
+		if (record.header.type == RECORD_TRACING_DATA)
+			read_section(fd,
+				     (struct file_section){ at + record.header.size,
+							    record.payload_size },
+				     out);
+		if (record.header.type == RECORD_TRACING_DATA ||
+		    record.header.type == PERF_RECORD_SAMPLE || !record.header.size)
+			return;
+	}
+}
+
+bool recording_is_all_in_files(int fd)
+{
+	struct file_header header;
+	struct buffer table __buffer = {};
+	struct perf_event_attr attr;
+
+	if (!recording_has_feature(fd, FEATURE_BUILD_ID) ||
+	    pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	    header.attr_size < PERF_ATTR_SIZE_VER0)
+		return false;
+	for (u64 at = 0; at < header.attrs.size; at += header.attr_size)
+		if (pread(fd, &attr, PERF_ATTR_SIZE_VER0, (off_t)(header.attrs.offset + at)) !=
+			    PERF_ATTR_SIZE_VER0 ||
+		    !attr.exclude_kernel)
+			return false;
+	/* perf lists the objects that have samples. */
+	read_feature(fd, &header, FEATURE_BUILD_ID, &table);
+	for (struct cursor in = cursor_over(table.bytes.items, table.bytes.count);
+	     cursor_left(&in);) {
+		struct cursor entry = in;
+
+		cursor_bytes(&entry, offsetof(struct perf_event_header, size));
+		entry = cursor_slice(&in, cursor_integer(&entry, sizeof(u16)));
+		cursor_bytes(&entry, BUILD_ID_NAME_OFFSET);
+		if (cursor_byte(&entry) != '/')
+			return false;
+	}
+	return !table.failure;
 }

@@ -3,6 +3,11 @@
 
 static void event_destroy(struct event *event)
 {
+	vector_for_each(selection, &event->selections) {
+		table_deinit(&(*selection)->samples);
+		free(*selection);
+	}
+	vector_deinit(&event->selections);
 	table_deinit(&event->shares);
 	table_deinit(&event->samples);
 	table_deinit(&event->branches);
@@ -101,4 +106,38 @@ u32 counts_add_turn(struct counts *counts, struct turn_key key)
 	const struct turn *turn = table_get(&counts->turns, &key);
 
 	return turn ? turn - counts->turns.items + 1 : 0;
+}
+
+bool sample_table_add(sample_table *table, const struct sample_key *key, u64 samples, u64 period)
+{
+	struct sample_count *row = table_get(table, key);
+
+	if (row) {
+		accumulate(&row->samples, samples);
+		accumulate(&row->period, period);
+	}
+	return row;
+}
+
+struct selection *event_selection(const struct event *event, const char *filter, const char *field)
+{
+	vector_for_each(known, &event->selections)
+		if ((*known)->filter == filter && (*known)->field == field)
+			return *known;
+	return NULL;
+}
+
+struct selection *event_add_selection(struct event *event, const char *filter, const char *field)
+{
+	struct selection *selection = event_selection(event, filter, field);
+
+	if (selection)
+		return selection;
+	selection = calloc(1, sizeof(*selection));
+	if (!selection || !vector_push(&event->selections, selection)) {
+		free(selection);
+		return NULL;
+	}
+	*selection = (struct selection){ .filter = filter, .field = field };
+	return selection;
 }

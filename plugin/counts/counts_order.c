@@ -162,21 +162,29 @@ static int branch_order(const void *left, const void *right)
 						       compare(a->depth, b->depth);
 }
 
-static void sort_event(struct event *event, const struct renumbering *numbers)
+static void sort_samples(sample_table *samples, const struct renumbering *numbers)
 {
-	table_for_each(share, &event->shares)
-		share->key.object = numbers->objects[share->key.object];
-	table_for_each(row, &event->samples) {
+	table_for_each(row, samples) {
 		row->key.ip = renumber(numbers, row->key.ip);
 		row->key.caller = numbers->frames[row->key.caller];
 		row->key.path = numbers->turns[row->key.path];
 	}
+	table_sort(samples, sample_order);
+}
+
+static void sort_event(struct event *event, const struct renumbering *numbers)
+{
+	table_for_each(share, &event->shares)
+		share->key.object = numbers->objects[share->key.object];
+	sort_samples(&event->samples, numbers);
+	vector_for_each(selection, &event->selections)
+		sort_samples(&(*selection)->samples, numbers);
 	table_for_each(row, &event->branches) {
 		row->key.source = renumber(numbers, row->key.source);
 		row->key.target = renumber(numbers, row->key.target);
 	}
 	table_sort(&event->shares, u64_order);
-	table_sort(&event->samples, sample_order);
+
 	table_sort(&event->branches, branch_order);
 }
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <profgen/child.h>
@@ -39,7 +40,7 @@ static struct error *find_plugin(struct script *script)
 	return NULL;
 }
 
-/* To decode a hardware trace, perf reads the binaries itself. */
+/* perf reads files to decode a hardware trace, and to name the kernel's and the vdso's code. */
 static bool perf_needs_files(const struct options *options, const char *input)
 {
 	int fd __close = strcmp(input, "-") ? open(input, O_RDONLY | O_CLOEXEC) : -1;
@@ -47,7 +48,8 @@ static bool perf_needs_files(const struct options *options, const char *input)
 	vector_for_each(argument, &options->perf_arguments)
 		if (has_prefix(*argument, "--itrace"))
 			return true;
-	return recording_has_feature(fd, FEATURE_AUXTRACE);
+	return recording_has_feature(fd, FEATURE_AUXTRACE) ||
+	       (options_need_perf_symbols(options) && !recording_is_all_in_files(fd));
 }
 
 static bool make_arguments(struct script *script, const struct options *options, const char *input,
@@ -60,8 +62,7 @@ static bool make_arguments(struct script *script, const struct options *options,
 		       "--no-demangle", "--dlfilter", script->plugin, "--dlarg", "--driven"))
 		return false;
 	/* With no files to be found, perf loads no symbols. */
-	if (!perf_needs_files(options, input) && !options_need_perf_symbols(options) &&
-	    !child_add(arguments, "--symfs", "/dev/null"))
+	if (!perf_needs_files(options, input) && !child_add(arguments, "--symfs", "/dev/null"))
 		return false;
 	if (options_show_mappings(options) &&
 	    !child_add(arguments, "--show-mmap-events", "--show-task-events"))
@@ -88,7 +89,7 @@ static bool must_stop(struct script *script)
 }
 
 /* Copies the stream to perf, which would take one that was cut for a whole one. */
-static struct error *relay(struct script *script, int from, int to, const char *name)
+static struct error *relay(struct script *script, int from, int to, int start, const char *name)
 {
 	static char block[PIPE_SIZE / 4];
 	struct stream_framing framing = {};
@@ -113,6 +114,8 @@ static struct error *relay(struct script *script, int from, int to, const char *
 			return must_stop(script) ? &error_interrupted :
 						   stream_framing_check(&framing, name);
 		}
+		if (!framing.sampled && !framing.foreign && write(start, block, size) != size)
+			return error_failure("cannot keep the start of %s: %m", name);
 		stream_framing_feed(&framing, block, size);
 		done = 0;
 		have = size;
@@ -154,13 +157,16 @@ static struct error *make_pipe(int ends[2])
 static struct error *run_on_stream(struct script *script, int from, const char *name)
 {
 	int ends[2] = { -1, -1 };
-	struct error *err = make_pipe(ends) ?: start_perf(script, ends[0]);
+	int start __close = memfd_create(STREAM_START_NAME, 0);
+	struct error *err = start < 0 ? error_failure("cannot keep the start of %s: %m", name) :
+			    make_pipe(ends) ?:
+					      start_perf(script, ends[0]);
 	int to __close = ends[1];
 	bool started = !err;
 
 	close_indirect(&ends[0]);
 	if (started)
-		err = relay(script, from, to, name);
+		err = relay(script, from, to, start, name);
 	if (script->recorder)
 		err = settle_recorder(script, err);
 	/* perf must be gone before the pipe closes, or it would write the profiles. */
@@ -179,7 +185,7 @@ static struct error *run_on_recorder(struct script *script)
 	return err ?: run_on_stream(script, from, "the stream from perf record");
 }
 
-static struct error *start(struct script *script, const char *input, bool stream)
+static struct error *start_reading(struct script *script, const char *input, bool stream)
 {
 	if (script->recorder)
 		return run_on_recorder(script);
@@ -244,7 +250,7 @@ struct error *script_run(const struct options *options, int argc, char *const *a
 	if (!make_arguments(&script, options, stream ? "-" : input, argc, argv))
 		return &error_no_memory;
 	interrupt_catch();
-	if ((err = start(&script, input, stream)))
+	if ((err = start_reading(&script, input, stream)))
 		return err;
 
 	int wait_status = child_wait(&script.child);

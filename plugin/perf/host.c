@@ -46,6 +46,12 @@ struct error *host_find_recording(struct session *session)
 	const struct options *options = session->options;
 	char name[PATH_MAX];
 	int fd = find_recording(name, sizeof(name));
+
+	if (fd >= 0 && has_prefix(name, "/memfd:" STREAM_START_NAME)) {
+		session->header_fd = fd;
+		return NULL;
+	}
+
 	struct error *err = fd < 0 ? NULL : session_set_file(session, fd, name);
 
 	if (err || options->driven || !options->input)

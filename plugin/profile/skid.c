@@ -249,14 +249,15 @@ static void account_for_skid(const struct correction *correction, const struct e
 		     event->name, exact, apportioner->moved, left,
 		     left && correction->plan.method == SKID_STAY ? "as recorded" :
 								    "for lack of evidence");
-	if ((left || apportioner->moved) && event_is_hardware(event))
+	if ((left || apportioner->moved) && event_is_hardware(event) && event->precision < 2)
 		account_note(account,
 			     "for exact samples, add :pp to the event, if the processor has that");
 }
 
 struct error *skid_correct(struct counts *counts, const struct event *event,
-			   struct catalog *catalog, const struct skid_settings *settings,
-			   hit_vector *hits, struct account *account)
+			   const sample_table *samples, struct catalog *catalog,
+			   const struct skid_settings *settings, hit_vector *hits,
+			   struct account *account)
 {
 	struct correction correction __cleanup(correction_deinit) = {
 		.plan = skid_plan_for(settings, event),
@@ -267,7 +268,7 @@ struct error *skid_correct(struct counts *counts, const struct event *event,
 	struct error *err = NULL;
 	u64 exact = 0;
 
-	table_for_each(row, &event->samples) {
+	table_for_each(row, samples) {
 		if (all_exact || row->key.exact)
 			accumulate(&exact, row->samples);
 		if (row->key.exact || correction.plan.method == SKID_STAY)

@@ -45,8 +45,8 @@ static struct error *raw_from_hits(struct job *job, struct counts *counts, struc
 	struct error *err;
 
 	vector_for_each(event, &job->events)
-		if ((err = skid_correct(counts, *event, catalog, &request->skid, &job->hits,
-					&job->account)))
+		if ((err = skid_correct(counts, *event, &(*event)->samples, catalog, &request->skid,
+					&job->hits, &job->account)))
 			return err;
 	if (!job->estimated)
 		return raw_profile_from_ips(&job->models.raw, &job->subject, &job->hits, weight,

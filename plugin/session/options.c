@@ -5,6 +5,7 @@
 
 #include <profgen/option_table.h>
 #include <profgen/path.h>
+#include <profgen/trace_filter.h>
 
 /* Each profile keeps its model until all are written. */
 #define MAX_REQUESTS 1000
@@ -146,10 +147,20 @@ static struct error *choose_format(struct request *request)
 	return NULL;
 }
 
+static struct error *check_selection(struct request *request)
+{
+	struct trace_filter filter __cleanup(trace_filter_deinit) = {};
+
+	if (request->weight && strcmp(request->weight, "period") &&
+	    strcmp(request->weight, "samples"))
+		request->field = request->weight;
+	return request->filter ? trace_filter_init(&filter, request->filter, NULL) : NULL;
+}
+
 static struct error *finish_request(struct parser *parser)
 {
 	struct request *request = vector_last(&parser->options->requests);
-	struct error *err = choose_format(request);
+	struct error *err = choose_format(request) ?: check_selection(request);
 
 	if (err)
 		return err;

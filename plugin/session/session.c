@@ -8,14 +8,37 @@
 #include <profgen/recording.h>
 #include <profgen/session.h>
 
-static unsigned int needs_of_jobs(void *owner, const struct event *event)
+static struct error *read_tracing_data(struct session *session)
 {
-	const struct session *session = owner;
-	unsigned int needs = 0;
+	struct buffer bytes __buffer = {};
 
-	for (size_t i = 0; i < session->job_count; i++)
-		needs |= job_needs(&session->jobs[i], event);
-	return needs;
+	if (session->tracing.formats || session->header_fd < 0)
+		return NULL;
+	recording_read_tracing_data(session->header_fd, &bytes);
+	if (bytes.failure || !bytes.bytes.count)
+		return buffer_finish(&bytes);
+	return tracing_data_parse(&session->tracing,
+				  cursor_over(bytes.bytes.items, bytes.bytes.count));
+}
+
+static struct error *plan_source(void *owner, struct source *source)
+{
+	struct session *session = owner;
+	struct error *err;
+
+	for (const struct job *job = session->jobs; job < session->jobs + session->job_count;
+	     job++) {
+		const struct request *request = job->request;
+		unsigned int needs = job_needs(job, source->event);
+
+		source->needs |= needs;
+		if (needs && (request->filter || request->field) &&
+		    ((err = read_tracing_data(session)) ||
+		     (err = source_select(source, request->filter, request->field,
+					  &session->tracing))))
+			return err;
+	}
+	return NULL;
 }
 
 static struct error *protect(const struct session *session, const struct stat *input,
@@ -56,8 +79,9 @@ struct error *session_init(struct session *session, const struct options *option
 		.catalog.debug_dirs = &options->debug_dirs,
 		.jobs = calloc(options->requests.count, sizeof(*session->jobs)),
 		.standard_output = STDOUT_FILENO,
+		.header_fd = -1,
 	};
-	collector_init(&session->collector, &session->counts, &session->catalog, needs_of_jobs,
+	collector_init(&session->collector, &session->counts, &session->catalog, plan_source,
 		       session);
 	if ((err = session->jobs ? counts_init(&session->counts) : &error_no_memory))
 		return err;
@@ -80,6 +104,7 @@ void session_deinit(struct session *session)
 		job_deinit(&session->jobs[i]);
 	free(session->jobs);
 	collector_deinit(&session->collector);
+	tracing_data_deinit(&session->tracing);
 	catalog_deinit(&session->catalog);
 	counts_deinit(&session->counts);
 }
@@ -89,6 +114,7 @@ struct error *session_set_file(struct session *session, int fd, const char *name
 	if (fstat(fd, &session->file_status))
 		return error_failure("cannot read %s: %m", name);
 	session->has_file = true;
+	session->header_fd = fd;
 	session->file_lists_build_ids = recording_has_feature(fd, FEATURE_BUILD_ID);
 	return protect(session, &session->file_status, name) ?: recording_check(fd, name);
 }

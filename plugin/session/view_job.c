@@ -19,7 +19,7 @@ static bool weighs_samples(const struct request *request)
 
 static const char *unit_of(const struct request *request, const struct event *event)
 {
-	if (request->weight && strcmp(request->weight, "period"))
+	if (request->field || weighs_samples(request))
 		return request->weight;
 	return event->type == PERF_TYPE_SOFTWARE && event_kind_of(event) == KIND_TIME ?
 		       "nanoseconds" :
@@ -30,7 +30,9 @@ static const char *unit_of(const struct request *request, const struct event *ev
 static bool find_column(struct job *job, event_vector *leaders, struct event *event, size_t *index)
 {
 	struct call_graph *graph = &job->models.graph;
-	struct column column = { .name = event->name, .unit = unit_of(job->request, event) };
+	struct column column = { .name = event->name,
+				 .unit = unit_of(job->request, event),
+				 .weighs_field = job->request->field };
 
 	for (*index = 0; *index < leaders->count; ++*index) {
 		struct column *shared = &graph->columns.items[*index];
@@ -80,6 +82,19 @@ static struct error *check_named_binary(const struct job *job, const struct coun
 	return NULL;
 }
 
+static const sample_table *samples_of(struct job *job, const struct event *event)
+{
+	const struct selection *selection =
+		event_selection(event, job->request->filter, job->request->field);
+
+	if (!selection)
+		return &event->samples;
+	account_drop(&job->account, selection->unmatched, "%s did not match --filter", event->name);
+	account_drop(&job->account, selection->weightless, "%s is negative or missing",
+		     selection->field ?: "");
+	return &selection->samples;
+}
+
 static struct error *build_graph(struct job *job, struct counts *counts, struct catalog *catalog,
 				 hit_vector *hits)
 {
@@ -95,8 +110,8 @@ static struct error *build_graph(struct job *job, struct counts *counts, struct 
 		if (!find_column(job, &leaders, *event, &column))
 			return &error_no_memory;
 		chain_account(*event, &job->account);
-		if ((err = skid_correct(counts, *event, catalog, &request->skid, &hits[column],
-					&job->account)))
+		if ((err = skid_correct(counts, *event, samples_of(job, *event), catalog,
+					&request->skid, &hits[column], &job->account)))
 			return err;
 	}
 	return call_graph_build(&job->models.graph, hits, catalog, &settings, &job->account);
@@ -107,9 +122,13 @@ static struct error *check_graph(struct job *job)
 	const struct call_graph *graph = &job->models.graph;
 	u64 weight = 0;
 
+	if (!graph->stacks.count)
+		return error_failure("the profile would be empty; check --filter and --weight%s",
+				     buffer_text(&job->account.lines));
+
 	vector_for_each(column, &graph->columns) {
 		accumulate(&weight, column->weight);
-		if (!column->has_callers && job->request->format->about_calls)
+		if (column->samples && !column->has_callers && job->request->format->about_calls)
 			message_warning(
 				"%s has no call chains, so this is a flat profile; record with -g",
 				column->name);
