@@ -18,6 +18,7 @@ objects = $(patsubst %.c,$(O)/%.o,$(sort $(wildcard $(1))))
 PERF_OBJECTS := $(call objects,plugin/perf/*.c)
 DRIVER_OBJECTS := $(call objects,plugin/driver/*.c)
 CORE_OBJECTS := $(filter-out $(PERF_OBJECTS) $(DRIVER_OBJECTS),$(call objects,plugin/*/*.c))
+CORE_OBJECTS += $(O)/flamegraph_script.o
 UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 UNIT_TESTS := $(patsubst $(O)/tests/unit/%.o,$(O)/unit/%,$(UNIT_OBJECTS))
 
@@ -37,6 +38,14 @@ $(UNIT_TESTS): $(O)/unit/%: $(O)/tests/unit/%.o $(CORE_OBJECTS)
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/flamegraph_script.c: plugin/formats/flamegraph.js Makefile
+	@mkdir -p $(@D)
+	{ echo 'const char flamegraph_script[] = {'; \
+		od -An -v -to1 $< | sed "s/[0-7]\{3\}/'\\\\&',/g"; echo '0 };'; } >$@
+
+$(O)/flamegraph_script.o: $(O)/flamegraph_script.c
+	$(CC) $(ALL_CFLAGS) -c -o $@ $<
 
 unit: $(UNIT_TESTS)
 

@@ -10,6 +10,7 @@ static const struct format formats[] = {
 	{ "text", MODEL_SOURCE, llvm_text_write, .binary = false },
 	{ "report", MODEL_GRAPH, report_write, .several_events = true },
 	{ "folded", MODEL_GRAPH, folded_write, .about_calls = true, .names = { "*.folded" } },
+	{ "flamegraph", MODEL_GRAPH, flamegraph_write, .about_calls = true, .names = { "*.svg" } },
 	{ "stacks", MODEL_GRAPH, stacks_write, .several_events = true, .about_calls = true },
 };
 /* clang-format on */
