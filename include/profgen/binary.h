@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include <profgen/call_frames.h>
 #include <profgen/code.h>
 #include <profgen/debug_info.h>
 
@@ -17,6 +18,7 @@ enum load_state {
 struct binary {
 	struct image image;
 	const string_vector *debug_dirs;
+	struct call_frames call_frames;
 
 	/* The rest is private. */
 	enum load_state code_state, debug_state;

@@ -18,13 +18,38 @@ struct mapping {
 	u32 symbol_offset;
 };
 
+/* The marker, since Linux 6.19, of a user chain that was taken on the way out of the kernel. */
+#define CONTEXT_USER_DEFERRED ((u64)-640)
+
+static inline bool context_is_user(u64 marker)
+{
+	return marker == (u64)PERF_CONTEXT_USER || marker == CONTEXT_USER_DEFERRED;
+}
+
+enum user_state_kind {
+	USER_STATE_NONE, /* there is nothing to unwind */
+	USER_STATE_UNREADABLE,
+	USER_STATE_32_BIT,
+	USER_STATE_64_BIT,
+};
+
+/* What --call-graph dwarf copies. Only USER_STATE_64_BIT has the other members. */
+struct user_state {
+	enum user_state_kind kind;
+	u64 register_mask;
+	const u64 *registers; /* one for each bit of the mask */
+	const u8 *stack;      /* from the stack pointer up */
+	u64 stack_size;
+};
+
 struct sample {
 	u64 ip, period;
 	const struct perf_branch_entry *branches; /* newest first */
 	size_t branch_count;
 	const u64 *chain; /* innermost first, with the kernel's context markers */
 	size_t chain_length;
-	bool exact;
+	struct user_state user;
+	bool exact, in_kernel;
 	const char *command;
 	const void *payload; /* of a tracepoint */
 	size_t payload_size;

@@ -12,6 +12,7 @@ void collector_init(struct collector *collector, struct counts *counts, struct c
 		.plan = plan,
 		.owner = owner,
 		.translator.counts = counts,
+		.walker.unwinder.catalog = catalog,
 	};
 }
 

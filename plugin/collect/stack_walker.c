@@ -3,6 +3,7 @@
 
 void stack_walker_deinit(struct stack_walker *walker)
 {
+	unwinder_deinit(&walker->unwinder);
 	vector_deinit(&walker->frames);
 	vector_deinit(&walker->previous);
 }
@@ -17,12 +18,12 @@ static bool push(struct stack_walker *walker, struct translator *translator, u64
 }
 
 /* The first address of each context is where it was interrupted, and the very first is the IP. */
-static bool read_chain(struct stack_walker *walker, struct translator *translator)
+static bool read_chain(struct stack_walker *walker, struct translator *translator, size_t length)
 {
 	const struct sample *sample = translator->sample;
 	bool first = true, first_of_context = true;
 
-	for (size_t i = 0; i < sample->chain_length; i++) {
+	for (size_t i = 0; i < length; i++) {
 		if (sample->chain[i] >= (u64)PERF_CONTEXT_MAX) {
 			first_of_context = true;
 			continue;
@@ -31,6 +32,33 @@ static bool read_chain(struct stack_walker *walker, struct translator *translato
 			return false;
 		first = first_of_context = false;
 	}
+	return true;
+}
+
+/* The branch stack holds the calls that are open in user code, and replaces that part of a chain.
+ */
+static bool read_open_calls(struct stack_walker *walker, struct translator *translator)
+{
+	const struct sample *sample = translator->sample;
+	size_t marker = 0;
+
+	while (marker < sample->chain_length && !context_is_user(sample->chain[marker]))
+		marker++;
+
+	bool has_user_ip = marker + 1 < sample->chain_length;
+
+	/* A kernel thread meets the calls that the last process left behind. */
+	if (sample->in_kernel && sample->chain_length && marker == sample->chain_length)
+		return read_chain(walker, translator, marker);
+	if (!read_chain(walker, translator, has_user_ip ? marker + 2 : marker))
+		return false;
+	if (sample->in_kernel && !has_user_ip &&
+	    !push(walker, translator, sample->branches[0].to, false))
+		return false;
+	for (size_t i = 0; i < sample->branch_count; i++)
+		if (sample->branches[i].from &&
+		    !push(walker, translator, sample->branches[i].from, false))
+			return false;
 	return true;
 }
 
@@ -59,10 +87,20 @@ static bool enter_frames(struct stack_walker *walker, struct counts *counts, u32
 }
 
 struct error *stack_walker_walk(struct stack_walker *walker, struct translator *translator,
-				const struct event *event __unused, u32 *caller)
+				struct event *event, u32 *caller)
 {
+	const struct sample *sample = translator->sample;
+	struct error *err;
+
 	walker->frames.count = 0;
-	return read_chain(walker, translator) && enter_frames(walker, translator->counts, caller) ?
-		       NULL :
-		       &error_no_memory;
+	if (event->traits & EVENT_BRANCHES_ARE_CALL_STACK && sample->branch_count) {
+		if (!read_open_calls(walker, translator))
+			return &error_no_memory;
+	} else if (!read_chain(walker, translator, sample->chain_length)) {
+		return &error_no_memory;
+	} else if (sample->user.kind != USER_STATE_NONE &&
+		   (err = unwinder_unwind(&walker->unwinder, translator, event, &walker->frames))) {
+		return err;
+	}
+	return enter_frames(walker, translator->counts, caller) ? NULL : &error_no_memory;
 }

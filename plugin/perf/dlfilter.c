@@ -17,6 +17,7 @@
 #include <profgen/map_watch.h>
 #include <profgen/message.h>
 #include <profgen/progress.h>
+#include <profgen/user_state.h>
 
 /* The filters' answer that keeps perf from printing the sample. */
 #define CONSUMED 1
@@ -188,7 +189,7 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 {
 	struct plugin *plugin = data;
 	const struct perf_dlfilter_al *ip = perf_dlfilter_fns.resolve_ip(ctx);
-	const struct sample ours = {
+	struct sample ours = {
 		.ip = sample->ip,
 		.period = sample->period,
 		.branches = sample->brstack,
@@ -196,6 +197,7 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 		.chain = (const u64 *)sample->raw_callchain,
 		.chain_length = sample->raw_callchain ? sample->raw_callchain_nr : 0,
 		.exact = sample->misc & PERF_RECORD_MISC_EXACT_IP,
+		.in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL,
 		.command = ip && ip->comm ? ip->comm : "[unknown]",
 		.payload = sample->raw_data,
 		.payload_size = sample->raw_size,
@@ -206,6 +208,7 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 		.ip_mapping = mapping_of(ip),
 	};
 
+	user_state_find(&ours, perf_dlfilter_fns.attr(ctx), sample->misc);
 	plugin->error = collector_add(&plugin->session.collector, &ours);
 	return plugin->error ? -ECANCELED : CONSUMED;
 }

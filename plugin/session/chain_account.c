@@ -15,8 +15,10 @@ static const char *const explanations[CHAIN_FAULTS] = {
 		"use the file as perf record wrote it, or record with --call-graph fp",
 	[CHAIN_FOREIGN] = "could not be unwound, as they are not of a 64-bit x86 or Arm process; "
 			  "record with --call-graph fp",
-	[CHAIN_NO_BINARY] = "end early, in a binary that was not found; name it with --binary",
-	[CHAIN_NO_RULE] = "end early, in code with no call-frame information or frame pointer",
+	[CHAIN_NO_BINARY] =
+		"may lack callers, as they pass through a binary that was not found; name it with --binary",
+	[CHAIN_NO_RULE] =
+		"may lack callers, as they pass through code with no call-frame information",
 	[CHAIN_CUT] = "end early, where the copy of the stack does; "
 		      "record with a larger size, up to --call-graph dwarf,65528",
 };

@@ -32,6 +32,7 @@ void binary_destroy(struct binary *binary)
 	error_destroy(binary->debug_error);
 	error_destroy(binary->code_error);
 	debug_info_deinit(&binary->debug_info);
+	call_frames_deinit(&binary->call_frames);
 	code_deinit(&binary->code);
 	image_deinit(&binary->image);
 	free(binary);

@@ -4,6 +4,7 @@
 duk  a small clang-built PIE, DWARF 5
 cpp  a small clang-built C++ program, full of templates and branches that miss
 jvm  a large gcc-built C++ shared object, with compressed DWARF in a separate file
+rustc  deep call chains of long Rust and C++ names, with symbol tables only
 """
 
 import re
@@ -132,6 +133,18 @@ class Workloads:
     def chase_clock_recording(self) -> Path:
         return self._record_clock("chase-clock", 1, self.chase())
 
+    def rustc_recording(self) -> Path:
+        # A launcher may stand in front of the compiler, and QEMU follows no exec.
+        sysroot = subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip()
+        arguments = ["-O", "-Ccodegen-units=1", "--emit=obj", "-o", str(self.folder / "words.o")]
+        options = ["--instructions=20011", "--no-lbr", "-g"]
+        rustc = Path(sysroot, "bin/rustc")
+        return self._record("rustc", options, rustc, *arguments, PROGRAMS / "words.rs")
+
+    def duk_dwarf_recording(self) -> Path:
+        options = ("--call-graph=dwarf",)
+        return self._record_clock("duk-dwarf", 10, self.duk(), DUK_SCRIPT, options=options)
+
     def libjvm(self) -> Path:
         """As Debian ships it: stripped."""
         return self._link("libjvm.so", self._jdk() / JAVA_HOME / "lib/server/libjvm.so")
@@ -183,13 +196,20 @@ class Workloads:
                 run(*compiler, *CLANG_FLAGS, PROGRAMS / source, "-o", partial)
         return binary
 
-    def _record_clock(self, name: str, runs: int, program: Path, *arguments: str | Path) -> Path:
+    def _record_clock(
+        self,
+        name: str,
+        runs: int,
+        program: Path,
+        *arguments: str | Path,
+        options: tuple[str, ...] = (),
+    ) -> Path:
         """Makes NAME.data with the real perf."""
         recording = self.folder / f"{name}.data"
         repeat = ["sh", "-ec", f'for _ in $(seq {runs}); do "$@"; done', "sh"]
         if is_stale(recording, program):
             with building(recording) as partial:
-                run(*RECORD_CLOCK, "-o", partial, "--", *repeat, program, *arguments)
+                run(*RECORD_CLOCK, *options, "-o", partial, "--", *repeat, program, *arguments)
         return recording
 
     def _record(self, name: str, options: list[str], program: Path, *arguments: str | Path) -> Path:

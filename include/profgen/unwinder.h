@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Unwinds the stacks that --call-graph dwarf copies. With `catalog` set, a zeroed one is ready. */
+#ifndef PROFGEN_UNWINDER_H
+#define PROFGEN_UNWINDER_H
+
+#include <profgen/catalog.h>
+#include <profgen/translator.h>
+
+typedef VECTOR(struct frame_key) frame_vector;
+
+struct cached_rule {
+	struct {
+		place_t place;
+	} key;
+	struct frame_rule rule;
+	enum chain_fault fault; /* why the rule is unknown, if it is */
+};
+
+struct unwinder {
+	struct catalog *catalog;
+	TABLE(struct cached_rule) rules;
+	struct recipe_book book;
+	struct binary *vdso; /* that of this process, once it is needed */
+};
+
+void unwinder_deinit(struct unwinder *unwinder);
+
+/*
+ * Appends the user frames above the IP of the translator's sample, innermost first, and counts in
+ * @event what kept them from being complete.
+ */
+__must_check struct error *unwinder_unwind(struct unwinder *unwinder, struct translator *translator,
+					   struct event *event, frame_vector *frames);
+
+#endif

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <link.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <profgen/frame_machine.h>
+#include <profgen/unwinder.h>
+
+/* The largest copy has no room for more return addresses, so only a loop gets further. */
+#define MAX_FRAMES (UINT16_MAX / sizeof(u64))
+
+void unwinder_deinit(struct unwinder *unwinder)
+{
+	table_deinit(&unwinder->rules);
+	vector_deinit(&unwinder->book.recipes);
+	vector_deinit(&unwinder->book.operations);
+	binary_destroy(take(unwinder->vdso));
+}
+
+static struct elf_file *open_own_vdso(const struct build_id *build_id)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes it */
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	struct elf_file *file = NULL;
+	char path[32];
+
+	if (fd < 0)
+		return NULL;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	if (write(fd, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize) > 0)
+		file = elf_file_try(path, build_id);
+	close(fd);
+	return file;
+}
+
+/* The vdso has no file. As in perf, ours stands in unless the recording names another build. */
+static struct error *find_vdso(struct unwinder *unwinder, const struct object *object,
+			       struct binary **binary)
+{
+	const struct build_id *id = &object->key.build_id;
+	struct elf_file *file = unwinder->vdso ? NULL : open_own_vdso(id);
+	struct error *err =
+		file ? binary_create(file, NULL, unwinder->catalog->debug_dirs, &unwinder->vdso) :
+		       NULL;
+
+	if (unwinder->vdso &&
+	    (!id->size || build_id_equal(id, &unwinder->vdso->image.executable->build_id)))
+		*binary = unwinder->vdso;
+	return err;
+}
+
+static struct error *compile_rule(struct unwinder *unwinder, const struct counts *counts,
+				  const struct frame_machine *machine, struct cached_rule *cached)
+{
+	u32 number = place_object(cached->key.place);
+	const struct object *object = &counts->objects.items[number];
+	struct binary *binary;
+	struct error *err;
+
+	cached->fault = CHAIN_NO_RULE;
+	if (object->kind != OBJECT_FILE && object->kind != OBJECT_VDSO)
+		return NULL;
+	if ((err = catalog_find(unwinder->catalog, counts, number, &binary)))
+		return err;
+	if (!binary && object->kind == OBJECT_VDSO && (err = find_vdso(unwinder, object, &binary)))
+		return err;
+	if (!binary || !frame_machine_runs(machine, binary->image.executable)) {
+		cached->fault = binary ? CHAIN_FOREIGN : CHAIN_NO_BINARY;
+		return NULL;
+	}
+
+	u64 address = image_address(&binary->image, place_offset(cached->key.place));
+
+	if (address != NO_ADDRESS && !call_frames_rule(&binary->call_frames, &binary->image,
+						       address, &unwinder->book, &cached->rule))
+		return &error_no_memory;
+	return NULL;
+}
+
+static struct error *find_rule(struct unwinder *unwinder, const struct counts *counts,
+			       const struct frame_machine *machine, place_t place,
+			       struct cached_rule **cached)
+{
+	struct cached_rule wanted = { .key.place = place };
+	size_t known = unwinder->rules.count;
+
+	if (!(*cached = table_get(&unwinder->rules, &wanted.key)))
+		return &error_no_memory;
+	return unwinder->rules.count == known ? NULL :
+						compile_rule(unwinder, counts, machine, *cached);
+}
+
+/* Moves to the caller if there is one. @faults has a bit for each enum chain_fault. */
+static bool step(const struct unwinder *unwinder, struct frame_machine *machine,
+		 const struct cached_rule *cached, u32 *faults)
+{
+	if (cached->rule.kind == RULE_OUTERMOST)
+		return false;
+	if (cached->rule.kind == RULE_UNKNOWN) {
+		/* Even a good frame pointer may be that of a frame further out. */
+		*faults |= 1U << cached->fault;
+		return cached->fault != CHAIN_FOREIGN &&
+		       frame_machine_follow_frame_pointer(machine);
+	}
+	if (frame_machine_step(machine, &unwinder->book, &cached->rule))
+		return machine->pc;
+	*faults |= 1U << (machine->ran_off ? CHAIN_CUT : CHAIN_NO_RULE);
+	return false;
+}
+
+static struct error *walk(struct unwinder *unwinder, struct translator *translator,
+			  struct frame_machine *machine, frame_vector *frames, u32 *faults)
+{
+	bool is_return = false;
+
+	for (size_t depth = 0; depth < MAX_FRAMES; depth++) {
+		struct frame_key frame = {
+			.place = translator_frame(translator, machine->pc, is_return),
+			.is_return = is_return,
+		};
+		struct cached_rule *cached;
+		struct error *err;
+
+		/* What leads to no code is no return address. */
+		if (!frame.place && depth)
+			break;
+		if ((err = find_rule(unwinder, translator->counts, machine, frame.place - is_return,
+				     &cached)))
+			return err;
+		/* No call comes before the code that a signal handler returns to. */
+		is_return = cached->rule.kind != RULE_SIGNAL;
+		frame.is_return &= is_return;
+		if ((depth || translator->sample->in_kernel) && !vector_push(frames, frame))
+			return &error_no_memory;
+		if (!step(unwinder, machine, cached, faults))
+			return NULL;
+	}
+	*faults = *faults ?: 1U << CHAIN_NO_RULE;
+	return NULL;
+}
+
+struct error *unwinder_unwind(struct unwinder *unwinder, struct translator *translator,
+			      struct event *event, frame_vector *frames)
+{
+	const struct sample *sample = translator->sample;
+	struct frame_machine machine;
+	struct error *err = NULL;
+	u32 faults = 0;
+
+	if (sample->user.kind == USER_STATE_32_BIT)
+		faults = 1U << CHAIN_FOREIGN;
+	else if (sample->user.kind != USER_STATE_64_BIT ||
+		 !frame_machine_init(&machine, &sample->user) ||
+		 (!sample->in_kernel && machine.pc != sample->ip))
+		faults = 1U << CHAIN_UNREADABLE;
+	else
+		err = walk(unwinder, translator, &machine, frames, &faults);
+	for (; faults; faults &= faults - 1)
+		event->chain_faults[__builtin_ctz(faults)]++;
+	return err;
+}

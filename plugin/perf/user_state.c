@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include <profgen/cursor.h>
+#include <profgen/user_state.h>
+
+#define MAX_RECORD_WORDS (UINT16_MAX / sizeof(u64))
+
+/* Bits of Linux 6.0 and 6.8. */
+#define FORMAT_LOST (1 << 4)
+#define BRANCH_COUNTERS (1 << 19)
+
+#define WORDS_BEFORE_READ                                                               \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |  \
+	 PERF_SAMPLE_PERIOD)
+
+static size_t bits_in(u64 mask)
+{
+	return __builtin_popcountll(mask);
+}
+
+/* The start of the record, if the counter values start at @values. */
+static const u64 *record_before(const u64 *values, const struct sample *sample,
+				const struct perf_event_attr *attr, u16 misc)
+{
+	const u64 *record = values - bits_in(attr->sample_type & WORDS_BEFORE_READ) - 1;
+	struct perf_event_header header;
+
+	memcpy(&header, record, sizeof(header));
+	if (header.type != PERF_RECORD_SAMPLE || header.misc != misc ||
+	    record[1 + bits_in(attr->sample_type & PERF_SAMPLE_IDENTIFIER)] != sample->ip)
+		return NULL;
+	return record;
+}
+
+static const u64 *find_record(const struct sample *sample, const struct perf_event_attr *attr,
+			      u16 misc)
+{
+	const u64 *end = sample->chain - 1, *record = NULL;
+	size_t times = bits_in(attr->read_format &
+			       (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+	size_t value = 1 + bits_in(attr->read_format & (PERF_FORMAT_ID | FORMAT_LOST));
+
+	if (*end != sample->chain_length)
+		return NULL;
+	if (!(attr->sample_type & PERF_SAMPLE_READ))
+		return record_before(end, sample, attr, misc);
+	if (!(attr->read_format & PERF_FORMAT_GROUP))
+		return record_before(end - times - value, sample, attr, misc);
+	/* A group's size comes before its values. Every guess up to the true one is in the record.
+	 */
+	for (size_t members = 1; !record && members * value < MAX_RECORD_WORDS; members++) {
+		const u64 *values = end - members * value - times - 1;
+
+		if (*values == members)
+			record = record_before(values, sample, attr, misc);
+	}
+	return record;
+}
+
+static u64 next_word(struct cursor *record)
+{
+	const u8 *bytes = cursor_bytes(record, sizeof(u64));
+	u64 word = 0;
+
+	if (bytes)
+		memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+static void skip_branches(struct cursor *record, const struct perf_event_attr *attr)
+{
+	size_t entry = sizeof(struct perf_branch_entry) +
+		       (attr->branch_sample_type & BRANCH_COUNTERS ? sizeof(u64) : 0);
+	u64 count = next_word(record);
+
+	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
+		next_word(record);
+	cursor_bytes(record, saturating_multiply(count, entry));
+}
+
+static enum user_state_kind read_state(struct sample *sample, const struct perf_event_attr *attr,
+				       struct cursor record)
+{
+	struct user_state *user = &sample->user;
+
+	cursor_bytes(&record, (const u8 *)(sample->chain + sample->chain_length) - record.at);
+	if (attr->sample_type & PERF_SAMPLE_RAW)
+		cursor_bytes(&record, sizeof(u32) + sample->payload_size);
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		skip_branches(&record, attr);
+
+	u64 abi = next_word(&record);
+
+	if (record.failed || (uintptr_t)record.at % sizeof(u64))
+		return USER_STATE_UNREADABLE;
+	/* A kernel thread has no user side. */
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE && sample->in_kernel)
+		return USER_STATE_NONE;
+	if (abi != PERF_SAMPLE_REGS_ABI_64)
+		return abi == PERF_SAMPLE_REGS_ABI_32 ? USER_STATE_32_BIT : USER_STATE_UNREADABLE;
+	user->register_mask = attr->sample_regs_user;
+	user->registers =
+		(const u64 *)cursor_bytes(&record, bits_in(user->register_mask) * sizeof(u64));
+
+	u64 room = next_word(&record);
+
+	user->stack = cursor_bytes(&record, room);
+	user->stack_size = room ? next_word(&record) : 0;
+	return record.failed || user->stack_size > room ? USER_STATE_UNREADABLE : USER_STATE_64_BIT;
+}
+
+/* This also tells the chains that perf merged or converted, which lie outside any record. */
+static bool has_user_part(const struct sample *sample)
+{
+	for (size_t i = 0; i < sample->chain_length; i++)
+		if (context_is_user(sample->chain[i]))
+			return true;
+	return false;
+}
+
+void user_state_find(struct sample *sample, const struct perf_event_attr *attr, u16 misc)
+{
+	/* perf makes up a chain, from a trace, only for events that recorded none. */
+	const u64 needed = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER;
+	struct perf_event_header header;
+	const u64 *record;
+
+	if (!attr || !(attr->sample_type & PERF_SAMPLE_STACK_USER) || has_user_part(sample))
+		return;
+	sample->user.kind = USER_STATE_UNREADABLE;
+	if ((attr->sample_type & needed) != needed || !sample->chain ||
+	    !(record = find_record(sample, attr, misc)))
+		return;
+	memcpy(&header, record, sizeof(header));
+	sample->user.kind = read_state(sample, attr, cursor_over(record, header.size));
+}

@@ -1,0 +1,193 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The three kinds of call chain, against perf script and the known shape of a program."""
+
+import re
+import shutil
+import struct
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import perfdata
+from support.commands import run
+from support.programs import CLANG, GCC
+from support.recording import RECORD_SAMPLE, Recording, record
+
+DWARF = "--call-graph=dwarf"
+FOLDED = ("--skid=none", "--format=folded", "--weight=samples", "--inline=0", "-o", "out.folded")
+OWN = {"main", "outer", "inner", "leaf", "handler", "descend", "realign"}
+NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
+
+Stacks = Counter[tuple[str, ...]]
+
+
+def folded(profgen, *options) -> tuple[Stacks, str]:
+    """The stacks, outermost first and without the command, and the warnings."""
+    result = profgen.succeeds(*FOLDED, *options)
+    stacks = Stacks()
+    for line in Path("out.folded").read_text().splitlines():
+        frames, count = line.rsplit(" ", 1)
+        stacks[tuple(frames.split(";")[1:])] += int(count)
+    return stacks, result.warnings
+
+
+def according_to_perf() -> Stacks:
+    text = run("perf", "script", "-i", "perf.data", "--no-inline", "-F", "tid,ip,sym").stdout
+    samples = (re.findall(r"^\t *\w+ (.*)", s, re.MULTILINE) for s in text.split("\n\n")[:-1])
+    return Stacks(tuple(reversed(frames)) for frames in samples)
+
+
+def own_frames(stacks: Stacks) -> Stacks:
+    """The C library's functions have aliases, and so no one right name."""
+    kept = Stacks()
+    for frames, count in stacks.items():
+        kept[tuple(name for name in frames if name in OWN)] += count
+    return kept
+
+
+def assert_mostly(stacks: Stacks, *frames: str) -> None:
+    assert own_frames(stacks)[frames] > 0.8 * stacks.total() > 20, stacks
+
+
+@pytest.mark.parametrize(
+    ("flags", "kind"), [("-O0", "-g"), ("", DWARF), ("-no-pie", DWARF), ("", f"{DWARF} -z")]
+)
+@pytest.mark.parametrize("way", ["plain", "deep"])
+def test_stacks_are_those_of_perf_script(profgen, make, flags, kind, way):
+    record(make(f"{GCC} {flags} callers.c"), way, options=kind)
+    stacks, warnings = folded(profgen)
+    assert own_frames(stacks) == own_frames(according_to_perf())
+    assert_mostly(stacks, "main", "outer", "inner", *["descend"] * 21 * (way == "deep"), "leaf")
+    assert not warnings
+
+
+@pytest.mark.parametrize("compiler", [GCC, f"{CLANG} -fuse-ld=lld"])
+@pytest.mark.parametrize(
+    ("way", "below"),
+    [("signal", ["handler", "leaf"]), ("realign", ["realign", "leaf"]), ("vdso", []), ("plt", [])],
+)
+def test_unusual_frames_are_unwound_to_the_entry_point(profgen, make, compiler, way, below):
+    record(make(f"{compiler} callers.c"), way, options=DWARF)
+    stacks, warnings = folded(profgen)
+    assert_mostly(stacks, "main", "outer", "inner", *below)
+    assert sum(n for frames, n in stacks.items() if frames[0] != "_start") <= 3, stacks
+    assert not warnings
+
+
+@pytest.mark.parametrize(
+    "event", ["cpu-clock", "{cpu-clock,task-clock}:S", "syscalls:sys_enter_getppid -c 999"]
+)
+def test_samples_in_the_kernel_and_other_record_layouts(profgen, make, event):
+    program = make(f"{GCC} callers.c")
+    run(*f"perf record -q --no-bpf-event -o perf.data {DWARF} -e {event}".split(), program, "kernel")
+    stacks, warnings = folded(profgen, *["--perf-event=cpu-clock"] * event.startswith("{"))
+    assert_mostly(stacks, "main", "outer", "inner")
+    assert not warnings
+
+
+@pytest.mark.parametrize("separate", [False, True])
+def test_debug_frame(profgen, make, separate):
+    shutil.copy(make(f"{GCC} -gz {NO_TABLES} callers.c"), "app")
+    if separate:
+        run("objcopy", "--only-keep-debug", "app", "app.debug")
+        run("objcopy", "--strip-debug", "--add-gnu-debuglink=app.debug", "app")
+    record("./app", options=DWARF)
+    stacks, warnings = folded(profgen, "--binary=app")
+    assert_mostly(stacks, "main", "outer", "inner", "leaf")
+    assert not warnings
+
+
+def test_frame_pointers_stand_in_for_missing_tables(profgen, make):
+    record(make(f"gcc -O0 {NO_TABLES} callers.c"), options=DWARF)
+    stacks, warnings = folded(profgen)
+    assert_mostly(stacks, "main", "outer", "inner", "leaf")
+    assert "no call-frame information" in warnings
+
+
+def test_a_short_copy_is_reported(profgen, make):
+    record(make(f"{GCC} callers.c"), "deep", options=f"{DWARF},1024")
+    stacks, warnings = folded(profgen)
+    assert_mostly(stacks, *["descend"] * 4, "leaf")
+    assert "record with a larger size" in warnings
+
+
+def test_a_missing_binary_is_reported(profgen, make):
+    shutil.copy(make(f"{GCC} callers.c"), "app")
+    record("./app", options=f"{DWARF} --no-buildid-cache")
+    Path("app").unlink()
+    assert "a binary that was not found" in folded(profgen)[1]
+
+
+def test_lbr_call_stacks(profgen, make):
+    calls = perfdata.BRANCH_USER | perfdata.BRANCH_CALL_STACK
+    recording = Recording("cycles:upp", chain=True, branch_type=calls)
+    thread = recording.start(make(f"{GCC} callers.c"))
+    main, outer, inner, leaf = map(thread.program.address, ["main", "outer", "inner", "leaf"])
+    # A call may be a function's first instruction, and the chain's own callers are not to be used.
+    thread.sample(leaf + 2, [(inner, leaf), (outer, inner), (main, outer)], callers=[main], times=3)
+    thread.sample(outer + 1, [(main + 4, outer)], times=2)
+    recording.write()
+    expected = {("main", "outer", "inner", "leaf"): 3, ("main", "outer"): 2}
+    assert folded(profgen)[0] == according_to_perf() == expected
+
+
+class CopyingEvent(perfdata.Event):
+    """Samples end with the user registers in `mask` and a copy of the stack."""
+
+    mask = 0
+
+    def attr(self) -> bytes:
+        attr = bytearray(super().attr())
+        (sample_type,) = struct.unpack_from("<Q", attr, 24)
+        struct.pack_into("<Q", attr, 24, sample_type | 3 << 12)
+        struct.pack_into("<QI", attr, 80, self.mask, 64)
+        return bytes(attr)
+
+
+def write_copy(binary, mask: int, fill) -> None:
+    """One sample at the start of leaf. `fill` gives its ABI, registers and stack words."""
+    recording = Recording("cycles:upp", lbr=False, chain=True)
+    event = CopyingEvent(1, "cycles:upp", 1, False, True)
+    event.mask = mask
+    recording.events[event.name] = event
+    thread = recording.start(binary)
+    abi, registers, stack = fill(thread.program.address)
+    size = 8 * len(stack)
+    ids = thread.pid << 32 | thread.tid
+    words = [1, thread.program.address("leaf"), ids, recording.time, 1, 0]
+    words += [abi, *registers, size, *stack, size]
+    recording.add(RECORD_SAMPLE, perfdata.MISC_USER, struct.pack(f"<{len(words)}Q", *words))
+    recording.write()
+
+
+@pytest.mark.parametrize(
+    ("abi", "ip", "expected", "complaint"),
+    [
+        (2, "leaf", ("outer", "leaf"), "larger size"),
+        (2, "inner", ("leaf",), "no usable registers"),
+        (1, "leaf", ("leaf",), "not of a 64-bit"),
+    ],
+)
+def test_registers_are_checked(profgen, make, abi, ip, expected, complaint):
+    sp_and_ip = 3 << 7
+    program = make(f"{GCC} callers.c")
+    write_copy(program, sp_and_ip, lambda at: (abi, [0x7FFF_0000, at(ip)], [at("outer") + 1]))
+    stacks, warnings = folded(profgen)
+    assert stacks == {expected: 1}
+    assert complaint in warnings
+
+
+def test_aarch64(profgen, make):
+    """leaf's caller is in the link register, and that one's is signed and on the stack."""
+    flags = "--target=aarch64-linux-gnu -mbranch-protection=pac-ret -nostdlib -static -fuse-ld=lld"
+    program = make(f"{CLANG} {flags} -Wl,-e,outer link_register.c")
+    sp, signature = 0x7FFF_0000, 0x2A << 48
+
+    def fill(at):
+        after_call = 16  # paciasp, stp, mov, bl
+        registers = [0] * 29 + [sp, at("inner") + after_call, sp, at("leaf")]
+        return 2, registers, [sp + 16, at("outer") + after_call | signature, 0, 0]
+
+    write_copy(program, 2**33 - 1, fill)
+    assert folded(profgen) == ({("outer", "inner", "leaf"): 1}, "")
