@@ -43,7 +43,7 @@ struct format {
 
 format_writer llvm_text_write, llvm_extbinary_write, raw_text_write;
 format_writer report_write, folded_write, stacks_write;
-format_writer flamegraph_write;
+format_writer flamegraph_write, callgrind_write, cachegrind_write, pprof_write;
 
 /* What --skip-symbolization writes. It has no name for --format. */
 extern const struct format format_unsymbolized;

@@ -12,6 +12,12 @@ static const struct format formats[] = {
 	{ "folded", MODEL_GRAPH, folded_write, .about_calls = true, .names = { "*.folded" } },
 	{ "flamegraph", MODEL_GRAPH, flamegraph_write, .about_calls = true, .names = { "*.svg" } },
 	{ "stacks", MODEL_GRAPH, stacks_write, .several_events = true, .about_calls = true },
+	{ "callgrind", MODEL_GRAPH, callgrind_write, .several_events = true, .about_calls = true,
+	  .names = { "callgrind.out*" } },
+	{ "cachegrind", MODEL_GRAPH, cachegrind_write, .several_events = true,
+	  .names = { "cachegrind.out*" } },
+	{ "pprof", MODEL_GRAPH, pprof_write, .several_events = true,
+	  .names = { "*.pb.gz", "*.pprof" } },
 };
 /* clang-format on */
 
