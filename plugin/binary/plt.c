@@ -3,6 +3,7 @@
 #include <profgen/plt.h>
 
 #define STUB_SIZE 16
+#define SHORT_STUB_SIZE 8
 
 void plt_deinit(struct plt *plt)
 {
@@ -13,12 +14,17 @@ void plt_deinit(struct plt *plt)
 static const char *resolver_name(const struct image *image, u64 address)
 {
 	const struct symbol_table *table = &image->symbols;
+	const char *best = NULL;
 
 	for (size_t i = symbol_table_from(table, address);
-	     i < table->symbols.count && table->symbols.items[i].address == address; i++)
-		if (table->symbols.items[i].type == STT_GNU_IFUNC)
-			return table->symbols.items[i].name;
-	return NULL;
+	     i < table->symbols.count && table->symbols.items[i].address == address; i++) {
+		const struct symbol *alias = &table->symbols.items[i];
+
+		if (alias->type == STT_GNU_IFUNC &&
+		    (!best || strspn(alias->name, "_") < strspn(best, "_")))
+			best = alias->name;
+	}
+	return best;
 }
 
 static bool read_slots(struct plt *plt, const struct image *image, const char *section_name)
@@ -76,11 +82,23 @@ static u64 aarch64_slot(struct cursor stub, u64 address)
 	return 0;
 }
 
+/* A short stub is the jump and a two-byte nop. In a static program, the header does not tell. */
+static u64 stub_size(const struct code_section *section)
+{
+	bool is_short = section->size >= SHORT_STUB_SIZE &&
+			!memcmp(section->bytes, "\xff\x25", 2) &&
+			!memcmp(section->bytes + 6, "\x66\x90", 2);
+	/* The same, with the prefix for bounds checks. */
+	bool is_bounded = section->size >= SHORT_STUB_SIZE &&
+			  !memcmp(section->bytes, "\xf2\xff\x25", 3) && section->bytes[7] == 0x90;
+
+	return is_short || is_bounded ? SHORT_STUB_SIZE : STUB_SIZE;
+}
+
 struct error *plt_find(struct plt *plt, const struct image *image, u64 address, struct symbol *stub)
 {
 	const struct code_section *section = image_section(image, address);
 	int machine = image->executable->header.e_machine;
-	GElf_Shdr header;
 
 	*stub = (struct symbol){};
 	if (!section || !(has_prefix(section->name, ".plt") || !strcmp(section->name, ".iplt")) ||
@@ -92,9 +110,7 @@ struct error *plt_find(struct plt *plt, const struct image *image, u64 address, 
 		vector_sort(&plt->slots, u64_order);
 		plt->loaded = true;
 	}
-	elf_file_describe(image->executable, elf_file_section(image->executable, section->name),
-			  &header);
-	stub->size = header.sh_entsize == STUB_SIZE / 2 ? STUB_SIZE / 2 : STUB_SIZE;
+	stub->size = stub_size(section);
 
 	u64 offset = (address - section->address) / stub->size * stub->size;
 	struct cursor bytes =

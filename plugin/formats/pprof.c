@@ -43,7 +43,7 @@ struct mapping {
 };
 
 /* A line has no file of its own, so a routine is a function for each file that it draws on. */
-struct function {
+struct pprof_function {
 	struct function_key {
 		u64 routine;
 		const char *file;
@@ -55,7 +55,7 @@ struct writer {
 	struct string_pool pool;
 	TABLE(struct string) strings;
 	TABLE(struct mapping) mappings;
-	TABLE(struct function) functions;
+	TABLE(struct pprof_function) functions;
 	struct buffer profile, message, part; /* each is built inside the one before */
 	struct buffer text;
 	bool out_of_memory;
@@ -176,7 +176,7 @@ static bool write_location(struct writer *writer, u32 innermost)
 	for (const struct site *last = &graph->sites.items[site_outermost(graph, innermost)];
 	     site <= last; site++) {
 		struct function_key name = { site->routine, site->file };
-		const struct function *function = table_get(&writer->functions, &name);
+		const struct pprof_function *function = table_get(&writer->functions, &name);
 
 		if (!function)
 			return false;
@@ -227,7 +227,7 @@ static void write_mappings(struct writer *writer)
 			write_mapping(writer, mapping);
 }
 
-static void write_function(struct writer *writer, const struct function *function)
+static void write_function(struct writer *writer, const struct pprof_function *function)
 {
 	const struct routine *routine = &writer->graph->routines.items[function->key.routine];
 

@@ -39,9 +39,10 @@ static void measure(struct page *page, const struct report_model *report)
 			max(page->object_width,
 			    text_width(path_name(object_path(object_of(page, row->site)))));
 	}
-	if (terminal)
-		page->object_width =
-			min(page->object_width, max(terminal / 4, strlen("Shared Object")));
+	if (!terminal)
+		return;
+	page->command_width = min(page->command_width, max(terminal / 5, strlen("Command")));
+	page->object_width = min(page->object_width, max(terminal / 4, strlen("Shared Object")));
 }
 
 static void write_heading(struct page *page)

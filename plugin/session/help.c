@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
+#include <profgen/format.h>
 #include <profgen/option_table.h>
 
 #define HELP_COLUMN 28
+#define HELP_WIDTH 80
 
 static void describe(struct buffer *out, const struct option_spec *spec)
 {
@@ -30,6 +32,24 @@ static void describe(struct buffer *out, const struct option_spec *spec)
 	buffer_printf(out, "%*s%s\n", HELP_COLUMN - width, "", spec->help);
 }
 
+static void describe_formats(struct buffer *out)
+{
+	struct buffer names __buffer = {};
+	size_t line = 0;
+
+	format_list(&names);
+	buffer_add_string(out, "\nFormats:");
+	for (const char *name = buffer_text(&names), *end; *name; name = end + !!*end) {
+		end = strchrnul(name, ' ');
+		if (!line || out->bytes.count - line + (end - name) >= HELP_WIDTH) {
+			buffer_add_string(out, "\n ");
+			line = out->bytes.count - 1;
+		}
+		buffer_printf(out, " %.*s", (int)(end - name), name);
+	}
+	buffer_add_string(out, "\n");
+}
+
 struct error *options_print_help(const struct options *options)
 {
 	struct buffer out __buffer = { .has_sink = true, .sink = STDOUT_FILENO };
@@ -40,11 +60,12 @@ struct error *options_print_help(const struct options *options)
 	}
 	buffer_add_string(
 		&out,
-		"usage: perf profgen [OPTIONS] -o FILE [--next OPTIONS -o FILE]...\n"
+		"usage: perf profgen [OPTIONS] [-o FILE] [--next OPTIONS -o FILE]...\n"
 		"       perf profgen record [--misses] [OPTIONS] -- COMMAND\n"
 		"\n"
-		"Turns a perf recording into profiles. Options take one dash or two, and their\n"
-		"value after '=' or a space. Switches take only =0, =1, =true or =false.\n"
+		"Turns a perf recording into profiles. With no options, prints a report on\n"
+		"perf.data. Options take one dash or two, and their value after '=' or a space.\n"
+		"Switches take only =0, =1, =true or =false.\n"
 		"\n"
 		"record runs COMMAND under the best events that this machine has; --misses adds\n"
 		"branch misses. It streams into the profiles that OPTIONS ask for, or without\n"
@@ -52,5 +73,6 @@ struct error *options_print_help(const struct options *options)
 	for (size_t i = 0; i < option_table_size; i++)
 		if (option_table[i].help)
 			describe(&out, &option_table[i]);
+	describe_formats(&out);
 	return buffer_finish(&out);
 }

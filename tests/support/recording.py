@@ -18,6 +18,7 @@ LOAD_ADDRESS = 0x5555_0000_0000
 UNMAPPED = 0x7000_0000_0000
 
 RECORD_COMM, RECORD_FORK, RECORD_SAMPLE, RECORD_MMAP2 = 3, 7, 9, 10
+MISC_KERNEL, MISC_GUEST_KERNEL, MISC_GUEST_USER = 1, 4, 5
 MISC_COMM_EXEC, MISC_EXACT_IP = 1 << 13, 1 << 14
 CONTEXT_USER = 2**64 - 512
 FINISHED_ROUND = perfdata.record(perfdata.RECORD_FINISHED_ROUND)
@@ -148,10 +149,11 @@ class Thread:
         times: int = 1,
         exact: bool = True,
         missed: Sequence[Branch] = (),
+        mode: int = perfdata.MISC_USER,
     ) -> None:
         """`branches` are (source, target), newest first, and `callers` are innermost first."""
         chosen = self.recording.events[event] if event else self.recording.first_event
-        tail = _words(period or chosen.period)
+        tail = _words(chosen.period if period is None else period)
         if chosen.chain:
             tail += _words(len(callers) + 2, CONTEXT_USER, ip, *callers)
         if chosen.lbr:
@@ -161,7 +163,7 @@ class Thread:
             tail += b"".join(_words(*b, mispredicted if b in missed else predicted) for b in branches)
         for _ in range(times):
             body = _words(chosen.ident, ip) + self._stamp(chosen) + tail
-            self.recording.add(RECORD_SAMPLE, perfdata.MISC_USER | MISC_EXACT_IP * exact, body)
+            self.recording.add(RECORD_SAMPLE, mode | MISC_EXACT_IP * exact, body)
 
     def visit(self, function: str, times: int = 1, image: Image | None = None, **details) -> None:
         """Samples that each show one run of a function without branches, by IP and by stack."""
