@@ -12,12 +12,23 @@ import pytest
 import perfdata
 from support.commands import run
 from support.programs import CLANG, GCC
-from support.recording import RECORD_SAMPLE, Recording, record
+from support.recording import (
+    CONTEXT_KERNEL,
+    CONTEXT_USER,
+    MISC_KERNEL,
+    RECORD_SAMPLE,
+    UNMAPPED,
+    Recording,
+    record,
+)
 
 DWARF = "--call-graph=dwarf"
 FOLDED = ("--skid=none", "--format=folded", "--weight=samples", "--inline=0", "-o", "out.folded")
 OWN = {"main", "outer", "inner", "leaf", "handler", "descend", "realign"}
 NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
+
+KERNEL_IP = 0xFFFF_FFFF_8100_0000
+KERNEL_FRAME = f"[unknown]+{KERNEL_IP:#x}"
 
 Stacks = Counter[tuple[str, ...]]
 
@@ -80,7 +91,9 @@ def test_unusual_frames_are_unwound_to_the_entry_point(profgen, make, compiler, 
 )
 def test_samples_in_the_kernel_and_other_record_layouts(profgen, make, event):
     program = make(f"{GCC} callers.c")
-    run(*f"perf record -q --no-bpf-event -o perf.data {DWARF} -e {event}".split(), program, "kernel")
+    run(
+        *f"perf record -q --no-bpf-event -o perf.data {DWARF} -e {event}".split(), program, "kernel"
+    )
     stacks, warnings = folded(profgen, *["--perf-event=cpu-clock"] * event.startswith("{"))
     assert_mostly(stacks, "main", "outer", "inner")
     assert not warnings
@@ -132,6 +145,24 @@ def test_lbr_call_stacks(profgen, make):
     assert folded(profgen)[0] == according_to_perf() == expected
 
 
+@pytest.mark.parametrize("lbr", [False, True])
+@pytest.mark.parametrize("kernel_part", [[], [CONTEXT_KERNEL, KERNEL_IP]])
+@pytest.mark.parametrize("in_kernel", [False, True])
+def test_a_chain_may_start_in_another_mode_than_its_sample(
+    profgen, make, lbr, kernel_part, in_kernel
+):
+    """--user-callchains drops the kernel's part, and a late interrupt adds one."""
+    calls = perfdata.BRANCH_USER | perfdata.BRANCH_CALL_STACK
+    recording = Recording("cycles:pp", lbr=lbr, chain=True, **{"branch_type": calls} if lbr else {})
+    thread = recording.start(make(f"{GCC} callers.c"))
+    inner, leaf = map(thread.program.address, ["inner", "leaf"])
+    chain = [*kernel_part, CONTEXT_USER, leaf, inner + 1]
+    ip, mode = (KERNEL_IP, MISC_KERNEL) if in_kernel else (leaf, perfdata.MISC_USER)
+    thread.sample(ip, [(inner, leaf)], chain=chain, mode=mode)
+    recording.write()
+    assert folded(profgen)[0] == {("inner", "leaf", *[KERNEL_FRAME] * in_kernel): 1}
+
+
 class CopyingEvent(perfdata.Event):
     """Samples end with the user registers in `mask` and a copy of the stack."""
 
@@ -145,8 +176,8 @@ class CopyingEvent(perfdata.Event):
         return bytes(attr)
 
 
-def write_copy(binary, mask: int, fill) -> None:
-    """One sample at the start of leaf. `fill` gives its ABI, registers and stack words."""
+def write_copy(binary, mask: int, fill, in_kernel: bool = False) -> None:
+    """One sample, in leaf or the kernel. `fill` gives its ABI, registers and stack words."""
     recording = Recording("cycles:upp", lbr=False, chain=True)
     event = CopyingEvent(1, "cycles:upp", 1, False, True)
     event.mask = mask
@@ -155,9 +186,11 @@ def write_copy(binary, mask: int, fill) -> None:
     abi, registers, stack = fill(thread.program.address)
     size = 8 * len(stack)
     ids = thread.pid << 32 | thread.tid
-    words = [1, thread.program.address("leaf"), ids, recording.time, 1, 0]
+    ip = KERNEL_IP if in_kernel else thread.program.address("leaf")
+    words = [1, ip, ids, recording.time, 1, 0]
     words += [abi, *registers, size, *stack, size]
-    recording.add(RECORD_SAMPLE, perfdata.MISC_USER, struct.pack(f"<{len(words)}Q", *words))
+    mode = MISC_KERNEL if in_kernel else perfdata.MISC_USER
+    recording.add(RECORD_SAMPLE, mode, struct.pack(f"<{len(words)}Q", *words))
     recording.write()
 
 
@@ -176,6 +209,14 @@ def test_registers_are_checked(profgen, make, abi, ip, expected, complaint):
     stacks, warnings = folded(profgen)
     assert stacks == {expected: 1}
     assert complaint in warnings
+
+
+def test_the_registers_of_a_program_that_is_gone_give_no_frame(profgen, make):
+    program = make(f"{GCC} callers.c")
+    write_copy(program, 3 << 7, lambda _: (2, [0x7FFF_0000, UNMAPPED], [0]), in_kernel=True)
+    stacks, warnings = folded(profgen)
+    assert stacks == {(KERNEL_FRAME,): 1}
+    assert "may lack callers" in warnings
 
 
 def test_aarch64(profgen, make):

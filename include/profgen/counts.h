@@ -44,7 +44,7 @@ enum object_kind {
 
 struct object_key {
 	struct build_id build_id;
-	const char *path; /* pooled; NULL if there is a build ID */
+	const char *path; /* pooled; NULL if there is a build ID, and for unmapped memory */
 	/* Code with no file has addresses for offsets. These are the bits that a place lacks. */
 	u64 window;
 };

@@ -17,26 +17,35 @@ static bool push(struct stack_walker *walker, struct translator *translator, u64
 				    .is_return = is_return });
 }
 
-/* The first address of each context is where it was interrupted, and the very first is the IP. */
+/*
+ * The first address of each context is where it was interrupted. In the sample's own context that
+ * stands for the IP, but --user-callchains leaves that context out of a kernel sample's chain.
+ */
 static bool read_chain(struct stack_walker *walker, struct translator *translator, size_t length)
 {
 	const struct sample *sample = translator->sample;
-	bool first = true, first_of_context = true;
+	bool in_kernel = sample->in_kernel, first = true, first_of_context = true;
 
 	for (size_t i = 0; i < length; i++) {
 		if (sample->chain[i] >= (u64)PERF_CONTEXT_MAX) {
+			in_kernel = !context_is_user(sample->chain[i]);
 			first_of_context = true;
 			continue;
 		}
-		if (!first && !push(walker, translator, sample->chain[i], !first_of_context))
+		/* A precise sample's interrupt can come after the thread has entered the kernel. */
+		if (in_kernel && !sample->in_kernel)
+			continue;
+
+		bool is_ip = first && in_kernel == sample->in_kernel;
+
+		if (!is_ip && !push(walker, translator, sample->chain[i], !first_of_context))
 			return false;
 		first = first_of_context = false;
 	}
 	return true;
 }
 
-/* The branch stack holds the calls that are open in user code, and replaces that part of a chain.
- */
+/* The branch stack holds the open calls of user code, and replaces that part of a chain. */
 static bool read_open_calls(struct stack_walker *walker, struct translator *translator)
 {
 	const struct sample *sample = translator->sample;

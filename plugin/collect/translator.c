@@ -130,7 +130,7 @@ place_t translator_begin(struct translator *translator, const struct sample *sam
 	 */
 	if (place)
 		remember(translator, sample->ip, place);
-	else if ((s64)sample->ip < 0) /* in a kernel that the recording does not describe */
+	else if (sample->in_kernel) /* in a kernel that the recording does not describe */
 		place = place_in(translator, sample->ip,
 				 &(struct mapping){ .path = "[unknown]",
 						    .in_kernel = true,

@@ -133,7 +133,9 @@ static struct error *walk(struct unwinder *unwinder, struct translator *translat
 		/* No call comes before the code that a signal handler returns to. */
 		is_return = cached->rule.kind != RULE_SIGNAL;
 		frame.is_return &= is_return;
-		if ((depth || translator->sample->in_kernel) && !vector_push(frames, frame))
+		/* During an exec, the registers still point into the program that is gone. */
+		if ((depth || translator->sample->in_kernel) && frame.place &&
+		    !vector_push(frames, frame))
 			return &error_no_memory;
 		if (!step(unwinder, machine, cached, faults))
 			return NULL;

@@ -34,7 +34,7 @@ static struct object *add_object(struct counts *counts, enum object_kind kind, c
 	const char *path = string_pool_add(&counts->strings, name);
 	struct object_key key = {
 		.build_id = *build_id,
-		.path = build_id->size ? NULL : path,
+		.path = build_id->size || kind == OBJECT_UNMAPPED ? NULL : path,
 		.window = offset & ~PLACE_OFFSET_MASK,
 	};
 	struct object *object = path ? table_get(&counts->objects, &key) : NULL;

@@ -20,7 +20,7 @@ UNMAPPED = 0x7000_0000_0000
 RECORD_COMM, RECORD_FORK, RECORD_SAMPLE, RECORD_MMAP2 = 3, 7, 9, 10
 MISC_KERNEL, MISC_GUEST_KERNEL, MISC_GUEST_USER = 1, 4, 5
 MISC_COMM_EXEC, MISC_EXACT_IP = 1 << 13, 1 << 14
-CONTEXT_USER = 2**64 - 512
+CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
 FINISHED_ROUND = perfdata.record(perfdata.RECORD_FINISHED_ROUND)
 
 Branch = tuple[int, int]
@@ -145,22 +145,29 @@ class Thread:
         *,
         event: str | None = None,
         callers: Sequence[int] = (),
+        chain: Sequence[int] | None = None,
         period: int | None = None,
         times: int = 1,
         exact: bool = True,
         missed: Sequence[Branch] = (),
         mode: int = perfdata.MISC_USER,
     ) -> None:
-        """`branches` are (source, target), newest first, and `callers` are innermost first."""
+        """`branches` are (source, target), newest first, and `callers` are innermost first.
+
+        `chain` gives the whole call chain instead, with its context markers.
+        """
         chosen = self.recording.events[event] if event else self.recording.first_event
         tail = _words(chosen.period if period is None else period)
         if chosen.chain:
-            tail += _words(len(callers) + 2, CONTEXT_USER, ip, *callers)
+            chain = [CONTEXT_USER, ip, *callers] if chain is None else chain
+            tail += _words(len(chain), *chain)
         if chosen.lbr:
             mispredicted, predicted = 1, 2
             tail += _words(len(branches))
             tail += _words(0) * bool(chosen.branch_type & perfdata.BRANCH_HW_INDEX)
-            tail += b"".join(_words(*b, mispredicted if b in missed else predicted) for b in branches)
+            tail += b"".join(
+                _words(*b, mispredicted if b in missed else predicted) for b in branches
+            )
         for _ in range(times):
             body = _words(chosen.ident, ip) + self._stamp(chosen) + tail
             self.recording.add(RECORD_SAMPLE, mode | MISC_EXACT_IP * exact, body)
