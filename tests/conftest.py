@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Fixtures. Every test runs in an empty folder, with a home folder of its own."""
 
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,11 @@ from support.commands import CHECKOUT  # noqa: E402
 from support.product import Build, Product  # noqa: E402
 from support.programs import CLANG, LIBRARY, MIX, Builder  # noqa: E402
 from support.recording import Recording  # noqa: E402
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and the commands under test would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
