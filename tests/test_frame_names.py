@@ -11,7 +11,7 @@ import pytest
 from support.binary import Binary
 from support.commands import run
 from support.programs import marked_line
-from support.recording import UNMAPPED, Recording, Thread
+from support.recording import UNMAPPED, Recording, Thread, record
 from support.views import BUSY, CALLS, after_call, folded, report, start, view
 
 LONG = "x" * 5000
@@ -114,7 +114,7 @@ def test_plt_stubs_of_a_static_program(profgen, make):
 
 
 def test_the_vdso(profgen, make):
-    run(*"perf record --no-bpf-event -e cpu-clock:u -o perf.data".split(), make(BUSY))
+    record(make(BUSY))
     names = {key[3] for key in report(profgen).rows if key[1] == "[vdso]"}
     assert names & {"time", "__vdso_time"}
 

@@ -4,6 +4,7 @@
 import os
 import pty
 import termios
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +13,17 @@ import pytest
 from support.commands import run
 from support.programs import marked_line
 from support.recording import MISC_GUEST_KERNEL, MISC_GUEST_USER, MISC_KERNEL, UNMAPPED
-from support.views import BUSY, CALLS, after_call, parse_report, perf_report, report, start, view
+from support.views import (
+    BUSY,
+    CALLS,
+    after_call,
+    parse_report,
+    perf_report,
+    record_with_kernel,
+    report,
+    start,
+    view,
+)
 
 
 def named(section):
@@ -36,7 +47,10 @@ def test_real_recordings_agree_with_perf_report(profgen, make, options):
         ours = parse_report(view(profgen, "--skid=none", switch))
         assert ours.keys() == theirs.keys()
         for event, section in ours.items():
-            assert (section.samples, section.period) == (theirs[event].samples, theirs[event].period)
+            assert (section.samples, section.period) == (
+                theirs[event].samples,
+                theirs[event].period,
+            )
             # perf picks among the aliases of libc, and names PLT stubs, in its own way.
             mine, peer = (
                 {
@@ -140,11 +154,16 @@ def test_hybrid_halves_share_a_section(profgen, leaves):
 
 def test_unmapped_samples_keep_their_side_of_the_kernel_boundary(profgen, leaves):
     thread = start(leaves)
+    # The sample's mode decides: a 32-bit kernel has low addresses, and skid crosses the boundary.
     thread.sample(UNMAPPED)
-    thread.sample(0xFFFF_FFFF_8100_0000, mode=MISC_KERNEL, times=3)
+    thread.sample(0xFFFF_FFFF_8200_0000)
+    thread.sample(0xFFFF_FFFF_8100_0000, mode=MISC_KERNEL, times=4)
+    thread.sample(0xC100_0000, mode=MISC_KERNEL, times=2)
     thread.recording.write()
     for section in report(profgen), perf_report("--no-children")["cycles"]:
-        shares = {key[1:3]: share for key, share in section.rows.items()}
+        shares = Counter()
+        for key, share in section.rows.items():
+            shares[key[1:3]] += share
         assert shares == {("[unknown]", "k"): 75, ("[unknown]", "."): 25}
 
 
@@ -184,7 +203,7 @@ def test_it_fits_the_terminal(profgen, make, width):
 
 def test_outputs_are_the_same_together_as_alone(profgen, make):
     binary = make(BUSY)
-    run(*"perf record --no-bpf-event -g -e cpu-clock -o perf.data".split(), binary)
+    record_with_kernel(binary)
     requests = [
         ["--format=report", "--children"],
         ["--format=folded", "--skid=none"],

@@ -11,7 +11,7 @@ import pytest
 from support.binary import Binary
 from support.commands import run
 from support.programs import SOURCES, marked_line
-from support.views import BUSY, CALLS, after_call, folded, start, view
+from support.views import BUSY, CALLS, after_call, folded, record_with_kernel, start, view
 
 HOSTILE = "<&\"';\n\x1b[2J\udcffé"
 SHOWN = r"""<&"';\x0a\x1b[2J\xffé"""
@@ -19,7 +19,7 @@ SHOWN = r"""<&"';\x0a\x1b[2J\xffé"""
 
 def test_stacks_agree_with_perf_script(profgen, make):
     """By object throughout, and by name in the program and the kernel."""
-    run(*"perf record --no-bpf-event -g -e cpu-clock -o perf.data".split(), make(BUSY))
+    record_with_kernel(make(BUSY))
 
     def frame(name, path):
         place = Path(path).name
@@ -27,7 +27,7 @@ def test_stacks_agree_with_perf_script(profgen, make):
         return place, name if compared else ""
 
     theirs, ours = Counter(), Counter()
-    script = run(*"perf script -i perf.data --no-inline -F comm,ip,sym,dso".split()).stdout
+    script = run("perf", "script", "-i", "perf.data", "--no-inline", "-F", "comm,ip,sym,dso").stdout
     for sample in script.strip().split("\n\n"):
         frames = re.findall(r"^\s+\w+ (.*) \((.*)\)$", sample, re.MULTILINE)
         theirs[sample.split()[0], *(frame(*f) for f in frames)] += 1

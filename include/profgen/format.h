@@ -31,6 +31,7 @@ struct models {
 /* Failures of the buffer are left in the buffer. */
 typedef struct error *format_writer(const struct models *models, struct buffer *out);
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits the table of formats */
 struct format {
 	const char *name;
 	enum model model;

@@ -119,7 +119,7 @@ static struct error *parse_comparison(struct parser *parser)
 		[EQUAL] = "==", "!=", "<=", ">=", "<", ">", "&", [GLOB] = "~"
 	};
 	struct filter_step step = {};
-	const char *name;
+	const char *name = NULL;
 	size_t length = 0;
 	struct error *err;
 	bool quoted;

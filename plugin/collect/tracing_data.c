@@ -119,6 +119,7 @@ static struct cursor field_bytes(const struct tep_format_field *format, struct c
 bool trace_field_number(const struct trace_field *field, struct cursor payload, u64 *number)
 {
 	struct cursor bytes = field_bytes(field->format, payload);
+	/* NOLINTNEXTLINE(clang-analyzer-core.*): a number's size is 1, 2, 4 or 8 */
 	u64 sign = field->is_signed ? 1ULL << (8 * field->format->size - 1) : 0;
 
 	*number = (cursor_integer(&bytes, field->format->size) ^ sign) - sign;

@@ -26,6 +26,7 @@ struct error *folded_write(const struct models *models, struct buffer *out)
 		return err;
 	vector_for_each(frame, &tree.frames) {
 		ends.count = frame->depth;
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): parents come first */
 		line.bytes.count = ends.count ? *vector_last(&ends) : 0;
 		if (frame->depth > 1)
 			buffer_add_string(&line, ";");

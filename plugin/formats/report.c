@@ -127,6 +127,7 @@ static bool write_callers(struct page *page, const struct report_row *row)
 		const struct routine *routine = site_routine(page->graph, caller->site);
 
 		ends.count = caller->depth - 1;
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): callees come first */
 		margin.bytes.count = ends.count ? *vector_last(&ends) : 0;
 		if (!caller->is_sole || caller->depth == 1) {
 			write_margin(page, &margin);

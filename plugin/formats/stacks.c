@@ -30,8 +30,7 @@ static struct widths measure(const struct call_graph *graph, const struct stack 
 {
 	struct widths widths = { strlen("Function"), strlen("Binary"), strlen("Build ID") };
 
-	stack_for_each(at, graph, stack)
-	{
+	stack_for_each(at, graph, stack) {
 		const struct routine *routine = site_routine(graph, at.site);
 		const struct object *object = routine_object(graph, routine);
 
@@ -53,8 +52,7 @@ static void write_frames(const struct call_graph *graph, const struct stack *sta
 	buffer_printf(out, "%-6s %-*s  %-*s  %-*s  %-10s  Source\n", "Frame", (int)widths.name,
 		      "Function", (int)widths.object, "Binary", (int)widths.build_id, "Build ID",
 		      "Offset");
-	stack_for_each(at, graph, stack)
-	{
+	stack_for_each(at, graph, stack) {
 		const struct site *site = &graph->sites.items[at.site];
 		const struct routine *routine = site_routine(graph, at.site);
 		const struct object *object = routine_object(graph, routine);

@@ -63,7 +63,7 @@ bool apportioner_settle(struct apportioner *apportioner, const struct sample_cou
 			continue;
 
 		u64 share =
-			portion->samples == samples ? period : period / samples * portion->samples;
+			portion->samples >= samples ? period : period / samples * portion->samples;
 
 		if (!vector_push(apportioner->hits,
 				 (struct hit){ portion->place, row->key.command, portion->caller,

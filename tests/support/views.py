@@ -44,6 +44,10 @@ def perf_report(*options: str) -> dict[str, Section]:
     return parse_report(run(*fixed.split(), *options).stdout)
 
 
+def record_with_kernel(binary: Binary) -> None:
+    run("perf", "record", "--no-bpf-event", "-g", "-e", "cpu-clock", "-o", "perf.data", binary)
+
+
 def view(profgen: Product, *options: Argument) -> str:
     return profgen.succeeds(*options).stdout.decode()
 
