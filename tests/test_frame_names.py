@@ -67,6 +67,15 @@ def test_a_return_address_past_the_end_belongs_to_the_call(profgen, make, debug)
     assert folded(profgen) == {"app;doomed;neighbour": 1}
 
 
+def test_without_inline_frames_dwarf_still_names_what_has_no_symbol(profgen, make):
+    shutil.copy(make(CALLS), "app")
+    thread = start(Binary(Path("app").absolute()))
+    thread.sample(thread.program.address("leaf"), callers=[after_call(thread, "outer")])
+    thread.recording.write()
+    run("objcopy", "--strip-symbol=outer", "app")
+    assert folded(profgen, "--inline=0") == {"app;outer;leaf": 1}
+
+
 def test_dynamic_symbols_do_not_cover_their_neighbours(profgen, make):
     whole = make(f"{CALLS} -rdynamic")
     run("strip", whole, "-o", "bare")

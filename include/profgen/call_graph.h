@@ -78,7 +78,8 @@ void call_graph_deinit(struct call_graph *graph);
 
 struct call_graph_settings {
 	bool inline_frames;
-	bool weigh_samples; /* rather than periods */
+	bool symbols_suffice; /* files and lines may be left out where a symbol gives the name */
+	bool weigh_samples;   /* rather than periods */
 };
 
 /*

@@ -39,6 +39,7 @@ struct format {
 	bool binary;	      /* not for a terminal */
 	bool several_events;  /* it keeps them apart, so none need be chosen */
 	bool about_calls;     /* without call chains it would mislead */
+	bool names_only;      /* it shows no files or lines */
 	const char *names[3]; /* patterns of the file names that call for it */
 };
 

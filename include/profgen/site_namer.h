@@ -16,18 +16,18 @@ struct named_place {
 
 /* What an object has to offer. */
 struct name_source {
-	bool opened;
+	bool opened, tried_debug_info;
 	struct binary *binary;
 	struct debug_info *debug_info;
 	struct plt plt;
 };
 
-/* Set the first four members, and zero the rest. */
+/* Set the first five members, and zero the rest. */
 struct site_namer {
 	struct call_graph *graph;
 	struct catalog *catalog;
 	struct account *account;
-	bool inline_frames;
+	bool inline_frames, symbols_suffice;
 
 	TABLE(struct named_place) places;
 	struct name_source *sources; /* by object */

@@ -61,6 +61,7 @@ struct error *call_graph_build(struct call_graph *graph, const hit_vector *hits,
 		.catalog = catalog,
 		.account = account,
 		.inline_frames = settings->inline_frames,
+		.symbols_suffice = settings->symbols_suffice,
 	};
 	struct error *err;
 

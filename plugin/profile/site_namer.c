@@ -40,17 +40,19 @@ static struct error *open_source(struct site_namer *namer, u32 number, struct na
 		return NULL;
 	if ((err = catalog_find(namer->catalog, namer->graph->counts, number, &source->binary)))
 		return err;
-	if (!source->binary) {
-		if (namer->missing++ < LISTED_MISSING)
-			account_note(
-				namer->account,
-				"no names for %s: it is missing, unreadable or rebuilt; name a copy with --binary or --debug-dir",
-				object_path(object));
-		return NULL;
-	}
+	if (!source->binary && namer->missing++ < LISTED_MISSING)
+		account_note(
+			namer->account,
+			"no names for %s: it is missing, unreadable or rebuilt; name a copy with --binary or --debug-dir",
+			object_path(object));
+	return NULL;
+}
 
+static struct error *open_debug_info(struct site_namer *namer, struct name_source *source)
+{
 	const struct image *image = &source->binary->image;
 
+	source->tried_debug_info = true;
 	if (!elf_file_debug_section(image->debug_file ?: image->executable, "info"))
 		return NULL;
 	return do_without_debug_info(namer, source,
@@ -179,6 +181,11 @@ static struct error *add_sites(struct site_namer *namer, struct name_source *sou
 	} else if (address != NO_ADDRESS && (err = find_symbol(namer, source, address, &key))) {
 		return err;
 	}
+	/* Reading DWARF can take longer than all the rest. */
+	if (source->binary && !source->tried_debug_info &&
+	    (!namer->symbols_suffice || !key.linkage_name) &&
+	    (err = open_debug_info(namer, source)))
+		return err;
 	if (source->debug_info &&
 	    (err = do_without_debug_info(
 		     namer, source, debug_info_locate(source->debug_info, address, &position))))

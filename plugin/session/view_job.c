@@ -99,8 +99,11 @@ static struct error *build_graph(struct job *job, struct counts *counts, struct 
 				 hit_vector *hits)
 {
 	const struct request *request = job->request;
-	const struct call_graph_settings settings = { request->inline_frames,
-						      weighs_samples(request) };
+	const struct call_graph_settings settings = {
+		.inline_frames = request->inline_frames,
+		.symbols_suffice = request->format->names_only && !request->inline_frames,
+		.weigh_samples = weighs_samples(request),
+	};
 	event_vector leaders __vector = {};
 	struct error *err;
 	size_t column;
