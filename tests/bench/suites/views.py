@@ -11,13 +11,15 @@ DWARF_SPEEDUP = 5
 DATA_LIMIT = 256 * MB
 
 
-def compare(bench: Bench, recording: Path, target: float, *perf_options: str) -> None:
+def compare(bench: Bench, recording: Path, target: float, inline: bool = True) -> None:
     print(f"  {recording.name}, {recording.stat().st_size // MB} MB")
     output = bench.results / f"{recording.stem}.svg"
+    our_options, perf_options = ([], []) if inline else (["--inline=0"], ["--no-inline"])
+    label = " ".join(["perf-profgen", *our_options])
     script: list[str | Path] = ["perf", "script", "-i", recording, *perf_options]
     ours, peer = bench.compare(
         recording,
-        bench.profgen("perf-profgen", "-i", recording, "-o", output, data_limit=DATA_LIMIT),
+        bench.profgen(label, "-i", recording, *our_options, "-o", output, data_limit=DATA_LIMIT),
         Job(" ".join(["perf script", *perf_options]), script, runs=2),
     )
     bench.expect_speedup(ours, peer, target)
@@ -25,5 +27,6 @@ def compare(bench: Bench, recording: Path, target: float, *perf_options: str) ->
 
 def run(bench: Bench) -> None:
     compare(bench, bench.workloads.rustc_recording(), CHAIN_SPEEDUP)
-    # We find inline frames too, but perf's addr2line would hide the cost of its unwinding.
-    compare(bench, bench.workloads.duk_dwarf_recording(), DWARF_SPEEDUP, "--no-inline")
+    compare(bench, bench.workloads.duk_dwarf_recording(), DWARF_SPEEDUP)
+    # perf's addr2line could hide the cost of its unwinding.
+    compare(bench, bench.workloads.duk_dwarf_recording(), DWARF_SPEEDUP, inline=False)
