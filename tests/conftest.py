@@ -22,6 +22,7 @@ def pytest_configure():
 
 def pytest_addoption(parser):
     parser.addoption("--build", default=CHECKOUT / "build", help="the folder of the build to test")
+    parser.addoption("--gcc", default="gcc", help="the GCC that test_gcc.py proves the format with")
 
 
 @pytest.fixture(autouse=True)

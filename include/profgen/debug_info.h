@@ -38,6 +38,9 @@ void debug_info_deinit(struct debug_info *info);
 __must_check struct error *debug_info_locate(struct debug_info *info, u64 address,
 					     struct position *position);
 
+/* The canonical name of the function of @range, pooled; NULL when memory runs out. */
+const char *debug_info_name(struct debug_info *info, const struct function_range *range);
+
 /* The source file of a located position: "" if unknown, NULL when memory runs out. */
 const char *debug_info_file(struct debug_info *info, const struct position *position);
 

@@ -24,6 +24,7 @@ struct models {
 	struct raw_profile raw;
 	u64 raw_base; /* subtracted from the addresses of the raw profile */
 	struct source_profile source;
+	unsigned int gcc_version; /* whose rules the source profile follows; 0 for those of LLVM */
 	struct call_graph graph;
 	struct view_settings view;
 };
@@ -41,14 +42,20 @@ struct format {
 	bool about_calls;     /* without call chains it would mislead */
 	bool names_only;      /* it shows no files or lines */
 	const char *names[3]; /* patterns of the file names that call for it */
+	const char *suffix;   /* of its files in --output-dir */
 };
 
-format_writer llvm_text_write, llvm_extbinary_write, raw_text_write;
+format_writer llvm_text_write, llvm_extbinary_write, gcc_afdo_write, raw_text_write;
 format_writer report_write, folded_write, stacks_write;
 format_writer flamegraph_write, callgrind_write, cachegrind_write, pprof_write;
 
 /* What --skip-symbolization writes. It has no name for --format. */
 extern const struct format format_unsymbolized;
+
+/* Stands for format_for_compiler() until the binary is known. */
+extern const struct format format_by_compiler;
+
+const struct format *format_for_compiler(bool gcc);
 
 /* The format of this name, or an error that lists them. */
 __must_check struct error *format_named(const char *name, const struct format **format);

@@ -9,6 +9,9 @@
 
 struct job {
 	const struct request *request;
+	const struct format *format; /* as requested, until the binary settles it */
+	u32 object;		     /* the one that it is of, among those of a folder; else 0 */
+	bool made_folder;
 	struct output output;
 	event_vector events;
 	hit_vector hits;
@@ -19,15 +22,25 @@ struct job {
 	struct buffer description; /* of the model, for the closing account */
 };
 
-/* Checks what can be checked before any sample. Needs job_deinit() even on failure. */
-__must_check struct error *job_init(struct job *job, const struct request *request,
-				    struct catalog *catalog);
-void job_deinit(struct job *job);
+typedef VECTOR(struct job *) job_vector;
+
+/* Appends a new job to @jobs; NULL when memory runs out. */
+struct job *job_add(job_vector *jobs, const struct request *request);
+void job_destroy(struct job *job);
+
+/* Checks what can be checked before any sample. */
+__must_check struct error *job_prepare(struct job *job, struct catalog *catalog);
 
 /* The enum need bits that the job has for @event. */
 unsigned int job_needs(const struct job *job, const struct event *event);
 
-/* Makes the model, which refers to @counts and @catalog. */
+__must_check struct error *job_choose_events(struct job *job, const struct counts *counts);
+
+/* Fills in the subject. @by_branches is as for object_choose(). */
+__must_check struct error *job_choose_object(struct job *job, struct catalog *catalog,
+					     bool by_branches);
+
+/* Chooses the events, and makes the model, which refers to @counts and @catalog. */
 __must_check struct error *job_build(struct job *job, struct counts *counts,
 				     struct catalog *catalog);
 

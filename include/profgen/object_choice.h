@@ -15,4 +15,9 @@ __must_check struct error *object_choose(struct subject *subject, struct catalog
 					 const char *path, const char *debug_path,
 					 bool by_branches);
 
+/* The numbers of the files that hold at least @least percent of the subject's samples, hottest
+ * first. */
+__must_check struct error *object_list_hot(const struct subject *subject, double least,
+					   u64_vector *objects);
+
 #endif

@@ -9,12 +9,13 @@
 
 /* One profile to write: the options between two --next. */
 struct request {
-	const char *output;
+	const char *output, *output_dir; /* just one is set */
 	const struct format *format;
 	const char *binary, *debug_binary;
 	string_vector events;
 	const char *unsymbolized_profile;
 	u64 sample_period; /* 0: not given */
+	u64 gcc_version;   /* the same */
 	struct skid_settings skid;
 	struct symbolizer_settings symbolizer;
 	bool skip_symbolization, use_offset, use_first_loadable_segment_as_base;

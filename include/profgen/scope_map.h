@@ -8,6 +8,7 @@
 /* A function's body, or a copy of it inlined into `parent`. */
 struct scope {
 	const struct scope *parent;
+	const struct function_range *range;
 	const char *name; /* canonical and pooled; NULL if DWARF gives none */
 	u32 declaration_line;
 	u32 call_line, call_discriminator, call_file; /* in the parent; the file is a number */

@@ -11,9 +11,9 @@ struct session {
 	struct counts counts;
 	struct catalog catalog;
 	struct collector collector; /* give it the samples */
-	struct job *jobs;
-	size_t job_count;
-	int standard_output; /* the descriptor that "-" stands for */
+	job_vector jobs;	    /* each with an output */
+	job_vector folders;	    /* these add to `jobs` at the end */
+	int standard_output;	    /* the descriptor that "-" stands for */
 
 	int header_fd; /* the recording, or the start of its stream, or -1; not owned */
 	struct tracing_data tracing;

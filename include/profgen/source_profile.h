@@ -28,6 +28,7 @@ struct source_line {
 /* A function, or one inlined copy of it. */
 struct instance {
 	const char *name;
+	const char *file; /* of a function that shares its name, if the compiler can tell by that */
 	struct location call_site; /* of an inlined copy */
 	u64 total, head;
 	VECTOR(struct source_line) lines;  /* by location */
@@ -36,7 +37,7 @@ struct instance {
 
 struct profiled_function {
 	struct {
-		const char *name;
+		const char *name, *file;
 	} key;
 	struct instance *instance;
 };
@@ -49,6 +50,20 @@ struct source_profile {
 };
 
 void source_profile_deinit(struct source_profile *profile);
+
+/* An instance of no profile yet; NULL when memory runs out. */
+struct instance *instance_create(const char *name);
+void instance_destroy(struct instance *instance);
+
+/* Adds the counts of @from to @into, clearing @cleared_bits in each discriminator. */
+__must_check bool instance_merge(struct instance *into, const struct instance *from,
+				 u32 cleared_bits);
+
+struct instance *source_profile_find(const struct source_profile *profile, const char *name,
+				     const char *file);
+
+/* Takes over @function, even on failure. The profile has none of that name and file yet. */
+__must_check bool source_profile_adopt(struct source_profile *profile, struct instance *function);
 
 /* Each finds or adds, and returns NULL when memory runs out. Adding a line moves its fellows. */
 struct instance *source_profile_function(struct source_profile *profile, const char *name);

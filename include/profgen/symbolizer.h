@@ -18,6 +18,8 @@ struct symbolizer_settings {
 /* How the counts of all instructions divide. */
 struct coverage {
 	u64 located, unlocated;
+	string_vector shadowed; /* functions left out for a hotter one of their name; the caller
+				   frees it */
 };
 
 /* The names in @profile belong to @binary. */

@@ -120,7 +120,7 @@ static struct error *check_events(const struct record *record, const struct requ
 		return error_failure(
 			"this machine offers perf no branch-miss event, so %s cannot be made; "
 			"leave out that profile, or record on a machine with hardware counters",
-			request->output);
+			request->output ?: request->output_dir);
 	vector_for_each(name, &request->events)
 		if (!event_name_fits(*name, execution->spec) &&
 		    !(misses && event_name_fits(*name, misses->spec)))

@@ -6,8 +6,10 @@
 
 /* clang-format off */
 static const struct format formats[] = {
-	{ "extbinary", MODEL_SOURCE, llvm_extbinary_write, .binary = true },
-	{ "text", MODEL_SOURCE, llvm_text_write, .binary = false },
+	{ "extbinary", MODEL_SOURCE, llvm_extbinary_write, .binary = true, .suffix = ".prof" },
+	{ "text", MODEL_SOURCE, llvm_text_write, .suffix = ".prof" },
+	{ "gcc", MODEL_SOURCE, gcc_afdo_write, .binary = true, .names = { "*.gcov" },
+	  .suffix = ".gcov" },
 	{ "report", MODEL_GRAPH, report_write, .several_events = true },
 	{ "folded", MODEL_GRAPH, folded_write, .about_calls = true, .names_only = true,
 	  .names = { "*.folded" } },
@@ -24,7 +26,8 @@ static const struct format formats[] = {
 /* clang-format on */
 
 const struct format format_unsymbolized = { "unsymbolized", MODEL_RAW, raw_text_write,
-					    .binary = false };
+					    .suffix = ".raw" };
+const struct format format_by_compiler = { "gcc or extbinary", MODEL_SOURCE, .binary = true };
 
 static const struct format *find(const char *name)
 {
@@ -54,9 +57,16 @@ const struct format *format_for_output(const char *path)
 {
 	if (!path)
 		return find("report");
+	if (!fnmatch("*.afdo", path, FNM_CASEFOLD))
+		return &format_by_compiler;
 	array_for_each(format, formats)
 		array_for_each(pattern, format->names)
 			if (*pattern && !fnmatch(*pattern, path_name(path), FNM_CASEFOLD))
 				return format;
 	return find("extbinary");
+}
+
+const struct format *format_for_compiler(bool gcc)
+{
+	return find(gcc ? "gcc" : "extbinary");
 }

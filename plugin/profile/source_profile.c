@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/source_profile.h>
 
-static struct instance *instance_create(const char *name, struct location call_site)
+struct instance *instance_create(const char *name)
 {
 	struct instance *instance = calloc(1, sizeof(*instance));
 
 	if (instance)
-		*instance = (struct instance){ .name = name, .call_site = call_site };
+		instance->name = name;
 	return instance;
 }
 
-static void instance_destroy(struct instance *instance)
+void instance_destroy(struct instance *instance)
 {
+	if (!instance)
+		return;
 	vector_for_each(line, &instance->lines)
 		vector_deinit(&line->targets);
 	vector_deinit(&instance->lines);
@@ -30,19 +32,36 @@ void source_profile_deinit(struct source_profile *profile)
 	vector_deinit(&profile->symbol_list);
 }
 
-struct instance *source_profile_function(struct source_profile *profile, const char *name)
+struct instance *source_profile_find(const struct source_profile *profile, const char *name,
+				     const char *file)
 {
-	struct profiled_function wanted = { .key.name = name };
+	struct profiled_function wanted = { .key = { name, file } };
+	const struct profiled_function *row = table_find(&profile->by_name, &wanted.key);
+
+	return row ? row->instance : NULL;
+}
+
+bool source_profile_adopt(struct source_profile *profile, struct instance *function)
+{
+	struct profiled_function wanted = { .key = { function->name, function->file } };
 	struct profiled_function *row = table_get(&profile->by_name, &wanted.key);
 
-	if (!row)
-		return NULL;
-	if (!row->instance) {
-		row->instance = instance_create(name, (struct location){});
-		if (row->instance && !vector_push(&profile->functions, row->instance))
-			free(take(row->instance));
+	if (!row || !vector_push(&profile->functions, function)) {
+		instance_destroy(function);
+		return false;
 	}
-	return row->instance;
+	row->instance = function;
+	return true;
+}
+
+struct instance *source_profile_function(struct source_profile *profile, const char *name)
+{
+	struct instance *function = source_profile_find(profile, name, NULL);
+
+	if (function)
+		return function;
+	function = instance_create(name);
+	return function && source_profile_adopt(profile, function) ? function : NULL;
 }
 
 static int location_order(struct location a, struct location b)
@@ -68,8 +87,10 @@ struct instance *instance_inlined(struct instance *caller, struct location call_
 	    !inlined_order(caller->inlined.items[at], call_site, name))
 		return caller->inlined.items[at];
 
-	struct instance *instance = instance_create(name, call_site);
+	struct instance *instance = instance_create(name);
 
+	if (instance)
+		instance->call_site = call_site;
 	if (instance && !vector_insert(&caller->inlined, at, instance))
 		free(take(instance));
 	return instance;
@@ -97,6 +118,36 @@ bool source_line_add_target(struct source_line *line, const char *name, u64 coun
 		}
 	}
 	return vector_push(&line->targets, (struct call_target){ name, count });
+}
+
+static struct location without_bits(struct location location, u32 bits)
+{
+	return (struct location){ location.offset, location.discriminator & ~bits };
+}
+
+bool instance_merge(struct instance *into, const struct instance *from, u32 cleared_bits)
+{
+	accumulate(&into->total, from->total);
+	accumulate(&into->head, from->head);
+	vector_for_each(line, &from->lines) {
+		struct source_line *sum =
+			instance_line(into, without_bits(line->location, cleared_bits));
+
+		if (!sum)
+			return false;
+		accumulate(&sum->count, line->count);
+		vector_for_each(target, &line->targets)
+			if (!source_line_add_target(sum, target->name, target->count))
+				return false;
+	}
+	vector_for_each(inlined, &from->inlined) {
+		struct instance *sum = instance_inlined(
+			into, without_bits((*inlined)->call_site, cleared_bits), (*inlined)->name);
+
+		if (!sum || !instance_merge(sum, *inlined, cleared_bits))
+			return false;
+	}
+	return true;
 }
 
 struct removal {
@@ -164,7 +215,9 @@ static int function_order(const void *left, const void *right)
 	const struct instance *a = *(struct instance *const *)left,
 			      *b = *(struct instance *const *)right;
 
-	return compare(b->total, a->total) ?: strcmp(a->name, b->name);
+	return compare(b->total, a->total)	?:
+		       strcmp(a->name, b->name) ?:
+						  strcmp(a->file ?: "", b->file ?: "");
 }
 
 void source_profile_sort(struct source_profile *profile)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/clone_set.h>
 #include <profgen/path.h>
 #include <profgen/summary.h>
 #include <profgen/symbolizer.h>
@@ -17,6 +18,7 @@ struct symbolizer {
 	struct source_profile *profile;
 	struct coverage *coverage;
 	VECTOR(struct step) steps;
+	struct clone_set clones;
 };
 
 static bool add_extent(struct symbolizer *symbolizer, u64 start, u64 end, u64 count)
@@ -60,6 +62,14 @@ static bool make_steps(struct symbolizer *symbolizer, const struct raw_profile *
 	return true;
 }
 
+static struct instance *function_instance(struct symbolizer *symbolizer,
+					  const struct function_range *range, const char *name)
+{
+	return symbolizer->policy->adds_clones ?
+		       clone_set_instance(&symbolizer->clones, symbolizer->info, range) :
+		       source_profile_function(symbolizer->profile, name);
+}
+
 /* The instance of @position's scope. It and all its callers gain @total. */
 static struct instance *enter(struct symbolizer *symbolizer, const struct position *position,
 			      u64 total)
@@ -68,8 +78,10 @@ static struct instance *enter(struct symbolizer *symbolizer, const struct positi
 	const char *name = position->scope->name;
 	struct instance *instance;
 
+	if (symbolizer->policy->adds_clones && clone_is_rejoined(position->scope))
+		return enter(symbolizer, &call, total);
 	if (!call.scope)
-		instance = source_profile_function(symbolizer->profile, name);
+		instance = function_instance(symbolizer, position->scope->range, name);
 	else if ((instance = enter(symbolizer, &call, total)))
 		instance = instance_inlined(instance,
 					    source_policy_locate(symbolizer->policy, &call), name);
@@ -136,31 +148,44 @@ static struct error *count_ranges(struct symbolizer *symbolizer)
 	return symbolizer->code->failed ? &error_no_memory : NULL;
 }
 
+static bool lists_targets(const struct symbolizer *symbolizer, u64 address)
+{
+	if (symbolizer->policy->targets != TARGETS_INDIRECT)
+		return symbolizer->policy->targets == TARGETS_ALL;
+
+	const struct instruction *insn = code_at(symbolizer->code, address);
+
+	return insn && (insn->kind == INSN_INDIRECT_CALL || insn->kind == INSN_INDIRECT_JUMP);
+}
+
 static struct error *count_call(struct symbolizer *symbolizer, const struct raw_count *branch)
 {
+	const struct source_policy *policy = symbolizer->policy;
 	struct debug_info *info = symbolizer->info;
-	const struct function_range *entry = function_index_entry(&info->index, branch->key.to);
-	struct position position = {};
+	const struct function_range *entry = function_index_find(&info->index, branch->key.to);
+	struct position position;
 	struct error *err;
 
-	if (!entry)
+	if (!entry || entry->start != branch->key.to || !(entry->is_entry || policy->adds_clones))
+		return NULL;
+	if ((err = debug_info_locate(info, branch->key.from, &position)))
+		return err;
+	if (policy->adds_clones && !clone_is_entered(info, entry, position.scope))
 		return NULL;
 
-	const char *name = function_of(&info->index, entry)->key.name;
-
-	name = string_pool_add_bytes(&info->strings, name, canonical_length(name));
-
-	struct instance *callee = name ? source_profile_function(symbolizer->profile, name) : NULL;
+	const char *name = debug_info_name(info, entry);
+	struct instance *callee = name ? function_instance(symbolizer, entry, name) : NULL;
 
 	if (!callee)
 		return &error_no_memory;
 	accumulate(&callee->head, branch->count);
-	if ((err = debug_info_locate(info, branch->key.from, &position)) || !position.scope)
-		return err;
+	if (!position.scope || !lists_targets(symbolizer, branch->key.from))
+		return NULL;
 
 	struct source_line *line = line_at(symbolizer, &position, 0);
 
-	return line && source_line_add_target(line, name, branch->count) ? NULL : &error_no_memory;
+	return line && source_line_add_target(line, callee->name, branch->count) ? NULL :
+										   &error_no_memory;
 }
 
 /* A line ran at least as often as it called. llvm-profgen leaves inlined lines alone. */
@@ -242,5 +267,9 @@ struct error *symbolize(const struct raw_profile *raw, struct binary *binary,
 	vector_deinit(&symbolizer.steps);
 	for (size_t i = 0; !err && i < raw->branches.count; i++)
 		err = count_call(&symbolizer, &raw->branches.items[i]);
+	if (!err && !clone_set_merge(&symbolizer.clones, symbolizer.info, policy, profile,
+				     &coverage->shadowed))
+		err = &error_no_memory;
+	clone_set_deinit(&symbolizer.clones);
 	return err ?: polish(&symbolizer);
 }

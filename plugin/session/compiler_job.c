@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/collector.h>
+#include <profgen/compiler_choice.h>
 #include <profgen/compiler_job.h>
 #include <profgen/estimate.h>
 #include <profgen/message.h>
@@ -73,8 +74,7 @@ static struct error *raw_from_samples(struct job *job, struct counts *counts,
 
 	bool by_branches = execution && !job->estimated;
 
-	if ((err = object_choose(&job->subject, catalog, request->binary, request->debug_binary,
-				 by_branches)))
+	if ((err = job_choose_object(job, catalog, by_branches)))
 		return err;
 	if (by_branches)
 		return raw_profile_from_branches(&job->models.raw, &job->subject,
@@ -117,6 +117,7 @@ static struct error *build_raw(struct job *job, struct counts *counts, struct ca
 static struct error *check_density(struct job *job)
 {
 	const struct request *request = job->request;
+	const char *name = request->output ?: binary_path(job->subject.binary);
 	double density, wanted = request->profile_density_threshold;
 	struct error *err =
 		summary_density(&job->models.source, request->profile_density_cutoff_hot, &density);
@@ -128,14 +129,13 @@ static struct error *check_density(struct job *job)
 	if (request->show_density)
 		message_note(
 			"%s: functions with a density of %.1f or more hold %.2f%% of the counts",
-			request->output, density,
-			(double)request->profile_density_cutoff_hot / 10000);
+			name, density, (double)request->profile_density_cutoff_hot / 10000);
 	/* Hits are meant to be sparse: most lines never miss. */
 	if (density > 0 && density < wanted && !request->symbolizer.leading_ip_only)
 		message_warning(
 			"%s: the profile's density is low (%.1f samples a line); it would optimise better with %.1fx more samples, "
 			"so record for longer or with a shorter period",
-			request->output, density, wanted / density);
+			name, density, wanted / density);
 	return NULL;
 }
 
@@ -161,10 +161,48 @@ static void account_for_coverage(struct job *job, const struct coverage *coverag
 			&job->account,
 			"%.1f%% of the instructions that ran have no debug info, and are left out",
 			lost);
+	if (coverage->shadowed.count)
+		account_note(
+			&job->account,
+			"%zu function%s left out for a hotter one of the same name, which GCC cannot tell apart; the first is %s",
+			coverage->shadowed.count, coverage->shadowed.count == 1 ? " is" : "s are",
+			coverage->shadowed.items[0]);
 	if (coverage->located && lost > WORRYING_PERCENT)
 		message_warning(
 			"%.0f%% of the counts in %s are in code without debug info; build all of it with -g",
 			lost, binary_path(job->subject.binary));
+}
+
+static struct error *choose_compiler(struct job *job)
+{
+	const char *path = binary_path(job->subject.binary);
+	unsigned int version = job->request->gcc_version;
+	struct error *err;
+
+	if (job->format != &format_by_compiler && job->format != format_for_compiler(true))
+		return NULL;
+	if (!version && (err = compiler_choose(&job->models.raw, job->subject.binary, &version)))
+		return err;
+	if (job->format == &format_by_compiler)
+		job->format = format_for_compiler(version);
+	if (job->format != format_for_compiler(true))
+		return NULL;
+	if (!version)
+		return error_failure(
+			"the debug info of %s does not name GCC for the code that ran; build it with gcc -g, or say with --gcc-version which GCC will read the profile",
+			path);
+	if (version < OLDEST_GCC || version > NEWEST_GCC)
+		return error_failure(
+			"%s was built by GCC %u, and we know the formats of GCC %d to %d; choose one with --gcc-version",
+			path, version, OLDEST_GCC, NEWEST_GCC);
+	job->models.gcc_version = version;
+	buffer_printf(&job->description, "for GCC %u, ", version);
+	if (version >= 16)
+		account_note(
+			&job->account,
+			"GCC %u takes a function without samples for one that never runs, unless given -fprofile-partial-training",
+			version);
+	return NULL;
 }
 
 static struct error *build_source(struct job *job)
@@ -178,10 +216,17 @@ static struct error *build_source(struct job *job)
 		return error_failure(
 			"%s has pseudo probes, but probe-based profiles are not supported; add --use-dwarf-correlation for one by line",
 			binary_path(binary));
-	if ((err = symbolize(&job->models.raw, binary, source_policy_llvm(&binary->image),
-			     &request->symbolizer, &job->models.source, &coverage)))
+	if ((err = choose_compiler(job)))
 		return err;
-	account_for_coverage(job, &coverage);
+	err = symbolize(&job->models.raw, binary,
+			job->models.gcc_version ? source_policy_gcc(job->models.gcc_version) :
+						  source_policy_llvm(&binary->image),
+			&request->symbolizer, &job->models.source, &coverage);
+	if (!err)
+		account_for_coverage(job, &coverage);
+	vector_deinit(&coverage.shadowed);
+	if (err)
+		return err;
 	if (!has_counts(&job->models.source))
 		return empty_profile(
 			job,

@@ -6,16 +6,46 @@
 
 #include <profgen/compiler_job.h>
 #include <profgen/event_choice.h>
+#include <profgen/object_choice.h>
+#include <profgen/path.h>
 #include <profgen/view_job.h>
 
-struct error *job_init(struct job *job, const struct request *request, struct catalog *catalog)
+struct job *job_add(job_vector *jobs, const struct request *request)
 {
+	struct job *job = malloc(sizeof(*job));
+
+	if (!job || !vector_push(jobs, job)) {
+		free(job);
+		return NULL;
+	}
+	*job = (struct job){ .request = request,
+			     .format = request->format,
+			     .subject.events = &job->events,
+			     .models.view = request->view };
+	return job;
+}
+
+static struct error *prepare_folder(struct job *job)
+{
+	char *inside __free = path_format("%s/.", job->request->output_dir);
+
+	if (!inside)
+		return &error_no_memory;
+	job->made_folder = !mkdir(job->request->output_dir, 0777);
+	if ((job->made_folder || errno == EEXIST) && !access(inside, W_OK | X_OK))
+		return NULL;
+	return error_failure("cannot write in %s: %m; choose another --output-dir",
+			     job->request->output_dir);
+}
+
+struct error *job_prepare(struct job *job, struct catalog *catalog)
+{
+	const struct request *request = job->request;
 	struct winsize terminal;
 	struct error *err;
 
-	*job = (struct job){ .request = request,
-			     .subject.events = &job->events,
-			     .models.view = request->view };
+	if (request->output_dir)
+		return prepare_folder(job);
 	if ((err = output_init(&job->output, request->output)))
 		return err;
 	if (job->output.kind == OUTPUT_STANDARD && request->format->binary && isatty(STDOUT_FILENO))
@@ -31,8 +61,11 @@ struct error *job_init(struct job *job, const struct request *request, struct ca
 	return catalog_add(catalog, request->binary, request->debug_binary, &job->subject.binary);
 }
 
-void job_deinit(struct job *job)
+void job_destroy(struct job *job)
 {
+	/* This fails, as it should, if a profile went into it. */
+	if (job->made_folder)
+		rmdir(job->request->output_dir);
 	output_deinit(&job->output);
 	vector_deinit(&job->events);
 	vector_deinit(&job->hits);
@@ -42,6 +75,7 @@ void job_deinit(struct job *job)
 	call_graph_deinit(&job->models.graph);
 	account_deinit(&job->account);
 	buffer_deinit(&job->description);
+	free(job);
 }
 
 unsigned int job_needs(const struct job *job, const struct event *event)
@@ -54,11 +88,13 @@ unsigned int job_needs(const struct job *job, const struct event *event)
 							compiler_job_needs)(request, event);
 }
 
-static struct error *choose_events(struct job *job, const struct counts *counts)
+struct error *job_choose_events(struct job *job, const struct counts *counts)
 {
 	struct error *err = event_choose(counts, &job->request->events,
 					 job->request->format->several_events, &job->events);
 	u64 seen = 0, counted = 0;
+
+	job->subject.counts = counts;
 
 	if (err)
 		return err;
@@ -79,11 +115,23 @@ static struct error *choose_events(struct job *job, const struct counts *counts)
 	return NULL;
 }
 
+struct error *job_choose_object(struct job *job, struct catalog *catalog, bool by_branches)
+{
+	struct subject *subject = &job->subject;
+
+	if (!job->object)
+		return object_choose(subject, catalog, job->request->binary,
+				     job->request->debug_binary, by_branches);
+	if (!vector_push(&subject->objects, (u64)job->object))
+		return &error_no_memory;
+	return catalog_require(catalog, subject->counts, job->object, NULL, &subject->binary);
+}
+
 struct error *job_build(struct job *job, struct counts *counts, struct catalog *catalog)
 {
-	struct error *err = job->request->unsymbolized_profile ? NULL : choose_events(job, counts);
+	struct error *err =
+		job->request->unsymbolized_profile ? NULL : job_choose_events(job, counts);
 
-	job->subject.counts = counts;
 	return err   ?:
 		       (job->request->format->model == MODEL_GRAPH ?
 				view_job_build :

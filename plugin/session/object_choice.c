@@ -168,3 +168,17 @@ struct error *object_choose(struct subject *subject, struct catalog *catalog, co
 	return catalog_require(catalog, subject->counts, subject->objects.items[0], debug_path,
 			       &subject->binary);
 }
+
+struct error *object_list_hot(const struct subject *subject, double least, u64_vector *objects)
+{
+	struct census census __cleanup(census_deinit) = {};
+
+	if (!census_take(&census, subject, false))
+		return &error_no_memory;
+	vector_for_each(candidate, &census.candidates)
+		if (candidate->sampled && candidate->object->kind == OBJECT_FILE &&
+		    percent(candidate->hits, census.hits) >= least &&
+		    !vector_push(objects, (u64)candidate->number))
+			return &error_no_memory;
+	return NULL;
+}

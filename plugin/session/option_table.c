@@ -52,6 +52,10 @@ const struct option_spec option_table[] = {
 	{ "next", NULL, NULL, "start another profile, made in the same pass", .type = OPTION_NEXT },
 
 	HEADING("Profiles for compilers"),
+	{ "output-dir", NULL, "DIR", "write one for each hot object, in place of -o",
+	  PROFILE(OPTION_STRING, output_dir, COMPILER) },
+	{ "gcc-version", NULL, "N", "the GCC that will read it (default: the binary's)",
+	  PROFILE(OPTION_COUNT, gcc_version, MODEL_SOURCE) },
 	{ "leading-ip-only", NULL, NULL, "count each sample at its IP, as for branch misses",
 	  PROFILE(OPTION_FLAG, symbolizer.leading_ip_only, COMPILER) },
 	{ "sample-period", NULL, "N", "let a sample stand for N events",
@@ -94,8 +98,8 @@ const struct option_spec option_table[] = {
 	  PROFILE(OPTION_FLAG, view.report.children, MODEL_GRAPH) },
 	{ "group-by", NULL, "function|line|instruction", "report: what a row is",
 	  PROFILE(OPTION_CHOICE, view.report.grouping, MODEL_GRAPH) },
-	{ "percent-limit", NULL, "N", "report: hide rows and callers below N%",
-	  PROFILE(OPTION_REAL, view.report.percent_limit, MODEL_GRAPH) },
+	{ "percent-limit", NULL, "N", "hide rows and callers, or skip objects, below N%",
+	  PROFILE(OPTION_REAL, view.report.percent_limit, ANY) },
 	{ "top", NULL, "N", "stacks: how many to list (default: 20)",
 	  PROFILE(OPTION_COUNT, view.top, MODEL_GRAPH) },
 

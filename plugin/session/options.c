@@ -5,6 +5,7 @@
 
 #include <profgen/option_table.h>
 #include <profgen/path.h>
+#include <profgen/source_policy.h>
 #include <profgen/trace_filter.h>
 
 /* Each profile keeps its model until all are written. */
@@ -140,6 +141,10 @@ static struct error *choose_format(struct request *request)
 	if (request->skip_symbolization)
 		request->format = &format_unsymbolized;
 
+	if (request->output_dir) {
+		request->format = request->format ?: &format_by_compiler;
+		return NULL;
+	}
 	request->format = request->format ?: format_for_output(request->output);
 	if (!request->output && request->format->binary)
 		return error_usage("the %s format is not text; add -o FILE", request->format->name);
@@ -157,10 +162,46 @@ static struct error *check_selection(struct request *request)
 	return request->filter ? trace_filter_init(&filter, request->filter, NULL) : NULL;
 }
 
+static struct error *check_folder(const struct parser *parser, const struct request *request)
+{
+	static const char *const of_one_object[] = { "output", "binary", "debug-binary",
+						     "unsymbolized-profile" };
+
+	if (!request->output_dir && request->format->model != MODEL_GRAPH &&
+	    was_given(parser, "percent-limit"))
+		return error_usage(
+			"--percent-limit has no meaning for the %s format, unless with --output-dir",
+			request->format->name);
+	array_for_each(name, of_one_object)
+		if (request->output_dir && was_given(parser, *name))
+			return error_usage(
+				"--output-dir is for all hot objects, and --%s for one; put --next between them",
+				*name);
+	return NULL;
+}
+
+static struct error *check_gcc_version(struct request *request)
+{
+	if (!request->gcc_version)
+		return NULL;
+	if (request->gcc_version < OLDEST_GCC || request->gcc_version > NEWEST_GCC)
+		return error_usage("--gcc-version takes %d to %d", OLDEST_GCC, NEWEST_GCC);
+	if (request->format == &format_by_compiler)
+		request->format = format_for_compiler(true);
+	if (request->format != format_for_compiler(true))
+		return error_usage(
+			"--gcc-version has no meaning for the %s format; add --format=gcc",
+			request->format->name);
+	return NULL;
+}
+
 static struct error *finish_request(struct parser *parser)
 {
 	struct request *request = vector_last(&parser->options->requests);
-	struct error *err = choose_format(request) ?: check_selection(request);
+	struct error *err = choose_format(request)		  ?:
+				    check_selection(request)	  ?:
+				    check_folder(parser, request) ?:
+								    check_gcc_version(request);
 
 	if (err)
 		return err;

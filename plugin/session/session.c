@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <profgen/counts_order.h>
+#include <profgen/folder.h>
 #include <profgen/interrupt.h>
 #include <profgen/message.h>
 #include <profgen/recording.h>
@@ -21,15 +22,14 @@ static struct error *read_tracing_data(struct session *session)
 				  cursor_over(bytes.bytes.items, bytes.bytes.count));
 }
 
-static struct error *plan_source(void *owner, struct source *source)
+static struct error *plan_jobs(struct session *session, const job_vector *jobs,
+			       struct source *source)
 {
-	struct session *session = owner;
 	struct error *err;
 
-	for (const struct job *job = session->jobs; job < session->jobs + session->job_count;
-	     job++) {
-		const struct request *request = job->request;
-		unsigned int needs = job_needs(job, source->event);
+	vector_for_each(job, jobs) {
+		const struct request *request = (*job)->request;
+		unsigned int needs = job_needs(*job, source->event);
 
 		source->needs |= needs;
 		if (needs && (request->filter || request->field) &&
@@ -41,14 +41,22 @@ static struct error *plan_source(void *owner, struct source *source)
 	return NULL;
 }
 
+static struct error *plan_source(void *owner, struct source *source)
+{
+	struct session *session = owner;
+
+	return plan_jobs(session, &session->jobs, source) ?:
+		       plan_jobs(session, &session->folders, source);
+}
+
 static struct error *protect(const struct session *session, const struct stat *input,
 			     const char *name)
 {
-	for (size_t i = 0; i < session->job_count; i++)
-		if (output_would_replace(&session->jobs[i].output, input))
+	for (size_t i = 0; i < session->jobs.count; i++)
+		if (output_would_replace(&session->jobs.items[i]->output, input))
 			return error_usage(
 				"the output %s would replace the input %s; give -o another name",
-				session->jobs[i].output.name, name);
+				session->jobs.items[i]->output.name, name);
 	return NULL;
 }
 
@@ -59,13 +67,23 @@ static struct error *check_job(const struct session *session, const struct job *
 	struct stat status;
 	struct error *err;
 
-	for (const struct job *earlier = session->jobs; earlier < job; earlier++)
-		if (output_same(&earlier->output, &job->output))
+	for (struct job *const *earlier = session->jobs.items; *earlier != job; earlier++)
+		if (output_same(&(*earlier)->output, &job->output))
 			return error_usage(
 				"two profiles would go to the same output, %s; give each its own -o",
 				job->output.name);
 	array_for_each(input, inputs)
 		if (*input && !stat(*input, &status) && (err = protect(session, &status, *input)))
+			return err;
+	return NULL;
+}
+
+static struct error *check_jobs(const struct session *session)
+{
+	struct error *err;
+
+	vector_for_each(job, &session->jobs)
+		if ((err = check_job(session, *job)))
 			return err;
 	return NULL;
 }
@@ -77,32 +95,37 @@ struct error *session_init(struct session *session, const struct options *option
 	*session = (struct session){
 		.options = options,
 		.catalog.debug_dirs = &options->debug_dirs,
-		.jobs = calloc(options->requests.count, sizeof(*session->jobs)),
+
 		.standard_output = STDOUT_FILENO,
 		.header_fd = -1,
 	};
 	collector_init(&session->collector, &session->counts, &session->catalog, plan_source,
 		       session);
-	if ((err = session->jobs ? counts_init(&session->counts) : &error_no_memory))
+	if ((err = counts_init(&session->counts)))
 		return err;
-	vector_for_each(request, &options->requests)
-		if ((err = job_init(&session->jobs[session->job_count++], request,
-				    &session->catalog)))
+	vector_for_each(request, &options->requests) {
+		struct job *job =
+			job_add(request->output_dir ? &session->folders : &session->jobs, request);
+
+		if ((err = job ? job_prepare(job, &session->catalog) : &error_no_memory))
 			return err;
-	for (size_t i = 0; i < session->job_count; i++)
-		if ((err = check_job(session, &session->jobs[i])))
-			return err;
-	for (const struct job *job = session->jobs; job < session->jobs + session->job_count; job++)
-		if (job->subject.binary && job->request->format->model != MODEL_RAW)
-			binary_preload(job->subject.binary);
+	}
+	if ((err = check_jobs(session)))
+		return err;
+	vector_for_each(job, &session->jobs)
+		if ((*job)->subject.binary && (*job)->format->model & (MODEL_SOURCE | MODEL_GRAPH))
+			binary_preload((*job)->subject.binary);
 	return NULL;
 }
 
 void session_deinit(struct session *session)
 {
-	for (size_t i = 0; i < session->job_count; i++)
-		job_deinit(&session->jobs[i]);
-	free(session->jobs);
+	vector_for_each(job, &session->jobs)
+		job_destroy(*job);
+	vector_for_each(job, &session->folders)
+		job_destroy(*job);
+	vector_deinit(&session->jobs);
+	vector_deinit(&session->folders);
 	collector_deinit(&session->collector);
 	tracing_data_deinit(&session->tracing);
 	catalog_deinit(&session->catalog);
@@ -121,8 +144,8 @@ struct error *session_set_file(struct session *session, int fd, const char *name
 
 bool session_uses_standard_output(const struct session *session)
 {
-	for (size_t i = 0; i < session->job_count; i++)
-		if (session->jobs[i].output.kind == OUTPUT_STANDARD)
+	for (size_t i = 0; i < session->jobs.count; i++)
+		if (session->jobs.items[i]->output.kind == OUTPUT_STANDARD)
 			return true;
 	return false;
 }
@@ -147,27 +170,43 @@ static void warn_if_newer(const struct session *session, const struct job *job)
 			file->path);
 }
 
-static struct error *build(struct session *session, struct job *job)
+static struct error *build(struct session *session)
 {
-	struct error *err = job_build(job, &session->counts, &session->catalog);
+	struct error *err;
 
-	if (!err && job->subject.binary) {
-		warn_if_newer(session, job);
-		err = protect(session, &job->subject.binary->image.executable->status,
-			      binary_path(job->subject.binary));
+	vector_for_each(job, &session->jobs)
+		if ((err = job_build(*job, &session->counts, &session->catalog)))
+			return session->options->requests.count > 1 ?
+				       error_wrap(err, "%s", (*job)->output.name) :
+				       err;
+	vector_for_each(folder, &session->folders)
+		if ((err = folder_build(*folder, &session->counts, &session->catalog,
+					&session->jobs)))
+			return err;
+	vector_for_each(job, &session->jobs) {
+		const struct binary *binary = (*job)->subject.binary;
+
+		if (!binary)
+			continue;
+		warn_if_newer(session, *job);
+		if ((err = protect(session, &binary->image.executable->status,
+				   binary_path(binary))))
+			return err;
 	}
-	return err && session->job_count > 1 ? error_wrap(err, "%s", job->output.name) : err;
+	return session->folders.count ? check_jobs(session) : NULL;
 }
 
 static struct error *write_outputs(struct session *session, bool files)
 {
 	struct error *err;
 
-	for (struct job *job = session->jobs; job < session->jobs + session->job_count; job++) {
+	for (size_t i = 0; i < session->jobs.count; i++) {
+		struct job *job = session->jobs.items[i];
+
 		if ((job->output.kind == OUTPUT_FILE) != files)
 			continue;
 		if ((err = output_open(&job->output, session->standard_output)) ||
-		    (err = job->request->format->write(&job->models, &job->output.buffer)) ||
+		    (err = job->format->write(&job->models, &job->output.buffer)) ||
 		    (err = output_close(&job->output)))
 			return err;
 	}
@@ -176,13 +215,13 @@ static struct error *write_outputs(struct session *session, bool files)
 
 static struct error *publish(struct session *session)
 {
-	for (size_t i = 0; i < session->job_count; i++) {
-		struct error *err = output_publish(&session->jobs[i].output);
+	for (size_t i = 0; i < session->jobs.count; i++) {
+		struct error *err = output_publish(&session->jobs.items[i]->output);
 
 		if (!err)
 			continue;
 		while (i--)
-			output_retract(&session->jobs[i].output);
+			output_retract(&session->jobs.items[i]->output);
 		return err;
 	}
 	return NULL;
@@ -195,7 +234,7 @@ static void print_account(struct job *job)
 
 	buffer_printf(&text, "wrote %s (%s): %s",
 		      job->output.kind == OUTPUT_STANDARD ? "standard output" : job->output.name,
-		      job->request->format->name, buffer_text(&job->description));
+		      job->format->name, buffer_text(&job->description));
 	if (job->events.count)
 		buffer_printf(&text, "\n%" PRIu64 " sample%s seen, %" PRIu64 " used",
 			      account->offered, plural(account->offered),
@@ -214,15 +253,14 @@ struct error *session_finish(struct session *session)
 		return err;
 	catalog_forget_numbers(&session->catalog);
 
-	for (size_t i = 0; i < session->job_count; i++)
-		if ((err = build(session, &session->jobs[i])))
-			return err;
+	if ((err = build(session)))
+		return err;
 	interrupt_catch();
 	/* Files come first: they can be taken back, and what went down a pipe cannot. */
 	if ((err = write_outputs(session, true)) || (err = write_outputs(session, false)) ||
 	    (err = publish(session)))
 		return err;
-	for (size_t i = 0; i < session->job_count && !session->options->quiet; i++)
-		print_account(&session->jobs[i]);
+	for (size_t i = 0; i < session->jobs.count && !session->options->quiet; i++)
+		print_account(session->jobs.items[i]);
 	return NULL;
 }

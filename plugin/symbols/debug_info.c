@@ -122,3 +122,10 @@ const char *debug_info_file(struct debug_info *info, const struct position *posi
 {
 	return line_table_path(&info->lines[position->unit].table, position->file, &info->strings);
 }
+
+const char *debug_info_name(struct debug_info *info, const struct function_range *range)
+{
+	const char *name = function_of(&info->index, range)->key.name;
+
+	return string_pool_add_bytes(&info->strings, name, canonical_length(name));
+}

@@ -32,6 +32,7 @@ static struct scope *scope_create(struct walk *walk, Dwarf_Die *die, const struc
 	dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), &line);
 	*scope = (struct scope){
 		.parent = parent,
+		.range = walk->range,
 		.name = name,
 		.declaration_line = line,
 		.call_line = die_number(die, DW_AT_call_line),

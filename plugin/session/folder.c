@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/folder.h>
+#include <profgen/message.h>
+#include <profgen/object_choice.h>
+#include <profgen/path.h>
+
+#define HOT_PERCENT 1
+
+static const char *name_of(const struct counts *counts, u64 number)
+{
+	return path_name(object_path(&counts->objects.items[number]));
+}
+
+/* Objects of one name are told apart by build ID, or else by their rank. */
+static char *output_path(const struct job *job, const u64_vector *hot)
+{
+	const struct counts *counts = job->subject.counts;
+	const struct build_id *id = &counts->objects.items[job->object].key.build_id;
+	const char *folder = job->request->output_dir, *name = name_of(counts, job->object);
+	const char *suffix = job->format->suffix;
+	size_t namesakes = 0, rank = 0;
+
+	vector_for_each(other, hot) {
+		namesakes += !strcmp(name_of(counts, *other), name);
+		if (*other == job->object)
+			rank = namesakes;
+	}
+	if (namesakes == 1)
+		return path_format("%s/%s%s", folder, name, suffix);
+	return id->size ? path_format("%s/%s-%s%s", folder, name, build_id_text(id).hex, suffix) :
+			  path_format("%s/%s-%zu%s", folder, name, rank, suffix);
+}
+
+static struct error *add_output(struct job *job, const u64_vector *hot)
+{
+	char *path __free = output_path(job, hot);
+
+	return path ? output_init(&job->output, path) : &error_no_memory;
+}
+
+struct error *folder_build(struct job *model, struct counts *counts, struct catalog *catalog,
+			   job_vector *jobs)
+{
+	double limit = model->request->view.report.percent_limit;
+	u64_vector hot __vector = {};
+	size_t before = jobs->count;
+	struct error *err;
+
+	if (limit < 0)
+		limit = HOT_PERCENT;
+	if ((err = job_choose_events(model, counts)) ||
+	    (err = object_list_hot(&model->subject, limit, &hot)))
+		return err;
+	vector_for_each(object, &hot) {
+		struct job *job = job_add(jobs, model->request);
+
+		if (!job)
+			return &error_no_memory;
+		job->object = *object;
+		if (!(err = job_build(job, counts, catalog))) {
+			if ((err = add_output(job, &hot)))
+				return err;
+			continue;
+		}
+		if (err == &error_no_memory)
+			return err;
+		message_warning("no profile of %s: %s",
+				object_path(&counts->objects.items[*object]), err->text);
+		error_destroy(err);
+		job_destroy(jobs->items[--jobs->count]);
+	}
+	if (jobs->count > before)
+		return NULL;
+	return error_failure("no object with %g%% of the samples gives a profile for %s; %s", limit,
+			     model->request->output_dir,
+			     hot.count ? "the warnings say why" : "lower --percent-limit");
+}

@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""GCC reads our profiles back. `make check-gcc` runs these with other versions of it."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import peers
+from support.commands import run
+from support.product import USAGE
+from support.programs import CLANG, MIX, SOURCES
+from support.recording import simulate
+
+ODDS = "odds.c odds_sink.c"
+CLONING = "-O2 -g -Wl,--build-id -fipa-cp-clone --param=ipa-cp-eval-threshold=1"
+
+
+class Gcc:
+    def __init__(self, command: str):
+        self.command = command
+        self.version = int(run(command, "-dumpversion").stdout.split(".")[0])
+
+    def dump(self, source: str, *flags: str, stage: str = "ipa-afdo") -> str:
+        """What it makes of ./odds.gcov."""
+        use = ["-fauto-profile=odds.gcov", f"-fdump-{stage}=odds.dump"]
+        run(self.command, "-O2", "-g", *use, *flags, "-c", SOURCES / source, "-o", "odds.o")
+        return Path("odds.dump").read_text()
+
+    def odds(self, source: str, *flags: str) -> dict[str, float]:
+        """The percentage of the less likely arm of each function's first branch."""
+        dump = self.dump(source, "-fno-ipa-cp", *flags, stage="tree-optimized")
+        found = {}
+        for body in dump.split("\n;; Function ")[1:]:
+            arms = re.findall(r"goto <bb \d+>; \[([\d.]+)%\]", body)[:2]
+            if arms:
+                found[body.split()[0]] = min(map(float, arms))
+        return found
+
+
+@pytest.fixture(scope="session")
+def gcc(pytestconfig) -> Gcc:
+    return Gcc(pytestconfig.getoption("gcc"))
+
+
+@pytest.fixture
+def odds(make, gcc):
+    binary = make(f"{gcc.command} {CLONING} {ODDS}", "odds")
+    simulate(Path("perf.data"), "--taken=101", binary, "20000")
+    return binary
+
+
+def test_branch_probabilities(profgen, gcc, odds):
+    result = profgen.succeeds("--binary", odds, "-o", "odds.gcov")
+    assert f"(gcc): execution profile of {odds}, for GCC {gcc.version}," in result.stderr
+    assert sum(name.startswith("cloned.constprop") for name in odds.functions) == 2
+    found = gcc.odds("odds.c")
+    assert found["choose"] == pytest.approx(10, abs=1.5)
+    assert found["inlines"] == pytest.approx(25, abs=1.5)
+    assert found["cloned"] == pytest.approx((50 + 10) / 2, abs=1.5)
+
+
+def test_indirect_call_target(profgen, gcc, odds):
+    profgen.succeeds("--binary", odds, "-o", "odds.gcov")
+    dump = gcc.dump("odds.c", stage="tree-optimized")
+    dispatch = dump.split(";; Function dispatch ")[1].split(";; Function ")[0]
+    # GCC 11 is given no targets, as it reads past them.
+    assert bool(re.search(r"if \(.* == favourite\)", dispatch)) == (gcc.version > 11)
+    assert "outsider" not in dispatch
+
+
+def test_static_functions_of_one_name(profgen, gcc, odds):
+    result = profgen.succeeds("--binary", odds, "-o", "odds.gcov")
+    assert gcc.odds("odds.c")["namesake"] == pytest.approx(20, abs=1.5)
+    if gcc.version >= 16:
+        assert gcc.odds("odds_sink.c")["namesake"] == pytest.approx(5, abs=1.5)
+    else:
+        assert "1 function is left out for a hotter one of the same name" in result.stderr
+
+
+def test_cxx_with_internal_linkage(profgen, gcc, make):
+    as_cxx = ["-x", "c++", "-fno-exceptions"]
+    binary = make(f"{gcc.command} {CLONING} {' '.join(as_cxx)} {ODDS}", "odds")
+    simulate(Path("perf.data"), "--taken=101", binary, "20000")
+    profgen.succeeds("--binary", binary, "-o", "odds.gcov")
+    found = gcc.odds("odds.c", *as_cxx)
+    assert found["inlines"] == pytest.approx(25, abs=1.5)
+    assert found["cloned"] == pytest.approx(30, abs=1.5)
+
+
+def test_plain_samples(profgen, gcc, make):
+    binary = make(f"{gcc.command} {CLONING} {ODDS}", "odds")
+    simulate(Path("perf.data"), "--instructions=53 --no-lbr", binary, "40000")
+    result = profgen.succeeds("--binary", binary, "--skid=none", "-o", "odds.gcov")
+    assert "estimated execution profile" in result.stderr
+    found = gcc.odds("odds.c")
+    assert found["choose"] == pytest.approx(10, abs=6)
+    assert found["inlines"] == pytest.approx(25, abs=6)
+
+
+def test_a_function_that_was_never_seen_entered_keeps_its_counts(profgen, gcc, odds):
+    profgen.succeeds("--binary", odds, "--skip-symbolization", "--use-offset=0", "-o", "raw")
+    ranges = [line for line in Path("raw").read_text().split()[1:] if re.match(r"\w+-\w", line)]
+    Path("raw").write_text("\n".join([str(len(ranges)), *ranges, "0\n"]))
+    profgen.succeeds("--binary", odds, "--up=raw", "--use-offset=0", "-o", "odds.gcov")
+    assert gcc.odds("odds.c")["choose"] == pytest.approx(10, abs=1.5)
+
+
+def test_afdo_follows_the_compiler(profgen, make, odds):
+    profgen.succeeds("-o", "a.afdo", "--next", "--format=gcc", "-o", "b")
+    assert Path("a.afdo").read_bytes() == Path("b").read_bytes()
+    assert Path("b").read_bytes().startswith(b"adcg")
+    simulate(Path("perf.data"), "--taken=101", mix := make(f"{CLANG} {MIX}"))
+    assert "(extbinary)" in profgen.succeeds("-o", "a.afdo").stderr
+    assert peers.as_text("a.afdo") == profgen.text(mix)
+    command = (profgen.build.driver, "--format=gcc", "-o", profgen.OUTPUT)
+    assert "say with --gcc-version" in profgen.command_fails(*command)
+
+
+@pytest.mark.parametrize(("version", "dialect"), [(11, 1), (12, 2), (15, 2), (16, 3)])
+def test_version_can_be_chosen(profgen, odds, version, dialect):
+    profgen.succeeds(f"--gcc-version={version}", "-o", "a.afdo")
+    assert Path("a.afdo").read_bytes()[4] == dialect
+
+
+def test_unknown_versions_are_refused(profgen, gcc, odds):
+    assert "takes 11 to 16" in profgen.fails(odds, "--gcc-version=10", status=USAGE)
+    assert "add --format=gcc" in profgen.fails(odds, "--gcc-version=12", status=USAGE)
+    future = Path(shutil.copy(odds, "future"))
+    future.write_bytes(future.read_bytes().replace(b" %d." % gcc.version, b" 42."))
+    command = (profgen.build.driver, "--binary=future", "--format=gcc", "-o", profgen.OUTPUT)
+    assert "built by GCC 42" in profgen.command_fails(*command)
