@@ -71,18 +71,30 @@ def score(binary: Binary) -> float:
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_lines_heads_and_calls_follow_the_exact_counts(profgen, make, compiler):
     binary = make(f"{compiler} flow.c")
-    simulate(Path("perf.data"), "--instructions 37 --no-lbr -g", binary)
+    simulate(Path("perf.data"), "--instructions 17 --no-lbr -g", binary)
     text = profgen.text(binary)
     assert score(binary) > 0.97
 
     def near(**turns: float):
-        return pytest.approx({name: n * 20000 / 37 * SCALE for name, n in turns.items()}, rel=0.1)
+        return pytest.approx({name: n * 20000 / 17 * SCALE for name, n in turns.items()}, rel=0.1)
 
     entered = {name: heads(text)[name] for name in ("dispatch", "choose", "relay", "last", "often")}
     assert entered == near(dispatch=1, choose=1, relay=0.5, last=0.5, often=0.75)
     assert calls(text, "main") == near(dispatch=1, choose=1, relay=0.5)
     assert calls(text, "relay") == near(last=0.5)
     assert calls(text, "dispatch") == near(often=0.75, seldom=0.25)
+
+
+def test_ample_samples_that_balance_are_left_as_they_are(profgen, flow):
+    """The call of relay lies on a path of tiny blocks, which the cost of edges would starve."""
+    body = flow.body("main")
+    call = [insn for insn in body if insn.is_call][-1]
+
+    rarer = [insn.address for insn in body[body.index(call) :][:2]]
+    # The loop starts after the padding that aligns it.
+    loop = [at for at in (insn.address for insn in body) if body[0].address + 16 <= at < rarer[0]]
+    write(flow, [(at, 500 if at in rarer else 1000, ()) for at in loop + rarer])
+    assert runs(profgen, flow)[call.address] == pytest.approx(500 * SCALE, rel=0.01)
 
 
 def test_exceptions_and_virtual_calls(profgen, make):

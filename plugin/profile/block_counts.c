@@ -14,6 +14,9 @@
 /* Costs, as parts of that of the function's average block. */
 #define EDGE_COST 0.05
 #define LEAK_COST 10
+/* Beyond this many samples a block, edges get cheaper, or their cost would bias any amount of data.
+ */
+#define AMPLE_SAMPLES 50
 
 enum reach {
 	FROM_OUTSIDE = 1 << 0,
@@ -31,7 +34,7 @@ struct network {
 	const u64 *members; /* its blocks, in the low halves */
 	size_t size;
 	arc_vector arcs; /* the blocks, then the entry, then the rest */
-	double prior, unit;
+	double prior, unit, edge_cost;
 };
 
 static bool add_arc(struct network *network, u32 from, u32 to, double cost)
@@ -86,11 +89,11 @@ static bool add_edges(struct network *network, u32 index)
 		const struct edge *edge = &network->graph->edges.items[block->first_out + i];
 
 		if (!add_arc(network, network->heads[index] + 1, network->heads[edge->to],
-			     EDGE_COST))
+			     network->edge_cost))
 			return false;
 	}
 	if (block->leaves)
-		return add_door(network, index, TO_OUTSIDE, EDGE_COST);
+		return add_door(network, index, TO_OUTSIDE, network->edge_cost);
 	return block->out_count || add_door(network, index, TO_OUTSIDE, LEAK_COST);
 }
 
@@ -115,6 +118,8 @@ static bool build(struct network *network, u32 entry, const struct evidence *tot
 	network->arcs.count = 0;
 	network->prior = min(MAX_PRIOR, PRIOR_SHARE * total->samples / (double)network->size);
 	network->unit = total->cost / (double)network->size;
+	network->edge_cost =
+		EDGE_COST * min(1.0, AMPLE_SAMPLES * (double)network->size / total->samples);
 	for (u32 i = 0; i < network->size; i++) {
 		u32 block = network->members[i], head = 1 + 2 * i;
 		const struct evidence *evidence = &network->evidence[block];
@@ -127,7 +132,7 @@ static bool build(struct network *network, u32 entry, const struct evidence *tot
 							       .cost = evidence->cost }))
 			return false;
 	}
-	if (!add_door(network, entry, FROM_OUTSIDE, EDGE_COST))
+	if (!add_door(network, entry, FROM_OUTSIDE, network->edge_cost))
 		return false;
 	for (size_t i = 0; i < network->size; i++)
 		if (!add_edges(network, network->members[i]))
