@@ -12,7 +12,7 @@
 /* In pixels. The script reads these from the file. */
 #define PLOT_WIDTH 1180
 #define MARGIN 10
-#define HEADER 76
+#define HEADER 64
 #define FOOTER 46
 #define ROW 16
 #define LETTER 6.7
@@ -24,8 +24,7 @@
 #define SHADES 3
 #define LEAST_LETTERS 3
 
-/* The table has the frames of at least 1/FINEST of the whole, or coarser if those are too many. */
-#define FINEST 20000
+/* Beyond this, the table loses its thinnest frames so that the file stays quick to open. */
 #define MOST_FRAMES 100000
 
 /* The build makes this from flamegraph.js. */
@@ -78,7 +77,7 @@ static double pixels(const struct picture *picture, u64 weight)
 
 static u64 least_weight(const struct picture *picture, const struct call_tree *tree)
 {
-	for (u64 least = (picture->total - 1) / FINEST + 1;; least *= 2) {
+	for (u64 least = 1;; least *= 2) {
 		size_t kept = 0;
 
 		vector_for_each(frame, &tree->frames)
@@ -104,7 +103,7 @@ static bool lay_out(struct picture *picture, const struct call_tree *tree)
 		if (!vector_push(&next, start))
 			return false;
 		if (frame->weight < picture->least) {
-			picture->left_out++;
+			picture->left_out += frame->weight > 0;
 			continue;
 		}
 
@@ -153,8 +152,16 @@ static void add_text(struct picture *picture, struct buffer *out, const char *te
 	add_xml(out, buffer_text(scratch));
 }
 
+/* Opens a group that hides the frames behind it, as the script keeps it in the window. */
+static void start_bar(struct buffer *out, const char *id, int height)
+{
+	buffer_printf(out, "<g id=\"%s\">\n<rect width=\"100%%\" height=\"%d\" fill=\"#fff\"/>\n",
+		      id, height);
+}
+
 static void write_header(struct picture *picture, const struct column *column, struct buffer *out)
 {
+	start_bar(out, "header", HEADER);
 	buffer_printf(out, "<text id=\"heading\" x=\"%d\" y=\"24\">", MARGIN);
 	add_text(picture, out, column->name, SIZE_MAX);
 	buffer_printf(out, ": %" PRIu64 " sample%s", column->samples, plural(column->samples));
@@ -168,6 +175,20 @@ static void write_header(struct picture *picture, const struct column *column, s
 			      "<rect class=\"%s\" x=\"%d\" y=\"40\" width=\"12\" height=\"12\"/>"
 			      "<text x=\"%d\" y=\"50\">%s</text>\n",
 			      style_names[style], x, x + 17, style_names[style]);
+	buffer_add_string(out, "</g>\n</g>\n");
+}
+
+static void write_footer(const struct picture *picture, struct buffer *out)
+{
+	start_bar(out, "footer", FOOTER);
+	buffer_add_string(out, "<text id=\"details\" y=\"17\"/>\n");
+	if (picture->left_out)
+		buffer_printf(
+			out,
+			"<text id=\"pruned\" y=\"36\">Left out: %zu frame%s, each under %.2g%%"
+			" of the whole. Callers include them; a search does not.</text>\n",
+			picture->left_out, plural(picture->left_out),
+			percent(picture->least, picture->total));
 	buffer_add_string(out, "</g>\n");
 }
 
@@ -224,21 +245,15 @@ static void write_picture(struct picture *picture, const struct column *column, 
 		      "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		      PLOT_WIDTH + 2 * MARGIN, base + FOOTER, PLOT_WIDTH + 2 * MARGIN,
 		      base + FOOTER, style_sheet);
-	write_header(picture, column, out);
 	buffer_printf(out,
 		      "<g id=\"base\" transform=\"translate(%d %" PRIu64 ")\">\n<g id=\"plot\">\n",
 		      MARGIN, base);
 	vector_for_each(kept, &picture->frames)
 		write_frame(picture, kept, out);
-	buffer_add_string(out, "</g>\n<text id=\"details\" y=\"17\"/>\n");
-	if (picture->left_out)
-		buffer_printf(
-			out,
-			"<text id=\"pruned\" y=\"36\">Left out: %zu frame%s, each under %.2g%%"
-			" of the whole. Callers include them; a search does not.</text>\n",
-			picture->left_out, plural(picture->left_out),
-			percent(picture->least, picture->total));
 	buffer_add_string(out, "</g>\n");
+	write_footer(picture, out);
+	buffer_add_string(out, "</g>\n");
+	write_header(picture, column, out);
 	write_tables(picture, column, out);
 	buffer_add_string(out, "<script>\n");
 	add_xml(out, flamegraph_script);

@@ -18,9 +18,17 @@ function readFrames() {
   const path = [];
   return linesOf("frames").map((line, index) => {
     const [depth, style, name, left, amount, samples] = line.split(" ");
-    const frame = { index, style, amount, samples, caller: path[depth - 1] };
-    path[depth] = frame;
-    return Object.assign(frame, { depth: +depth, name: +name, left: +left, weight: +amount });
+    return (path[depth] = {
+      index,
+      style,
+      amount,
+      samples,
+      caller: depth > 0 ? path[depth - 1] : null,
+      depth: +depth,
+      name: +name,
+      left: +left,
+      weight: +amount,
+    });
   });
 }
 
@@ -45,10 +53,11 @@ function start(layout) {
   const root = frames[0];
   const unit = byId("unit").textContent;
   const plot = byId("plot");
+  const header = byId("header");
   const share = (weight) => `${((100 * weight) / root.weight).toFixed(2)}%`;
-  const reset = add(svg, "text", { id: "reset", x: 610, y: 50 }, "Reset zoom");
-  const matched = add(svg, "text", { id: "matched", x: 1060, y: 50 });
-  const box = add(svg, "foreignObject", { x: 730, y: 34, width: 320, height: 26 });
+  const reset = add(header, "text", { id: "reset", x: 610, y: 50 }, "Reset zoom");
+  const matched = add(header, "text", { id: "matched", x: 1060, y: 50 });
+  const box = add(header, "foreignObject", { x: 730, y: 34, width: 320, height: 26 });
   const field = { id: "search", placeholder: "Search: text or regular expression", size: 36 };
   const input = add(box, "input", field, "", "http://www.w3.org/1999/xhtml");
   let focus = root;
@@ -74,6 +83,13 @@ function start(layout) {
       add(group, "text", { x: x + 3, y: y + 11 }, shorten(names[frame.name], letters));
   }
 
+  // Deep stacks make a picture many windows high.
+  function keepBarsInView() {
+    const below = svg.getAttribute("height") - scrollY - visualViewport.height;
+    header.setAttribute("transform", `translate(0 ${scrollY})`);
+    byId("footer").setAttribute("transform", `translate(0 ${-Math.max(below, 0)})`);
+  }
+
   // Scrolls by as much as the picture grows, so that the frames stay under the pointer.
   function resize(rows) {
     const base = layout.header + rows * layout.row;
@@ -83,6 +99,7 @@ function start(layout) {
     svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${height}`);
     byId("base").setAttribute("transform", `translate(${layout.margin} ${base})`);
     scrollTo(scrollX, top);
+    keepBarsInView();
   }
 
   function draw() {
@@ -116,20 +133,29 @@ function start(layout) {
       inside = matches[frame.name] ? frame.depth : Infinity;
       if (matches[frame.name]) weight += frame.weight;
     }
-    matched.textContent = input.value ? `Matched: ${share(weight)}` : "";
+    const bound = byId("pruned") ? "≥ " : "";
+    matched.textContent = input.value ? `Matched: ${bound}${share(weight)}` : "";
     draw();
   }
 
-  const frameAt = (event) => frames[event.target.parentNode.dataset.frame];
-  plot.addEventListener("click", (event) => zoom(frameAt(event)));
-  plot.addEventListener("mouseover", (event) => {
-    const frame = frameAt(event);
+  // After a redraw under the pointer, an event's target can be the plot itself.
+  function onFrame(type, action) {
+    plot.addEventListener(type, ({ target }) => {
+      const frame = frames[target.parentNode.dataset.frame];
+      if (frame) action(frame, target);
+    });
+  }
+
+  onFrame("click", zoom);
+  onFrame("mouseover", (frame, rect) => {
     byId("details").textContent = describe(frame, Math.floor(layout.width / layout.letter));
-    if (!event.target.firstChild) add(event.target, "title", {}, describe(frame, Infinity));
+    if (!rect.firstChild) add(rect, "title", {}, describe(frame, Infinity));
   });
   plot.addEventListener("mouseout", () => (byId("details").textContent = ""));
   reset.addEventListener("click", () => zoom(root));
   input.addEventListener("input", search);
+  addEventListener("scroll", keepBarsInView);
+  addEventListener("resize", keepBarsInView);
   addEventListener("keydown", (event) => {
     if (event.key === "Escape") {
       input.value = "";
