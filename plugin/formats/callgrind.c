@@ -188,7 +188,7 @@ struct error *callgrind_write(const struct models *models, struct buffer *out)
 {
 	struct writer writer __cleanup(writer_deinit) = { .graph = &models->graph, .out = out };
 	struct error *err = cost_graph_init(&writer.costs, writer.graph, COST_CALLS);
-	const struct cost_function *current = NULL;
+	const struct cost_key *last = NULL;
 	const char *file = NULL;
 
 	if (err)
@@ -203,12 +203,11 @@ struct error *callgrind_write(const struct models *models, struct buffer *out)
 		const struct cost_function *function =
 			&writer.costs.functions.items[row->key.function];
 
-		if (function != current) {
+		if (!last || last->function != row->key.function) {
 			buffer_add_string(out, "\n");
 			write_object(&writer, "ob", function->key.object);
 			write_file(&writer, "fl", function->key.file);
 			write_function(&writer, "fn", function);
-			current = function;
 			file = function->key.file;
 		}
 		if (row->key.file != file)
@@ -218,6 +217,7 @@ struct error *callgrind_write(const struct models *models, struct buffer *out)
 			write_call(&writer, row);
 		buffer_printf(out, "0x%" PRIx64 " ", row->key.address);
 		write_line_and_weights(&writer, row);
+		last = &row->key;
 	}
 	return NULL;
 }
