@@ -6,6 +6,7 @@ O ?= build
 
 CFLAGS ?= -O2 -g
 PYTEST ?= pytest
+GCC_VERSIONS ?= 11 13 15 16
 # Our own checks build with WERROR=1; a newer compiler's warnings should not stop anyone else.
 WERROR ?= 0
 
@@ -58,13 +59,16 @@ check:
 	$(PYTEST) --build=$(O)
 	$(PYTEST) --build=$(O)/sanitized
 
+check-gcc: all
+	scripts/check-gcc $(O) $(GCC_VERSIONS)
+
 bench: all
 	tests/bench/run $(O) $(SUITES)
 
 clean:
 	rm -rf $(O)
 
-.PHONY: all unit sanitized check bench clean
+.PHONY: all unit sanitized check check-gcc bench clean
 .DELETE_ON_ERROR:
 
 -include $(wildcard $(O)/plugin/*/*.d $(O)/tests/unit/*.d)

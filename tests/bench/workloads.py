@@ -28,6 +28,7 @@ CLANG_FLAGS = [
     "-fno-omit-frame-pointer",
     "-Wl,--emit-relocs",
 ]
+GCC = ("gcc", "-O2", "-g", "-fno-omit-frame-pointer")
 DUK_RECORDINGS = {  # simrecord's options
     "duk": ["--taken=1009", "--miss=503", "--runs=2"],
     "duk-lbr": ["--taken=503", "--runs=2"],
@@ -67,9 +68,11 @@ def building(target: Path) -> Iterator[Path]:
         partial.replace(target)
 
 
-def compile_duk(binary: Path, *flags: str) -> None:
+def compile_duk(
+    binary: Path, *flags: str, compiler: tuple[str, ...] = ("clang-22", *CLANG_FLAGS)
+) -> None:
     sources = [DUKTAPE / "duktape.c", PROGRAMS / "duk_main.c"]
-    run("clang-22", *CLANG_FLAGS, *flags, f"-I{DUKTAPE}", *sources, "-lm", "-o", binary)
+    run(*compiler, *flags, f"-I{DUKTAPE}", *sources, "-lm", "-o", binary)
 
 
 def build_id(binary: Path) -> str:
@@ -115,6 +118,19 @@ class Workloads:
                 run(binary, DUK_SCRIPT)
                 run("llvm-profdata-22", "merge", counts, "-o", partial)
         return profile
+
+    def gcc_duk(self) -> Path:
+        binary = self.folder / "duk-gcc"
+        if is_stale(binary):
+            with building(binary) as partial:
+                compile_duk(partial, compiler=GCC)
+        return binary
+
+    def gcc_duk_recording(self) -> Path:
+        return self._record("duk-gcc", ["--taken=2003"], self.gcc_duk(), DUK_SCRIPT)
+
+    def gcc_duk_clock_recording(self) -> Path:
+        return self._record_clock("duk-gcc-clock", 20, self.gcc_duk(), DUK_SCRIPT)
 
     def cpp(self) -> Path:
         # libstdc++ 12's stable_sort uses what its own headers deprecate.
