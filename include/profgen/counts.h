@@ -11,7 +11,10 @@
 #include <profgen/error.h>
 #include <profgen/string_pool.h>
 
-/* A place is an object's number and an offset in its file, in one word. 0 is unmapped memory. */
+/*
+ * A place is an object's number and an offset in its file, in one word. 0 is unmapped memory. In
+ * the kernel the offset is from _text (see kernel_image.h), and in a module from its start.
+ */
 typedef u64 place_t;
 
 #define PLACE_OFFSET_BITS 40
@@ -66,8 +69,9 @@ struct host_name {
 };
 
 /* Values of `run` that are not lengths. */
-#define RUN_UNKNOWN UINT32_MAX	    /* the newest entry, or control left the object */
-#define RUN_BROKEN (UINT32_MAX - 1) /* the next branch lies before the target, or very far on */
+#define RUN_UNKNOWN UINT32_MAX	      /* the newest entry, or control left the object */
+#define RUN_BROKEN (UINT32_MAX - 1)   /* the next branch lies before the target, or very far on */
+#define RUN_REPEATED (UINT32_MAX - 2) /* broken, and the next entry is a copy of this one */
 
 /* A taken branch and the straight run after it. */
 struct branch_key {

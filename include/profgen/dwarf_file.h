@@ -10,6 +10,7 @@
 struct dwarf_file {
 	struct elf_file *file; /* our own handle, so that another thread may use the image's */
 	Dwarf *dwarf;
+	bool relocatable;
 	VECTOR(void *) inflated;
 	struct line_sections lines;
 	struct dwarf_file *supplement; /* what dwz moved out, or NULL */

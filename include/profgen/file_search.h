@@ -13,6 +13,10 @@
 struct elf_file *file_search_executable(const struct build_id *build_id, const char *name,
 					const string_vector *debug_dirs);
 
+/* The vmlinux with this build ID: as above, or where builds and distributions leave it. */
+struct elf_file *file_search_kernel(const struct build_id *build_id,
+				    const string_vector *debug_dirs);
+
 /* A file with the DWARF of @executable: by build ID, by debug link, or in perf's cache. */
 struct elf_file *file_search_debug(const struct elf_file *executable,
 				   const string_vector *debug_dirs);

@@ -18,13 +18,22 @@ struct code_section {
 	const u8 *bytes;
 };
 
+enum image_kind {
+	IMAGE_USER,
+	IMAGE_KERNEL, /* this and the next have offsets of their own; see kernel_image.h */
+	IMAGE_MODULE,
+};
+
 struct image {
+	enum image_kind kind;
+	bool keeps_exit_code; /* of a module; see module_loader.h */
 	struct elf_file *executable;
 	struct elf_file *debug_file;	      /* a separate file with the DWARF, or NULL */
 	VECTOR(struct segment) segments;      /* the executable ones */
 	VECTOR(struct code_section) sections; /* by address */
 	struct symbol_table symbols;
-	u64 base;	/* the page of the first executable segment */
+	u64_vector patch_sites; /* sorted; see kernel_image_patches() */
+	u64 base;		/* the page of the first executable segment */
 	u64 load_start; /* the first page but 0 that a segment starts on, as in llvm-profgen */
 };
 

@@ -8,11 +8,12 @@
 
 /*
  * Fills in the objects and binary of @subject. @path is what --binary said, or NULL for the
- * recorded program; `subject->binary` is that file already, unless it does not exist. With
+ * recorded program or @kernel; `subject->binary` is that file already, unless it does not exist.
+ * With
  * @by_branches, a branch into an object is a sample of it, as the sampled IP always is.
  */
 __must_check struct error *object_choose(struct subject *subject, struct catalog *catalog,
-					 const char *path, const char *debug_path,
+					 const char *path, const char *debug_path, bool kernel,
 					 bool by_branches);
 
 /* The numbers of the files that hold at least @least percent of the subject's samples, hottest

@@ -12,6 +12,7 @@ struct request {
 	const char *output, *output_dir; /* just one is set */
 	const struct format *format;
 	const char *binary, *debug_binary;
+	bool kernel;
 	string_vector events;
 	const char *unsymbolized_profile;
 	u64 sample_period; /* 0: not given */

@@ -7,6 +7,7 @@
 #define PROFGEN_RECORDING_H
 
 #include <profgen/buffer.h>
+#include <profgen/build_id.h>
 
 /* The driver keeps the start of a stream, up to its first sample, in a memfd of this name. */
 #define STREAM_START_NAME "perf-profgen-stream"
@@ -33,6 +34,20 @@ void recording_read_tracing_data(int fd, struct buffer *out);
 
 /* Whether its header shows that no sample is in the kernel or the vdso. */
 bool recording_is_all_in_files(int fd);
+
+/* A mapping record, or without the numbers an entry in the list of build IDs. */
+struct recorded_mapping {
+	const char *path;
+	u64 start, size, offset;
+	struct build_id build_id;
+};
+
+/* Returns false when memory runs out, and so then do the functions that call it. */
+typedef bool mapping_visitor(void *owner, const struct recorded_mapping *mapping);
+
+/* Visits the host kernel's and its modules' mappings, which perf writes before any sample. */
+__must_check bool recording_for_each_kernel_mapping(int fd, mapping_visitor *visit, void *owner);
+__must_check bool recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *owner);
 
 /* Follows the record boundaries of a pipe-format stream. Starts zeroed. */
 struct stream_framing {

@@ -13,6 +13,7 @@ struct mapping {
 	const u8 *build_id;
 	u32 build_id_size;
 	bool in_kernel;
+	bool unplaced; /* see kernel_map_place() */
 	u64 offset;
 	const char *symbol; /* NULL if perf knows none */
 	u32 symbol_offset;

@@ -8,8 +8,7 @@
 #ifndef PROFGEN_TRANSLATOR_H
 #define PROFGEN_TRANSLATOR_H
 
-#include <profgen/counts.h>
-#include <profgen/sample.h>
+#include <profgen/kernel_map.h>
 
 /* No machine maps less than this. */
 #define TRANSLATOR_PAGE_BITS 12
@@ -37,6 +36,7 @@ struct translator {
 	const struct sample *sample;
 	u64 address_space;
 	struct error *error; /* the first failure, which the owner takes; places are 0 after it */
+	struct kernel_map kernel;
 	TABLE(struct object_hint) hints;
 	struct translated_page pages[TRANSLATOR_PAGES];
 };

@@ -6,6 +6,22 @@
 #include <unistd.h>
 
 #include <profgen/elf_file.h>
+#include <profgen/path.h>
+
+static struct error *not_elf(const char *path)
+{
+	const char *name = path_name(path);
+
+	if (has_suffix(name, ".ko.xz") || has_suffix(name, ".ko.zst") || has_suffix(name, ".ko.gz"))
+		return error_failure(
+			"%s is a compressed module; unpack it, or name the .ko of the kernel's debug package",
+			path);
+	if (has_prefix(name, "vmlinuz") || has_prefix(name, "bzImage") || !strcmp(name, "Image"))
+		return error_failure(
+			"%s is a boot image, not an ELF file; name the vmlinux of the kernel's build or debug package",
+			path);
+	return error_failure("%s is not an ELF file; name the program or library itself", path);
+}
 
 static struct error *elf_file_read(struct elf_file *file)
 {
@@ -18,8 +34,14 @@ static struct error *elf_file_read(struct elf_file *file)
 	if (S_ISREG(file->status.st_mode))
 		file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
-		return error_failure("%s is not an ELF file; name the program or library itself",
-				     file->path);
+		return not_elf(file->path);
+	/* A module is relocated in place. */
+	if (file->header.e_type == ET_REL) {
+		elf_end(file->elf);
+		file->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+		if (!file->elf)
+			return error_failure("cannot read %s: %s", file->path, elf_errmsg(-1));
+	}
 	if (file->header.e_shoff + (u64)file->header.e_shnum * file->header.e_shentsize >
 	    (u64)file->status.st_size)
 		return error_failure("%s is cut short; copy or build it again", file->path);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elfutils/libdwelf.h>
+#include <glob.h>
 #include <libdeflate.h>
 
 #include <profgen/buffer.h>
@@ -96,6 +97,38 @@ struct elf_file *file_search_executable(const struct build_id *build_id, const c
 
 	if (build_id->size)
 		try_directories(&search, name, debug_dirs);
+	return search.found;
+}
+
+static void try_kernel_places(struct search *search, const char *root)
+{
+	static const char *const patterns[] = { "boot/vmlinux*", "lib/modules/*/vmlinux",
+						"lib/modules/*/build/vmlinux" };
+
+	array_for_each(pattern, patterns) {
+		char *whole __free = path_format("%s/%s", root, *pattern);
+		glob_t paths = {};
+
+		if (whole && !search->found && !glob(whole, 0, NULL, &paths))
+			for (size_t i = 0; i < paths.gl_pathc; i++)
+				try_path(search, "%s", paths.gl_pathv[i]);
+		globfree(&paths);
+	}
+}
+
+struct elf_file *file_search_kernel(const struct build_id *build_id,
+				    const string_vector *debug_dirs)
+{
+	struct search search = { .build_id = build_id, .suits = has_code };
+
+	if (!build_id->size)
+		return NULL;
+	try_path(&search, "vmlinux");
+	vector_for_each(directory, debug_dirs)
+		try_kernel_places(&search, *directory);
+	try_kernel_places(&search, SYSTEM_DEBUG_DIR);
+	try_directories(&search, "vmlinux", debug_dirs);
+	try_kernel_places(&search, "");
 	return search.found;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/file_search.h>
-#include <profgen/image.h>
+#include <profgen/kernel_image.h>
+#include <profgen/module_loader.h>
 
 /* llvm-profgen's offsets assume this page size, whatever the machine's. */
 #define BASE_ALIGNMENT 4096ULL
@@ -25,6 +26,19 @@ static struct error *read_segments(struct image *image)
 			image->executable->path);
 	image->base = image->segments.items[0].address & -BASE_ALIGNMENT;
 	return NULL;
+}
+
+static struct error *load_module(struct image *image)
+{
+	struct segment code = { .address = MODULE_BASE };
+
+	image->keeps_exit_code = module_keeps_exit_code(image->executable);
+
+	struct error *err = module_lay_out(image->executable, image->keeps_exit_code, &code.size) ?:
+				    module_relocate_code(image->executable);
+
+	image->base = image->load_start = MODULE_BASE;
+	return err || vector_push(&image->segments, code) ? err : &error_no_memory;
 }
 
 static int section_order(const void *left, const void *right)
@@ -85,18 +99,31 @@ struct error *image_init(struct image *image, struct elf_file *executable, const
 	struct error *err;
 
 	*image = (struct image){ .executable = executable };
-	if ((err = read_sections(image)) || (err = read_segments(image)))
+	if (elf_file_is_module(executable)) {
+		image->kind = IMAGE_MODULE;
+		err = load_module(image) ?: read_sections(image);
+	} else {
+		image->kind = elf_file_is_kernel(executable) ? IMAGE_KERNEL : IMAGE_USER;
+		err = read_sections(image) ?: read_segments(image);
+	}
+	if (err)
 		return err;
 	if (debug_path && (err = open_debug_file(image, debug_path)))
 		return err;
 	if (!debug_path && !elf_file_debug_section(executable, "info"))
 		image->debug_file = file_search_debug(executable, debug_dirs);
+	if (image->kind == IMAGE_MODULE && image->debug_file &&
+	    (err = module_lay_out(image->debug_file, image->keeps_exit_code, NULL)))
+		return err;
+	if (image->kind != IMAGE_USER && (err = kernel_image_finish(image)))
+		return err;
 	return symbol_table_init(&image->symbols, executable, image->debug_file);
 }
 
 void image_deinit(struct image *image)
 {
 	symbol_table_deinit(&image->symbols);
+	vector_deinit(&image->patch_sites);
 	vector_deinit(&image->sections);
 	vector_deinit(&image->segments);
 	elf_file_close(image->debug_file);
@@ -127,6 +154,22 @@ const struct code_section *image_section(const struct image *image, u64 address)
 	return section && address - section->address < section->size ? section : NULL;
 }
 
+static struct cursor module_contents(const struct elf_file *file, u64 address)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
+		    header.sh_type == SHT_PROGBITS && address - header.sh_addr < header.sh_size) {
+			struct cursor contents = elf_file_contents(file, section);
+
+			cursor_bytes(&contents, address - header.sh_addr);
+			return contents;
+		}
+	}
+	return (struct cursor){};
+}
+
 struct cursor image_contents(const struct image *image, u64 address)
 {
 	Elf *elf = image->executable->elf;
@@ -134,6 +177,8 @@ struct cursor image_contents(const struct image *image, u64 address)
 	const u8 *file = (const u8 *)elf_rawfile(elf, &size);
 	GElf_Phdr header;
 
+	if (image->kind == IMAGE_MODULE)
+		return module_contents(image->executable, address);
 	for (int i = 0; file && gelf_getphdr(elf, i, &header); i++)
 		if (header.p_type == PT_LOAD && address - header.p_vaddr < header.p_filesz &&
 		    header.p_offset <= size && header.p_filesz <= size - header.p_offset)

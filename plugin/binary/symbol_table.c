@@ -8,19 +8,11 @@ static int symbol_order(const void *left, const void *right)
 	return compare(a->address, b->address) ?: strcmp(a->name, b->name);
 }
 
-static bool in_code(const struct elf_file *file, size_t section)
-{
-	GElf_Shdr header;
-
-	return gelf_getshdr(elf_getscn(file->elf, section), &header) &&
-	       header.sh_flags & SHF_EXECINSTR;
-}
-
 static struct error *read_symbols(struct symbol_table *table, const struct elf_file *file,
 				  Elf_Scn *section)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Shdr header;
+	GElf_Shdr header, home;
 	GElf_Sym entry;
 
 	elf_file_describe(file, section, &header);
@@ -35,7 +27,11 @@ static struct error *read_symbols(struct symbol_table *table, const struct elf_f
 
 		if (!symbol.name || entry.st_shndx == SHN_UNDEF)
 			continue;
-		if (!in_code(file, entry.st_shndx))
+		if (!gelf_getshdr(elf_getscn(file->elf, entry.st_shndx), &home))
+			home = (GElf_Shdr){};
+		if (file->header.e_type == ET_REL)
+			symbol.address += home.sh_addr;
+		if (!(home.sh_flags & SHF_EXECINSTR))
 			table->fs_discriminators |=
 				!strcmp(symbol.name, "__llvm_fs_discriminator__");
 		else if (!vector_push(&table->symbols, symbol))

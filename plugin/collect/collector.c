@@ -111,13 +111,17 @@ static struct object_share *share_of(struct event *event, u32 object)
  */
 static u32 run_after(const struct branch_ends *ends, size_t index)
 {
-	place_t target = ends[index].target;
+	place_t source = ends[index].source, target = ends[index].target;
 
 	while (index--) {
 		place_t next = ends[index].source;
 
-		if (likely(place_object(next) == place_object(target)))
-			return min(next - target, (u64)RUN_BROKEN);
+		if (likely(next - target < RUN_REPEATED &&
+			   place_object(next) == place_object(target)))
+			return next - target;
+		if (place_object(next) == place_object(target))
+			return next == source && ends[index].target == target ? RUN_REPEATED :
+										RUN_BROKEN;
 		if (place_object(ends[index].target) == place_object(target))
 			break;
 	}

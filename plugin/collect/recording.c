@@ -15,6 +15,7 @@
 #define RECORD_COMPRESSED 81
 #define RECORD_COMPRESSED2 83
 #define BUILD_ID_NAME_OFFSET 36
+#define MISC_BUILD_ID_SIZE (1 << 15)
 
 struct file_section {
 	u64 offset, size;
@@ -59,6 +60,12 @@ static size_t head_size(const struct stream_framing *framing,
 	return has_payload ? sizeof(*header) + sizeof(u32) : sizeof(*header);
 }
 
+static bool ends_preamble(const struct perf_event_header *header)
+{
+	return header->type == PERF_RECORD_SAMPLE || header->type == RECORD_COMPRESSED ||
+	       header->type == RECORD_COMPRESSED2;
+}
+
 static void read_head(struct stream_framing *framing)
 {
 	union {
@@ -76,9 +83,7 @@ static void read_head(struct stream_framing *framing)
 	} else if (head.header.size < framing->have) {
 		framing->foreign = true;
 	} else {
-		framing->sampled |= head.header.type == PERF_RECORD_SAMPLE ||
-				    head.header.type == RECORD_COMPRESSED ||
-				    head.header.type == RECORD_COMPRESSED2;
+		framing->sampled |= ends_preamble(&head.header);
 		/* Two kinds of record are followed by data that their size leaves out. */
 		framing->skip = head.header.size - framing->have;
 		if (head.header.type == RECORD_TRACING_DATA)
@@ -248,6 +253,92 @@ bool recording_is_all_in_files(int fd)
 		entry = cursor_slice(&in, cursor_integer(&entry, sizeof(u16)));
 		cursor_bytes(&entry, BUILD_ID_NAME_OFFSET);
 		if (cursor_byte(&entry) != '/')
+			return false;
+	}
+	return !table.failure;
+}
+
+static bool is_of_host_kernel(const struct perf_event_header *header)
+{
+	return (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+}
+
+static bool visit_mapping(const struct perf_event_header *header, struct cursor in,
+			  mapping_visitor *visit, void *owner)
+{
+	struct recorded_mapping mapping = {};
+
+	cursor_bytes(&in, sizeof(*header) + 2 * sizeof(u32)); /* process and thread */
+	mapping.start = cursor_integer(&in, sizeof(u64));
+	mapping.size = cursor_integer(&in, sizeof(u64));
+	mapping.offset = cursor_integer(&in, sizeof(u64));
+	if (header->type == PERF_RECORD_MMAP2) {
+		/* The ID's size, padding, the ID, protection and flags. */
+		const u8 *id = cursor_bytes(&in, sizeof(u32) + BUILD_ID_MAX + 2 * sizeof(u32));
+
+		if (!in.failed && header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+			mapping.build_id = build_id_from(id + sizeof(u32), id[0]);
+	}
+	mapping.path = cursor_string(&in);
+	return in.failed || visit(owner, &mapping);
+}
+
+bool recording_for_each_kernel_mapping(int fd, mapping_visitor *visit, void *owner)
+{
+	struct file_header file = {};
+	struct perf_event_header header;
+
+	if (pread(fd, &file, sizeof(file), 0) < STREAM_HEADER_SIZE || file.magic != MAGIC)
+		return true;
+	if (file.size == STREAM_HEADER_SIZE)
+		file.data = (struct file_section){ STREAM_HEADER_SIZE, INT64_MAX };
+	for (u64 at = file.data.offset;
+	     at - file.data.offset < file.data.size &&
+	     pread(fd, &header, sizeof(header), (off_t)at) == sizeof(header) && header.size &&
+	     !ends_preamble(&header) && header.type != RECORD_AUXTRACE;
+	     at += header.size) {
+		bool maps = header.type == PERF_RECORD_MMAP || header.type == PERF_RECORD_MMAP2;
+		struct buffer record __buffer = {};
+
+		if (header.type != RECORD_TRACING_DATA && !(maps && is_of_host_kernel(&header)))
+			continue;
+		read_section(fd, (struct file_section){ at, header.size }, &record);
+
+		struct cursor in = cursor_over(record.bytes.items, record.bytes.count);
+
+		if (record.failure || (maps && !visit_mapping(&header, in, visit, owner)))
+			return false;
+		cursor_bytes(&in, sizeof(header));
+		if (!maps)
+			at += cursor_integer(&in, sizeof(u32));
+	}
+	return true;
+}
+
+bool recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *owner)
+{
+	struct file_header file;
+	struct buffer table __buffer = {};
+	struct perf_event_header header;
+
+	if (pread(fd, &file, sizeof(file), 0) == sizeof(file) && file.magic == MAGIC)
+		read_feature(fd, &file, FEATURE_BUILD_ID, &table);
+	for (struct cursor in = cursor_over(table.bytes.items, table.bytes.count);
+	     cursor_left(&in) >= sizeof(header);) {
+		memcpy(&header, in.at, sizeof(header));
+
+		struct cursor entry = cursor_slice(&in, header.size);
+
+		cursor_bytes(&entry, sizeof(header) + sizeof(u32));
+
+		const u8 *id = cursor_bytes(&entry, BUILD_ID_MAX + sizeof(u32));
+		struct recorded_mapping mapping = { .path = cursor_string(&entry) };
+
+		if (entry.failed)
+			break;
+		mapping.build_id = build_id_from(
+			id, header.misc & MISC_BUILD_ID_SIZE ? id[BUILD_ID_MAX] : BUILD_ID_MAX);
+		if (is_of_host_kernel(&header) && !visit(owner, &mapping))
 			return false;
 	}
 	return !table.failure;

@@ -7,31 +7,15 @@
 
 void translator_deinit(struct translator *translator)
 {
+	kernel_map_deinit(&translator->kernel);
 	table_deinit(&translator->hints);
 	error_destroy(translator->error);
-}
-
-static enum object_kind kind_of(const struct mapping *mapping)
-{
-	const char *path = mapping->path;
-
-	if (mapping->in_kernel) {
-		if (has_prefix(path, "[kernel.kallsyms]") || has_prefix(path_name(path), "vmlinux"))
-			return OBJECT_KERNEL;
-		return path[0] == '[' || strstr(path, ".ko") ? OBJECT_MODULE : OBJECT_ANONYMOUS;
-	}
-	if (has_prefix(path, "[vdso"))
-		return OBJECT_VDSO;
-	if (path[0] == '[' || has_prefix(path, "//") ||
-	    (has_prefix(path, "/tmp/perf-") && has_suffix(path, ".map")))
-		return OBJECT_ANONYMOUS;
-	return OBJECT_FILE;
 }
 
 static struct error *add_object(struct counts *counts, const struct mapping *mapping, u32 *number)
 {
 	struct build_id id = build_id_from(mapping->build_id, mapping->build_id_size);
-	enum object_kind kind = kind_of(mapping);
+	enum object_kind kind = mapping_kind(mapping);
 	bool deleted = has_suffix(mapping->path, DELETED);
 	char *path __free =
 		strndup(mapping->path, strlen(mapping->path) - (deleted ? strlen(DELETED) : 0));
@@ -66,18 +50,14 @@ static bool still_holds(const struct translator *translator, const struct object
 	return object->key.build_id.size || !strcmp(object->key.path, mapping->path);
 }
 
-/* What perf calls an offset in the kernel depends on which files it found, so the address serves.
- */
 static place_t place_in(struct translator *translator, u64 address, const struct mapping *found)
 {
-	struct mapping kernel;
-	const struct mapping *mapping = found;
+	struct mapping placed = *found;
+	const struct mapping *mapping = &placed;
 
-	if (found->in_kernel && found->path && kind_of(found) == OBJECT_KERNEL) {
-		kernel = *found;
-		kernel.offset = address;
-		mapping = &kernel;
-	}
+	translator->error =
+		translator->error ?:
+			kernel_map_place(&translator->kernel, translator->sample, address, &placed);
 
 	struct object_hint_key key = {
 		.path = mapping->path,
@@ -109,23 +89,25 @@ static const struct translated_page *remember(struct translator *translator, u64
 {
 	u64 page = address >> TRANSLATOR_PAGE_BITS, within = address % (1 << TRANSLATOR_PAGE_BITS);
 	struct translated_page *slot = translator_slot(translator, page);
-	bool paged =
-		place && place % (1 << TRANSLATOR_PAGE_BITS) == within &&
-		translator->counts->objects.items[place_object(place)].kind != OBJECT_ANONYMOUS;
+	enum object_kind kind = translator->counts->objects.items[place_object(place)].kind;
+	/* _stext need not start a page. */
+	bool paged = place && kind != OBJECT_ANONYMOUS &&
+		     (place % (1 << TRANSLATOR_PAGE_BITS) == within ||
+		      (kind == OBJECT_KERNEL && place_offset(place) >= within));
 
-	*slot = (struct translated_page){
-		page, translator->address_space, paged ? place - within : 0,
-		paged && translator->counts->objects.items[place_object(place)].kind == OBJECT_FILE
-	};
+	*slot = (struct translated_page){ page, translator->address_space,
+					  paged ? place - within : 0,
+					  paged && kind == OBJECT_FILE };
 	return slot;
 }
 
 place_t translator_begin(struct translator *translator, const struct sample *sample)
 {
-	place_t place = place_in(translator, sample->ip, &sample->ip_mapping);
-
 	translator->sample = sample;
 	translator->address_space = sample->address_space;
+
+	place_t place = place_in(translator, sample->ip, &sample->ip_mapping);
+
 	/* perf looks for the IP on one side of the kernel boundary only, so a miss proves nothing.
 	 */
 	if (place)
@@ -134,6 +116,7 @@ place_t translator_begin(struct translator *translator, const struct sample *sam
 		place = place_in(translator, sample->ip,
 				 &(struct mapping){ .path = "[unknown]",
 						    .in_kernel = true,
+						    .unplaced = true,
 						    .offset = sample->ip });
 	return place;
 }

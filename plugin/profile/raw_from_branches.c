@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
+#include <profgen/kernel_image.h>
 #include <profgen/message.h>
 #include <profgen/raw_profile.h>
 
@@ -21,6 +22,7 @@ struct reading {
 	struct code *code;
 	u64 period;
 	u64 ranges[VERDICTS];
+	u64 repeats;
 };
 
 /* llvm-profgen lets a range run through an indirect jump or a trap, and so do we. */
@@ -31,14 +33,26 @@ static bool is_barrier(const struct instruction *insn)
 
 static enum verdict judge_range(struct code *code, u64 start, u32 run)
 {
-	if (run == RUN_BROKEN)
+	if (run == RUN_BROKEN || run == RUN_REPEATED)
 		return RANGE_BACKWARD;
 	if (!code_at(code, start + run))
 		return RANGE_MISALIGNED;
 	code_for_each(insn, code, start, start + run)
-		if (is_barrier(insn))
+		if (is_barrier(insn) && !kernel_image_patches(code->image, insn->address))
 			return RANGE_CROSSES_BRANCH;
 	return RANGE_SOUND;
+}
+
+/*
+ * Some AMD processors record a branch twice. Only a loop can truly do that, and it has a sound
+ * range. In a program the copy is counted, as llvm-profgen does.
+ */
+static bool is_repeat(struct code *code, const struct branch_key *key, u64 target)
+{
+	return code->image->kind != IMAGE_USER &&
+	       (key->run == RUN_REPEATED ||
+		(key->target + key->run == key->source &&
+		 judge_range(code, target, key->run) == RANGE_CROSSES_BRANCH));
 }
 
 static u64 weight_of(const struct branch_count *branch, u64 period)
@@ -58,6 +72,10 @@ static bool add_branch(struct reading *reading, const struct branch_count *branc
 	if (!code_at(reading->code, target)) {
 		if (branch->key.run != RUN_UNKNOWN && code_span_at(reading->code, target))
 			reading->ranges[RANGE_MISALIGNED] += branch->count;
+		return true;
+	}
+	if (is_repeat(reading->code, &branch->key, target)) {
+		reading->repeats += branch->count;
 		return true;
 	}
 	if (!code_at(reading->code, source))
@@ -96,6 +114,9 @@ static void account_for_ranges(const struct reading *reading, struct account *ac
 	u64 bad = ranges[RANGE_BACKWARD] + ranges[RANGE_MISALIGNED] + ranges[RANGE_CROSSES_BRANCH];
 	u64 all = bad + ranges[RANGE_SOUND];
 
+	if (reading->repeats)
+		account_note(account, "%" PRIu64 " branch record%s dropped: a copy of the next one",
+			     reading->repeats, plural(reading->repeats));
 	if (bad)
 		account_note(account,
 			     "%" PRIu64 " of %" PRIu64 " ranges dropped: %" PRIu64

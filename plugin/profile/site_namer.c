@@ -36,11 +36,12 @@ static struct error *open_source(struct site_namer *namer, u32 number, struct na
 	struct error *err;
 
 	source->opened = true;
-	if (object->kind != OBJECT_FILE)
+	if (object->kind != OBJECT_FILE && !object->in_kernel)
 		return NULL;
 	if ((err = catalog_find(namer->catalog, namer->graph->counts, number, &source->binary)))
 		return err;
-	if (!source->binary && namer->missing++ < LISTED_MISSING)
+	/* perf names the kernel's code. */
+	if (!source->binary && !object->in_kernel && namer->missing++ < LISTED_MISSING)
 		account_note(
 			namer->account,
 			"no names for %s: it is missing, unreadable or rebuilt; name a copy with --binary or --debug-dir",
@@ -175,11 +176,11 @@ static struct error *add_sites(struct site_namer *namer, struct name_source *sou
 	struct position position = {};
 	struct error *err;
 
-	if (known) {
+	if (address != NO_ADDRESS && (err = find_symbol(namer, source, address, &key)))
+		return err;
+	if (known && !key.linkage_name) {
 		key.linkage_name = known->name;
 		key.start = window + place_offset(known->start);
-	} else if (address != NO_ADDRESS && (err = find_symbol(namer, source, address, &key))) {
-		return err;
 	}
 	/* Reading DWARF can take longer than all the rest. */
 	if (source->binary && !source->tried_debug_info &&

@@ -58,7 +58,12 @@ struct error *job_prepare(struct job *job, struct catalog *catalog)
 	/* One that was deleted may still be in perf's cache, once the recording gives its ID. */
 	if (!request->unsymbolized_profile && access(request->binary, F_OK) && errno == ENOENT)
 		return NULL;
-	return catalog_add(catalog, request->binary, request->debug_binary, &job->subject.binary);
+	err = catalog_add(catalog, request->binary, request->debug_binary, &job->subject.binary);
+	if (!err && request->kernel && job->subject.binary->image.kind == IMAGE_USER)
+		return error_usage(
+			"%s is neither a vmlinux nor a module; give --binary one of those, or say --kernel=0",
+			request->binary);
+	return err;
 }
 
 void job_destroy(struct job *job)
@@ -121,7 +126,7 @@ struct error *job_choose_object(struct job *job, struct catalog *catalog, bool b
 
 	if (!job->object)
 		return object_choose(subject, catalog, job->request->binary,
-				     job->request->debug_binary, by_branches);
+				     job->request->debug_binary, job->request->kernel, by_branches);
 	if (!vector_push(&subject->objects, (u64)job->object))
 		return &error_no_memory;
 	return catalog_require(catalog, subject->counts, job->object, NULL, &subject->binary);

@@ -111,6 +111,10 @@ static struct error *choose_named(struct subject *subject, struct census *census
 			"several recorded objects could be %s, and no build ID says which; give --binary the very file, "
 			"or choose a process with --pid:%s",
 			path, census_list(census));
+	if (match->in_kernel && !match->key.build_id.size)
+		message_warning(
+			"the recording has no build ID for %s, so %s may be another build; record with --buildid-mmap",
+			object_path(match), path);
 	if (file && !id.size && match->key.build_id.size)
 		message_warning(
 			"%s has no build ID, but the %s that ran had %s; it may be another build",
@@ -152,16 +156,55 @@ static struct error *choose_program(struct subject *subject, struct census *cens
 	return vector_push(&subject->objects, (u64)first->number) ? NULL : &error_no_memory;
 }
 
+static struct error *choose_kernel(struct subject *subject, struct census *census)
+{
+	vector_for_each(candidate, &census->candidates)
+		if (candidate->sampled && candidate->object->kind == OBJECT_KERNEL)
+			return vector_push(&subject->objects, (u64)candidate->number) ?
+				       NULL :
+				       &error_no_memory;
+	return error_failure(
+		"the kernel has no samples; record as root, with an event that ends in :k, or give --binary one of these:%s",
+		census_list(census));
+}
+
+/* Samples in the kernel are of no use unless the recording says where it lay. */
+static struct error *check_kernel_placed(const struct census *census)
+{
+	bool unplaced = false;
+
+	vector_for_each(candidate, &census->candidates) {
+		const struct object *object = candidate->object;
+
+		if (object->kind == OBJECT_KERNEL)
+			return NULL;
+		unplaced |= candidate->hits && object->in_kernel &&
+			    object->kind == OBJECT_ANONYMOUS && object_path(object)[0] == '[';
+	}
+	if (!unplaced)
+		return NULL;
+	return error_failure(
+		"there are samples in the kernel, but no mapping says where it was loaded; record as root, "
+		"with kernel.kptr_restrict below 2, and give a stream to perf profgen rather than to perf script");
+}
+
 struct error *object_choose(struct subject *subject, struct catalog *catalog, const char *path,
-			    const char *debug_path, bool by_branches)
+			    const char *debug_path, bool kernel, bool by_branches)
 {
 	struct census census __cleanup(census_deinit) = {};
 
 	if (!census_take(&census, subject, by_branches))
 		return &error_no_memory;
 
-	struct error *err =
-		path ? choose_named(subject, &census, path) : choose_program(subject, &census);
+	struct error *err;
+
+	if ((subject->binary ? subject->binary->image.kind == IMAGE_KERNEL : kernel) &&
+	    (err = check_kernel_placed(&census)))
+		return err;
+	if (path)
+		err = choose_named(subject, &census, path);
+	else
+		err = (kernel ? choose_kernel : choose_program)(subject, &census);
 
 	if (err || subject->binary)
 		return err;

@@ -35,6 +35,8 @@ const struct option_spec option_table[] = {
 	  PROFILE(OPTION_STRING, binary, ANY) },
 	{ "debug-binary", NULL, "FILE", "the file with its DWARF (default: searched for)",
 	  PROFILE(OPTION_STRING, debug_binary, ANY) },
+	{ "kernel", NULL, NULL, "it is vmlinux or a module (default: the recorded kernel)",
+	  PROFILE(OPTION_FLAG, kernel, ANY) },
 
 	HEADING("Each profile"),
 	{ "output", "o", "FILE", "where to write it; - is standard output",
@@ -121,7 +123,6 @@ const char *option_absence(const char *name)
 	} absent[] = {
 		{ " perfscript ps ", "we read the recording itself; give it with -i" },
 		{ " dwp ", "libdw 0.191 and later find BINARY.dwp by themselves" },
-		{ " kernel ", "kernel profiles are not supported" },
 		{ " compress-recursion csprof-max-cold-context-depth csprof-max-context-depth"
 		  " csprof-max-unsymbolized-context-depth csprof-merge-cold-context csspgo-preinliner"
 		  " gen-cs-nested-profile infer-missing-frames llvm-sample-profile load-function-from-symbol"

@@ -237,6 +237,7 @@ static struct error *start_request(struct options *options)
 	if (options->requests.count) {
 		request.binary = vector_last(&options->requests)->binary;
 		request.debug_binary = vector_last(&options->requests)->debug_binary;
+		request.kernel = vector_last(&options->requests)->kernel;
 	}
 	return vector_push(&options->requests, request) ? NULL : &error_no_memory;
 }

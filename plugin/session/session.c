@@ -101,6 +101,7 @@ struct error *session_init(struct session *session, const struct options *option
 	};
 	collector_init(&session->collector, &session->counts, &session->catalog, plan_source,
 		       session);
+	session->collector.translator.kernel.header_fd = &session->header_fd;
 	if ((err = counts_init(&session->counts)))
 		return err;
 	vector_for_each(request, &options->requests) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/catalog.h>
 #include <profgen/file_search.h>
+#include <profgen/kernel_image.h>
 #include <profgen/path.h>
 
 static const struct build_id any_build;
@@ -34,6 +35,24 @@ static enum likeness path_likeness(const char *recorded, const char *path, const
 	return UNRELATED;
 }
 
+/* The recording has no path for the kernel or a module. */
+static bool could_be_kernel_code(const struct object *object, const char *path)
+{
+	if (object->kind == OBJECT_MODULE) {
+		char *name __free = kernel_module_name(path);
+
+		return name && !strcmp(name, object_path(object));
+	}
+	if (object->kind != OBJECT_KERNEL)
+		return false;
+
+	struct elf_file *file = elf_file_try(path, &any_build);
+	bool is_kernel = file ? elf_file_is_kernel(file) : has_prefix(path_name(path), "vmlinux");
+
+	elf_file_close(file);
+	return is_kernel;
+}
+
 enum likeness object_likeness(const struct object *object, const char *path,
 			      const struct build_id *build_id)
 {
@@ -41,13 +60,14 @@ enum likeness object_likeness(const struct object *object, const char *path,
 
 	if (build_id_equal(&object->key.build_id, build_id))
 		return SAME_BUILD;
-	if (object->kind != OBJECT_FILE)
-		return UNRELATED;
+	if (object->kind == OBJECT_FILE) {
+		char *real __free = realpath(path, NULL);
 
-	char *real __free = realpath(path, NULL);
-
-	vector_for_each(recorded, &object->paths)
-		best = max(best, path_likeness(*recorded, path, real ?: path));
+		vector_for_each(recorded, &object->paths)
+			best = max(best, path_likeness(*recorded, path, real ?: path));
+	} else if (could_be_kernel_code(object, path)) {
+		best = SAME_NAME;
+	}
 	return best && build_id->size && object->key.build_id.size ? OTHER_BUILD : best;
 }
 
@@ -104,6 +124,8 @@ static struct elf_file *open_object(const struct catalog *catalog, const struct 
 {
 	struct elf_file *file = NULL;
 
+	if (object->kind == OBJECT_KERNEL)
+		return file_search_kernel(&object->key.build_id, catalog->debug_dirs);
 	vector_for_each(path, &object->paths)
 		if (!file && (*path)[0] == '/')
 			file = elf_file_try(*path, &object->key.build_id);
@@ -174,16 +196,20 @@ struct error *catalog_code(struct catalog *catalog, const struct counts *counts,
 static struct error *explain_missing(const struct object *object)
 {
 	struct elf_file *file = elf_file_try(object_path(object), &any_build);
+	struct build_id_text id = build_id_text(&object->key.build_id);
+	const char *id_text = object->key.build_id.size ? id.hex : "not recorded";
 	struct error *err;
 
 	if (file && file->build_id.size)
 		err = object_rebuilt_error(object, file);
+	else if (object->kind == OBJECT_KERNEL)
+		err = error_failure(
+			"cannot find the kernel's vmlinux (build ID %s); install its debug package, or name it with --binary",
+			id_text);
 	else
 		err = error_failure(
 			"cannot find the binary %s (build ID %s); name a copy with --binary",
-			object_path(object),
-			object->key.build_id.size ? build_id_text(&object->key.build_id).hex :
-						    "not recorded");
+			object_path(object), id_text);
 	elf_file_close(file);
 	return err;
 }

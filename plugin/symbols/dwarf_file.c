@@ -6,6 +6,7 @@
 
 #include <profgen/dwarf_file.h>
 #include <profgen/file_search.h>
+#include <profgen/module_loader.h>
 #include <profgen/path.h>
 
 #ifndef ELFCOMPRESS_ZSTD
@@ -108,17 +109,19 @@ static bool units_fit(struct cursor info)
 
 static struct error *open_dwarf(struct dwarf_file *dwarf)
 {
-	const struct elf_file *file = dwarf->file;
+	struct elf_file *file = dwarf->file;
+	struct error *err;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		GElf_Shdr header;
 		const char *name = elf_file_describe(file, section, &header);
-		struct error *err;
 
 		if (has_prefix(name, ".debug_") && header.sh_flags & SHF_COMPRESSED &&
 		    (err = prepare_section(dwarf, section, name, &header)))
 			return error_wrap(err, "cannot read %s of %s", name, file->path);
 	}
+	if (dwarf->relocatable && (err = module_relocate_dwarf(file)))
+		return err;
 	dwarf->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (!dwarf->dwarf)
 		return dwarf_file_error(dwarf);
@@ -180,6 +183,9 @@ struct error *dwarf_file_init(struct dwarf_file *dwarf, const struct image *imag
 			"%s has no debug info; build it with -g (for clang, -gline-tables-only -fdebug-info-for-profiling is enough), "
 			"or name its debug file with --debug-binary or --debug-dir",
 			path);
+	dwarf->relocatable = image->kind == IMAGE_MODULE;
+	if (dwarf->relocatable && (err = module_lay_out(dwarf->file, image->keeps_exit_code, NULL)))
+		return err;
 	return open_dwarf(dwarf) ?: open_supplement(dwarf, debug_dirs);
 }
 

@@ -17,9 +17,9 @@ MISSED = "br_misp_retired.all_branches:upp"
 LOAD_ADDRESS = 0x5555_0000_0000
 UNMAPPED = 0x7000_0000_0000
 
-RECORD_COMM, RECORD_FORK, RECORD_SAMPLE, RECORD_MMAP2 = 3, 7, 9, 10
+RECORD_MMAP, RECORD_COMM, RECORD_FORK, RECORD_SAMPLE, RECORD_MMAP2 = 1, 3, 7, 9, 10
 MISC_KERNEL, MISC_GUEST_KERNEL, MISC_GUEST_USER = 1, 4, 5
-MISC_COMM_EXEC, MISC_EXACT_IP = 1 << 13, 1 << 14
+MISC_COMM_EXEC, MISC_EXACT_IP, MISC_MMAP_BUILD_ID = 1 << 13, 1 << 14, 1 << 14
 CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
 FINISHED_ROUND = perfdata.record(perfdata.RECORD_FINISHED_ROUND)
 
@@ -41,7 +41,7 @@ class Recording:
         }
         self.first_event = next(iter(self.events.values()))
         self.records: list[bytes] = []
-        self.objects: list[str] = []
+        self.objects: list[str | tuple[str, str]] = []
         self.time = 10**9
         self._last_id = 1000
 
@@ -59,6 +59,15 @@ class Recording:
         thread = Thread(self, pid, pid)
         thread.exec(binary, at, comm)
         return thread
+
+    def map_kernel(self, name: str, start: int, size: int, offset: int = 0, build_id: str = "") -> None:
+        """The record that perf makes up for the kernel or a module; `build_id` as --buildid-mmap."""
+        kind, misc, body = RECORD_MMAP, MISC_KERNEL, struct.pack("<iI3Q", -1, 0, start, size, offset)
+        if build_id:
+            kind, misc = RECORD_MMAP2, misc | MISC_MMAP_BUILD_ID
+            body += struct.pack("<B3x20s8x", len(build_id) // 2, bytes.fromhex(build_id))
+        no_stamp = bytes(24 + 8 * self.first_event.cpu)
+        self.add(kind, misc, body + perfdata.padded(name, 8) + no_stamp)
 
     def write(self, path: Argument = "perf.data", build_ids: bool = True) -> Path:
         objects = dict.fromkeys(self.objects if build_ids else [])

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/kernel_image.h>
+#include <profgen/path.h>
+
+/* A table that has a section in a module, and lies between two symbols in vmlinux. */
+struct patch_table {
+	const char *section, *start, *stop;
+	size_t entry_size;
+	bool relative; /* an entry starts with a 32-bit distance to its site, not the address */
+};
+
+static const struct patch_table patch_tables[] = {
+	{ "__mcount_loc", "__start_mcount_loc", "__stop_mcount_loc", 8, false },
+	{ "__jump_table", "__start___jump_table", "__stop___jump_table", 16, true },
+};
+
+bool elf_file_is_kernel(const struct elf_file *file)
+{
+	GElf_Shdr text;
+
+	if (file->header.e_type == ET_REL || !gelf_getshdr(elf_file_section(file, ".text"), &text))
+		return false;
+	if (file->header.e_ident[EI_CLASS] == ELFCLASS64)
+		return text.sh_addr >> 63;
+	return text.sh_addr >> 31 && elf_file_section(file, ".init.text");
+}
+
+bool elf_file_is_module(const struct elf_file *file)
+{
+	return file->header.e_type == ET_REL && elf_file_section(file, ".modinfo");
+}
+
+char *kernel_module_name(const char *path)
+{
+	const char *file = path_name(path), *suffix = strstr(file, ".ko");
+	char *name = suffix ? path_format("[%.*s]", (int)(suffix - file), file) : strdup(file);
+
+	for (char *dash = name; dash && (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+/* The image's own table has only the symbols of code. */
+static u64 symbol_value(const struct image *image, const char *name, u64 otherwise)
+{
+	const struct elf_file *file = image->debug_file ?: image->executable;
+	Elf_Scn *section = elf_file_section(file, ".symtab");
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Shdr header;
+	GElf_Sym entry;
+
+	elf_file_describe(file, section, &header);
+	/* Global symbols come last. */
+	for (int i = (int)header.sh_info; gelf_getsym(data, i, &entry); i++)
+		if (!strcmp(elf_strptr(file->elf, header.sh_link, entry.st_name) ?: "", name))
+			return entry.st_value;
+	return otherwise;
+}
+
+static u64 section_address(const struct image *image, const char *name, u64 *size)
+{
+	GElf_Shdr header;
+
+	elf_file_describe(image->executable, elf_file_section(image->executable, name), &header);
+	*size = header.sh_size;
+	return header.sh_addr;
+}
+
+static bool count_from_text(struct image *image)
+{
+	u64 size, count = image->segments.count;
+	u64 text = symbol_value(image, "_text", image->segments.items[0].address);
+	u64 stext = symbol_value(image, "_stext", section_address(image, ".text", &size));
+
+	for (size_t i = 0; i < count; i++) {
+		struct segment again = image->segments.items[i];
+
+		image->segments.items[i].offset = again.address - text;
+		again.offset = again.address - stext + KERNEL_STEXT_OFFSET;
+		if (!vector_push(&image->segments, again))
+			return false;
+	}
+	return true;
+}
+
+static bool read_patch_table(struct image *image, const struct patch_table *table)
+{
+	u64 size, start = section_address(image, table->section, &size);
+
+	if (!size) {
+		start = symbol_value(image, table->start, 0);
+		size = symbol_value(image, table->stop, start) - start;
+	}
+
+	struct cursor entries = image_contents(image, start);
+
+	size = min(size, (u64)cursor_left(&entries));
+	for (u64 at = 0; at + table->entry_size <= size; at += table->entry_size) {
+		struct cursor entry = cursor_slice(&entries, table->entry_size);
+		u64 site = table->relative ? start + at + (s32)cursor_integer(&entry, sizeof(s32)) :
+					     cursor_integer(&entry, sizeof(u64));
+
+		if (!vector_push(&image->patch_sites, site))
+			return false;
+	}
+	return true;
+}
+
+static int address_order(const void *left, const void *right)
+{
+	return compare(*(const u64 *)left, *(const u64 *)right);
+}
+
+struct error *kernel_image_finish(struct image *image)
+{
+	if (image->kind == IMAGE_KERNEL && !count_from_text(image))
+		return &error_no_memory;
+	array_for_each(table, patch_tables)
+		if (image->executable->header.e_ident[EI_CLASS] == ELFCLASS64 &&
+		    !read_patch_table(image, table))
+			return &error_no_memory;
+	vector_sort(&image->patch_sites, address_order);
+	return NULL;
+}
+
+bool kernel_image_patches(const struct image *image, u64 address)
+{
+	const u64 *site = vector_find_last(&image->patch_sites, item, *item <= address);
+
+	return site && *site == address;
+}

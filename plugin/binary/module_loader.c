@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include <profgen/module_loader.h>
+#include <profgen/path.h>
+
+/* What the module imports: outside its code, but within reach of a branch. */
+#define IMPORT_ADDRESS 0x1000
+#define MAX_MODULE_SIZE (1ULL << 30)
+#define BRANCH26_MASK ((1U << 26) - 1)
+
+struct relocation_kind {
+	u16 machine;
+	u32 type;
+	u8 size; /* of the field */
+	enum {
+		ABSOLUTE,
+		RELATIVE,
+		BRANCH26
+	} form;
+};
+
+static const struct relocation_kind relocation_kinds[] = {
+	{ EM_X86_64, R_X86_64_NONE, 0, ABSOLUTE },
+	{ EM_X86_64, R_X86_64_64, 8, ABSOLUTE },
+	{ EM_X86_64, R_X86_64_32, 4, ABSOLUTE },
+	{ EM_X86_64, R_X86_64_32S, 4, ABSOLUTE },
+	{ EM_X86_64, R_X86_64_PC32, 4, RELATIVE },
+	{ EM_X86_64, R_X86_64_PLT32, 4, RELATIVE },
+	{ EM_X86_64, R_X86_64_PC64, 8, RELATIVE },
+	{ EM_AARCH64, R_AARCH64_NONE, 0, ABSOLUTE },
+	{ EM_AARCH64, R_AARCH64_ABS64, 8, ABSOLUTE },
+	{ EM_AARCH64, R_AARCH64_ABS32, 4, ABSOLUTE },
+	{ EM_AARCH64, R_AARCH64_PREL64, 8, RELATIVE },
+	{ EM_AARCH64, R_AARCH64_PREL32, 4, RELATIVE },
+	{ EM_AARCH64, R_AARCH64_CALL26, 4, BRANCH26 },
+	{ EM_AARCH64, R_AARCH64_JUMP26, 4, BRANCH26 },
+};
+
+static struct error *corrupt(const struct elf_file *file)
+{
+	return error_failure("the module %s is corrupt; copy or build it again", file->path);
+}
+
+bool module_keeps_exit_code(const struct elf_file *module)
+{
+	struct cursor info = elf_file_contents(module, elf_file_section(module, ".modinfo"));
+	const char flag[] = " mod_unload ";
+
+	return info.at && memmem(info.at, cursor_left(&info), flag, strlen(flag));
+}
+
+static bool place_section(Elf_Scn *section, GElf_Shdr *header, u64 *size)
+{
+	u64 alignment = header->sh_addralign ?: 1;
+
+	if (alignment > MAX_MODULE_SIZE || header->sh_size > MAX_MODULE_SIZE)
+		return false;
+	*size = (*size + alignment - 1) / alignment * alignment;
+	header->sh_addr = MODULE_BASE + *size;
+	*size += header->sh_size;
+	return *size <= MAX_MODULE_SIZE && gelf_update_shdr(section, header);
+}
+
+/* Places either the code that stays loaded, in the order of the file, or all the rest. */
+static bool place_sections(struct elf_file *file, bool keeps_exit, bool resident, u64 *size)
+{
+	bool past_stubs = false;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		GElf_Shdr header;
+		const char *name = elf_file_describe(file, section, &header);
+
+		/* The loader chooses the size of these, so what follows them could be anywhere. */
+		past_stubs |= !strcmp(name, ".plt") || !strcmp(name, ".text.ftrace_trampoline");
+
+		bool stays = header.sh_flags & SHF_EXECINSTR && !past_stubs &&
+			     !has_prefix(name, ".init") &&
+			     (keeps_exit || !has_prefix(name, ".exit"));
+
+		if (header.sh_flags & SHF_ALLOC && stays == resident &&
+		    !place_section(section, &header, size))
+			return false;
+	}
+	return true;
+}
+
+struct error *module_lay_out(struct elf_file *file, bool keeps_exit, u64 *code_size)
+{
+	u64 size = 0;
+
+	if ((file->header.e_machine != EM_X86_64 && file->header.e_machine != EM_AARCH64) ||
+	    file->header.e_ident[EI_DATA] != ELFDATA2LSB)
+		return error_failure(
+			"cannot load the module %s (ELF machine %d); only x86-64 and little-endian AArch64 are supported",
+			file->path, file->header.e_machine);
+	if (!place_sections(file, keeps_exit, true, &size))
+		return corrupt(file);
+	if (code_size)
+		*code_size = size;
+	return place_sections(file, keeps_exit, false, &size) ? NULL : corrupt(file);
+}
+
+static const struct relocation_kind *kind_of(const struct elf_file *file, u32 type)
+{
+	array_for_each(kind, relocation_kinds)
+		if (kind->machine == file->header.e_machine && kind->type == type)
+			return kind;
+	return NULL;
+}
+
+static u64 symbol_address(const struct elf_file *file, const GElf_Sym *symbol)
+{
+	GElf_Shdr header;
+
+	if (symbol->st_shndx == SHN_UNDEF)
+		return IMPORT_ADDRESS;
+	return symbol->st_value + (gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &header) ?
+					   header.sh_addr :
+					   0);
+}
+
+static void store(u8 *field, const struct relocation_kind *kind, u64 value)
+{
+	if (kind->form == BRANCH26)
+		value = ((u32)field[3] << 24 & ~BRANCH26_MASK) | (value >> 2 & BRANCH26_MASK);
+	for (int i = 0; i < kind->size; i++)
+		field[i] = value >> 8 * i;
+}
+
+static struct error *relocate_section(struct elf_file *file, Elf_Scn *list, const GElf_Shdr *header,
+				      const GElf_Shdr *target)
+{
+	Elf_Data *entries = elf_getdata(list, NULL);
+	Elf_Data *symbols = elf_getdata(elf_getscn(file->elf, header->sh_link), NULL);
+	Elf_Data *data = elf_getdata(elf_getscn(file->elf, header->sh_info), NULL);
+	GElf_Rela entry;
+	GElf_Sym symbol;
+
+	if (!entries || !data)
+		return corrupt(file);
+	for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
+		const struct relocation_kind *kind = kind_of(file, GELF_R_TYPE(entry.r_info));
+
+		/* In code, the other kinds lead to data. */
+		if (!kind && target->sh_flags & SHF_ALLOC)
+			continue;
+		if (!kind)
+			return error_failure(
+				"the debug info of %s has a relocation of type %u, which we cannot apply",
+				file->path, (u32)GELF_R_TYPE(entry.r_info));
+		if (!gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) ||
+		    saturating_add(entry.r_offset, kind->size) > data->d_size)
+			return corrupt(file);
+		store((u8 *)data->d_buf + entry.r_offset, kind,
+		      symbol_address(file, &symbol) + entry.r_addend -
+			      (kind->form != ABSOLUTE ? target->sh_addr + entry.r_offset : 0));
+	}
+	return NULL;
+}
+
+static struct error *relocate(struct elf_file *file, bool dwarf)
+{
+	for (Elf_Scn *list = NULL; (list = elf_nextscn(file->elf, list));) {
+		GElf_Shdr header, target;
+		struct error *err;
+
+		if (!gelf_getshdr(list, &header) || header.sh_type != SHT_RELA)
+			continue;
+
+		const char *name =
+			elf_file_describe(file, elf_getscn(file->elf, header.sh_info), &target);
+
+		if (dwarf && has_prefix(name, ".zdebug_"))
+			return error_failure(
+				"cannot relocate %s of %s; unpack it with objcopy --decompress-debug-sections",
+				name, file->path);
+		if (target.sh_type == SHT_PROGBITS &&
+		    (dwarf ? has_prefix(name, ".debug_") : target.sh_flags & SHF_ALLOC) &&
+		    (err = relocate_section(file, list, &header, &target)))
+			return err;
+	}
+	return NULL;
+}
+
+struct error *module_relocate_code(struct elf_file *file)
+{
+	return relocate(file, false);
+}
+
+struct error *module_relocate_dwarf(struct elf_file *file)
+{
+	return relocate(file, true);
+}
