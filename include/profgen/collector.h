@@ -62,9 +62,14 @@ void collector_init(struct collector *collector, struct counts *counts, struct c
 		    source_planner *plan, void *owner);
 void collector_deinit(struct collector *collector);
 
-/* Call for every sample, with just its event. @wanted tells whether to go on to collector_add(). */
+/*
+ * Call for every sample, with just its event. @wanted tells whether to go on to collector_add().
+ * @parts has the PERF_SAMPLE_ bits of the stacks that the sample holds: those that perf adds from a
+ * trace, with --itrace=L or G, do not show in @attr.
+ */
 __must_check struct error *collector_see(struct collector *collector, const char *event,
-					 const struct perf_event_attr *attr, bool *wanted);
+					 const struct perf_event_attr *attr, u64 parts,
+					 bool *wanted);
 
 /* Counts the sample that collector_see() was last told of. */
 __must_check struct error *collector_add(struct collector *collector, const struct sample *sample);

@@ -44,12 +44,11 @@ static u32 branch_traits(u64 filter)
 	return EVENT_BRANCH_STACK;
 }
 
-static u32 traits_of(const struct perf_event_attr *attr)
+static u32 traits_of(const struct perf_event_attr *attr, u64 parts)
 {
-	return (attr->sample_type & PERF_SAMPLE_BRANCH_STACK ?
-			branch_traits(attr->branch_sample_type) :
-			0) |
-	       (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? EVENT_CALL_CHAIN : 0) |
+	parts |= attr->sample_type;
+	return (parts & PERF_SAMPLE_BRANCH_STACK ? branch_traits(attr->branch_sample_type) : 0) |
+	       (parts & PERF_SAMPLE_CALLCHAIN ? EVENT_CALL_CHAIN : 0) |
 	       (attr->build_id ? EVENT_MAPPINGS_HAVE_BUILD_IDS : 0);
 }
 
@@ -66,14 +65,14 @@ struct error *source_select(struct source *source, const char *filter, const cha
 	return selector_init(vector_last(&source->selectors), selection, source->event, tracing);
 }
 
-static struct error *add_source(struct collector *collector, struct source *source)
+static struct error *add_source(struct collector *collector, struct source *source, u64 parts)
 {
 	const struct perf_event_attr *attr = source->key.attr;
 	struct event *event = source->event = counts_add_event(collector->counts, source->key.name);
 
 	if (!event)
 		return &error_no_memory;
-	event->traits |= traits_of(attr);
+	event->traits |= traits_of(attr, parts);
 	event->type = attr->type;
 	event->config = attr->config;
 	event->precision = attr->precise_ip;
@@ -81,7 +80,7 @@ static struct error *add_source(struct collector *collector, struct source *sour
 }
 
 struct error *collector_see(struct collector *collector, const char *event,
-			    const struct perf_event_attr *attr, bool *wanted)
+			    const struct perf_event_attr *attr, u64 parts, bool *wanted)
 {
 	struct source *source = collector->source;
 	struct source_key key = { event, attr };
@@ -91,7 +90,7 @@ struct error *collector_see(struct collector *collector, const char *event,
 		source = collector->source = table_get(&collector->sources, &key);
 	if (!source)
 		return &error_no_memory;
-	if (!source->event && (err = add_source(collector, source)))
+	if (!source->event && (err = add_source(collector, source, parts)))
 		return err;
 	source->event->seen++;
 	*wanted = source->needs;

@@ -142,6 +142,12 @@ int stop(void *data, void *ctx __unused)
 	return 0;
 }
 
+static u64 parts_of(const struct perf_dlfilter_sample *sample)
+{
+	return (sample->brstack ? PERF_SAMPLE_BRANCH_STACK : 0) |
+	       (sample->raw_callchain ? PERF_SAMPLE_CALLCHAIN : 0);
+}
+
 int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
 	struct plugin *plugin = data;
@@ -155,7 +161,7 @@ int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, vo
 	if (!plugin->error)
 		plugin->error =
 			collector_see(&plugin->session.collector, sample->event ?: "unknown",
-				      perf_dlfilter_fns.attr(ctx), &wanted);
+				      perf_dlfilter_fns.attr(ctx), parts_of(sample), &wanted);
 	if (plugin->error)
 		return -ECANCELED;
 	return wanted ? 0 : CONSUMED;

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Branch stacks that perf makes from a hardware trace, here one of Intel PT."""
+
+import struct
+
+import perfdata
+from support.profiles import heads, hits
+from support.recording import TAKEN, Recording, Thread
+
+RECORD_AUXTRACE_INFO, RECORD_AUXTRACE = 70, 71
+INTEL_PT = 1
+RAW_PMU = 4  # the type of the event TAKEN, which stands in for the tracer
+SYNCHRONIZE = b"\x02\x82" * 8 + b"\x99\x01" + b"\x02\x23"  # PSB, 64-bit mode, PSBEND
+TIP, TIP_ENABLE, TIP_DISABLE = 0x0D, 0x11, 0x01
+
+
+def packet(kind: int, ip: int) -> bytes:
+    whole_address = 6 << 5
+    return struct.pack("<BQ", kind | whole_address, ip)
+
+
+def traced(binary) -> Thread:
+    """A process in a recording with a trace that has no timestamps."""
+    recording = Recording(TAKEN, "cycles:u", lbr=False)
+    info = struct.pack("<II10Q", INTEL_PT, 0, RAW_PMU, *[0] * 9)
+    recording.add(RECORD_AUXTRACE_INFO, 0, info)
+    return recording.start(binary)
+
+
+def test_samples_made_from_a_trace_give_an_execution_profile(profgen, leaves):
+    thread = traced(leaves)
+    bias = thread.program.bias
+    calls = [i for i in leaves.body("main") if i.is_call]
+    # Only the returns need packets. The last call is never made, as main starts again.
+    lap = packet(TIP, bias + calls[0].address + calls[0].size) + packet(TIP, bias + calls[0].address)
+    trace = SYNCHRONIZE + packet(TIP_ENABLE, thread.program.address("main")) + lap * 100
+    trace += bytes([TIP_DISABLE])
+    trace += bytes(-len(trace) % 8)
+    header = struct.pack("<3QIIiI", len(trace), 0, 0, 0, thread.tid, -1, 0)
+    thread.recording.records.append(perfdata.record(RECORD_AUXTRACE, 0, header) + trace)
+    thread.recording.write()
+
+    done = profgen.succeeds("--binary", leaves, "--itrace=i20il16", "--format=text")
+    entered = heads(done.stdout.decode())
+    assert "estimated" not in done.stderr
+    assert entered["alpha"] >= 95 and abs(entered["alpha"] - entered["beta"]) <= 2
+    assert "delta" not in entered
+
+
+def test_stacks_added_to_ordinary_samples_are_noticed(profgen, leaves):
+    """With L, perf gives each sample a stack, but leaves the event's attributes as recorded."""
+    thread = traced(leaves)
+    thread.sample(thread.program.address("alpha"), event="cycles:u", times=7)
+    thread.recording.write()
+
+    assert "7 dropped (100.0%): the branch stack is empty" in profgen.fails(leaves, "--itrace=L")
+    assert hits(profgen.text(leaves, "--itrace=L", "--leading-ip-only")) == {"alpha": 7}
