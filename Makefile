@@ -36,6 +36,9 @@ $(UNIT_TESTS): $(O)/unit/%: $(O)/tests/unit/%.o $(CORE_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
+$(O)/listing: $(O)/tests/tools/listing.o $(CORE_OBJECTS)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
@@ -48,7 +51,7 @@ $(O)/flamegraph_script.c: plugin/formats/flamegraph.js Makefile
 $(O)/flamegraph_script.o: $(O)/flamegraph_script.c
 	$(CC) $(ALL_CFLAGS) -c -o $@ $<
 
-unit: $(UNIT_TESTS)
+unit: $(UNIT_TESTS) $(O)/listing
 
 sanitized:
 	$(MAKE) O=$(O)/sanitized WERROR=1 all unit \
@@ -71,4 +74,4 @@ clean:
 .PHONY: all unit sanitized check check-gcc bench clean
 .DELETE_ON_ERROR:
 
--include $(wildcard $(O)/plugin/*/*.d $(O)/tests/unit/*.d)
+-include $(wildcard $(O)/plugin/*/*.d $(O)/tests/*/*.d)

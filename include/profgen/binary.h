@@ -40,6 +40,9 @@ void binary_preload(struct binary *binary);
 __must_check struct error *binary_code(struct binary *binary, struct code **code);
 __must_check struct error *binary_debug_info(struct binary *binary, struct debug_info **info);
 
+/* As binary_code(), but an architecture with no decoder is no error; see code.h. */
+__must_check struct error *binary_code_or_bytes(struct binary *binary, struct code **code);
+
 static inline const char *binary_path(const struct binary *binary)
 {
 	return binary->image.executable->path;

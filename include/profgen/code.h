@@ -3,6 +3,9 @@
  * The instructions of an image, decoded on demand from each symbol to the next, as llvm-profgen
  * does: an address that is not the start of one of them is "external", and so is the PLT.
  *
+ * On an architecture with no decoder, each byte stands for a plain instruction. That is enough to
+ * place sampled IPs, and for nothing else.
+ *
  * Instructions last as long as the struct code. When memory runs out, look-ups find nothing and
  * `failed` is set; check it before trusting a result.
  */
@@ -34,7 +37,10 @@ struct code {
 __must_check struct error *code_init(struct code *code, const struct image *image);
 void code_deinit(struct code *code);
 
-/* Decodes whatever is at @address, with no regard to symbols. False if that is no instruction. */
+/* An error if the architecture has no decoder. */
+__must_check struct error *code_check_decodable(const struct code *code);
+
+/* Decodes whatever is at @address, in a span or not. False if that is no instruction. */
 bool code_decode(const struct code *code, u64 address, struct instruction *insn);
 
 /* The decoded span that holds @address, or NULL. */

@@ -27,7 +27,7 @@ enum instruction_work {
 	WORK_UNBOUNDED, /* a repeated string operation, a system call, a pause */
 };
 
-/* The part that an instruction may play in a jump through a table. */
+/* The part that an instruction may play in an x86 jump through a table. */
 enum table_role {
 	TABLE_NONE,
 	TABLE_ADDRESS,	    /* puts the address at `reach` in `table_register` */
@@ -51,7 +51,7 @@ _Static_assert(sizeof(struct instruction) == 16, "large binaries have millions")
 /* Given the address, fills in the rest. On bytes that are no instruction, sets how many to skip. */
 typedef bool instruction_decoder(const u8 *bytes, size_t size, struct instruction *insn);
 
-instruction_decoder x86_64_decode, i386_decode;
+instruction_decoder x86_64_decode, i386_decode, aarch64_decode;
 
 static inline u64 instruction_end(const struct instruction *insn)
 {

@@ -12,8 +12,15 @@ struct symbol {
 	u8 type, binding; /* STT_ and STB_ values */
 };
 
+/* Arm and RISC-V say where code and data begin with symbols such as $x and $d. */
+struct mapping_symbol {
+	u64 address;
+	bool is_data;
+};
+
 struct symbol_table {
-	VECTOR(struct symbol) symbols;
+	VECTOR(struct symbol) symbols; /* without the mapping symbols */
+	VECTOR(struct mapping_symbol) mapping;
 	bool complete;		/* from .symtab, not just the exported ones */
 	bool fs_discriminators; /* LLVM's mark that it used flow-sensitive discriminators */
 };
@@ -26,5 +33,8 @@ void symbol_table_deinit(struct symbol_table *table);
 
 /* The index of the first symbol at or after @address. */
 size_t symbol_table_from(const struct symbol_table *table, u64 address);
+
+/* Whether @address, in the section that starts at @section, is marked as data. */
+bool symbol_table_is_data(const struct symbol_table *table, u64 section, u64 address);
 
 #endif

@@ -2,6 +2,12 @@
 #include <profgen/code.h>
 #include <profgen/path.h>
 
+static bool take_byte(const u8 *bytes __unused, size_t size __unused, struct instruction *insn)
+{
+	insn->size = 1;
+	return true;
+}
+
 static instruction_decoder *decoder_for(const struct elf_file *file)
 {
 	switch (file->header.e_machine) {
@@ -9,8 +15,10 @@ static instruction_decoder *decoder_for(const struct elf_file *file)
 		return x86_64_decode;
 	case EM_386:
 		return i386_decode;
+	case EM_AARCH64:
+		return aarch64_decode;
 	default:
-		return NULL;
+		return take_byte;
 	}
 }
 
@@ -46,14 +54,22 @@ static bool add_section(struct code *code, const struct code_section *section)
 struct error *code_init(struct code *code, const struct image *image)
 {
 	*code = (struct code){ .image = image, .decode = decoder_for(image->executable) };
-	if (!code->decode)
-		return error_failure(
-			"cannot decode the instructions of %s (ELF machine %d); only x86 is supported",
-			image->executable->path, image->executable->header.e_machine);
 	vector_for_each(section, &image->sections)
 		if (!add_section(code, section))
 			return &error_no_memory;
 	return NULL;
+}
+
+struct error *code_check_decodable(const struct code *code)
+{
+	const struct elf_file *file = code->image->executable;
+
+	if (code->decode != take_byte)
+		return NULL;
+	return error_failure(
+		"cannot decode the instructions of %s (ELF machine %d), as an execution profile needs; "
+		"only x86 and AArch64 are decoded. --leading-ip-only and the views work without that",
+		file->path, file->header.e_machine);
 }
 
 void code_deinit(struct code *code)
@@ -68,7 +84,7 @@ bool code_decode(const struct code *code, u64 address, struct instruction *insn)
 	const struct code_section *section = image_section(code->image, address);
 
 	*insn = (struct instruction){ .address = address, .size = 1 };
-	if (!section)
+	if (!section || symbol_table_is_data(&code->image->symbols, section->address, address))
 		return false;
 
 	u64 offset = address - section->address;

@@ -190,8 +190,7 @@ struct cursor image_contents(const struct image *image, u64 address)
 
 static bool names_code(const struct symbol *symbol)
 {
-	/* Arm marks code and data with symbols called $x and $d. */
-	return symbol->type != STT_SECTION && symbol->name[0] && symbol->name[0] != '$';
+	return symbol->type != STT_SECTION && symbol->name[0];
 }
 
 static bool is_better_alias(const struct symbol *a, const struct symbol *b)

@@ -1,19 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/jump_table.h>
+#include <profgen/dispatch.h>
 
 /* Instructions from the load of an entry to the jump, which the scheduler may have put between. */
 #define MAX_LOAD_DISTANCE 12
 #define MAX_ENTRIES_PER_INSTRUCTION 64
 
-struct dispatch {
-	u64 jump, table;
-	bool relative;
-};
-
 struct reader {
 	const struct image *image;
 	const span_vector *spans;
-	VECTOR(struct dispatch) dispatches;
+	dispatch_vector dispatches;
 	u64_vector starts; /* of all that the function refers to; a table ends at the next */
 	u64 registers[TABLE_REGISTERS]; /* the table last put in each, or 0 */
 	size_t budget;			/* of entries */
@@ -32,18 +27,12 @@ static const struct instruction *spans_instruction(const span_vector *spans, u64
 static u64 next_target(const struct reader *reader, const struct dispatch *dispatch,
 		       struct cursor *entries)
 {
-	bool wide = !dispatch->relative &&
-		    reader->image->executable->header.e_ident[EI_CLASS] == ELFCLASS64;
-	size_t size = wide ? sizeof(u64) : sizeof(u32);
-	u64 target = 0;
-
-	if (cursor_left(entries) < size)
+	if (cursor_left(entries) < dispatch->entry_size)
 		return NO_ADDRESS;
-	for (size_t i = 0; i < size; i++)
-		target |= (u64)*entries->at++ << 8 * i;
-	if (dispatch->relative)
-		target = dispatch->table + (s32)target;
 
+	u64 entry = cursor_integer(entries, dispatch->entry_size);
+	u64 sign = (u64)dispatch->is_signed << (8 * dispatch->entry_size - 1);
+	u64 target = dispatch->base + (((entry ^ sign) - sign) << dispatch->shift);
 	const struct code_span **span =
 		vector_find_last(reader->spans, item, (*item)->start <= target);
 
@@ -51,12 +40,27 @@ static u64 next_target(const struct reader *reader, const struct dispatch *dispa
 	return span && target <= (*span)->end ? target : NO_ADDRESS;
 }
 
+static struct dispatch offset_table(u64 address)
+{
+	return (struct dispatch){
+		.table = address, .base = address, .entry_size = sizeof(s32), .is_signed = true
+	};
+}
+
+static struct dispatch pointer_table(const struct reader *reader, u64 address)
+{
+	bool wide = reader->image->executable->header.e_ident[EI_CLASS] == ELFCLASS64;
+
+	return (struct dispatch){ .table = address,
+				  .entry_size = wide ? sizeof(u64) : sizeof(u32) };
+}
+
 static bool is_offset_table(const struct reader *reader, u64 address)
 {
 	struct cursor entries = image_contents(reader->image, address);
+	struct dispatch dispatch = offset_table(address);
 
-	return next_target(reader, &(struct dispatch){ .table = address, .relative = true },
-			   &entries) != NO_ADDRESS;
+	return next_target(reader, &dispatch, &entries) != NO_ADDRESS;
 }
 
 /* A table's address is often loaded outside a loop, so registers are followed across blocks. */
@@ -71,10 +75,9 @@ static bool find_dispatches(struct reader *reader, const struct code_span *span)
 				reader->registers[insn->table_register] = instruction_target(insn);
 		} else if (insn->table_role != TABLE_NONE) {
 			load = insn;
-			dispatch.relative = insn->table_role == TABLE_LOAD_OFFSET;
-			dispatch.table = dispatch.relative ?
-						 reader->registers[insn->table_register] :
-						 instruction_target(insn);
+			dispatch = insn->table_role == TABLE_LOAD_OFFSET ?
+					   offset_table(reader->registers[insn->table_register]) :
+					   pointer_table(reader, instruction_target(insn));
 		}
 		if ((insn->table_role == TABLE_ADDRESS || insn->table_role == TABLE_LOAD_POINTER) &&
 		    !vector_push(&reader->starts, instruction_target(insn)))
@@ -98,6 +101,8 @@ static bool read_table(struct reader *reader, const struct dispatch *dispatch, j
 	if (next < reader->starts.count &&
 	    reader->starts.items[next] - dispatch->table < cursor_left(&entries))
 		entries.end = entries.at + (reader->starts.items[next] - dispatch->table);
+	if (dispatch->count && (u64)dispatch->count * dispatch->entry_size < cursor_left(&entries))
+		entries.end = entries.at + (size_t)dispatch->count * dispatch->entry_size;
 	for (u64 target;
 	     reader->budget && (target = next_target(reader, dispatch, &entries)) != NO_ADDRESS;
 	     reader->budget--)
@@ -119,17 +124,33 @@ static bool has_indirect_jump(const span_vector *spans)
 	return false;
 }
 
+static bool find_all_dispatches(struct reader *reader)
+{
+	if (reader->image->executable->header.e_machine != EM_AARCH64) {
+		vector_for_each(span, reader->spans)
+			if (!find_dispatches(reader, *span))
+				return false;
+		return true;
+	}
+	if (!aarch64_find_dispatches(reader->image, reader->spans, &reader->dispatches))
+		return false;
+	vector_for_each(dispatch, &reader->dispatches)
+		if (!vector_push(&reader->starts, dispatch->table))
+			return false;
+	return true;
+}
+
 bool jump_tables_read(const struct image *image, const span_vector *spans, jump_vector *jumps)
 {
 	struct reader reader = { .image = image, .spans = spans };
-	bool ok = true;
 
-	if (!has_indirect_jump(spans))
+	if (!has_indirect_jump(spans) || image->executable->header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return true;
-	vector_for_each(span, spans) {
+	vector_for_each(span, spans)
 		reader.budget += (*span)->count * MAX_ENTRIES_PER_INSTRUCTION;
-		ok = ok && find_dispatches(&reader, *span);
-	}
+
+	bool ok = find_all_dispatches(&reader);
+
 	u64_vector_make_set(&reader.starts);
 	vector_for_each(dispatch, &reader.dispatches)
 		ok = ok && read_table(&reader, dispatch, jumps);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/aarch64.h>
 #include <profgen/path.h>
 #include <profgen/plt.h>
 
 #define STUB_SIZE 16
 #define SHORT_STUB_SIZE 8
+#define AARCH64_LONG_STUB_SIZE 24
+#define AARCH64_LANDING_PAD 0xd503245f /* bti c */
 
 void plt_deinit(struct plt *plt)
 {
@@ -65,25 +68,8 @@ static u64 x86_64_slot(struct cursor stub, u64 address)
 	return address + end + (s32)cursor_integer(&stub, 4);
 }
 
-/* `adrp x16, PAGE` and `ldr x17, [x16, OFFSET]`, perhaps after a landing pad. */
-static u64 aarch64_slot(struct cursor stub, u64 address)
-{
-	for (; cursor_left(&stub) >= 8; address += 4) {
-		u32 adrp = cursor_integer(&stub, 4);
-
-		if ((adrp & 0x9f00001f) != 0x90000010)
-			continue;
-
-		s64 pages = (s32)((adrp >> 5 << 2 | (adrp >> 29 & 3)) << 11) >> 11;
-
-		return (address & ~0xfffULL) + pages * 4096 +
-		       (cursor_integer(&stub, 4) >> 10 & 0xfff) * 8;
-	}
-	return 0;
-}
-
 /* A short stub is the jump and a two-byte nop. In a static program, the header does not tell. */
-static u64 stub_size(const struct code_section *section)
+static u64 x86_64_stub_size(const struct code_section *section)
 {
 	bool is_short = section->size >= SHORT_STUB_SIZE &&
 			!memcmp(section->bytes, "\xff\x25", 2) &&
@@ -93,6 +79,53 @@ static u64 stub_size(const struct code_section *section)
 			  !memcmp(section->bytes, "\xf2\xff\x25", 3) && section->bytes[7] == 0x90;
 
 	return is_short || is_bounded ? SHORT_STUB_SIZE : STUB_SIZE;
+}
+
+/* Each gives the extent of the stub around @offset, and returns the address of its slot or 0. */
+static u64 x86_64_stub(const struct code_section *section, u64 offset, struct symbol *stub)
+{
+	stub->size = x86_64_stub_size(section);
+	offset -= offset % stub->size;
+	stub->address = section->address + offset;
+	return x86_64_slot(
+		cursor_over(section->bytes + offset, min(stub->size, section->size - offset)),
+		stub->address);
+}
+
+static u32 word_at(const struct code_section *section, u64 offset)
+{
+	return offset < section->size && section->size - offset >= AARCH64_WORD ?
+		       aarch64_word(section->bytes + offset) :
+		       0;
+}
+
+/* If a stub starts at @offset, the offset of its `adrp x16`; else NO_ADDRESS. */
+static u64 aarch64_stub_page(const struct code_section *section, u64 offset)
+{
+	if (word_at(section, offset - AARCH64_WORD) == AARCH64_LANDING_PAD)
+		return NO_ADDRESS;
+	if (word_at(section, offset) == AARCH64_LANDING_PAD)
+		offset += AARCH64_WORD;
+	return (word_at(section, offset) & 0x9f00001f) == 0x90000010 ? offset : NO_ADDRESS;
+}
+
+/* Branch protection makes stubs longer, so they are found by `adrp x16` and `ldr x17, [x16, N]`. */
+static u64 aarch64_stub(const struct code_section *section, u64 offset, struct symbol *stub)
+{
+	u64 start = offset - offset % AARCH64_WORD, page;
+
+	*stub = (struct symbol){ .address = section->address + start, .size = AARCH64_WORD };
+	while ((page = aarch64_stub_page(section, start)) == NO_ADDRESS) {
+		if (!start || offset - start >= AARCH64_LONG_STUB_SIZE - AARCH64_WORD)
+			return 0;
+		start -= AARCH64_WORD;
+	}
+	stub->address = section->address + start;
+	while (stub->size < min((u64)AARCH64_LONG_STUB_SIZE, section->size - start) &&
+	       aarch64_stub_page(section, start + stub->size) == NO_ADDRESS)
+		stub->size += AARCH64_WORD;
+	return aarch64_adr_value(word_at(section, page), section->address + page) +
+	       aarch64_field(word_at(section, page + AARCH64_WORD), 10, 12) * sizeof(u64);
 }
 
 struct error *plt_find(struct plt *plt, const struct image *image, u64 address, struct symbol *stub)
@@ -110,15 +143,9 @@ struct error *plt_find(struct plt *plt, const struct image *image, u64 address, 
 		vector_sort(&plt->slots, u64_order);
 		plt->loaded = true;
 	}
-	stub->size = stub_size(section);
 
-	u64 offset = (address - section->address) / stub->size * stub->size;
-	struct cursor bytes =
-		cursor_over(section->bytes + offset, min(stub->size, section->size - offset));
-
-	stub->address = section->address + offset;
-
-	u64 wanted = (machine == EM_X86_64 ? x86_64_slot : aarch64_slot)(bytes, stub->address);
+	u64 wanted = (machine == EM_X86_64 ? x86_64_stub : aarch64_stub)(
+		section, address - section->address, stub);
 	const struct plt_slot *slot = vector_find_last(&plt->slots, item, item->address <= wanted);
 
 	stub->name = slot && slot->address == wanted ? slot->name : NULL;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/path.h>
 #include <profgen/symbol_table.h>
 
 static int symbol_order(const void *left, const void *right)
@@ -6,6 +7,32 @@ static int symbol_order(const void *left, const void *right)
 	const struct symbol *a = left, *b = right;
 
 	return compare(a->address, b->address) ?: strcmp(a->name, b->name);
+}
+
+/* Empty data before code has the code's address, so code comes last. */
+static int mapping_order(const void *left, const void *right)
+{
+	const struct mapping_symbol *a = left, *b = right;
+
+	return compare(a->address, b->address) ?: compare(b->is_data, a->is_data);
+}
+
+static bool add_symbol(struct symbol_table *table, int machine, struct symbol symbol)
+{
+	bool is_label = symbol.type == STT_NOTYPE && symbol.binding == STB_LOCAL;
+
+	if (is_label && symbol.name[0] == '$' &&
+	    (machine == EM_AARCH64 || machine == EM_ARM || machine == EM_RISCV))
+		return vector_push(
+			&table->mapping,
+			(struct mapping_symbol){ symbol.address, symbol.name[1] == 'd' });
+	/* The assembler's own labels are kept there for the linker's relaxation. */
+	if (is_label && machine == EM_RISCV && has_prefix(symbol.name, ".L"))
+		return true;
+	/* The lowest bit says that a function is Thumb code. */
+	if (machine == EM_ARM && (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC))
+		symbol.address &= ~1ULL;
+	return vector_push(&table->symbols, symbol);
 }
 
 static struct error *read_symbols(struct symbol_table *table, const struct elf_file *file,
@@ -34,10 +61,11 @@ static struct error *read_symbols(struct symbol_table *table, const struct elf_f
 		if (!(home.sh_flags & SHF_EXECINSTR))
 			table->fs_discriminators |=
 				!strcmp(symbol.name, "__llvm_fs_discriminator__");
-		else if (!vector_push(&table->symbols, symbol))
+		else if (!add_symbol(table, file->header.e_machine, symbol))
 			return &error_no_memory;
 	}
 	vector_sort(&table->symbols, symbol_order);
+	vector_sort(&table->mapping, mapping_order);
 	return NULL;
 }
 
@@ -56,6 +84,15 @@ struct error *symbol_table_init(struct symbol_table *table, const struct elf_fil
 void symbol_table_deinit(struct symbol_table *table)
 {
 	vector_deinit(&table->symbols);
+	vector_deinit(&table->mapping);
+}
+
+bool symbol_table_is_data(const struct symbol_table *table, u64 section, u64 address)
+{
+	const struct mapping_symbol *mark =
+		vector_find_last(&table->mapping, item, item->address <= address);
+
+	return mark && mark->is_data && mark->address >= section;
 }
 
 size_t symbol_table_from(const struct symbol_table *table, u64 address)

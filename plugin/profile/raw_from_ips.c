@@ -6,7 +6,7 @@ struct error *raw_profile_from_ips(struct raw_profile *raw, const struct subject
 {
 	u64 elsewhere = 0, external = 0;
 	struct code *code;
-	struct error *err = binary_code(subject->binary, &code);
+	struct error *err = binary_code_or_bytes(subject->binary, &code);
 
 	if (err)
 		return err;

@@ -259,7 +259,8 @@ struct error *symbolize(const struct raw_profile *raw, struct binary *binary,
 	struct error *err;
 
 	*coverage = (struct coverage){};
-	if ((err = binary_code(binary, &symbolizer.code)) ||
+	if ((err = binary_code_or_bytes(binary, &symbolizer.code)) ||
+	    (!settings->leading_ip_only && (err = code_check_decodable(symbolizer.code))) ||
 	    (err = binary_debug_info(binary, &symbolizer.info)))
 		return err;
 	profile->fs_discriminators = binary->image.symbols.fs_discriminators;

@@ -65,13 +65,18 @@ static struct error *repeat(struct error *err)
 	return !err || err == &error_no_memory ? err : error_failure("%s", err->text);
 }
 
-struct error *binary_code(struct binary *binary, struct code **code)
+struct error *binary_code_or_bytes(struct binary *binary, struct code **code)
 {
 	if (binary->code_state == NOT_LOADED)
 		binary->code_error = code_init(&binary->code, &binary->image);
 	binary->code_state = LOADED;
 	*code = &binary->code;
 	return repeat(binary->code_error);
+}
+
+struct error *binary_code(struct binary *binary, struct code **code)
+{
+	return binary_code_or_bytes(binary, code) ?: code_check_decodable(*code);
 }
 
 struct error *binary_debug_info(struct binary *binary, struct debug_info **info)
