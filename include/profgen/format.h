@@ -3,6 +3,7 @@
 #ifndef PROFGEN_FORMAT_H
 #define PROFGEN_FORMAT_H
 
+#include <profgen/bolt_profile.h>
 #include <profgen/raw_profile.h>
 #include <profgen/report_model.h>
 #include <profgen/source_profile.h>
@@ -11,6 +12,7 @@ enum model {
 	MODEL_RAW = 1 << 0,
 	MODEL_SOURCE = 1 << 1,
 	MODEL_GRAPH = 1 << 2,
+	MODEL_BOLT = 1 << 3,
 };
 
 struct view_settings {
@@ -25,6 +27,7 @@ struct models {
 	u64 raw_base; /* subtracted from the addresses of the raw profile */
 	struct source_profile source;
 	unsigned int gcc_version; /* whose rules the source profile follows; 0 for those of LLVM */
+	struct bolt_profile bolt;
 	struct call_graph graph;
 	struct view_settings view;
 };
@@ -45,7 +48,8 @@ struct format {
 	const char *suffix;   /* of its files in --output-dir */
 };
 
-format_writer llvm_text_write, llvm_extbinary_write, gcc_afdo_write, raw_text_write;
+format_writer llvm_text_write, llvm_extbinary_write, gcc_afdo_write, bolt_text_write,
+	raw_text_write;
 format_writer report_write, folded_write, stacks_write;
 format_writer flamegraph_write, callgrind_write, cachegrind_write, pprof_write;
 

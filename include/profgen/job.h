@@ -36,9 +36,19 @@ unsigned int job_needs(const struct job *job, const struct event *event);
 
 __must_check struct error *job_choose_events(struct job *job, const struct counts *counts);
 
+/* Tells whether the profile is made from branch stacks, and refuses those that hold no ranges. */
+__must_check struct error *job_choose_evidence(const struct job *job, bool *by_branches);
+
 /* Fills in the subject. @by_branches is as for object_choose(). */
 __must_check struct error *job_choose_object(struct job *job, struct catalog *catalog,
 					     bool by_branches);
+
+/* Fills in the hits: the samples of the job's events, corrected for skid. */
+__must_check struct error *job_find_hits(struct job *job, struct counts *counts,
+					 struct catalog *catalog);
+
+/* The refusal of an empty profile, with the account so far. */
+__must_check struct error *job_empty_error(struct job *job, const char *reason);
 
 /* Chooses the events, and makes the model, which refers to @counts and @catalog. */
 __must_check struct error *job_build(struct job *job, struct counts *counts,

@@ -31,6 +31,9 @@ void raw_profile_deinit(struct raw_profile *raw);
 
 __must_check bool raw_table_add(raw_table *table, u64 from, u64 to, u64 count);
 
+/* For rows that start with a struct raw_key. */
+int raw_key_order(const void *left, const void *right);
+
 /* Sorts both tables by address. After this they can only be iterated. */
 void raw_profile_seal(struct raw_profile *raw);
 
@@ -38,6 +41,9 @@ void raw_profile_seal(struct raw_profile *raw);
 __must_check struct error *raw_profile_from_branches(struct raw_profile *raw,
 						     const struct subject *subject, u64 period,
 						     struct account *account);
+
+/* Notes the samples of @subject whose branch stacks say nothing of it. */
+void account_for_branch_stacks(const struct subject *subject, struct account *account);
 
 /* From sampled IPs: each adds @weight to the range that is just its instruction. */
 __must_check struct error *raw_profile_from_ips(struct raw_profile *raw,

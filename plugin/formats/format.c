@@ -10,6 +10,7 @@ static const struct format formats[] = {
 	{ "text", MODEL_SOURCE, llvm_text_write, .suffix = ".prof" },
 	{ "gcc", MODEL_SOURCE, gcc_afdo_write, .binary = true, .names = { "*.gcov" },
 	  .suffix = ".gcov" },
+	{ "bolt", MODEL_BOLT, bolt_text_write, .names = { "*.preagg" }, .suffix = ".preagg" },
 	{ "report", MODEL_GRAPH, report_write, .several_events = true },
 	{ "folded", MODEL_GRAPH, folded_write, .about_calls = true, .names_only = true,
 	  .names = { "*.folded" } },

@@ -92,7 +92,7 @@ static bool add_branch(struct reading *reading, const struct branch_count *branc
 	       raw_table_add(&reading->raw->ranges, target, target + branch->key.run, weight);
 }
 
-static void account_for_samples(const struct subject *subject, struct account *account)
+void account_for_branch_stacks(const struct subject *subject, struct account *account)
 {
 	u64 counted = 0, empty = 0, used = 0;
 
@@ -145,7 +145,7 @@ struct error *raw_profile_from_branches(struct raw_profile *raw, const struct su
 				return &error_no_memory;
 	if (reading.code->failed)
 		return &error_no_memory;
-	account_for_samples(subject, account);
+	account_for_branch_stacks(subject, account);
 	account_for_ranges(&reading, account);
 	raw_profile_seal(raw);
 	return NULL;

@@ -17,7 +17,7 @@ bool raw_table_add(raw_table *table, u64 from, u64 to, u64 count)
 	return row;
 }
 
-static int raw_order(const void *left, const void *right)
+int raw_key_order(const void *left, const void *right)
 {
 	const struct raw_key *a = left, *b = right;
 
@@ -26,6 +26,6 @@ static int raw_order(const void *left, const void *right)
 
 void raw_profile_seal(struct raw_profile *raw)
 {
-	vector_sort(&raw->ranges, raw_order);
-	vector_sort(&raw->branches, raw_order);
+	vector_sort(&raw->ranges, raw_key_order);
+	vector_sort(&raw->branches, raw_key_order);
 }

@@ -18,23 +18,14 @@ unsigned int compiler_job_needs(const struct request *request, const struct even
 	return NEED_BRANCHES | (request->sample_period ? NEED_BRANCH_DEPTH : 0);
 }
 
-static struct error *check_branch_stacks(const struct request *request, const struct event *event,
-					 bool estimated)
+static struct error *refuse_call_chains(const struct job *job)
 {
-	if (event->traits & (EVENT_BRANCHES_ARE_CALL_STACK | EVENT_BRANCHES_FILTERED))
-		return error_failure(
-			"the branch stacks of %s were %s, so they hold no ranges; record with -b (-j any), or use --leading-ip-only",
-			event->name,
-			event->traits & EVENT_BRANCHES_FILTERED ? "filtered by branch type" :
-								  "recorded in call-stack mode");
-	if (!(event->traits & EVENT_BRANCH_STACK) != estimated)
-		return error_failure(
-			"some of the chosen events have branch stacks and some do not; choose one kind, or use --leading-ip-only");
-	if (!estimated && event->traits & EVENT_CALL_CHAIN && !request->ignore_stack_samples)
-		return error_failure(
-			"%s has both call chains and branch stacks, but context-sensitive profiles are not supported; "
-			"add --ignore-stack-samples for a flat one",
-			event->name);
+	vector_for_each(event, &job->events)
+		if ((*event)->traits & EVENT_CALL_CHAIN && !job->request->ignore_stack_samples)
+			return error_failure(
+				"%s has both call chains and branch stacks, but context-sensitive profiles are not supported; "
+				"add --ignore-stack-samples for a flat one",
+				(*event)->name);
 	return NULL;
 }
 
@@ -43,12 +34,10 @@ static struct error *raw_from_hits(struct job *job, struct counts *counts, struc
 	const struct request *request = job->request;
 	enum event_kind kind = skid_plan_for(&request->skid, job->events.items[0]).kind;
 	u64 weight = request->sample_period ?: 1;
-	struct error *err;
+	struct error *err = job_find_hits(job, counts, catalog);
 
-	vector_for_each(event, &job->events)
-		if ((err = skid_correct(counts, *event, &(*event)->samples, catalog, &request->skid,
-					&job->hits, &job->account)))
-			return err;
+	if (err)
+		return err;
 	if (!job->estimated)
 		return raw_profile_from_ips(&job->models.raw, &job->subject, &job->hits, weight,
 					    &job->account);
@@ -64,18 +53,14 @@ static struct error *raw_from_samples(struct job *job, struct counts *counts,
 				      struct catalog *catalog)
 {
 	const struct request *request = job->request;
-	bool execution = !request->symbolizer.leading_ip_only;
+	bool by_branches;
 	struct error *err;
 
-	job->estimated = execution && !(job->events.items[0]->traits & EVENT_BRANCH_STACK);
-	vector_for_each(event, &job->events)
-		if (execution && (err = check_branch_stacks(request, *event, job->estimated)))
-			return err;
-
-	bool by_branches = execution && !job->estimated;
-
-	if ((err = job_choose_object(job, catalog, by_branches)))
+	if ((err = job_choose_evidence(job, &by_branches)) ||
+	    (by_branches && (err = refuse_call_chains(job))) ||
+	    (err = job_choose_object(job, catalog, by_branches)))
 		return err;
+	job->estimated = !by_branches && !request->symbolizer.leading_ip_only;
 	if (by_branches)
 		return raw_profile_from_branches(&job->models.raw, &job->subject,
 						 request->sample_period, &job->account);
@@ -91,13 +76,6 @@ static u64 raw_base(const struct job *job)
 	return job->request->use_first_loadable_segment_as_base ? image->load_start : image->base;
 }
 
-static struct error *empty_profile(struct job *job, const char *reason)
-{
-	return error_failure("the profile of %s would be empty: %s%s",
-			     binary_path(job->subject.binary), reason,
-			     buffer_text(&job->account.lines));
-}
-
 static struct error *build_raw(struct job *job, struct counts *counts, struct catalog *catalog)
 {
 	const char *path = job->request->unsymbolized_profile;
@@ -109,8 +87,8 @@ static struct error *build_raw(struct job *job, struct counts *counts, struct ca
 		return err;
 	job->models.raw_base = raw_base(job);
 	if (!raw->ranges.count && !raw->branches.count)
-		return empty_profile(job, path ? "the unsymbolized profile has no counts" :
-						 "no sample could be used; record for longer");
+		return job_empty_error(job, path ? "the unsymbolized profile has no counts" :
+						   "no sample could be used; record for longer");
 	return NULL;
 }
 
@@ -228,7 +206,7 @@ static struct error *build_source(struct job *job)
 	if (err)
 		return err;
 	if (!has_counts(&job->models.source))
-		return empty_profile(
+		return job_empty_error(
 			job,
 			request->unsymbolized_profile ?
 				"no address lies in a function with debug info; check --binary and --use-offset" :

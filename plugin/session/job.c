@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <profgen/bolt_job.h>
 #include <profgen/compiler_job.h>
 #include <profgen/event_choice.h>
 #include <profgen/object_choice.h>
@@ -76,6 +77,7 @@ void job_destroy(struct job *job)
 	vector_deinit(&job->hits);
 	vector_deinit(&job->subject.objects);
 	raw_profile_deinit(&job->models.raw);
+	bolt_profile_deinit(&job->models.bolt);
 	source_profile_deinit(&job->models.source);
 	call_graph_deinit(&job->models.graph);
 	account_deinit(&job->account);
@@ -89,6 +91,8 @@ unsigned int job_needs(const struct job *job, const struct event *event)
 
 	if (request->unsymbolized_profile || !event_is_candidate(&request->events, event->name))
 		return 0;
+	if (request->format->model == MODEL_BOLT)
+		return bolt_job_needs(request, event);
 	return (request->format->model == MODEL_GRAPH ? view_job_needs :
 							compiler_job_needs)(request, event);
 }
@@ -132,11 +136,53 @@ struct error *job_choose_object(struct job *job, struct catalog *catalog, bool b
 	return catalog_require(catalog, subject->counts, job->object, NULL, &subject->binary);
 }
 
+struct error *job_choose_evidence(const struct job *job, bool *by_branches)
+{
+	*by_branches = false;
+	if (job->request->symbolizer.leading_ip_only)
+		return NULL;
+	*by_branches = job->events.items[0]->traits & EVENT_BRANCH_STACK;
+	vector_for_each(event, &job->events) {
+		u32 traits = (*event)->traits;
+
+		if (traits & (EVENT_BRANCHES_ARE_CALL_STACK | EVENT_BRANCHES_FILTERED))
+			return error_failure(
+				"the branch stacks of %s were %s, so they hold no ranges; record with -b (-j any), or use --leading-ip-only",
+				(*event)->name,
+				traits & EVENT_BRANCHES_FILTERED ? "filtered by branch type" :
+								   "recorded in call-stack mode");
+		if (!!(traits & EVENT_BRANCH_STACK) != *by_branches)
+			return error_failure(
+				"some of the chosen events have branch stacks and some do not; choose one kind, or use --leading-ip-only");
+	}
+	return NULL;
+}
+
+struct error *job_find_hits(struct job *job, struct counts *counts, struct catalog *catalog)
+{
+	struct error *err;
+
+	vector_for_each(event, &job->events)
+		if ((err = skid_correct(counts, *event, &(*event)->samples, catalog,
+					&job->request->skid, &job->hits, &job->account)))
+			return err;
+	return NULL;
+}
+
+struct error *job_empty_error(struct job *job, const char *reason)
+{
+	return error_failure("the profile of %s would be empty: %s%s",
+			     binary_path(job->subject.binary), reason,
+			     buffer_text(&job->account.lines));
+}
+
 struct error *job_build(struct job *job, struct counts *counts, struct catalog *catalog)
 {
 	struct error *err =
 		job->request->unsymbolized_profile ? NULL : job_choose_events(job, counts);
 
+	if (!err && job->format->model == MODEL_BOLT)
+		return bolt_job_build(job, counts, catalog);
 	return err   ?:
 		       (job->request->format->model == MODEL_GRAPH ?
 				view_job_build :

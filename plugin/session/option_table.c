@@ -55,11 +55,11 @@ const struct option_spec option_table[] = {
 
 	HEADING("Profiles for compilers"),
 	{ "output-dir", NULL, "DIR", "write one for each hot object, in place of -o",
-	  PROFILE(OPTION_STRING, output_dir, COMPILER) },
+	  PROFILE(OPTION_STRING, output_dir, COMPILER | MODEL_BOLT) },
 	{ "gcc-version", NULL, "N", "the GCC that will read it (default: the binary's)",
 	  PROFILE(OPTION_COUNT, gcc_version, MODEL_SOURCE) },
 	{ "leading-ip-only", NULL, NULL, "count each sample at its IP, as for branch misses",
-	  PROFILE(OPTION_FLAG, symbolizer.leading_ip_only, COMPILER) },
+	  PROFILE(OPTION_FLAG, symbolizer.leading_ip_only, COMPILER | MODEL_BOLT) },
 	{ "sample-period", NULL, "N", "let a sample stand for N events",
 	  PROFILE(OPTION_COUNT, sample_period, COMPILER) },
 	{ "ignore-stack-samples", NULL, NULL, "use the branch stacks and not the call chains",

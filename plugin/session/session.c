@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include <profgen/bolt_job.h>
 #include <profgen/counts_order.h>
 #include <profgen/folder.h>
 #include <profgen/interrupt.h>
@@ -243,7 +244,10 @@ static void print_account(struct job *job)
 	vector_for_each(event, &job->events)
 		buffer_printf(&text, "%s%s", event == job->events.items ? ", of " : " and ",
 			      (*event)->name);
-	message_note("%s%s", buffer_text(&text), buffer_text(&job->account.lines));
+	buffer_append(&text, &account->lines);
+	if (job->format->model == MODEL_BOLT)
+		bolt_job_advise(job, &text);
+	message_note("%s", buffer_text(&text));
 }
 
 struct error *session_finish(struct session *session)

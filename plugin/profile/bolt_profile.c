@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/bolt_profile.h>
+
+void bolt_profile_deinit(struct bolt_profile *profile)
+{
+	table_deinit(&profile->branches);
+	table_deinit(&profile->inner_runs);
+	table_deinit(&profile->entered_runs);
+	table_deinit(&profile->samples);
+}
+
+/* After a return from another function, BOLT also counts the edge from the call to the run. */
+static raw_table *runs_after(struct bolt_profile *profile, const struct image *image,
+			     const struct raw_key *branch)
+{
+	const struct symbol *function = image_symbol(image, branch->to);
+
+	return function && function == image_symbol(image, branch->from) ? &profile->inner_runs :
+									   &profile->entered_runs;
+}
+
+/* Adds to @broken the runs that cannot have happened. */
+static bool add_branch(struct bolt_profile *profile, const struct subject *subject,
+		       const struct branch_count *branch, u64 *broken)
+{
+	struct raw_key key = { subject_address(subject, branch->key.source),
+			       subject_address(subject, branch->key.target) };
+
+	if (key.from == NO_ADDRESS && key.to == NO_ADDRESS)
+		return true;
+
+	struct bolt_branch *row = table_get(&profile->branches, &key);
+
+	if (!row)
+		return false;
+	accumulate(&row->count, branch->count);
+	accumulate(&row->mispredictions, branch->mispredictions);
+	if (key.to == NO_ADDRESS || branch->key.run == RUN_UNKNOWN)
+		return true;
+	if (branch->key.run == RUN_BROKEN) {
+		accumulate(broken, branch->count);
+		return true;
+	}
+	return raw_table_add(runs_after(profile, &subject->binary->image, &key), key.to,
+			     key.to + branch->key.run, branch->count);
+}
+
+struct error *bolt_profile_from_branches(struct bolt_profile *profile,
+					 const struct subject *subject, struct account *account)
+{
+	u64 broken = 0;
+
+	vector_for_each(event, subject->events)
+		table_for_each(branch, &(*event)->branches)
+			if (!add_branch(profile, subject, branch, &broken))
+				return &error_no_memory;
+	account_for_branch_stacks(subject, account);
+	if (broken)
+		account_note(account, "%" PRIu64 " ranges dropped: they run backwards", broken);
+	vector_sort(&profile->branches, raw_key_order);
+	vector_sort(&profile->inner_runs, raw_key_order);
+	vector_sort(&profile->entered_runs, raw_key_order);
+	return NULL;
+}
+
+struct error *bolt_profile_from_ips(struct bolt_profile *profile, const struct subject *subject,
+				    const hit_vector *hits, struct account *account)
+{
+	u64 elsewhere = 0;
+
+	profile->events = subject->events;
+	vector_for_each(hit, hits) {
+		u64 address = subject_address(subject, hit->ip);
+
+		if (address == NO_ADDRESS)
+			elsewhere += hit->samples;
+		else if (!raw_table_add(&profile->samples, address, 0, hit->samples))
+			return &error_no_memory;
+	}
+	account_drop(account, elsewhere, "in other objects");
+	vector_sort(&profile->samples, raw_key_order);
+	return NULL;
+}
