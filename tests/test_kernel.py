@@ -28,7 +28,7 @@ PATCHED = "-DPATCHED -pg -mfentry -mrecord-mcount"
 
 
 def build_module(make, compiler=CLANG, flag="mod_unload") -> Binary:
-    steps = f"{compiler} {CODE} -DMODULE=\"{flag}\" -c -o part.o && ld -r --build-id part.o"
+    steps = f'{compiler} {CODE} -DMODULE="{flag}" -c -o part.o && ld -r --build-id part.o'
     return make(steps, "my-driver.ko")
 
 
@@ -43,7 +43,9 @@ def module(make) -> Binary:
 
 
 class Boot(Recording):
-    def __init__(self, vmlinux: Binary, slide: int = SLIDE, symbol: str | None = "_text", **details):
+    def __init__(
+        self, vmlinux: Binary, slide: int = SLIDE, symbol: str | None = "_text", **details
+    ):
         super().__init__(**details)
         self.vmlinux, self.slide = vmlinux, slide
         start = (STEXT if symbol == "_stext" else TEXT) + slide
@@ -84,7 +86,9 @@ def totals(profile: str) -> dict[str, int]:
 def loaded_span(module: Binary, function: str, order: list[str]) -> tuple[int, int]:
     """Where a function lies once a linker has joined the sections `order`."""
     outputs = "".join(f"{name} : {{ *({name}) }} " for name in order)
-    Path("loaded.lds").write_text(f"SECTIONS {{ . = {MODULE_AT:#x}; {outputs} .freed : {{ *(*.text) }} }}")
+    Path("loaded.lds").write_text(
+        f"SECTIONS {{ . = {MODULE_AT:#x}; {outputs} .freed : {{ *(*.text) }} }}"
+    )
     run("ld", "-T", "loaded.lds", "--unresolved-symbols=ignore-all", "-o", "loaded", module)
     body = Binary(Path("loaded")).body(function)
     return body[0].address, body[-1].address
@@ -151,7 +155,9 @@ def test_every_way_in_agrees(profgen, vmlinux, module, home, perf_has_files, of_
 
 def test_stream_warns_unless_its_mapping_has_a_build_id(profgen, vmlinux):
     options = ("--binary", vmlinux, *profgen.TEXT)
-    assert "--buildid-mmap" in profgen.succeeds(*options, feed=Boot(vmlinux).work().stream()).warnings
+    assert (
+        "--buildid-mmap" in profgen.succeeds(*options, feed=Boot(vmlinux).work().stream()).warnings
+    )
     boot = Boot(vmlinux, symbol=None)
     boot.map_kernel(KERNEL + "_text", TEXT + SLIDE, 0x10000, TEXT + SLIDE, vmlinux.build_id)
     assert "--buildid-mmap" not in profgen.succeeds(*options, feed=boot.work().stream()).warnings
@@ -179,7 +185,9 @@ def test_vmlinux_is_found_by_build_id(profgen, vmlinux, place):
     ],
 )
 @pytest.mark.parametrize("packaging", ["whole", "compressed", "split"])
-def test_samples_of_a_module_reach_its_lines(profgen, make, vmlinux, compiler, flag, freed, packaging):
+def test_samples_of_a_module_reach_its_lines(
+    profgen, make, vmlinux, compiler, flag, freed, packaging
+):
     module = build_module(make, compiler, flag)
     boot = Boot(vmlinux)
     boot.load(module)
@@ -227,6 +235,20 @@ def test_views_have_lines_and_inlined_frames(profgen, vmlinux, module):
     stacks = profgen.succeeds(*options, "--format=stacks").stdout.decode()
     for word in "store", "second", "rare":
         assert f"kernel.c:{marked_line('kernel.c', word)}" in stacks
+
+
+def test_module_is_found_in_a_debug_package(profgen, vmlinux, module):
+    boot = Boot(vmlinux)
+    boot.load(module)
+    boot.visit(*loaded_span(module, "rare", code_sections(module, ".init")))
+    boot.write()
+    folder = Path("d/lib/modules/6.1.0/kernel/drivers/net")
+    folder.mkdir(parents=True)
+    shutil.copy(module, folder)
+    run("objcopy", "--strip-debug", module, "my-driver.ko")
+    assert profgen.text("my-driver.ko", "--debug-dir=d") == profgen.text(module)
+    stacks = profgen.succeeds("--debug-dir=d", "--format=stacks").stdout.decode()
+    assert f"kernel.c:{marked_line('kernel.c', 'rare')}" in stacks
 
 
 def test_bad_records_are_dropped_singly(profgen, vmlinux):

@@ -17,6 +17,10 @@ struct elf_file *file_search_executable(const struct build_id *build_id, const c
 struct elf_file *file_search_kernel(const struct build_id *build_id,
 				    const string_vector *debug_dirs);
 
+/* The same for the module that perf calls @name. */
+struct elf_file *file_search_module(const struct build_id *build_id, const char *name,
+				    const string_vector *debug_dirs);
+
 /* A file with the DWARF of @executable: by build ID, by debug link, or in perf's cache. */
 struct elf_file *file_search_debug(const struct elf_file *executable,
 				   const string_vector *debug_dirs);

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <elfutils/libdwelf.h>
 #include <glob.h>
 #include <libdeflate.h>
 
 #include <profgen/buffer.h>
 #include <profgen/file_search.h>
+#include <profgen/kernel_image.h>
 #include <profgen/path.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
+#define KERNEL_PLACES "{boot/vmlinux*,lib/modules/*/vmlinux,lib/modules/*/build/vmlinux}"
 
 struct search {
 	const struct build_id *build_id;
@@ -100,20 +103,52 @@ struct elf_file *file_search_executable(const struct build_id *build_id, const c
 	return search.found;
 }
 
-static void try_kernel_places(struct search *search, const char *root)
+static void try_pattern(struct search *search, const char *root, const char *pattern)
 {
-	static const char *const patterns[] = { "boot/vmlinux*", "lib/modules/*/vmlinux",
-						"lib/modules/*/build/vmlinux" };
+	char *whole __free = path_format("%s/%s", root, pattern);
+	glob_t paths = {};
 
-	array_for_each(pattern, patterns) {
-		char *whole __free = path_format("%s/%s", root, *pattern);
-		glob_t paths = {};
+	if (whole && !search->found && !glob(whole, GLOB_BRACE, NULL, &paths))
+		for (size_t i = 0; i < paths.gl_pathc; i++)
+			try_path(search, "%s", paths.gl_pathv[i]);
+	globfree(&paths);
+}
 
-		if (whole && !search->found && !glob(whole, 0, NULL, &paths))
-			for (size_t i = 0; i < paths.gl_pathc; i++)
-				try_path(search, "%s", paths.gl_pathv[i]);
-		globfree(&paths);
-	}
+static void try_debug_pattern(struct search *search, const char *pattern,
+			      const string_vector *debug_dirs)
+{
+	vector_for_each(directory, debug_dirs)
+		try_pattern(search, *directory, pattern);
+	try_pattern(search, SYSTEM_DEBUG_DIR, pattern);
+}
+
+/* Debian's packages have no build-ID links for modules. @name may be in brackets. */
+static void try_module_tree(struct search *search, const char *name,
+			    const string_vector *debug_dirs)
+{
+	struct buffer pattern __buffer = {};
+
+	if (!search->build_id->size || !name)
+		return;
+	buffer_add_string(
+		&pattern,
+		"lib/modules/*/{,*/,*/*/,*/*/*/,*/*/*/*/,*/*/*/*/*/,*/*/*/*/*/*/,*/*/*/*/*/*/*/}");
+	for (; *name; name++)
+		if (*name != '[' && *name != ']')
+			buffer_add(&pattern, isalnum((unsigned char)*name) ? name : "?", 1);
+	buffer_add_string(&pattern, ".ko*");
+	try_debug_pattern(search, buffer_text(&pattern), debug_dirs);
+}
+
+struct elf_file *file_search_module(const struct build_id *build_id, const char *name,
+				    const string_vector *debug_dirs)
+{
+	struct search search = { .build_id = build_id, .suits = has_code };
+
+	if (build_id->size)
+		try_directories(&search, name, debug_dirs);
+	try_module_tree(&search, name, debug_dirs);
+	return search.found;
 }
 
 struct elf_file *file_search_kernel(const struct build_id *build_id,
@@ -124,12 +159,24 @@ struct elf_file *file_search_kernel(const struct build_id *build_id,
 	if (!build_id->size)
 		return NULL;
 	try_path(&search, "vmlinux");
-	vector_for_each(directory, debug_dirs)
-		try_kernel_places(&search, *directory);
-	try_kernel_places(&search, SYSTEM_DEBUG_DIR);
+	try_debug_pattern(&search, KERNEL_PLACES, debug_dirs);
 	try_directories(&search, "vmlinux", debug_dirs);
-	try_kernel_places(&search, "");
+	try_pattern(&search, "", KERNEL_PLACES);
 	return search.found;
+}
+
+/* A copy in perf's cache is called "elf", but every module holds its own name. */
+static char *module_name(const struct elf_file *module)
+{
+	struct cursor info = elf_file_contents(module, elf_file_section(module, ".modinfo"));
+
+	while (cursor_left(&info)) {
+		const char *field = cursor_string(&info);
+
+		if (!info.failed && has_prefix(field, "name="))
+			return strdup(field + strlen("name="));
+	}
+	return kernel_module_name(module->path);
 }
 
 struct elf_file *file_search_debug(const struct elf_file *executable,
@@ -148,6 +195,13 @@ struct elf_file *file_search_debug(const struct elf_file *executable,
 	}
 	if (link || executable->build_id.size)
 		try_directories(&search, link ?: path_name(executable->path), debug_dirs);
+	if (elf_file_is_kernel(executable) && executable->build_id.size)
+		try_debug_pattern(&search, KERNEL_PLACES, debug_dirs);
+	if (elf_file_is_module(executable)) {
+		char *name __free = module_name(executable);
+
+		try_module_tree(&search, name, debug_dirs);
+	}
 	return search.found;
 }
 

@@ -10,7 +10,7 @@
 #define BRANCH26_MASK ((1U << 26) - 1)
 
 struct relocation_kind {
-	u16 machine;
+	u32 machine;
 	u32 type;
 	u8 size; /* of the field */
 	enum {

@@ -132,7 +132,9 @@ static bool learn_region(struct kernel_map *map, const struct sample *sample, u6
 			return true;
 		}
 	}
-	return add_region(map, (struct kernel_region){ .start = start, .end = end, .origin = start }, mapping->path);
+	return add_region(map,
+			  (struct kernel_region){ .start = start, .end = end, .origin = start },
+			  mapping->path);
 }
 
 static const struct kernel_region *find_region(const struct kernel_map *map, u64 address)
@@ -147,7 +149,8 @@ static void place_in_region(const struct kernel_region *region, u64 address,
 			    struct mapping *mapping)
 {
 	/* A stream has no list of build IDs, though perf may have been told of one. */
-	if (region->build_id.size || !mapping->path || names_kernel(mapping->path) != names_kernel(region->name)) {
+	if (region->build_id.size || !mapping->path ||
+	    names_kernel(mapping->path) != names_kernel(region->name)) {
 		mapping->build_id = region->build_id.bytes;
 		mapping->build_id_size = region->build_id.size;
 	}
@@ -160,7 +163,8 @@ struct error *kernel_map_place(struct kernel_map *map, const struct sample *samp
 			       struct mapping *mapping)
 {
 	/* On some architectures perf takes the modules for user code, as they lie lower. */
-	if (mapping->path && !mapping->in_kernel && mapping->path[0] != '[' && !strstr(mapping->path, ".ko"))
+	if (mapping->path && !mapping->in_kernel && mapping->path[0] != '[' &&
+	    !strstr(mapping->path, ".ko"))
 		return NULL;
 	if (!map->read && map->header_fd &&
 	    (!recording_for_each_kernel_mapping(*map->header_fd, add_recorded, map) ||

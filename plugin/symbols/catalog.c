@@ -126,6 +126,9 @@ static struct elf_file *open_object(const struct catalog *catalog, const struct 
 
 	if (object->kind == OBJECT_KERNEL)
 		return file_search_kernel(&object->key.build_id, catalog->debug_dirs);
+	if (object->kind == OBJECT_MODULE)
+		return file_search_module(&object->key.build_id, object_path(object),
+					  catalog->debug_dirs);
 	vector_for_each(path, &object->paths)
 		if (!file && (*path)[0] == '/')
 			file = elf_file_try(*path, &object->key.build_id);

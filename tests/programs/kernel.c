@@ -55,15 +55,13 @@ KEPT void __fentry__(void)
 {
 }
 
+#define STATIC_KEY \
+	"1: jmp %l0; .pushsection __jump_table, \"aw\"; .long 1b - ., %l0 - .; .quad 0; .popsection"
+
 /* A static key that is on in the file, and that the kernel may turn off. */
 KEPT void keyed(void)
 {
-	asm goto("1: jmp %l[skip]\n"
-		 ".pushsection __jump_table, \"aw\"\n"
-		 ".long 1b - ., %l[skip] - .\n"
-		 ".quad 0\n"
-		 ".popsection" ::
-			 ::skip);
+	asm goto(STATIC_KEY : : : : skip);
 	sink = 6;
 skip:
 	sink = 7;

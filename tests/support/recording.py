@@ -60,9 +60,12 @@ class Recording:
         thread.exec(binary, at, comm)
         return thread
 
-    def map_kernel(self, name: str, start: int, size: int, offset: int = 0, build_id: str = "") -> None:
-        """The record that perf makes up for the kernel or a module; `build_id` as --buildid-mmap."""
-        kind, misc, body = RECORD_MMAP, MISC_KERNEL, struct.pack("<iI3Q", -1, 0, start, size, offset)
+    def map_kernel(
+        self, name: str, start: int, size: int, offset: int = 0, build_id: str = ""
+    ) -> None:
+        """perf's record of the kernel or a module. --buildid-mmap adds the `build_id`."""
+        kind, misc = RECORD_MMAP, MISC_KERNEL
+        body = struct.pack("<iI3Q", -1, 0, start, size, offset)
         if build_id:
             kind, misc = RECORD_MMAP2, misc | MISC_MMAP_BUILD_ID
             body += struct.pack("<B3x20s8x", len(build_id) // 2, bytes.fromhex(build_id))
