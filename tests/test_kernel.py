@@ -277,6 +277,15 @@ def test_bad_records_are_dropped_singly(profgen, vmlinux):
     assert "20 of 40 ranges dropped: 0 run backwards, 20 end inside an instruction" in account
 
 
+def test_a_repeated_record_gives_bolt_no_range(profgen, vmlinux):
+    boot = Boot(vmlinux)
+    jump = (boot.span("first")[1], boot.span("second")[0])
+    boot.sample(jump[1], [jump, jump])
+    boot.write()
+    result = profgen.succeeds("--binary", vmlinux, "--format=bolt")
+    assert "1 ranges dropped: they run backwards" in result.stderr
+
+
 def test_ranges_run_through_calls_and_jumps_that_the_kernel_removes(profgen, make):
     vmlinux = make(f"{GCC} {CODE} {PATCHED} {LINK}", "vmlinux")
     module = build_module(make, f"{GCC} {PATCHED}")

@@ -39,7 +39,7 @@ static bool add_branch(struct bolt_profile *profile, const struct subject *subje
 	accumulate(&row->mispredictions, branch->mispredictions);
 	if (key.to == NO_ADDRESS || branch->key.run == RUN_UNKNOWN)
 		return true;
-	if (branch->key.run == RUN_BROKEN) {
+	if (branch->key.run == RUN_BROKEN || branch->key.run == RUN_REPEATED) {
 		accumulate(broken, branch->count);
 		return true;
 	}
