@@ -129,7 +129,9 @@ def test_skid(profgen, make, stacks, least):
     simulate("perf.data", f"--arch aarch64 --miss-skid 53 --max-skid 8 {stacks}", binary)
 
     def overlap(*options) -> float:
-        profgen.text(binary, "--leading-ip-only", "--skip-symbolization", "--use-offset=0", *options)
+        profgen.text(
+            binary, "--leading-ip-only", "--skip-symbolization", "--use-offset=0", *options
+        )
         return score("misses", binary, "perf.data.truth", profgen.OUTPUT)
 
     assert overlap() > least > 0.3 > overlap("--skid=none")

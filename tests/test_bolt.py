@@ -7,9 +7,9 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
-import perfdata
 import pytest
 
+import perfdata
 from support.commands import run
 from support.product import USAGE
 from support.programs import CLANG, GXX, MIX, SHAPES

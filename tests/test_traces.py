@@ -30,9 +30,9 @@ def traced(binary) -> Thread:
 def test_samples_made_from_a_trace_give_an_execution_profile(profgen, leaves):
     thread = traced(leaves)
     bias = thread.program.bias
-    calls = [i for i in leaves.body("main") if i.is_call]
-    # Only the returns need packets. The last call is never made, as main starts again.
-    lap = packet(TIP, bias + calls[0].address + calls[0].size) + packet(TIP, bias + calls[0].address)
+    call = next(i for i in leaves.body("main") if i.is_call)
+    # Only the returns need packets. Here beta returns to the call of alpha, so delta never runs.
+    lap = packet(TIP, bias + call.address + call.size) + packet(TIP, bias + call.address)
     trace = SYNCHRONIZE + packet(TIP_ENABLE, thread.program.address("main")) + lap * 100
     trace += bytes([TIP_DISABLE])
     trace += bytes(-len(trace) % 8)

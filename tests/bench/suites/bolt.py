@@ -25,7 +25,9 @@ def run(bench: Bench) -> None:
     text, our_data, peer_data = (bench.results / n for n in ("ours", "ours.fdata", "peer.fdata"))
     ours, _, peer = bench.compare(
         recording,
-        bench.profgen("perf-profgen", "-i", recording, "--binary", duk, "--format=bolt", "-o", text),
+        bench.profgen(
+            "perf-profgen", "-i", recording, "--binary", duk, "--format=bolt", "-o", text
+        ),
         Job("then perf2bolt --pa", [PERF2BOLT, duk, "--pa", "-p", text, "-o", our_data]),
         Job("perf2bolt 22", [PERF2BOLT, duk, "-p", recording, "-o", peer_data], runs=1),
     )
