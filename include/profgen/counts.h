@@ -56,6 +56,7 @@ struct object {
 	struct object_key key;
 	enum object_kind kind;
 	bool in_kernel;
+	u64 fingerprint;     /* see fingerprint.h; only saved counts have one, and else it is 0 */
 	string_vector paths; /* every name that it was mapped by, sorted */
 };
 

@@ -13,6 +13,7 @@ enum model {
 	MODEL_SOURCE = 1 << 1,
 	MODEL_GRAPH = 1 << 2,
 	MODEL_BOLT = 1 << 3,
+	MODEL_COUNTS = 1 << 4,
 };
 
 struct view_settings {
@@ -30,6 +31,7 @@ struct models {
 	struct bolt_profile bolt;
 	struct call_graph graph;
 	struct view_settings view;
+	const struct counts *counts; /* to be saved */
 };
 
 /* Failures of the buffer are left in the buffer. */
@@ -52,6 +54,7 @@ format_writer llvm_text_write, llvm_extbinary_write, gcc_afdo_write, bolt_text_w
 	raw_text_write;
 format_writer report_write, folded_write, stacks_write;
 format_writer flamegraph_write, callgrind_write, cachegrind_write, pprof_write;
+format_writer counts_write;
 
 /* What --skip-symbolization writes. It has no name for --format. */
 extern const struct format format_unsymbolized;

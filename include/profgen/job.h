@@ -13,6 +13,7 @@ struct job {
 	u32 object;		     /* the one that it is of, among those of a folder; else 0 */
 	bool made_folder;
 	struct output output;
+	struct counts counts; /* its own part of the counts, if it needs one; see counts_job.h */
 	event_vector events;
 	hit_vector hits;
 	struct subject subject;

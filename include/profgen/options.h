@@ -15,6 +15,7 @@ struct request {
 	bool kernel;
 	string_vector events;
 	const char *unsymbolized_profile;
+	bool from_counts;  /* by merge, so that no recording is at hand */
 	u64 sample_period; /* 0: not given */
 	u64 gcc_version;   /* the same */
 	struct skid_settings skid;
@@ -36,6 +37,9 @@ struct options {
 	const char *input;
 	string_vector perf_arguments; /* as perf script spells them */
 	string_vector debug_dirs;
+	struct {
+		string_vector files, weighted, lists;
+	} merge;
 	VECTOR(struct request) requests;
 	struct string_pool strings;
 };
@@ -43,6 +47,10 @@ struct options {
 /* Needs options_deinit() even on failure. With `help` or `version` set, the rest is unchecked. */
 __must_check struct error *options_parse(struct options *options, int argc, char *const *argv);
 void options_deinit(struct options *options);
+
+/* The same for the words after "merge", among which are its files. */
+__must_check struct error *options_parse_merge(struct options *options, int argc,
+					       char *const *argv);
 
 /* Whether any profile is made from samples. */
 bool options_need_recording(const struct options *options);

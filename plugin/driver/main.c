@@ -2,6 +2,7 @@
 /* The program behind `perf profgen`: it does what needs no recording, and starts perf for the rest.
  */
 #include <profgen/launcher.h>
+#include <profgen/merge.h>
 #include <profgen/message.h>
 #include <profgen/record.h>
 #include <profgen/script.h>
@@ -33,6 +34,8 @@ static struct error *run(int argc, char **argv, int *status)
 {
 	if (argc > 0 && !strcmp(argv[0], "record"))
 		return record_run(argc - 1, argv + 1, status);
+	if (argc > 0 && !strcmp(argv[0], "merge"))
+		return merge_run(argc - 1, argv + 1);
 	if (argc > 0 && !strcmp(argv[0], LAUNCHER_WORD))
 		return launcher_run(argc - 1, argv + 1);
 	return make_profiles(argc, argv, status);

@@ -23,6 +23,8 @@ static const struct format formats[] = {
 	  .names = { "cachegrind.out*" } },
 	{ "pprof", MODEL_GRAPH, pprof_write, .several_events = true,
 	  .names = { "*.pb.gz", "*.pprof" } },
+	{ "counts", MODEL_COUNTS, counts_write, .binary = true, .several_events = true,
+	  .names = { "*.counts" } },
 };
 /* clang-format on */
 

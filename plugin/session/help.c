@@ -62,6 +62,7 @@ struct error *options_print_help(const struct options *options)
 		&out,
 		"usage: perf profgen [OPTIONS] [-o FILE] [--next OPTIONS -o FILE]...\n"
 		"       perf profgen record [--misses] [OPTIONS] -- COMMAND\n"
+		"       perf profgen merge FILE... [OPTIONS]\n"
 		"\n"
 		"Turns a perf recording into profiles. With no options, prints a report on\n"
 		"perf.data. Options take one dash or two, and their value after '=' or a space.\n"
@@ -69,7 +70,9 @@ struct error *options_print_help(const struct options *options)
 		"\n"
 		"record runs COMMAND under the best events that this machine has; --misses adds\n"
 		"branch misses. It streams into the profiles that OPTIONS ask for, or without\n"
-		"any, writes perf.data or the file that -i names.\n");
+		"any, writes perf.data or the file that -i names.\n"
+		"\n"
+		"merge adds up files that --format=counts wrote, and makes profiles of the sum.\n");
 	for (size_t i = 0; i < option_table_size; i++)
 		if (option_table[i].help)
 			describe(&out, &option_table[i]);

@@ -6,6 +6,7 @@
 
 #include <profgen/bolt_job.h>
 #include <profgen/compiler_job.h>
+#include <profgen/counts_job.h>
 #include <profgen/event_choice.h>
 #include <profgen/object_choice.h>
 #include <profgen/path.h>
@@ -80,6 +81,7 @@ void job_destroy(struct job *job)
 	bolt_profile_deinit(&job->models.bolt);
 	source_profile_deinit(&job->models.source);
 	call_graph_deinit(&job->models.graph);
+	counts_deinit(&job->counts);
 	account_deinit(&job->account);
 	buffer_deinit(&job->description);
 	free(job);
@@ -91,6 +93,8 @@ unsigned int job_needs(const struct job *job, const struct event *event)
 
 	if (request->unsymbolized_profile || !event_is_candidate(&request->events, event->name))
 		return 0;
+	if (request->format->model == MODEL_COUNTS)
+		return counts_job_needs(event);
 	if (request->format->model == MODEL_BOLT)
 		return bolt_job_needs(request, event);
 	return (request->format->model == MODEL_GRAPH ? view_job_needs :
@@ -181,6 +185,8 @@ struct error *job_build(struct job *job, struct counts *counts, struct catalog *
 	struct error *err =
 		job->request->unsymbolized_profile ? NULL : job_choose_events(job, counts);
 
+	if (!err && job->format->model == MODEL_COUNTS)
+		return counts_job_build(job, counts);
 	if (!err && job->format->model == MODEL_BOLT)
 		return bolt_job_build(job, counts, catalog);
 	return err   ?:

@@ -12,6 +12,7 @@
 	.models = (for_models)
 
 #define ANY 0
+#define MODELLED (~(unsigned int)MODEL_COUNTS)
 #define COMPILER (MODEL_RAW | MODEL_SOURCE)
 
 /* clang-format off */
@@ -29,6 +30,12 @@ const struct option_spec option_table[] = {
 	{ "force", NULL, NULL, "read a recording that another user owns", PERF(OPTION_PERF_FLAG) },
 	{ "debug-dir", NULL, "DIR", "also look here for debug files; may be repeated",
 	  RUN(OPTION_LIST, debug_dirs) },
+
+	HEADING("Input for merge, beside its FILEs"),
+	{ "weighted-input", NULL, "N,FILE", "count this file N times; may be repeated",
+	  RUN(OPTION_LIST, merge.weighted) },
+	{ "input-files", NULL, "LIST", "a FILE or N,FILE on each line; - is standard input",
+	  RUN(OPTION_LIST, merge.lists) },
 
 	HEADING("The binary, kept past --next"),
 	{ "binary", NULL, "FILE", "the program or library (default: the recorded program)",
@@ -48,9 +55,9 @@ const struct option_spec option_table[] = {
 	{ "perf-events", NULL, "NAME,...", "use these events together",
 	  PROFILE(OPTION_EVENT_LIST, events, ANY) },
 	{ "skid", NULL, "auto|none|N", "how far back to move inexact samples (default: auto)",
-	  PROFILE(OPTION_SKID, skid.distance, ANY) },
+	  PROFILE(OPTION_SKID, skid.distance, MODELLED) },
 	{ "event-kind", NULL, "branch-miss|time|exact", "how the event skids (default: by its name)",
-	  PROFILE(OPTION_CHOICE, skid.kind, ANY) },
+	  PROFILE(OPTION_CHOICE, skid.kind, MODELLED) },
 	{ "next", NULL, NULL, "start another profile, made in the same pass", .type = OPTION_NEXT },
 
 	HEADING("Profiles for compilers"),

@@ -14,6 +14,7 @@
 struct parser {
 	struct options *options;
 	char *const *next, *const *end;
+	bool merging;
 	bool *given; /* for each option: in this request, or this run if it is the run's */
 };
 
@@ -205,6 +206,7 @@ static struct error *finish_request(struct parser *parser)
 
 	if (err)
 		return err;
+	request->from_counts = parser->merging;
 	if (was_given(parser, "binary") && !was_given(parser, "debug-binary"))
 		request->debug_binary = NULL;
 	if (request->profile_density_cutoff_hot > 1000000)
@@ -300,10 +302,26 @@ static struct error *unknown_option(const char *argument, const char *name)
 	return error_usage("unknown option '%s'; -h lists the options", argument);
 }
 
+/* All that follows "--" is a file. */
+static struct error *take_files(struct parser *parser, const char *argument)
+{
+	struct options *options = parser->options;
+	struct error *err = NULL;
+
+	if (strcmp(argument, "--") != 0)
+		return push_string(options, &options->merge.files, argument, strlen(argument));
+	for (; !err && parser->next != parser->end; parser->next++)
+		err = push_string(options, &options->merge.files, *parser->next,
+				  strlen(*parser->next));
+	return err;
+}
+
 static struct error *parse_option(struct parser *parser)
 {
 	const char *argument = *parser->next++;
 
+	if (parser->merging && (argument[0] != '-' || !argument[1] || !strcmp(argument, "--")))
+		return take_files(parser, argument);
 	if (argument[0] != '-' || !argument[1])
 		return error_usage(
 			"unexpected argument '%s'; give a recording with -i and an output with -o, or see -h",
@@ -336,10 +354,10 @@ static struct error *parse_option(struct parser *parser)
 	return apply(parser, spec, value);
 }
 
-struct error *options_parse(struct options *options, int argc, char *const *argv)
+static struct error *parse(struct options *options, int argc, char *const *argv, bool merging)
 {
 	bool *given __free = calloc(option_table_size, sizeof(*given));
-	struct parser parser = { options, argv, argc ? argv + argc : argv, given };
+	struct parser parser = { options, argv, argc ? argv + argc : argv, merging, given };
 
 	*options = (struct options){};
 
@@ -349,11 +367,23 @@ struct error *options_parse(struct options *options, int argc, char *const *argv
 		err = parse_option(&parser);
 	if (err || options->help || options->version || (err = finish_request(&parser)))
 		return err;
+	if (!merging && (options->merge.weighted.count || options->merge.lists.count))
+		return error_usage("--weighted-input and --input-files are for perf profgen merge");
 	if (!options_need_recording(options) && (options->input || options->perf_arguments.count))
 		return error_usage(
 			"--unsymbolized-profile takes the place of a recording; leave out %s",
 			options->input ? "--perfdata" : options->perf_arguments.items[0]);
 	return NULL;
+}
+
+struct error *options_parse(struct options *options, int argc, char *const *argv)
+{
+	return parse(options, argc, argv, false);
+}
+
+struct error *options_parse_merge(struct options *options, int argc, char *const *argv)
+{
+	return parse(options, argc, argv, true);
 }
 
 void options_deinit(struct options *options)
@@ -363,6 +393,9 @@ void options_deinit(struct options *options)
 	vector_deinit(&options->requests);
 	vector_deinit(&options->perf_arguments);
 	vector_deinit(&options->debug_dirs);
+	vector_deinit(&options->merge.files);
+	vector_deinit(&options->merge.weighted);
+	vector_deinit(&options->merge.lists);
 	string_pool_deinit(&options->strings);
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <profgen/bolt_job.h>
+#include <profgen/counts_job.h>
 #include <profgen/counts_order.h>
 #include <profgen/folder.h>
 #include <profgen/interrupt.h>
@@ -79,6 +80,18 @@ static struct error *check_job(const struct session *session, const struct job *
 	return NULL;
 }
 
+static struct error *protect_all(const struct session *session, const string_vector *inputs)
+{
+	struct stat status;
+	struct error *err;
+
+	vector_for_each(input, inputs)
+		if (!(strcmp(*input, "-") ? stat(*input, &status) : fstat(STDIN_FILENO, &status)) &&
+		    (err = protect(session, &status, *input)))
+			return err;
+	return NULL;
+}
+
 static struct error *check_jobs(const struct session *session)
 {
 	struct error *err;
@@ -86,7 +99,8 @@ static struct error *check_jobs(const struct session *session)
 	vector_for_each(job, &session->jobs)
 		if ((err = check_job(session, *job)))
 			return err;
-	return NULL;
+	return protect_all(session, &session->options->merge.files) ?:
+		       protect_all(session, &session->options->merge.lists);
 }
 
 struct error *session_init(struct session *session, const struct options *options)
@@ -172,18 +186,30 @@ static void warn_if_newer(const struct session *session, const struct job *job)
 			file->path);
 }
 
+static struct error *build_job(struct session *session, struct job *job)
+{
+	struct counts *counts = &session->counts;
+	struct error *err =
+		session->options->requests.count > 1 ? job_narrow_counts(job, &counts) : NULL;
+
+	if (err)
+		return err;
+	return job->request->output_dir ?
+		       folder_build(job, counts, &session->catalog, &session->jobs) :
+		       job_build(job, counts, &session->catalog);
+}
+
 static struct error *build(struct session *session)
 {
 	struct error *err;
 
 	vector_for_each(job, &session->jobs)
-		if ((err = job_build(*job, &session->counts, &session->catalog)))
+		if ((err = build_job(session, *job)))
 			return session->options->requests.count > 1 ?
 				       error_wrap(err, "%s", (*job)->output.name) :
 				       err;
 	vector_for_each(folder, &session->folders)
-		if ((err = folder_build(*folder, &session->counts, &session->catalog,
-					&session->jobs)))
+		if ((err = build_job(session, *folder)))
 			return err;
 	vector_for_each(job, &session->jobs) {
 		const struct binary *binary = (*job)->subject.binary;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/catalog.h>
 #include <profgen/file_search.h>
+#include <profgen/fingerprint.h>
 #include <profgen/kernel_image.h>
 #include <profgen/path.h>
 
@@ -53,6 +54,13 @@ static bool could_be_kernel_code(const struct object *object, const char *path)
 	return is_kernel;
 }
 
+static bool has_other_code(const struct object *object, const char *path)
+{
+	u64 fingerprint = object->fingerprint ? fingerprint_of(path) : 0;
+
+	return fingerprint && fingerprint != object->fingerprint;
+}
+
 enum likeness object_likeness(const struct object *object, const char *path,
 			      const struct build_id *build_id)
 {
@@ -68,11 +76,18 @@ enum likeness object_likeness(const struct object *object, const char *path,
 	} else if (could_be_kernel_code(object, path)) {
 		best = SAME_NAME;
 	}
+	if (best && has_other_code(object, path))
+		return OTHER_BUILD;
 	return best && build_id->size && object->key.build_id.size ? OTHER_BUILD : best;
 }
 
 struct error *object_rebuilt_error(const struct object *object, const struct elf_file *file)
 {
+	if (object->fingerprint)
+		return error_failure(
+			"%s was rebuilt, or is not the binary that ran: its code is not what %s held when the counts were made; "
+			"give --binary the build that ran",
+			file->path, object_path(object));
 	return error_failure(
 		"%s was rebuilt, or is not the binary that ran: its build ID is %s, but the recording of %s has %s; "
 		"record again, or give --binary the build that ran",
@@ -130,7 +145,7 @@ static struct elf_file *open_object(const struct catalog *catalog, const struct 
 		return file_search_module(&object->key.build_id, object_path(object),
 					  catalog->debug_dirs);
 	vector_for_each(path, &object->paths)
-		if (!file && (*path)[0] == '/')
+		if (!file && (*path)[0] == '/' && !has_other_code(object, *path))
 			file = elf_file_try(*path, &object->key.build_id);
 	return file  ?:
 		       file_search_executable(&object->key.build_id, path_name(object_path(object)),
@@ -203,7 +218,7 @@ static struct error *explain_missing(const struct object *object)
 	const char *id_text = object->key.build_id.size ? id.hex : "not recorded";
 	struct error *err;
 
-	if (file && file->build_id.size)
+	if (file && (file->build_id.size || object->fingerprint))
 		err = object_rebuilt_error(object, file);
 	else if (object->kind == OBJECT_KERNEL)
 		err = error_failure(

@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/counts_sum.h>
+
+/* In a map of numbers: a node that is referred to, and has yet to be added. */
+#define WANTED UINT32_MAX
+
+#define OTHER_BUILD                                                                   \
+	"its %s is another build than that of an earlier file, and has no build ID; " \
+	"merge the two builds apart, or %s"
+
+struct command {
+	struct {
+		const char *theirs;
+	} key;
+	const char *ours;
+};
+
+struct adder {
+	struct counts *sum;
+	const struct counts *term;
+	const struct addition *how;
+	u32 *objects, *frames, *turns; /* the term's numbers to those of the sum; 0 if not added */
+	bool *named;		       /* for each of the term's names, whether it is wanted */
+	TABLE(struct command) commands;
+	struct error *error; /* the first */
+};
+
+static void adder_deinit(struct adder *adder)
+{
+	free(adder->objects);
+	free(adder->frames);
+	free(adder->turns);
+	free(adder->named);
+	table_deinit(&adder->commands);
+}
+
+static bool allocated(struct adder *adder, bool success)
+{
+	if (!success && !adder->error)
+		adder->error = &error_no_memory;
+	return success;
+}
+
+static u64 weighed(const struct adder *adder, u64 count)
+{
+	return saturating_multiply(count, adder->how->weight);
+}
+
+static struct error *add_object(struct counts *sum, const struct object *object, u32 *number)
+{
+	struct object_key key = object->key;
+
+	if (key.path && !(key.path = string_pool_add(&sum->strings, key.path)))
+		return &error_no_memory;
+
+	const struct object *known = table_find(&sum->objects, &key);
+	enum object_kind kind = known ? max(known->kind, object->kind) : object->kind;
+	struct error *err;
+
+	if (known && known->fingerprint && object->fingerprint &&
+	    known->fingerprint != object->fingerprint)
+		return error_failure(OTHER_BUILD, object_path(object), "link with --build-id");
+	vector_for_each(path, &object->paths)
+		if ((err = counts_add_object(sum, kind, *path, &key.build_id, key.window, number)))
+			return err;
+
+	struct object *added = &sum->objects.items[*number];
+
+	added->in_kernel |= object->in_kernel;
+	added->fingerprint = added->fingerprint ?: object->fingerprint;
+	return NULL;
+}
+
+static u32 map_object(struct adder *adder, u32 number)
+{
+	if (number && !adder->objects[number] && !adder->error)
+		adder->error = add_object(adder->sum, &adder->term->objects.items[number],
+					  &adder->objects[number]);
+	return adder->objects[number];
+}
+
+static place_t map_place(struct adder *adder, place_t place)
+{
+	return place_of(map_object(adder, place_object(place)), place);
+}
+
+static const char *map_command(struct adder *adder, const char *name)
+{
+	struct command wanted = { .key.theirs = name };
+	struct command *command = name ? table_get(&adder->commands, &wanted.key) : NULL;
+
+	if (!name || !allocated(adder, command))
+		return NULL;
+	command->ours = command->ours ?: string_pool_add(&adder->sum->strings, name);
+	return allocated(adder, command->ours) ? command->ours : NULL;
+}
+
+static u32 kept_path(const struct counts *term, const struct detail *detail, u32 path)
+{
+	if (detail->path)
+		return path;
+	if (!detail->last_turn)
+		return 0;
+	while (path && counts_turn(term, path)->newer)
+		path = counts_turn(term, path)->newer;
+	return path;
+}
+
+static void want_name(struct adder *adder, place_t place)
+{
+	const struct host_name *name = counts_name(adder->term, place);
+
+	if (name)
+		adder->named[name - adder->term->names.items] = true;
+}
+
+/* A selection's keys are among these. */
+static void want_nodes(struct adder *adder, const struct event *event, const struct detail *detail)
+{
+	const struct counts *term = adder->term;
+
+	table_for_each(row, &event->samples) {
+		for (u32 at = detail->callers ? row->key.caller : 0; at && !adder->frames[at];
+		     at = counts_frame(term, at)->caller)
+			adder->frames[at] = WANTED;
+		for (u32 at = kept_path(term, detail, row->key.path); at && !adder->turns[at];
+		     at = counts_turn(term, at)->newer)
+			adder->turns[at] = WANTED;
+		if (detail->names)
+			want_name(adder, row->key.ip);
+	}
+}
+
+/* A node comes after its parent. */
+static void add_nodes(struct adder *adder)
+{
+	for (size_t number = 1; number <= adder->term->frames.count && !adder->error; number++) {
+		struct frame_key key = *counts_frame(adder->term, number);
+
+		if (!adder->frames[number])
+			continue;
+		want_name(adder, key.place - (key.is_return && key.place));
+		key.place = map_place(adder, key.place);
+		key.caller = adder->frames[key.caller];
+		allocated(adder, (adder->frames[number] = counts_add_frame(adder->sum, key)));
+	}
+	for (size_t number = 1; number <= adder->term->turns.count && !adder->error; number++) {
+		struct turn_key key = *counts_turn(adder->term, number);
+
+		if (!adder->turns[number])
+			continue;
+		key.source = map_place(adder, key.source);
+		key.target = map_place(adder, key.target);
+		key.newer = adder->turns[key.newer];
+		allocated(adder, (adder->turns[number] = counts_add_turn(adder->sum, key)));
+	}
+}
+
+/* Two hosts name one place differently. No outcome depends on which of them came first. */
+static struct error *reconcile(struct counts *sum, struct host_name *known,
+			       const struct host_name *other)
+{
+	const struct object *object = &sum->objects.items[place_object(known->key.place)];
+
+	if (object->key.build_id.size) {
+		if ((strcmp(other->name, known->name) ?: compare(other->start, known->start)) < 0)
+			*known = *other;
+		return NULL;
+	}
+	if (object->kind != OBJECT_ANONYMOUS)
+		return error_failure(OTHER_BUILD, object_path(object),
+				     "record with --buildid-mmap");
+	known->start = place_of(place_object(known->key.place), 0);
+	known->name = string_pool_add(&sum->strings, AMBIGUOUS_NAME);
+	return known->name ? NULL : &error_no_memory;
+}
+
+static void add_name(struct adder *adder, const struct host_name *theirs)
+{
+	struct host_name name = { .key.place = map_place(adder, theirs->key.place),
+				  .start = map_place(adder, theirs->start),
+				  .name = string_pool_add(&adder->sum->strings, theirs->name) };
+	struct host_name *row = name.name ? table_get(&adder->sum->names, &name.key) : NULL;
+
+	if (!allocated(adder, row) || adder->error)
+		return;
+	if (!row->name)
+		*row = name;
+	else if (row->name != name.name || row->start != name.start)
+		adder->error = reconcile(adder->sum, row, &name);
+}
+
+static void add_samples(struct adder *adder, sample_table *sum, const sample_table *term,
+			const struct detail *detail)
+{
+	table_for_each(row, term) {
+		struct sample_key key = {
+			.ip = map_place(adder, row->key.ip),
+			.command = detail->names ? map_command(adder, row->key.command) : NULL,
+			.caller = detail->callers ? adder->frames[row->key.caller] : 0,
+			.path = adder->turns[kept_path(adder->term, detail, row->key.path)],
+			.exact = row->key.exact,
+		};
+
+		if (!allocated(adder, sample_table_add(sum, &key, weighed(adder, row->samples),
+						       weighed(adder, row->period))))
+			return;
+	}
+}
+
+static void add_selections(struct adder *adder, struct event *sum, const struct event *term,
+			   const struct detail *detail)
+{
+	vector_for_each(theirs, &term->selections) {
+		struct selection *ours =
+			event_add_selection(sum, (*theirs)->filter, (*theirs)->field);
+
+		if (!allocated(adder, ours))
+			return;
+		accumulate(&ours->unmatched, weighed(adder, (*theirs)->unmatched));
+		accumulate(&ours->weightless, weighed(adder, (*theirs)->weightless));
+		add_samples(adder, &ours->samples, &(*theirs)->samples, detail);
+	}
+}
+
+static void add_branches(struct adder *adder, struct event *sum, const struct event *term,
+			 const struct detail *detail)
+{
+	table_for_each(row, &term->branches) {
+		struct branch_key key = { map_place(adder, row->key.source),
+					  map_place(adder, row->key.target), row->key.run,
+					  detail->depth ? row->key.depth : 0 };
+		struct branch_count *ours = table_get(&sum->branches, &key);
+
+		if (!allocated(adder, ours))
+			return;
+		accumulate(&ours->count, weighed(adder, row->count));
+		accumulate(&ours->mispredictions, weighed(adder, row->mispredictions));
+	}
+}
+
+static void add_totals(struct adder *adder, struct event *sum, const struct event *term)
+{
+	accumulate(&sum->counted, weighed(adder, term->counted));
+	accumulate(&sum->empty_stacks, weighed(adder, term->empty_stacks));
+	for (size_t fault = 0; fault < CHAIN_FAULTS; fault++)
+		accumulate(&sum->chain_faults[fault], weighed(adder, term->chain_faults[fault]));
+	table_for_each(share, &term->shares) {
+		struct object_share wanted = { .key.object = map_object(adder, share->key.object) };
+		struct object_share *ours = table_get(&sum->shares, &wanted.key);
+
+		if (!allocated(adder, ours))
+			return;
+		accumulate(&ours->hits, weighed(adder, share->hits));
+		accumulate(&ours->branch_stacks, weighed(adder, share->branch_stacks));
+	}
+}
+
+static const char *difference(const struct event *a, const struct event *b)
+{
+	if (a->type != b->type || a->config != b->config)
+		return "stands for another counter";
+	if (a->precision != b->precision)
+		return "has another precision";
+	if ((a->traits ^ b->traits) & EVENT_CALL_CHAIN)
+		return "differs in having call chains";
+	return a->traits != b->traits ? "differs in its branch stacks" : NULL;
+}
+
+static void add_event(struct adder *adder, const struct event *term, const struct detail *detail)
+{
+	size_t before = adder->sum->events.count;
+	struct event *sum = counts_add_event(adder->sum, term->name);
+
+	if (!allocated(adder, sum))
+		return;
+	if (adder->sum->events.count > before) {
+		sum->traits = term->traits;
+		sum->type = term->type;
+		sum->precision = term->precision;
+		sum->config = term->config;
+	}
+	accumulate(&sum->seen, weighed(adder, term->seen));
+	if (!detail->samples && !detail->branches)
+		return;
+	if (difference(sum, term)) {
+		adder->error = error_failure(
+			"its event %s is not that of an earlier file, as it %s; merge them apart, or choose other events with --perf-event",
+			term->name, difference(sum, term));
+		return;
+	}
+	add_totals(adder, sum, term);
+	if (detail->samples)
+		add_samples(adder, &sum->samples, &term->samples, detail);
+	if (detail->samples && detail->selections)
+		add_selections(adder, sum, term, detail);
+	if (detail->branches)
+		add_branches(adder, sum, term, detail);
+}
+
+struct error *counts_add(struct counts *sum, const struct counts *term, const struct addition *how)
+{
+	struct adder adder __cleanup(adder_deinit) = {
+		.sum = sum,
+		.term = term,
+		.how = how,
+		.objects = calloc(term->objects.count, sizeof(u32)),
+		.frames = calloc(term->frames.count + 1, sizeof(u32)),
+		.turns = calloc(term->turns.count + 1, sizeof(u32)),
+		.named = calloc(term->names.count + 1, sizeof(bool)),
+	};
+	struct detail *details __free = calloc(term->events.count + 1, sizeof(*details));
+	bool names = false;
+
+	if (!adder.objects || !adder.frames || !adder.turns || !adder.named || !details)
+		return &error_no_memory;
+	for (size_t i = 0; how->all_objects && i < term->objects.count; i++)
+		map_object(&adder, i);
+	for (size_t i = 0; i < term->events.count; i++) {
+		details[i] = how->detail(how->owner, term->events.items[i]);
+		names |= details[i].names;
+		if (details[i].samples)
+			want_nodes(&adder, term->events.items[i], &details[i]);
+	}
+	add_nodes(&adder);
+	for (size_t i = 0; names && i < term->names.count && !adder.error; i++)
+		if (adder.named[i])
+			add_name(&adder, &term->names.items[i]);
+	for (size_t i = 0; i < term->events.count && !adder.error; i++)
+		add_event(&adder, term->events.items[i], &details[i]);
+	return adder.error;
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+
+#include <profgen/counts_file.h>
+#include <profgen/counts_job.h>
+#include <profgen/merge.h>
+#include <profgen/merge_inputs.h>
+#include <profgen/message.h>
+#include <profgen/path.h>
+#include <profgen/session.h>
+
+struct seen_file {
+	struct file_identity {
+		u64 device, inode;
+	} key;
+};
+
+static struct error *check_options(const struct options *options)
+{
+	if (options->input)
+		return error_usage(
+			"merge reads no recording; name the counts files without -i or --perfdata");
+	if (options->perf_arguments.count)
+		return error_usage("%s is for a recording; give it when the counts are made",
+				   options->perf_arguments.items[0]);
+	vector_for_each(request, &options->requests) {
+		if (request->unsymbolized_profile)
+			return error_usage("--unsymbolized-profile takes the place of merge");
+		if (request->filter || request->field)
+			return error_usage(
+				"counts hold no fields of tracepoints, so %s cannot apply; use it on the recording, or filter with perf record --filter",
+				request->filter ? "--filter" : "--weight=FIELD");
+	}
+	return NULL;
+}
+
+/* Before the first is read, so that a slip in the last name costs no time. */
+static struct error *check_files(const string_vector *files)
+{
+	TABLE(struct seen_file) seen __table = {};
+	const char *repeated = NULL;
+
+	vector_for_each(name, files) {
+		struct stat status;
+
+		if (strcmp(*name, "-") ? stat(*name, &status) : fstat(STDIN_FILENO, &status))
+			return error_failure("cannot read %s: %m", *name);
+
+		struct file_identity key = { status.st_dev, status.st_ino };
+
+		if (table_find(&seen, &key))
+			repeated = repeated ?: *name;
+		else if (!table_get(&seen, &key))
+			return &error_no_memory;
+	}
+	if (repeated)
+		message_warning(
+			"%s is given more than once, and counts each time (%zu repeat%s in all)",
+			repeated, files->count - seen.count, plural(files->count - seen.count));
+	return NULL;
+}
+
+static unsigned int needs_of(const struct session *session, const struct event *event)
+{
+	unsigned int needs = 0;
+
+	vector_for_each(job, &session->jobs)
+		needs |= job_needs(*job, event);
+	vector_for_each(job, &session->folders)
+		needs |= job_needs(*job, event);
+	return needs;
+}
+
+static struct detail detail_for_session(const void *session, const struct event *event)
+{
+	return detail_for_needs(needs_of(session, event));
+}
+
+static struct error *check_needs(const struct session *session)
+{
+	vector_for_each(event, &session->counts.events)
+		if (needs_of(session, *event) & NEED_BRANCH_DEPTH)
+			return error_usage(
+				"--sample-period cannot apply to the branch stacks of %s once they are counts, "
+				"as it weighs each by its depth; leave it out, or scale with --weighted-input",
+				(*event)->name);
+	return NULL;
+}
+
+static struct error *add_file(struct session *session, const char *name, u64 weight)
+{
+	const struct addition how = { weight, false, detail_for_session, session };
+	bool standard = !strcmp(name, "-");
+	int fd __close = standard ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return error_failure("cannot read %s: %m", name);
+
+	struct counts term __cleanup(counts_deinit);
+	struct error *err = counts_init(&term)			?:
+				    counts_file_read(fd, &term) ?:
+				    counts_add(&session->counts, &term, &how);
+
+	return err ? error_wrap(err, "%s", standard ? "standard input" : name) :
+		     check_needs(session);
+}
+
+struct error *merge_run(int argc, char *const *argv)
+{
+	struct options options __cleanup(options_deinit);
+	const string_vector *files = &options.merge.files;
+	u64_vector weights __vector = {};
+	struct error *err = options_parse_merge(&options, argc, argv);
+
+	if (err)
+		return err;
+	if (options.help || options.version)
+		return options_print_help(&options);
+	if ((err = check_options(&options)) || (err = merge_inputs_gather(&options, &weights)) ||
+	    (err = check_files(files)))
+		return err;
+
+	struct session session __cleanup(session_deinit);
+
+	err = session_init(&session, &options);
+	for (size_t i = 0; !err && i < files->count; i++)
+		err = add_file(&session, files->items[i], weights.items[i]);
+	return err ?: session_finish(&session);
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/chain_account.h>
+#include <profgen/collector.h>
+#include <profgen/counts_job.h>
+#include <profgen/counts_order.h>
+#include <profgen/event_kind.h>
+#include <profgen/fingerprint.h>
+#include <profgen/message.h>
+
+/* Stands for every PMU that the kernel numbers as it finds them. */
+#define SAVED_TYPE_OTHER 6
+
+unsigned int counts_job_needs(const struct event *event)
+{
+	return NEED_IPS | NEED_CALLERS | NEED_NAMES |
+	       (event_demands_precision(event) ? 0 : NEED_PATH) |
+	       (event->traits & EVENT_BRANCH_STACK ? NEED_BRANCHES : 0);
+}
+
+struct detail detail_for_needs(unsigned int needs)
+{
+	return (struct detail){
+		.samples = needs & NEED_IPS,
+		.callers = needs & NEED_CALLERS,
+		.names = needs & NEED_NAMES,
+		.last_turn = needs & NEED_LAST_TURN,
+		.path = needs & NEED_PATH,
+		.branches = needs & NEED_BRANCHES,
+		.depth = needs & NEED_BRANCH_DEPTH,
+	};
+}
+
+static struct detail detail_for_job(const void *owner, const struct event *event)
+{
+	const struct job *job = owner;
+	struct detail detail = detail_for_needs(job_needs(job, event));
+
+	detail.selections = job->request->filter || job->request->field;
+	return detail;
+}
+
+static struct error *copy_counts(struct job *job, const struct counts *counts, bool all_objects)
+{
+	const struct addition how = { 1, all_objects, detail_for_job, job };
+
+	return counts_init(&job->counts)		      ?:
+		       counts_add(&job->counts, counts, &how) ?:
+								counts_sort(&job->counts);
+}
+
+struct error *job_narrow_counts(struct job *job, struct counts **counts)
+{
+	const struct counts *shared = *counts;
+	unsigned int needs = 0;
+
+	vector_for_each(event, &shared->events)
+		needs |= job_needs(job, *event);
+	/* Branches are only added up, and a counts job makes its own copy. */
+	if (!(needs & NEED_IPS) || job->format->model == MODEL_COUNTS)
+		return NULL;
+	*counts = &job->counts;
+	return copy_counts(job, shared, true);
+}
+
+/* Drops the numbers that a host makes up at boot, so that one event is the same on all. */
+static void make_portable(struct event *event)
+{
+	event->traits &= ~EVENT_MAPPINGS_HAVE_BUILD_IDS;
+	event->type = min(event->type, (u32)SAVED_TYPE_OTHER);
+	if (event->type == PERF_TYPE_TRACEPOINT)
+		event->config = 0;
+	else if (event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE)
+		event->config = (u32)event->config;
+}
+
+struct error *counts_job_build(struct job *job, const struct counts *counts)
+{
+	struct counts chosen = *counts, *saved = &job->counts;
+	struct error *err;
+
+	chosen.events = job->events;
+	if ((err = copy_counts(job, &chosen, false)))
+		return err;
+	vector_for_each(event, &saved->events)
+		make_portable(*event);
+	/* Only on the host of the recording is the file at that path the one that ran. */
+	table_for_each(object, &saved->objects)
+		if (!job->request->from_counts && object->kind == OBJECT_FILE && object->key.path)
+			object->fingerprint = fingerprint_of(object->key.path);
+	vector_for_each(event, &job->events)
+		chain_account(*event, &job->account);
+	job->models.counts = saved;
+	buffer_printf(&job->description, "%zu event%s in %zu object%s", saved->events.count,
+		      plural(saved->events.count), saved->objects.count - 1,
+		      plural(saved->objects.count - 1));
+	return NULL;
+}
