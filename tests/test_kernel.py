@@ -251,6 +251,19 @@ def test_module_is_found_in_a_debug_package(profgen, vmlinux, module):
     assert f"kernel.c:{marked_line('kernel.c', 'rare')}" in stacks
 
 
+def test_folder_has_the_kernel_and_its_hot_modules(profgen, vmlinux, module):
+    boot = Boot(vmlinux)
+    boot.load(module)
+    boot.work().visit(*loaded_span(module, "rare", code_sections(module, ".init")))
+    boot.write()
+    Path("d/lib/modules/6.1.0").mkdir(parents=True)
+    for binary in vmlinux, module:
+        shutil.copy(binary, "d/lib/modules/6.1.0")
+    profgen.succeeds("--kernel", "--debug-dir=d", "--format=text", "--output-dir=all")
+    written = {path.stem: path.read_text() for path in Path("all").iterdir()}
+    assert written == {"vmlinux": profgen.text(vmlinux), "my_driver.ko": profgen.text(module)}
+
+
 def test_bad_records_are_dropped_singly(profgen, vmlinux):
     def profile(spoil):
         boot = Boot(vmlinux)

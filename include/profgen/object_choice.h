@@ -16,9 +16,11 @@ __must_check struct error *object_choose(struct subject *subject, struct catalog
 					 const char *path, const char *debug_path, bool kernel,
 					 bool by_branches);
 
-/* The numbers of the files that hold at least @least percent of the subject's samples, hottest
- * first. */
-__must_check struct error *object_list_hot(const struct subject *subject, double least,
+/*
+ * The numbers of the files, or with @kernel of vmlinux and the modules, that hold at least @least
+ * percent of the subject's samples, hottest first.
+ */
+__must_check struct error *object_list_hot(const struct subject *subject, bool kernel, double least,
 					   u64_vector *objects);
 
 #endif

@@ -11,6 +11,16 @@ static const char *name_of(const struct counts *counts, u64 number)
 	return path_name(object_path(&counts->objects.items[number]));
 }
 
+/* perf's names for the kernel's code are in brackets, which a shell would expand. */
+static char *stem_of(const struct object *object)
+{
+	const char *name = path_name(object_path(object));
+
+	if (object->kind == OBJECT_MODULE && name[0] == '[')
+		return path_format("%.*s.ko", (int)strcspn(name + 1, "]"), name + 1);
+	return strdup(object->kind == OBJECT_KERNEL ? "vmlinux" : name);
+}
+
 /* Objects of one name are told apart by build ID, or else by their rank. */
 static char *output_path(const struct job *job, const u64_vector *hot)
 {
@@ -18,17 +28,20 @@ static char *output_path(const struct job *job, const u64_vector *hot)
 	const struct build_id *id = &counts->objects.items[job->object].key.build_id;
 	const char *folder = job->request->output_dir, *name = name_of(counts, job->object);
 	const char *suffix = job->format->suffix;
+	char *stem __free = stem_of(&counts->objects.items[job->object]);
 	size_t namesakes = 0, rank = 0;
 
+	if (!stem)
+		return NULL;
 	vector_for_each(other, hot) {
 		namesakes += !strcmp(name_of(counts, *other), name);
 		if (*other == job->object)
 			rank = namesakes;
 	}
 	if (namesakes == 1)
-		return path_format("%s/%s%s", folder, name, suffix);
-	return id->size ? path_format("%s/%s-%s%s", folder, name, build_id_text(id).hex, suffix) :
-			  path_format("%s/%s-%zu%s", folder, name, rank, suffix);
+		return path_format("%s/%s%s", folder, stem, suffix);
+	return id->size ? path_format("%s/%s-%s%s", folder, stem, build_id_text(id).hex, suffix) :
+			  path_format("%s/%s-%zu%s", folder, stem, rank, suffix);
 }
 
 static struct error *add_output(struct job *job, const u64_vector *hot)
@@ -49,7 +62,7 @@ struct error *folder_build(struct job *model, struct counts *counts, struct cata
 	if (limit < 0)
 		limit = HOT_PERCENT;
 	if ((err = job_choose_events(model, counts)) ||
-	    (err = object_list_hot(&model->subject, limit, &hot)))
+	    (err = object_list_hot(&model->subject, model->request->kernel, limit, &hot)))
 		return err;
 	vector_for_each(object, &hot) {
 		struct job *job = job_add(jobs, model->request);

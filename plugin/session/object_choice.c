@@ -212,14 +212,21 @@ struct error *object_choose(struct subject *subject, struct catalog *catalog, co
 			       &subject->binary);
 }
 
-struct error *object_list_hot(const struct subject *subject, double least, u64_vector *objects)
+static bool is_listed(const struct object *object, bool kernel)
+{
+	return kernel ? object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE :
+			object->kind == OBJECT_FILE;
+}
+
+struct error *object_list_hot(const struct subject *subject, bool kernel, double least,
+			      u64_vector *objects)
 {
 	struct census census __cleanup(census_deinit) = {};
 
 	if (!census_take(&census, subject, false))
 		return &error_no_memory;
 	vector_for_each(candidate, &census.candidates)
-		if (candidate->sampled && candidate->object->kind == OBJECT_FILE &&
+		if (candidate->sampled && is_listed(candidate->object, kernel) &&
 		    percent(candidate->hits, census.hits) >= least &&
 		    !vector_push(objects, (u64)candidate->number))
 			return &error_no_memory;
