@@ -3,17 +3,44 @@ VERSION := 0.1.0
 
 # Where the build goes.
 O ?= build
+ifneq ($(words $(O)),1)
+$(error O must be a path without spaces, as make cannot handle them; a relative one will do)
+endif
 
-CFLAGS ?= -O2 -g
+# Where it is installed, below DESTDIR. Nothing that is built depends on these.
+PREFIX ?= /usr/local
+prefix ?= $(PREFIX)
+exec_prefix ?= $(prefix)
+bindir ?= $(exec_prefix)/bin
+libdir ?= $(exec_prefix)/lib
+libexecdir ?= $(exec_prefix)/libexec
+datadir ?= $(prefix)/share
+mandir ?= $(datadir)/man
+docdir ?= $(datadir)/doc/perf-profgen
+completiondir ?= $(datadir)/bash-completion/completions
+# Empty: what `perf --exec-path` prints if that is below prefix, else libdir/perf-profgen.
+perfexecdir ?=
+PLACES := DESTDIR prefix bindir libdir libexecdir mandir docdir completiondir perfexecdir
+
+# With the prefix map, the result is the same in any folder.
+CFLAGS ?= -O2 -g -ffile-prefix-map="$$PWD"=.
+# Some perfs export an older copy of libtraceevent, which would override a shared one.
+TRACEEVENT_LIBS ?= -l:libtraceevent.a
 PYTEST ?= pytest
 GCC_VERSIONS ?= 11 13 15 16
+LINUX_SOURCE ?= /usr/src/linux-source-6.12.tar.xz
 # Our own checks build with WERROR=1; a newer compiler's warnings should not stop anyone else.
 WERROR ?= 0
 
-ALL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROFGEN_VERSION='"$(VERSION)"' -Iinclude $(CPPFLAGS)
+# libiberty's headers have a folder of their own in Debian, and none in Fedora.
+ALL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROFGEN_VERSION='"$(VERSION)"' -Iinclude \
+	-idirafter /usr/include/libiberty $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu11 -fPIC -fvisibility=hidden -pthread -Wall -Wextra -Wmissing-prototypes \
 	$(if $(filter 1,$(WERROR)),-Werror) $(CFLAGS) $(SANITIZE)
-LIBS := -ldw -lelf -lZydis -ldeflate -liberty -l:libtraceevent.a -ldl -lm
+LIBS := -ldw -lelf -lZydis -ldeflate -liberty $(TRACEEVENT_LIBS) -ldl -lm $(LDLIBS)
+
+# A package runs a make of its own, which must not inherit our variables.
+AFRESH := env -u MAKEFLAGS -u MAKELEVEL -u O
 
 objects = $(patsubst %.c,$(O)/%.o,$(sort $(wildcard $(1))))
 PERF_OBJECTS := $(call objects,plugin/perf/*.c)
@@ -22,8 +49,10 @@ CORE_OBJECTS := $(filter-out $(PERF_OBJECTS) $(DRIVER_OBJECTS),$(call objects,pl
 CORE_OBJECTS += $(O)/flamegraph_script.o
 UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 UNIT_TESTS := $(patsubst $(O)/tests/unit/%.o,$(O)/unit/%,$(UNIT_OBJECTS))
+PRODUCTS := $(O)/profgen.so $(O)/profgen $(O)/perf-profgen.1
+TARBALL := $(O)/perf-profgen-$(VERSION).tar.gz
 
-all: $(O)/profgen.so $(O)/profgen
+all: $(PRODUCTS)
 
 # perf closes the plugin before our exit handler runs, hence nodelete.
 $(O)/profgen.so: $(PERF_OBJECTS) $(CORE_OBJECTS)
@@ -48,8 +77,34 @@ $(O)/flamegraph_script.c: plugin/formats/flamegraph.js Makefile
 	{ echo 'const char flamegraph_script[] = {'; \
 		od -An -v -to1 $< | sed "s/[0-7]\{3\}/'\\\\&',/g"; echo '0 };'; } >$@
 
+# Debug info would name the build folder.
 $(O)/flamegraph_script.o: $(O)/flamegraph_script.c
-	$(CC) $(ALL_CFLAGS) -c -o $@ $<
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -g0 -c -o $@ $<
+
+$(O)/perf-profgen.1: scripts/manual.awk docs/options.md docs/perf-profgen.1.in Makefile
+	@mkdir -p $(@D)
+	awk -v version=$(VERSION) -f $(filter-out Makefile,$^) >$@
+
+install: all
+install uninstall:
+	$(foreach name,$(PLACES),$(name)='$(subst ','\'',$($(name)))') scripts/install $@ $(O)
+
+# The tracked files as they stand, dated by the last commit.
+dist:
+	@mkdir -p $(O)
+	git ls-files -z --error-unmatch . >$(O)/dist-files
+	tar -cf $(TARBALL) -I 'gzip -9n' --format=gnu --owner=0 --group=0 --numeric-owner \
+		--mode=a=rX,u+w --mtime=@$${SOURCE_DATE_EPOCH:-$$(git log -1 --format=%ct)} \
+		--transform='s,^,perf-profgen-$(VERSION)/,S' --null -T $(O)/dist-files
+
+deb: dist
+	rm -rf $(O)/deb && mkdir -p $(O)/deb/source
+	tar -xf $(TARBALL) -C $(O)/deb/source --strip-components=1
+	cd $(O)/deb/source && cp -R packaging/debian . && $(AFRESH) dpkg-buildpackage --no-sign
+
+rpm: dist
+	$(AFRESH) rpmbuild -ba --define "_topdir $$(realpath $(O))/rpm" \
+		--define "_sourcedir $$(realpath $(O))" $(RPMFLAGS) packaging/perf-profgen.spec
 
 unit: $(UNIT_TESTS) $(O)/listing
 
@@ -60,18 +115,23 @@ sanitized:
 check:
 	$(MAKE) WERROR=1 all unit sanitized
 	$(PYTEST) --build=$(O)
-	$(PYTEST) --build=$(O)/sanitized
+	$(PYTEST) --build=$(O)/sanitized --ignore=tests/test_packages.py
 
 check-gcc: all
 	scripts/check-gcc $(O) $(GCC_VERSIONS)
 
+check-perf: all unit
+	scripts/check-perf $(O) $(LINUX_SOURCE)
+
 bench: all
 	tests/bench/run $(O) $(SUITES)
 
+# Any other folder may hold files that are not ours.
 clean:
-	rm -rf $(O)
+	$(if $(filter build build/%,$(O)),rm -rf $(O),rm -f $(PRODUCTS) $(UNIT_TESTS) $(O)/listing \
+		$(O)/flamegraph_script.[co] $(O)/plugin/*/*.[od] $(O)/tests/*/*.[od])
 
-.PHONY: all unit sanitized check check-gcc bench clean
+.PHONY: all install uninstall dist deb rpm unit sanitized check check-gcc check-perf bench clean
 .DELETE_ON_ERROR:
 
 -include $(wildcard $(O)/plugin/*/*.d $(O)/tests/*/*.d)

@@ -80,7 +80,8 @@ def test_perf_may_stop_the_plugin_without_starting_it(profgen, arguments, visits
 
 
 def test_perf_lists_the_plugin(profgen):
-    result = profgen.command("perf", "script", "--list-dlfilters", cwd=profgen.build.folder)
+    command = ("perf", "--exec-path=/nonexistent", "script", "--list-dlfilters")
+    result = profgen.command(*command, cwd=profgen.build.folder)
     (row,) = (line for line in result.stdout.decode().splitlines() if "profgen.so" in line)
     assert "profile" in row
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <libiberty/demangle.h>
+#include <demangle.h>
 #include <setjmp.h>
 
 /* libiberty has its own. */

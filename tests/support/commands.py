@@ -12,14 +12,14 @@ TIMEOUT = 120
 Argument = str | os.PathLike
 
 
-def run(*command: Argument, **options) -> subprocess.CompletedProcess[str]:
+def run(*command: Argument, timeout: int = TIMEOUT, **options) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(
         command,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         errors="surrogateescape",
-        timeout=TIMEOUT,
+        timeout=timeout,
         check=False,
         **options,
     )
