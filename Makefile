@@ -37,7 +37,7 @@ ALL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROFGEN_VERSION='"$(VERSI
 	-idirafter /usr/include/libiberty $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu11 -fPIC -fvisibility=hidden -pthread -Wall -Wextra -Wmissing-prototypes \
 	$(if $(filter 1,$(WERROR)),-Werror) $(CFLAGS) $(SANITIZE)
-LIBS := -ldw -lelf -lZydis -ldeflate -liberty $(TRACEEVENT_LIBS) -ldl -lm $(LDLIBS)
+LIBS := -ldw -lelf -lZydis -ldeflate -lmd -liberty $(TRACEEVENT_LIBS) -ldl -lm $(LDLIBS)
 
 # A package runs a make of its own, which must not inherit our variables.
 AFRESH := env -u MAKEFLAGS -u MAKELEVEL -u O
