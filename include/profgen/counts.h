@@ -50,13 +50,13 @@ struct object_key {
 	const char *path; /* pooled; NULL if there is a build ID, and for unmapped memory */
 	/* Code with no file has addresses for offsets. These are the bits that a place lacks. */
 	u64 window;
+	u64 fingerprint; /* see fingerprint.h; only saved counts have one, and else it is 0 */
 };
 
 struct object {
 	struct object_key key;
 	enum object_kind kind;
 	bool in_kernel;
-	u64 fingerprint;     /* see fingerprint.h; only saved counts have one, and else it is 0 */
 	string_vector paths; /* every name that it was mapped by, sorted */
 };
 
@@ -199,6 +199,11 @@ void counts_deinit(struct counts *counts);
 __must_check struct error *counts_add_object(struct counts *counts, enum object_kind kind,
 					     const char *path, const struct build_id *build_id,
 					     u64 offset, u32 *number);
+
+/* The same by the whole of @key, but for its path, which follows from @path. */
+__must_check struct error *counts_add_keyed_object(struct counts *counts, enum object_kind kind,
+						   const char *path, struct object_key key,
+						   u32 *number);
 
 /* Finds or adds an event; NULL when memory runs out. */
 struct event *counts_add_event(struct counts *counts, const char *name);

@@ -27,6 +27,9 @@ enum counts_tag {
 	TAG_BRANCHES,
 };
 
+/* How many times its stored size the tables may have. Real ones stay far below. */
+#define COUNTS_MAX_RATIO 64
+
 #define MAX_COLUMNS 16
 
 /* Turns the difference of two words, taken as signed, into a number that is small if that is. */

@@ -28,10 +28,16 @@ struct addition {
 #define AMBIGUOUS_NAME "[several functions]"
 
 /*
- * Fails where an event, or an object without a build ID, is not the same thing in both. @sum is
+ * Fails where an event, or a kernel without a build ID, is not the same thing in both. @sum is
  * then fit only for counts_deinit(). It keeps no pointer into @term but those of selections.
  */
 __must_check struct error *counts_add(struct counts *sum, const struct counts *term,
 				      const struct addition *how);
+
+/*
+ * Whether the totals of samples, of periods and of branches are each below 2^63. Then nothing has
+ * saturated, and no sum of rows can, even in a format whose numbers are signed.
+ */
+bool counts_fit(const struct counts *counts);
 
 #endif

@@ -29,14 +29,12 @@ void counts_deinit(struct counts *counts)
 }
 
 static struct object *add_object(struct counts *counts, enum object_kind kind, const char *name,
-				 const struct build_id *build_id, u64 offset)
+				 struct object_key key)
 {
 	const char *path = string_pool_add(&counts->strings, name);
-	struct object_key key = {
-		.build_id = *build_id,
-		.path = build_id->size || kind == OBJECT_UNMAPPED ? NULL : path,
-		.window = offset & ~PLACE_OFFSET_MASK,
-	};
+
+	key.path = key.build_id.size || kind == OBJECT_UNMAPPED ? NULL : path;
+
 	struct object *object = path ? table_get(&counts->objects, &key) : NULL;
 
 	if (!object)
@@ -53,24 +51,32 @@ static struct object *add_object(struct counts *counts, enum object_kind kind, c
 struct error *counts_init(struct counts *counts)
 {
 	*counts = (struct counts){};
-	return add_object(counts, OBJECT_UNMAPPED, "[unknown]", &(struct build_id){}, 0) ?
+	return add_object(counts, OBJECT_UNMAPPED, "[unknown]", (struct object_key){}) ?
 		       NULL :
 		       &error_no_memory;
 }
 
-struct error *counts_add_object(struct counts *counts, enum object_kind kind, const char *path,
-				const struct build_id *build_id, u64 offset, u32 *number)
+struct error *counts_add_keyed_object(struct counts *counts, enum object_kind kind,
+				      const char *path, struct object_key key, u32 *number)
 {
 	if (counts->objects.count == MAX_OBJECTS)
 		return error_failure("more than %u mapped objects; select processes with --pid",
 				     MAX_OBJECTS);
 
-	const struct object *object = add_object(counts, kind, path, build_id, offset);
+	const struct object *object = add_object(counts, kind, path, key);
 
 	if (!object)
 		return &error_no_memory;
 	*number = object - counts->objects.items;
 	return NULL;
+}
+
+struct error *counts_add_object(struct counts *counts, enum object_kind kind, const char *path,
+				const struct build_id *build_id, u64 offset, u32 *number)
+{
+	struct object_key key = { .build_id = *build_id, .window = offset & ~PLACE_OFFSET_MASK };
+
+	return counts_add_keyed_object(counts, kind, path, key, number);
 }
 
 struct event *counts_add_event(struct counts *counts, const char *name)

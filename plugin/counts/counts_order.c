@@ -30,6 +30,7 @@ static int object_order(const void *left, const void *right)
 	return compare(!!a->kind, !!b->kind)						   ?:
 		       memcmp(&a->key.build_id, &b->key.build_id, sizeof(a->key.build_id)) ?:
 		       text_order(a->key.path, b->key.path)				   ?:
+		       compare(a->key.fingerprint, b->key.fingerprint)			   ?:
 		       compare(a->key.window, b->key.window);
 }
 

@@ -4,10 +4,6 @@
 /* In a map of numbers: a node that is referred to, and has yet to be added. */
 #define WANTED UINT32_MAX
 
-#define OTHER_BUILD                                                                   \
-	"its %s is another build than that of an earlier file, and has no build ID; " \
-	"merge the two builds apart, or %s"
-
 struct command {
 	struct {
 		const char *theirs;
@@ -57,17 +53,10 @@ static struct error *add_object(struct counts *sum, const struct object *object,
 	enum object_kind kind = known ? max(known->kind, object->kind) : object->kind;
 	struct error *err;
 
-	if (known && known->fingerprint && object->fingerprint &&
-	    known->fingerprint != object->fingerprint)
-		return error_failure(OTHER_BUILD, object_path(object), "link with --build-id");
 	vector_for_each(path, &object->paths)
-		if ((err = counts_add_object(sum, kind, *path, &key.build_id, key.window, number)))
+		if ((err = counts_add_keyed_object(sum, kind, *path, key, number)))
 			return err;
-
-	struct object *added = &sum->objects.items[*number];
-
-	added->in_kernel |= object->in_kernel;
-	added->fingerprint = added->fingerprint ?: object->fingerprint;
+	sum->objects.items[*number].in_kernel |= object->in_kernel;
 	return NULL;
 }
 
@@ -168,8 +157,10 @@ static struct error *reconcile(struct counts *sum, struct host_name *known,
 		return NULL;
 	}
 	if (object->kind != OBJECT_ANONYMOUS)
-		return error_failure(OTHER_BUILD, object_path(object),
-				     "record with --buildid-mmap");
+		return error_failure(
+			"its %s is another build than that of an earlier file, and has no build ID; "
+			"merge the two builds apart, or record with --buildid-mmap",
+			object_path(object));
 	known->start = place_of(place_object(known->key.place), 0);
 	known->name = string_pool_add(&sum->strings, AMBIGUOUS_NAME);
 	return known->name ? NULL : &error_no_memory;
@@ -329,4 +320,18 @@ struct error *counts_add(struct counts *sum, const struct counts *term, const st
 	for (size_t i = 0; i < term->events.count && !adder.error; i++)
 		add_event(&adder, term->events.items[i], &details[i]);
 	return adder.error;
+}
+
+bool counts_fit(const struct counts *counts)
+{
+	u64 samples = 0, periods = 0, branches = 0;
+
+	vector_for_each(event, &counts->events) {
+		accumulate(&samples, (*event)->seen);
+		table_for_each(row, &(*event)->samples)
+			accumulate(&periods, row->period);
+		table_for_each(row, &(*event)->branches)
+			accumulate(&branches, row->count);
+	}
+	return samples <= INT64_MAX && periods <= INT64_MAX && branches <= INT64_MAX;
 }

@@ -125,5 +125,8 @@ struct error *merge_run(int argc, char *const *argv)
 	err = session_init(&session, &options);
 	for (size_t i = 0; !err && i < files->count; i++)
 		err = add_file(&session, files->items[i], weights.items[i]);
+	if (!err && !counts_fit(&session.counts))
+		return error_failure(
+			"the sum of the samples, periods or branches passes 2^63; use smaller weights, or merge fewer files");
 	return err ?: session_finish(&session);
 }

@@ -9,9 +9,20 @@
 #include <profgen/format.h>
 
 #define DEFLATE_LEVEL 6
-#define MAX_DEFLATE_RATIO 1032
 #define MAGIC_SIZE (sizeof(COUNTS_MAGIC) - 1)
 #define READ_SIZE ((u64)1 << 20)
+
+/* Returns the size of the result, or 0 when memory runs out. */
+static size_t deflate_at(int level, const struct buffer *plain, char *packed, size_t room)
+{
+	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(level);
+	size_t size = compressor ? libdeflate_deflate_compress(compressor, plain->bytes.items,
+							       plain->bytes.count, packed, room) :
+				   0;
+
+	libdeflate_free_compressor(compressor);
+	return size;
+}
 
 struct error *counts_write(const struct models *models, struct buffer *out)
 {
@@ -24,16 +35,13 @@ struct error *counts_write(const struct models *models, struct buffer *out)
 
 	size_t room = libdeflate_deflate_compress_bound(NULL, plain.bytes.count);
 	char *packed __free = malloc(room);
-	struct libdeflate_compressor *compressor =
-		packed ? libdeflate_alloc_compressor(DEFLATE_LEVEL) : NULL;
+	size_t size = packed ? deflate_at(DEFLATE_LEVEL, &plain, packed, room) : 0;
 
-	if (!compressor)
+	/* Level 0 only stores. */
+	if (size && plain.bytes.count > size * COUNTS_MAX_RATIO)
+		size = deflate_at(0, &plain, packed, room);
+	if (!size)
 		return &error_no_memory;
-
-	size_t size = libdeflate_deflate_compress(compressor, plain.bytes.items, plain.bytes.count,
-						  packed, room);
-
-	libdeflate_free_compressor(compressor);
 	buffer_add_integer(&sizes, size, sizeof(u64));
 	buffer_add_integer(&sizes, plain.bytes.count, sizeof(u64));
 
@@ -94,7 +102,7 @@ static struct error *check_magic(const byte_vector *bytes)
 static struct error *inflate_tables(const u8 *packed, u64 packed_size, u64 size,
 				    struct counts *counts)
 {
-	if (!size || size / MAX_DEFLATE_RATIO > packed_size)
+	if (!size || size > packed_size * COUNTS_MAX_RATIO)
 		return counts_file_corrupt("its tables cannot have the size that it gives");
 
 	u8 *plain __free = malloc(size);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads the tables of a counts file. Nothing is allocated for a row before the row has been read.
- */
+/* Reads the tables of a counts file. Memory follows the rows read, not those announced. */
 #include <inttypes.h>
 
 #include <profgen/counts_file.h>
@@ -138,6 +137,7 @@ static void read_object(struct reader *reader)
 	const u8 *id_bytes =
 		id_size ? cursor_bytes(&reader->columns[reader->column], id_size) : NULL;
 	struct build_id id = build_id_from(id_bytes, id_bytes ? id_size : 0);
+	struct object_key key = { .build_id = id, .window = window, .fingerprint = fingerprint };
 	u32 expected = counts->objects.count, number = 0;
 	const char *path = NULL;
 
@@ -147,13 +147,11 @@ static void read_object(struct reader *reader)
 	require(reader, !fingerprint || !id.size, "a fingerprint is out of place");
 	for (u64 paths = get(reader, id.size ? UINT64_MAX : 1);
 	     paths-- && (path = get_text(reader, path));) {
-		reader->error = counts_add_object(counts, kind, path, &id, window, &number);
+		reader->error = counts_add_keyed_object(counts, kind, path, key, &number);
 		require(reader, number == expected, "a row comes twice");
 	}
-	if (!require(reader, number, "an object has no path"))
-		return;
-	counts->objects.items[number].in_kernel = in_kernel;
-	counts->objects.items[number].fingerprint = fingerprint;
+	if (require(reader, number, "an object has no path"))
+		counts->objects.items[number].in_kernel = in_kernel;
 }
 
 static void read_name(struct reader *reader)
@@ -281,6 +279,10 @@ static void read_branch(struct reader *reader)
 	branch.key.run = get(reader, UINT32_MAX);
 	branch.count = get_count(reader);
 	branch.mispredictions = get(reader, branch.count);
+	require(reader,
+		branch.key.run >= RUN_REPEATED ||
+			branch.key.run <= PLACE_OFFSET_MASK - place_offset(branch.key.target),
+		"a run leaves its object");
 	require(reader, event->traits & EVENT_BRANCH_STACK, "the event has no branch stacks");
 
 	struct branch_count *row = table_get(&event->branches, &branch.key);

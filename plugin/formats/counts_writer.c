@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The tables of a counts file. They are stored by column, as like values deflate better together.
- */
+/* Writes the tables of a counts file, by column: like values deflate better together. */
 #include <errno.h>
 
 #include <profgen/counts_file.h>
@@ -67,7 +66,7 @@ static void write_objects(struct writer *writer, const struct counts *counts)
 		put(writer, object->kind);
 		put(writer, object->in_kernel);
 		put(writer, object->key.window >> PLACE_OFFSET_BITS);
-		put(writer, object->fingerprint);
+		put(writer, object->key.fingerprint);
 		put(writer, id->size);
 		buffer_add(next_column(writer), id->bytes, id->size);
 		put(writer, object->paths.count);

@@ -73,6 +73,19 @@ static void make_portable(struct event *event)
 		event->config = (u32)event->config;
 }
 
+/* Only on the host of the recording is the file at a path the one that ran. */
+static void take_fingerprints(struct counts *counts)
+{
+	table_for_each(object, &counts->objects)
+		if (object->kind == OBJECT_FILE && object->key.path &&
+		    !(object->key.fingerprint = fingerprint_of(object->key.path)))
+			message_warning(
+				"%s has no recorded build ID and cannot be read, so merge cannot tell its builds apart; "
+				"record with --buildid-mmap",
+				object->key.path);
+	table_reindex(&counts->objects);
+}
+
 struct error *counts_job_build(struct job *job, const struct counts *counts)
 {
 	struct counts chosen = *counts, *saved = &job->counts;
@@ -83,10 +96,8 @@ struct error *counts_job_build(struct job *job, const struct counts *counts)
 		return err;
 	vector_for_each(event, &saved->events)
 		make_portable(*event);
-	/* Only on the host of the recording is the file at that path the one that ran. */
-	table_for_each(object, &saved->objects)
-		if (!job->request->from_counts && object->kind == OBJECT_FILE && object->key.path)
-			object->fingerprint = fingerprint_of(object->key.path);
+	if (!job->request->from_counts)
+		take_fingerprints(saved);
 	vector_for_each(event, &job->events)
 		chain_account(*event, &job->account);
 	job->models.counts = saved;

@@ -167,23 +167,39 @@ bool session_uses_standard_output(const struct session *session)
 }
 
 /* Without build IDs, the time of a file is the only sign that it was rebuilt. */
-static void warn_if_newer(const struct session *session, const struct job *job)
+static void warn_if_newer(const struct session *session, const char *path,
+			  const struct stat *status, const struct build_id *id)
 {
-	const struct elf_file *file = job->subject.binary->image.executable;
-	const struct timespec *built = &file->status.st_mtim,
-			      *recorded = &session->file_status.st_mtim;
+	const struct timespec *built = &status->st_mtim, *recorded = &session->file_status.st_mtim;
 	bool ids_recorded = session->file_lists_build_ids;
 
 	vector_for_each(event, &session->counts.events)
 		ids_recorded |= !!((*event)->traits & EVENT_MAPPINGS_HAVE_BUILD_IDS);
-	if (!session->has_file || !job->events.count || (ids_recorded && file->build_id.size))
+	if (!session->has_file || (ids_recorded && id->size))
 		return;
 	if ((compare(built->tv_sec, recorded->tv_sec) ?:
 		     compare(built->tv_nsec, recorded->tv_nsec)) > 0)
 		message_warning(
 			"%s is newer than the recording, which has no build ID for it; if it was rebuilt, the profile is wrong. "
 			"Link with --build-id and record with --buildid-mmap",
-			file->path);
+			path);
+}
+
+static void check_ages(const struct session *session, const struct job *job)
+{
+	const struct binary *binary = job->subject.binary;
+	struct stat status;
+
+	if (job->format->model == MODEL_COUNTS) {
+		table_for_each(object, &job->counts.objects)
+			if (object->kind == OBJECT_FILE && !stat(object_path(object), &status))
+				warn_if_newer(session, object_path(object), &status,
+					      &object->key.build_id);
+	} else if (binary && job->events.count) {
+		const struct elf_file *file = binary->image.executable;
+
+		warn_if_newer(session, file->path, &file->status, &file->build_id);
+	}
 }
 
 static struct error *build_job(struct session *session, struct job *job)
@@ -214,11 +230,9 @@ static struct error *build(struct session *session)
 	vector_for_each(job, &session->jobs) {
 		const struct binary *binary = (*job)->subject.binary;
 
-		if (!binary)
-			continue;
-		warn_if_newer(session, *job);
-		if ((err = protect(session, &binary->image.executable->status,
-				   binary_path(binary))))
+		check_ages(session, *job);
+		if (binary && (err = protect(session, &binary->image.executable->status,
+					     binary_path(binary))))
 			return err;
 	}
 	return session->folders.count ? check_jobs(session) : NULL;

@@ -56,9 +56,9 @@ static bool could_be_kernel_code(const struct object *object, const char *path)
 
 static bool has_other_code(const struct object *object, const char *path)
 {
-	u64 fingerprint = object->fingerprint ? fingerprint_of(path) : 0;
+	u64 fingerprint = object->key.fingerprint ? fingerprint_of(path) : 0;
 
-	return fingerprint && fingerprint != object->fingerprint;
+	return fingerprint && fingerprint != object->key.fingerprint;
 }
 
 enum likeness object_likeness(const struct object *object, const char *path,
@@ -83,7 +83,7 @@ enum likeness object_likeness(const struct object *object, const char *path,
 
 struct error *object_rebuilt_error(const struct object *object, const struct elf_file *file)
 {
-	if (object->fingerprint)
+	if (object->key.fingerprint)
 		return error_failure(
 			"%s was rebuilt, or is not the binary that ran: its code is not what %s held when the counts were made; "
 			"give --binary the build that ran",
@@ -218,7 +218,7 @@ static struct error *explain_missing(const struct object *object)
 	const char *id_text = object->key.build_id.size ? id.hex : "not recorded";
 	struct error *err;
 
-	if (file && (file->build_id.size || object->fingerprint))
+	if (file && (file->build_id.size || object->key.fingerprint))
 		err = object_rebuilt_error(object, file);
 	else if (object->kind == OBJECT_KERNEL)
 		err = error_failure(
