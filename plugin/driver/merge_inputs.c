@@ -112,7 +112,7 @@ static struct error *add_line(struct gathering *gathering, char *line)
 /* Lines end in LF, CR or both. */
 static struct error *read_list(struct gathering *gathering, FILE *list, size_t *number)
 {
-	char line[2 * PATH_MAX];
+	char line[2 * PATH_MAX] = "";
 	struct error *err;
 	size_t length = 0;
 

@@ -59,7 +59,7 @@ def report(profgen: Product, *options: Argument) -> Section:
 
 def folded(profgen: Product, *options: Argument) -> dict[str, int]:
     """Samples by stack."""
-    lines = view(profgen, "--format=folded", "--weight=samples", *options).split("\n")[:-1]
+    lines = view(profgen, *options, "--format=folded", "--weight=samples").split("\n")[:-1]
     return {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in lines)}
 
 
