@@ -8,7 +8,7 @@ from harness import Bench
 from measure import Job, measure, print_costs, run_once
 
 TARGET_SHARE = 0.01
-FILES = (3, 100, 1000)
+FILES = (10, 100, 1000)  # fewer can end before their memory is first read
 TARGET_TIME_RATIO = 12  # for ten times the files
 TARGET_MEMORY_RATIO = 1.5  # of the most files to the fewest
 
