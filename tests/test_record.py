@@ -63,6 +63,19 @@ def test_a_stream_leaves_the_command_its_input_and_output(profgen, spin):
     assert os.listdir() == ["out.prof"]
 
 
+def test_it_asks_for_no_more_than_an_ordinary_user_may_have(profgen, spin):
+    powerless = ("setpriv", "--bounding-set=-all", "--inh-caps=-all") if os.getuid() == 0 else ()
+    result = profgen.command(
+        *powerless, profgen.build.driver, "record", *BY_IP, "--", spin, "first"
+    )
+    # Only some kernels have a level above 2.
+    if result.status and int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        assert "sysctl kernel.perf_event_paranoid=2" in result.errors
+    else:
+        assert result.status == 0, result.stderr
+        assert sampled() == {"first"}
+
+
 def test_a_profile_on_standard_output_is_alone_there(profgen, spin):
     command = ("sh", "-c", 'echo chatter; "$0" first', spin)
     result = profgen.succeeds("record", "--leading-ip-only", "--format=text", "--", *command)

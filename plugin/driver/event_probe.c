@@ -61,12 +61,15 @@ bool event_plan_command(const struct event_plan *plan, const char *output, strin
 {
 	const struct probed_event *event = plan->execution;
 
-	/* Watching for BPF programs would add a second to every run. */
+	/*
+	 * Watching for BPF programs would add a second to every run. Some kernels refuse an
+	 * ordinary user a plain -g, even for an event of user space only.
+	 */
 	return child_add(arguments, child_perf(), "record", "--buildid-mmap", "--no-bpf-event",
 			 "-o", output, "-e", event->spec, "-c", event->period) &&
 	       (!plan->misses || child_add(arguments, "-e", plan->misses->spec)) &&
 	       (event->branch_stack ? child_add(arguments, "-j", "any,u", "--") :
-				      child_add(arguments, "-g", "--"));
+				      child_add(arguments, "-g", "--user-callchains", "--"));
 }
 
 /* With no cycle counter, perf records a timer in its place, and still succeeds. */
