@@ -55,6 +55,12 @@ const struct instruction *code_first(struct code *code, u64 start, u64 end);
 /* The instruction after @insn, if it starts before @end; or NULL. */
 const struct instruction *code_next(struct code *code, const struct instruction *insn, u64 end);
 
+/* The instruction before @insn, or NULL. */
+const struct instruction *code_previous(struct code *code, const struct instruction *insn);
+
+/* The first instruction in [@start, @end) that control cannot run straight past; or @end. */
+u64 code_run_limit(struct code *code, u64 start, u64 end);
+
 #define code_for_each(insn, code, start, end)                                     \
 	for (const struct instruction *insn = code_first(code, start, end); insn; \
 	     insn = code_next(code, insn, end))

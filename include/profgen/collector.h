@@ -7,6 +7,7 @@
 #define PROFGEN_COLLECTOR_H
 
 #include <profgen/catalog.h>
+#include <profgen/context_walker.h>
 #include <profgen/selector.h>
 #include <profgen/stack_walker.h>
 
@@ -17,7 +18,8 @@ enum need {
 	NEED_CALLERS = 1 << 3,
 	NEED_LAST_TURN = 1 << 4, /* for inexact samples; so is the next */
 	NEED_PATH = 1 << 5,
-	NEED_NAMES = 1 << 6, /* of commands, and of code that no file describes */
+	NEED_NAMES = 1 << 6,	/* of commands, and of code that no file describes */
+	NEED_CONTEXTS = 1 << 7, /* only with NEED_BRANCHES */
 };
 
 /* One of perf's event selectors. */
@@ -38,10 +40,6 @@ typedef struct error *source_planner(void *owner, struct source *source);
 __must_check struct error *source_select(struct source *source, const char *filter,
 					 const char *field, const struct tracing_data *tracing);
 
-struct branch_ends {
-	place_t source, target;
-};
-
 struct collector {
 	struct counts *counts;
 	struct catalog *catalog;
@@ -54,7 +52,8 @@ struct collector {
 	struct translator translator;
 	struct stack_walker walker;
 	const char *command; /* the last one, pooled */
-	VECTOR(struct branch_ends) ends;
+	branch_vector ends;
+	struct context_walker contexts;
 };
 
 /* @counts and @catalog must outlive the collector. */

@@ -90,6 +90,21 @@ struct branch_count {
 	u64 count, mispredictions;
 };
 
+/*
+ * A taken branch and the straight run before it, under the callers of that moment. An end that is
+ * outside the object's instructions is 0. See context_walker.h.
+ */
+struct context_key {
+	place_t source, target;
+	u32 caller; /* the number of a frame that is a call in the same object, or 0 */
+	u32 run;    /* up to the source, in bytes; or RUN_UNKNOWN */
+};
+
+struct context_count {
+	struct context_key key;
+	u64 count;
+};
+
 /* A caller. Stacks form a tree with the outermost frames at its root. */
 struct frame {
 	struct frame_key {
@@ -153,6 +168,8 @@ struct object_share {
 	} key;
 	u64 hits;	   /* the sampled IP is in it */
 	u64 branch_stacks; /* some branch leads into it */
+	/* Of those, the ones counted by context, and the ones whose call chain would mislead. */
+	u64 unwound, frameless;
 };
 
 /* Why the user part of a stack, copied by --call-graph dwarf, was not unwound to its end. */
@@ -177,6 +194,7 @@ struct event {
 	TABLE(struct object_share) shares;
 	sample_table samples;
 	TABLE(struct branch_count) branches;
+	TABLE(struct context_count) contexts;
 	VECTOR(struct selection *) selections;
 };
 
@@ -207,6 +225,11 @@ __must_check struct error *counts_add_keyed_object(struct counts *counts, enum o
 
 /* Finds or adds an event; NULL when memory runs out. */
 struct event *counts_add_event(struct counts *counts, const char *name);
+
+static inline bool event_has_both_stacks(const struct event *event)
+{
+	return event->traits & EVENT_BRANCH_STACK && event->traits & EVENT_CALL_CHAIN;
+}
 
 /* The selection of @event for these very pointers, or NULL. */
 struct selection *event_selection(const struct event *event, const char *filter, const char *field);

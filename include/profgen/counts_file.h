@@ -25,6 +25,8 @@ enum counts_tag {
 	TAG_SHARES,
 	TAG_SAMPLES,
 	TAG_BRANCHES,
+	TAG_UNWINDING,
+	TAG_CONTEXTS,
 };
 
 /* How many times its stored size the tables may have. Real ones stay far below. */

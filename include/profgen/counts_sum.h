@@ -13,7 +13,7 @@
 struct detail {
 	bool samples, callers, names, selections;
 	bool last_turn, path;
-	bool branches, depth;
+	bool branches, depth, contexts;
 };
 
 struct addition {

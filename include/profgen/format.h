@@ -4,6 +4,7 @@
 #define PROFGEN_FORMAT_H
 
 #include <profgen/bolt_profile.h>
+#include <profgen/raw_contexts.h>
 #include <profgen/raw_profile.h>
 #include <profgen/report_model.h>
 #include <profgen/source_profile.h>
@@ -25,7 +26,8 @@ struct view_settings {
 /* What a format is given. Only its own model is filled in. */
 struct models {
 	struct raw_profile raw;
-	u64 raw_base; /* subtracted from the addresses of the raw profile */
+	raw_contexts contexts; /* the same by context, if the profile has contexts */
+	u64 raw_base;	       /* subtracted from the addresses of the raw profile */
 	struct source_profile source;
 	unsigned int gcc_version; /* whose rules the source profile follows; 0 for those of LLVM */
 	struct bolt_profile bolt;
@@ -73,7 +75,7 @@ void format_list(struct buffer *out);
 /* The format that the name of an output calls for. @path is NULL if there is none. */
 const struct format *format_for_output(const char *path);
 
-/* Reads the file that raw_text_write() makes, adding @base to its addresses. */
-__must_check struct error *raw_text_read(const char *path, u64 base, struct raw_profile *raw);
+/* Reads what raw_text_write() makes into @models, whose `raw_base` is set. */
+__must_check struct error *raw_text_read(const char *path, struct models *models);
 
 #endif

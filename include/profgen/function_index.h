@@ -50,6 +50,14 @@ __must_check struct error *function_index_init(struct function_index *index,
 					       const struct dwarf_file *dwarf,
 					       const struct image *image,
 					       struct string_pool *strings);
+/*
+ * Makes @index a copy of @dwarf, which may be NULL, with its names in @strings. With @by_symbols,
+ * it also gets the functions that only the symbol table has. It has no units or DIEs to look up.
+ */
+__must_check struct error *function_index_extend(struct function_index *index,
+						 const struct function_index *dwarf,
+						 const struct image *image, bool by_symbols,
+						 struct string_pool *strings);
 void function_index_deinit(struct function_index *index);
 
 /* The range that holds @address, or NULL. */
@@ -57,6 +65,15 @@ const struct function_range *function_index_find(const struct function_index *in
 
 /* The range that a branch to @address calls, or NULL if that is no call. */
 const struct function_range *function_index_entry(const struct function_index *index, u64 address);
+
+/* Sets the flag, among one for each function, of the one that holds @address. */
+static inline void function_index_mark(const struct function_index *index, u64 address, bool *marks)
+{
+	const struct function_range *range = function_index_find(index, address);
+
+	if (range)
+		marks[range->function] = true;
+}
 
 static inline const struct function *function_of(const struct function_index *index,
 						 const struct function_range *range)

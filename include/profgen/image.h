@@ -62,6 +62,12 @@ struct cursor image_contents(const struct image *image, u64 address);
 /* The symbol that holds @address, or NULL. Of aliases it takes the one that perf would. */
 const struct symbol *image_symbol(const struct image *image, u64 address);
 
-bool image_has_pseudo_probes(const struct image *image);
+/* Whether a function, or a part split from one, starts at @address. Needs no symbols. */
+bool image_starts_function(const struct image *image, u64 address);
+
+bool image_has_dwarf(const struct image *image);
+
+/* The file that holds the pseudo probes, or NULL. */
+const struct elf_file *image_probe_file(const struct image *image);
 
 #endif

@@ -10,6 +10,7 @@ enum option_type {
 	OPTION_FLAG,
 	OPTION_STRING,
 	OPTION_COUNT, /* a whole number above 0 */
+	OPTION_LIMIT, /* a whole number, or -1 for NO_LIMIT */
 	OPTION_REAL,
 	OPTION_FORMAT,
 	OPTION_SKID,

@@ -29,6 +29,11 @@ struct raw_profile {
 
 void raw_profile_deinit(struct raw_profile *raw);
 
+static inline bool raw_profile_is_empty(const struct raw_profile *raw)
+{
+	return !raw->ranges.count && !raw->branches.count;
+}
+
 __must_check bool raw_table_add(raw_table *table, u64 from, u64 to, u64 count);
 
 /* For rows that start with a struct raw_key. */

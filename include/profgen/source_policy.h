@@ -30,6 +30,12 @@ struct source_policy {
 const struct source_policy *source_policy_llvm(const struct image *image);
 const struct source_policy *source_policy_gcc(unsigned int version);
 
+/* The index of the pseudo probe that a call's discriminator names. */
+static inline u32 probe_index(u32 discriminator)
+{
+	return discriminator >> 3 & (discriminator & 1 << 28 ? 0x1fff : 0xffff);
+}
+
 static inline struct location source_policy_locate(const struct source_policy *policy,
 						   const struct position *position)
 {

@@ -8,14 +8,19 @@
 struct stack_walker {
 	struct unwinder unwinder; /* needs its catalog; the rest starts zeroed */
 	frame_vector frames;	  /* of the sample in hand, innermost first */
+	place_t top;		  /* where that chain was taken, which a precise IP is not */
 	VECTOR(u32) previous;	  /* the numbers of the last stack, outermost first */
 };
 
 void stack_walker_deinit(struct stack_walker *walker);
 
-/* Gives the number of the innermost caller of the translator's sample, or 0 if it has none. */
-__must_check struct error *stack_walker_walk(struct stack_walker *walker,
+/* Sets `frames` and `top` for the translator's sample, whose IP is at @ip. */
+__must_check struct error *stack_walker_read(struct stack_walker *walker,
 					     struct translator *translator, struct event *event,
-					     u32 *caller);
+					     place_t ip);
+
+/* Gives the number of the innermost of those frames, or 0. False when memory runs out. */
+__must_check bool stack_walker_enter(struct stack_walker *walker, struct counts *counts,
+				     u32 *caller);
 
 #endif

@@ -22,6 +22,9 @@ struct summary {
 __must_check struct error *summary_compute(const struct source_profile *profile,
 					   struct summary *summary);
 
+/* The least count needed to reach that share, which is one of the cutoffs. */
+u64 summary_threshold(const struct summary *summary, u32 parts_per_million);
+
 static inline u64 summary_cold_threshold(const struct summary *summary)
 {
 	return summary->cutoffs[SUMMARY_CUTOFFS - 1].least;

@@ -3,7 +3,9 @@
 #ifndef PROFGEN_SYMBOLIZER_H
 #define PROFGEN_SYMBOLIZER_H
 
-#include <profgen/raw_profile.h>
+#include <profgen/binary.h>
+#include <profgen/context_profile.h>
+#include <profgen/raw_contexts.h>
 #include <profgen/source_policy.h>
 
 struct symbolizer_settings {
@@ -13,18 +15,21 @@ struct symbolizer_settings {
 	bool update_total_samples;
 	bool trim_cold_profile;
 	bool populate_profile_symbol_list;
+	bool load_function_from_symbol; /* for probes, in functions that the DWARF lacks */
+	struct context_settings contexts;
 };
 
 /* How the counts of all instructions divide. */
 struct coverage {
 	u64 located, unlocated;
-	string_vector shadowed; /* functions left out for a hotter one of their name; the caller
-				   frees it */
+	/* Functions left out for a hotter one of their name. The caller frees it. */
+	string_vector shadowed;
+	const char *shared_name; /* see struct probe_map */
 };
 
-/* The names in @profile belong to @binary. */
-__must_check struct error *symbolize(const struct raw_profile *raw, struct binary *binary,
-				     const struct source_policy *policy,
+/* Correlates by probes if @policy is NULL, and uses @contexts unless that is empty. */
+__must_check struct error *symbolize(const struct raw_profile *raw, const raw_contexts *contexts,
+				     struct binary *binary, const struct source_policy *policy,
 				     const struct symbolizer_settings *settings,
 				     struct source_profile *profile, struct coverage *coverage);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/code.h>
+#include <profgen/kernel_image.h>
 #include <profgen/path.h>
 
 static bool take_byte(const u8 *bytes __unused, size_t size __unused, struct instruction *insn)
@@ -164,4 +165,28 @@ const struct instruction *code_next(struct code *code, const struct instruction 
 	if (insn + 1 == span->items + span->count)
 		return code_first(code, span->end, end);
 	return insn[1].address < end ? insn + 1 : NULL;
+}
+
+const struct instruction *code_previous(struct code *code, const struct instruction *insn)
+{
+	const struct code_span *span = code_span_at(code, insn->address);
+
+	if (span && insn > span->items)
+		return insn - 1;
+	span = span ? code_span_at(code, span->start - 1) : NULL;
+	return span && span->count ? &span->items[span->count - 1] : NULL;
+}
+
+/* llvm-profgen lets a range run through an indirect jump or a trap, and so do we. */
+static bool is_barrier(const struct instruction *insn)
+{
+	return instruction_is_call(insn) || insn->kind == INSN_JUMP || insn->kind == INSN_RETURN;
+}
+
+u64 code_run_limit(struct code *code, u64 start, u64 end)
+{
+	code_for_each(insn, code, start, end)
+		if (is_barrier(insn) && !kernel_image_patches(code->image, insn->address))
+			return insn->address;
+	return end;
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <dwarf.h>
+
 #include <profgen/file_search.h>
 #include <profgen/kernel_image.h>
 #include <profgen/module_loader.h>
@@ -219,13 +221,57 @@ const struct symbol *image_symbol(const struct image *image, u64 address)
 	return best && (!best->size || address - best->address < best->size) ? best : NULL;
 }
 
-bool image_has_pseudo_probes(const struct image *image)
+/* Linkers write .eh_frame_hdr in one form: a sorted table of 32-bit offsets from its start. */
+static bool starts_frame_description(const struct elf_file *file, u64 address)
+{
+	static const u8 form[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+				   DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	const size_t header_size = 12, row_size = 8;
+	Elf_Scn *section = elf_file_section(file, ".eh_frame_hdr");
+	struct cursor table = section ? elf_file_contents(file, section) : (struct cursor){};
+	const u8 *start = cursor_bytes(&table, header_size);
+	GElf_Shdr header;
+
+	if (!start || memcmp(start, form, sizeof(form)) != 0 || !gelf_getshdr(section, &header))
+		return false;
+	for (size_t low = 0, high = cursor_left(&table) / row_size; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		struct cursor row = cursor_over(table.at + middle * row_size, row_size);
+		u64 found = header.sh_addr + (s32)cursor_integer(&row, sizeof(s32));
+
+		if (found == address)
+			return true;
+		if (found < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return false;
+}
+
+bool image_starts_function(const struct image *image, u64 address)
+{
+	const struct symbol_table *table = &image->symbols;
+
+	for (size_t i = symbol_table_from(table, address);
+	     i < table->symbols.count && table->symbols.items[i].address == address; i++)
+		if (table->symbols.items[i].type == STT_FUNC && table->symbols.items[i].size)
+			return true;
+	return starts_frame_description(image->executable, address);
+}
+
+bool image_has_dwarf(const struct image *image)
+{
+	return elf_file_debug_section(image->debug_file ?: image->executable, "info");
+}
+
+const struct elf_file *image_probe_file(const struct image *image)
 {
 	const struct elf_file *files[] = { image->executable, image->debug_file };
 
 	array_for_each(file, files)
 		if (*file && elf_file_section(*file, ".pseudo_probe") &&
 		    elf_file_section(*file, ".pseudo_probe_desc"))
-			return true;
-	return false;
+			return *file;
+	return NULL;
 }

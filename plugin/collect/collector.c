@@ -27,6 +27,7 @@ void collector_deinit(struct collector *collector)
 	translator_deinit(&collector->translator);
 	stack_walker_deinit(&collector->walker);
 	vector_deinit(&collector->ends);
+	context_walker_deinit(&collector->contexts);
 }
 
 static u32 branch_traits(u64 filter)
@@ -147,6 +148,20 @@ static struct error *measure_depth(struct collector *collector, u32 object, u32 
 	return code->failed ? &error_no_memory : NULL;
 }
 
+static struct error *count_contexts(struct collector *collector, struct object_share *share)
+{
+	const struct two_stacks stacks = { &collector->ends, &collector->walker.frames,
+					   collector->walker.top };
+	struct code *code;
+	struct error *err =
+		catalog_code(collector->catalog, collector->counts, share->key.object, &code);
+
+	if (err || !code)
+		return err;
+	return context_walker_walk(&collector->contexts, collector->counts,
+				   collector->source->event, share, code, &stacks);
+}
+
 /* Counts the entries, from @first on, that lead into the same object as that one. */
 static struct error *count_object(struct collector *collector, const struct sample *sample,
 				  size_t first, size_t *left)
@@ -160,6 +175,8 @@ static struct error *count_object(struct collector *collector, const struct samp
 	if (!share)
 		return &error_no_memory;
 	share->branch_stacks++;
+	if (collector->source->needs & NEED_CONTEXTS && (err = count_contexts(collector, share)))
+		return err;
 	if (collector->source->needs & NEED_BRANCH_DEPTH &&
 	    (err = measure_depth(collector, object, &depth)))
 		return err;
@@ -260,9 +277,8 @@ static struct error *count_ip(struct collector *collector, const struct sample *
 	    event->traits & EVENT_BRANCH_STACK && (err = add_path(collector, sample, &key.path)))
 		return err;
 	if (needs & NEED_CALLERS &&
-	    (err = stack_walker_walk(&collector->walker, &collector->translator, event,
-				     &key.caller)))
-		return err;
+	    !stack_walker_enter(&collector->walker, collector->counts, &key.caller))
+		return &error_no_memory;
 
 	vector_for_each(selector, &collector->source->selectors)
 		if ((err = selector_count(selector, sample, &key)))
@@ -281,6 +297,10 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 		return &error_no_memory;
 	share->hits++;
 	source->event->counted++;
+	if (source->needs & (NEED_CALLERS | NEED_CONTEXTS) &&
+	    (err = stack_walker_read(&collector->walker, &collector->translator, source->event,
+				     ip)))
+		return err;
 	if (source->needs & NEED_IPS && (err = count_ip(collector, sample, ip)))
 		return err;
 	if (source->needs & NEED_BRANCHES && (err = count_branches(collector, sample)))

@@ -38,6 +38,8 @@ static bool read_chain(struct stack_walker *walker, struct translator *translato
 
 		bool is_ip = first && in_kernel == sample->in_kernel;
 
+		if (is_ip && sample->chain[i] != sample->ip)
+			walker->top = translator_place(translator, sample->chain[i]);
 		if (!is_ip && !push(walker, translator, sample->chain[i], !first_of_context))
 			return false;
 		first = first_of_context = false;
@@ -72,7 +74,7 @@ static bool read_open_calls(struct stack_walker *walker, struct translator *tran
 }
 
 /* Successive stacks mostly differ only near the leaf, so the shared part costs no look-ups. */
-static bool enter_frames(struct stack_walker *walker, struct counts *counts, u32 *caller)
+bool stack_walker_enter(struct stack_walker *walker, struct counts *counts, u32 *caller)
 {
 	size_t depth = walker->frames.count;
 
@@ -95,21 +97,18 @@ static bool enter_frames(struct stack_walker *walker, struct counts *counts, u32
 	return true;
 }
 
-struct error *stack_walker_walk(struct stack_walker *walker, struct translator *translator,
-				struct event *event, u32 *caller)
+struct error *stack_walker_read(struct stack_walker *walker, struct translator *translator,
+				struct event *event, place_t ip)
 {
 	const struct sample *sample = translator->sample;
-	struct error *err;
 
 	walker->frames.count = 0;
-	if (event->traits & EVENT_BRANCHES_ARE_CALL_STACK && sample->branch_count) {
-		if (!read_open_calls(walker, translator))
-			return &error_no_memory;
-	} else if (!read_chain(walker, translator, sample->chain_length)) {
+	walker->top = ip;
+	if (event->traits & EVENT_BRANCHES_ARE_CALL_STACK && sample->branch_count)
+		return read_open_calls(walker, translator) ? NULL : &error_no_memory;
+	if (!read_chain(walker, translator, sample->chain_length))
 		return &error_no_memory;
-	} else if (sample->user.kind != USER_STATE_NONE &&
-		   (err = unwinder_unwind(&walker->unwinder, translator, event, &walker->frames))) {
-		return err;
-	}
-	return enter_frames(walker, translator->counts, caller) ? NULL : &error_no_memory;
+	if (sample->user.kind == USER_STATE_NONE)
+		return NULL;
+	return unwinder_unwind(&walker->unwinder, translator, event, &walker->frames);
 }

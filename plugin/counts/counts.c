@@ -11,6 +11,7 @@ static void event_destroy(struct event *event)
 	table_deinit(&event->shares);
 	table_deinit(&event->samples);
 	table_deinit(&event->branches);
+	table_deinit(&event->contexts);
 	free(event);
 }
 

@@ -163,6 +163,16 @@ static int branch_order(const void *left, const void *right)
 						       compare(a->depth, b->depth);
 }
 
+static int context_order(const void *left, const void *right)
+{
+	const struct context_key *a = left, *b = right;
+
+	return compare(a->caller, b->caller)	     ?:
+		       compare(a->source, b->source) ?:
+		       compare(a->target, b->target) ?:
+						       compare(a->run, b->run);
+}
+
 static void sort_samples(sample_table *samples, const struct renumbering *numbers)
 {
 	table_for_each(row, samples) {
@@ -184,9 +194,15 @@ static void sort_event(struct event *event, const struct renumbering *numbers)
 		row->key.source = renumber(numbers, row->key.source);
 		row->key.target = renumber(numbers, row->key.target);
 	}
+	table_for_each(row, &event->contexts) {
+		row->key.source = renumber(numbers, row->key.source);
+		row->key.target = renumber(numbers, row->key.target);
+		row->key.caller = numbers->frames[row->key.caller];
+	}
 	table_sort(&event->shares, u64_order);
 
 	table_sort(&event->branches, branch_order);
+	table_sort(&event->contexts, context_order);
 }
 
 struct error *counts_sort(struct counts *counts)

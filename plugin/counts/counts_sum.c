@@ -103,15 +103,19 @@ static void want_name(struct adder *adder, place_t place)
 		adder->named[name - adder->term->names.items] = true;
 }
 
+static void want_frames(struct adder *adder, u32 caller)
+{
+	for (; caller && !adder->frames[caller]; caller = counts_frame(adder->term, caller)->caller)
+		adder->frames[caller] = WANTED;
+}
+
 /* A selection's keys are among these. */
 static void want_nodes(struct adder *adder, const struct event *event, const struct detail *detail)
 {
 	const struct counts *term = adder->term;
 
 	table_for_each(row, &event->samples) {
-		for (u32 at = detail->callers ? row->key.caller : 0; at && !adder->frames[at];
-		     at = counts_frame(term, at)->caller)
-			adder->frames[at] = WANTED;
+		want_frames(adder, detail->callers ? row->key.caller : 0);
 		for (u32 at = kept_path(term, detail, row->key.path); at && !adder->turns[at];
 		     at = counts_turn(term, at)->newer)
 			adder->turns[at] = WANTED;
@@ -230,6 +234,20 @@ static void add_branches(struct adder *adder, struct event *sum, const struct ev
 	}
 }
 
+static void add_contexts(struct adder *adder, struct event *sum, const struct event *term)
+{
+	table_for_each(row, &term->contexts) {
+		struct context_key key = { map_place(adder, row->key.source),
+					   map_place(adder, row->key.target),
+					   adder->frames[row->key.caller], row->key.run };
+		struct context_count *ours = table_get(&sum->contexts, &key);
+
+		if (!allocated(adder, ours))
+			return;
+		accumulate(&ours->count, weighed(adder, row->count));
+	}
+}
+
 static void add_totals(struct adder *adder, struct event *sum, const struct event *term)
 {
 	accumulate(&sum->counted, weighed(adder, term->counted));
@@ -244,6 +262,8 @@ static void add_totals(struct adder *adder, struct event *sum, const struct even
 			return;
 		accumulate(&ours->hits, weighed(adder, share->hits));
 		accumulate(&ours->branch_stacks, weighed(adder, share->branch_stacks));
+		accumulate(&ours->unwound, weighed(adder, share->unwound));
+		accumulate(&ours->frameless, weighed(adder, share->frameless));
 	}
 }
 
@@ -287,6 +307,8 @@ static void add_event(struct adder *adder, const struct event *term, const struc
 		add_selections(adder, sum, term, detail);
 	if (detail->branches)
 		add_branches(adder, sum, term, detail);
+	if (detail->contexts)
+		add_contexts(adder, sum, term);
 }
 
 struct error *counts_add(struct counts *sum, const struct counts *term, const struct addition *how)
@@ -312,6 +334,9 @@ struct error *counts_add(struct counts *sum, const struct counts *term, const st
 		names |= details[i].names;
 		if (details[i].samples)
 			want_nodes(&adder, term->events.items[i], &details[i]);
+		if (details[i].contexts)
+			table_for_each(row, &term->events.items[i]->contexts)
+				want_frames(&adder, row->key.caller);
 	}
 	add_nodes(&adder);
 	for (size_t i = 0; names && i < term->names.count && !adder.error; i++)
@@ -324,7 +349,7 @@ struct error *counts_add(struct counts *sum, const struct counts *term, const st
 
 bool counts_fit(const struct counts *counts)
 {
-	u64 samples = 0, periods = 0, branches = 0;
+	u64 samples = 0, periods = 0, branches = 0, contexts = 0;
 
 	vector_for_each(event, &counts->events) {
 		accumulate(&samples, (*event)->seen);
@@ -332,6 +357,9 @@ bool counts_fit(const struct counts *counts)
 			accumulate(&periods, row->period);
 		table_for_each(row, &(*event)->branches)
 			accumulate(&branches, row->count);
+		table_for_each(row, &(*event)->contexts)
+			accumulate(&contexts, row->count);
 	}
-	return samples <= INT64_MAX && periods <= INT64_MAX && branches <= INT64_MAX;
+	return samples <= INT64_MAX && periods <= INT64_MAX && branches <= INT64_MAX &&
+	       contexts <= INT64_MAX;
 }

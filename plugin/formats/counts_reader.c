@@ -291,6 +291,42 @@ static void read_branch(struct reader *reader)
 		*row = branch;
 }
 
+static void read_unwinding(struct reader *reader)
+{
+	struct object_share wanted = { .key.object = get(reader, UINT64_MAX) };
+	struct object_share *share = table_find(&reader->event->shares, &wanted.key);
+
+	if (!require(reader, share, "an object has no share") || !share)
+		return;
+	require(reader, !share->unwound && !share->frameless, "a row comes twice");
+	share->unwound = get(reader, share->branch_stacks);
+	share->frameless = get(reader, share->branch_stacks - share->unwound);
+	require(reader, share->unwound || share->frameless, "a count is 0");
+}
+
+static void read_context(struct reader *reader)
+{
+	struct event *event = reader->event;
+	size_t before = event->contexts.count;
+	struct context_count context;
+
+	context.key.caller = get_node(reader, reader->counts->frames.count);
+	context.key.source = checked(reader, get_step(reader));
+	context.key.target = get_place_near(reader, context.key.source);
+	context.key.run = get(reader, UINT32_MAX);
+	context.count = get_count(reader);
+	require(reader,
+		context.key.run == RUN_UNKNOWN ||
+			context.key.run <= place_offset(context.key.source),
+		"a run leaves its object");
+	require(reader, event_has_both_stacks(event), "the event lacks a stack");
+
+	struct context_count *row = table_get(&event->contexts, &context.key);
+
+	if (is_new(reader, &event->contexts, before, row))
+		*row = context;
+}
+
 static const struct table_kind table_kinds[] = {
 	{ TAG_OBJECTS, "objects", 8, read_object },
 	{ TAG_NAMES, "names", 3, read_name },
@@ -301,6 +337,8 @@ static const struct table_kind table_kinds[] = {
 	{ TAG_SHARES, "shares", 3, read_share },
 	{ TAG_SAMPLES, "samples", 8, read_sample },
 	{ TAG_BRANCHES, "branches", 5, read_branch },
+	{ TAG_UNWINDING, "unwinding", 3, read_unwinding },
+	{ TAG_CONTEXTS, "contexts", 5, read_context },
 };
 
 static bool start_table(struct reader *reader, u64 tag)

@@ -208,6 +208,34 @@ static void write_branches(struct writer *writer, const struct event *event)
 	end_table(writer, TAG_BRANCHES);
 }
 
+static void write_unwinding(struct writer *writer, const struct event *event)
+{
+	table_for_each(share, &event->shares) {
+		if (!share->unwound && !share->frameless)
+			continue;
+		start_row(writer);
+		put(writer, share->key.object);
+		put(writer, share->unwound);
+		put(writer, share->frameless);
+	}
+	end_table(writer, TAG_UNWINDING);
+}
+
+static void write_contexts(struct writer *writer, const struct event *event)
+{
+	u64 caller = 0, source = 0;
+
+	table_for_each(row, &event->contexts) {
+		start_row(writer);
+		put_step(writer, row->key.caller, &caller);
+		put_step(writer, row->key.source, &source);
+		put(writer, zigzag(row->key.target - row->key.source));
+		put(writer, row->key.run);
+		put(writer, row->count);
+	}
+	end_table(writer, TAG_CONTEXTS);
+}
+
 void counts_tables_write(const struct counts *counts, struct buffer *out)
 {
 	struct writer writer = { .out = out };
@@ -224,6 +252,8 @@ void counts_tables_write(const struct counts *counts, struct buffer *out)
 		write_shares(&writer, *event);
 		write_samples(&writer, *event);
 		write_branches(&writer, *event);
+		write_unwinding(&writer, *event);
+		write_contexts(&writer, *event);
 	}
 	vector_deinit(&writer.commands);
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+
 #include <profgen/format.h>
 #include <profgen/name_table.h>
 #include <profgen/summary.h>
@@ -7,7 +9,12 @@
 #define VERSION 103
 #define HEADER_SIZE (9 + 1 + 8 + SECTIONS * 4 * 8)
 
+#define SUMMARY_IS_BRACKETED (2ULL << 32)
 #define SUMMARY_HAS_FS_DISCRIMINATORS (4ULL << 32)
+#define SUMMARY_IS_PREINLINED (16ULL << 32)
+#define OFFSETS_ARE_ORDERED (1ULL << 32)
+#define METADATA_HAS_CHECKSUMS (1ULL << 32)
+#define METADATA_HAS_ATTRIBUTES (2ULL << 32)
 /* Without it the compiler strips ".__uniq.N" from its own names, which then match nothing. */
 #define NAMES_ARE_UNIQUE (4ULL << 32)
 
@@ -66,7 +73,6 @@ static void write_location(struct buffer *out, struct location location)
 static void write_instance(struct buffer *out, const struct instance *instance,
 			   const struct name_table *names)
 {
-	buffer_add_uleb(out, name_table_number(names, instance->name));
 	buffer_add_uleb(out, instance->total);
 	buffer_add_uleb(out, instance->lines.count);
 	vector_for_each(line, &instance->lines) {
@@ -81,23 +87,91 @@ static void write_instance(struct buffer *out, const struct instance *instance,
 	buffer_add_uleb(out, instance->inlined.count);
 	vector_for_each(inlined, &instance->inlined) {
 		write_location(out, (*inlined)->call_site);
+		buffer_add_uleb(out, name_table_number(names, (*inlined)->name));
 		write_instance(out, *inlined, names);
 	}
 }
 
-static void write_functions(struct section *sections, const struct source_profile *profile,
+static void write_metadata(struct section *section, const struct instance *instance,
+			   const struct name_table *names, bool bracketed)
+{
+	struct buffer *out = &section->contents;
+
+	if (section->flags & METADATA_HAS_CHECKSUMS)
+		buffer_add_uleb(out, instance->checksum);
+	if (section->flags & METADATA_HAS_ATTRIBUTES)
+		buffer_add_uleb(out, instance->attributes);
+	if (bracketed)
+		return;
+	buffer_add_uleb(out, instance->inlined.count);
+	vector_for_each(inlined, &instance->inlined) {
+		write_location(out, (*inlined)->call_site);
+		buffer_add_uleb(out, name_table_number(names, (*inlined)->name));
+		write_metadata(section, *inlined, names, false);
+	}
+}
+
+static void write_context(struct buffer *out, const context_path *context,
+			  const struct name_table *names)
+{
+	buffer_add_uleb(out, context->count);
+	vector_for_each(frame, context) {
+		buffer_add_uleb(out, name_table_number(names, frame->name));
+		write_location(out, frame->location);
+	}
+}
+
+static int context_order(const void *left, const void *right)
+{
+	const struct instance *a = *(struct instance *const *)left,
+			      *b = *(struct instance *const *)right;
+
+	return context_path_order(&a->context, &b->context);
+}
+
+/* A compiler loads a context with those that follow it, so callees have to follow their callers. */
+static bool write_functions(struct section *sections, const struct source_profile *profile,
 			    const struct name_table *names)
 {
 	struct buffer *offsets = &sections[OFFSETS].contents,
 		      *profiles = &sections[PROFILES].contents;
+	VECTOR(const struct instance *) functions __vector = {};
 
-	buffer_add_uleb(offsets, profile->functions.count);
-	vector_for_each(function, &profile->functions) {
-		buffer_add_uleb(offsets, name_table_number(names, (*function)->name));
+	vector_for_each(function, &profile->functions)
+		if (!vector_push(&functions, *function))
+			return false;
+	if (profile->bracketed)
+		vector_sort(&functions, context_order);
+	buffer_add_uleb(&sections[CONTEXTS].contents, profile->bracketed ? functions.count : 0);
+	buffer_add_uleb(offsets, functions.count);
+	for (size_t i = 0; i < functions.count; i++) {
+		const struct instance *function = functions.items[i];
+		size_t number = profile->bracketed ? i : name_table_number(names, function->name);
+
+		if (profile->bracketed)
+			write_context(&sections[CONTEXTS].contents, &function->context, names);
+		buffer_add_uleb(offsets, number);
 		buffer_add_uleb(offsets, profiles->bytes.count);
-		buffer_add_uleb(profiles, (*function)->head);
-		write_instance(profiles, *function, names);
+		buffer_add_uleb(profiles, function->head);
+		buffer_add_uleb(profiles, number);
+		write_instance(profiles, function, names);
+		if (sections[METADATA].flags) {
+			buffer_add_uleb(&sections[METADATA].contents, number);
+			write_metadata(&sections[METADATA], function, names, profile->bracketed);
+		}
 	}
+	return true;
+}
+
+static void set_flags(struct section *sections, const struct source_profile *profile)
+{
+	sections[SUMMARY].flags = (profile->bracketed ? SUMMARY_IS_BRACKETED : 0) |
+				  (profile->fs_discriminators ? SUMMARY_HAS_FS_DISCRIMINATORS : 0) |
+				  (profile->preinlined ? SUMMARY_IS_PREINLINED : 0);
+	sections[OFFSETS].flags = profile->bracketed ? OFFSETS_ARE_ORDERED : 0;
+	sections[METADATA].flags =
+		(profile->by_probes ? METADATA_HAS_CHECKSUMS : 0) |
+		(profile->bracketed || profile->preinlined ? METADATA_HAS_ATTRIBUTES : 0);
 }
 
 /* Consumes the sections. The reader takes the end of the last one in the file for the end. */
@@ -130,14 +204,8 @@ struct error *llvm_extbinary_write(const struct models *models, struct buffer *o
 {
 	const struct source_profile *profile = &models->source;
 	struct section sections[SECTIONS] = {
-		[SUMMARY] = { .type = 1,
-			      .flags = profile->fs_discriminators ? SUMMARY_HAS_FS_DISCRIMINATORS :
-								    0 },
-		[NAMES] = { .type = 2 },
-		[CONTEXTS] = { .type = 6 },
-		[OFFSETS] = { .type = 4 },
-		[PROFILES] = { .type = 32 },
-		[SYMBOLS] = { .type = 3 },
+		[SUMMARY] = { .type = 1 },  [NAMES] = { .type = 2 },	 [CONTEXTS] = { .type = 6 },
+		[OFFSETS] = { .type = 4 },  [PROFILES] = { .type = 32 }, [SYMBOLS] = { .type = 3 },
 		[METADATA] = { .type = 5 },
 	};
 	struct name_table names __cleanup(name_table_deinit) = {};
@@ -147,10 +215,11 @@ struct error *llvm_extbinary_write(const struct models *models, struct buffer *o
 
 	if (err)
 		return err;
+	set_flags(sections, profile);
 	write_summary(&sections[SUMMARY].contents, &summary);
 	write_names(&sections[NAMES], &names);
-	buffer_add_uleb(&sections[CONTEXTS].contents, 0);
-	write_functions(sections, profile, &names);
+	if (!write_functions(sections, profile, &names))
+		out->failure = ENOMEM;
 	write_strings(&sections[SYMBOLS].contents, &profile->symbol_list);
 	write_container(out, sections);
 	return NULL;

@@ -21,7 +21,14 @@ static void write_name(struct buffer *out, const char *name, u64 count)
 	buffer_printf(out, ":%" PRIu64, count);
 }
 
-static void write_body(struct buffer *out, const struct instance *instance, size_t depth)
+static void write_metadata(struct buffer *out, const char *name, u64 value, size_t depth)
+{
+	buffer_add_repeated(out, ' ', depth);
+	buffer_printf(out, "!%s: %" PRIu64 "\n", name, value);
+}
+
+static void write_body(struct buffer *out, const struct instance *instance, bool by_probes,
+		       size_t depth)
 {
 	vector_for_each(line, &instance->lines) {
 		write_location(out, line->location, depth);
@@ -36,16 +43,26 @@ static void write_body(struct buffer *out, const struct instance *instance, size
 		write_location(out, (*inlined)->call_site, depth);
 		write_name(out, (*inlined)->name, (*inlined)->total);
 		buffer_add_string(out, "\n");
-		write_body(out, *inlined, depth + 1);
+		write_body(out, *inlined, by_probes, depth + 1);
 	}
+	if (by_probes)
+		write_metadata(out, "CFGChecksum", instance->checksum, depth);
+	if (instance->attributes)
+		write_metadata(out, "Attributes", instance->attributes, depth);
 }
 
 struct error *llvm_text_write(const struct models *models, struct buffer *out)
 {
 	vector_for_each(function, &models->source.functions) {
-		write_name(out, (*function)->name, (*function)->total);
+		if (models->source.bracketed) {
+			buffer_add_string(out, "[");
+			context_path_print(&(*function)->context, 0, out);
+			buffer_printf(out, "]:%" PRIu64, (*function)->total);
+		} else {
+			write_name(out, (*function)->name, (*function)->total);
+		}
 		buffer_printf(out, ":%" PRIu64 "\n", (*function)->head);
-		write_body(out, *function, 1);
+		write_body(out, *function, models->source.by_probes, 1);
 	}
 	return NULL;
 }

@@ -18,6 +18,9 @@ static bool add_names(struct name_table *table, const struct instance *instance)
 	vector_for_each(inlined, &instance->inlined)
 		if (!add_names(table, *inlined))
 			return false;
+	vector_for_each(frame, &instance->context)
+		if (!add_name(table, frame->name))
+			return false;
 	return add_name(table, instance->name);
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
-#include <profgen/kernel_image.h>
 #include <profgen/message.h>
 #include <profgen/raw_profile.h>
 
@@ -25,22 +24,14 @@ struct reading {
 	u64 repeats;
 };
 
-/* llvm-profgen lets a range run through an indirect jump or a trap, and so do we. */
-static bool is_barrier(const struct instruction *insn)
-{
-	return instruction_is_call(insn) || insn->kind == INSN_JUMP || insn->kind == INSN_RETURN;
-}
-
 static enum verdict judge_range(struct code *code, u64 start, u32 run)
 {
 	if (run == RUN_BROKEN || run == RUN_REPEATED)
 		return RANGE_BACKWARD;
 	if (!code_at(code, start + run))
 		return RANGE_MISALIGNED;
-	code_for_each(insn, code, start, start + run)
-		if (is_barrier(insn) && !kernel_image_patches(code->image, insn->address))
-			return RANGE_CROSSES_BRANCH;
-	return RANGE_SOUND;
+	return code_run_limit(code, start, start + run) < start + run ? RANGE_CROSSES_BRANCH :
+									RANGE_SOUND;
 }
 
 /*

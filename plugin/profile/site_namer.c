@@ -51,10 +51,8 @@ static struct error *open_source(struct site_namer *namer, u32 number, struct na
 
 static struct error *open_debug_info(struct site_namer *namer, struct name_source *source)
 {
-	const struct image *image = &source->binary->image;
-
 	source->tried_debug_info = true;
-	if (!elf_file_debug_section(image->debug_file ?: image->executable, "info"))
+	if (!image_has_dwarf(&source->binary->image))
 		return NULL;
 	return do_without_debug_info(namer, source,
 				     binary_debug_info(source->binary, &source->debug_info));

@@ -20,6 +20,7 @@ void instance_destroy(struct instance *instance)
 	vector_for_each(inlined, &instance->inlined)
 		instance_destroy(*inlined);
 	vector_deinit(&instance->inlined);
+	vector_deinit(&instance->context);
 	free(instance);
 }
 
@@ -30,6 +31,7 @@ void source_profile_deinit(struct source_profile *profile)
 	vector_deinit(&profile->functions);
 	table_deinit(&profile->by_name);
 	vector_deinit(&profile->symbol_list);
+	string_pool_deinit(&profile->strings);
 }
 
 struct instance *source_profile_find(const struct source_profile *profile, const char *name,
@@ -64,9 +66,11 @@ struct instance *source_profile_function(struct source_profile *profile, const c
 	return function && source_profile_adopt(profile, function) ? function : NULL;
 }
 
-static int location_order(struct location a, struct location b)
+bool source_profile_add(struct source_profile *profile, const struct instance *function)
 {
-	return compare(a.offset, b.offset) ?: compare(a.discriminator, b.discriminator);
+	struct instance *sum = source_profile_function(profile, function->name);
+
+	return sum && instance_merge(sum, function, 0);
 }
 
 static int inlined_order(const struct instance *instance, struct location call_site,
@@ -77,11 +81,16 @@ static int inlined_order(const struct instance *instance, struct location call_s
 								strcmp(instance->name, name);
 }
 
+static size_t inlined_index(const struct instance *caller, struct location call_site,
+			    const char *name)
+{
+	return vector_bisect(&caller->inlined, item, inlined_order(*item, call_site, name) < 0);
+}
+
 struct instance *instance_inlined(struct instance *caller, struct location call_site,
 				  const char *name)
 {
-	size_t at =
-		vector_bisect(&caller->inlined, item, inlined_order(*item, call_site, name) < 0);
+	size_t at = inlined_index(caller, call_site, name);
 
 	if (at < caller->inlined.count &&
 	    !inlined_order(caller->inlined.items[at], call_site, name))
@@ -109,15 +118,86 @@ struct source_line *instance_line(struct instance *instance, struct location loc
 	return &instance->lines.items[at];
 }
 
+struct source_line *instance_find_line(const struct instance *instance, struct location location)
+{
+	struct source_line *line = vector_find_last(&instance->lines, item,
+						    location_order(item->location, location) <= 0);
+
+	return line && !location_order(line->location, location) ? line : NULL;
+}
+
+struct call_target *source_line_target(const struct source_line *line, const char *name)
+{
+	vector_for_each(target, &line->targets)
+		if (target->name == name)
+			return target;
+	return NULL;
+}
+
 bool source_line_add_target(struct source_line *line, const char *name, u64 count)
 {
-	vector_for_each(target, &line->targets) {
-		if (target->name == name) {
-			accumulate(&target->count, count);
-			return true;
-		}
+	struct call_target *target = source_line_target(line, name);
+
+	if (target)
+		accumulate(&target->count, count);
+	return target || vector_push(&line->targets, (struct call_target){ name, count });
+}
+
+bool instance_add_call(struct instance *caller, struct location call_site, const char *callee,
+		       u64 count)
+{
+	struct source_line *line = instance_line(caller, call_site);
+
+	if (!line)
+		return false;
+	accumulate(&line->count, count);
+	accumulate(&caller->total, count);
+	return !callee || source_line_add_target(line, callee, count);
+}
+
+/* Returns the count that the line lost. It goes too, if none is left. */
+static u64 remove_calls(struct instance *caller, struct source_line *line, const char *callee)
+{
+	const struct call_target *calls = source_line_target(line, callee);
+	u64 count = calls ? min(calls->count, line->count) : 0;
+
+	vector_filter(&line->targets, target, target->name != callee);
+	line->count -= count;
+	if (!line->count) {
+		vector_deinit(&line->targets);
+		vector_filter(&caller->lines, other, other != line);
 	}
-	return vector_push(&line->targets, (struct call_target){ name, count });
+	return count;
+}
+
+bool instance_inline(struct instance *caller, struct location call_site, struct instance *callee)
+{
+	struct source_line *line = instance_find_line(caller, call_site);
+	size_t at = inlined_index(caller, call_site, callee->name);
+
+	if (!vector_insert(&caller->inlined, at, callee)) {
+		instance_destroy(callee);
+		return false;
+	}
+	callee->call_site = call_site;
+	accumulate(&caller->total, callee->total);
+	if (line) {
+		u64 calls = remove_calls(caller, line, callee->name);
+
+		caller->total -= min(caller->total, calls);
+	}
+	return true;
+}
+
+void instance_raise_to_calls(struct instance *instance)
+{
+	vector_for_each(line, &instance->lines) {
+		u64 calls = 0;
+
+		vector_for_each(target, &line->targets)
+			accumulate(&calls, target->count);
+		line->count = max(line->count, calls);
+	}
 }
 
 static struct location without_bits(struct location location, u32 bits)
@@ -127,6 +207,7 @@ static struct location without_bits(struct location location, u32 bits)
 
 bool instance_merge(struct instance *into, const struct instance *from, u32 cleared_bits)
 {
+	into->checksum = into->checksum ?: from->checksum;
 	accumulate(&into->total, from->total);
 	accumulate(&into->head, from->head);
 	vector_for_each(line, &from->lines) {
@@ -141,11 +222,14 @@ bool instance_merge(struct instance *into, const struct instance *from, u32 clea
 				return false;
 	}
 	vector_for_each(inlined, &from->inlined) {
+		size_t before = into->inlined.count;
 		struct instance *sum = instance_inlined(
 			into, without_bits((*inlined)->call_site, cleared_bits), (*inlined)->name);
 
 		if (!sum || !instance_merge(sum, *inlined, cleared_bits))
 			return false;
+		if (into->inlined.count > before)
+			sum->attributes = (*inlined)->attributes;
 	}
 	return true;
 }
@@ -179,20 +263,15 @@ void source_profile_remove(struct source_profile *profile,
 	vector_filter(&profile->functions, function, survives(*function, &removal));
 }
 
-static u64 sum_totals(struct instance *instance)
+void instance_sum_totals(struct instance *instance)
 {
 	instance->total = 0;
 	vector_for_each(line, &instance->lines)
 		accumulate(&instance->total, line->count);
-	vector_for_each(inlined, &instance->inlined)
-		accumulate(&instance->total, sum_totals(*inlined));
-	return instance->total;
-}
-
-void source_profile_sum_totals(struct source_profile *profile)
-{
-	vector_for_each(function, &profile->functions)
-		sum_totals(*function);
+	vector_for_each(inlined, &instance->inlined) {
+		instance_sum_totals(*inlined);
+		accumulate(&instance->total, (*inlined)->total);
+	}
 }
 
 static int target_order(const void *left, const void *right)
@@ -215,9 +294,10 @@ static int function_order(const void *left, const void *right)
 	const struct instance *a = *(struct instance *const *)left,
 			      *b = *(struct instance *const *)right;
 
-	return compare(b->total, a->total)	?:
-		       strcmp(a->name, b->name) ?:
-						  strcmp(a->file ?: "", b->file ?: "");
+	return compare(b->total, a->total)			    ?:
+		       context_path_order(&a->context, &b->context) ?:
+		       strcmp(a->name, b->name)			    ?:
+		       strcmp(a->file ?: "", b->file ?: "");
 }
 
 void source_profile_sort(struct source_profile *profile)

@@ -19,7 +19,7 @@ static bool gather_counts(const struct instance *instance, u64_vector *counts)
 	return true;
 }
 
-struct error *summary_compute(const struct source_profile *profile, struct summary *summary)
+static struct error *summarize(const struct source_profile *profile, struct summary *summary)
 {
 	static const u32 shares[SUMMARY_CUTOFFS] = {
 		10000,	100000, 200000, 300000, 400000, 500000, 600000, 700000,
@@ -54,6 +54,28 @@ struct error *summary_compute(const struct source_profile *profile, struct summa
 		summary->cutoffs[i] = (struct cutoff){ shares[i], least, counts.count - left };
 	}
 	return NULL;
+}
+
+/* Many cool contexts can make one hot function. */
+struct error *summary_compute(const struct source_profile *profile, struct summary *summary)
+{
+	struct source_profile merged __cleanup(source_profile_deinit) = {};
+
+	if (!profile->bracketed)
+		return summarize(profile, summary);
+	vector_for_each(function, &profile->functions)
+		if (!source_profile_add(&merged, *function))
+			return &error_no_memory;
+	return summarize(&merged, summary);
+}
+
+u64 summary_threshold(const struct summary *summary, u32 parts_per_million)
+{
+	const struct cutoff *cutoff = summary->cutoffs;
+
+	while (cutoff->parts_per_million < parts_per_million)
+		cutoff++;
+	return cutoff->least;
 }
 
 struct density {

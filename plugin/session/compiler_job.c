@@ -2,6 +2,7 @@
 #include <profgen/collector.h>
 #include <profgen/compiler_choice.h>
 #include <profgen/compiler_job.h>
+#include <profgen/context_job.h>
 #include <profgen/estimate.h>
 #include <profgen/message.h>
 #include <profgen/object_choice.h>
@@ -15,18 +16,8 @@ unsigned int compiler_job_needs(const struct request *request, const struct even
 		return NEED_IPS | skid_needs(&request->skid, event);
 	if (!(event->traits & EVENT_BRANCH_STACK))
 		return NEED_IPS | NEED_CALLERS;
-	return NEED_BRANCHES | (request->sample_period ? NEED_BRANCH_DEPTH : 0);
-}
-
-static struct error *refuse_call_chains(const struct job *job)
-{
-	vector_for_each(event, &job->events)
-		if ((*event)->traits & EVENT_CALL_CHAIN && !job->request->ignore_stack_samples)
-			return error_failure(
-				"%s has both call chains and branch stacks, but context-sensitive profiles are not supported; "
-				"add --ignore-stack-samples for a flat one",
-				(*event)->name);
-	return NULL;
+	return NEED_BRANCHES | (request->sample_period ? NEED_BRANCH_DEPTH : 0) |
+	       (context_job_wants(request, event) ? NEED_CONTEXTS : 0);
 }
 
 static struct error *raw_from_hits(struct job *job, struct counts *counts, struct catalog *catalog)
@@ -57,7 +48,7 @@ static struct error *raw_from_samples(struct job *job, struct counts *counts,
 	struct error *err;
 
 	if ((err = job_choose_evidence(job, &by_branches)) ||
-	    (by_branches && (err = refuse_call_chains(job))) ||
+
 	    (err = job_choose_object(job, catalog, by_branches)))
 		return err;
 	job->estimated = !by_branches && !request->symbolizer.leading_ip_only;
@@ -79,14 +70,14 @@ static u64 raw_base(const struct job *job)
 static struct error *build_raw(struct job *job, struct counts *counts, struct catalog *catalog)
 {
 	const char *path = job->request->unsymbolized_profile;
-	const struct raw_profile *raw = &job->models.raw;
-	struct error *err = path ? raw_text_read(path, raw_base(job), &job->models.raw) :
-				   raw_from_samples(job, counts, catalog);
+	struct error *err = path ? NULL : raw_from_samples(job, counts, catalog);
 
 	if (err)
 		return err;
 	job->models.raw_base = raw_base(job);
-	if (!raw->ranges.count && !raw->branches.count)
+	if (path && (err = raw_text_read(path, &job->models)))
+		return err;
+	if (raw_profile_is_empty(&job->models.raw))
 		return job_empty_error(job, path ? "the unsymbolized profile has no counts" :
 						   "no sample could be used; record for longer");
 	return NULL;
@@ -128,6 +119,8 @@ static bool has_counts(const struct source_profile *profile)
 static void account_for_coverage(struct job *job, const struct coverage *coverage)
 {
 	const struct request *request = job->request;
+	bool by_probes = job->models.source.by_probes;
+	const char *lacking = by_probes ? "pseudo probes" : "debug info";
 	double lost = percent(coverage->unlocated,
 			      saturating_add(coverage->located, coverage->unlocated));
 
@@ -135,10 +128,9 @@ static void account_for_coverage(struct job *job, const struct coverage *coverag
 		account_drop(&job->account, coverage->unlocated / (request->sample_period ?: 1),
 			     "in code without debug info");
 	else if (coverage->unlocated)
-		account_note(
-			&job->account,
-			"%.1f%% of the instructions that ran have no debug info, and are left out",
-			lost);
+		account_note(&job->account,
+			     "%.1f%% of the instructions that ran have no %s, and are left out",
+			     lost, lacking);
 	if (coverage->shadowed.count)
 		account_note(
 			&job->account,
@@ -147,8 +139,14 @@ static void account_for_coverage(struct job *job, const struct coverage *coverag
 			coverage->shadowed.items[0]);
 	if (coverage->located && lost > WORRYING_PERCENT)
 		message_warning(
-			"%.0f%% of the counts in %s are in code without debug info; build all of it with -g",
-			lost, binary_path(job->subject.binary));
+			"%.0f%% of the counts in %s are in code without %s; build all of it with %s",
+			lost, binary_path(job->subject.binary), lacking,
+			by_probes ? "-fpseudo-probe-for-profiling" : "-g");
+	if (coverage->shared_name)
+		account_note(
+			&job->account,
+			"functions of one name, such as %s, share their counts; build with -funique-internal-linkage-names",
+			coverage->shared_name);
 }
 
 static struct error *choose_compiler(struct job *job)
@@ -187,24 +185,29 @@ static struct error *build_source(struct job *job)
 {
 	const struct request *request = job->request;
 	struct binary *binary = job->subject.binary;
+	const struct source_policy *policy = job->models.gcc_version ?
+						     source_policy_gcc(job->models.gcc_version) :
+						     source_policy_llvm(&binary->image);
 	struct coverage coverage;
 	struct error *err;
 
-	if (image_has_pseudo_probes(&binary->image) && !request->use_dwarf_correlation)
+	if (context_job_by_probes(job))
+		policy = NULL;
+	if (!policy && request->symbolizer.leading_ip_only)
 		return error_failure(
-			"%s has pseudo probes, but probe-based profiles are not supported; add --use-dwarf-correlation for one by line",
+			"%s has pseudo probes, which count blocks and cannot take single hits; add --use-dwarf-correlation for a profile by line",
 			binary_path(binary));
-	if ((err = choose_compiler(job)))
-		return err;
-	err = symbolize(&job->models.raw, binary,
-			job->models.gcc_version ? source_policy_gcc(job->models.gcc_version) :
-						  source_policy_llvm(&binary->image),
+	err = symbolize(&job->models.raw, &job->models.contexts, binary, policy,
 			&request->symbolizer, &job->models.source, &coverage);
 	if (!err)
 		account_for_coverage(job, &coverage);
 	vector_deinit(&coverage.shadowed);
 	if (err)
 		return err;
+	if (!policy && !has_counts(&job->models.source))
+		return job_empty_error(
+			job,
+			"no pseudo probe lies in the sampled code; build it with -fpseudo-probe-for-profiling, or add --use-dwarf-correlation");
 	if (!has_counts(&job->models.source))
 		return job_empty_error(
 			job,
@@ -217,13 +220,17 @@ static struct error *build_source(struct job *job)
 struct error *compiler_job_build(struct job *job, struct counts *counts, struct catalog *catalog)
 {
 	const struct models *models = &job->models;
-	struct error *err = build_raw(job, counts, catalog);
+	struct error *err = build_raw(job, counts, catalog) ?: choose_compiler(job);
 
+	if (!err)
+		err = job->request->unsymbolized_profile ? context_job_check(job) :
+							   context_job_gather(job);
 	if (err)
 		return err;
 	buffer_printf(&job->description, "%s profile of %s, ",
 		      job->request->symbolizer.leading_ip_only ? "leading-IP" :
 		      job->estimated			       ? "estimated execution" :
+		      models->contexts.count		       ? "context-sensitive" :
 								 "execution",
 		      binary_path(job->subject.binary));
 	if (job->request->format->model == MODEL_RAW) {
@@ -232,7 +239,9 @@ struct error *compiler_job_build(struct job *job, struct counts *counts, struct 
 		return NULL;
 	}
 	err = build_source(job);
-	buffer_printf(&job->description, "%zu function%s", models->source.functions.count,
-		      plural(models->source.functions.count));
+	buffer_printf(&job->description, "%zu %s%s%s", models->source.functions.count,
+		      models->source.bracketed ? "context" : "function",
+		      plural(models->source.functions.count),
+		      models->source.by_probes ? ", by pseudo probes" : "");
 	return err;
 }

@@ -14,7 +14,8 @@ unsigned int counts_job_needs(const struct event *event)
 {
 	return NEED_IPS | NEED_CALLERS | NEED_NAMES |
 	       (event_demands_precision(event) ? 0 : NEED_PATH) |
-	       (event->traits & EVENT_BRANCH_STACK ? NEED_BRANCHES : 0);
+	       (event->traits & EVENT_BRANCH_STACK ? NEED_BRANCHES : 0) |
+	       (event_has_both_stacks(event) ? NEED_CONTEXTS : 0);
 }
 
 struct detail detail_for_needs(unsigned int needs)
@@ -27,6 +28,7 @@ struct detail detail_for_needs(unsigned int needs)
 		.path = needs & NEED_PATH,
 		.branches = needs & NEED_BRANCHES,
 		.depth = needs & NEED_BRANCH_DEPTH,
+		.contexts = needs & NEED_CONTEXTS,
 	};
 }
 

@@ -78,6 +78,7 @@ void job_destroy(struct job *job)
 	vector_deinit(&job->hits);
 	vector_deinit(&job->subject.objects);
 	raw_profile_deinit(&job->models.raw);
+	raw_contexts_deinit(&job->models.contexts);
 	bolt_profile_deinit(&job->models.bolt);
 	source_profile_deinit(&job->models.source);
 	call_graph_deinit(&job->models.graph);

@@ -11,6 +11,7 @@
 	.type = (kind), .per_request = true, .offset = offsetof(struct request, member), \
 	.models = (for_models)
 
+#define CONTEXTS(kind, member) PROFILE(kind, symbolizer.contexts.member, COMPILER)
 #define ANY 0
 #define MODELLED (~(unsigned int)MODEL_COUNTS)
 #define COMPILER (MODEL_RAW | MODEL_SOURCE)
@@ -96,6 +97,30 @@ const struct option_spec option_table[] = {
 	{ "use-first-loadable-segment-as-base", NULL, NULL, "they count from the first segment instead",
 	  PROFILE(OPTION_FLAG, use_first_loadable_segment_as_base, COMPILER) },
 
+	HEADING("Calling contexts and pseudo probes"),
+	{ "csspgo-preinliner", NULL, NULL, "decide what the compiler inlines (default: 1)",
+	  CONTEXTS(OPTION_FLAG, preinliner) },
+	{ "use-context-cost-for-preinliner", NULL, NULL, "by the size of machine code (default: 1)",
+	  CONTEXTS(OPTION_FLAG, context_cost) },
+	{ "gen-cs-nested-profile", NULL, NULL, "write contexts as inlined calls (default: 1)",
+	  CONTEXTS(OPTION_FLAG, nested) },
+	{ "csprof-merge-cold-context", NULL, NULL, "merge cold ones (default: without the pre-inliner)",
+	  CONTEXTS(OPTION_FLAG, merge_cold) },
+	{ "csprof-max-cold-context-depth", NULL, "N", "frames that those keep (default: 1)",
+	  CONTEXTS(OPTION_LIMIT, cold_depth) },
+	{ "csprof-max-context-depth", NULL, "N", "callers that any context keeps (default: -1, all)",
+	  CONTEXTS(OPTION_LIMIT, limits.depth) },
+	{ "csprof-max-unsymbolized-context-depth", NULL, "N", "probes: the same, but for inlined ones",
+	  CONTEXTS(OPTION_LIMIT, unsymbolized_depth) },
+	{ "compress-recursion", NULL, "N", "collapse repeats of up to N frames (default: -1)",
+	  CONTEXTS(OPTION_LIMIT, limits.repeat) },
+	{ "infer-missing-frames", NULL, NULL, "probes: restore tail calls (default: 1)",
+	  CONTEXTS(OPTION_FLAG, infer_missing_frames) },
+	{ "max-search-depth", NULL, "N", "in chains of up to N (default: -1)",
+	  CONTEXTS(OPTION_LIMIT, search_depth) },
+	{ "load-function-from-symbol", NULL, NULL, "probes: use functions with no DWARF (default: 1)",
+	  PROFILE(OPTION_FLAG, symbolizer.load_function_from_symbol, COMPILER) },
+
 	HEADING("Profiles for people"),
 	{ "weight", NULL, "period|samples|FIELD", "what a sample weighs (default: period)",
 	  PROFILE(OPTION_STRING, weight, MODEL_GRAPH) },
@@ -130,15 +155,11 @@ const char *option_absence(const char *name)
 	} absent[] = {
 		{ " perfscript ps ", "we read the recording itself; give it with -i" },
 		{ " dwp ", "libdw 0.191 and later find BINARY.dwp by themselves" },
-		{ " compress-recursion csprof-max-cold-context-depth csprof-max-context-depth"
-		  " csprof-max-unsymbolized-context-depth csprof-merge-cold-context csspgo-preinliner"
-		  " gen-cs-nested-profile infer-missing-frames llvm-sample-profile load-function-from-symbol"
-		  " max-search-depth use-context-cost-for-preinliner ",
-		  "context-sensitive and pseudo-probe profiles are not supported" },
+
 		{ " disassemble-functions show-canonical-fname show-detailed-warning show-disassembly-only"
 		  " show-mmap-events show-pseudo-probe show-source-locations ",
 		  "llvm-objdump and perf script show those details" },
-		{ " data-access-perftrace use-md5 profile-summary-cold-count profile-summary-hot-count"
+		{ " data-access-perftrace llvm-sample-profile use-md5 profile-summary-cold-count profile-summary-hot-count"
 		  " profile-summary-cutoff-cold profile-summary-cutoff-hot ",
 		  "use llvm-profgen or llvm-profdata for that" },
 	};

@@ -20,6 +20,15 @@ struct parser {
 
 static const struct request request_defaults = {
 	.skid.distance = SKID_AUTO,
+	.symbolizer = { .load_function_from_symbol = true,
+			.contexts = { .limits = { NO_LIMIT, NO_LIMIT },
+				      .unsymbolized_depth = NO_LIMIT,
+				      .infer_missing_frames = true,
+				      .search_depth = NO_LIMIT,
+				      .preinliner = true,
+				      .context_cost = true,
+				      .cold_depth = 1,
+				      .nested = true } },
 	.use_offset = true,
 	.inline_frames = true,
 	.view = { .report = { .grouping = GROUP_BY_FUNCTION, .percent_limit = -1 }, .top = 20 },
@@ -59,6 +68,18 @@ static struct error *parse_count(const struct option_spec *spec, const char *val
 	if (isdigit((unsigned char)*value) && !*end && !errno && *count)
 		return NULL;
 	return error_usage("--%s takes a whole number above 0, not '%s'", spec->name, value);
+}
+
+static struct error *parse_limit(const struct option_spec *spec, const char *value, u64 *limit)
+{
+	char *end;
+
+	errno = 0;
+	*limit = strtoull(value, &end, 10);
+	if (!strcmp(value, "-1") || (isdigit((unsigned char)*value) && !*end && !errno))
+		return NULL;
+	return error_usage("--%s takes a whole number, or -1 for no limit, not '%s'", spec->name,
+			   value);
 }
 
 static struct error *parse_real(const struct option_spec *spec, const char *value, double *real)
@@ -207,11 +228,16 @@ static struct error *finish_request(struct parser *parser)
 	if (err)
 		return err;
 	request->from_counts = parser->merging;
+	if (!was_given(parser, "csprof-merge-cold-context"))
+		request->symbolizer.contexts.merge_cold = !request->symbolizer.contexts.preinliner;
 	if (was_given(parser, "binary") && !was_given(parser, "debug-binary"))
 		request->debug_binary = NULL;
 	if (request->profile_density_cutoff_hot > 1000000)
 		return error_usage(
 			"--profile-density-cutoff-hot is in parts per million, so at most 1000000");
+	if (!request->symbolizer.contexts.cold_depth)
+		return error_usage(
+			"--csprof-max-cold-context-depth counts the function itself, so at least 1");
 	if (request->unsymbolized_profile && !request->binary)
 		return error_usage("--unsymbolized-profile needs --binary");
 	if (request->unsymbolized_profile && (request->events.count || request->sample_period))
@@ -261,6 +287,8 @@ static struct error *apply(struct parser *parser, const struct option_spec *spec
 		return *(const char **)field ? NULL : &error_no_memory;
 	case OPTION_COUNT:
 		return parse_count(spec, value, field);
+	case OPTION_LIMIT:
+		return parse_limit(spec, value, field);
 	case OPTION_REAL:
 		return parse_real(spec, value, field);
 	case OPTION_FORMAT:

@@ -2,6 +2,7 @@
 #include <dwarf.h>
 
 #include <profgen/function_index.h>
+#include <profgen/path.h>
 
 struct scan {
 	struct function_index *index;
@@ -9,6 +10,23 @@ struct scan {
 	const struct image *image;
 	struct string_pool *strings;
 };
+
+static struct function *function_named(struct function_index *index, struct string_pool *strings,
+				       const char *name, size_t length)
+{
+	struct function wanted = { .key.name = string_pool_add_bytes(strings, name, length) };
+
+	return wanted.key.name ? table_get(&index->functions, &wanted.key) : NULL;
+}
+
+static bool add_range(struct function_index *index, struct function *function,
+		      struct function_range range)
+{
+	range.function = function - index->functions.items;
+	range.order = index->ranges.count;
+	return vector_push(&function->extents, (struct extent){ range.start, range.end }) &&
+	       vector_push(&index->ranges, range);
+}
 
 static struct error *add_subprogram(struct scan *scan, Dwarf_Die *die)
 {
@@ -24,28 +42,19 @@ static struct error *add_subprogram(struct scan *scan, Dwarf_Die *die)
 		if (end <= start || !image_section(scan->image, start))
 			continue;
 		if (!function) {
-			struct function wanted = { .key.name = die_function_name(die) };
+			const char *name = die_function_name(die);
 
-			if (!wanted.key.name)
+			if (!name)
 				return NULL;
-			wanted.key.name = string_pool_add(scan->strings, wanted.key.name);
-			function =
-				wanted.key.name ? table_get(&index->functions, &wanted.key) : NULL;
+			function = function_named(index, scan->strings, name, strlen(name));
 			if (!function)
 				return &error_no_memory;
 		}
 
-		struct function_range range = {
-			.start = start,
-			.end = end,
-			.function = function - index->functions.items,
-			.unit = index->units.count - 1,
-			.order = index->ranges.count,
-			.die = *die,
-		};
+		struct function_range range = { start, end, .unit = index->units.count - 1,
+						.die = *die };
 
-		if (!vector_push(&function->extents, (struct extent){ start, end }) ||
-		    !vector_push(&index->ranges, range))
+		if (!add_range(index, function, range))
 			return &error_no_memory;
 	}
 	return next < 0 ? dwarf_file_error(scan->dwarf) : NULL;
@@ -148,9 +157,14 @@ static size_t without_suffix(const char *name, size_t length, const char *suffix
 	return length;
 }
 
+static size_t without_optimiser_suffixes(const char *name, size_t length)
+{
+	return without_suffix(name, without_suffix(name, length, ".llvm."), ".part.");
+}
+
 size_t canonical_length(const char *name)
 {
-	return without_suffix(name, without_suffix(name, strlen(name), ".llvm."), ".part.");
+	return without_optimiser_suffixes(name, strlen(name));
 }
 
 static bool is_entry(const struct function_range *range, const struct function *function,
@@ -175,6 +189,15 @@ static int range_order(const void *left, const void *right)
 	return compare(a->start, b->start) ?: compare(a->order, b->order);
 }
 
+static void sort_ranges(struct function_index *index, const struct image *image)
+{
+	vector_sort(&index->ranges, range_order);
+	vector_filter(&index->ranges, range,
+		      range == index->ranges.items || range->start != range[-1].start);
+	vector_for_each(range, &index->ranges)
+		range->is_entry = is_entry(range, function_of(index, range), &image->symbols);
+}
+
 static int lost_order(const void *left, const void *right)
 {
 	const struct lost_range *a = left, *b = right;
@@ -194,11 +217,67 @@ struct error *function_index_init(struct function_index *index, const struct dwa
 	if (err)
 		return err;
 	vector_sort(&index->lost, lost_order);
-	vector_sort(&index->ranges, range_order);
-	vector_filter(&index->ranges, range,
-		      range == index->ranges.items || range->start != range[-1].start);
-	vector_for_each(range, &index->ranges)
-		range->is_entry = is_entry(range, function_of(index, range), &image->symbols);
+	sort_ranges(index, image);
+	return NULL;
+}
+
+/* The length of the name of the function that the symbol @name is a part of. */
+static size_t whole_function_length(const char *name)
+{
+	static const char *const parts[] = { ".cold", ".warm" };
+	size_t length = strlen(name);
+
+	array_for_each(part, parts)
+		if (length > strlen(*part) && has_prefix(name + length - strlen(*part), *part))
+			length -= strlen(*part);
+	return without_optimiser_suffixes(name, length);
+}
+
+static bool add_symbols(struct function_index *index, const struct function_index *dwarf,
+			const struct image *image, struct string_pool *strings)
+{
+	u64 covered = 0;
+
+	vector_for_each(symbol, &image->symbols.symbols) {
+		struct function_range range = { .start = symbol->address,
+						.end = saturating_add(symbol->address,
+								      symbol->size) };
+
+		if (symbol->type != STT_FUNC || !symbol->size || range.start < covered ||
+		    (dwarf && function_index_find(dwarf, range.start)))
+			continue;
+
+		struct function *function = function_named(index, strings, symbol->name,
+							   whole_function_length(symbol->name));
+
+		if (!function || !add_range(index, function, range))
+			return false;
+		covered = range.end;
+	}
+	return true;
+}
+
+struct error *function_index_extend(struct function_index *index,
+				    const struct function_index *dwarf, const struct image *image,
+				    bool by_symbols, struct string_pool *strings)
+{
+	*index = (struct function_index){};
+	for (size_t i = 0; dwarf && i < dwarf->functions.count; i++) {
+		const struct function *original = &dwarf->functions.items[i];
+		struct function *function = function_named(index, strings, original->key.name,
+							   strlen(original->key.name));
+
+		vector_for_each(extent, &original->extents) {
+			struct function_range range = { .start = extent->start,
+							.end = extent->end };
+
+			if (!function || !add_range(index, function, range))
+				return &error_no_memory;
+		}
+	}
+	if (by_symbols && !add_symbols(index, dwarf, image, strings))
+		return &error_no_memory;
+	sort_ranges(index, image);
 	return NULL;
 }
 

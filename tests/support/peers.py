@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from support.commands import Argument, run
+from support.commands import CHECKOUT, Argument, run
 
 
 def llvm_profgen(binary: Argument, *options: Argument, version: int = 22) -> str:
@@ -16,6 +16,14 @@ def llvm_profgen(binary: Argument, *options: Argument, version: int = 22) -> str
 def perf_script(recording: Argument = "perf.data") -> str:
     """The peer's option for the branch stacks of a recording, without any call chains."""
     fields = ["--show-mmap-events", "--hide-call-graph", "-F", "ip,brstack"]
+    Path("peer.script").write_text(run("perf", "script", "-i", recording, *fields).stdout)
+    return "--perfscript=peer.script"
+
+
+def both_stacks(recording: Argument = "perf.data") -> str:
+    """The peer's option for the branch stacks and call chains of a recording."""
+    run("cc", "-O2", "-shared", "-fPIC", CHECKOUT / "tests/tools/both_stacks.c", "-o", "both.so")
+    fields = ["--show-mmap-events", "--dlfilter", "./both.so", "-F", "ip,brstack"]
     Path("peer.script").write_text(run("perf", "script", "-i", recording, *fields).stdout)
     return "--perfscript=peer.script"
 

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * How counts by address find their place in the source: by the lines of the DWARF, or by pseudo
+ * probes. Each way fills a flat profile from a raw one, or a tree from raw contexts.
+ */
+#ifndef PROFGEN_CORRELATION_H
+#define PROFGEN_CORRELATION_H
+
+#include <profgen/context_tree.h>
+#include <profgen/probe_map.h>
+#include <profgen/range_sum.h>
+#include <profgen/symbolizer.h>
+
+struct correlation {
+	const struct source_policy *policy;
+	const struct symbolizer_settings *settings;
+	struct code *code;
+	struct debug_info *info; /* may be NULL with probes */
+	const struct function_index *index;
+	struct probe_map probes;
+	struct coverage *coverage;
+};
+
+static inline enum zero_fill correlation_fill(const struct correlation *correlation)
+{
+	return correlation->settings->fill_zero_for_all_funcs ? FILL_ALL_FUNCTIONS :
+								FILL_ENTERED_FUNCTIONS;
+}
+
+typedef struct error *flat_correlator(const struct correlation *correlation,
+				      const struct raw_profile *raw,
+				      struct source_profile *profile);
+typedef struct error *context_correlator(const struct correlation *correlation,
+					 const raw_contexts *contexts, struct context_tree *tree);
+
+flat_correlator lines_correlate, probes_correlate;
+context_correlator lines_correlate_contexts, probes_correlate_contexts;
+
+#endif

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/context_walker.h>
+
+struct walk {
+	struct context_walker *walker;
+	struct counts *counts;
+	struct code *code;
+	u32 object;
+	bool failed;
+};
+
+void context_walker_deinit(struct context_walker *walker)
+{
+	table_deinit(&walker->points);
+	vector_deinit(&walker->stack);
+	vector_deinit(&walker->keys);
+}
+
+/* As in llvm-profgen, a prologue and an epilogue are two instructions each. */
+static void describe(struct code_point *point, struct code *code)
+{
+	const struct image *image = code->image;
+	const struct instruction *insn =
+		code_at(code, image_address(image, place_offset(point->key.place)));
+
+	point->known = true;
+	if (!insn)
+		return;
+
+	const struct instruction *before = code_previous(code, insn);
+	const struct instruction *after = code_next(code, insn, NO_ADDRESS);
+
+	point->is_instruction = true;
+	point->kind = insn->kind;
+	point->reach = min(code_run_limit(code, insn->address, NO_ADDRESS) - insn->address,
+			   (u64)RUN_REPEATED - 1);
+	if (before && instruction_is_call(before) && instruction_end(before) == insn->address)
+		point->call_size = before->size;
+	point->frameless = insn->kind == INSN_RETURN || (after && after->kind == INSN_RETURN) ||
+			   image_starts_function(image, insn->address) ||
+			   (before && image_starts_function(image, before->address));
+}
+
+/* All zeros for a place outside. */
+static __always_inline struct code_point point_at(struct walk *walk, place_t place)
+{
+	struct code_point outside = {}, wanted = { .key.place = place };
+
+	if (place_object(place) != walk->object)
+		return outside;
+
+	struct code_point *point = table_get(&walk->walker->points, &wanted.key);
+
+	if (unlikely(!point)) {
+		walk->failed = true;
+		return outside;
+	}
+	if (unlikely(!point->known))
+		describe(point, walk->code);
+	return point->is_instruction ? *point : outside;
+}
+
+static u32 innermost(const struct context_walker *walker)
+{
+	return walker->stack.count ? *vector_last(&walker->stack) : 0;
+}
+
+/* A compiler cannot inline through a caller outside, so the context starts anew above one. */
+static void push_caller(struct walk *walk, struct code_point return_address)
+{
+	struct context_walker *walker = walk->walker;
+	struct frame_key key = { .place = return_address.key.place - return_address.call_size,
+				 .caller = innermost(walker) };
+	u32 frame = 0;
+
+	if (return_address.call_size && !(frame = counts_add_frame(walk->counts, key)))
+		walk->failed = true;
+	/* The room was reserved. */
+	walker->stack.items[walker->stack.count++] = frame;
+}
+
+/* Beyond an address that follows no call, the chain has gone astray. */
+static void enter_chain(struct walk *walk, const frame_vector *callers, bool top_is_outside)
+{
+	struct context_walker *walker = walk->walker;
+
+	walker->stack.count = 0;
+	for (size_t i = callers->count; i--;) {
+		struct code_point point = point_at(walk, callers->items[i].place);
+
+		if (point.is_instruction && !point.call_size)
+			walker->stack.count = 0;
+		else if (point.is_instruction || innermost(walker))
+			push_caller(walk, point);
+	}
+	if (top_is_outside && walker->stack.count && !innermost(walker))
+		walker->stack.count--;
+}
+
+/* A branch from outside is a return if it lands after a call, and else a call. */
+static void undo_branch(struct walk *walk, struct code_point source, struct code_point target)
+{
+	struct context_walker *walker = walk->walker;
+	u32 caller = innermost(walker);
+
+	if (source.is_instruction ? source.kind == INSN_RETURN : target.call_size) {
+		push_caller(walk, target);
+		return;
+	}
+	/* Only a call can be on the stack. One that is not was missed by the chain. */
+	if (walker->stack.count &&
+	    (caller ? counts_frame(walk->counts, caller)->place : 0) == source.key.place)
+		walker->stack.count--;
+}
+
+/* Gives @newer the run from @start to its source. False if the two entries are no neighbours. */
+static bool join(struct context_key *newer, struct code_point start)
+{
+	if (!newer->source || !start.is_instruction)
+		return !newer->source && !start.is_instruction;
+	if (newer->source - start.key.place > start.reach)
+		return false;
+	newer->run = newer->source - start.key.place;
+	return true;
+}
+
+static void unwind(struct walk *walk, const branch_vector *branches)
+{
+	struct context_walker *walker = walk->walker;
+	bool lost = false;
+
+	walker->keys.count = 0;
+	vector_for_each(ends, branches) {
+		struct code_point source = point_at(walk, ends->source);
+		struct code_point target = point_at(walk, ends->target);
+
+		if (!source.is_instruction && !target.is_instruction)
+			continue;
+		if (walker->keys.count && !join(vector_last(&walker->keys), target))
+			lost = true;
+		if (!lost)
+			undo_branch(walk, source, target);
+		walker->keys.items[walker->keys.count++] = (struct context_key){
+			.source = source.key.place,
+			.target = target.key.place,
+			.caller = lost || !source.is_instruction ? 0 : innermost(walker),
+			.run = RUN_UNKNOWN,
+		};
+	}
+}
+
+static bool count_keys(const struct context_walker *walker, struct event *event)
+{
+	for (size_t done = 0; done < walker->keys.count; done += TABLE_BATCH) {
+		size_t count = min(walker->keys.count - done, (size_t)TABLE_BATCH);
+		u32 rows[TABLE_BATCH];
+
+		if (!table_get_batch(&event->contexts, &walker->keys.items[done], count, rows))
+			return false;
+		for (size_t i = 0; i < count; i++)
+			event->contexts.items[rows[i]].count++;
+	}
+	return true;
+}
+
+struct error *context_walker_walk(struct context_walker *walker, struct counts *counts,
+				  struct event *event, struct object_share *share,
+				  struct code *code, const struct two_stacks *stacks)
+{
+	struct walk walk = { walker, counts, code, .object = share->key.object };
+	struct code_point top = point_at(&walk, stacks->top);
+	size_t entries = stacks->branches->count;
+
+	if (!vector_reserve(&walker->stack, stacks->callers->count + entries) ||
+	    !vector_reserve(&walker->keys, entries))
+		return &error_no_memory;
+	if (top.frameless) {
+		share->frameless++;
+	} else {
+		share->unwound++;
+		enter_chain(&walk, stacks->callers, !top.is_instruction);
+		unwind(&walk, stacks->branches);
+		walk.failed |= !count_keys(walker, event);
+	}
+	return walk.failed || code->failed ? &error_no_memory : NULL;
+}

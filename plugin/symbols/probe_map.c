@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/guid.h>
+#include <profgen/probe_map.h>
+
+#define PROBE_KIND 0x0f
+#define PROBE_SENTINEL 0x20
+#define PROBE_HAS_DISCRIMINATOR 0x40
+#define PROBE_RELATIVE 0x80
+
+struct descriptor {
+	struct {
+		u64 guid;
+	} key;
+	u64 checksum;
+	struct cursor name;
+};
+
+struct named_address {
+	u64 guid, address;
+	size_t uses; /* in the first of a name: how many functions of that name have come */
+};
+
+struct decoder {
+	struct probe_map *map;
+	const struct function_index *index;
+	const bool *wanted;
+	struct string_pool *strings;
+	TABLE(struct descriptor) descriptors;
+	VECTOR(struct named_address) symbols;
+	struct cursor cursor;
+	u64 address;
+	u64 last_symbol, last_root; /* GUIDs, of the last tree */
+	bool keeps;		    /* the tree in hand */
+	bool out_of_memory;
+};
+
+static void decoder_deinit(struct decoder *decoder)
+{
+	table_deinit(&decoder->descriptors);
+	vector_deinit(&decoder->symbols);
+}
+
+static void run_out(struct decoder *decoder)
+{
+	decoder->out_of_memory = true;
+	cursor_fail(&decoder->cursor);
+}
+
+static void read_descriptors(struct decoder *decoder)
+{
+	struct cursor *cursor = &decoder->cursor;
+
+	while (cursor_left(cursor)) {
+		struct descriptor descriptor = { .key.guid = cursor_integer(cursor, sizeof(u64)) };
+		struct descriptor *row = table_get(&decoder->descriptors, &descriptor.key);
+
+		descriptor.checksum = cursor_integer(cursor, sizeof(u64));
+		descriptor.name = cursor_slice(cursor, cursor_uleb(cursor));
+		if (!row)
+			run_out(decoder);
+		else if (!row->name.at)
+			*row = descriptor;
+	}
+}
+
+static int symbol_order(const void *left, const void *right)
+{
+	const struct named_address *a = left, *b = right;
+
+	return compare(a->guid, b->guid) ?: compare(a->address, b->address);
+}
+
+static bool list_symbols(struct decoder *decoder, const struct image *image)
+{
+	vector_for_each(symbol, &image->symbols.symbols)
+		if (!vector_push(&decoder->symbols,
+				 (struct named_address){ .guid = guid_of(symbol->name),
+							 .address = symbol->address }))
+			return false;
+	vector_sort(&decoder->symbols, symbol_order);
+	return true;
+}
+
+static bool is_wanted(const struct decoder *decoder, u64 address)
+{
+	const struct function_range *range = function_index_find(decoder->index, address);
+
+	return range && decoder->wanted[range->function];
+}
+
+/*
+ * The linker keeps functions of one name, and their trees, in the same order. A function has
+ * several trees, by rising GUID, if inlined code has lost its call site.
+ */
+static void start_from_symbol(struct decoder *decoder, u64 guid, u64 root)
+{
+	struct named_address *symbols = decoder->symbols.items;
+	size_t count = decoder->symbols.count;
+	size_t first = vector_bisect(&decoder->symbols, symbol, symbol->guid < guid);
+	bool same_function = guid == decoder->last_symbol && root > decoder->last_root;
+
+	decoder->keeps = false;
+	decoder->last_symbol = guid;
+	decoder->last_root = root;
+	if (first == count || symbols[first].guid != guid)
+		return;
+	symbols[first].uses += !same_function;
+
+	size_t at = first + symbols[first].uses - 1;
+
+	if (at >= count || symbols[at].guid != guid)
+		return;
+	decoder->address = symbols[at].address;
+	decoder->keeps = is_wanted(decoder, decoder->address);
+	if (decoder->keeps && first + 1 < count && symbols[first + 1].guid == guid)
+		decoder->map->shared_name =
+			function_of(decoder->index,
+				    function_index_find(decoder->index, decoder->address))
+				->key.name;
+}
+
+/*
+ * Addresses are steps from the function's symbol. A part that was split off or renamed starts with
+ * a sentinel that names its own. Before LLVM 16, the first address was written out.
+ */
+static void find_start(struct decoder *decoder, u64 guid, u64 probes)
+{
+	struct cursor ahead = decoder->cursor;
+
+	cursor_uleb(&ahead);
+
+	u8 flags = probes ? cursor_byte(&ahead) : PROBE_RELATIVE;
+
+	if (flags & PROBE_RELATIVE)
+		start_from_symbol(decoder, guid, guid);
+	else if (flags & PROBE_SENTINEL)
+		start_from_symbol(decoder, cursor_integer(&ahead, sizeof(u64)), guid);
+	else
+		decoder->keeps = is_wanted(decoder, cursor_integer(&ahead, sizeof(u64)));
+}
+
+static struct probe_scope *add_scope(struct decoder *decoder, const struct probe_scope *parent,
+				     u64 guid, u32 call_index)
+{
+	struct descriptor wanted = { .key.guid = guid };
+	const struct descriptor *descriptor = table_find(&decoder->descriptors, &wanted.key);
+
+	if (!descriptor) {
+		cursor_fail(&decoder->cursor);
+		return NULL;
+	}
+
+	const char *name = (const char *)descriptor->name.at;
+	struct probe_scope *scope = arena_allocate(&decoder->map->arena, sizeof(*scope));
+
+	name = string_pool_add_bytes(decoder->strings, name,
+				     strnlen(name, cursor_left(&descriptor->name)));
+	if (!scope || !name) {
+		run_out(decoder);
+		return NULL;
+	}
+	*scope = (struct probe_scope){ parent, name, descriptor->checksum, call_index,
+				       .first = decoder->map->probes.count };
+	return scope;
+}
+
+static void read_probe(struct decoder *decoder, struct probe_scope *scope)
+{
+	struct cursor *cursor = &decoder->cursor;
+	struct probe probe = { .scope = scope, .index = cursor_uleb(cursor) };
+	u8 flags = cursor_byte(cursor);
+
+	probe.address = flags & PROBE_RELATIVE ? decoder->address + cursor_sleb(cursor) :
+						 cursor_integer(cursor, sizeof(u64));
+	probe.discriminator = flags & PROBE_HAS_DISCRIMINATOR ? cursor_uleb(cursor) : 0;
+	probe.is_call = flags & PROBE_KIND;
+	if (flags & PROBE_SENTINEL)
+		return;
+	decoder->address = probe.address;
+	if (scope && vector_push(&decoder->map->probes, probe))
+		scope->count++;
+	else if (scope)
+		run_out(decoder);
+}
+
+static void read_tree(struct decoder *decoder, const struct probe_scope *parent, int depth)
+{
+	struct cursor *cursor = &decoder->cursor;
+	u32 call_index = depth ? cursor_uleb(cursor) : 0;
+	u64 guid = cursor_integer(cursor, sizeof(u64));
+	u64 probes = cursor_uleb(cursor), children = cursor_uleb(cursor);
+
+	if (depth > MAX_DIE_DEPTH)
+		cursor_fail(cursor);
+	if (!depth)
+		find_start(decoder, guid, probes);
+
+	struct probe_scope *scope =
+		decoder->keeps ? add_scope(decoder, parent, guid, call_index) : NULL;
+
+	for (; probes && !cursor->failed; probes--)
+		read_probe(decoder, scope);
+	for (; children && !cursor->failed; children--)
+		read_tree(decoder, scope, depth + 1);
+}
+
+static void read_trees(struct decoder *decoder)
+{
+	while (cursor_left(&decoder->cursor))
+		read_tree(decoder, NULL, 0);
+}
+
+static struct error *read_section(struct decoder *decoder, const struct elf_file *file,
+				  const char *name, void (*read)(struct decoder *))
+{
+	decoder->cursor = elf_file_contents(file, elf_file_section(file, name));
+	read(decoder);
+	if (decoder->out_of_memory)
+		return &error_no_memory;
+	if (decoder->cursor.failed)
+		return error_failure(
+			"the section %s of %s is corrupt; build it again, or add --use-dwarf-correlation",
+			name, file->path);
+	return NULL;
+}
+
+static int probe_order(const void *left, const void *right)
+{
+	const struct probe *a = *(struct probe *const *)left, *b = *(struct probe *const *)right;
+
+	return compare(a->address, b->address) ?: compare(a, b);
+}
+
+struct error *probe_map_init(struct probe_map *map, const struct image *image,
+			     const struct function_index *index, const bool *wanted,
+			     struct string_pool *strings)
+{
+	struct decoder decoder __cleanup(decoder_deinit) = { map, index, wanted,
+							     .strings = strings };
+	const struct elf_file *file = image_probe_file(image);
+	struct error *err;
+
+	*map = (struct probe_map){};
+	if (!list_symbols(&decoder, image))
+		return &error_no_memory;
+	if ((err = read_section(&decoder, file, ".pseudo_probe_desc", read_descriptors)) ||
+	    (err = read_section(&decoder, file, ".pseudo_probe", read_trees)))
+		return err;
+	vector_for_each(probe, &map->probes)
+		if (!vector_push(&map->by_address, probe))
+			return &error_no_memory;
+	vector_sort(&map->by_address, probe_order);
+	return NULL;
+}
+
+void probe_map_deinit(struct probe_map *map)
+{
+	vector_deinit(&map->probes);
+	vector_deinit(&map->by_address);
+	arena_deinit(&map->arena);
+}
+
+const struct probe *probe_map_first(const struct probe_map *map, const struct function_range *range)
+{
+	size_t at = probe_map_from(map, range->start);
+
+	return at < map->by_address.count && map->by_address.items[at]->address < range->end ?
+		       map->by_address.items[at] :
+		       NULL;
+}
+
+const struct probe *probe_map_call(const struct probe_map *map, u64 address)
+{
+	for (size_t at = probe_map_from(map, address);
+	     at < map->by_address.count && map->by_address.items[at]->address == address; at++)
+		if (map->by_address.items[at]->is_call)
+			return map->by_address.items[at];
+	return NULL;
+}
