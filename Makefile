@@ -29,6 +29,9 @@ TRACEEVENT_LIBS ?= -l:libtraceevent.a
 PYTEST ?= pytest
 GCC_VERSIONS ?= 11 13 15 16
 LINUX_SOURCE ?= /usr/src/linux-source-6.12.tar.xz
+FUZZ_CC ?= clang-22
+FUZZ_SECONDS ?= 600
+FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 # Our own checks build with WERROR=1; a newer compiler's warnings should not stop anyone else.
 WERROR ?= 0
 
@@ -49,6 +52,8 @@ CORE_OBJECTS := $(filter-out $(PERF_OBJECTS) $(DRIVER_OBJECTS),$(call objects,pl
 CORE_OBJECTS += $(O)/flamegraph_script.o
 UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 UNIT_TESTS := $(patsubst $(O)/tests/unit/%.o,$(O)/unit/%,$(UNIT_OBJECTS))
+FUZZ_OBJECTS := $(call objects,tests/fuzz/*.c)
+FUZZ_PROGRAMS := $(patsubst $(O)/tests/fuzz/%.o,$(O)/fuzzers/%,$(FUZZ_OBJECTS))
 PRODUCTS := $(O)/profgen.so $(O)/profgen $(O)/perf-profgen.1
 TARBALL := $(O)/perf-profgen-$(VERSION).tar.gz
 
@@ -67,6 +72,10 @@ $(UNIT_TESTS): $(O)/unit/%: $(O)/tests/unit/%.o $(CORE_OBJECTS)
 
 $(O)/listing: $(O)/tests/tools/listing.o $(CORE_OBJECTS)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(FUZZ_PROGRAMS): $(O)/fuzzers/%: $(O)/tests/fuzz/%.o $(O)/plugin/driver/merge_inputs.o $(CORE_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -106,7 +115,8 @@ rpm: dist
 	$(AFRESH) rpmbuild -ba --define "_topdir $$(realpath $(O))/rpm" \
 		--define "_sourcedir $$(realpath $(O))" $(RPMFLAGS) packaging/perf-profgen.spec
 
-unit: $(UNIT_TESTS) $(O)/listing
+# The fuzzers are only compiled, so that they keep up with the code.
+unit: $(UNIT_TESTS) $(O)/listing $(FUZZ_OBJECTS)
 
 sanitized:
 	$(MAKE) O=$(O)/sanitized WERROR=1 all unit \
@@ -123,6 +133,11 @@ check-gcc: all
 check-perf: all unit
 	scripts/check-perf $(O) $(LINUX_SOURCE)
 
+fuzz: all
+	$(MAKE) O=$(O)/fuzz CC=$(FUZZ_CC) $(FUZZERS:%=$(O)/fuzz/fuzzers/%) \
+		SANITIZE='-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	tests/fuzz/run $(O) $(FUZZ_SECONDS) $(FUZZERS)
+
 bench: all
 	tests/bench/run $(O) $(SUITES)
 
@@ -131,7 +146,7 @@ clean:
 	$(if $(filter build build/%,$(O)),rm -rf $(O),rm -f $(PRODUCTS) $(UNIT_TESTS) $(O)/listing \
 		$(O)/flamegraph_script.[co] $(O)/plugin/*/*.[od] $(O)/tests/*/*.[od])
 
-.PHONY: all install uninstall dist deb rpm unit sanitized check check-gcc check-perf bench clean
+.PHONY: all install uninstall dist deb rpm unit sanitized check check-gcc check-perf fuzz bench clean
 .DELETE_ON_ERROR:
 
 -include $(wildcard $(O)/plugin/*/*.d $(O)/tests/*/*.d)
