@@ -166,3 +166,16 @@ def test_recorded_periods_do_not_weigh_samples(profgen, leaves):
 def test_counts_beyond_32_bits(profgen, leaves, visits):
     text = profgen.text(leaves, f"--sample-period={2**32}")
     assert heads(text) == {"alpha": 3 << 32, "beta": 2 << 32}
+
+
+def test_functions_with_samples_but_no_ranges_cost_no_warning_each(profgen, leaves):
+    recording = Recording()
+    for _ in range(200):
+        thread = recording.start(leaves)
+        for function in "beta", "delta":
+            thread.sample(thread.program.address(function), thread.program.visit("alpha"))
+    recording.write()
+    result = profgen.succeeds("--binary", leaves, *profgen.TEXT)
+    assert heads(profgen.OUTPUT.read_text()) == {"alpha": 400}
+    assert "400 samples seen, 400 used" in result.stderr
+    assert not result.warnings

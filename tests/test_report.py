@@ -35,6 +35,7 @@ def named(section):
     [
         "-g -e cpu-clock -F 1500",
         "-g -e cpu-clock -c 700000 --no-period",
+        "-e cpu-clock -e page-faults -F 1000",
         "-g -e {cpu-clock,task-clock}:S -c 700000",
         "-e cpu-clock/period=700000/ -e page-faults/period=1/",
     ],

@@ -117,3 +117,14 @@ def test_names_stay_text(profgen, options, places):
     notes = profgen.succeeds(options).stderr
     assert "\x1b" not in notes
     assert "no names for" in notes
+
+
+def test_threads_with_names_that_look_like_fields(profgen, leaves):
+    names = {"Web Content 12": 1, "7 [001] 3.5: x": 2, "<a>&b;c": 3}
+    process = start(leaves)
+    for name, times in names.items():
+        thread = process.fork(same_process=True)
+        thread.rename(name)
+        thread.sample(thread.program.address("alpha"), times=times)
+    process.recording.write()
+    assert folded(profgen) == {f"{name.replace(';', ':')};alpha": n for name, n in names.items()}

@@ -13,7 +13,7 @@ from support.commands import CHECKOUT, run
 from support.programs import CLANG, LIBRARY, SOURCES, marked_line
 from support.recording import MISC_KERNEL, UNMAPPED, record
 from support.scenes import INCLUSIVE, OWN, SHOWN
-from support.views import BUSY, CALLS, after_call, folded, start
+from support.views import BUSY, CALLS, after_call, folded, perf_report, record_with_kernel, start
 
 SOURCE = SOURCES / "calls.c"
 ANNOTATORS = {"callgrind": "callgrind_annotate", "cachegrind": "cg_annotate"}
@@ -256,3 +256,27 @@ def test_a_telling_name_chooses_the_format(profgen, calls, name, kind):
     written = Path(name).read_bytes()
     assert written == Path("told.folded").read_bytes()
     assert b"leaf" in (gzip.decompress(written) if kind == "pprof" else written)
+
+
+def test_calls_of_one_function_from_two_lines_stay_apart(profgen, make, tmp_path_factory):
+    source = tmp_path_factory.mktemp("source") / "twice.c"
+    source.write_text(
+        "void leaf(void) {}\nint main(void) {\nleaf(); /* often */\nleaf(); /* seldom */\n}\n"
+    )
+    binary = make(f"gcc -g {source}")
+    thread = start(binary)
+    for call, times in zip((i for i in binary.body("main") if i.is_call), (9, 1), strict=True):
+        back = thread.program.bias + call.address + call.size
+        thread.sample(thread.program.address("leaf"), callers=[back], period=1, times=times)
+    thread.recording.write()
+    text = annotate(profgen, "callgrind", "--auto=yes")
+    assert re.findall(r"/\* (\w+) \*/\n *(\d+) +=> ", text) == [("often", "9"), ("seldom", "1")]
+
+
+def test_pprof_names_the_functions_of_the_running_kernel(profgen, pprof, make):
+    record_with_kernel(make(BUSY))
+    rows = perf_report("--no-children")["cpu-clock"].rows
+    in_kernel = {key[3] for key, share in rows.items() if key[2] == "k" and share > 0.5}
+    profgen.succeeds("-o", "out.pb.gz", "--skid=none")
+    own = top(pprof, "-sample_index=cpu-clock_samples")[0]
+    assert own.keys() >= in_kernel != set()
