@@ -109,3 +109,14 @@ def test_a_file_that_is_no_binary(profgen, leaves, visits, kind):
     elif kind in contents:
         Path("suspect").write_bytes(contents[kind])
     assert "suspect" in profgen.fails("suspect")
+
+
+def test_left_out_with_all_the_work_in_a_library_it_names_that(profgen, leaves, twin):
+    recording = Recording()
+    thread = recording.start(leaves)
+    thread.visit("one", 9, thread.load(twin, 0x7F00_0000_0000))
+    recording.write()
+
+    error = profgen.command_fails(profgen.build.driver, *profgen.TEXT)
+    assert "no sample is in a program's own code" in error
+    assert f"100.0%  {twin}" in error

@@ -11,7 +11,7 @@ import pytest
 
 import perfdata
 from support.commands import run
-from support.programs import CLANG, GCC
+from support.programs import CLANG, GCC, GXX
 from support.recording import (
     CONTEXT_KERNEL,
     CONTEXT_USER,
@@ -21,6 +21,7 @@ from support.recording import (
     Recording,
     record,
 )
+from support.views import start, view
 
 DWARF = "--call-graph=dwarf"
 FOLDED = ("--skid=none", "--format=folded", "--weight=samples", "--inline=0", "-o", "out.folded")
@@ -232,3 +233,30 @@ def test_aarch64(profgen, make):
 
     write_copy(program, 2**33 - 1, fill)
     assert folded(profgen) == ({("outer", "inner", "leaf"): 1}, "")
+
+
+def test_missing_frame_pointers_draw_a_warning(profgen, leaves):
+    def warnings(rooted: int, stranded: int) -> str:
+        thread = start(leaves)
+        alpha, main = map(thread.program.address, ("alpha", "main"))
+        thread.sample(alpha, callers=[main + 1, UNMAPPED], times=rooted)
+        thread.sample(alpha, callers=[UNMAPPED], times=stranded)
+        thread.sample(alpha, times=2)
+        thread.recording.write()
+        return folded(profgen)[1]
+
+    assert not warnings(5, 3)
+    assert re.search("60% .* no known caller.* -fno-omit-frame-pointer", warnings(4, 4))
+    assert re.search("no call chains.* -fno-omit-frame-pointer.* dwarf", warnings(0, 0))
+
+
+def test_inline_frames_only_add_to_a_stack(profgen, make):
+    record(make(f"{GXX} errands.cc"), options=DWARF)
+
+    def real_frames(*options: str) -> list[str]:
+        table = view(profgen, "--format=stacks", "--top=100000", "--skid=none", *options)
+        rows = [row for row in table.splitlines() if "(inlined)" not in row]
+        return re.findall(r"^ *#\d+ .* (0x\w+)", "\n".join(rows), re.MULTILINE)
+
+    assert "(inlined)" in view(profgen, "--format=stacks")
+    assert sorted(real_frames()) == sorted(real_frames("--inline=0")) != []

@@ -128,7 +128,8 @@ def test_the_vdso(profgen, make):
     assert names & {"time", "__vdso_time"}
 
 
-def test_jit_maps(profgen, leaves):
+@pytest.mark.parametrize("end", ["\n", " \r\n"])
+def test_jit_maps(profgen, leaves, end):
     code, pid = 0x7F12_3456_0000, os.getpid()
     thread = Thread(Recording("cycles", lbr=False, chain=True), pid, pid)
     thread.exec(leaves)
@@ -136,7 +137,7 @@ def test_jit_maps(profgen, leaves):
     thread.sample(code + 0x20, callers=[code + 0x20, code + 0x801])
     thread.recording.write()
     jit_map = Path(f"/tmp/perf-{pid}.map")
-    jit_map.write_text(f"{code:x} 20 Lshop/Cart;::add\n{code + 0x20:x} 20 JS:*sum a.js:3\n")
+    jit_map.write_text(f"{code:x} 20 Lshop/Cart;::add{end}{code + 0x20:x} 20 JS:*sum a.js:3{end}")
     try:
         stacks = folded(profgen)
     finally:

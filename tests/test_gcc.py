@@ -131,3 +131,35 @@ def test_unknown_versions_are_refused(profgen, gcc, odds):
     future.write_bytes(future.read_bytes().replace(b" %d." % gcc.version, b" 42."))
     command = (profgen.build.driver, "--binary=future", "--format=gcc", "-o", profgen.OUTPUT)
     assert "built by GCC 42" in profgen.command_fails(*command)
+
+
+def test_an_llvm_profile_of_gccs_code_is_pointed_out_unless_asked_for(profgen, make, odds):
+    advice = "for GCC, name the output NAME.afdo"
+    assert advice in profgen.succeeds("-o", "a.prof").stderr
+    assert advice not in profgen.succeeds("-o", "a.prof", "--format=extbinary").stderr
+    simulate(Path("perf.data"), "--taken=101", make(f"{CLANG} {MIX}"))
+    assert advice not in profgen.succeeds("-o", "a.prof").stderr
+
+
+def test_a_method_counts_its_lines_from_its_definition(profgen, gcc, make):
+    """It is declared in one file and defined in another, and its body comes from a third."""
+    source = Path("method.cc").absolute()
+    source.write_text(
+        '#line 40 "method.h"\n'
+        "struct ladder { int climb(int height); };\n"
+        '#line 177 "method.cc"\n'
+        "static volatile int sink;\n"
+        "static inline int step(int n) {\nif (n % 10 == 0)\nsink = sink * 3 + n;\nreturn sink; }\n"
+        "__attribute__((noinline)) int ladder::climb(int height) {\n"
+        '#line 1300 "method.inc"\n'
+        "return step(height) + 1;\n"
+        '#line 190 "method.cc"\n'
+        "}\n"
+        "int main() { ladder one; for (int i = 0; i < 50000; i++) one.climb(i); }\n"
+    )
+    binary = make(f"{gcc.command} -O2 -g -x c++ -fno-exceptions {source}")
+    simulate(Path("perf.data"), "--taken=101", binary)
+    text = profgen.text(binary, "--next", "-o", "odds.gcov")
+    assert text == peers.expected(binary)
+    assert f"\n {1300 - 182}: step:" in text
+    assert gcc.odds(source, "-x", "c++")["ladder::climb"] == pytest.approx(10, abs=1.5)

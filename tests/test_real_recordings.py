@@ -2,6 +2,7 @@
 """Recordings by the real `perf record`. A timer decides the counts; perf script checks them."""
 
 import collections
+import gzip
 import shutil
 import subprocess
 from pathlib import Path
@@ -118,3 +119,44 @@ def test_rebuilt_since(profgen, spin, leaves, options):
     error = profgen.fails(spin, BY_IP)
     assert recorded_id in error
     assert leaves.build_id in error
+
+
+def test_a_rebuild_is_told_of_when_the_cache_has_the_build_that_ran(profgen, spin, leaves):
+    record(spin, "first")
+    expected = according_to_perf("first")
+    assert not profgen.succeeds(BY_IP, *profgen.TEXT).warnings
+    spin.path.unlink()
+    shutil.copy(leaves, spin)
+    assert f"{spin} was rebuilt" in profgen.succeeds(BY_IP, *profgen.TEXT).warnings
+    assert_agrees(profgen.OUTPUT.read_text(), expected)
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld-22", "mold"])
+@pytest.mark.parametrize(("page", "padding"), [(1 << 16, 1), (1 << 21, 300_000)])
+def test_segments_aligned_beyond_the_page(profgen, make, tmp_path_factory, linker, page, padding):
+    """Small segments share one aligned block of the file; padding puts the code far into it."""
+    data = tmp_path_factory.mktemp("source") / "data.c"
+    data.write_text(f"const char padding[{padding}] = {{ 1 }};\n")
+    spin = make(f"{CLANG} -fuse-ld={linker} -Wl,-z,max-page-size={page} spin.c {data}")
+    record(spin, "first", "second")
+    assert_agrees(profgen.text(spin, BY_IP), according_to_perf("first", "second"))
+
+
+def test_one_recording_of_stack_copies_serves_a_compiler_and_a_viewer(profgen, spin):
+    record(spin, "first", options="--call-graph=dwarf")
+    text = profgen.text(spin, "--next", "-o", "out.folded", "--next", "-o", "out.pb.gz")
+    assert next(iter(hits(text))) == "first"
+    assert ";main;first;spin " in Path("out.folded").read_text()
+    assert b"__libc_start_main" in gzip.decompress(Path("out.pb.gz").read_bytes())
+
+
+def test_inline_frames_need_no_helper_program_and_no_temporary_file(profgen, spin):
+    record(spin, "first", options="--call-graph=dwarf")
+    Path("bin").mkdir()
+    Path("bin/perf").symlink_to(shutil.which("perf"))
+    for helper in "addr2line", "llvm-addr2line", "llvm-symbolizer", "objdump":
+        Path("bin", helper).write_text("#!/bin/sh\necho >called\n")
+        Path("bin", helper).chmod(0o755)
+    bare = {"PATH": str(Path("bin").absolute()), "TMPDIR": "/nonexistent"}
+    assert b";main;first;spin " in profgen.succeeds("--format=folded", env=bare).stdout
+    assert not Path("called").exists()

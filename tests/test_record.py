@@ -115,6 +115,8 @@ def test_failures_leave_the_output_whole(profgen, spin, options):
     ("options", "status", "words"),
     [
         ("--nonsense", USAGE, "unknown option"),
+        ("-F 99 -o p", USAGE, "-F is an option of perf record"),
+        ("--call-graph=dwarf", USAGE, "is an option of perf record"),
         ("-o absent/p", 1, "cannot write"),
         ("-i absent/p", 1, "cannot write"),
         ("-o p --binary=absent", 1, "--binary"),

@@ -61,6 +61,7 @@ struct column {
 	const char
 		*unit; /* of the weights: "samples", "nanoseconds", "events", or a field's name */
 	u64 samples, period, weight;
+	u64 stranded; /* samples with no caller, or with one in unmapped memory */
 	bool has_callers, weighs_field;
 };
 

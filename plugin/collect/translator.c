@@ -139,7 +139,13 @@ static void keep_name(struct translator *translator, place_t place, const struct
 	    counts_name(counts, place))
 		return;
 
-	const char *name = string_pool_add(&counts->strings, mapping->symbol);
+	/* perf takes all of a JIT map's line for the name, a carriage return too. */
+	size_t length = strlen(mapping->symbol);
+
+	while (length > 1 && strchr(" \t\r", mapping->symbol[length - 1]))
+		length--;
+
+	const char *name = string_pool_add_bytes(&counts->strings, mapping->symbol, length);
 	struct host_name *row = name ? table_get(&counts->names, &wanted.key) : NULL;
 
 	if (!row) {

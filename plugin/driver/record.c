@@ -45,6 +45,25 @@ static bool asks_for_profile(const string_vector *words)
 	return false;
 }
 
+/* Habit brings some options from the command line of perf record. */
+static struct error *explain_refusal(struct error *err, const string_vector *words)
+{
+	static const char *const names[] = { "a", "b", "c", "e", "F", "g", "j", "p", "call-graph" };
+
+	vector_for_each(word, words) {
+		array_for_each(name, names) {
+			if (!is_option(*word, *name))
+				continue;
+			error_destroy(err);
+			return error_usage(
+				"%s is an option of perf record; perf profgen record chooses the event, and branch stacks or call chains, by itself. "
+				"To choose them, run perf record and then perf profgen",
+				*word);
+		}
+	}
+	return err;
+}
+
 static struct error *parse(struct record *record, int argc, char *const *argv)
 {
 	string_vector *words = &record->words;
@@ -66,6 +85,8 @@ static struct error *parse(struct record *record, int argc, char *const *argv)
 
 	if (at + 1 < argc)
 		record->recorder.command = argv + at + 1;
+	if (err && record->recorder.command)
+		return explain_refusal(err, words);
 	if (record->recorder.command || record->options.help || record->options.version)
 		return err;
 	if (err)

@@ -49,6 +49,8 @@ static struct error *add_hit(struct site_namer *namer, size_t index, const struc
 	accumulate(&column->period, hit->period);
 	accumulate(&column->weight, weight);
 	column->has_callers |= hit->caller != 0;
+	if (!hit->caller || !place_object(counts_frame(graph->counts, hit->caller)->place))
+		accumulate(&column->stranded, hit->samples);
 	return NULL;
 }
 

@@ -100,7 +100,15 @@ static struct error *check_density(struct job *job)
 			"%s: functions with a density of %.1f or more hold %.2f%% of the counts",
 			name, density, (double)request->profile_density_cutoff_hot / 10000);
 	/* Hits are meant to be sparse: most lines never miss. */
-	if (density > 0 && density < wanted && !request->symbolizer.leading_ip_only)
+	if (density <= 0 || density >= wanted || request->symbolizer.leading_ip_only)
+		return NULL;
+	/* A plain sample is one point, not a run of code: the factor would be in the thousands. */
+	if (job->estimated)
+		message_warning(
+			"%s: the profile's density is low (%.2g samples a line), so all but its hottest code is a rough estimate; "
+			"record for longer or with a shorter period",
+			name, density);
+	else
 		message_warning(
 			"%s: the profile's density is low (%.1f samples a line); it would optimise better with %.1fx more samples, "
 			"so record for longer or with a shorter period",
@@ -181,6 +189,24 @@ static struct error *choose_compiler(struct job *job)
 	return NULL;
 }
 
+/* GCC's own complaint, of a magic number, would come a step later and name no way out. */
+static struct error *check_reader(struct job *job)
+{
+	unsigned int version;
+
+	if (!job->request->format_guessed || job->format != format_for_compiler(false) ||
+	    job->models.source.by_probes)
+		return NULL;
+
+	struct error *err = compiler_choose(&job->models.raw, job->subject.binary, &version);
+
+	if (!err && version)
+		account_note(
+			&job->account,
+			"GCC built this code, but only LLVM reads this format; for GCC, name the output NAME.afdo or add --format=gcc");
+	return err;
+}
+
 static struct error *build_source(struct job *job)
 {
 	const struct request *request = job->request;
@@ -214,7 +240,7 @@ static struct error *build_source(struct job *job)
 			request->unsymbolized_profile ?
 				"no address lies in a function with debug info; check --binary and --use-offset" :
 				"the sampled code has no debug info, or the samples have no weight; build it with -g, and check --sample-period");
-	return check_density(job);
+	return check_reader(job) ?: check_density(job);
 }
 
 struct error *compiler_job_build(struct job *job, struct counts *counts, struct catalog *catalog)

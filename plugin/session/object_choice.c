@@ -146,7 +146,11 @@ static struct error *choose_program(struct subject *subject, struct census *cens
 		hits += candidate->hits;
 		programs++;
 	}
-	if (!first || (programs > 1 && percent(first->hits, hits) < CLEAR_PERCENT))
+	if (!first)
+		return error_failure(
+			"no sample is in a program's own code; give --binary one of these, or use --output-dir:%s",
+			census_list(census));
+	if (programs > 1 && percent(first->hits, hits) < CLEAR_PERCENT)
 		return error_failure(
 			"it is unclear which program to profile; give --binary one of these:%s",
 			census_list(census));
@@ -188,6 +192,20 @@ static struct error *check_kernel_placed(const struct census *census)
 		"with kernel.kptr_restrict below 2, and give a stream to perf profgen rather than to perf script");
 }
 
+/* The user has the new build in mind, and would not know the name of the copy. */
+static void warn_if_rebuilt(const struct object *object, const struct binary *binary)
+{
+	struct elf_file *now = object->kind == OBJECT_FILE ?
+				       elf_file_try(object_path(object), &(struct build_id){}) :
+				       NULL;
+
+	if (now && object_likeness(object, now->path, &now->build_id) == OTHER_BUILD)
+		message_warning(
+			"%s was rebuilt after the recording, so the build that ran is read from %s; to profile the new one, record again",
+			object_path(object), binary_path(binary));
+	elf_file_close(now);
+}
+
 struct error *object_choose(struct subject *subject, struct catalog *catalog, const char *path,
 			    const char *debug_path, bool kernel, bool by_branches)
 {
@@ -208,8 +226,12 @@ struct error *object_choose(struct subject *subject, struct catalog *catalog, co
 
 	if (err || subject->binary)
 		return err;
-	return catalog_require(catalog, subject->counts, subject->objects.items[0], debug_path,
-			       &subject->binary);
+	if ((err = catalog_require(catalog, subject->counts, subject->objects.items[0], debug_path,
+				   &subject->binary)))
+		return err;
+	warn_if_rebuilt(&subject->counts->objects.items[subject->objects.items[0]],
+			subject->binary);
+	return NULL;
 }
 
 static bool is_listed(const struct object *object, bool kernel)

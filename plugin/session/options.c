@@ -6,6 +6,7 @@
 #include <profgen/option_table.h>
 #include <profgen/path.h>
 #include <profgen/source_policy.h>
+#include <profgen/spelling.h>
 #include <profgen/trace_filter.h>
 
 /* Each profile keeps its model until all are written. */
@@ -167,6 +168,7 @@ static struct error *choose_format(struct request *request)
 		request->format = request->format ?: &format_by_compiler;
 		return NULL;
 	}
+	request->format_guessed = !request->format;
 	request->format = request->format ?: format_for_output(request->output);
 	if (!request->output && request->format->binary)
 		return error_usage("the %s format is not text; add -o FILE", request->format->name);
@@ -323,11 +325,32 @@ static bool needs_value(enum option_type type)
 static struct error *unknown_option(const char *argument, const char *name)
 {
 	const char *reason = option_absence(name);
+	struct guess guess = {};
 
 	if (reason)
 		return error_usage("--%s is an option of llvm-profgen that we lack: %s", name,
 				   reason);
+	for (size_t i = 0; i < option_table_size; i++)
+		if (option_table[i].name && option_table[i].help)
+			guess_consider(&guess, name, option_table[i].name);
+	if (guess.word)
+		return error_usage("unknown option '%s'; did you mean --%s?", argument, guess.word);
 	return error_usage("unknown option '%s'; -h lists the options", argument);
+}
+
+static struct error *stray_word(const char *argument)
+{
+	struct guess guess = {};
+
+	guess_consider(&guess, argument, "record");
+	guess_consider(&guess, argument, "merge");
+	if (guess.word)
+		return error_usage(
+			"unexpected argument '%s'; did you mean perf profgen %s, with the options after it?",
+			argument, guess.word);
+	return error_usage(
+		"unexpected argument '%s'; give a recording with -i, a program with --binary and an output with -o, or see -h",
+		argument);
 }
 
 /* All that follows "--" is a file. */
@@ -351,9 +374,7 @@ static struct error *parse_option(struct parser *parser)
 	if (parser->merging && (argument[0] != '-' || !argument[1] || !strcmp(argument, "--")))
 		return take_files(parser, argument);
 	if (argument[0] != '-' || !argument[1])
-		return error_usage(
-			"unexpected argument '%s'; give a recording with -i and an output with -o, or see -h",
-			argument);
+		return stray_word(argument);
 
 	const char *start = argument + 1 + (argument[1] == '-'), *end = strchrnul(start, '=');
 	const char *value = *end ? end + 1 : NULL;

@@ -120,6 +120,20 @@ static struct error *build_graph(struct job *job, struct counts *counts, struct 
 	return call_graph_build(&job->models.graph, hits, catalog, &settings, &job->account);
 }
 
+#define FOR_CALLERS \
+	"build with -fno-omit-frame-pointer (rustc: -Cforce-frame-pointers) and record with -g, or record with --call-graph dwarf"
+
+/* Nothing marks a chain that a missing frame pointer has cut, but it mostly ends at once. */
+static void check_callers(const struct column *column)
+{
+	if (column->samples && !column->has_callers)
+		message_warning("%s has no call chains, so this is a flat profile; " FOR_CALLERS,
+				column->name);
+	else if (column->stranded > column->samples / 2)
+		message_warning("%.0f%% of the samples of %s have no known caller; " FOR_CALLERS,
+				percent(column->stranded, column->samples), column->name);
+}
+
 static struct error *check_graph(struct job *job)
 {
 	const struct call_graph *graph = &job->models.graph;
@@ -131,10 +145,8 @@ static struct error *check_graph(struct job *job)
 
 	vector_for_each(column, &graph->columns) {
 		accumulate(&weight, column->weight);
-		if (column->samples && !column->has_callers && job->request->format->about_calls)
-			message_warning(
-				"%s has no call chains, so this is a flat profile; record with -g",
-				column->name);
+		if (job->request->format->about_calls)
+			check_callers(column);
 	}
 	if (!weight)
 		return error_failure(

@@ -180,8 +180,8 @@ struct error *dwarf_file_init(struct dwarf_file *dwarf, const struct image *imag
 		return err;
 	if (!elf_file_debug_section(dwarf->file, "info"))
 		return error_failure(
-			"%s has no debug info; build it with -g (for clang, -gline-tables-only -fdebug-info-for-profiling is enough), "
-			"or name its debug file with --debug-binary or --debug-dir",
+			"%s has no debug info; build it with -g (clang: -gline-tables-only -fdebug-info-for-profiling is enough; cargo: debug = 1) "
+			"and record again, or name its debug file with --debug-binary or --debug-dir",
 			path);
 	dwarf->relocatable = image->kind == IMAGE_MODULE;
 	if (dwarf->relocatable && (err = module_lay_out(dwarf->file, image->keeps_exit_code, NULL)))
