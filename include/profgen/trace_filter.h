@@ -19,7 +19,7 @@ struct trace_filter {
 
 /* With no @event, checks only the syntax. Needs trace_filter_deinit() even on failure. */
 __must_check struct error *trace_filter_init(struct trace_filter *filter, const char *text,
-					     const struct tracepoint *event);
+					     struct tep_event *event);
 void trace_filter_deinit(struct trace_filter *filter);
 
 /* A comparison with a field that the payload lacks is false. */

@@ -4,7 +4,7 @@
 struct error *selector_init(struct selector *selector, struct selection *selection,
 			    const struct event *event, const struct tracing_data *tracing)
 {
-	const struct tracepoint *format = tracing_data_event(tracing, event->config);
+	struct tep_event *format = tracing_data_event(tracing, event->config);
 	struct error *err;
 
 	*selector = (struct selector){ .selection = selection };

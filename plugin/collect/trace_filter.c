@@ -32,7 +32,7 @@ struct filter_step {
 
 struct parser {
 	struct trace_filter *filter;
-	const struct tracepoint *event;
+	struct tep_event *event;
 	const char *text, *at;
 	int nesting;
 };
@@ -176,7 +176,7 @@ static struct error *parse_chain(struct parser *parser, enum operation joint)
 }
 
 struct error *trace_filter_init(struct trace_filter *filter, const char *text,
-				const struct tracepoint *event)
+				struct tep_event *event)
 {
 	struct parser parser = { .filter = filter, .event = event, .text = text, .at = text };
 

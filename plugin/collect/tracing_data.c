@@ -1,74 +1,107 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
+#include <errno.h>
+#include <limits.h>
+#include <regex.h>
+#include <traceevent/event-parse.h>
 
 #include <profgen/buffer.h>
 #include <profgen/path.h>
 #include <profgen/tracing_data.h>
 
 #define MAGIC "\027\010\104tracing"
-#define PRINT_FORMAT "\nprint fmt:"
-#define LINE_SIZE 512
+#define ATTRIBUTE "__attribute__(("
 
-/* Copies as much of the next line as fits. False at the end. */
-static bool next_line(struct cursor *text, char line[LINE_SIZE])
+/* libtraceevent crashes or leaks on malformed text, so it is given only what these match. */
+#define LETTER "A-Za-z0-9_"
+#define NUMBER "[0-9]{1,9}"
+#define HEADING "^name: [" LETTER "]+\nID: " NUMBER "\nformat:\n"
+#define DECLARATION "[" LETTER "]+[ *][" LETTER " *]*[" LETTER "*]"
+#define ARRAY " *\\[[" LETTER " ()*+,/<>-]*] *[" LETTER "]*"
+#define FIELD                                                                       \
+	"^\tfield: *" DECLARATION "(" ARRAY ")?;\toffset:" NUMBER ";\tsize:" NUMBER \
+	";(\tsigned:[01];)?$"
+
+struct parser {
+	struct tep_handle *formats;
+	regex_t heading, field;
+};
+
+static void parser_deinit(struct parser *parser)
 {
-	if (!cursor_left(text))
-		return false;
-
-	const u8 *end = memchr(text->at, '\n', cursor_left(text)) ?: text->end;
-	size_t length = min((size_t)(end - text->at), (size_t)LINE_SIZE - 1);
-
-	*(char *)mempcpy(line, text->at, length) = '\0';
-	text->at = end + (end < text->end);
-	return true;
+	regfree(&parser->heading);
+	regfree(&parser->field);
 }
 
-/* One that is malformed is passed over, as no profile may need it. */
-static struct error *parse_format(struct tracing_data *tracing, struct cursor *in,
+/* They say nothing of the layout, and libtraceevent leaks on them. */
+static void blank_attributes(char *line)
+{
+	for (char *at, *end; (at = strstr(line, ATTRIBUTE)) && (end = strchr(at, ')'));)
+		memset(at, ' ', end + strspn(end, ")") - at);
+}
+
+static void add_field(const struct parser *parser, char *line, struct buffer *out)
+{
+	blank_attributes(line);
+	/* libtraceevent takes some words of this ending for macros. */
+	if (!regexec(&parser->field, line, 0, NULL, 0) && !strstr(line, "_PR_FMT"))
+		buffer_printf(out, "%s\n", line);
+}
+
+/* What is malformed is left out, as no profile may need it. */
+static struct error *parse_format(const struct parser *parser, struct cursor *in,
 				  const char *system)
 {
-	struct cursor text = cursor_slice(in, cursor_integer(in, 8));
-	struct tracepoint tracepoint = { .big_endian = in->big_endian, .system = system };
-	char name[LINE_SIZE], id[LINE_SIZE];
+	struct cursor bytes = cursor_slice(in, cursor_integer(in, 8));
 
-	/* NOLINTBEGIN(cert-err34-c): nine digits cannot overflow */
-	if (!next_line(&text, name) || !has_prefix(name, "name: ") || !next_line(&text, id) ||
-	    sscanf(id, "ID: %9u", &tracepoint.id) != 1)
+	if (!cursor_left(&bytes))
 		return NULL;
-	/* NOLINTEND(cert-err34-c) */
 
-	const char *fields = (const char *)text.at;
-	size_t size = strnlen(fields, cursor_left(&text));
-	const char *end = memmem(fields, size, PRINT_FORMAT, strlen(PRINT_FORMAT)) ?: fields + size;
+	char *text __free = strndup((const char *)bytes.at, cursor_left(&bytes));
+	struct buffer sound __buffer = {};
+	regmatch_t heading;
 
-	tracepoint.name = string_pool_add(&tracing->strings, name + strlen("name: "));
-	tracepoint.fields = string_pool_add_bytes(&tracing->strings, fields, end - fields);
-	return tracepoint.name && tracepoint.fields &&
-			       vector_push(&tracing->tracepoints, tracepoint) ?
-		       NULL :
-		       &error_no_memory;
+	errno = 0; /* neither library has another way to tell that memory ran out */
+	if (text && !regexec(&parser->heading, text, 1, &heading, 0)) {
+		buffer_add(&sound, text, heading.rm_eo);
+		buffer_add_string(&sound, "\n"); /* the common fields go with the others */
+		for (char *rest = text + heading.rm_eo; rest;)
+			add_field(parser, strsep(&rest, "\n"), &sound);
+		/* We print no events, and a newer kernel's way of printing them may not parse. */
+		buffer_add_string(&sound, "\nprint fmt: \"\"\n");
+		if (!sound.failure)
+			tep_parse_event(parser->formats, sound.bytes.items, sound.bytes.count,
+					system);
+	}
+	return !text || errno == ENOMEM ? &error_no_memory : buffer_finish(&sound);
 }
 
-static struct error *parse_system(struct tracing_data *tracing, struct cursor *in,
+static struct error *parse_system(const struct parser *parser, struct cursor *in,
 				  const char *system)
 {
-	const char *pooled = string_pool_add(&tracing->strings, system);
-	struct error *err = pooled ? NULL : &error_no_memory;
+	struct error *err = NULL;
 
 	for (u64 count = cursor_integer(in, 4); count && !in->failed && !err; count--)
-		err = parse_format(tracing, in, pooled);
+		err = parse_format(parser, in, system);
 	return err;
 }
 
 struct error *tracing_data_parse(struct tracing_data *tracing, struct cursor in)
 {
 	const u8 *magic = cursor_bytes(&in, strlen(MAGIC));
+	struct parser parser __cleanup(parser_deinit) = { .formats = tep_alloc() };
 
+	tep_set_loglevel(TEP_LOG_NONE);
+	tracing->formats = parser.formats;
+	if (!parser.formats || regcomp(&parser.heading, HEADING, REG_EXTENDED) ||
+	    regcomp(&parser.field, FIELD, REG_EXTENDED | REG_NOSUB))
+		return &error_no_memory;
 	if (!magic || memcmp(magic, MAGIC, strlen(MAGIC)))
 		cursor_fail(&in);
 	cursor_string(&in); /* version */
 	in.big_endian = cursor_byte(&in);
-	cursor_byte(&in);	/* the size of a long */
+	tep_set_file_bigendian(tracing->formats,
+			       in.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_long_size(tracing->formats, cursor_byte(&in));
 	cursor_integer(&in, 4); /* page size */
 	/* The layouts of ftrace's pages and of its records. */
 	for (int i = 0; i < 2; i++) {
@@ -76,10 +109,10 @@ struct error *tracing_data_parse(struct tracing_data *tracing, struct cursor in)
 		cursor_bytes(&in, cursor_integer(&in, 8));
 	}
 
-	struct error *err = parse_system(tracing, &in, "ftrace");
+	struct error *err = parse_system(&parser, &in, "ftrace");
 
 	for (u64 count = cursor_integer(&in, 4); count && !in.failed && !err; count--)
-		err = parse_system(tracing, &in, cursor_string(&in));
+		err = parse_system(&parser, &in, cursor_string(&in));
 	if (!err && in.failed)
 		return error_failure(
 			"the tracepoint formats in the recording are corrupt; record again");
@@ -88,100 +121,69 @@ struct error *tracing_data_parse(struct tracing_data *tracing, struct cursor in)
 
 void tracing_data_deinit(struct tracing_data *tracing)
 {
-	vector_deinit(&tracing->tracepoints);
-	string_pool_deinit(&tracing->strings);
+	tep_free(take(tracing->formats));
 }
 
-const struct tracepoint *tracing_data_event(const struct tracing_data *tracing, u64 id)
+struct tep_event *tracing_data_event(const struct tracing_data *tracing, u64 id)
 {
-	vector_for_each(tracepoint, &tracing->tracepoints)
-		if (tracepoint->id == id)
-			return tracepoint;
-	return NULL;
+	return tracing->formats && id <= INT_MAX ? tep_find_event(tracing->formats, (int)id) : NULL;
 }
 
-/*
- * Reads "field:DECLARATION; offset:N; size:N; signed:N;", in which the declaration is like
- * "int fd", "char comm[16]" or "__data_loc char[] name". Gives the name if it is a number or text.
- */
-static const char *parse_field(char *line, struct trace_field *field)
+static bool is_readable(const struct tep_format_field *format)
 {
-	int start = 0, end = 0;
-	u32 is_signed = 0;
-
-	/* NOLINTNEXTLINE(cert-err34-c): nine digits cannot overflow */
-	if (sscanf(line, " field:%n%*[^;]%n; offset:%9u; size:%9u; signed:%1u", &start, &end,
-		   &field->offset, &field->size, &is_signed) < 2)
-		return NULL;
-	line[end] = '\0';
-
-	char *type = line + start, *bracket = strchr(type, '[');
-
-	if (bracket && has_suffix(bracket, "]"))
-		*bracket = '\0';
-
-	char *blank = strrchr(type, ' ');
-
-	if (!blank)
-		return NULL;
-	*blank = '\0';
-	field->is_signed = is_signed;
-	field->is_relative = has_prefix(type, "__rel_loc");
-	field->is_dynamic = field->is_relative || has_prefix(type, "__data_loc");
-	field->is_text = bracket && !strchr(type, '*') &&
-			 (strstr(type, "char") || strstr(type, "u8") || strstr(type, "s8"));
-
-	bool is_number = !bracket && !field->is_dynamic && field->size <= sizeof(u64) &&
-			 __builtin_popcount(field->size) == 1;
-
-	return field->is_text || is_number ? blank + 1 : NULL;
+	if (format->flags & TEP_FIELD_IS_STRING)
+		return true;
+	return !(format->flags & TEP_FIELD_IS_ARRAY) && format->size <= 8 &&
+	       __builtin_popcount(format->size) == 1;
 }
 
-struct error *trace_field_find(const struct tracepoint *event, const char *name,
-			       struct trace_field *field)
+struct error *trace_field_find(struct tep_event *event, const char *name, struct trace_field *field)
 {
-	struct cursor lines = cursor_over(event->fields, strlen(event->fields));
+	struct tep_format_field *format = tep_find_any_field(event, name);
 	struct buffer names __buffer = {};
-	char line[LINE_SIZE];
 
-	field->big_endian = event->big_endian;
-	while (next_line(&lines, line)) {
-		const char *found = parse_field(line, field);
-
-		if (found && !strcmp(found, name))
-			return NULL;
-		if (found && !has_prefix(found, "common_"))
-			buffer_printf(&names, "%s, ", found);
+	if (format && is_readable(format)) {
+		*field = (struct trace_field){ format, format->flags & TEP_FIELD_IS_STRING,
+					       format->flags & TEP_FIELD_IS_SIGNED };
+		return NULL;
 	}
+	for (const struct tep_format_field *other = event->format.fields; other;
+	     other = other->next)
+		if (is_readable(other) && !has_prefix(other->name, "common_"))
+			buffer_printf(&names, "%s, ", other->name);
 	return error_failure(
 		"%s:%s has no field '%s' that holds a number or text; it has %scommon_pid",
 		event->system, event->name, name, buffer_text(&names));
 }
 
-static struct cursor field_bytes(const struct trace_field *field, struct cursor payload)
+static struct cursor field_bytes(const struct tep_format_field *format, struct cursor payload)
 {
-	payload.big_endian = field->big_endian;
-	cursor_bytes(&payload, field->offset);
+	payload.big_endian = tep_is_file_bigendian(format->event->tep);
+	cursor_bytes(&payload, format->offset);
 	/* An array of no size takes the rest. */
-	return cursor_slice(&payload, (size_t)field->size ?: cursor_left(&payload));
+	return cursor_slice(&payload, (size_t)format->size ?: cursor_left(&payload));
 }
 
 bool trace_field_number(const struct trace_field *field, struct cursor payload, u64 *number)
 {
-	struct cursor bytes = field_bytes(field, payload);
+	struct cursor bytes = field_bytes(field->format, payload);
 	/* NOLINTNEXTLINE(clang-analyzer-core.*): a number's size is 1, 2, 4 or 8 */
-	u64 sign = field->is_signed ? 1ULL << (8 * field->size - 1) : 0;
+	u64 sign = field->is_signed ? 1ULL << (8 * field->format->size - 1) : 0;
 
-	*number = (cursor_integer(&bytes, field->size) ^ sign) - sign;
+	*number = (cursor_integer(&bytes, field->format->size) ^ sign) - sign;
 	return !bytes.failed;
 }
 
 bool trace_field_text(const struct trace_field *field, struct cursor payload, struct cursor *text)
 {
-	*text = field_bytes(field, payload);
-	if (field->is_dynamic) {
+	const struct tep_format_field *format = field->format;
+
+	*text = field_bytes(format, payload);
+	if (format->flags & TEP_FIELD_IS_DYNAMIC) {
 		u32 location = cursor_integer(text, 4);
-		u64 base = field->is_relative ? (u64)field->offset + field->size : 0;
+		u64 base = format->flags & TEP_FIELD_IS_RELATIVE ?
+				   (u64)format->offset + format->size :
+				   0;
 
 		if (text->failed)
 			return false;

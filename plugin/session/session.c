@@ -15,7 +15,7 @@ static struct error *read_tracing_data(struct session *session)
 {
 	struct buffer bytes __buffer = {};
 
-	if (session->tracing.tracepoints.count || session->header_fd < 0)
+	if (session->tracing.formats || session->header_fd < 0)
 		return NULL;
 	recording_read_tracing_data(session->header_fd, &bytes);
 	if (bytes.failure || !bytes.bytes.count)

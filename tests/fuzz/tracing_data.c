@@ -5,7 +5,7 @@
 #include "fuzz.h"
 
 /* Returns whether it matches, or -1 if it is refused. */
-static int try_filter(const char *text, const struct tracepoint *event, struct cursor payload)
+static int try_filter(const char *text, struct tep_event *event, struct cursor payload)
 {
 	struct trace_filter filter __cleanup(trace_filter_deinit);
 
@@ -14,7 +14,7 @@ static int try_filter(const char *text, const struct tracepoint *event, struct c
 	return event && trace_filter_matches(&filter, payload);
 }
 
-static void try_field(const char *name, const struct tracepoint *event, struct cursor payload)
+static void try_field(const char *name, struct tep_event *event, struct cursor payload)
 {
 	struct trace_field field;
 	struct cursor text;
@@ -40,8 +40,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (!succeeded(tracing_data_parse(&tracing, in.part[4])))
 		return 0;
 
-	const struct tracepoint *event =
-		tracing_data_event(&tracing, cursor_integer(&in.part[3], 4));
+	struct tep_event *event = tracing_data_event(&tracing, cursor_integer(&in.part[3], 4));
 
 	if (!event)
 		return 0;
