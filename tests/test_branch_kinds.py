@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Branch stacks that hold no ranges, and input for which llvm-profgen changes its method."""
+"""Branch stacks that hold no ranges, and samples with call chains too."""
 
 import pytest
 
 import perfdata
-from support import peers
 from support.profiles import heads, hits
-from support.programs import MIX
 from support.recording import Recording
 from support.walks import wander
 
@@ -50,22 +48,8 @@ def test_stacks_of_all_branches_give_ranges(profgen, leaves, branch_type):
     assert hits(text) == {"alpha": 6}
 
 
-def test_samples_with_both_stacks_need_an_option(profgen, mix):
-    wander(mix, Recording(chain=True)).write()
-    assert "--ignore-stack-samples" in profgen.fails(mix)
-    assert profgen.text(mix, "--ignore-stack-samples") == peers.expected(mix)
-
-
 def test_leading_ips_ignore_call_chains(profgen, mix):
     wander(mix, Recording(chain=True)).write()
     wander(mix).write("plain.data")
     plain = profgen.text(mix, "--leading-ip-only", "-i", "plain.data")
     assert profgen.text(mix, "--leading-ip-only") == plain
-
-
-def test_a_binary_with_pseudo_probes_needs_an_option(profgen, make):
-    binary = make(f"clang-22 -O2 -g -fpseudo-probe-for-profiling {MIX}")
-    wander(binary).write()
-    option = "--use-dwarf-correlation"
-    assert option in profgen.fails(binary)
-    assert profgen.text(binary, option) == peers.expected(binary, option)

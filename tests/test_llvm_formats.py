@@ -16,11 +16,6 @@ from support.walks import wander
 UNIQUE = "-funique-internal-linkage-names"
 
 
-def sections(profile):
-    """Names, sizes and flags."""
-    return re.sub(r"Offset: \d+", "", peers.show(profile, "--show-sec-info-only"))
-
-
 def test_update_total_samples(profgen, mix):
     wander(mix).write()
     text = profgen.text(mix, "--update-total-samples")
@@ -88,7 +83,7 @@ def test_extbinary_reads_back_as_the_text(profgen, make, command):
     theirs = peers.extbinary(binary)
 
     assert peers.as_text("ours") == profgen.text(binary)
-    assert sections("ours") == sections(theirs)
+    assert peers.sections("ours") == peers.sections(theirs)
     assert Path("ours").read_bytes() == Path(theirs).read_bytes()
 
 
@@ -114,7 +109,7 @@ def test_the_symbol_list_names_unsampled_functions_too(profgen, make, command):
 
     assert listed("with") == listed(peers.extbinary(binary, option))
     assert listed("with") > set(parse(peers.as_text("with")))
-    assert re.search(r"ProfileSymbolListSection\W+Size: 0,", sections("without"))
+    assert re.search(r"ProfileSymbolListSection\W+Size: 0,", peers.sections("without"))
 
 
 @pytest.mark.parametrize("form", ["text", "extbinary"])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.commands import CHECKOUT
+from support.commands import CHECKOUT, run
 from support.product import USAGE
 from support.profiles import heads, hits
 
@@ -101,3 +101,16 @@ def test_help_and_the_manual_name_the_same_options(profgen):
     in_manual = options(r"^\| (`-.*?) \|", (CHECKOUT / "docs/options.md").read_text())
     assert in_help >= {"-i", "-o", "--binary", "--next", "--leading-ip-only", "--debug-dir"}
     assert in_help == in_manual
+
+
+def test_the_manual_has_a_verdict_on_every_option_of_the_peer(profgen):
+    manual = (CHECKOUT / "docs/llvm-profgen.md").read_text()
+    rows = re.findall(r"^\| (`-.*?) \| (Same|Different|Absent) \|", manual, re.MULTILINE)
+    verdicts = {name: verdict for names, verdict in rows for name in re.findall(r"--[\w-]+", names)}
+    peers = set(re.findall(r"^  (--[\w-]+)", run("llvm-profgen-22", "--help").stdout, re.MULTILINE))
+    assert "--binary" in peers
+    assert peers <= verdicts.keys()
+    for name, verdict in verdicts.items():
+        said = profgen.command(profgen.build.driver, name, "-h").stderr
+        assert "unknown option" not in said
+        assert ("that we lack" in said) == (verdict == "Absent"), name

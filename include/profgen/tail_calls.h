@@ -17,6 +17,7 @@ struct sampled_call {
 struct tail_route {
 	struct tail_route_key {
 		u32 from, to;
+		u64 reach; /* the most tail calls that it may have */
 	} key;
 	size_t first, length; /* in `steps` */
 	u8 routes;	      /* 0, 1, or 2 for more */

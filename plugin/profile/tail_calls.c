@@ -81,8 +81,10 @@ static unsigned int follow(struct tail_calls *tails, const sampled_calls *calls,
 		if (calls == &tails->jumps)
 			append(tails, stack, call->address);
 
-		unsigned int found = find_routes(tails, (struct tail_route_key){ call->callee, to },
-						 depth, stack);
+		/* Without a limit, one answer serves at every depth. */
+		u64 reach = tails->max_depth < MAX_CHAIN ? tails->max_depth - depth : MAX_CHAIN;
+		unsigned int found = find_routes(
+			tails, (struct tail_route_key){ call->callee, to, reach }, depth, stack);
 
 		routes += found;
 		stack->count = found ? stack->count : before;

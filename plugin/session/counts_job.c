@@ -88,6 +88,23 @@ static void take_fingerprints(struct counts *counts)
 	table_reindex(&counts->objects);
 }
 
+static void note_lost_contexts(const struct counts *counts, const struct event *event,
+			       struct account *account)
+{
+	if (!event_has_both_stacks(event))
+		return;
+	table_for_each(share, &event->shares) {
+		const struct object *object = &counts->objects.items[share->key.object];
+
+		if (object->kind == OBJECT_FILE && share->branch_stacks && !share->unwound &&
+		    !share->frameless)
+			account_note(
+				account,
+				"%s has no calling contexts, as its code could not be read here",
+				object->paths.items[0]);
+	}
+}
+
 struct error *counts_job_build(struct job *job, const struct counts *counts)
 {
 	struct counts chosen = *counts, *saved = &job->counts;
@@ -100,8 +117,10 @@ struct error *counts_job_build(struct job *job, const struct counts *counts)
 		make_portable(*event);
 	if (!job->request->from_counts)
 		take_fingerprints(saved);
-	vector_for_each(event, &job->events)
+	vector_for_each(event, &job->events) {
 		chain_account(*event, &job->account);
+		note_lost_contexts(counts, *event, &job->account);
+	}
 	job->models.counts = saved;
 	buffer_printf(&job->description, "%zu event%s in %zu object%s", saved->events.count,
 		      plural(saved->events.count), saved->objects.count - 1,

@@ -155,7 +155,7 @@ const char *option_absence(const char *name)
 	} absent[] = {
 		{ " perfscript ps ", "we read the recording itself; give it with -i" },
 		{ " dwp ", "libdw 0.191 and later find BINARY.dwp by themselves" },
-
+		{ " color help-list ", "-h lists all the options, in plain text" },
 		{ " disassemble-functions show-canonical-fname show-detailed-warning show-disassembly-only"
 		  " show-mmap-events show-pseudo-probe show-source-locations ",
 		  "llvm-objdump and perf script show those details" },

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/guid.h>
+#include <profgen/path.h>
 #include <profgen/probe_map.h>
 
 #define PROBE_KIND 0x0f
@@ -17,6 +18,7 @@ struct descriptor {
 
 struct named_address {
 	u64 guid, address;
+	const char *name;
 	size_t uses; /* in the first of a name: how many functions of that name have come */
 };
 
@@ -30,7 +32,8 @@ struct decoder {
 	struct cursor cursor;
 	u64 address;
 	u64 last_symbol, last_root; /* GUIDs, of the last tree */
-	bool keeps;		    /* the tree in hand */
+	const char *holder;	    /* the symbol whose code the tree in hand describes, if known */
+	bool keeps;		    /* that tree */
 	bool out_of_memory;
 };
 
@@ -75,7 +78,8 @@ static bool list_symbols(struct decoder *decoder, const struct image *image)
 	vector_for_each(symbol, &image->symbols.symbols)
 		if (!vector_push(&decoder->symbols,
 				 (struct named_address){ .guid = guid_of(symbol->name),
-							 .address = symbol->address }))
+							 .address = symbol->address,
+							 .name = symbol->name }))
 			return false;
 	vector_sort(&decoder->symbols, symbol_order);
 	return true;
@@ -111,6 +115,7 @@ static void start_from_symbol(struct decoder *decoder, u64 guid, u64 root)
 	if (at >= count || symbols[at].guid != guid)
 		return;
 	decoder->address = symbols[at].address;
+	decoder->holder = symbols[at].name;
 	decoder->keeps = is_wanted(decoder, decoder->address);
 	if (decoder->keeps && first + 1 < count && symbols[first + 1].guid == guid)
 		decoder->map->shared_name =
@@ -183,6 +188,22 @@ static void read_probe(struct decoder *decoder, struct probe_scope *scope)
 		run_out(decoder);
 }
 
+/*
+ * Inlined code that has lost its call site counts for an outlined copy that ran. As in
+ * llvm-profgen, it makes no function of its own.
+ */
+static bool is_stray(const struct decoder *decoder, const char *root)
+{
+	const struct function_index *index = decoder->index;
+	struct function wanted = { .key.name = root };
+	const struct function *function = table_find(&index->functions, &wanted.key);
+
+	if (function && decoder->wanted[function - index->functions.items])
+		return false;
+	return decoder->holder &&
+	       !(has_prefix(decoder->holder, root) && strchr(".", decoder->holder[strlen(root)]));
+}
+
 static void read_tree(struct decoder *decoder, const struct probe_scope *parent, int depth)
 {
 	struct cursor *cursor = &decoder->cursor;
@@ -198,6 +219,10 @@ static void read_tree(struct decoder *decoder, const struct probe_scope *parent,
 	struct probe_scope *scope =
 		decoder->keeps ? add_scope(decoder, parent, guid, call_index) : NULL;
 
+	if (scope && !depth && is_stray(decoder, scope->name)) {
+		decoder->keeps = false;
+		scope = NULL;
+	}
 	for (; probes && !cursor->failed; probes--)
 		read_probe(decoder, scope);
 	for (; children && !cursor->failed; children--)

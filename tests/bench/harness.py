@@ -28,7 +28,7 @@ class Bench:
         return output
 
     def floor(self, recording: Path) -> Job:
-        plugin = self.workloads.floor_plugin()
+        plugin = self.workloads.plugin("floor")
         command: list[str | Path] = ["perf", "script", "-i", recording, "--dlfilter", plugin]
         return Job("perf with a do-nothing plugin", command)
 

@@ -89,8 +89,8 @@ class Workloads:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def floor_plugin(self) -> Path:
-        plugin, source = self.folder / "floor.so", TOOLS / "floor.c"
+    def plugin(self, name: str) -> Path:
+        plugin, source = self.folder / f"{name}.so", TOOLS / f"{name}.c"
         if is_stale(plugin, source):
             with building(plugin) as partial:
                 run("cc", "-O2", "-shared", "-fPIC", source, "-o", partial)
@@ -105,6 +105,28 @@ class Workloads:
 
     def duk_recording(self, name: str) -> Path:
         return self._record(name, DUK_RECORDINGS[name], self.duk(), DUK_SCRIPT)
+
+    def probed_duk(self) -> Path:
+        binary = self.folder / "duk-probes"
+        if is_stale(binary):
+            with building(binary) as partial:
+                compile_duk(partial, "-fpseudo-probe-for-profiling")
+        return binary
+
+    def both_stacks_recording(self, binary: Path) -> Path:
+        return self._record(f"{binary.name}-stacks", ["-g", "--taken=283"], binary, DUK_SCRIPT)
+
+    def both_stacks_script(self, binary: Path) -> Path:
+        """The same as text for llvm-profgen, which misreads the call chains of perf 6.1."""
+        recording = self.both_stacks_recording(binary)
+        script = recording.with_suffix(".script")
+        if is_stale(script, recording):
+            fields = ["--show-mmap-events", "-F", "ip,brstack"]
+            plugin = f"--dlfilter={self.plugin('both_stacks')}"
+            with building(script) as partial, partial.open("w") as text:
+                command = ["perf", "script", f"--input={recording}", plugin, *fields]
+                subprocess.run(command, stdout=text, check=True)
+        return script
 
     def duk_clock_recording(self) -> Path:
         return self._record_clock("duk-clock", 20, self.duk(), DUK_SCRIPT)

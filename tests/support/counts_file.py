@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 
 OBJECTS, NAMES, FRAMES, TURNS, COMMANDS = 1, 2, 3, 4, 5
-EVENT, SHARES, SAMPLES, BRANCHES = 16, 17, 18, 19
+EVENT, SHARES, SAMPLES, BRANCHES, UNWINDING, CONTEXTS = 16, 17, 18, 19, 20, 21
 
 # A letter for each column: number, text, step, difference; and bytes or texts, of which the
 # column before gives the count. Differences are left as such.
@@ -21,6 +21,8 @@ COLUMNS = {
     SHARES: "nnn",
     SAMPLES: "snssnnnn",
     BRANCHES: "sdnnn",
+    UNWINDING: "nnn",
+    CONTEXTS: "ssdnn",
 }
 
 Tables = list[tuple[int, list[list]]]  # tags and rows

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """LLVM's own tools, as the judges of our profiles."""
 
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from support.commands import CHECKOUT, Argument, run
@@ -22,10 +24,12 @@ def perf_script(recording: Argument = "perf.data") -> str:
 
 def both_stacks(recording: Argument = "perf.data") -> str:
     """The peer's option for the branch stacks and call chains of a recording."""
-    run("cc", "-O2", "-shared", "-fPIC", CHECKOUT / "tests/tools/both_stacks.c", "-o", "both.so")
-    fields = ["--show-mmap-events", "--dlfilter", "./both.so", "-F", "ip,brstack"]
-    Path("peer.script").write_text(run("perf", "script", "-i", recording, *fields).stdout)
-    return "--perfscript=peer.script"
+    script = Path(f"{recording}.script")
+    plugin = script.absolute().with_name("both_stacks.so")
+    run("cc", "-O2", "-shared", "-fPIC", CHECKOUT / "tests/tools/both_stacks.c", "-o", plugin)
+    fields = ["--show-mmap-events", "--dlfilter", plugin, "-F", "ip,brstack"]
+    script.write_text(run("perf", "script", "-i", recording, *fields).stdout)
+    return f"--perfscript={script}"
 
 
 def expected(binary: Argument, *options: Argument, recording: Argument = "perf.data") -> str:
@@ -35,9 +39,9 @@ def expected(binary: Argument, *options: Argument, recording: Argument = "perf.d
     return text
 
 
-def extbinary(binary: Argument, *options: Argument) -> Path:
+def extbinary(binary: Argument, *options: Argument, script: str = "") -> Path:
     output = Path("peer.prof")
-    run("llvm-profgen-22", "--binary", binary, perf_script(), "-o", output, *options)
+    run("llvm-profgen-22", "--binary", binary, script or perf_script(), "-o", output, *options)
     return output
 
 
@@ -47,3 +51,34 @@ def as_text(profile: Argument) -> str:
 
 def show(profile: Argument, *options: str) -> str:
     return run("llvm-profdata-22", "show", "--sample", *options, profile).stdout
+
+
+def sections(profile: Argument) -> str:
+    """The names, sizes and flags of the sections of an extbinary profile."""
+    return re.sub(r"Offset: \d+", "", show(profile, "--show-sec-info-only"))
+
+
+def summary(profile: Argument) -> str:
+    text = show(profile, "--detailed-summary")
+    return text[text.index("Total functions") :]
+
+
+@dataclass
+class Applied:
+    entries: dict[str, int]  # each function's entry count
+    stale_functions: int  # whose checksum differs from the profile's
+
+
+def apply(compiler: str, source: Argument, profile: Argument) -> Applied:
+    """What clang makes of a profile."""
+    flags = [f"-fprofile-sample-use={profile}", "-mllvm", "-report-profile-staleness"]
+    done = run(*compiler.split(), *flags, "-Werror", "-S", "-emit-llvm", source, "-o", "-")
+    counts = dict(
+        re.findall(r'^(!\d+) = !{!"function_entry_count", i64 (-?\d+)', done.stdout, re.M)
+    )
+    functions = re.findall(r"^define .*?@(\w+)\(.* !prof (!\d+)", done.stdout, re.M)
+    stale = re.search(r"\((\d+)/\d+\) of functions' profile are invalid", done.stderr)
+    assert bool(stale) == ("pseudo-probe" in compiler), done.stderr
+    return Applied(
+        {name: int(counts[node]) for name, node in functions}, int(stale[1]) if stale else 0
+    )

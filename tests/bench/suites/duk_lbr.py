@@ -4,7 +4,7 @@
 from harness import Bench
 from measure import MB
 
-TARGET_SPEEDUP = 20
+TARGET_SPEEDUP = 30
 DATA_LIMIT = 128 * MB
 
 

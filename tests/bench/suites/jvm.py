@@ -6,8 +6,8 @@ from pathlib import Path
 from harness import Bench
 from measure import MB
 
-TARGET_SPEEDUP = 10
-TARGET_AGREEMENT = 0.99
+TARGET_SPEEDUP = 20
+TARGET_AGREEMENT = 0.995
 DATA_LIMIT = 1024 * MB
 
 
@@ -26,7 +26,7 @@ def expect_same_totals(bench: Bench, our_profile: Path, peer_profile: Path) -> N
     bench.expect(
         share >= TARGET_AGREEMENT,
         f"{equal} of {len(names)} function totals ({share:.2%}) equal the peer's;"
-        f" target {TARGET_AGREEMENT:.0%}",
+        f" target {TARGET_AGREEMENT:.1%}",
     )
 
 

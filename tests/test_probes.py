@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Flat profiles of binaries with pseudo probes."""
+
+from pathlib import Path
+
+import pytest
+
+from support import peers
+from support.commands import run
+from support.programs import CLANG, CLANGXX, MIX, PROBES, SHAPES, SOURCES
+from support.recording import simulate
+from support.walks import wander
+
+ERRANDS = f"{CLANGXX} {PROBES} errands.cc"
+UNIQUE_AND_COLLECTED = "-funique-internal-linkage-names -ffunction-sections -Wl,--gc-sections"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ERRANDS,
+        f"{CLANG} {PROBES} {MIX}",
+        f"{CLANG} {PROBES} {UNIQUE_AND_COLLECTED} {MIX}",
+        f"{CLANG} {PROBES} -flto -fuse-ld=lld {MIX}",
+        f"{CLANGXX} {PROBES} {SHAPES}",
+        f"{CLANGXX} {PROBES} -flto=thin -fuse-ld=lld {SHAPES}",
+        f"clang-22 -O2 {PROBES} {MIX}",
+    ],
+)
+@pytest.mark.parametrize("options", ["", "--update-total-samples", "--trim-cold-profile"])
+def test_text_equals_the_peers(profgen, make, command, options):
+    binary = make(command)
+    wander(binary).write()
+    text = profgen.text(binary, *options.split())
+    assert "!CFGChecksum" in text
+    assert text == peers.expected(binary, *options.split())
+
+
+def test_lines_can_be_used_instead(profgen, make):
+    binary = make(f"{CLANG} {PROBES} {MIX}")
+    wander(binary).write()
+    option = "--use-dwarf-correlation"
+    assert profgen.text(binary, option) == peers.expected(binary, option)
+    assert option in profgen.fails(binary, "--leading-ip-only")
+    assert "!CFGChecksum" not in profgen.text(binary, "--leading-ip-only", option)
+
+
+def test_extbinary_reads_back_as_the_peers(profgen, make):
+    binary = make(ERRANDS)
+    wander(binary).write()
+    profgen.succeeds("--binary", binary, "-o", "ours")
+    theirs = peers.extbinary(binary)
+    assert peers.as_text("ours") == peers.as_text(theirs)
+    assert peers.sections("ours") == peers.sections(theirs)
+
+
+@pytest.mark.parametrize("samples", ["--taken=53", "--instructions=211 --no-lbr"])
+def test_clang_applies_the_profile_until_the_source_changes(profgen, make, samples):
+    binary = make(ERRANDS)
+    simulate(Path("perf.data"), samples, binary, "60")
+    profgen.succeeds("--binary", binary, "-o", "ours")
+    applied = peers.apply(f"{CLANGXX} {PROBES}", SOURCES / "errands.cc", "ours")
+    assert applied.entries["churn"] > applied.entries["by_churn"] > 1
+    assert applied.stale_functions == 0
+
+    source = (SOURCES / "errands.cc").read_text()
+    Path("errands.cc").write_text(source.replace("while (rounds--)", "while (sink && rounds--)"))
+    assert peers.apply(f"{CLANGXX} {PROBES}", "errands.cc", "ours").stale_functions == 1
+
+
+def test_probes_are_read_from_a_separate_debug_file(profgen, make):
+    binary = make(ERRANDS)
+    wander(binary).write()
+    run("objcopy", "--strip-all", "-R", ".pseudo_probe", "-R", ".pseudo_probe_desc", binary, "bare")
+    assert profgen.text("bare", "--debug-binary", binary) == profgen.text(binary)
