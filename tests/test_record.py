@@ -54,6 +54,20 @@ def test_a_file_has_build_ids_and_the_event_that_was_announced(profgen, spin):
     assert hits(profgen.text(spin, "--leading-ip-only", "-i", "kept"))["first"] > 5
 
 
+@pytest.mark.parametrize("options", ["-o out.prof -q", "-q --output=out.prof", "--output out.prof"])
+def test_the_command_starts_where_the_options_end(profgen, spin, options):
+    command = ("sh", "-c", '"$0" first; echo "$@"', spin, "-o", "--", "its own")
+    result = profgen.succeeds("record", "--format", "text", *options.split(), *command)
+    assert result.stdout == b"-o -- its own\n"
+    assert "first" in sampled()
+
+
+@pytest.mark.parametrize("line", ["", "--", "-o p", "-o p --", "-o"])
+def test_no_command(profgen, line):
+    command = (profgen.build.driver, "record", *line.split())
+    assert "needs a command" in profgen.command_fails(*command, status=USAGE)
+
+
 def test_a_stream_leaves_the_command_its_input_and_output(profgen, spin):
     script = f"cat; {shlex.quote(os.fspath(spin))} second; exit 3"
     result = profgen.succeeds("record", *BY_IP, "--", "sh", "-c", script, feed=b"hello")
@@ -116,6 +130,7 @@ def test_failures_leave_the_output_whole(profgen, spin, options):
     [
         ("--nonsense", USAGE, "unknown option"),
         ("-F 99 -o p", USAGE, "-F is an option of perf record"),
+        ("-b", USAGE, "-b is an option of perf record"),
         ("--call-graph=dwarf", USAGE, "is an option of perf record"),
         ("-o absent/p", 1, "cannot write"),
         ("-i absent/p", 1, "cannot write"),

@@ -53,6 +53,9 @@ void options_deinit(struct options *options);
 __must_check struct error *options_parse_merge(struct options *options, int argc,
 					       char *const *argv);
 
+/* Whether @word, which starts with a dash, is an option that takes the next word for its value. */
+bool option_awaits_value(const char *word);
+
 /* Whether any profile is made from samples. */
 bool options_need_recording(const struct options *options);
 

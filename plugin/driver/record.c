@@ -69,12 +69,17 @@ static struct error *parse(struct record *record, int argc, char *const *argv)
 	string_vector *words = &record->words;
 	int at = 0;
 
-	for (; at < argc && strcmp(argv[at], "--") != 0; at++) {
+	/* As with perf record, the command starts after "--", or where the options end. */
+	for (bool is_value = false; at < argc && strcmp(argv[at], "--") != 0; at++) {
+		if (!is_value && argv[at][0] != '-')
+			break;
 		if (spells(argv[at], "misses", '\0'))
 			record->misses = true;
 		else if (!vector_push(words, argv[at]))
 			return &error_no_memory;
+		is_value = !is_value && option_awaits_value(argv[at]);
 	}
+	at += at < argc && !strcmp(argv[at], "--");
 	record->streams = asks_for_profile(words);
 	/* The parser insists on a profile. */
 	if (!record->streams && !vector_insert(words, 0, "--output=/dev/null"))
@@ -83,8 +88,8 @@ static struct error *parse(struct record *record, int argc, char *const *argv)
 	struct error *err =
 		options_parse(&record->options, (int)words->count, (char *const *)words->items);
 
-	if (at + 1 < argc)
-		record->recorder.command = argv + at + 1;
+	if (at < argc)
+		record->recorder.command = argv + at;
 	if (err && record->recorder.command)
 		return explain_refusal(err, words);
 	if (record->recorder.command || record->options.help || record->options.version)

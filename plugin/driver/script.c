@@ -240,7 +240,7 @@ struct error *script_run(const struct options *options, int argc, char *const *a
 
 	if (strcmp(input, "-") != 0 && (stat(input, &file) || access(input, R_OK)))
 		return error_failure(
-			"cannot read %s: %m; make a recording with perf record, or name one with -i",
+			"cannot read %s: %m; make a recording with perf profgen record COMMAND or perf record, or name one with -i",
 			input);
 
 	bool stream = !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);

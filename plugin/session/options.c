@@ -322,6 +322,13 @@ static bool needs_value(enum option_type type)
 	       type != OPTION_PERF_OPTIONAL_VALUE && type != OPTION_NEXT;
 }
 
+bool option_awaits_value(const char *word)
+{
+	const struct option_spec *spec = find_option(word + 1 + (word[1] == '-'));
+
+	return spec && needs_value(spec->type);
+}
+
 static struct error *unknown_option(const char *argument, const char *name)
 {
 	const char *reason = option_absence(name);
