@@ -235,5 +235,5 @@ def test_clang_applies_the_profile(profgen, flow):
 def test_a_thin_profile_draws_a_warning_with_its_density(profgen, flow):
     write(flow, [(flow.functions["main"].start, 1, [])])
     warnings = profgen.succeeds("--binary", flow, *profgen.TEXT).warnings
-    assert 0 < float(re.search(r"density is low \((\S+) samples a line", warnings)[1]) <= 1
+    assert 0 < float(re.search(r"density is low \(down to (\S+) samples a line", warnings)[1]) <= 1
     assert "x more" not in warnings

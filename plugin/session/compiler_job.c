@@ -105,7 +105,7 @@ static struct error *check_density(struct job *job)
 	/* A plain sample is one point, not a run of code: the factor would be in the thousands. */
 	if (job->estimated)
 		message_warning(
-			"%s: the profile's density is low (%.2g samples a line), so all but its hottest code is a rough estimate; "
+			"%s: the profile's density is low (down to %.2g samples a line), so all but its hottest code is a rough estimate; "
 			"record for longer or with a shorter period",
 			name, density);
 	else
