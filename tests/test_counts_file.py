@@ -175,9 +175,6 @@ def test_repeated_and_misplaced_tables_and_rows_are_refused(profgen):
 
 
 def test_sizes_that_a_file_only_claims_cost_nothing(profgen):
-    plain = inflated(VERSION_1)
-    assert "cannot have the size" in refusal(profgen, seal(plain, size=2**60))
-    assert "cannot have the size" in refusal(profgen, seal(bytes(2**24), level=9))
     endless = number(FRAMES) + number(2**32 - 2) + b"\3\0\0\0"
     assert "a number is missing" in refusal(profgen, seal(endless))
 

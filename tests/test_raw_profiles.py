@@ -94,8 +94,6 @@ def test_repeated_lines_add_up(profgen, leaves, raw):
         "[main:1 @ alpha\n1\n0-a:1\n0\n",
         "[alpha]\n1\n0-a:1\n0\n1\n0-a:1\n0\n",
         "[0x10 @ 0x20]\n1\n0-a:1\n0\n",
-        pytest.param("[" + "main:1 @ " * 5000 + "alpha]\n1\n0-a:1\n0\n", id="too-deep"),
-        pytest.param("[" + "a" * 2**20 + "]\n1\n0-a:1\n0\n", id="too-long"),
     ],
 )
 def test_malformed_text_is_refused(profgen, leaves, text):

@@ -95,7 +95,6 @@ def test_a_stream_brings_its_formats(profgen, program, saved):
         (["--filter=(fd==1"], USAGE, "expected ')'"),
         (["--filter=fd==1 count==2"], USAGE, "expected &&"),
         (["--filter=fd==one"], USAGE, "is a number"),
-        (["--filter=" + "(" * 5000], USAGE, "limit"),
     ],
 )
 def test_faults_are_named(profgen, recording, options, status, words):

@@ -23,7 +23,7 @@ static char *resolve_target(const char *name)
 {
 	char *path __free = strdup(name);
 
-	for (int links = 0; path && links < MAX_LINKS; links++) {
+	for (int links = 0; path && links <= MAX_LINKS; links++) {
 		char *parent __free = path_directory(path);
 		char *directory __free = parent ? realpath(parent, NULL) : NULL;
 		char link[PATH_MAX] = "";

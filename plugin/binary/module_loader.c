@@ -42,6 +42,13 @@ static struct error *corrupt(const struct elf_file *file)
 	return error_failure("the module %s is corrupt; copy or build it again", file->path);
 }
 
+static struct error *too_large(const struct elf_file *file)
+{
+	return error_failure(
+		"the module %s is corrupt, or loads more than %llu GiB, which is the limit; copy or build it again",
+		file->path, MAX_MODULE_SIZE >> 30);
+}
+
 bool module_keeps_exit_code(const struct elf_file *module)
 {
 	struct cursor info = elf_file_contents(module, elf_file_section(module, ".modinfo"));
@@ -95,10 +102,10 @@ struct error *module_lay_out(struct elf_file *file, bool keeps_exit, u64 *code_s
 			"cannot load the module %s (ELF machine %d); only x86-64 and little-endian AArch64 are supported",
 			file->path, file->header.e_machine);
 	if (!place_sections(file, keeps_exit, true, &size))
-		return corrupt(file);
+		return too_large(file);
 	if (code_size)
 		*code_size = size;
-	return place_sections(file, keeps_exit, false, &size) ? NULL : corrupt(file);
+	return place_sections(file, keeps_exit, false, &size) ? NULL : too_large(file);
 }
 
 static const struct relocation_kind *kind_of(const struct elf_file *file, u32 type)

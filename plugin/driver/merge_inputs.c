@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 
 #include <profgen/merge_inputs.h>
@@ -9,6 +8,7 @@
 #define DIGITS "0123456789"
 #define BLANKS " \t"
 #define UTF8_MARK "\xef\xbb\xbf"
+#define MAX_LINE 8192 /* twice the longest path */
 
 struct gathering {
 	struct options *options;
@@ -112,15 +112,16 @@ static struct error *add_line(struct gathering *gathering, char *line)
 /* Lines end in LF, CR or both. */
 static struct error *read_list(struct gathering *gathering, FILE *list, size_t *number)
 {
-	char line[2 * PATH_MAX] = "";
+	char line[MAX_LINE + 1] = "";
 	struct error *err;
 	size_t length = 0;
 
 	for (int byte, previous = 0; previous != EOF; previous = byte) {
 		byte = getc(list);
-		if (!byte || length == sizeof(line) - 1)
+		if (!byte || length > MAX_LINE)
 			return error_failure(
-				"this is not a list of files; save it as UTF-8 text, with one name on each line");
+				"this is not a list of files; save it as UTF-8 text, with one name on each line, of at most %d bytes",
+				MAX_LINE);
 		if (byte != EOF && byte != '\n' && byte != '\r') {
 			line[length++] = (char)byte;
 			continue;

@@ -173,7 +173,7 @@ static bool note_depth(struct reader *reader, u32 parent, u32 most)
 	u32 depth = parent ? reader->depths.items[parent - 1] + 1 : 1;
 
 	return allocated(reader, vector_push(&reader->depths, depth)) &&
-	       require(reader, depth <= most, "a chain is too long");
+	       require(reader, depth <= most, "a stack or a path is too long");
 }
 
 static void read_frame(struct reader *reader)

@@ -34,7 +34,7 @@ struct decoder {
 	u64 last_symbol, last_root; /* GUIDs, of the last tree */
 	const char *holder;	    /* the symbol whose code the tree in hand describes, if known */
 	bool keeps;		    /* that tree */
-	bool out_of_memory;
+	bool out_of_memory, too_deep;
 };
 
 static void decoder_deinit(struct decoder *decoder)
@@ -211,8 +211,10 @@ static void read_tree(struct decoder *decoder, const struct probe_scope *parent,
 	u64 guid = cursor_integer(cursor, sizeof(u64));
 	u64 probes = cursor_uleb(cursor), children = cursor_uleb(cursor);
 
-	if (depth > MAX_DIE_DEPTH)
+	if (depth > MAX_DIE_DEPTH) {
+		decoder->too_deep = true;
 		cursor_fail(cursor);
+	}
 	if (!depth)
 		find_start(decoder, guid, probes);
 
@@ -242,6 +244,10 @@ static struct error *read_section(struct decoder *decoder, const struct elf_file
 	read(decoder);
 	if (decoder->out_of_memory)
 		return &error_no_memory;
+	if (decoder->too_deep)
+		return error_failure(
+			"the probes of %s nest more than %d deep, which is the limit; inline less",
+			file->path, MAX_DIE_DEPTH);
 	if (decoder->cursor.failed)
 		return error_failure(
 			"the section %s of %s is corrupt; build it again, or add --use-dwarf-correlation",

@@ -1,0 +1,235 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The limits of docs/limits.md, from both sides and under a cap on memory."""
+
+import re
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.binary import Binary
+from support.commands import run
+from support.counts_file import (
+    COMMANDS,
+    EVENT,
+    FRAMES,
+    OBJECTS,
+    SAMPLES,
+    SHARES,
+    TURNS,
+    encode,
+    number,
+    place,
+    seal,
+)
+from support.product import USAGE, Product
+from support.profiles import heads
+from support.programs import CLANG, PROBES
+from support.recording import Recording
+from support.views import after_call, folded, start
+from support.walks import wander
+
+MEMORY_CAP = 128 << 20
+VIEWS = ["report", "folded", "stacks", "flamegraph", "callgrind", "pprof"]
+
+
+class Capped(Product):
+    def start(self, *command, **options):
+        """The sanitizers' own tables are far beyond any cap."""
+        cap = () if self.build.preload else ("prlimit", f"--data={MEMORY_CAP}")
+        return super().start(*cap, *command, **options)
+
+    def refuses(self, *arguments, **options) -> str:
+        return self.command_fails(self.build.driver, *arguments, "-o", self.OUTPUT, **options)
+
+
+@pytest.fixture
+def profgen(build, tmp_path_factory) -> Capped:
+    return Capped(build, tmp_path_factory.mktemp("reports"))
+
+
+@pytest.fixture
+def endless_line():
+    with (
+        open("/dev/zero") as zeros,
+        subprocess.Popen(["tr", r"\0", "1"], stdin=zeros, stdout=subprocess.PIPE) as writer,
+    ):
+        yield writer.stdout
+
+
+def compiled(command: str, source: str) -> Binary:
+    Path("source.c").write_text(source)
+    run(*command.split(), "source.c", "-o", "app")
+    return Binary(Path("app").absolute())
+
+
+def test_profiles_in_one_run(profgen, leaves, visits):
+    more = [word for n in range(999) for word in ("--next", "--format=text", "-o", f"{n}.prof")]
+    assert profgen.text(leaves, *more) == Path("998.prof").read_text()
+    assert "more than 1000 profiles" in profgen.fails(leaves, *more, "--next", status=USAGE)
+
+
+def test_parentheses_in_a_filter(profgen, visits):
+    def nested(depth):
+        return f"--filter={'(' * depth}fd==1{')' * depth}"
+
+    assert "not a tracepoint" in profgen.refuses("--format=folded", nested(30))
+    for depth in 31, 50_000:
+        assert "more than 30" in profgen.refuses("--format=folded", nested(depth), status=USAGE)
+
+
+def test_links_to_an_output(profgen, leaves, visits):
+    for link in range(41):
+        Path(f"link{link + 1}").symlink_to(f"link{link}")
+    profgen.succeeds("--binary", leaves, "--format=text", "-o", "link40")
+    assert heads(Path("link0").read_text()) == {"alpha": 3, "beta": 2}
+    assert "symbolic links" in profgen.fails(leaves, "--next", "-o", "link41")
+
+
+def test_a_line_of_a_list(profgen, endless_line):
+    errors = profgen.refuses("merge", "--input-files=-", stdin=endless_line)
+    assert "line 1: " in errors
+    assert "8192 bytes" in errors
+
+
+def test_a_line_of_an_unsymbolized_profile(profgen, leaves, endless_line):
+    errors = profgen.fails(leaves, "--unsymbolized-profile=/dev/stdin", stdin=endless_line)
+    assert "over 1048576 bytes" in errors
+
+
+def test_callers_in_an_unsymbolized_context(profgen, leaves):
+    alpha = leaves.functions["alpha"].start
+    counts = f"1\n{alpha:x}-{alpha:x}:1\n0\n"
+    options = ("--unsymbolized-profile=raw", "--use-offset=0")
+    Path("raw").write_text(f"[{'main:1 @ ' * 4096}alpha]\n{counts}")
+    assert "alpha" in profgen.text(leaves, *options)
+    Path("raw").write_text(f"[{'main:1 @ ' * 4097}alpha]\n{counts}")
+    assert "over 4096 callers" in profgen.fails(leaves, *options)
+
+
+def nested_blocks(depth: int) -> Binary:
+    blocks = "".join(f"{{ volatile int v{n} = {n};\n" for n in range(depth))
+    return compiled("gcc -g", f"int main(void) {{\n{blocks}{'}' * depth}\nreturn 0; }}\n")
+
+
+def nested_calls(depth: int) -> Binary:
+    inline = "static inline __attribute__((always_inline)) void"
+    calls = "".join(f"{inline} f{n + 1}(void) {{ f{n}(); }}\n" for n in range(depth - 1))
+    first = f"volatile int sink;\n{inline} f0(void) {{ sink++; }}\n"
+    return compiled(CLANG, f"{first}{calls}int main(void) {{ f{depth - 1}(); return 0; }}\n")
+
+
+@pytest.mark.parametrize(
+    ("nested", "formats"),
+    [(nested_blocks, ["text"]), (nested_calls, ["text", "extbinary", *VIEWS])],
+)
+def test_nesting_of_debug_info(profgen, nested, formats):
+    def record(depth):
+        binary, recording = nested(depth), Recording()
+        recording.start(binary).visit("main")
+        recording.write()
+        return binary
+
+    binary = record(1998)
+    for name in formats:
+        assert profgen.succeeds("--binary", binary, f"--format={name}", "-o", "-").stdout
+    assert "more than 2000 deep" in profgen.fails(record(2001))
+
+
+def test_nesting_of_pseudo_probes(profgen, make):
+    binary = Binary(Path(shutil.copy(make(f"{CLANG} {PROBES} leaves.c"), "app")).absolute())
+    no_probes_and_one_child = bytes(8) + number(0) + number(1)
+    Path("probes").write_bytes((no_probes_and_one_child + number(1)) * 1_000_000)
+    run("objcopy", "--update-section=.pseudo_probe=probes", binary)
+    wander(binary).write()
+    assert "more than 2000 deep" in profgen.fails(binary)
+
+
+def test_inflation_of_a_debug_section(profgen, make):
+    binary = Binary(
+        Path(shutil.copy(make(f"{CLANG} -gz=zlib mix.c mix_table.c"), "app")).absolute()
+    )
+    wander(binary).write()
+    sections = run("readelf", "-SW", binary).stdout
+    header = int(re.search(r"\.debug_info +PROGBITS +\w+ (\w+) .* C ", sections)[1], 16)
+    claim = bytearray(binary.path.read_bytes())
+    struct.pack_into("<Q", claim, header + 8, 1 << 30)
+    binary.path.write_bytes(claim)
+    assert "corrupt" in profgen.fails(binary)
+
+
+def test_size_of_a_module(profgen, visits):
+    source = 'char info[1] __attribute__((section(".modinfo"))) = {1}, huge[1 << 30];\n'
+    module = compiled("gcc -g -c", source)
+    assert "1 GiB" in profgen.fails(module.path.rename("huge.ko"))
+
+
+def doubling(times: int) -> str:
+    """A template whose every argument is a pair of the one before."""
+    digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    return "_Z1fI1aIiiE" + "".join(f"S0_IS{d}_S{d}_E" for d in digits[1 : times + 1]) + "Evv"
+
+
+@pytest.mark.parametrize(
+    ("within", "beyond"),
+    [
+        (f"_Z16376{'x' * 16376}v", f"_Z16377{'x' * 16377}v"),
+        (f"_Z1fI{'P' * 1000}iEvv", f"_Z1fI{'P' * 16370}iEvv"),
+        (doubling(12), doubling(35)),
+    ],
+    ids=["long", "deep", "doubling"],
+)
+def test_a_name_beyond_demangling_stays_mangled(profgen, within, beyond):
+    source = (
+        f'void f{n}(void) __asm__("{s}"); void f{n}(void) {{}}\n'
+        for n, s in enumerate([within, beyond])
+    )
+    thread = start(compiled("gcc -shared", "".join(source)))
+    thread.sample(thread.program.address(within))
+    thread.sample(thread.program.address(beyond), times=2)
+    thread.recording.write()
+    names = {count: stack.removeprefix("app;") for stack, count in folded(profgen).items()}
+    assert not names[1].startswith("_Z")
+    assert names[2] == beyond
+
+
+def test_the_deepest_stack_that_a_sample_holds(profgen, make):
+    thread = start(make(f"{CLANG} -O0 calls.c"))
+    thread.sample(thread.program.address("leaf"), callers=[after_call(thread, "main")] * 8180)
+    thread.recording.write()
+    assert folded(profgen) == {f"app;{'main;' * 8180}leaf": 1}
+    assert "leaf:" in profgen.text(thread.program.binary)
+
+
+def chained_counts(frames: int, turns: int) -> str:
+    """A counts file of one sample, with so many callers and so many branches before it."""
+    code = place(1, 0x1000)
+    tables = [
+        (OBJECTS, [[3, 0, 0, 0, 0, b"", 1, [b"//anon"]]]),
+        (FRAMES, [[caller, code, 1] for caller in range(frames)]),
+        (TURNS, [[newer, 0 if newer else code, 0, 0] for newer in range(turns)]),
+        (COMMANDS, [[b"app"]]),
+        (EVENT, [[b"cycles", 0, 1, 0, 3, 1, 0, 0, 0, 0, 0, 0]]),
+        (SHARES, [[1, 1, 0]]),
+        (SAMPLES, [[code, 0, turns, frames, 0, 1, 1, 0]]),
+    ]
+    Path("chained.counts").write_bytes(seal(encode(tables)))
+    return "chained.counts"
+
+
+def test_chains_in_a_counts_file(profgen):
+    longest = chained_counts(32768, 16)
+    (stack,) = folded(profgen, "merge", longest)
+    assert stack.count(";") == 32769
+    for name in VIEWS:
+        assert profgen.succeeds("merge", longest, f"--format={name}", "-o", "-").stdout
+    for beyond in (32769, 16), (32768, 17):
+        assert "too long" in profgen.refuses("merge", chained_counts(*beyond), "--format=folded")
+
+
+def test_inflation_of_a_counts_file(profgen):
+    for bomb in seal(bytes(MEMORY_CAP), level=1), seal(b"small", size=2**60):
+        Path("bomb.counts").write_bytes(bomb)
+        assert "cannot have the size" in profgen.refuses("merge", "bomb.counts", "--format=folded")
