@@ -77,21 +77,6 @@ struct call_graph {
 
 void call_graph_deinit(struct call_graph *graph);
 
-struct call_graph_settings {
-	bool inline_frames;
-	bool symbols_suffice; /* files and lines may be left out where a symbol gives the name */
-	bool weigh_samples;   /* rather than periods */
-};
-
-/*
- * Fills a graph that has only its `counts` and the names and units of its `columns`. @hits has a
- * vector for each column.
- */
-__must_check struct error *call_graph_build(struct call_graph *graph, const hit_vector *hits,
-					    struct catalog *catalog,
-					    const struct call_graph_settings *settings,
-					    struct account *account);
-
 /* Walks a stack from the sampled frame outwards, inlined frames included. */
 struct frame_cursor {
 	u32 site, caller;

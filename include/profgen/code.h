@@ -23,6 +23,9 @@ struct code_span {
 	size_t count;
 };
 
+/* The code of one function, by address. */
+typedef VECTOR(const struct code_span *) span_vector;
+
 struct code {
 	const struct image *image;
 	instruction_decoder *decode;

@@ -6,10 +6,13 @@
 #ifndef PROFGEN_CORRELATION_H
 #define PROFGEN_CORRELATION_H
 
+#include <profgen/binary.h>
 #include <profgen/context_tree.h>
 #include <profgen/probe_map.h>
 #include <profgen/range_sum.h>
-#include <profgen/symbolizer.h>
+#include <profgen/raw_contexts.h>
+#include <profgen/source_policy.h>
+#include <profgen/symbolizer_settings.h>
 
 struct correlation {
 	const struct source_policy *policy;

@@ -3,7 +3,7 @@
 #ifndef PROFGEN_DISPATCH_H
 #define PROFGEN_DISPATCH_H
 
-#include <profgen/jump_table.h>
+#include <profgen/code.h>
 
 /* An entry leads to `base + (entry << shift)`. */
 struct dispatch {

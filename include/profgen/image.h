@@ -37,12 +37,6 @@ struct image {
 	u64 load_start; /* the first page but 0 that a segment starts on, as in llvm-profgen */
 };
 
-/*
- * Takes over @executable, and needs image_deinit() even on failure. Without @debug_path, a
- * stripped binary's debug file is searched for; finding none is no error.
- */
-__must_check struct error *image_init(struct image *image, struct elf_file *executable,
-				      const char *debug_path, const string_vector *debug_dirs);
 void image_deinit(struct image *image);
 
 #define NO_ADDRESS UINT64_MAX

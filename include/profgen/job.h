@@ -4,6 +4,7 @@
 #define PROFGEN_JOB_H
 
 #include <profgen/catalog.h>
+#include <profgen/counts_sum.h>
 #include <profgen/options.h>
 #include <profgen/output.h>
 
@@ -13,7 +14,7 @@ struct job {
 	u32 object;		     /* the one that it is of, among those of a folder; else 0 */
 	bool made_folder;
 	struct output output;
-	struct counts counts; /* its own part of the counts, if it needs one; see counts_job.h */
+	struct counts counts; /* its own part of the counts, if it needs one; see job_kind.h */
 	event_vector events;
 	hit_vector hits;
 	struct subject subject;
@@ -32,8 +33,9 @@ void job_destroy(struct job *job);
 /* Checks what can be checked before any sample. */
 __must_check struct error *job_prepare(struct job *job, struct catalog *catalog);
 
-/* The enum need bits that the job has for @event. */
-unsigned int job_needs(const struct job *job, const struct event *event);
+/* Fills in the job's own counts, sorted. */
+__must_check struct error *job_copy_counts(struct job *job, const struct counts *counts,
+					   const struct addition *how);
 
 __must_check struct error *job_choose_events(struct job *job, const struct counts *counts);
 
@@ -50,9 +52,5 @@ __must_check struct error *job_find_hits(struct job *job, struct counts *counts,
 
 /* The refusal of an empty profile, with the account so far. */
 __must_check struct error *job_empty_error(struct job *job, const char *reason);
-
-/* Chooses the events, and makes the model, which refers to @counts and @catalog. */
-__must_check struct error *job_build(struct job *job, struct counts *counts,
-				     struct catalog *catalog);
 
 #endif

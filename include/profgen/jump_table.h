@@ -5,9 +5,6 @@
 
 #include <profgen/code.h>
 
-/* The code of one function, by address. */
-typedef VECTOR(const struct code_span *) span_vector;
-
 struct jump {
 	u64 from, to;
 };

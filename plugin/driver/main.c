@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The program behind `perf profgen`: it does what needs no recording, and starts perf for the rest.
  */
+#include <profgen/help.h>
 #include <profgen/launcher.h>
 #include <profgen/merge.h>
 #include <profgen/message.h>
+#include <profgen/option_parser.h>
 #include <profgen/record.h>
 #include <profgen/script.h>
 #include <profgen/session.h>
@@ -25,7 +27,7 @@ static struct error *make_profiles(int argc, char **argv, int *status)
 	if (err)
 		return err;
 	if (options.help || options.version)
-		return options_print_help(&options);
+		return help_print(&options);
 	return options_need_recording(&options) ? script_run(&options, argc, argv, NULL, status) :
 						  run_alone(&options);
 }

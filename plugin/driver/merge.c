@@ -3,9 +3,12 @@
 
 #include <profgen/counts_file.h>
 #include <profgen/counts_job.h>
+#include <profgen/help.h>
+#include <profgen/job_kind.h>
 #include <profgen/merge.h>
 #include <profgen/merge_inputs.h>
 #include <profgen/message.h>
+#include <profgen/option_parser.h>
 #include <profgen/path.h>
 #include <profgen/session.h>
 
@@ -115,7 +118,7 @@ struct error *merge_run(int argc, char *const *argv)
 	if (err)
 		return err;
 	if (options.help || options.version)
-		return options_print_help(&options);
+		return help_print(&options);
 	if ((err = check_options(&options)) || (err = merge_inputs_gather(&options, &weights)) ||
 	    (err = check_files(files)))
 		return err;

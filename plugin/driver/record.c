@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/event_name.h>
+#include <profgen/help.h>
 #include <profgen/interrupt.h>
 #include <profgen/message.h>
+#include <profgen/option_parser.h>
 #include <profgen/path.h>
 #include <profgen/record.h>
 #include <profgen/script.h>
@@ -250,6 +252,6 @@ struct error *record_run(int argc, char *const *argv, int *status)
 	if (err)
 		return err;
 	if (record.options.help || record.options.version)
-		return options_print_help(&record.options);
+		return help_print(&record.options);
 	return record.streams ? record_to_profiles(&record, status) : record_to_file(&record);
 }

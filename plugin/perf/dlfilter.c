@@ -13,9 +13,11 @@
 #include <perf/perf_dlfilter.h>
 #pragma GCC visibility pop
 
+#include <profgen/help.h>
 #include <profgen/host.h>
 #include <profgen/map_watch.h>
 #include <profgen/message.h>
+#include <profgen/option_parser.h>
 #include <profgen/progress.h>
 #include <profgen/user_state.h>
 
@@ -96,7 +98,7 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 	if (err)
 		return err;
 	if (options->help || options->version)
-		exit(message_error(options_print_help(options)));
+		exit(message_error(help_print(options)));
 	if (options->perf_arguments.count && !options->driven)
 		return error_usage(
 			"%s is for perf itself; give it to perf script, before the plugin's options",

@@ -3,6 +3,7 @@
 #include <profgen/correlation.h>
 #include <profgen/path.h>
 #include <profgen/summary.h>
+#include <profgen/symbolizer.h>
 
 struct symbolizer {
 	struct correlation correlation;

@@ -2,7 +2,6 @@
 #include <profgen/chain_account.h>
 #include <profgen/collector.h>
 #include <profgen/counts_job.h>
-#include <profgen/counts_order.h>
 #include <profgen/event_kind.h>
 #include <profgen/fingerprint.h>
 #include <profgen/message.h>
@@ -32,36 +31,9 @@ struct detail detail_for_needs(unsigned int needs)
 	};
 }
 
-static struct detail detail_for_job(const void *owner, const struct event *event)
+static struct detail detail_to_save(const void *owner __unused, const struct event *event)
 {
-	const struct job *job = owner;
-	struct detail detail = detail_for_needs(job_needs(job, event));
-
-	detail.selections = job->request->filter || job->request->field;
-	return detail;
-}
-
-static struct error *copy_counts(struct job *job, const struct counts *counts, bool all_objects)
-{
-	const struct addition how = { 1, all_objects, detail_for_job, job };
-
-	return counts_init(&job->counts)		      ?:
-		       counts_add(&job->counts, counts, &how) ?:
-								counts_sort(&job->counts);
-}
-
-struct error *job_narrow_counts(struct job *job, struct counts **counts)
-{
-	const struct counts *shared = *counts;
-	unsigned int needs = 0;
-
-	vector_for_each(event, &shared->events)
-		needs |= job_needs(job, *event);
-	/* Branches are only added up, and a counts job makes its own copy. */
-	if (!(needs & NEED_IPS) || job->format->model == MODEL_COUNTS)
-		return NULL;
-	*counts = &job->counts;
-	return copy_counts(job, shared, true);
+	return detail_for_needs(counts_job_needs(event));
 }
 
 /* Drops the numbers that a host makes up at boot, so that one event is the same on all. */
@@ -111,7 +83,8 @@ struct error *counts_job_build(struct job *job, const struct counts *counts)
 	struct error *err;
 
 	chosen.events = job->events;
-	if ((err = copy_counts(job, &chosen, false)))
+	if ((err = job_copy_counts(job, &chosen,
+				   &(struct addition){ 1, false, detail_to_save, NULL })))
 		return err;
 	vector_for_each(event, &saved->events)
 		make_portable(*event);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/folder.h>
+#include <profgen/job_kind.h>
 #include <profgen/message.h>
 #include <profgen/object_choice.h>
 #include <profgen/path.h>

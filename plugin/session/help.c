@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <profgen/format.h>
+#include <profgen/help.h>
 #include <profgen/option_table.h>
 
 #define HELP_COLUMN 28
@@ -50,7 +51,7 @@ static void describe_formats(struct buffer *out)
 	buffer_add_string(out, "\n");
 }
 
-struct error *options_print_help(const struct options *options)
+struct error *help_print(const struct options *options)
 {
 	struct buffer out __buffer = { .has_sink = true, .sink = STDOUT_FILENO };
 

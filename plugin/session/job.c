@@ -4,13 +4,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <profgen/bolt_job.h>
-#include <profgen/compiler_job.h>
-#include <profgen/counts_job.h>
+#include <profgen/counts_order.h>
 #include <profgen/event_choice.h>
+#include <profgen/job.h>
 #include <profgen/object_choice.h>
 #include <profgen/path.h>
-#include <profgen/view_job.h>
 
 struct job *job_add(job_vector *jobs, const struct request *request)
 {
@@ -88,18 +86,12 @@ void job_destroy(struct job *job)
 	free(job);
 }
 
-unsigned int job_needs(const struct job *job, const struct event *event)
+struct error *job_copy_counts(struct job *job, const struct counts *counts,
+			      const struct addition *how)
 {
-	const struct request *request = job->request;
+	struct error *err = counts_init(&job->counts) ?: counts_add(&job->counts, counts, how);
 
-	if (request->unsymbolized_profile || !event_is_candidate(&request->events, event->name))
-		return 0;
-	if (request->format->model == MODEL_COUNTS)
-		return counts_job_needs(event);
-	if (request->format->model == MODEL_BOLT)
-		return bolt_job_needs(request, event);
-	return (request->format->model == MODEL_GRAPH ? view_job_needs :
-							compiler_job_needs)(request, event);
+	return err ?: counts_sort(&job->counts);
 }
 
 struct error *job_choose_events(struct job *job, const struct counts *counts)
@@ -179,19 +171,4 @@ struct error *job_empty_error(struct job *job, const char *reason)
 	return error_failure("the profile of %s would be empty: %s%s",
 			     binary_path(job->subject.binary), reason,
 			     buffer_text(&job->account.lines));
-}
-
-struct error *job_build(struct job *job, struct counts *counts, struct catalog *catalog)
-{
-	struct error *err =
-		job->request->unsymbolized_profile ? NULL : job_choose_events(job, counts);
-
-	if (!err && job->format->model == MODEL_COUNTS)
-		return counts_job_build(job, counts);
-	if (!err && job->format->model == MODEL_BOLT)
-		return bolt_job_build(job, counts, catalog);
-	return err   ?:
-		       (job->request->format->model == MODEL_GRAPH ?
-				view_job_build :
-				compiler_job_build)(job, counts, catalog);
 }

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <profgen/bolt_job.h>
-#include <profgen/counts_job.h>
 #include <profgen/counts_order.h>
 #include <profgen/folder.h>
 #include <profgen/interrupt.h>
+#include <profgen/job_kind.h>
 #include <profgen/message.h>
 #include <profgen/recording.h>
 #include <profgen/session.h>

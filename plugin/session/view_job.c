@@ -4,6 +4,7 @@
 #include <profgen/chain_account.h>
 #include <profgen/collector.h>
 #include <profgen/event_name.h>
+#include <profgen/graph_builder.h>
 #include <profgen/message.h>
 #include <profgen/view_job.h>
 

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include <profgen/binary.h>
+#include <profgen/image_loader.h>
 
 struct error *binary_create(struct elf_file *executable, const char *debug_path,
 			    const string_vector *debug_dirs, struct binary **result)
@@ -14,7 +15,7 @@ struct error *binary_create(struct elf_file *executable, const char *debug_path,
 	}
 	binary->debug_dirs = debug_dirs;
 
-	struct error *err = image_init(&binary->image, executable, debug_path, debug_dirs);
+	struct error *err = image_load(&binary->image, executable, debug_path, debug_dirs);
 
 	if (err)
 		binary_destroy(binary);

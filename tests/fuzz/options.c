@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parts: the words of a command line, each ending in a NUL, and a list for --input-files. */
 #include <profgen/merge_inputs.h>
+#include <profgen/option_parser.h>
 
 #include "fuzz.h"
 

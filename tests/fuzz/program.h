@@ -4,6 +4,8 @@
 #define FUZZ_PROGRAM_H
 
 #include <profgen/job.h>
+#include <profgen/job_kind.h>
+#include <profgen/option_parser.h>
 
 #include "fuzz.h"
 
