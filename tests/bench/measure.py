@@ -28,6 +28,7 @@ class Job:
     command: Sequence[str | Path]
     runs: int = SHORT_RUNS
     data_limit: int | None = None  # as `ulimit -d`, but in bytes
+    poll_seconds: float = POLL_SECONDS
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Cost:
     seconds: float
     private: int
     resident: int
+    cpu_seconds: float
 
 
 def private_memory(pid: int) -> int:
@@ -50,12 +52,12 @@ def private_memory(pid: int) -> int:
     return own + sum(private_memory(int(child)) for child in children)
 
 
-def watch_until_exit(pid: int) -> int:
+def watch_until_exit(pid: int, poll_seconds: float) -> int:
     """Returns the peak of private memory, at the moment that the process ends."""
     peak = 0
     ended = os.pidfd_open(pid)
     try:
-        while not select.select([ended], [], [], POLL_SECONDS)[0]:
+        while not select.select([ended], [], [], poll_seconds)[0]:
             peak = max(peak, private_memory(pid))
     finally:
         os.close(ended)
@@ -69,7 +71,7 @@ def run_once(job: Job, cwd: Path) -> Cost:
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         with subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=log) as process:
-            private = watch_until_exit(process.pid)
+            private = watch_until_exit(process.pid, job.poll_seconds)
             seconds = time.perf_counter() - start
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
@@ -77,7 +79,9 @@ def run_once(job: Job, cwd: Path) -> Cost:
             log.seek(0)
             sys.stderr.buffer.write(log.read())
             raise subprocess.CalledProcessError(process.returncode, shlex.join(command))
-    return Cost(job.label, seconds, private, usage.ru_maxrss * 1024)
+    return Cost(
+        job.label, seconds, private, usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime
+    )
 
 
 def measure(jobs: Sequence[Job], cwd: Path) -> list[Cost]:
@@ -93,6 +97,7 @@ def measure(jobs: Sequence[Job], cwd: Path) -> list[Cost]:
             min(run.seconds for run in runs),
             max(run.private for run in runs),
             max(run.resident for run in runs),
+            min(run.cpu_seconds for run in runs),
         )
         for runs in costs
     ]

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""How time and memory grow when one measure of the input grows tenfold."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from generated import Generated, Shape
+from harness import Bench
+from measure import MB, Job, measure
+
+FACTOR = 10
+# Sorting, and tables that outgrow the caches, put linear work a little over the factor.
+LINEAR, FLAT = 15, 1.25
+RUNS = 2
+POLL_SECONDS = 0.002
+
+# The smaller shape, and what grows in it. All that is added is sampled.
+SERIES = {
+    "samples": (Shape(samples=100_000), ["samples"]),
+    "functions": (Shape(8000, 8000, functions=4000), ["functions", "stacks", "samples"]),
+    "stack depth": (Shape(depth=100), ["depth"]),
+    "processes": (Shape(8000, 8000, processes=2000), ["processes", "stacks", "samples"]),
+    "objects": (Shape(2000, 2000, functions=11, objects=200), ["objects", "stacks", "samples"]),
+    "blocks": (Shape(10_000, 10_000, functions=1, blocks=5000), ["blocks", "stacks", "samples"]),
+}
+
+# Whether each is made from branch stacks, and its options.
+PROFILES = {
+    "LLVM, branch stacks": (True, ["--format=extbinary", "--ignore-stack-samples"]),
+    "LLVM, plain samples": (False, ["--format=extbinary"]),
+    "LLVM, contexts": (True, ["--format=extbinary"]),
+    "gcc": (True, ["--format=gcc", "--gcc-version=12", "--ignore-stack-samples"]),
+}
+VIEWS = ["report", "flamegraph", "callgrind", "pprof"]
+
+
+def jobs(bench: Bench, data: Generated) -> Iterator[Job]:
+    each_object = ["--output-dir=profiles", "--percent-limit=0"]
+    where: list[str | Path] = ["--binary", data.objects[0], "-o", "profile"]
+    if data.shape.objects > 1:
+        where = [*each_object]
+    for label, (branches, options) in PROFILES.items():
+        yield bench.profgen(
+            label, "-i", data.branches if branches else data.plain, *options, *where
+        )
+    for view in VIEWS:
+        yield bench.profgen(view, "-i", data.plain, f"--format={view}", "-o", view)
+    yield bench.profgen("counts", "-i", data.branches, "-o", "saved.counts")
+
+
+def compare(bench: Bench, small: Job, large: Job, memory_target: float) -> None:
+    pair = [replace(job, runs=RUNS, poll_seconds=POLL_SECONDS) for job in (small, large)]
+    before, after = measure(pair, bench.results)
+    time, memory = after.cpu_seconds / before.cpu_seconds, after.private / before.private
+    bench.expect(
+        time <= LINEAR and memory <= memory_target,
+        f"{small.label:20} {after.cpu_seconds:5.2f} s, {time:4.1f} times;"
+        f" {after.private / MB:4.0f} MB, {memory:5.2f} times",
+    )
+
+
+def run(bench: Bench) -> None:
+    folder = bench.workloads.folder / "growth"
+    for name, (shape, growing) in SERIES.items():
+        grown = replace(shape, **{field: getattr(shape, field) * FACTOR for field in growing})
+        small, large = Generated(folder, shape), Generated(folder, grown)
+        memory_target = FLAT if name == "samples" else LINEAR
+        print(
+            f"  {name}, {getattr(shape, growing[0]):,} to {getattr(grown, growing[0]):,};"
+            f" targets: {LINEAR} times the CPU time, {memory_target} times the memory",
+            flush=True,
+        )
+        for pair in zip(jobs(bench, small), jobs(bench, large), strict=True):
+            compare(bench, *pair, memory_target)
