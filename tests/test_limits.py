@@ -88,6 +88,23 @@ def test_links_to_an_output(profgen, leaves, visits):
     assert "symbolic links" in profgen.fails(leaves, "--next", "-o", "link41")
 
 
+def test_open_files(profgen, leaves):
+    thread = start(leaves)
+    for index in range(1, 101):
+        copy = Path(f"lib{index}.so").absolute()
+        other_id = index.to_bytes(len(leaves.build_id) // 2, "big")
+        copy.write_bytes(leaves.path.read_bytes().replace(bytes.fromhex(leaves.build_id), other_id))
+        bias = thread.program.bias + (index << 32)
+        thread.mmap(copy, bias, 1 << 20)
+        thread.sample(bias + leaves.functions["alpha"].start)
+    thread.recording.write()
+    profgen.succeeds("-o", "saved.counts")
+    for way in (), ("merge", "saved.counts"):
+        command = (profgen.build.driver, *way, "--format=folded", "--weight=samples")
+        assert profgen.command("prlimit", "--nofile=50:400", *command).stdout == b"app;alpha 100\n"
+        assert "ulimit -Hn" in profgen.command_fails("prlimit", "--nofile=50", *command)
+
+
 def test_a_line_of_a_list(profgen, endless_line):
     errors = profgen.refuses("merge", "--input-files=-", stdin=endless_line)
     assert "line 1: " in errors

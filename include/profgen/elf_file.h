@@ -22,6 +22,9 @@ struct elf_file {
 __must_check struct error *elf_file_open(const char *path, struct elf_file **file);
 void elf_file_close(struct elf_file *file);
 
+/* Each file holds a descriptor, so this lifts the process's soft limit on those to the hard one. */
+void elf_file_allow_many(void);
+
 /* Opens @path if it is ELF and, unless @build_id is empty, that build. Else NULL. */
 struct elf_file *elf_file_try(const char *path, const struct build_id *build_id);
 

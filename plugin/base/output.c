@@ -15,6 +15,10 @@ static struct error *output_error(const struct output *output)
 {
 	if (errno == EINTR)
 		return &error_interrupted;
+	if (errno == EMFILE)
+		return error_failure(
+			"cannot write %s: %m; each sampled binary stays open, so raise the hard limit, ulimit -Hn",
+			output->name);
 	return error_failure("cannot write %s: %m; choose another place with -o", output->name);
 }
 

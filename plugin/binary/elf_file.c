@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <profgen/elf_file.h>
@@ -81,6 +82,14 @@ void elf_file_close(struct elf_file *file)
 		close(file->fd);
 	free(file->path);
 	free(file);
+}
+
+void elf_file_allow_many(void)
+{
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 }
 
 struct elf_file *elf_file_try(const char *path, const struct build_id *build_id)

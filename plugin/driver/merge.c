@@ -125,6 +125,7 @@ struct error *merge_run(int argc, char *const *argv)
 
 	struct session session __cleanup(session_deinit);
 
+	elf_file_allow_many();
 	err = session_init(&session, &options);
 	for (size_t i = 0; !err && i < files->count; i++)
 		err = add_file(&session, files->items[i], weights.items[i]);

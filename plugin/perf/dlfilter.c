@@ -103,6 +103,7 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 		return error_usage(
 			"%s is for perf itself; give it to perf script, before the plugin's options",
 			options->perf_arguments.items[0]);
+	elf_file_allow_many();
 	if ((err = session_init(session, options)) || (err = host_find_recording(session)))
 		return err;
 	if (session_uses_standard_output(session) && (err = host_claim_standard_output(session)))
