@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """--output-dir writes a profile for each hot object."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -85,3 +86,26 @@ def test_options_for_one_object_are_refused(profgen, option):
 def test_a_file_is_no_folder(profgen, visits):
     command = (profgen.build.driver, "--output-dir=perf.data")
     assert "Not a directory" in profgen.command_fails(*command)
+
+
+@pytest.mark.parametrize("lbr", [True, False])
+@pytest.mark.parametrize("format_name", ["text", "bolt"])
+def test_objects_that_call_each_other_get_their_own_rows(profgen, leaves, twin, lbr, format_name):
+    recording = Recording("cpu-clock", lbr=lbr, chain=True)
+    thread = recording.start(leaves)
+    library = thread.load(twin, LOAD_ADDRESS + (1 << 32))
+    for image, function, times in (thread.program, "alpha", 7), (library, "two", 5):
+        ip, stack = image.address(function), image.visit(function)
+        other = (
+            library.address("one") if image is thread.program else thread.program.address("beta")
+        )
+        crossing = [(stack[0][0], other), (other, ip)]
+        thread.sample(ip, crossing, callers=[other + 1, ip + 1], times=times, exact=False)
+    recording.write()
+    options = (f"--format={format_name}", "--ignore-stack-samples")[: 1 + (format_name == "text")]
+    said = profgen.succeeds("--output-dir=out", *options).stderr
+    for binary in leaves, twin:
+        alone = profgen.succeeds("--binary", binary, *options, "-o", "-")
+        (path,) = Path("out").glob(f"{binary.path.name}.*")
+        assert path.read_bytes() == alone.stdout
+        assert re.search(r"\n  12 samples seen.*\n(  (?!next).*\n)*", alone.stderr)[0] in said

@@ -33,6 +33,6 @@ __must_check struct error *bolt_profile_from_branches(struct bolt_profile *profi
 
 __must_check struct error *bolt_profile_from_ips(struct bolt_profile *profile,
 						 const struct subject *subject,
-						 const hit_vector *hits, struct account *account);
+						 struct account *account);
 
 #endif

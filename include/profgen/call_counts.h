@@ -19,6 +19,6 @@ typedef VECTOR(struct call_count) call_count_vector;
  */
 __must_check bool call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
 				       const struct block_counts *counts,
-				       const struct subject *subject, const hit_vector *hits);
+				       const struct subject *subject);
 
 #endif

@@ -11,11 +11,10 @@
 /*
  * Fills @raw with a range for each block that ran and a branch for each call, as if branches had
  * been recorded, and seals it. The counts are relative, and multiplied by @weight. With @timed,
- * @hits measure time rather than instructions.
+ * the hits measure time rather than instructions.
  */
 __must_check struct error *estimate_raw_profile(struct raw_profile *raw,
-						const struct subject *subject,
-						const hit_vector *hits, bool timed, u64 weight,
-						struct account *account);
+						const struct subject *subject, bool timed,
+						u64 weight, struct account *account);
 
 #endif

@@ -7,6 +7,7 @@
 #include <profgen/counts_sum.h>
 #include <profgen/options.h>
 #include <profgen/output.h>
+#include <profgen/portion.h>
 
 struct job {
 	const struct request *request;
@@ -16,7 +17,8 @@ struct job {
 	struct output output;
 	struct counts counts; /* its own part of the counts, if it needs one; see job_kind.h */
 	event_vector events;
-	hit_vector hits;
+	struct portions portions;
+	struct job *folder; /* whose portions it shares, or NULL */
 	struct subject subject;
 	struct models models;
 	bool estimated; /* from plain samples */
@@ -42,13 +44,9 @@ __must_check struct error *job_choose_events(struct job *job, const struct count
 /* Tells whether the profile is made from branch stacks, and refuses those that hold no ranges. */
 __must_check struct error *job_choose_evidence(const struct job *job, bool *by_branches);
 
-/* Fills in the subject. @by_branches is as for object_choose(). */
-__must_check struct error *job_choose_object(struct job *job, struct catalog *catalog,
-					     bool by_branches);
-
-/* Fills in the hits: the samples of the job's events, corrected for skid. */
-__must_check struct error *job_find_hits(struct job *job, struct counts *counts,
-					 struct catalog *catalog);
+/* Fills in the subject, with a portion of branches or else of hits. */
+__must_check struct error *job_find_subject(struct job *job, struct counts *counts,
+					    struct catalog *catalog, bool by_branches);
 
 /* The refusal of an empty profile, with the account so far. */
 __must_check struct error *job_empty_error(struct job *job, const char *reason);

@@ -7,8 +7,7 @@
 #define PROFGEN_RAW_PROFILE_H
 
 #include <profgen/account.h>
-#include <profgen/hit.h>
-#include <profgen/subject.h>
+#include <profgen/portion.h>
 
 /* Stands for any address outside the binary's instructions, as in llvm-profgen. */
 #define EXTERNAL_ADDRESS 1
@@ -52,8 +51,7 @@ void account_for_branch_stacks(const struct subject *subject, struct account *ac
 
 /* From sampled IPs: each adds @weight to the range that is just its instruction. */
 __must_check struct error *raw_profile_from_ips(struct raw_profile *raw,
-						const struct subject *subject,
-						const hit_vector *hits, u64 weight,
+						const struct subject *subject, u64 weight,
 						struct account *account);
 
 #endif

@@ -52,10 +52,9 @@ struct error *bolt_profile_from_branches(struct bolt_profile *profile,
 {
 	u64 broken = 0;
 
-	vector_for_each(event, subject->events)
-		table_for_each(branch, &(*event)->branches)
-			if (!add_branch(profile, subject, branch, &broken))
-				return &error_no_memory;
+	vector_for_each(branch, &subject->portion->branches)
+		if (!add_branch(profile, subject, *branch, &broken))
+			return &error_no_memory;
 	account_for_branch_stacks(subject, account);
 	if (broken)
 		account_note(account, "%" PRIu64 " ranges dropped: they run backwards", broken);
@@ -66,12 +65,12 @@ struct error *bolt_profile_from_branches(struct bolt_profile *profile,
 }
 
 struct error *bolt_profile_from_ips(struct bolt_profile *profile, const struct subject *subject,
-				    const hit_vector *hits, struct account *account)
+				    struct account *account)
 {
-	u64 elsewhere = 0;
+	u64 elsewhere = subject->portion->hits_elsewhere;
 
 	profile->events = subject->events;
-	vector_for_each(hit, hits) {
+	vector_for_each(hit, &subject->portion->hits) {
 		u64 address = subject_address(subject, hit->ip);
 
 		if (address == NO_ADDRESS)

@@ -136,26 +136,18 @@ static bool sight(struct estimator *estimator, u32 caller, place_t place, u64 sa
 	return sighting;
 }
 
-static bool read_chains(struct estimator *estimator, const hit_vector *hits)
+static bool read_chains(struct estimator *estimator)
 {
-	const struct counts *counts = estimator->subject->counts;
-	u64 *beneath __free = calloc(counts->frames.count + 1, sizeof(*beneath));
+	const struct subject *subject = estimator->subject;
 
-	if (!beneath)
-		return false;
-	vector_for_each(hit, hits) {
-		accumulate(&beneath[hit->caller], hit->samples);
+	vector_for_each(hit, &subject->portion->hits)
 		if (hit->caller && !sight(estimator, hit->caller, hit->ip, hit->samples))
 			return false;
-	}
-	/* A frame is numbered after its caller. */
-	for (u32 number = counts->frames.count; number; number--) {
-		const struct frame_key *frame = counts_frame(counts, number);
+	vector_for_each(passage, &subject->portion->passages) {
+		const struct frame_key *frame = counts_frame(subject->counts, passage->frame);
 
-		accumulate(&beneath[frame->caller], beneath[number]);
-		if (beneath[number] && frame->caller &&
-		    !sight(estimator, frame->caller, frame->place - frame->is_return,
-			   beneath[number]))
+		if (!sight(estimator, frame->caller, frame->place - frame->is_return,
+			   passage->samples))
 			return false;
 	}
 	return true;
@@ -245,8 +237,7 @@ static bool add_indirect_calls(struct estimator *estimator)
 }
 
 bool call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
-			  const struct block_counts *counts, const struct subject *subject,
-			  const hit_vector *hits)
+			  const struct block_counts *counts, const struct subject *subject)
 {
 	struct party *functions __free = calloc(graph->functions.count + 1, sizeof(*functions));
 	struct estimator estimator = { .graph = graph,
@@ -254,7 +245,7 @@ bool call_counts_estimate(call_count_vector *calls, const struct flow_graph *gra
 				       .subject = subject,
 				       .calls = calls,
 				       .functions = functions };
-	bool ok = functions && add_direct_calls(&estimator) && read_chains(&estimator, hits) &&
+	bool ok = functions && add_direct_calls(&estimator) && read_chains(&estimator) &&
 		  add_indirect_calls(&estimator);
 
 	for (u32 i = 0; ok && i < graph->functions.count; i++)

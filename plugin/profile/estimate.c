@@ -125,18 +125,16 @@ static bool fill(struct raw_profile *raw, const struct estimate *estimate, u64 w
 }
 
 struct error *estimate_raw_profile(struct raw_profile *raw, const struct subject *subject,
-				   const hit_vector *hits, bool timed, u64 weight,
-				   struct account *account)
+				   bool timed, u64 weight, struct account *account)
 {
 	struct estimate estimate __cleanup(estimate_deinit) = { .timed = timed };
 	struct error *err;
 
-	if ((err = raw_profile_from_ips(&estimate.sampled, subject, hits, 1, account)) ||
+	if ((err = raw_profile_from_ips(&estimate.sampled, subject, 1, account)) ||
 	    (err = find_blocks(&estimate, subject->binary)))
 		return err;
 	if (!place_samples(&estimate, account) || !count_blocks(&estimate) ||
-	    !call_counts_estimate(&estimate.calls, &estimate.graph, &estimate.counts, subject,
-				  hits) ||
+	    !call_counts_estimate(&estimate.calls, &estimate.graph, &estimate.counts, subject) ||
 	    !fill(raw, &estimate, weight))
 		return &error_no_memory;
 	if (estimate.counts.unbalanced)

@@ -90,9 +90,7 @@ void account_for_branch_stacks(const struct subject *subject, struct account *ac
 	vector_for_each(event, subject->events) {
 		counted += (*event)->counted;
 		empty += (*event)->empty_stacks;
-		table_for_each(share, &(*event)->shares)
-			if (subject_holds(subject, place_of(share->key.object, 0)))
-				used += share->branch_stacks;
+		used += subject_share(subject, *event).branch_stacks;
 	}
 	account_drop(account, empty, "the branch stack is empty");
 	account_drop(account, counted - empty - min(used, counted - empty),
@@ -129,11 +127,9 @@ struct error *raw_profile_from_branches(struct raw_profile *raw, const struct su
 
 	if (err)
 		return err;
-	vector_for_each(event, subject->events)
-		table_for_each(branch, &(*event)->branches)
-			if (subject_holds(subject, branch->key.target) &&
-			    !add_branch(&reading, branch))
-				return &error_no_memory;
+	vector_for_each(branch, &subject->portion->branches)
+		if (subject_holds(subject, (*branch)->key.target) && !add_branch(&reading, *branch))
+			return &error_no_memory;
 	if (reading.code->failed)
 		return &error_no_memory;
 	account_for_branch_stacks(subject, account);

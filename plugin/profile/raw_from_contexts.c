@@ -225,13 +225,11 @@ static void account_for_unwinding(const struct subject *subject, struct account 
 	u64 stacks = 0, unwound = 0, frameless = 0;
 
 	vector_for_each(event, subject->events) {
-		table_for_each(share, &(*event)->shares) {
-			if (!subject_holds(subject, place_of(share->key.object, 0)))
-				continue;
-			accumulate(&stacks, share->branch_stacks);
-			accumulate(&unwound, share->unwound);
-			accumulate(&frameless, share->frameless);
-		}
+		struct object_share share = subject_share(subject, *event);
+
+		accumulate(&stacks, share.branch_stacks);
+		accumulate(&unwound, share.unwound);
+		accumulate(&frameless, share.frameless);
 	}
 	account_drop(account, frameless,
 		     "in a prologue or epilogue, where the call chain is not whole");
@@ -251,10 +249,9 @@ struct error *raw_contexts_from_samples(raw_contexts *contexts, const struct sub
 	if ((err = binary_code(subject->binary, &reading.code)) ||
 	    (policy && (err = binary_debug_info(subject->binary, &reading.info))))
 		return err;
-	vector_for_each(event, subject->events)
-		table_for_each(row, &(*event)->contexts)
-			if ((err = add_row(&reading, row)))
-				return err;
+	vector_for_each(row, &subject->portion->contexts)
+		if ((err = add_row(&reading, *row)))
+			return err;
 	account_for_unwinding(subject, account);
 	raw_contexts_seal(contexts);
 	return reading.code->failed ? &error_no_memory : NULL;

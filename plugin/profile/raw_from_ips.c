@@ -2,26 +2,24 @@
 #include <profgen/raw_profile.h>
 
 struct error *raw_profile_from_ips(struct raw_profile *raw, const struct subject *subject,
-				   const hit_vector *hits, u64 weight, struct account *account)
+				   u64 weight, struct account *account)
 {
-	u64 elsewhere = 0, external = 0;
+	u64 external = 0;
 	struct code *code;
 	struct error *err = binary_code_or_bytes(subject->binary, &code);
 
 	if (err)
 		return err;
-	vector_for_each(hit, hits) {
+	vector_for_each(hit, &subject->portion->hits) {
 		u64 address = subject_address(subject, hit->ip);
 
-		if (!subject_holds(subject, hit->ip))
-			elsewhere += hit->samples;
-		else if (!code_at(code, address))
+		if (!code_at(code, address))
 			external += hit->samples;
 		else if (!raw_table_add(&raw->ranges, address, address,
 					saturating_multiply(hit->samples, weight)))
 			return &error_no_memory;
 	}
-	account_drop(account, elsewhere, "in other objects");
+	account_drop(account, subject->portion->hits_elsewhere, "in other objects");
 	account_drop(account, external, "in the PLT, or not at the start of an instruction");
 	raw_profile_seal(raw);
 	return code->failed ? &error_no_memory : NULL;

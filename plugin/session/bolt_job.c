@@ -19,12 +19,12 @@ struct error *bolt_job_build(struct job *job, struct counts *counts, struct cata
 	struct error *err;
 
 	if ((err = job_choose_evidence(job, &by_branches)) ||
-	    (err = job_choose_object(job, catalog, by_branches)))
+	    (err = job_find_subject(job, counts, catalog, by_branches)))
 		return err;
 	if (by_branches)
 		err = bolt_profile_from_branches(profile, &job->subject, &job->account);
-	else if (!(err = job_find_hits(job, counts, catalog)))
-		err = bolt_profile_from_ips(profile, &job->subject, &job->hits, &job->account);
+	else
+		err = bolt_profile_from_ips(profile, &job->subject, &job->account);
 	if (err)
 		return err;
 

@@ -20,24 +20,20 @@ unsigned int compiler_job_needs(const struct request *request, const struct even
 	       (context_job_wants(request, event) ? NEED_CONTEXTS : 0);
 }
 
-static struct error *raw_from_hits(struct job *job, struct counts *counts, struct catalog *catalog)
+static struct error *raw_from_hits(struct job *job)
 {
 	const struct request *request = job->request;
 	enum event_kind kind = skid_plan_for(&request->skid, job->events.items[0]).kind;
 	u64 weight = request->sample_period ?: 1;
-	struct error *err = job_find_hits(job, counts, catalog);
 
-	if (err)
-		return err;
 	if (!job->estimated)
-		return raw_profile_from_ips(&job->models.raw, &job->subject, &job->hits, weight,
-					    &job->account);
+		return raw_profile_from_ips(&job->models.raw, &job->subject, weight, &job->account);
 	if (kind == KIND_BRANCH_MISS || kind == KIND_EXACT)
 		message_warning(
 			"%s does not tell how often code runs; to see where it occurs, use --leading-ip-only",
 			job->events.items[0]->name);
-	return estimate_raw_profile(&job->models.raw, &job->subject, &job->hits, kind == KIND_TIME,
-				    weight, &job->account);
+	return estimate_raw_profile(&job->models.raw, &job->subject, kind == KIND_TIME, weight,
+				    &job->account);
 }
 
 static struct error *raw_from_samples(struct job *job, struct counts *counts,
@@ -48,14 +44,13 @@ static struct error *raw_from_samples(struct job *job, struct counts *counts,
 	struct error *err;
 
 	if ((err = job_choose_evidence(job, &by_branches)) ||
-
-	    (err = job_choose_object(job, catalog, by_branches)))
+	    (err = job_find_subject(job, counts, catalog, by_branches)))
 		return err;
 	job->estimated = !by_branches && !request->symbolizer.leading_ip_only;
 	if (by_branches)
 		return raw_profile_from_branches(&job->models.raw, &job->subject,
 						 request->sample_period, &job->account);
-	return raw_from_hits(job, counts, catalog);
+	return raw_from_hits(job);
 }
 
 static u64 raw_base(const struct job *job)

@@ -7,9 +7,22 @@
 
 #define HOT_PERCENT 1
 
-static const char *name_of(const struct counts *counts, u64 number)
+/* The hot objects of one file name. */
+struct namesakes {
+	struct {
+		const char *name; /* pooled */
+	} key;
+	size_t count, met;
+};
+
+typedef TABLE(struct namesakes) namesake_table;
+
+static struct namesakes *namesakes_of(namesake_table *table, struct counts *counts, u64 object)
 {
-	return path_name(object_path(&counts->objects.items[number]));
+	const char *name = path_name(object_path(&counts->objects.items[object]));
+	struct namesakes wanted = { .key.name = string_pool_add(&counts->strings, name) };
+
+	return wanted.key.name ? table_get(table, &wanted.key) : NULL;
 }
 
 /* perf's names for the kernel's code are in brackets, which a shell would expand. */
@@ -23,31 +36,25 @@ static char *stem_of(const struct object *object)
 }
 
 /* Objects of one name are told apart by build ID, or else by their rank. */
-static char *output_path(const struct job *job, const u64_vector *hot)
+static char *output_path(const struct job *job, const struct namesakes *namesakes)
 {
 	const struct counts *counts = job->subject.counts;
 	const struct build_id *id = &counts->objects.items[job->object].key.build_id;
-	const char *folder = job->request->output_dir, *name = name_of(counts, job->object);
+	const char *folder = job->request->output_dir;
 	const char *suffix = job->format->suffix;
 	char *stem __free = stem_of(&counts->objects.items[job->object]);
-	size_t namesakes = 0, rank = 0;
 
 	if (!stem)
 		return NULL;
-	vector_for_each(other, hot) {
-		namesakes += !strcmp(name_of(counts, *other), name);
-		if (*other == job->object)
-			rank = namesakes;
-	}
-	if (namesakes == 1)
+	if (namesakes->count == 1)
 		return path_format("%s/%s%s", folder, stem, suffix);
 	return id->size ? path_format("%s/%s-%s%s", folder, stem, build_id_text(id).hex, suffix) :
-			  path_format("%s/%s-%zu%s", folder, stem, rank, suffix);
+			  path_format("%s/%s-%zu%s", folder, stem, namesakes->met, suffix);
 }
 
-static struct error *add_output(struct job *job, const u64_vector *hot)
+static struct error *add_output(struct job *job, const struct namesakes *namesakes)
 {
-	char *path __free = output_path(job, hot);
+	char *path __free = output_path(job, namesakes);
 
 	return path ? output_init(&job->output, path) : &error_no_memory;
 }
@@ -57,6 +64,7 @@ struct error *folder_build(struct job *model, struct counts *counts, struct cata
 {
 	double limit = model->request->view.report.percent_limit;
 	u64_vector hot __vector = {};
+	namesake_table names __table = {};
 	size_t before = jobs->count;
 	struct error *err;
 
@@ -66,13 +74,23 @@ struct error *folder_build(struct job *model, struct counts *counts, struct cata
 	    (err = object_list_hot(&model->subject, model->request->kernel, limit, &hot)))
 		return err;
 	vector_for_each(object, &hot) {
+		struct namesakes *namesakes = namesakes_of(&names, counts, *object);
+
+		if (!namesakes)
+			return &error_no_memory;
+		namesakes->count++;
+	}
+	vector_for_each(object, &hot) {
+		struct namesakes *namesakes = namesakes_of(&names, counts, *object);
 		struct job *job = job_add(jobs, model->request);
 
-		if (!job)
+		if (!job || !namesakes)
 			return &error_no_memory;
+		namesakes->met++;
+		job->folder = model;
 		job->object = *object;
 		if (!(err = job_build(job, counts, catalog))) {
-			if ((err = add_output(job, &hot)))
+			if ((err = add_output(job, namesakes)))
 				return err;
 			continue;
 		}

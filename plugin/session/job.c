@@ -73,7 +73,7 @@ void job_destroy(struct job *job)
 		rmdir(job->request->output_dir);
 	output_deinit(&job->output);
 	vector_deinit(&job->events);
-	vector_deinit(&job->hits);
+	portions_deinit(&job->portions);
 	vector_deinit(&job->subject.objects);
 	raw_profile_deinit(&job->models.raw);
 	raw_contexts_deinit(&job->models.contexts);
@@ -121,7 +121,7 @@ struct error *job_choose_events(struct job *job, const struct counts *counts)
 	return NULL;
 }
 
-struct error *job_choose_object(struct job *job, struct catalog *catalog, bool by_branches)
+static struct error *choose_object(struct job *job, struct catalog *catalog, bool by_branches)
 {
 	struct subject *subject = &job->subject;
 
@@ -131,6 +131,30 @@ struct error *job_choose_object(struct job *job, struct catalog *catalog, bool b
 	if (!vector_push(&subject->objects, (u64)job->object))
 		return &error_no_memory;
 	return catalog_require(catalog, subject->counts, job->object, NULL, &subject->binary);
+}
+
+static struct error *deal(struct job *job, struct counts *counts, struct catalog *catalog,
+			  bool by_branches, struct portions *portions)
+{
+	portions->only = job->folder ? NULL : &job->subject;
+	if (!by_branches)
+		return portions_deal_hits(portions, counts, &job->events, catalog,
+					  &job->request->skid);
+	return portions_deal_branches(portions, counts, &job->events) ? NULL : &error_no_memory;
+}
+
+struct error *job_find_subject(struct job *job, struct counts *counts, struct catalog *catalog,
+			       bool by_branches)
+{
+	struct portions *portions = &(job->folder ?: job)->portions;
+	struct error *err = choose_object(job, catalog, by_branches);
+
+	if (err ||
+	    (!portions->all.count && (err = deal(job, counts, catalog, by_branches, portions))))
+		return err;
+	job->subject.portion = &portions->all.items[job->object];
+	buffer_append(&job->account.lines, &portions->account.lines);
+	return NULL;
 }
 
 struct error *job_choose_evidence(const struct job *job, bool *by_branches)
@@ -152,17 +176,6 @@ struct error *job_choose_evidence(const struct job *job, bool *by_branches)
 			return error_failure(
 				"some of the chosen events have branch stacks and some do not; choose one kind, or use --leading-ip-only");
 	}
-	return NULL;
-}
-
-struct error *job_find_hits(struct job *job, struct counts *counts, struct catalog *catalog)
-{
-	struct error *err;
-
-	vector_for_each(event, &job->events)
-		if ((err = skid_correct(counts, *event, &(*event)->samples, catalog,
-					&job->request->skid, &job->hits, &job->account)))
-			return err;
 	return NULL;
 }
 
