@@ -34,6 +34,7 @@ __error __printf(2, 3) struct error *error_create(enum status status, const char
 /* Consumes @err, and puts "CONTEXT: " before its text. */
 __error __printf(2, 3) struct error *error_wrap(struct error *err, const char *format, ...);
 
+/* To drop error_no_memory still fails the run: see shortage.h. */
 void error_destroy(struct error *err);
 
 #endif

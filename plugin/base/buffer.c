@@ -5,6 +5,7 @@
 
 #include <profgen/buffer.h>
 #include <profgen/interrupt.h>
+#include <profgen/shortage.h>
 
 #define FLUSH_SIZE ((size_t)256 << 10)
 #define USUAL_LINE 128
@@ -32,8 +33,10 @@ static char *buffer_room(struct buffer *buffer, size_t size)
 {
 	if (buffer->has_sink && buffer->bytes.count >= FLUSH_SIZE)
 		buffer_flush(buffer);
-	if (!buffer->failure && !vector_reserve(&buffer->bytes, buffer->bytes.count + size + 1))
+	if (!buffer->failure && !vector_reserve(&buffer->bytes, buffer->bytes.count + size + 1)) {
 		buffer->failure = ENOMEM;
+		shortage_note();
+	}
 	return buffer->failure ? NULL : buffer->bytes.items + buffer->bytes.count;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <profgen/error.h>
+#include <profgen/shortage.h>
 
 struct error error_no_memory = { STATUS_FAILURE, "out of memory" };
 struct error error_interrupted = { STATUS_INTERRUPTED, "interrupted; nothing was written" };
@@ -56,6 +57,8 @@ struct error *error_wrap(struct error *err, const char *format, ...)
 
 void error_destroy(struct error *err)
 {
+	if (err == &error_no_memory)
+		shortage_note();
 	if (!err || error_is_static(err))
 		return;
 	free((char *)err->text);

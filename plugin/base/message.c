@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include <profgen/message.h>
+#include <profgen/shortage.h>
 
 static void message_print(const char *label, const char *text)
 {
@@ -51,9 +52,11 @@ int message_error(struct error *err)
 	if (!err)
 		return 0;
 
-	int status = err->status;
+	const struct error *cause =
+		shortage_seen() && err != &error_interrupted ? &error_no_memory : err;
+	int status = cause->status;
 
-	message_print("error: ", err->text);
+	message_print("error: ", cause->text);
 	error_destroy(err);
 	return status;
 }

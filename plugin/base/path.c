@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <profgen/path.h>
+#include <profgen/shortage.h>
 
 char *path_format(const char *format, ...)
 {
@@ -13,16 +14,18 @@ char *path_format(const char *format, ...)
 	va_start(arguments, format);
 	int length = vasprintf(&path, format, arguments);
 	va_end(arguments);
-	return length < 0 ? NULL : path;
+	if (length >= 0)
+		return path;
+	shortage_note();
+	return NULL;
 }
 
 char *path_directory(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 
-	if (!slash)
-		return strdup(".");
-	return strndup(path, slash == path ? 1 : slash - path);
+	return path_format("%.*s", slash && slash != path ? (int)(slash - path) : 1,
+			   slash ? path : ".");
 }
 
 const char *path_name(const char *path)

@@ -3,6 +3,7 @@
 
 #include <profgen/call_frames.h>
 #include <profgen/path.h>
+#include <profgen/shortage.h>
 
 #define X86_SP 7
 #define X86_RETURN 16
@@ -29,8 +30,10 @@ static void open_debug_frame(struct call_frames *frames, const struct elf_file *
 {
 	Elf_Scn *wanted = file ? elf_file_debug_section(file, "frame") : NULL;
 
-	if (!wanted || frames->debug_elf ||
-	    !(frames->debug_elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL)))
+	if (!wanted || frames->debug_elf)
+		return;
+	frames->debug_elf = shortage_watch(elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL));
+	if (!frames->debug_elf)
 		return;
 	/* libdw inflates all that it sees. */
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(frames->debug_elf, section));) {
@@ -42,7 +45,17 @@ static void open_debug_frame(struct call_frames *frames, const struct elf_file *
 		header.sh_type = SHT_NOBITS;
 		gelf_update_shdr(section, &header);
 	}
-	frames->debug_frame = dwarf_begin_elf(frames->debug_elf, DWARF_C_READ, NULL);
+	frames->debug_frame =
+		shortage_watch(dwarf_begin_elf(frames->debug_elf, DWARF_C_READ, NULL));
+	if (frames->debug_frame)
+		dwarf_new_oom_handler(frames->debug_frame, shortage_exit);
+}
+
+static Dwarf_Frame *frame_at(Dwarf_CFI *table, u64 address)
+{
+	Dwarf_Frame *frame;
+
+	return shortage_watch(!dwarf_cfi_addrframe(table, address, &frame)) ? frame : NULL;
 }
 
 /* The caller frees the result. */
@@ -51,17 +64,16 @@ static Dwarf_Frame *find_frame(struct call_frames *frames, const struct image *i
 	Dwarf_Frame *frame;
 
 	if (!frames->tried_eh_frame)
-		frames->eh_frame = dwarf_getcfi_elf(image->executable->elf);
+		frames->eh_frame = shortage_watch(dwarf_getcfi_elf(image->executable->elf));
 	frames->tried_eh_frame = true;
-	if (!dwarf_cfi_addrframe(frames->eh_frame, address, &frame))
+	if ((frame = frame_at(frames->eh_frame, address)))
 		return frame;
 	if (!frames->tried_debug_frame) {
 		open_debug_frame(frames, image->executable);
 		open_debug_frame(frames, image->debug_file);
 	}
 	frames->tried_debug_frame = true;
-	return dwarf_cfi_addrframe(dwarf_getcfi(frames->debug_frame), address, &frame) ? NULL :
-											 frame;
+	return frame_at(dwarf_getcfi(frames->debug_frame), address);
 }
 
 static bool fits_offset(u64 number)
@@ -104,14 +116,14 @@ static bool compile(Dwarf_Frame *frame, struct recipe_book *book, struct frame_r
 	int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal);
 
 	if (return_register < 0 || return_register >= FRAME_REGISTERS ||
-	    dwarf_frame_cfa(frame, &ops, &count) || !count)
+	    !shortage_watch(!dwarf_frame_cfa(frame, &ops, &count)) || !count)
 		return true;
 	if (!add_recipe(book, 0, ops, count, true))
 		return false;
 	rule->kind = is_signal ? RULE_SIGNAL : RULE_CALLED;
 	rule->return_register = return_register;
 	for (int number = 0; number < FRAME_REGISTERS; number++) {
-		if (dwarf_frame_register(frame, number, room, &ops, &count)) {
+		if (!shortage_watch(!dwarf_frame_register(frame, number, room, &ops, &count))) {
 			rule->kind = RULE_UNKNOWN;
 			break;
 		}

@@ -8,6 +8,7 @@
 
 #include <profgen/elf_file.h>
 #include <profgen/path.h>
+#include <profgen/shortage.h>
 
 static struct error *not_elf(const char *path)
 {
@@ -33,13 +34,13 @@ static struct error *elf_file_read(struct elf_file *file)
 
 	elf_version(EV_CURRENT);
 	if (S_ISREG(file->status.st_mode))
-		file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+		file->elf = shortage_watch(elf_begin(file->fd, ELF_C_READ_MMAP, NULL));
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return not_elf(file->path);
 	/* A module is relocated in place. */
 	if (file->header.e_type == ET_REL) {
 		elf_end(file->elf);
-		file->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+		file->elf = shortage_watch(elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL));
 		if (!file->elf)
 			return error_failure("cannot read %s: %s", file->path, elf_errmsg(-1));
 	}
@@ -48,9 +49,9 @@ static struct error *elf_file_read(struct elf_file *file)
 		return error_failure("%s is cut short; copy or build it again", file->path);
 
 	const void *bytes;
-	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &bytes);
+	ssize_t size = shortage_watch(max(dwelf_elf_gnu_build_id(file->elf, &bytes), (ssize_t)0));
 
-	if (size > 0)
+	if (size)
 		file->build_id = build_id_from(bytes, size);
 	return NULL;
 }
@@ -134,9 +135,14 @@ Elf_Scn *elf_file_debug_section(const struct elf_file *file, const char *name)
 	return elf_file_section(file, plain) ?: elf_file_section(file, packed);
 }
 
+Elf_Data *elf_section_data(Elf_Scn *section)
+{
+	return shortage_watch(elf_getdata(section, NULL));
+}
+
 struct cursor elf_file_contents(const struct elf_file *file, Elf_Scn *section)
 {
-	const Elf_Data *data = elf_getdata(section, NULL);
+	const Elf_Data *data = elf_section_data(section);
 	struct cursor contents = cursor_over(data ? data->d_buf : NULL, data ? data->d_size : 0);
 
 	contents.big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
@@ -145,7 +151,7 @@ struct cursor elf_file_contents(const struct elf_file *file, Elf_Scn *section)
 
 bool elf_file_is_program(const struct elf_file *file)
 {
-	Elf_Data *dynamic = elf_getdata(elf_file_section(file, ".dynamic"), NULL);
+	Elf_Data *dynamic = elf_section_data(elf_file_section(file, ".dynamic"));
 	GElf_Dyn entry;
 
 	for (int i = 0; gelf_getdyn(dynamic, i, &entry); i++)

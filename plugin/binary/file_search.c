@@ -8,6 +8,7 @@
 #include <profgen/file_search.h>
 #include <profgen/kernel_image.h>
 #include <profgen/path.h>
+#include <profgen/shortage.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 #define KERNEL_PLACES "{boot/vmlinux*,lib/modules/*/vmlinux,lib/modules/*/build/vmlinux}"
@@ -88,7 +89,7 @@ static void try_directories(struct search *search, const char *name,
 
 static char *real_directory(const struct elf_file *file)
 {
-	char *real __free = realpath(file->path, NULL);
+	char *real __free = shortage_watch(realpath(file->path, NULL));
 
 	return path_directory(real ?: file->path);
 }
@@ -108,7 +109,7 @@ static void try_pattern(struct search *search, const char *root, const char *pat
 	char *whole __free = path_format("%s/%s", root, pattern);
 	glob_t paths = {};
 
-	if (whole && !search->found && !glob(whole, GLOB_BRACE, NULL, &paths))
+	if (whole && !search->found && shortage_watch(!glob(whole, GLOB_BRACE, NULL, &paths)))
 		for (size_t i = 0; i < paths.gl_pathc; i++)
 			try_path(search, "%s", paths.gl_pathv[i]);
 	globfree(&paths);
@@ -198,7 +199,7 @@ struct elf_file *file_search_debug(const struct elf_file *executable,
 	if (elf_file_is_kernel(executable) && executable->build_id.size)
 		try_debug_pattern(&search, KERNEL_PLACES, debug_dirs);
 	if (elf_file_is_module(executable)) {
-		char *name __free = module_name(executable);
+		char *name __free = shortage_watch(module_name(executable));
 
 		try_module_tree(&search, name, debug_dirs);
 	}

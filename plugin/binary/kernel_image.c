@@ -45,7 +45,7 @@ static u64 symbol_value(const struct image *image, const char *name, u64 otherwi
 {
 	const struct elf_file *file = image->debug_file ?: image->executable;
 	Elf_Scn *section = elf_file_section(file, ".symtab");
-	Elf_Data *data = elf_getdata(section, NULL);
+	Elf_Data *data = elf_section_data(section);
 	GElf_Shdr header;
 	GElf_Sym entry;
 

@@ -138,9 +138,9 @@ static void store(u8 *field, const struct relocation_kind *kind, u64 value)
 static struct error *relocate_section(struct elf_file *file, Elf_Scn *list, const GElf_Shdr *header,
 				      const GElf_Shdr *target)
 {
-	Elf_Data *entries = elf_getdata(list, NULL);
-	Elf_Data *symbols = elf_getdata(elf_getscn(file->elf, header->sh_link), NULL);
-	Elf_Data *data = elf_getdata(elf_getscn(file->elf, header->sh_info), NULL);
+	Elf_Data *entries = elf_section_data(list);
+	Elf_Data *symbols = elf_section_data(elf_getscn(file->elf, header->sh_link));
+	Elf_Data *data = elf_section_data(elf_getscn(file->elf, header->sh_info));
 	GElf_Rela entry;
 	GElf_Sym symbol;
 

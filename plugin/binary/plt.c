@@ -33,7 +33,7 @@ static const char *resolver_name(const struct image *image, u64 address)
 static bool read_slots(struct plt *plt, const struct image *image, const char *section_name)
 {
 	const struct elf_file *file = image->executable;
-	Elf_Data *relocations = elf_getdata(elf_file_section(file, section_name), NULL);
+	Elf_Data *relocations = elf_section_data(elf_file_section(file, section_name));
 	Elf_Scn *symbols = elf_file_section(file, ".dynsym");
 	GElf_Shdr header;
 	GElf_Rela relocation;
@@ -46,7 +46,7 @@ static bool read_slots(struct plt *plt, const struct image *image, const char *s
 
 		if (!index)
 			slot.name = resolver_name(image, relocation.r_addend);
-		else if (gelf_getsym(elf_getdata(symbols, NULL), index, &symbol))
+		else if (gelf_getsym(elf_section_data(symbols), index, &symbol))
 			slot.name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
 		if (slot.name && !vector_push(&plt->slots, slot))
 			return false;

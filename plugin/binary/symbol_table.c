@@ -38,7 +38,7 @@ static bool add_symbol(struct symbol_table *table, int machine, struct symbol sy
 static struct error *read_symbols(struct symbol_table *table, const struct elf_file *file,
 				  Elf_Scn *section)
 {
-	Elf_Data *data = elf_getdata(section, NULL);
+	Elf_Data *data = elf_section_data(section);
 	GElf_Shdr header, home;
 	GElf_Sym entry;
 

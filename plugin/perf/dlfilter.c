@@ -76,7 +76,8 @@ static void at_perf_exit(int perf_status, void *data)
 {
 	struct plugin *plugin = data;
 
-	if (getpid() != plugin->pid)
+	/* libdw can call exit() in the thread that loads debug info. */
+	if (gettid() != plugin->pid)
 		return;
 
 	int status = message_error(conclude(plugin, perf_status));

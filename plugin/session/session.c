@@ -10,6 +10,7 @@
 #include <profgen/message.h>
 #include <profgen/recording.h>
 #include <profgen/session.h>
+#include <profgen/shortage.h>
 
 static struct error *read_tracing_data(struct session *session)
 {
@@ -252,7 +253,7 @@ static struct error *write_outputs(struct session *session, bool files)
 		    (err = output_close(&job->output)))
 			return err;
 	}
-	return interrupt_seen() ? &error_interrupted : NULL;
+	return interrupt_seen() ? &error_interrupted : shortage_seen() ? &error_no_memory : NULL;
 }
 
 static struct error *publish(struct session *session)
@@ -300,6 +301,8 @@ struct error *session_finish(struct session *session)
 
 	if ((err = build(session)))
 		return err;
+	if (shortage_seen())
+		return &error_no_memory;
 	interrupt_catch();
 	/* Files come first: they can be taken back, and what went down a pipe cannot. */
 	if ((err = write_outputs(session, true)) || (err = write_outputs(session, false)) ||

@@ -4,6 +4,7 @@
 #include <profgen/fingerprint.h>
 #include <profgen/kernel_image.h>
 #include <profgen/path.h>
+#include <profgen/shortage.h>
 
 static const struct build_id any_build;
 
@@ -40,7 +41,7 @@ static enum likeness path_likeness(const char *recorded, const char *path, const
 static bool could_be_kernel_code(const struct object *object, const char *path)
 {
 	if (object->kind == OBJECT_MODULE) {
-		char *name __free = kernel_module_name(path);
+		char *name __free = shortage_watch(kernel_module_name(path));
 
 		return name && !strcmp(name, object_path(object));
 	}
@@ -69,7 +70,7 @@ enum likeness object_likeness(const struct object *object, const char *path,
 	if (build_id_equal(&object->key.build_id, build_id))
 		return SAME_BUILD;
 	if (object->kind == OBJECT_FILE) {
-		char *real __free = realpath(path, NULL);
+		char *real __free = shortage_watch(realpath(path, NULL));
 
 		vector_for_each(recorded, &object->paths)
 			best = max(best, path_likeness(*recorded, path, real ?: path));

@@ -8,6 +8,7 @@
 #include <profgen/file_search.h>
 #include <profgen/module_loader.h>
 #include <profgen/path.h>
+#include <profgen/shortage.h>
 
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
@@ -34,7 +35,7 @@ static bool is_needed(const char *name)
 static struct error *inflate_section(struct dwarf_file *dwarf, Elf_Scn *section, size_t size)
 {
 	size_t skip = gelf_fsize(dwarf->file->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	Elf_Data *data = elf_getdata(section, NULL);
+	Elf_Data *data = elf_section_data(section);
 
 	if (!data || data->d_size < skip || size / MAX_INFLATION > data->d_size)
 		return error_failure("it is corrupt");
@@ -125,6 +126,7 @@ static struct error *open_dwarf(struct dwarf_file *dwarf)
 	dwarf->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (!dwarf->dwarf)
 		return dwarf_file_error(dwarf);
+	dwarf_new_oom_handler(dwarf->dwarf, shortage_exit);
 	if (!units_fit(debug_section(file, "info")))
 		return error_failure(
 			"the debug info of %s is cut short or corrupt; copy or build it again",
@@ -208,6 +210,8 @@ void dwarf_file_deinit(struct dwarf_file *dwarf)
 
 struct error *dwarf_file_error(const struct dwarf_file *dwarf)
 {
+	if (errno == ENOMEM)
+		return &error_no_memory;
 	return error_failure(
 		"cannot read the debug info of %s: %s; if it is damaged, copy or build it again",
 		dwarf->file->path, dwarf_errmsg(-1));

@@ -3,6 +3,7 @@
 
 #include <profgen/function_index.h>
 #include <profgen/path.h>
+#include <profgen/shortage.h>
 
 struct scan {
 	struct function_index *index;
@@ -132,6 +133,10 @@ static struct error *scan_units(struct scan *scan)
 		struct unit unit = { .die = die };
 		Dwarf_Attribute attribute;
 
+		if (root == &split && split.addr)
+			dwarf_new_oom_handler(dwarf_cu_getdwarf(split.cu), shortage_exit);
+		else if (root == &split && errno == ENOMEM)
+			return &error_no_memory;
 		if (root->addr)
 			unit.producer =
 				dwarf_formstring(dwarf_attr(root, DW_AT_producer, &attribute));
