@@ -92,8 +92,9 @@ struct error *tracing_data_parse(struct tracing_data *tracing, struct cursor in)
 
 	tep_set_loglevel(TEP_LOG_NONE);
 	tracing->formats = parser.formats;
+	errno = 0; /* regcomp() can claim success though an allocation failed */
 	if (!parser.formats || regcomp(&parser.heading, HEADING, REG_EXTENDED) ||
-	    regcomp(&parser.field, FIELD, REG_EXTENDED | REG_NOSUB))
+	    regcomp(&parser.field, FIELD, REG_EXTENDED | REG_NOSUB) || errno == ENOMEM)
 		return &error_no_memory;
 	if (!magic || memcmp(magic, MAGIC, strlen(MAGIC)))
 		cursor_fail(&in);

@@ -8,11 +8,12 @@
 #include <profgen/host.h>
 #include <profgen/path.h>
 #include <profgen/recording.h>
+#include <profgen/shortage.h>
 
 /* perf opens its input after all that it inherited, but may be reading standard input. */
 static int find_recording(char *name, size_t size)
 {
-	DIR *files = opendir("/proc/self/fd");
+	DIR *files = shortage_watch(opendir("/proc/self/fd"));
 	int found = -1;
 
 	for (struct dirent *entry; files && (entry = readdir(files));) {
