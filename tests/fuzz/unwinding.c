@@ -7,6 +7,15 @@
 #define LOAD_ADDRESS 0x10000
 #define AARCH64_ONLY 0xff000000 /* bits of the mask */
 
+/* libdw sizes a table by any register number that it reads. Let that fail; ours still may not. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*): the sanitizer's name */
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+
+const char *__asan_default_options(void)
+{
+	return "allocator_may_return_null=1:max_allocation_size_mb=32";
+}
+
 static void resolve(void *context, u64 address, struct mapping *mapping)
 {
 	const struct elf_file *file = context;
