@@ -67,6 +67,14 @@ class Product:
             added["UBSAN_OPTIONS"] = "print_stacktrace=1"
         return os.environ | added
 
+    def preloading(self, library: Argument, leaks: bool = True) -> dict[str, str]:
+        """The `env` that puts `library` before all others, even the sanitizer's."""
+        asan = f":verify_asan_link_order=0:detect_leaks={leaks:d}"
+        return {
+            "LD_PRELOAD": f"{os.fspath(library)} {self.build.preload or ''}",
+            "ASAN_OPTIONS": self.environment.get("ASAN_OPTIONS", "") + asan,
+        }
+
     def start(self, *command: Argument, env: dict | None = None, **options) -> subprocess.Popen:
         """Starts any command that leads to the product. Hand the process to finish()."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

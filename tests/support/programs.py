@@ -31,6 +31,10 @@ class Builder:
             self._built[command, name] = self._build(command, name)
         return self._built[command, name]
 
+    def tool(self, name: str) -> Binary:
+        """A library of tests/tools, to be preloaded."""
+        return self(f"gcc -O2 -D_GNU_SOURCE {LIBRARY} ../tools/{name}.c", f"lib{name}.so")
+
     def _build(self, command: str, name: str) -> Binary:
         folder = self._folder / str(len(list(self._folder.iterdir())))
         folder.mkdir()
