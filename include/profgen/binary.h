@@ -3,17 +3,10 @@
 #ifndef PROFGEN_BINARY_H
 #define PROFGEN_BINARY_H
 
-#include <pthread.h>
-
 #include <profgen/call_frames.h>
 #include <profgen/code.h>
 #include <profgen/debug_info.h>
-
-enum load_state {
-	NOT_LOADED,
-	LOADING,
-	LOADED
-};
+#include <profgen/task.h>
 
 struct binary {
 	struct image image;
@@ -21,11 +14,12 @@ struct binary {
 	struct call_frames call_frames;
 
 	/* The rest is private. */
-	enum load_state code_state, debug_state;
+	bool code_loaded, debug_loaded;
 	struct error *code_error, *debug_error;
 	struct code code;
 	struct debug_info debug_info;
-	pthread_t loader;
+	struct task loader; /* while it runs, it owns all to do with the debug info */
+	u64_vector expected;
 };
 
 /* Takes over @executable. @debug_path may be NULL. @debug_dirs must outlive the binary. */
@@ -35,6 +29,9 @@ void binary_destroy(struct binary *binary);
 
 /* Starts to read the debug info on another core, so that it is ready when the samples end. */
 void binary_preload(struct binary *binary);
+
+/* Has another core get ready to locate @addresses, whose contents it may take. */
+void binary_expect(struct binary *binary, u64_vector *addresses);
 
 /* The results belong to the binary. A failure is given again on each call. */
 __must_check struct error *binary_code(struct binary *binary, struct code **code);

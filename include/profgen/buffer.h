@@ -22,6 +22,7 @@ struct buffer {
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_add_string(struct buffer *buffer, const char *text);
+void buffer_add_decimal(struct buffer *buffer, u64 value);
 void buffer_add_repeated(struct buffer *buffer, char byte, size_t count);
 __printf(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
 __printf(2, 0) void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments);

@@ -6,6 +6,7 @@
 #ifndef PROFGEN_COLLECTOR_H
 #define PROFGEN_COLLECTOR_H
 
+#include <profgen/branch_tally.h>
 #include <profgen/catalog.h>
 #include <profgen/context_walker.h>
 #include <profgen/selector.h>
@@ -53,6 +54,7 @@ struct collector {
 	struct stack_walker walker;
 	const char *command; /* the last one, pooled */
 	branch_vector ends;
+	struct branch_tally tally;
 	struct context_walker contexts;
 };
 
@@ -72,5 +74,8 @@ __must_check struct error *collector_see(struct collector *collector, const char
 
 /* Counts the sample that collector_see() was last told of. */
 __must_check struct error *collector_add(struct collector *collector, const struct sample *sample);
+
+/* Completes the counts, after the last sample. */
+__must_check struct error *collector_finish(struct collector *collector);
 
 #endif

@@ -9,7 +9,7 @@
 #include <profgen/scope_map.h>
 
 struct unit_lines {
-	bool loaded;
+	bool loaded, expected;
 	struct line_table table;
 };
 
@@ -37,6 +37,12 @@ void debug_info_deinit(struct debug_info *info);
 
 __must_check struct error *debug_info_locate(struct debug_info *info, u64 address,
 					     struct position *position);
+
+/*
+ * Reads what locating @addresses will need, the units in parallel. It only saves time: a failure
+ * is left for debug_info_locate() to meet again.
+ */
+void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses);
 
 /* The canonical name of the function of @range, pooled; NULL when memory runs out. */
 const char *debug_info_name(struct debug_info *info, const struct function_range *range);

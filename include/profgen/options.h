@@ -11,6 +11,7 @@ struct options {
 	const char *input;
 	string_vector perf_arguments; /* as perf script spells them */
 	string_vector debug_dirs;
+	u64 threads; /* 0: not given */
 	struct {
 		string_vector files, weighted, lists;
 	} merge;

@@ -35,6 +35,7 @@ struct translator {
 	struct counts *counts;
 	const struct sample *sample;
 	u64 address_space;
+	u32 salt;	     /* spreads the address spaces over `pages` */
 	struct error *error; /* the first failure, which the owner takes; places are 0 after it */
 	struct kernel_map kernel;
 	TABLE(struct object_hint) hints;
@@ -50,9 +51,7 @@ const struct translated_page *translator_load_page(struct translator *translator
 
 static inline struct translated_page *translator_slot(struct translator *translator, u64 page)
 {
-	return &translator->pages[(page + (page >> 12) * 97 +
-				   (u32)translator->address_space * 1031ULL) %
-				  TRANSLATOR_PAGES];
+	return &translator->pages[((page ^ page >> 12) + translator->salt) % TRANSLATOR_PAGES];
 }
 
 /*

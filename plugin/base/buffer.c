@@ -55,6 +55,17 @@ void buffer_add_string(struct buffer *buffer, const char *text)
 	buffer_add(buffer, text, strlen(text));
 }
 
+/* Several times as fast as printf, for the formats that are mostly numbers. */
+void buffer_add_decimal(struct buffer *buffer, u64 value)
+{
+	char digits[20], *end = digits + sizeof(digits), *at = end;
+
+	do
+		*--at = (char)('0' + value % 10);
+	while (value /= 10);
+	buffer_add(buffer, at, end - at);
+}
+
 void buffer_add_repeated(struct buffer *buffer, char byte, size_t count)
 {
 	char *room = buffer_room(buffer, count);

@@ -18,6 +18,7 @@ void collector_init(struct collector *collector, struct counts *counts, struct c
 
 void collector_deinit(struct collector *collector)
 {
+	branch_tally_deinit(&collector->tally);
 	table_for_each(source, &collector->sources) {
 		vector_for_each(selector, &source->selectors)
 			selector_deinit(selector);
@@ -180,25 +181,22 @@ static struct error *count_object(struct collector *collector, const struct samp
 	if (collector->source->needs & NEED_BRANCH_DEPTH &&
 	    (err = measure_depth(collector, object, &depth)))
 		return err;
-	for (size_t i = first; i < sample->branch_count;) {
-		struct branch_key keys[TABLE_BATCH];
-		bool missed[TABLE_BATCH];
-		u32 rows[TABLE_BATCH];
-		size_t count = 0;
+	for (size_t i = first, entries = sample->branch_count; i < entries;) {
+		struct branch_group *group = branch_tally_group(&collector->tally, event);
+		u32 count = 0, missed = 0;
 
-		for (; i < sample->branch_count && count < TABLE_BATCH; i++) {
+		if (!group)
+			return &error_no_memory;
+		for (const struct perf_branch_entry *branches = sample->branches;
+		     i < entries && count < TABLE_BATCH; i++) {
 			if (place_object(ends[i].target) != object)
 				continue;
-			keys[count] = (struct branch_key){ ends[i].source, ends[i].target,
-							   run_after(ends, i), depth };
-			missed[count++] = sample->branches[i].mispred;
+			missed |= (u32)branches[i].mispred << count;
+			group->keys[count++] = (struct branch_key){ ends[i].source, ends[i].target,
+								    run_after(ends, i), depth };
 		}
-		if (!table_get_batch(&event->branches, keys, count, rows))
-			return &error_no_memory;
-		for (size_t j = 0; j < count; j++) {
-			event->branches.items[rows[j]].count++;
-			event->branches.items[rows[j]].mispredictions += missed[j];
-		}
+		group->count = count;
+		group->missed = missed;
 		*left -= count;
 	}
 	return NULL;
@@ -306,4 +304,9 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 	if (source->needs & NEED_BRANCHES && (err = count_branches(collector, sample)))
 		return err;
 	return take(collector->translator.error);
+}
+
+struct error *collector_finish(struct collector *collector)
+{
+	return branch_tally_finish(&collector->tally);
 }

@@ -105,6 +105,7 @@ place_t translator_begin(struct translator *translator, const struct sample *sam
 {
 	translator->sample = sample;
 	translator->address_space = sample->address_space;
+	translator->salt = sample->address_space * 1031;
 
 	place_t place = place_in(translator, sample->ip, &sample->ip_mapping);
 

@@ -6,10 +6,12 @@
 static void write_location(struct buffer *out, struct location location, size_t depth)
 {
 	buffer_add_repeated(out, ' ', depth);
-	if (location.discriminator)
-		buffer_printf(out, "%u.%u: ", location.offset, location.discriminator);
-	else
-		buffer_printf(out, "%u: ", location.offset);
+	buffer_add_decimal(out, location.offset);
+	if (location.discriminator) {
+		buffer_add_string(out, ".");
+		buffer_add_decimal(out, location.discriminator);
+	}
+	buffer_add_string(out, ": ");
 }
 
 /* LLVM's reader tells the kinds of line apart by how they start. */
@@ -18,7 +20,8 @@ static void write_name(struct buffer *out, const char *name, u64 count)
 	if (*name && strchr(" #![0123456789", *name))
 		buffer_printf(out, "\\x%02x", *name++);
 	buffer_add_printable(out, name);
-	buffer_printf(out, ":%" PRIu64, count);
+	buffer_add_string(out, ":");
+	buffer_add_decimal(out, count);
 }
 
 static void write_metadata(struct buffer *out, const char *name, u64 value, size_t depth)
@@ -32,7 +35,7 @@ static void write_body(struct buffer *out, const struct instance *instance, bool
 {
 	vector_for_each(line, &instance->lines) {
 		write_location(out, line->location, depth);
-		buffer_printf(out, "%" PRIu64, line->count);
+		buffer_add_decimal(out, line->count);
 		vector_for_each(target, &line->targets) {
 			buffer_add_string(out, " ");
 			write_name(out, target->name, target->count);

@@ -168,6 +168,9 @@ int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, vo
 				      perf_dlfilter_fns.attr(ctx), parts_of(sample), &wanted);
 	if (plugin->error)
 		return -ECANCELED;
+	/* perf has not touched the stack yet, and has work of its own to do first. */
+	for (u64 i = 0; wanted && sample->brstack && i < sample->brstack_nr; i += 2)
+		__builtin_prefetch(&sample->brstack[i]);
 	return wanted ? 0 : CONSUMED;
 }
 

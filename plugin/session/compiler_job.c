@@ -36,6 +36,23 @@ static struct error *raw_from_hits(struct job *job)
 				    &job->account);
 }
 
+/* The debug info can be read while the code is decoded. */
+static void expect_addresses(const struct job *job)
+{
+	const struct subject *subject = &job->subject;
+	u64_vector addresses __vector = {};
+
+	if (job->format->model != MODEL_SOURCE || context_job_by_probes(job))
+		return;
+	vector_for_each(branch, &subject->portion->branches)
+		if (!vector_push(&addresses, subject_address(subject, (*branch)->key.target)))
+			return;
+	vector_for_each(hit, &subject->portion->hits)
+		if (!vector_push(&addresses, subject_address(subject, hit->ip)))
+			return;
+	binary_expect(subject->binary, &addresses);
+}
+
 static struct error *raw_from_samples(struct job *job, struct counts *counts,
 				      struct catalog *catalog)
 {
@@ -46,6 +63,7 @@ static struct error *raw_from_samples(struct job *job, struct counts *counts,
 	if ((err = job_choose_evidence(job, &by_branches)) ||
 	    (err = job_find_subject(job, counts, catalog, by_branches)))
 		return err;
+	expect_addresses(job);
 	job->estimated = !by_branches && !request->symbolizer.leading_ip_only;
 	if (by_branches)
 		return raw_profile_from_branches(&job->models.raw, &job->subject,

@@ -3,6 +3,7 @@
 #include <profgen/option_value.h>
 #include <profgen/path.h>
 #include <profgen/spelling.h>
+#include <profgen/task.h>
 
 /* Each profile keeps its model until all are written. */
 #define MAX_REQUESTS 1000
@@ -209,6 +210,8 @@ static struct error *parse(struct options *options, int argc, char *const *argv,
 		err = parse_option(&parser);
 	if (err || options->help || options->version || (err = finish_request(&parser)))
 		return err;
+	if (options->threads > MAX_THREADS)
+		return error_usage("--num-threads takes at most %d", MAX_THREADS);
 	if (!merging && (options->merge.weighted.count || options->merge.lists.count))
 		return error_usage("--weighted-input and --input-files are for perf profgen merge");
 	if (!options_need_recording(options) && (options->input || options->perf_arguments.count))

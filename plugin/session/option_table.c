@@ -31,6 +31,8 @@ const struct option_spec option_table[] = {
 	{ "force", NULL, NULL, "read a recording that another user owns", PERF(OPTION_PERF_FLAG) },
 	{ "debug-dir", NULL, "DIR", "also look here for debug files; may be repeated",
 	  RUN(OPTION_LIST, debug_dirs) },
+	{ "num-threads", NULL, "N", "threads to work on (default: one for each CPU, up to 4)",
+	  RUN(OPTION_COUNT, threads) },
 
 	HEADING("Input for merge, beside its FILEs"),
 	{ "weighted-input", NULL, "N,FILE", "count this file N times; may be repeated",

@@ -115,6 +115,7 @@ struct error *session_init(struct session *session, const struct options *option
 		.standard_output = STDOUT_FILENO,
 		.header_fd = -1,
 	};
+	tasks_limit(options->threads);
 	collector_init(&session->collector, &session->counts, &session->catalog, plan_source,
 		       session);
 	session->collector.translator.kernel.header_fd = &session->header_fd;
@@ -293,7 +294,7 @@ static void print_account(struct job *job)
 
 struct error *session_finish(struct session *session)
 {
-	struct error *err = counts_sort(&session->counts);
+	struct error *err = collector_finish(&session->collector) ?: counts_sort(&session->counts);
 
 	if (err)
 		return err;

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <signal.h>
-
 #include <profgen/binary.h>
 #include <profgen/image_loader.h>
 
@@ -28,8 +26,8 @@ void binary_destroy(struct binary *binary)
 {
 	if (!binary)
 		return;
-	if (binary->debug_state == LOADING)
-		pthread_join(binary->loader, NULL);
+	task_wait(&binary->loader);
+	vector_deinit(&binary->expected);
 	error_destroy(binary->debug_error);
 	error_destroy(binary->code_error);
 	debug_info_deinit(&binary->debug_info);
@@ -39,26 +37,33 @@ void binary_destroy(struct binary *binary)
 	free(binary);
 }
 
-static void *load_debug_info(void *argument)
+static void load_debug_info(void *argument)
 {
 	struct binary *binary = argument;
 
-	binary->debug_error =
-		debug_info_init(&binary->debug_info, &binary->image, binary->debug_dirs);
-	return NULL;
+	if (!binary->debug_loaded)
+		binary->debug_error =
+			debug_info_init(&binary->debug_info, &binary->image, binary->debug_dirs);
+	binary->debug_loaded = true;
+	if (!binary->debug_error && binary->expected.count)
+		debug_info_read_ahead(&binary->debug_info, &binary->expected);
+	vector_deinit(&binary->expected);
 }
 
 void binary_preload(struct binary *binary)
 {
-	sigset_t all, before;
+	binary_expect(binary, &(u64_vector){});
+}
 
-	/* Signals must reach the thread that can act on them. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	if (binary->debug_state == NOT_LOADED &&
-	    !pthread_create(&binary->loader, NULL, load_debug_info, binary))
-		binary->debug_state = LOADING;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+void binary_expect(struct binary *binary, u64_vector *addresses)
+{
+	if (task_is_busy(&binary->loader))
+		return;
+	task_wait(&binary->loader);
+	vector_deinit(&binary->expected);
+	binary->expected = *addresses;
+	*addresses = (u64_vector){};
+	task_start(&binary->loader, load_debug_info, binary);
 }
 
 static struct error *repeat(struct error *err)
@@ -68,9 +73,9 @@ static struct error *repeat(struct error *err)
 
 struct error *binary_code_or_bytes(struct binary *binary, struct code **code)
 {
-	if (binary->code_state == NOT_LOADED)
+	if (!binary->code_loaded)
 		binary->code_error = code_init(&binary->code, &binary->image);
-	binary->code_state = LOADED;
+	binary->code_loaded = true;
 	*code = &binary->code;
 	return repeat(binary->code_error);
 }
@@ -82,11 +87,8 @@ struct error *binary_code(struct binary *binary, struct code **code)
 
 struct error *binary_debug_info(struct binary *binary, struct debug_info **info)
 {
-	if (binary->debug_state == LOADING)
-		pthread_join(binary->loader, NULL);
-	else if (binary->debug_state == NOT_LOADED)
-		load_debug_info(binary);
-	binary->debug_state = LOADED;
+	task_wait(&binary->loader);
+	load_debug_info(binary);
 	*info = &binary->debug_info;
 	return repeat(binary->debug_error);
 }

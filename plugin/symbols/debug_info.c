@@ -4,6 +4,7 @@
 
 #include <profgen/debug_info.h>
 #include <profgen/path.h>
+#include <profgen/task.h>
 
 struct error *debug_info_init(struct debug_info *info, const struct image *image,
 			      const string_vector *debug_dirs)
@@ -65,24 +66,97 @@ static struct error *check_not_lost(struct debug_info *info, u64 address)
 		path, name, unit_string(unit, DW_AT_comp_dir) ?: "the build folder");
 }
 
-static struct error *load_lines(struct debug_info *info, u32 index)
+/* All that a line table needs from libdw, which only one thread may call. */
+struct line_source {
+	struct unit_lines *lines; /* NULL if there is nothing to read */
+	u64 offset;
+	const char *folder;
+};
+
+static struct line_source find_lines(struct debug_info *info, u32 index)
 {
 	struct unit *unit = &info->index.units.items[index];
-	struct unit_lines *lines = &info->lines[index];
 
-	if (lines->loaded || !dwarf_hasattr(&unit->die, DW_AT_stmt_list))
+	if (info->lines[index].loaded || !dwarf_hasattr(&unit->die, DW_AT_stmt_list))
+		return (struct line_source){};
+	return (struct line_source){ &info->lines[index], die_number(&unit->die, DW_AT_stmt_list),
+				     unit_string(unit, DW_AT_comp_dir) ?: "" };
+}
+
+static struct error *load_lines(const struct debug_info *info, struct line_source source)
+{
+	if (!source.lines)
 		return NULL;
 
-	struct error *err = line_table_init(&lines->table, &info->dwarf.lines,
-					    die_number(&unit->die, DW_AT_stmt_list),
-					    unit_string(unit, DW_AT_comp_dir) ?: "", info->image);
+	struct error *err = line_table_init(&source.lines->table, &info->dwarf.lines, source.offset,
+					    source.folder, info->image);
 
 	if (err) {
-		line_table_deinit(&lines->table);
+		line_table_deinit(&source.lines->table);
 		return error_wrap(err, "%s", info->dwarf.file->path);
 	}
-	lines->loaded = true;
+	source.lines->loaded = true;
 	return NULL;
+}
+
+static struct scope_map *scopes_of(struct debug_info *info, const struct function_range *range)
+{
+	return &info->scopes[range - info->index.ranges.items];
+}
+
+static struct error *load_scopes(struct debug_info *info, const struct function_range *range)
+{
+	struct scope_map *scopes = scopes_of(info, range);
+
+	if (scopes->cells.count)
+		return NULL;
+
+	struct error *err =
+		scope_map_init(scopes, range, &info->dwarf, &info->strings, &info->arena);
+
+	if (err)
+		scope_map_deinit(scopes);
+	return err;
+}
+
+struct read_ahead {
+	struct debug_info *info;
+	VECTOR(const struct function_range *) ranges;
+	VECTOR(struct line_source) units;
+};
+
+/* Part 0 is all the inlined calls, as they come from libdw. Each line table is one more. */
+static void read_part(void *argument, size_t part)
+{
+	const struct read_ahead *ahead = argument;
+
+	if (part)
+		error_destroy(load_lines(ahead->info, ahead->units.items[part - 1]));
+	else
+		vector_for_each(range, &ahead->ranges)
+			error_destroy(load_scopes(ahead->info, *range));
+}
+
+void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses)
+{
+	struct read_ahead ahead = { .info = info };
+	const struct function_range *last = NULL;
+
+	vector_for_each(address, addresses) {
+		const struct function_range *range = function_index_find(&info->index, *address);
+
+		if (!range || range == last)
+			continue;
+		last = range;
+		if (!vector_push(&ahead.ranges, range) ||
+		    (!info->lines[range->unit].expected &&
+		     !vector_push(&ahead.units, find_lines(info, range->unit))))
+			break;
+		info->lines[range->unit].expected = true;
+	}
+	tasks_for_each(1 + ahead.units.count, read_part, &ahead);
+	vector_deinit(&ahead.ranges);
+	vector_deinit(&ahead.units);
 }
 
 struct error *debug_info_locate(struct debug_info *info, u64 address, struct position *position)
@@ -94,20 +168,14 @@ struct error *debug_info_locate(struct debug_info *info, u64 address, struct pos
 	if (!range)
 		return check_not_lost(info, address);
 
-	struct scope_map *scopes = &info->scopes[range - info->index.ranges.items];
-
-	if (!scopes->cells.count &&
-	    (err = scope_map_init(scopes, range, &info->dwarf, &info->strings, &info->arena))) {
-		scope_map_deinit(scopes);
-		return err;
-	}
-	if ((err = load_lines(info, range->unit)))
+	if ((err = load_scopes(info, range)) ||
+	    (err = load_lines(info, find_lines(info, range->unit))))
 		return err;
 
 	const struct line_row *row = line_table_find(&info->lines[range->unit].table, address);
 
 	*position = (struct position){
-		.scope = scope_map_find(scopes, address),
+		.scope = scope_map_find(scopes_of(info, range), address),
 		.line = row ? row->line : 0,
 		.discriminator = row ? row->discriminator : 0,
 		.unit = range->unit,

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sched.h>
+#include <signal.h>
+
+#include <profgen/task.h>
+
+/* More would gain little, and their stacks count against ulimit -d. */
+#define DEFAULT_THREADS 4
+
+static int spare_threads;
+
+void tasks_limit(unsigned int threads)
+{
+	cpu_set_t cpus;
+
+	/* That call fails where there are more CPUs than a set holds. */
+	if (!threads && !sched_getaffinity(0, sizeof(cpus), &cpus))
+		threads = min(CPU_COUNT(&cpus), DEFAULT_THREADS);
+	spare_threads = (int)(threads ?: DEFAULT_THREADS) - 1;
+}
+
+static int add_spare_threads(int change)
+{
+	return __atomic_add_fetch(&spare_threads, change, __ATOMIC_RELAXED);
+}
+
+static void *run_task(void *argument)
+{
+	struct task *task = argument;
+
+	task->run(task->argument);
+	add_spare_threads(1);
+	__atomic_store_n(&task->finished, true, __ATOMIC_RELAXED);
+	return NULL;
+}
+
+bool task_start(struct task *task, task_function *run, void *argument)
+{
+	sigset_t all, before;
+
+	*task = (struct task){ .run = run, .argument = argument };
+	if (add_spare_threads(-1) >= 0) {
+		/* Signals must reach the thread that can act on them. */
+		sigfillset(&all);
+		pthread_sigmask(SIG_SETMASK, &all, &before);
+		task->started = !pthread_create(&task->thread, NULL, run_task, task);
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+	}
+	if (!task->started)
+		add_spare_threads(1);
+	return task->started;
+}
+
+bool task_is_busy(const struct task *task)
+{
+	return task->started && !__atomic_load_n(&task->finished, __ATOMIC_RELAXED);
+}
+
+void task_wait(struct task *task)
+{
+	if (task->started)
+		pthread_join(task->thread, NULL);
+	task->started = false;
+}
+
+struct queue {
+	size_t count, next;
+	void (*run)(void *argument, size_t index);
+	void *argument;
+};
+
+static void work_off(void *argument)
+{
+	struct queue *queue = argument;
+
+	for (size_t i; (i = __atomic_fetch_add(&queue->next, 1, __ATOMIC_RELAXED)) < queue->count;)
+		queue->run(queue->argument, i);
+}
+
+void tasks_for_each(size_t count, void (*run)(void *argument, size_t index), void *argument)
+{
+	struct queue queue = { count, 0, run, argument };
+	struct task helpers[MAX_THREADS];
+	size_t started = 0;
+
+	while (started + 1 < min(count, ARRAY_SIZE(helpers)) &&
+	       task_start(&helpers[started], work_off, &queue))
+		started++;
+	work_off(&queue);
+	while (started--)
+		task_wait(&helpers[started]);
+}
