@@ -133,6 +133,9 @@ check-gcc: all
 check-perf: all unit
 	scripts/check-perf $(O) $(LINUX_SOURCE)
 
+check-allocations: all
+	ALLOCATIONS=all $(PYTEST) --build=$(O) -s tests/test_out_of_memory.py
+
 fuzz: all
 	$(MAKE) O=$(O)/fuzz CC=$(FUZZ_CC) $(FUZZERS:%=$(O)/fuzz/fuzzers/%) \
 		SANITIZE='-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
@@ -146,7 +149,8 @@ clean:
 	$(if $(filter build build/%,$(O)),rm -rf $(O),rm -f $(PRODUCTS) $(UNIT_TESTS) $(O)/listing \
 		$(O)/flamegraph_script.[co] $(O)/plugin/*/*.[od] $(O)/tests/*/*.[od])
 
-.PHONY: all install uninstall dist deb rpm unit sanitized check check-gcc check-perf fuzz bench clean
+.PHONY: all install uninstall dist deb rpm unit sanitized check check-gcc check-perf \
+	check-allocations fuzz bench clean
 .DELETE_ON_ERROR:
 
 -include $(wildcard $(O)/plugin/*/*.d $(O)/tests/*/*.d)
