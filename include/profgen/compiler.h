@@ -42,7 +42,16 @@ typedef int64_t s64;
 		max_a > max_b ? max_a : max_b; \
 	})
 
-/* Negative, zero or positive; chain them with ?: to sort by several keys. */
+/* `a ?: b ?: ...` for three to six values, in a form that clang-format lays out well. */
+#define first_of(...) \
+	seventh(__VA_ARGS__, first_of_6, first_of_5, first_of_4, first_of_3, )(__VA_ARGS__)
+#define seventh(a, b, c, d, e, f, g, ...) g
+#define first_of_3(a, b, c) ((a) ?: (b) ?: (c))
+#define first_of_4(a, ...) ((a) ?: first_of_3(__VA_ARGS__))
+#define first_of_5(a, ...) ((a) ?: first_of_4(__VA_ARGS__))
+#define first_of_6(a, ...) ((a) ?: first_of_5(__VA_ARGS__))
+
+/* Negative, zero or positive; give several to first_of() to sort by several keys. */
 #define compare(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Gives up ownership: yields the pointer and leaves NULL behind. */

@@ -201,9 +201,8 @@ static int loose_end_order(const void *left, const void *right)
 {
 	const struct loose_end *a = left, *b = right;
 
-	return compare(a->function, b->function)	   ?:
-		       compare(a->is_target, b->is_target) ?:
-							     compare(a->block, b->block);
+	return first_of(compare(a->function, b->function), compare(a->is_target, b->is_target),
+			compare(a->block, b->block));
 }
 
 /* Gives every jump and every target an edge, and pairs them all if the jumps are few. */

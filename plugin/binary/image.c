@@ -78,10 +78,10 @@ static bool names_code(const struct symbol *symbol)
 
 static bool is_better_alias(const struct symbol *a, const struct symbol *b)
 {
-	return (compare(!!a->size, !!b->size)					    ?:
-			compare(a->binding != STB_WEAK, b->binding != STB_WEAK)	    ?:
-			compare(a->binding == STB_GLOBAL, b->binding == STB_GLOBAL) ?:
-			compare(strspn(b->name, "_"), strspn(a->name, "_"))	    ?:
+	return first_of(compare(!!a->size, !!b->size),
+			compare(a->binding != STB_WEAK, b->binding != STB_WEAK),
+			compare(a->binding == STB_GLOBAL, b->binding == STB_GLOBAL),
+			compare(strspn(b->name, "_"), strspn(a->name, "_")),
 			compare(strlen(a->name), strlen(b->name))) >= 0;
 }
 

@@ -153,9 +153,9 @@ static struct error *parse_term(struct parser *parser)
 		err = error_usage("--filter nests more than %d parentheses, which is the limit",
 				  MAX_NESTING);
 	} else {
-		err = parse_chain(parser, OR)	  ?:
-			      accept(parser, ")") ? NULL :
-						    expected(parser, "')'");
+		err = parse_chain(parser, OR);
+		if (!err && !accept(parser, ")"))
+			err = expected(parser, "')'");
 		parser->nesting--;
 	}
 	return err || !negated ? err : emit(parser, (struct filter_step){ .operation = NOT });

@@ -27,11 +27,11 @@ static int object_order(const void *left, const void *right)
 {
 	const struct object *a = left, *b = right;
 
-	return compare(!!a->kind, !!b->kind)						   ?:
-		       memcmp(&a->key.build_id, &b->key.build_id, sizeof(a->key.build_id)) ?:
-		       text_order(a->key.path, b->key.path)				   ?:
-		       compare(a->key.fingerprint, b->key.fingerprint)			   ?:
-		       compare(a->key.window, b->key.window);
+	return first_of(compare(!!a->kind, !!b->kind),
+			memcmp(&a->key.build_id, &b->key.build_id, sizeof(a->key.build_id)),
+			text_order(a->key.path, b->key.path),
+			compare(a->key.fingerprint, b->key.fingerprint),
+			compare(a->key.window, b->key.window));
 }
 
 static bool sort_objects(struct counts *counts, struct renumbering *numbers)
@@ -61,10 +61,8 @@ static int node_order(const void *left, const void *right)
 {
 	const struct tree_node *a = left, *b = right;
 
-	return compare(a->parent, b->parent)	     ?:
-		       compare(a->first, b->first)   ?:
-		       compare(a->second, b->second) ?:
-						       compare(a->flag, b->flag);
+	return first_of(compare(a->parent, b->parent), compare(a->first, b->first),
+			compare(a->second, b->second), compare(a->flag, b->flag));
 }
 
 /*
@@ -146,31 +144,25 @@ static int sample_order(const void *left, const void *right)
 {
 	const struct sample_key *a = left, *b = right;
 
-	return compare(a->ip, b->ip)		     ?:
-		       compare(a->path, b->path)     ?:
-		       compare(a->exact, b->exact)   ?:
-		       compare(a->caller, b->caller) ?:
-						       text_order(a->command, b->command);
+	return first_of(compare(a->ip, b->ip), compare(a->path, b->path),
+			compare(a->exact, b->exact), compare(a->caller, b->caller),
+			text_order(a->command, b->command));
 }
 
 static int branch_order(const void *left, const void *right)
 {
 	const struct branch_key *a = left, *b = right;
 
-	return compare(a->target, b->target)	     ?:
-		       compare(a->source, b->source) ?:
-		       compare(a->run, b->run)	     ?:
-						       compare(a->depth, b->depth);
+	return first_of(compare(a->target, b->target), compare(a->source, b->source),
+			compare(a->run, b->run), compare(a->depth, b->depth));
 }
 
 static int context_order(const void *left, const void *right)
 {
 	const struct context_key *a = left, *b = right;
 
-	return compare(a->caller, b->caller)	     ?:
-		       compare(a->source, b->source) ?:
-		       compare(a->target, b->target) ?:
-						       compare(a->run, b->run);
+	return first_of(compare(a->caller, b->caller), compare(a->source, b->source),
+			compare(a->target, b->target), compare(a->run, b->run));
 }
 
 static void sort_samples(sample_table *samples, const struct renumbering *numbers)
@@ -200,7 +192,6 @@ static void sort_event(struct event *event, const struct renumbering *numbers)
 		row->key.caller = numbers->frames[row->key.caller];
 	}
 	table_sort(&event->shares, u64_order);
-
 	table_sort(&event->branches, branch_order);
 	table_sort(&event->contexts, context_order);
 }

@@ -100,9 +100,8 @@ static struct error *add_file(struct session *session, const char *name, u64 wei
 		return error_failure("cannot read %s: %m", name);
 
 	struct counts term __cleanup(counts_deinit);
-	struct error *err = counts_init(&term)			?:
-				    counts_file_read(fd, &term) ?:
-				    counts_add(&session->counts, &term, &how);
+	struct error *err = first_of(counts_init(&term), counts_file_read(fd, &term),
+				     counts_add(&session->counts, &term, &how));
 
 	return err ? error_wrap(err, "%s", standard ? "standard input" : name) :
 		     check_needs(session);

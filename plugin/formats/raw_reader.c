@@ -209,10 +209,10 @@ struct error *raw_text_read(const char *path, struct models *models)
 	if (!(reader.file = fopen(path, "re")))
 		return error_failure("cannot read %s: %m", path);
 
-	struct error *err = next_line(&reader)			   ?:
-				    reader.at && *reader.at == '[' ? read_contexts(&reader) :
-								     read_flat(&reader);
+	struct error *err = next_line(&reader);
 
+	if (!err)
+		err = reader.at && *reader.at == '[' ? read_contexts(&reader) : read_flat(&reader);
 	fclose(reader.file);
 	raw_profile_seal(&models->raw);
 	raw_contexts_seal(&models->contexts);

@@ -110,10 +110,8 @@ static int arrival_order(const void *left, const void *right)
 {
 	const struct arrival *a = left, *b = right;
 
-	return compare(a->to, b->to)		     ?:
-		       compare(b->chance, a->chance) ?:
-		       compare(a->from, b->from)     ?:
-						       compare(a->fell_through, b->fell_through);
+	return first_of(compare(a->to, b->to), compare(b->chance, a->chance),
+			compare(a->from, b->from), compare(a->fell_through, b->fell_through));
 }
 
 struct error *backtrack_init(struct backtrack *backtrack, enum backtrack_mode mode,
@@ -231,10 +229,8 @@ static int position_order(const void *left, const void *right)
 {
 	const struct trace *a = left, *b = right;
 
-	return compare(a->block, b->block)	       ?:
-		       compare(a->index, b->index)     ?:
-		       compare(a->resumes, b->resumes) ?:
-							 compare(a->fell_through, b->fell_through);
+	return first_of(compare(a->block, b->block), compare(a->index, b->index),
+			compare(a->resumes, b->resumes), compare(a->fell_through, b->fell_through));
 }
 
 static int chance_order(const void *left, const void *right)

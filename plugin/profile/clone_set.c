@@ -106,9 +106,8 @@ static int family_order(const void *left, const void *right)
 {
 	const struct family *a = left, *b = right;
 
-	return strcmp(a->origin.name, b->origin.name)		       ?:
-		       compare(b->instance->total, a->instance->total) ?:
-									 origin_order(a, b);
+	return first_of(strcmp(a->origin.name, b->origin.name),
+			compare(b->instance->total, a->instance->total), origin_order(a, b));
 }
 
 static bool gather_families(struct merger *merger, struct clone_set *set, u32 copy_bits)

@@ -46,10 +46,8 @@ static u64 size_of(const struct preinliner *preinliner, const struct context *co
 
 static bool comes_later(const struct candidate *a, const struct candidate *b)
 {
-	return (compare(!a->size, !b->size)	    ?:
-			compare(a->calls, b->calls) ?:
-			compare(b->size, a->size)   ?:
-			compare(a->context->guid, b->context->guid)) < 0;
+	return first_of(compare(!a->size, !b->size), compare(a->calls, b->calls),
+			compare(b->size, a->size), compare(a->context->guid, b->context->guid)) < 0;
 }
 
 static void sift_up(struct candidate *heap, size_t hole, struct candidate candidate)

@@ -156,10 +156,8 @@ static int row_order(const void *left, const void *right)
 {
 	const struct report_row *a = left, *b = right;
 
-	return compare(b->total, a->total)		      ?:
-		       compare(b->self, a->self)	      ?:
-		       strcmp(a->key.command, b->key.command) ?:
-								compare(a->site, b->site);
+	return first_of(compare(b->total, a->total), compare(b->self, a->self),
+			strcmp(a->key.command, b->key.command), compare(a->site, b->site));
 }
 
 struct error *report_model_init(struct report_model *report, const struct call_graph *graph,

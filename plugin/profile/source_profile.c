@@ -294,10 +294,8 @@ static int function_order(const void *left, const void *right)
 	const struct instance *a = *(struct instance *const *)left,
 			      *b = *(struct instance *const *)right;
 
-	return compare(b->total, a->total)			    ?:
-		       context_path_order(&a->context, &b->context) ?:
-		       strcmp(a->name, b->name)			    ?:
-		       strcmp(a->file ?: "", b->file ?: "");
+	return first_of(compare(b->total, a->total), context_path_order(&a->context, &b->context),
+			strcmp(a->name, b->name), strcmp(a->file ?: "", b->file ?: ""));
 }
 
 void source_profile_sort(struct source_profile *profile)

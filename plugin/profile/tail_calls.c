@@ -27,9 +27,8 @@ static int call_order(const void *left, const void *right)
 {
 	const struct sampled_call_key *a = left, *b = right;
 
-	return compare(a->origin, b->origin)	       ?:
-		       compare(a->address, b->address) ?:
-							 compare(a->callee, b->callee);
+	return first_of(compare(a->origin, b->origin), compare(a->address, b->address),
+			compare(a->callee, b->callee));
 }
 
 bool tail_calls_init(struct tail_calls *tails, const raw_contexts *contexts, struct code *code,

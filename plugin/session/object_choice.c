@@ -33,10 +33,10 @@ static int candidate_order(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
-	return compare(b->hits, a->hits)				      ?:
-		       strcmp(object_path(a->object), object_path(b->object)) ?:
-		       memcmp(&a->object->key.build_id, &b->object->key.build_id,
-			      sizeof(struct build_id));
+	return first_of(compare(b->hits, a->hits),
+			strcmp(object_path(a->object), object_path(b->object)),
+			memcmp(&a->object->key.build_id, &b->object->key.build_id,
+			       sizeof(struct build_id)));
 }
 
 static bool census_take(struct census *census, const struct subject *subject, bool by_branches)

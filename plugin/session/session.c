@@ -111,7 +111,6 @@ struct error *session_init(struct session *session, const struct options *option
 	*session = (struct session){
 		.options = options,
 		.catalog.debug_dirs = &options->debug_dirs,
-
 		.standard_output = STDOUT_FILENO,
 		.header_fd = -1,
 	};
@@ -299,7 +298,6 @@ struct error *session_finish(struct session *session)
 	if (err)
 		return err;
 	catalog_forget_numbers(&session->catalog);
-
 	if ((err = build(session)))
 		return err;
 	if (shortage_seen())

@@ -148,9 +148,10 @@ static struct elf_file *open_object(const struct catalog *catalog, const struct 
 	vector_for_each(path, &object->paths)
 		if (!file && (*path)[0] == '/' && !has_other_code(object, *path))
 			file = elf_file_try(*path, &object->key.build_id);
-	return file  ?:
-		       file_search_executable(&object->key.build_id, path_name(object_path(object)),
-					      catalog->debug_dirs);
+	if (file)
+		return file;
+	return file_search_executable(&object->key.build_id, path_name(object_path(object)),
+				      catalog->debug_dirs);
 }
 
 static struct error *search(struct catalog *catalog, const struct object *object,

@@ -52,9 +52,8 @@ static struct error *check_not_lost(struct debug_info *info, u64 address)
 
 	struct unit *unit = &info->index.units.items[lost->unit];
 	const char *path = info->dwarf.file->path;
-	const char *name = unit_string(unit, DW_AT_dwo_name)		 ?:
-				   unit_string(unit, DW_AT_GNU_dwo_name) ?:
-									   "a .dwo file";
+	const char *name = first_of(unit_string(unit, DW_AT_dwo_name),
+				    unit_string(unit, DW_AT_GNU_dwo_name), "a .dwo file");
 	char *package __free = path_format("%s.dwp", path);
 
 	if (package && !access(package, F_OK))
