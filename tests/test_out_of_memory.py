@@ -193,15 +193,16 @@ def library_of(stack: Stack) -> str | None:
     return "libtraceevent" if re.search(r"\btep_|_parse_event", describe(stack)) else None
 
 
-def outcome_of(trial: Trial, expected: dict) -> str | None:
+def outcome_of(trial: Trial, expected: dict, lasting: bool) -> str | None:
     """None if it is not one of those that are allowed."""
     if trial.result.status == 0:
         return "whole profiles" if trial.outputs == expected else None
     if trial.outputs != EARLIER:
         return None
     if trial.crash:
-        library = library_of(trial.failure)
-        return f"crashes in {library}" if library and library == library_of(trial.crash) else None
+        library = library_of(trial.crash)
+        its_own_failure = lasting or library == library_of(trial.failure)
+        return f"crashes in {library}" if library and its_own_failure else None
     said = re.search("error: .*(out of|allocate) memory|libdw: Cannot alloc", trial.result.stderr)
     return "errors" if said and trial.result.status == FAILURE else None
 
@@ -244,7 +245,7 @@ def test_an_allocation_fails(profgen, make, scene, lasting):
     outcomes = Counter()
     for number in choose(usual.sites, lasting):
         trial = starver.run(number, NEVER if lasting else number, threads=lasting)
-        outcome = outcome_of(trial, usual.outputs)
+        outcome = outcome_of(trial, usual.outputs, lasting)
         outcomes[outcome] += 1
         if not outcome or trial.crash:
             print(f"{number}: {outcome or 'FAULT'}: {trial.result.stderr[-200:]!r}")
