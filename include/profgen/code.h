@@ -21,6 +21,10 @@ struct code_span {
 	u64 start, end;
 	struct instruction *items; /* NULL until decoded */
 	size_t count;
+	struct {
+		u64 *items;
+		size_t count;
+	} barriers; /* the addresses that code_run_limit() stops at */
 };
 
 /* The code of one function, by address. */

@@ -93,6 +93,28 @@ bool code_decode(const struct code *code, u64 address, struct instruction *insn)
 	return code->decode(section->bytes + offset, section->size - offset, insn);
 }
 
+/* llvm-profgen lets a range run through an indirect jump or a trap, and so do we. */
+static bool is_barrier(const struct instruction *insn)
+{
+	return instruction_is_call(insn) || insn->kind == INSN_JUMP || insn->kind == INSN_RETURN;
+}
+
+static bool list_barriers(struct code *code, struct code_span *span)
+{
+	size_t most = 0;
+
+	vector_for_each(insn, &code->scratch)
+		most += is_barrier(insn);
+	span->barriers.items = arena_allocate(&code->arena, most * sizeof(u64));
+	span->barriers.count = 0;
+	if (!span->barriers.items)
+		return false;
+	vector_for_each(insn, &code->scratch)
+		if (is_barrier(insn) && !kernel_image_patches(code->image, insn->address))
+			span->barriers.items[span->barriers.count++] = insn->address;
+	return true;
+}
+
 static bool decode_span(struct code *code, struct code_span *span)
 {
 	struct instruction insn;
@@ -101,6 +123,9 @@ static bool decode_span(struct code *code, struct code_span *span)
 	for (u64 at = span->start; at < span->end; at += insn.size)
 		if (code_decode(code, at, &insn) && !vector_push(&code->scratch, insn))
 			return false;
+
+	if (!list_barriers(code, span))
+		return false;
 
 	size_t size = code->scratch.count * sizeof(*span->items);
 
@@ -177,16 +202,14 @@ const struct instruction *code_previous(struct code *code, const struct instruct
 	return span && span->count ? &span->items[span->count - 1] : NULL;
 }
 
-/* llvm-profgen lets a range run through an indirect jump or a trap, and so do we. */
-static bool is_barrier(const struct instruction *insn)
-{
-	return instruction_is_call(insn) || insn->kind == INSN_JUMP || insn->kind == INSN_RETURN;
-}
-
 u64 code_run_limit(struct code *code, u64 start, u64 end)
 {
-	code_for_each(insn, code, start, end)
-		if (is_barrier(insn) && !kernel_image_patches(code->image, insn->address))
-			return insn->address;
+	for (const struct code_span *span; start < end && (span = span_from(code, start, end));
+	     start = span->end) {
+		size_t index = vector_bisect(&span->barriers, address, *address < start);
+
+		if (index < span->barriers.count)
+			return min(span->barriers.items[index], end);
+	}
 	return end;
 }
