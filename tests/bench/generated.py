@@ -116,7 +116,10 @@ class Generated:
             direct = callee == (caller + 1) % shape.functions
             outer, inner = self._functions[caller], self._functions[callee]
             callers.append(outer.returns[direct])
-            branches += [(outer.calls[direct], inner.entry), inner.jumps[number % shape.blocks]]
+            branches += [(outer.calls[direct], inner.entry), inner.jumps[0]]
+        if shape.blocks > 1:
+            first = number % shape.blocks
+            branches = inner.jumps[first : first + 2 * BRANCHING_FRAMES]
         ip = base + branches[-1][1]
         tail = words(len(path) + 1, CONTEXT_USER, ip, *(base + at for at in reversed(callers)))
         if lbr:

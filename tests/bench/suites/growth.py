@@ -36,10 +36,9 @@ VIEWS = ["report", "flamegraph", "callgrind", "pprof"]
 
 
 def jobs(bench: Bench, data: Generated) -> Iterator[Job]:
-    each_object = ["--output-dir=profiles", "--percent-limit=0"]
     where: list[str | Path] = ["--binary", data.objects[0], "-o", "profile"]
     if data.shape.objects > 1:
-        where = [*each_object]
+        where = ["--output-dir=profiles", "--percent-limit=0"]
     for label, (branches, options) in PROFILES.items():
         yield bench.profgen(
             label, "-i", data.branches if branches else data.plain, *options, *where
