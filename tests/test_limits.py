@@ -220,6 +220,18 @@ def test_the_deepest_stack_that_a_sample_holds(profgen, make):
     assert "leaf:" in profgen.text(thread.program.binary)
 
 
+def test_folded_stacks_may_be_larger_than_memory(profgen):
+    name = "x" * 10_000
+    thread = start(compiled("gcc -shared", f"void {name}(void) {{}}\n"))
+    entry = thread.program.address(name)
+    for depth in range(200):
+        thread.sample(entry, callers=[entry + 1] * depth)
+    thread.recording.write()
+    profgen.succeeds("-o", "out.folded")
+    assert Path("out.folded").stat().st_size > 1.4 * MEMORY_CAP
+    Path("out.folded").unlink()
+
+
 def chained_counts(frames: int, turns: int) -> str:
     """A counts file of one sample, with so many callers and so many branches before it."""
     code = place(1, 0x1000)
