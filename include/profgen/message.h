@@ -14,6 +14,9 @@ __printf(1, 2) void message_warning(const char *format, ...);
 /* Prints and destroys @err, and returns the exit status for it: 0 for NULL. */
 int message_error(struct error *err);
 
+/* Ends the process with an error. For libdw, which cannot go on after most failed allocations. */
+__attribute__((noreturn)) void message_exit_no_memory(void);
+
 static inline double percent(u64 part, u64 whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;

@@ -24,7 +24,4 @@ bool shortage_seen(void);
 		_result;                         \
 	})
 
-/* Ends the process with an error. For libdw, which cannot go on after most failed allocations. */
-__attribute__((noreturn)) void shortage_exit(void);
-
 #endif

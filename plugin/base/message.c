@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
+#include <unistd.h>
 
 #include <profgen/message.h>
 #include <profgen/shortage.h>
@@ -59,4 +60,10 @@ int message_error(struct error *err)
 	message_print("error: ", cause->text);
 	error_destroy(err);
 	return status;
+}
+
+void message_exit_no_memory(void)
+{
+	/* Not exit(), whose handlers would free what another thread is using. */
+	_exit(message_error(&error_no_memory));
 }

@@ -2,6 +2,7 @@
 #include <dwarf.h>
 
 #include <profgen/call_frames.h>
+#include <profgen/message.h>
 #include <profgen/path.h>
 #include <profgen/shortage.h>
 
@@ -48,7 +49,7 @@ static void open_debug_frame(struct call_frames *frames, const struct elf_file *
 	frames->debug_frame =
 		shortage_watch(dwarf_begin_elf(frames->debug_elf, DWARF_C_READ, NULL));
 	if (frames->debug_frame)
-		dwarf_new_oom_handler(frames->debug_frame, shortage_exit);
+		dwarf_new_oom_handler(frames->debug_frame, message_exit_no_memory);
 }
 
 static Dwarf_Frame *frame_at(Dwarf_CFI *table, u64 address)

@@ -193,7 +193,6 @@ static struct error *choose_compiler(struct job *job)
 			"%s was built by GCC %u, and we know the formats of GCC %d to %d; choose one with --gcc-version",
 			path, version, OLDEST_GCC, NEWEST_GCC);
 	job->models.gcc_version = version;
-	buffer_printf(&job->description, "for GCC %u, ", version);
 	if (version >= 16)
 		account_note(
 			&job->account,
@@ -272,6 +271,8 @@ struct error *compiler_job_build(struct job *job, struct counts *counts, struct 
 		      models->contexts.count		       ? "context-sensitive" :
 								 "execution",
 		      binary_path(job->subject.binary));
+	if (models->gcc_version)
+		buffer_printf(&job->description, "for GCC %u, ", models->gcc_version);
 	if (job->request->format->model == MODEL_RAW) {
 		buffer_printf(&job->description, "%zu range%s", models->raw.ranges.count,
 			      plural(models->raw.ranges.count));

@@ -6,9 +6,9 @@
 
 #include <profgen/dwarf_file.h>
 #include <profgen/file_search.h>
+#include <profgen/message.h>
 #include <profgen/module_loader.h>
 #include <profgen/path.h>
-#include <profgen/shortage.h>
 
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
@@ -126,7 +126,7 @@ static struct error *open_dwarf(struct dwarf_file *dwarf)
 	dwarf->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (!dwarf->dwarf)
 		return dwarf_file_error(dwarf);
-	dwarf_new_oom_handler(dwarf->dwarf, shortage_exit);
+	dwarf_new_oom_handler(dwarf->dwarf, message_exit_no_memory);
 	if (!units_fit(debug_section(file, "info")))
 		return error_failure(
 			"the debug info of %s is cut short or corrupt; copy or build it again",

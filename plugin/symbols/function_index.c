@@ -2,8 +2,8 @@
 #include <dwarf.h>
 
 #include <profgen/function_index.h>
+#include <profgen/message.h>
 #include <profgen/path.h>
-#include <profgen/shortage.h>
 
 struct scan {
 	struct function_index *index;
@@ -134,7 +134,7 @@ static struct error *scan_units(struct scan *scan)
 		Dwarf_Attribute attribute;
 
 		if (root == &split && split.addr)
-			dwarf_new_oom_handler(dwarf_cu_getdwarf(split.cu), shortage_exit);
+			dwarf_new_oom_handler(dwarf_cu_getdwarf(split.cu), message_exit_no_memory);
 		else if (root == &split && errno == ENOMEM)
 			return &error_no_memory;
 		if (root->addr)
