@@ -2,6 +2,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 #include <libdeflate.h>
 
 #include <profgen/dwarf_file.h>

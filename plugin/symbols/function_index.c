@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
+#include <errno.h>
 
 #include <profgen/function_index.h>
 #include <profgen/message.h>
