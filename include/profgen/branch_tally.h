@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Adds branches to the tables of their events on another thread, as that is half the work of a
+ * Adds branch stacks to the tables of their events on another thread, as that is half the work of a
  * sample. Nothing else may touch those tables until branch_tally_finish(). A zeroed one is ready.
  */
 #ifndef PROFGEN_BRANCH_TALLY_H
@@ -9,25 +9,36 @@
 #include <profgen/counts.h>
 #include <profgen/task.h>
 
-struct branch_group {
-	struct event *event;
-	u32 count;
-	u32 missed; /* a bit for each key */
-	struct branch_key keys[TABLE_BATCH];
+struct branch_ends {
+	place_t source, target;
 };
 
-typedef VECTOR(struct branch_group) branch_groups;
+typedef VECTOR(struct branch_ends) branch_vector;
+
+/* One branch stack, of which only the entries that lead into `object` count. */
+struct waiting_stack {
+	struct event *event;
+	u32 object, depth; /* see struct branch_key */
+	size_t entries;
+};
+
+struct branch_lot {
+	VECTOR(struct waiting_stack) stacks;
+	branch_vector ends; /* of one stack after another, each newest first */
+	VECTOR(bool) missed;
+};
 
 struct branch_tally {
-	branch_groups filling;
+	struct branch_lot filling;
 	/* These belong to the task while it runs. */
-	branch_groups full;
+	struct branch_lot full;
 	bool failed;
 	struct task task;
 };
 
-/* An empty group for the caller to fill at once; NULL when memory runs out. */
-struct branch_group *branch_tally_group(struct branch_tally *tally, struct event *event);
+/* @ends and @missed have a value for each entry. */
+__must_check struct error *branch_tally_add(struct branch_tally *tally, struct waiting_stack stack,
+					    const struct branch_ends *ends, const bool *missed);
 
 __must_check struct error *branch_tally_finish(struct branch_tally *tally);
 void branch_tally_deinit(struct branch_tally *tally);

@@ -54,6 +54,7 @@ struct collector {
 	struct stack_walker walker;
 	const char *command; /* the last one, pooled */
 	branch_vector ends;
+	VECTOR(bool) missed; /* only its room is used: a flag for each of `ends` */
 	struct branch_tally tally;
 	struct context_walker contexts;
 };

@@ -7,15 +7,10 @@
 #ifndef PROFGEN_CONTEXT_WALKER_H
 #define PROFGEN_CONTEXT_WALKER_H
 
+#include <profgen/branch_tally.h>
 #include <profgen/code.h>
 #include <profgen/counts.h>
 #include <profgen/unwinder.h>
-
-struct branch_ends {
-	place_t source, target;
-};
-
-typedef VECTOR(struct branch_ends) branch_vector;
 
 /* What the walk needs to know of an instruction. */
 struct code_point {

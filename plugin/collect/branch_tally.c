@@ -2,18 +2,55 @@
 #include <profgen/branch_tally.h>
 
 /* Enough work to be worth a thread. */
-#define GROUPS_AT_ONCE 1024
+#define ENTRIES_AT_ONCE 65536
 
-static bool count_group(const struct branch_group *group)
+/*
+ * The run after entry @index ends at the source of the next newer one. As in llvm-profgen, entries
+ * that do not touch the object, such as those of an interrupt, are passed over.
+ */
+static u32 run_after(const struct branch_ends *ends, size_t index)
 {
-	struct event *event = group->event;
-	u32 rows[TABLE_BATCH];
+	place_t source = ends[index].source, target = ends[index].target;
 
-	if (!table_get_batch(&event->branches, group->keys, group->count, rows))
-		return false;
-	for (size_t i = 0; i < group->count; i++) {
-		event->branches.items[rows[i]].count++;
-		event->branches.items[rows[i]].mispredictions += group->missed >> i & 1;
+	while (index--) {
+		place_t next = ends[index].source;
+
+		if (likely(next - target < RUN_REPEATED &&
+			   place_object(next) == place_object(target)))
+			return next - target;
+		if (place_object(next) == place_object(target))
+			return next == source && ends[index].target == target ? RUN_REPEATED :
+										RUN_BROKEN;
+		if (place_object(ends[index].target) == place_object(target))
+			break;
+	}
+	return RUN_UNKNOWN;
+}
+
+static bool count_stack(struct waiting_stack stack, const struct branch_ends *ends,
+			const bool *missed)
+{
+	struct event *event = stack.event;
+
+	for (size_t i = 0; i < stack.entries;) {
+		struct branch_key keys[TABLE_BATCH];
+		bool misses[TABLE_BATCH];
+		u32 rows[TABLE_BATCH];
+		size_t count = 0;
+
+		for (; i < stack.entries && count < TABLE_BATCH; i++) {
+			if (place_object(ends[i].target) != stack.object)
+				continue;
+			keys[count] = (struct branch_key){ ends[i].source, ends[i].target,
+							   run_after(ends, i), stack.depth };
+			misses[count++] = missed[i];
+		}
+		if (!table_get_batch(&event->branches, keys, count, rows))
+			return false;
+		for (size_t j = 0; j < count; j++) {
+			event->branches.items[rows[j]].count++;
+			event->branches.items[rows[j]].mispredictions += misses[j];
+		}
 	}
 	return true;
 }
@@ -21,41 +58,50 @@ static bool count_group(const struct branch_group *group)
 static void count_full(void *argument)
 {
 	struct branch_tally *tally = argument;
-	const branch_groups full = tally->full;
+	/* A copy, as the other thread keeps writing beside it. */
+	const struct branch_lot lot = tally->full;
+	size_t first = 0;
 
-	vector_for_each(group, &full)
-		if (!count_group(group))
+	vector_for_each(stack, &lot.stacks) {
+		if (!count_stack(*stack, &lot.ends.items[first], &lot.missed.items[first]))
 			tally->failed = true;
+		first += stack->entries;
+	}
 }
 
 /* False if memory ran out for an earlier lot. */
 static bool swap(struct branch_tally *tally)
 {
-	branch_groups counted = tally->full;
+	struct branch_lot counted = tally->full;
 
 	task_wait(&tally->task);
+	counted.stacks.count = counted.ends.count = counted.missed.count = 0;
 	tally->full = tally->filling;
 	tally->filling = counted;
-	tally->filling.count = 0;
 	return !tally->failed;
 }
 
-struct branch_group *branch_tally_group(struct branch_tally *tally, struct event *event)
+struct error *branch_tally_add(struct branch_tally *tally, struct waiting_stack stack,
+			       const struct branch_ends *ends, const bool *missed)
 {
-	if (tally->filling.count == GROUPS_AT_ONCE) {
+	struct branch_lot *lot = &tally->filling;
+
+	if (lot->ends.count + stack.entries > ENTRIES_AT_ONCE) {
 		if (!swap(tally))
-			return NULL;
+			return &error_no_memory;
 		if (!task_start(&tally->task, count_full, tally))
 			count_full(tally);
 	}
-	if (!vector_reserve(&tally->filling, GROUPS_AT_ONCE))
-		return NULL;
 
-	struct branch_group *group = &tally->filling.items[tally->filling.count++];
+	size_t first = lot->ends.count, count = first + stack.entries;
 
-	group->event = event;
-	group->count = group->missed = 0;
-	return group;
+	if (!vector_reserve(&lot->ends, count) || !vector_reserve(&lot->missed, count) ||
+	    !vector_push(&lot->stacks, stack))
+		return &error_no_memory;
+	memcpy(&lot->ends.items[first], ends, stack.entries * sizeof(*ends));
+	memcpy(&lot->missed.items[first], missed, stack.entries * sizeof(*missed));
+	lot->ends.count = lot->missed.count = count;
+	return NULL;
 }
 
 struct error *branch_tally_finish(struct branch_tally *tally)
@@ -65,9 +111,16 @@ struct error *branch_tally_finish(struct branch_tally *tally)
 	return tally->failed ? &error_no_memory : NULL;
 }
 
+static void lot_deinit(struct branch_lot *lot)
+{
+	vector_deinit(&lot->stacks);
+	vector_deinit(&lot->ends);
+	vector_deinit(&lot->missed);
+}
+
 void branch_tally_deinit(struct branch_tally *tally)
 {
 	task_wait(&tally->task);
-	vector_deinit(&tally->filling);
-	vector_deinit(&tally->full);
+	lot_deinit(&tally->filling);
+	lot_deinit(&tally->full);
 }

@@ -28,6 +28,7 @@ void collector_deinit(struct collector *collector)
 	translator_deinit(&collector->translator);
 	stack_walker_deinit(&collector->walker);
 	vector_deinit(&collector->ends);
+	vector_deinit(&collector->missed);
 	context_walker_deinit(&collector->contexts);
 }
 
@@ -106,29 +107,6 @@ static struct object_share *share_of(struct event *event, u32 object)
 	return table_get(&event->shares, &wanted.key);
 }
 
-/*
- * The run after entry @index ends at the source of the next newer one. As in llvm-profgen, entries
- * that do not touch the object, such as those of an interrupt, are passed over.
- */
-static u32 run_after(const struct branch_ends *ends, size_t index)
-{
-	place_t source = ends[index].source, target = ends[index].target;
-
-	while (index--) {
-		place_t next = ends[index].source;
-
-		if (likely(next - target < RUN_REPEATED &&
-			   place_object(next) == place_object(target)))
-			return next - target;
-		if (place_object(next) == place_object(target))
-			return next == source && ends[index].target == target ? RUN_REPEATED :
-										RUN_BROKEN;
-		if (place_object(ends[index].target) == place_object(target))
-			break;
-	}
-	return RUN_UNKNOWN;
-}
-
 static bool is_instruction(struct code *code, u32 object, place_t place)
 {
 	return place_object(place) == object &&
@@ -163,13 +141,11 @@ static struct error *count_contexts(struct collector *collector, struct object_s
 				   collector->source->event, share, code, &stacks);
 }
 
-/* Counts the entries, from @first on, that lead into the same object as that one. */
-static struct error *count_object(struct collector *collector, const struct sample *sample,
-				  size_t first, size_t *left)
+/* Counts the entries that lead into @object. */
+static struct error *count_object(struct collector *collector, u32 object)
 {
 	struct event *event = collector->source->event;
-	const struct branch_ends *ends = collector->ends.items;
-	u32 object = place_object(ends[first].target), depth = 0;
+	struct waiting_stack stack = { event, object, .entries = collector->ends.count };
 	struct object_share *share = share_of(event, object);
 	struct error *err;
 
@@ -179,27 +155,10 @@ static struct error *count_object(struct collector *collector, const struct samp
 	if (collector->source->needs & NEED_CONTEXTS && (err = count_contexts(collector, share)))
 		return err;
 	if (collector->source->needs & NEED_BRANCH_DEPTH &&
-	    (err = measure_depth(collector, object, &depth)))
+	    (err = measure_depth(collector, object, &stack.depth)))
 		return err;
-	for (size_t i = first, entries = sample->branch_count; i < entries;) {
-		struct branch_group *group = branch_tally_group(&collector->tally, event);
-		u32 count = 0, missed = 0;
-
-		if (!group)
-			return &error_no_memory;
-		for (const struct perf_branch_entry *branches = sample->branches;
-		     i < entries && count < TABLE_BATCH; i++) {
-			if (place_object(ends[i].target) != object)
-				continue;
-			missed |= (u32)branches[i].mispred << count;
-			group->keys[count++] = (struct branch_key){ ends[i].source, ends[i].target,
-								    run_after(ends, i), depth };
-		}
-		group->count = count;
-		group->missed = missed;
-		*left -= count;
-	}
-	return NULL;
+	return branch_tally_add(&collector->tally, stack, collector->ends.items,
+				collector->missed.items);
 }
 
 static bool first_into_object(const struct branch_ends *ends, size_t index)
@@ -212,21 +171,31 @@ static bool first_into_object(const struct branch_ends *ends, size_t index)
 
 static struct error *count_branches(struct collector *collector, const struct sample *sample)
 {
-	size_t left = sample->branch_count;
+	const struct perf_branch_entry *branches = sample->branches;
+	size_t count = sample->branch_count;
 	struct error *err = NULL;
 
-	collector->source->event->empty_stacks += !left;
-	if (!vector_reserve(&collector->ends, left))
+	collector->source->event->empty_stacks += !count;
+	if (!vector_reserve(&collector->ends, count) || !vector_reserve(&collector->missed, count))
 		return &error_no_memory;
-	collector->ends.count = left;
-	for (size_t i = 0; i < left; i++)
-		collector->ends.items[i] = (struct branch_ends){
-			translator_place(&collector->translator, sample->branches[i].from),
-			translator_place(&collector->translator, sample->branches[i].to),
-		};
-	for (size_t i = 0; left && !err; i++)
-		if (first_into_object(collector->ends.items, i))
-			err = count_object(collector, sample, i, &left);
+	collector->ends.count = count;
+
+	struct branch_ends *ends = collector->ends.items;
+	bool *missed = collector->missed.items;
+	place_t differing = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		ends[i].source = translator_place(&collector->translator, branches[i].from);
+		ends[i].target = translator_place(&collector->translator, branches[i].to);
+		missed[i] = branches[i].mispred;
+		differing |= ends[i].target ^ ends[0].target;
+	}
+	/* Most stacks stay in one object. */
+	if (count && !place_object(differing))
+		count = 1;
+	for (size_t i = 0; i < count && !err; i++)
+		if (first_into_object(ends, i))
+			err = count_object(collector, place_object(ends[i].target));
 	return err;
 }
 
