@@ -141,7 +141,8 @@ static bool list_cycle(struct graph *graph, size_t first)
 	call_vector calls __vector = {};
 	node_vector queue __vector = {};
 
-	if (!span_cycle(graph, first, &calls) || !vector_reserve(&queue, graph->open.count - first))
+	if (!span_cycle(graph, first, &calls) ||
+	    !vector_reserve(&queue, graph->open.count - first) || !queue.items)
 		return false;
 	if (!calls.count)
 		return vector_push(graph->order, nodes[graph->open.items[first]].key.name);

@@ -22,7 +22,9 @@ static bool add_tail(struct context_tree *tree, const struct context *context, u
 	struct context *tail =
 		context_get_path(context, depth, &path) ? context_at(tree, &path) : NULL;
 
-	if (tail && only_if_known && !tail->instance)
+	if (!tail)
+		return false;
+	if (only_if_known && !tail->instance)
 		return true;
 	return context_instance(tail) && instance_merge(tail->instance, context->instance, 0);
 }

@@ -55,6 +55,7 @@ static bool is_stray(const struct probe *probe, const struct function_index *ind
 bool context_sizes_add_probes(struct context_tree *sizes, const struct probe_map *probes,
 			      const struct function_index *index)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every probe has a scope */
 	for (size_t i = 0; i < probes->probes.count; i += probes->probes.items[i].scope->count) {
 		struct context *node = &sizes->root;
 		u32 call_index = 0;

@@ -112,9 +112,10 @@ static unsigned int find_routes(struct tail_calls *tails, struct tail_route_key 
 	}
 	route->open = true;
 
+	size_t row = route - tails->routes.items;
 	unsigned int routes = follow(tails, &tails->jumps, key.from, key.to, depth + 1, stack);
 
-	*table_find(&tails->routes, &key) =
+	tails->routes.items[row] =
 		(struct tail_route){ key, tails->steps.count, stack->count - start, routes,
 				     .known = true };
 	for (size_t i = start; i < stack->count; i++)

@@ -7,8 +7,10 @@
 #include <perf/perf_dlfilter.h>
 #include <stdio.h>
 
-int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *context)
+int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
+	(void)data;
+	(void)ctx;
 	for (size_t i = 0; i < sample->raw_callchain_nr; i++)
 		if (sample->raw_callchain[i] < (__u64)PERF_CONTEXT_MAX)
 			printf("\t%16llx\n", sample->raw_callchain[i]);
