@@ -64,6 +64,8 @@ class Product:
             # perf's leaks would be slow; addr2line names those of a report that matters.
             added["LD_PRELOAD"] = self.build.preload
             added["ASAN_OPTIONS"] = f"log_path={self._reports}/asan:exitcode=0:symbolize=0"
+            # Only C++ can mismatch, and troff, which perf starts for --help, does.
+            added["ASAN_OPTIONS"] += ":alloc_dealloc_mismatch=0"
             added["UBSAN_OPTIONS"] = "print_stacktrace=1"
         return os.environ | added
 
