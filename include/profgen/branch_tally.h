@@ -14,18 +14,20 @@ struct branch_ends {
 };
 
 typedef VECTOR(struct branch_ends) branch_vector;
+typedef VECTOR(struct context_key) context_keys;
 
 /* One branch stack, of which only the entries that lead into `object` count. */
 struct waiting_stack {
 	struct event *event;
 	u32 object, depth; /* see struct branch_key */
-	size_t entries;
+	size_t entries, contexts;
 };
 
 struct branch_lot {
 	VECTOR(struct waiting_stack) stacks;
 	branch_vector ends; /* of one stack after another, each newest first */
 	VECTOR(bool) missed;
+	context_keys contexts;
 };
 
 struct branch_tally {
@@ -36,9 +38,10 @@ struct branch_tally {
 	struct task task;
 };
 
-/* @ends and @missed have a value for each entry. */
+/* @ends and @missed have a value for each entry, and @contexts is as long as @stack says. */
 __must_check struct error *branch_tally_add(struct branch_tally *tally, struct waiting_stack stack,
-					    const struct branch_ends *ends, const bool *missed);
+					    const struct branch_ends *ends, const bool *missed,
+					    const struct context_key *contexts);
 
 __must_check struct error *branch_tally_finish(struct branch_tally *tally);
 void branch_tally_deinit(struct branch_tally *tally);

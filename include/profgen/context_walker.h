@@ -28,7 +28,8 @@ struct code_point {
 struct context_walker {
 	TABLE(struct code_point) points;
 	VECTOR(u32) stack; /* numbers of frames, outermost first; 0 for callers outside */
-	VECTOR(struct context_key) keys;
+	context_keys keys;
+	struct code_point *recent; /* of `points`, by their low bits: one load finds most */
 };
 
 void context_walker_deinit(struct context_walker *walker);
@@ -39,9 +40,9 @@ struct two_stacks {
 	place_t top;		       /* where the call chain was taken */
 };
 
-/* Counts the contexts of one sample within the object of @share, whose instructions are @code. */
+/* Adds to the empty `keys` those of one sample in the object of @share, whose code is @code. */
 __must_check struct error *context_walker_walk(struct context_walker *walker, struct counts *counts,
-					       struct event *event, struct object_share *share,
-					       struct code *code, const struct two_stacks *stacks);
+					       struct object_share *share, struct code *code,
+					       const struct two_stacks *stacks);
 
 #endif

@@ -55,17 +55,35 @@ static bool count_stack(struct waiting_stack stack, const struct branch_ends *en
 	return true;
 }
 
+static bool count_contexts(struct waiting_stack stack, const context_keys *keys, size_t first)
+{
+	struct event *event = stack.event;
+
+	for (size_t done = 0; done < stack.contexts; done += TABLE_BATCH) {
+		size_t count = min(stack.contexts - done, (size_t)TABLE_BATCH);
+		u32 rows[TABLE_BATCH];
+
+		if (!table_get_batch(&event->contexts, &keys->items[first + done], count, rows))
+			return false;
+		for (size_t i = 0; i < count; i++)
+			event->contexts.items[rows[i]].count++;
+	}
+	return true;
+}
+
 static void count_full(void *argument)
 {
 	struct branch_tally *tally = argument;
 	/* A copy, as the other thread keeps writing beside it. */
 	const struct branch_lot lot = tally->full;
-	size_t first = 0;
+	size_t first = 0, first_context = 0;
 
 	vector_for_each(stack, &lot.stacks) {
-		if (!count_stack(*stack, &lot.ends.items[first], &lot.missed.items[first]))
+		if (!count_stack(*stack, &lot.ends.items[first], &lot.missed.items[first]) ||
+		    !count_contexts(*stack, &lot.contexts, first_context))
 			tally->failed = true;
 		first += stack->entries;
+		first_context += stack->contexts;
 	}
 }
 
@@ -75,14 +93,16 @@ static bool swap(struct branch_tally *tally)
 	struct branch_lot counted = tally->full;
 
 	task_wait(&tally->task);
-	counted.stacks.count = counted.ends.count = counted.missed.count = 0;
+	counted.stacks.count = counted.ends.count = counted.missed.count = counted.contexts.count =
+		0;
 	tally->full = tally->filling;
 	tally->filling = counted;
 	return !tally->failed;
 }
 
 struct error *branch_tally_add(struct branch_tally *tally, struct waiting_stack stack,
-			       const struct branch_ends *ends, const bool *missed)
+			       const struct branch_ends *ends, const bool *missed,
+			       const struct context_key *contexts)
 {
 	struct branch_lot *lot = &tally->filling;
 
@@ -96,11 +116,16 @@ struct error *branch_tally_add(struct branch_tally *tally, struct waiting_stack 
 	size_t first = lot->ends.count, count = first + stack.entries;
 
 	if (!vector_reserve(&lot->ends, count) || !vector_reserve(&lot->missed, count) ||
+	    !vector_reserve(&lot->contexts, lot->contexts.count + stack.contexts) ||
 	    !vector_push(&lot->stacks, stack))
 		return &error_no_memory;
 	memcpy(&lot->ends.items[first], ends, stack.entries * sizeof(*ends));
 	memcpy(&lot->missed.items[first], missed, stack.entries * sizeof(*missed));
 	lot->ends.count = lot->missed.count = count;
+	if (stack.contexts)
+		memcpy(&lot->contexts.items[lot->contexts.count], contexts,
+		       stack.contexts * sizeof(*contexts));
+	lot->contexts.count += stack.contexts;
 	return NULL;
 }
 
@@ -116,6 +141,7 @@ static void lot_deinit(struct branch_lot *lot)
 	vector_deinit(&lot->stacks);
 	vector_deinit(&lot->ends);
 	vector_deinit(&lot->missed);
+	vector_deinit(&lot->contexts);
 }
 
 void branch_tally_deinit(struct branch_tally *tally)

@@ -137,8 +137,7 @@ static struct error *count_contexts(struct collector *collector, struct object_s
 
 	if (err || !code)
 		return err;
-	return context_walker_walk(&collector->contexts, collector->counts,
-				   collector->source->event, share, code, &stacks);
+	return context_walker_walk(&collector->contexts, collector->counts, share, code, &stacks);
 }
 
 /* Counts the entries that lead into @object. */
@@ -152,13 +151,15 @@ static struct error *count_object(struct collector *collector, u32 object)
 	if (!share)
 		return &error_no_memory;
 	share->branch_stacks++;
+	collector->contexts.keys.count = 0;
 	if (collector->source->needs & NEED_CONTEXTS && (err = count_contexts(collector, share)))
 		return err;
 	if (collector->source->needs & NEED_BRANCH_DEPTH &&
 	    (err = measure_depth(collector, object, &stack.depth)))
 		return err;
+	stack.contexts = collector->contexts.keys.count;
 	return branch_tally_add(&collector->tally, stack, collector->ends.items,
-				collector->missed.items);
+				collector->missed.items, collector->contexts.keys.items);
 }
 
 static bool first_into_object(const struct branch_ends *ends, size_t index)

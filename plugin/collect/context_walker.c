@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/context_walker.h>
 
+#define RECENT_POINTS 65536
+
 struct walk {
 	struct context_walker *walker;
 	struct counts *counts;
@@ -12,6 +14,7 @@ struct walk {
 void context_walker_deinit(struct context_walker *walker)
 {
 	table_deinit(&walker->points);
+	free(walker->recent);
 	vector_deinit(&walker->stack);
 	vector_deinit(&walker->keys);
 }
@@ -41,23 +44,27 @@ static void describe(struct code_point *point, struct code *code)
 			   (before && image_starts_function(image, before->address));
 }
 
+static void recall(struct walk *walk, place_t place, struct code_point *recent)
+{
+	struct code_point wanted = { .key.place = place };
+	struct code_point *point = table_get(&walk->walker->points, &wanted.key);
+
+	if (point && !point->known)
+		describe(point, walk->code);
+	walk->failed |= !point;
+	*recent = point ? *point : wanted;
+}
+
 /* All zeros for a place outside. */
 static __always_inline struct code_point point_at(struct walk *walk, place_t place)
 {
-	struct code_point outside = {}, wanted = { .key.place = place };
+	struct code_point *point = &walk->walker->recent[place / 2 % RECENT_POINTS];
 
 	if (place_object(place) != walk->object)
-		return outside;
-
-	struct code_point *point = table_get(&walk->walker->points, &wanted.key);
-
-	if (unlikely(!point)) {
-		walk->failed = true;
-		return outside;
-	}
-	if (unlikely(!point->known))
-		describe(point, walk->code);
-	return point->is_instruction ? *point : outside;
+		return (struct code_point){};
+	if (unlikely(point->key.place != place))
+		recall(walk, place, point);
+	return point->is_instruction ? *point : (struct code_point){};
 }
 
 static u32 innermost(const struct context_walker *walker)
@@ -129,7 +136,6 @@ static void unwind(struct walk *walk, const branch_vector *branches)
 	struct context_walker *walker = walk->walker;
 	bool lost = false;
 
-	walker->keys.count = 0;
 	vector_for_each(ends, branches) {
 		struct code_point source = point_at(walk, ends->source);
 		struct code_point target = point_at(walk, ends->target);
@@ -149,38 +155,26 @@ static void unwind(struct walk *walk, const branch_vector *branches)
 	}
 }
 
-static bool count_keys(const struct context_walker *walker, struct event *event)
-{
-	for (size_t done = 0; done < walker->keys.count; done += TABLE_BATCH) {
-		size_t count = min(walker->keys.count - done, (size_t)TABLE_BATCH);
-		u32 rows[TABLE_BATCH];
-
-		if (!table_get_batch(&event->contexts, &walker->keys.items[done], count, rows))
-			return false;
-		for (size_t i = 0; i < count; i++)
-			event->contexts.items[rows[i]].count++;
-	}
-	return true;
-}
-
 struct error *context_walker_walk(struct context_walker *walker, struct counts *counts,
-				  struct event *event, struct object_share *share,
-				  struct code *code, const struct two_stacks *stacks)
+				  struct object_share *share, struct code *code,
+				  const struct two_stacks *stacks)
 {
 	struct walk walk = { walker, counts, code, .object = share->key.object };
-	struct code_point top = point_at(&walk, stacks->top);
 	size_t entries = stacks->branches->count;
 
-	if (!vector_reserve(&walker->stack, stacks->callers->count + entries) ||
+	walker->recent = walker->recent ?: calloc(RECENT_POINTS, sizeof(*walker->recent));
+	if (!walker->recent || !vector_reserve(&walker->stack, stacks->callers->count + entries) ||
 	    !vector_reserve(&walker->keys, entries))
 		return &error_no_memory;
+
+	struct code_point top = point_at(&walk, stacks->top);
+
 	if (top.frameless) {
 		share->frameless++;
 	} else {
 		share->unwound++;
 		enter_chain(&walk, stacks->callers, !top.is_instruction);
 		unwind(&walk, stacks->branches);
-		walk.failed |= !count_keys(walker, event);
 	}
 	return walk.failed || code->failed ? &error_no_memory : NULL;
 }
