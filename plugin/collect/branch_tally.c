@@ -90,11 +90,12 @@ static void count_full(void *argument)
 /* False if memory ran out for an earlier lot. */
 static bool swap(struct branch_tally *tally)
 {
+	task_wait(&tally->task);
+
 	struct branch_lot counted = tally->full;
 
-	task_wait(&tally->task);
-	counted.stacks.count = counted.ends.count = counted.missed.count = counted.contexts.count =
-		0;
+	counted.stacks.count = counted.contexts.count = 0;
+	counted.ends.count = counted.missed.count = 0;
 	tally->full = tally->filling;
 	tally->filling = counted;
 	return !tally->failed;
