@@ -27,12 +27,16 @@ def pytest_addoption(parser):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, tmp_path_factory, monkeypatch) -> Path:
-    """perf keeps its settings and its build-ID cache in the home folder."""
+    """perf keeps its settings and its build-ID cache in the home folder.
+
+    What only a login sets is removed, so that a test runs in a terminal as it does in CI.
+    """
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("LC_ALL", "C")
-    for name in ("PERF_BUILDID_DIR", "PERF_CONFIG", "DEBUGINFOD_URLS"):
+    login = ("SHELL", "TERM", "USER", "LOGNAME")
+    for name in ("PERF_BUILDID_DIR", "PERF_CONFIG", "DEBUGINFOD_URLS", *login):
         monkeypatch.delenv(name, raising=False)
     return folder
 

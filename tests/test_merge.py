@@ -371,9 +371,10 @@ def fleet(profgen):
     script = re.search(r"```sh\n(#!.*?)```", (CHECKOUT / "docs/fleet.md").read_text(), re.S)[1]
     Path("fleet.sh").write_text(script)
     Path("bin").mkdir()
+    # As after any login, SHELL is set: parallel runs its remote job with it.
     Path("bin/ssh").write_text(
         '#!/bin/sh\n[ "$1" = web1 ] || { echo "no route to $1" >&2; exit 255; }\n'
-        'shift; [ "$1" != -- ] || shift; echo >>ssh.log; exec sh -c "$*"\n'
+        'shift; [ "$1" != -- ] || shift; echo >>ssh.log; SHELL=/bin/sh exec sh -c "$*"\n'
     )
     Path("bin/ssh").chmod(0o755)
     ssh = Path("bin/ssh").absolute()
