@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.product import FAILURE
+from support.product import FAILURE, READER_LEFT
 from support.profiles import heads
 from support.recording import MISSED, TAKEN, UNMAPPED, Recording
 from support.walks import wander
@@ -119,6 +119,28 @@ def test_a_file_that_cannot_grow(profgen, mix):
 def test_a_full_device_stops_all(profgen, leaves, visits):
     with open("/dev/full", "wb") as full:
         assert "No space left" in profgen.fails(leaves, "--next", "-o", "-", stdout=full)
+
+
+@pytest.fixture
+def abandoned_pipe():
+    reader, writer = os.pipe()
+    os.close(reader)
+    yield writer
+    os.close(writer)
+
+
+def test_a_reader_may_stop_early(profgen, visits, abandoned_pipe):
+    profgen.succeeds("-o", "saved.counts")
+    driver = profgen.build.driver
+    plugin = profgen.dlfilter("--format=report", perf=("-i", "perf.data"))
+    for command in [driver], [driver, "merge", "saved.counts"], plugin:
+        result = profgen.command(*command, stdout=abandoned_pipe)
+        assert (result.status, result.stderr) == (READER_LEFT, "")
+
+
+def test_a_reader_that_costs_a_file_is_reported(profgen, leaves, visits, abandoned_pipe):
+    errors = profgen.fails(leaves, "--next", "-o", "-", stdout=abandoned_pipe)
+    assert "the reader of standard output closed it early" in errors
 
 
 def test_a_failure_in_the_plugin_is_the_exit_status_of_perf(profgen, leaves, visits):

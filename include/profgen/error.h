@@ -13,6 +13,7 @@ enum status {
 	STATUS_FAILURE = 1,
 	STATUS_USAGE = 2,
 	STATUS_INTERRUPTED = 130,
+	STATUS_READER_LEFT = 141,
 };
 
 struct error {
@@ -23,6 +24,7 @@ struct error {
 /* These need no allocation, and error_destroy() leaves them alone. */
 extern struct error error_no_memory;
 extern struct error error_interrupted;
+extern struct error error_reader_left; /* as `head` does; it is not printed */
 
 #define __error __must_check __attribute__((returns_nonnull))
 

@@ -31,6 +31,11 @@ struct output {
 __must_check struct error *output_init(struct output *output, const char *name);
 void output_deinit(struct output *output);
 
+static inline const char *output_label(const struct output *output)
+{
+	return output->kind == OUTPUT_STANDARD ? "standard output" : output->name;
+}
+
 bool output_same(const struct output *a, const struct output *b);
 bool output_would_replace(const struct output *output, const struct stat *file);
 

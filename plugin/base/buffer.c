@@ -192,6 +192,8 @@ struct error *buffer_finish(struct buffer *buffer)
 		return &error_no_memory;
 	case EINTR:
 		return &error_interrupted;
+	case EPIPE:
+		return &error_reader_left;
 	default:
 		return error_failure("%s", strerror(buffer->failure));
 	}

@@ -8,10 +8,11 @@
 
 struct error error_no_memory = { STATUS_FAILURE, "out of memory" };
 struct error error_interrupted = { STATUS_INTERRUPTED, "interrupted; nothing was written" };
+struct error error_reader_left = { STATUS_READER_LEFT, "the reader closed the pipe" };
 
 static bool error_is_static(const struct error *err)
 {
-	return err == &error_no_memory || err == &error_interrupted;
+	return err == &error_no_memory || err == &error_interrupted || err == &error_reader_left;
 }
 
 struct error *error_create(enum status status, const char *format, ...)

@@ -57,7 +57,8 @@ int message_error(struct error *err)
 		shortage_seen() && err != &error_interrupted ? &error_no_memory : err;
 	int status = cause->status;
 
-	message_print("error: ", cause->text);
+	if (cause != &error_reader_left)
+		message_print("error: ", cause->text);
 	error_destroy(err);
 	return status;
 }

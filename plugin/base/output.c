@@ -157,9 +157,7 @@ struct error *output_close(struct output *output)
 	int fd = output->buffer.sink;
 
 	if (err)
-		return error_wrap(err, "cannot write %s",
-				  output->kind == OUTPUT_STANDARD ? "standard output" :
-								    output->name);
+		return error_wrap(err, "cannot write %s", output_label(output));
 	if (output->kind == OUTPUT_FILE && fsync(fd))
 		return output_error(output);
 	output->buffer.has_sink = false;

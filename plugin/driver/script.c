@@ -257,7 +257,7 @@ struct error *script_run(const struct options *options, int argc, char *const *a
 
 	*status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : -1;
 	if (!*status || *status == STATUS_FAILURE || *status == STATUS_USAGE ||
-	    *status == STATUS_INTERRUPTED)
+	    *status == STATUS_INTERRUPTED || *status == STATUS_READER_LEFT)
 		return NULL;
 	return script.child.signalled ? &error_interrupted : explain(input, stream, wait_status);
 }

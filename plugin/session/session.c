@@ -239,6 +239,17 @@ static struct error *build(struct session *session)
 	return session->folders.count ? check_jobs(session) : NULL;
 }
 
+/* To stop reading early is no news to the reader, unless it costs other profiles. */
+static struct error *write_failure(const struct session *session, const struct job *job,
+				   struct error *err)
+{
+	if (err != &error_reader_left || session->jobs.count == 1)
+		return err;
+	return error_failure(
+		"the reader of %s closed it early, so no file was written; read it to the end, or give -o a file",
+		output_label(&job->output));
+}
+
 static struct error *write_outputs(struct session *session, bool files)
 {
 	struct error *err;
@@ -251,7 +262,7 @@ static struct error *write_outputs(struct session *session, bool files)
 		if ((err = output_open(&job->output, session->standard_output)) ||
 		    (err = job->format->write(&job->models, &job->output.buffer)) ||
 		    (err = output_close(&job->output)))
-			return err;
+			return write_failure(session, job, err);
 	}
 	return interrupt_seen() ? &error_interrupted : shortage_seen() ? &error_no_memory : NULL;
 }
@@ -276,7 +287,7 @@ static void print_account(struct job *job)
 	struct buffer text __buffer = {};
 
 	buffer_printf(&text, "wrote %s (%s): %s",
-		      job->output.kind == OUTPUT_STANDARD ? "standard output" : job->output.name,
+		      output_label(&job->output),
 		      job->format->name, buffer_text(&job->description));
 	if (job->events.count)
 		buffer_printf(&text, "\n%" PRIu64 " sample%s seen, %" PRIu64 " used",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support.commands import CHECKOUT, TIMEOUT, Argument, run
 
-FAILURE, USAGE, INTERRUPTED = 1, 2, 130
+FAILURE, USAGE, INTERRUPTED, READER_LEFT = 1, 2, 130, 141
 WRAPPER = CHECKOUT / "scripts/perf-profgen"
 SHIM = CHECKOUT / "scripts/shim/perf"
 
