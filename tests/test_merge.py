@@ -356,6 +356,9 @@ def test_a_list_as_people_save_it(profgen, leaves, text):
     [
         (b"", "lists no file"),
         (b"\r\n\r\nlost.counts\r\n", "list, line 3: cannot find 'lost.counts'"),
+        (b"# weight,file\n#N/A,list", "list, line 2: cannot find '#N/A,list'"),
+        (b"#DIV/0!,list", "cannot find '#DIV/0!,list'"),
+        (b"#NAME?", "cannot find '#NAME?'"),
         (b"0,list", "list, line 1: the weight"),
         ("a.counts".encode("utf-16"), "save it as UTF-8"),
     ],

@@ -79,6 +79,17 @@ static char *after_weight(char *line)
 	return digits && *comma == ',' ? comma + 1 : NULL;
 }
 
+/* What a spreadsheet leaves of a failed formula, such as #N/A or #REF!, is no comment. */
+static bool is_comment(const char *line)
+{
+	if (*line++ != '#')
+		return false;
+
+	size_t word = strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+
+	return !has_prefix(line, "N/A") && !(word && (line[word] == '!' || line[word] == '?'));
+}
+
 /* A line that names a file as it stands is that file, so what `find` prints needs no quoting. */
 static struct error *add_line(struct gathering *gathering, char *line)
 {
@@ -97,7 +108,7 @@ static struct error *add_line(struct gathering *gathering, char *line)
 			line);
 	if (whole)
 		return add_file(gathering, strcmp(line, "-") ? line : "./-", 1);
-	if (!*line || *line == '#')
+	if (!*line || is_comment(line))
 		return NULL;
 	if (rest && !weight_of(line))
 		return error_failure("the weight in '%s' is not a whole number from 1 to 2^64-1",
