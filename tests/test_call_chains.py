@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import perfdata
+from support.binary import Binary
 from support.commands import run
 from support.programs import CLANG, GCC, GXX
 from support.recording import (
@@ -217,6 +218,23 @@ def test_the_registers_of_a_program_that_is_gone_give_no_frame(profgen, make):
     write_copy(program, 3 << 7, lambda _: (2, [0x7FFF_0000, UNMAPPED], [0]), in_kernel=True)
     stacks, warnings = folded(profgen)
     assert stacks == {(KERNEL_FRAME,): 1}
+    assert "may lack callers" in warnings
+
+
+def test_a_rule_that_leads_round_in_a_circle_ends(profgen):
+    """The caller of leaf is said to be leaf, with a frame that is never read."""
+    Path("circle.s").write_text(
+        ".globl leaf; .type leaf, @function; .cfi_startproc; .cfi_register rip, rbx\n"
+        "leaf: nop; nop; ret; .cfi_endproc; .size leaf, . - leaf\n"
+    )
+    run("gcc", "-shared", "-nostdlib", "circle.s", "-o", "circle")
+    bx_sp_and_ip = 1 << 1 | 3 << 7
+    program = Binary(Path("circle").absolute())
+    write_copy(
+        program, bx_sp_and_ip, lambda at: (2, [at("leaf") + 1, 0x7FFF_0000, at("leaf")], [0])
+    )
+    stacks, warnings = folded(profgen)
+    assert stacks == {("leaf",) * 8191: 1}
     assert "may lack callers" in warnings
 
 

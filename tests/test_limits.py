@@ -26,7 +26,7 @@ from support.counts_file import (
 )
 from support.product import USAGE, Product
 from support.profiles import heads
-from support.programs import CLANG, PROBES
+from support.programs import CLANG, GCC, PROBES
 from support.recording import Recording
 from support.views import after_call, folded, start
 from support.walks import wander
@@ -218,6 +218,78 @@ def test_the_deepest_stack_that_a_sample_holds(profgen, make):
     thread.recording.write()
     assert folded(profgen) == {f"app;{'main;' * 8180}leaf": 1}
     assert "leaf:" in profgen.text(thread.program.binary)
+
+
+def context_lengths(text: str, leaf: str) -> set[int]:
+    contexts = re.findall(rf"^\[.*\b{leaf}\]", text, re.MULTILINE)
+    return {context.count(" @ ") + 1 for context in contexts}
+
+
+@pytest.mark.parametrize("callers", [4095, 4096, 4097])
+def test_callers_in_a_context(profgen, make, callers):
+    thread = start(make(f"{CLANG} -O0 calls.c"), lbr=True)
+    body = [thread.program.bias + insn.address for insn in thread.program.binary.body("leaf")]
+    loop = [(body[3], body[2])] * 2
+    thread.sample(body[2], loop, callers=[after_call(thread, "main")] * callers)
+    thread.recording.write()
+    text = profgen.text(thread.program.binary, "--skip-symbolization", "--compress-recursion=0")
+    assert context_lengths(text, "leaf") == {min(callers, 4096) + 1}
+
+
+@pytest.mark.parametrize(("jumps", "frames"), [(1024, 1026), (1025, 2)])
+def test_a_chain_of_tail_calls(profgen, jumps, frames):
+    function = "__attribute__((noinline)) void"
+    source = f"volatile int sink;\n{function} f0(void) {{ {'sink++; ' * 8}}}\n"
+    source += "".join(f"{function} f{n + 1}(void) {{ sink++; f{n}(); }}\n" for n in range(jumps))
+    binary = compiled(f"{CLANG} {PROBES}", f"{source}int main(void) {{ f{jumps}(); return 0; }}\n")
+    thread = start(binary, lbr=True)
+    at, bias = thread.program.address, thread.program.bias
+    callers = ["main", *(f"f{n}" for n in range(jumps, 0, -1))]
+    exits = [next(i for i in binary.body(f) if i.is_branch).address + bias for f in callers]
+    chain = list(zip(exits, map(at, [*callers[1:], "f0"]), strict=True))
+    inside = [bias + insn.address for insn in binary.body("f0")]
+    loop = (inside[3], inside[2])
+    for branch in chain:
+        thread.sample(inside[2], [loop, branch])
+    thread.sample(inside[2], [loop, chain[-1]], callers=[after_call(thread, "main")])
+    thread.recording.write()
+    every_context = ("--csspgo-preinliner=0", "--gen-cs-nested-profile=0")
+    text = profgen.text(binary, *every_context, "--csprof-merge-cold-context=0")
+    assert max(context_lengths(text, "f0")) == frames
+
+
+def test_a_count_for_gcc(profgen, make):
+    binary, recording = make(f"{GCC} leaves.c"), Recording()
+    recording.start(binary).visit("alpha")
+    recording.write()
+    profgen.succeeds("-o", "once.counts")
+
+    def profile(weight: int) -> bytes:
+        merge = ("merge", f"--weighted-input={weight},once.counts", "--binary", binary)
+        return profgen.succeeds(*merge, "--format=gcc", "-o", "-").stdout
+
+    assert struct.pack("<Q", 2**52 - 1) in profile(2**52 - 1)
+    assert struct.pack("<Q", 2**52) in profile(2**52)
+    assert profile(2**55) == profile(2**52)
+
+
+@pytest.mark.parametrize("earlier", [63, 64])
+def test_namesakes_that_may_own_a_cold_part(profgen, earlier):
+    def function(name: str, body: str) -> str:
+        return f".type {name}, @function\n{name}: {body}\n.size {name}, . - {name}\n"
+
+    Path("namesake.s").write_text(function("f", "ret"))
+    Path("owner.s").write_text(function("f", "jz f.cold; ret") + function("f.cold", "nop; ret"))
+    run("gcc", "-c", "namesake.s", "owner.s")
+    run("gcc", "-shared", "-nostdlib", *["namesake.o"] * earlier, "owner.o", "-o", "app")
+    binary = Binary(Path("app").absolute())
+    thread = start(binary, "instructions:upp")
+    thread.sample(thread.program.address("f.cold"), times=50)
+    thread.recording.write()
+    ranges = profgen.text(binary, "--skip-symbolization", "--use-offset=0")
+    first = min(int(address, 16) for address in re.findall(r"^ *(\w+)-\w+:", ranges, re.MULTILINE))
+    entered_through_its_owner = first < binary.functions["f.cold"].start
+    assert entered_through_its_owner == (earlier < 64)
 
 
 def test_folded_stacks_may_be_larger_than_memory(profgen):
