@@ -77,6 +77,15 @@ def test_it_does_not_share_an_output(profgen, visits):
     assert not written()
 
 
+def test_it_does_not_replace_the_recording(profgen, visits):
+    Path("out").mkdir()
+    recording = Path("perf.data").rename("out/leaves.prof")
+    before = recording.read_bytes()
+    command = (profgen.build.driver, "-i", recording, "--output-dir=out")
+    assert "would replace the input" in profgen.command_fails(*command, status=USAGE)
+    assert recording.read_bytes() == before
+
+
 @pytest.mark.parametrize("option", ["-o=x", "--binary=x", "--format=report"])
 def test_options_for_one_object_are_refused(profgen, option):
     command = (profgen.build.driver, "--output-dir=out", option)

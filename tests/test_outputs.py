@@ -80,6 +80,22 @@ def test_two_profiles_may_not_share_standard_output(profgen, leaves, visits):
     assert not result.stdout
 
 
+@pytest.mark.parametrize("outputs", [("-", "shown"), ("shown", "-")])
+def test_standard_output_may_not_lead_to_another_output(profgen, leaves, visits, outputs):
+    with open("shown", "w") as shown:
+        arguments = ("--binary", leaves, "-o", outputs[0], "--next", "-o", outputs[1])
+        assert "same output" in profgen.run(*arguments, stdout=shown).errors
+
+
+def test_hard_links_and_the_null_device_are_no_shared_outputs(profgen, leaves, visits):
+    Path("first").write_text("old")
+    os.link("first", "second")
+    more = ("--next", "-o", "/dev/null") * 2 + ("--next", "--format=folded", "-o", "second")
+    profgen.succeeds("--binary", leaves, "--format=text", "-o", "first", *more)
+    assert heads(Path("first").read_text()) == VISITS
+    assert "app;alpha " in Path("second").read_text()
+
+
 def test_the_recording_is_not_overwritten(profgen, leaves, visits):
     before = Path("perf.data").read_bytes()
     assert "perf.data" in profgen.fails(leaves, "--next", "-o", "perf.data", status=None)

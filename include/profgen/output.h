@@ -36,9 +36,6 @@ static inline const char *output_label(const struct output *output)
 	return output->kind == OUTPUT_STANDARD ? "standard output" : output->name;
 }
 
-bool output_same(const struct output *a, const struct output *b);
-bool output_would_replace(const struct output *output, const struct stat *file);
-
 /* Between these, write to `buffer`. @standard is the descriptor that serves as standard output. */
 __must_check struct error *output_open(struct output *output, int standard);
 __must_check struct error *output_close(struct output *output);

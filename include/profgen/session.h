@@ -5,6 +5,7 @@
 
 #include <profgen/collector.h>
 #include <profgen/job.h>
+#include <profgen/output_set.h>
 
 struct session {
 	const struct options *options;
@@ -13,6 +14,7 @@ struct session {
 	struct collector collector; /* give it the samples */
 	job_vector jobs;	    /* each with an output */
 	job_vector folders;	    /* these add to `jobs` at the end */
+	struct output_set outputs;  /* of `jobs` */
 	int standard_output;	    /* the descriptor that "-" stands for */
 
 	int header_fd; /* the recording, or the start of its stream, or -1; not owned */

@@ -99,21 +99,6 @@ void output_deinit(struct output *output)
 	free(output->name);
 }
 
-bool output_same(const struct output *a, const struct output *b)
-{
-	if (a->target && b->target)
-		return !strcmp(a->target, b->target);
-	/* /dev/null may swallow any number of profiles. */
-	if (a->kind == OUTPUT_SPECIAL && S_ISCHR(a->status.st_mode))
-		return false;
-	return a->existed && b->existed && same_file(&a->status, &b->status);
-}
-
-bool output_would_replace(const struct output *output, const struct stat *file)
-{
-	return output->kind == OUTPUT_FILE && output->existed && same_file(&output->status, file);
-}
-
 static int create_temporary(struct output *output)
 {
 	char *directory __free = path_directory(output->target);

@@ -52,33 +52,13 @@ static struct error *plan_source(void *owner, struct source *source)
 		       plan_jobs(session, &session->folders, source);
 }
 
-static struct error *protect(const struct session *session, const struct stat *input,
-			     const char *name)
+static struct error *protect(const struct session *session, const char *input)
 {
-	for (size_t i = 0; i < session->jobs.count; i++)
-		if (output_would_replace(&session->jobs.items[i]->output, input))
-			return error_usage(
-				"the output %s would replace the input %s; give -o another name",
-				session->jobs.items[i]->output.name, name);
-	return NULL;
-}
-
-static struct error *check_job(const struct session *session, const struct job *job)
-{
-	const char *inputs[] = { job->request->binary, job->request->debug_binary,
-				 job->request->unsymbolized_profile };
 	struct stat status;
-	struct error *err;
 
-	for (struct job *const *earlier = session->jobs.items; *earlier != job; earlier++)
-		if (output_same(&(*earlier)->output, &job->output))
-			return error_usage(
-				"two profiles would go to the same output, %s; give each its own -o",
-				job->output.name);
-	array_for_each(input, inputs)
-		if (*input && !stat(*input, &status) && (err = protect(session, &status, *input)))
-			return err;
-	return NULL;
+	return input && !stat(input, &status) ?
+		       output_set_protect(&session->outputs, &status, input) :
+		       NULL;
 }
 
 static struct error *protect_all(const struct session *session, const string_vector *inputs)
@@ -88,18 +68,27 @@ static struct error *protect_all(const struct session *session, const string_vec
 
 	vector_for_each(input, inputs)
 		if (!(strcmp(*input, "-") ? stat(*input, &status) : fstat(STDIN_FILENO, &status)) &&
-		    (err = protect(session, &status, *input)))
+		    (err = output_set_protect(&session->outputs, &status, *input)))
 			return err;
 	return NULL;
 }
 
-static struct error *check_jobs(const struct session *session)
+/* May be called again when there are more jobs. */
+static struct error *check_outputs(struct session *session)
 {
 	struct error *err;
 
 	vector_for_each(job, &session->jobs)
-		if ((err = check_job(session, *job)))
+		if ((err = output_set_add(&session->outputs, &(*job)->output)))
 			return err;
+	vector_for_each(request, &session->options->requests)
+		if ((err = protect(session, request->binary)) ||
+		    (err = protect(session, request->debug_binary)) ||
+		    (err = protect(session, request->unsymbolized_profile)))
+			return err;
+	if (session->has_file &&
+	    (err = output_set_protect(&session->outputs, &session->file_status, "recording")))
+		return err;
 	return protect_all(session, &session->options->merge.files) ?:
 		       protect_all(session, &session->options->merge.lists);
 }
@@ -127,7 +116,7 @@ struct error *session_init(struct session *session, const struct options *option
 		if ((err = job ? job_prepare(job, &session->catalog) : &error_no_memory))
 			return err;
 	}
-	if ((err = check_jobs(session)))
+	if ((err = check_outputs(session)))
 		return err;
 	vector_for_each(job, &session->jobs)
 		if ((*job)->subject.binary && (*job)->format->model & (MODEL_SOURCE | MODEL_GRAPH))
@@ -141,6 +130,7 @@ void session_deinit(struct session *session)
 		job_destroy(*job);
 	vector_for_each(job, &session->folders)
 		job_destroy(*job);
+	output_set_deinit(&session->outputs);
 	vector_deinit(&session->jobs);
 	vector_deinit(&session->folders);
 	collector_deinit(&session->collector);
@@ -156,7 +146,8 @@ struct error *session_set_file(struct session *session, int fd, const char *name
 	session->has_file = true;
 	session->header_fd = fd;
 	session->file_lists_build_ids = recording_has_feature(fd, FEATURE_BUILD_ID);
-	return protect(session, &session->file_status, name) ?: recording_check(fd, name);
+	return output_set_protect(&session->outputs, &session->file_status, name) ?:
+		       recording_check(fd, name);
 }
 
 bool session_uses_standard_output(const struct session *session)
@@ -228,15 +219,18 @@ static struct error *build(struct session *session)
 	vector_for_each(folder, &session->folders)
 		if ((err = build_job(session, *folder)))
 			return err;
+	if (session->folders.count && (err = check_outputs(session)))
+		return err;
 	vector_for_each(job, &session->jobs) {
 		const struct binary *binary = (*job)->subject.binary;
 
 		check_ages(session, *job);
-		if (binary && (err = protect(session, &binary->image.executable->status,
-					     binary_path(binary))))
+		if (binary &&
+		    (err = output_set_protect(&session->outputs, &binary->image.executable->status,
+					      binary_path(binary))))
 			return err;
 	}
-	return session->folders.count ? check_jobs(session) : NULL;
+	return NULL;
 }
 
 /* To stop reading early is no news to the reader, unless it costs other profiles. */
@@ -286,9 +280,8 @@ static void print_account(struct job *job)
 	const struct account *account = &job->account;
 	struct buffer text __buffer = {};
 
-	buffer_printf(&text, "wrote %s (%s): %s",
-		      output_label(&job->output),
-		      job->format->name, buffer_text(&job->description));
+	buffer_printf(&text, "wrote %s (%s): %s", output_label(&job->output), job->format->name,
+		      buffer_text(&job->description));
 	if (job->events.count)
 		buffer_printf(&text, "\n%" PRIu64 " sample%s seen, %" PRIu64 " used",
 			      account->offered, plural(account->offered),
