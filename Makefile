@@ -127,6 +127,11 @@ check:
 	$(PYTEST) --build=$(O)
 	$(PYTEST) --build=$(O)/sanitized --ignore=tests/test_packages.py
 
+check-threads:
+	$(MAKE) O=$(O)/threads all SANITIZE='-O1 -fsanitize=thread'
+	$(PYTEST) --build=$(O)/threads tests/test_threads.py tests/test_builds.py tests/test_contexts.py \
+		tests/test_folder.py
+
 check-gcc: all
 	scripts/check-gcc $(O) $(GCC_VERSIONS)
 
@@ -150,7 +155,7 @@ clean:
 		$(O)/flamegraph_script.[co] $(O)/plugin/*/*.[od] $(O)/tests/*/*.[od])
 
 .PHONY: all install uninstall dist deb rpm unit sanitized check check-gcc check-perf \
-	check-allocations fuzz bench clean
+	check-threads check-allocations fuzz bench clean
 .DELETE_ON_ERROR:
 
 -include $(wildcard $(O)/plugin/*/*.d $(O)/tests/*/*.d)

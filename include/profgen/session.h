@@ -29,6 +29,9 @@ struct session {
 __must_check struct error *session_init(struct session *session, const struct options *options);
 void session_deinit(struct session *session);
 
+/* Starts to read the named binaries' debug info on other threads, which open files. */
+void session_preload(struct session *session);
+
 /* Tells of the recording, if it is a regular file, and checks that it is whole. */
 __must_check struct error *session_set_file(struct session *session, int fd, const char *name);
 

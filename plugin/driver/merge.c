@@ -126,6 +126,8 @@ struct error *merge_run(int argc, char *const *argv)
 
 	elf_file_allow_many();
 	err = session_init(&session, &options);
+	if (!err)
+		session_preload(&session);
 	for (size_t i = 0; !err && i < files->count; i++)
 		err = add_file(&session, files->items[i], weights.items[i]);
 	if (!err && !counts_fit(&session.counts))

@@ -112,6 +112,7 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 	if (options_show_mappings(options) && options->driven &&
 	    (err = map_watch_start(&plugin->maps)))
 		return err;
+	session_preload(session);
 	plugin->pid = getpid();
 	progress_init(&plugin->progress, options->quiet);
 	return on_exit(at_perf_exit, plugin) ? &error_no_memory : NULL;

@@ -116,12 +116,14 @@ struct error *session_init(struct session *session, const struct options *option
 		if ((err = job ? job_prepare(job, &session->catalog) : &error_no_memory))
 			return err;
 	}
-	if ((err = check_outputs(session)))
-		return err;
+	return check_outputs(session);
+}
+
+void session_preload(struct session *session)
+{
 	vector_for_each(job, &session->jobs)
 		if ((*job)->subject.binary && (*job)->format->model & (MODEL_SOURCE | MODEL_GRAPH))
 			binary_preload((*job)->subject.binary);
-	return NULL;
 }
 
 void session_deinit(struct session *session)

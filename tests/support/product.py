@@ -42,8 +42,8 @@ class Build:
         self.driver = folder / "profgen"
         self.plugin = folder / "profgen.so"
         self.preload = None
-        if "libasan" in run("readelf", "--dynamic", self.plugin).stdout:
-            self.preload = run("gcc", "-print-file-name=libasan.so").stdout.strip()
+        if needed := re.search(r"lib[at]san\.so", run("readelf", "--dynamic", self.plugin).stdout):
+            self.preload = run("gcc", f"-print-file-name={needed[0]}").stdout.strip()
 
 
 class Product:
