@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Execution profiles equal llvm-profgen's, however the binary was compiled and linked."""
 
+from pathlib import Path
+
 import pytest
 
 from support import peers
 from support.commands import CHECKOUT, run
 from support.profiles import parse
-from support.programs import CLANG, CLANGXX, GCC, GXX, LIBRARY, MIX, SHAPES
+from support.programs import CLANG, CLANGXX, GCC, GXX, LIBRARY, MIX, SHAPES, SOURCES
 from support.recording import simulate
 from support.walks import wander
 
@@ -86,6 +88,26 @@ def test_a_real_run_with_exceptions(profgen, make, tmp_path):
     binary = make(f"{GXX} {SHAPES}")
     simulate(tmp_path / "perf.data", "--taken 101", binary)
     assert profgen.text(binary) == peers.expected(binary)
+
+
+@pytest.mark.parametrize(
+    ("flags", "usable"),
+    [
+        ("-gline-tables-only", False),
+        ("-gline-tables-only -flto -fuse-ld=lld", False),
+        ("-gline-tables-only -fdebug-info-for-profiling", True),
+        ("-g", True),
+    ],
+)
+def test_a_warning_comes_when_the_compiler_cannot_match_the_profile(profgen, make, flags, usable):
+    binary = make(
+        f"gcc -c overloads_alias.c && clang++-22 -O2 {flags} overloads.cc overloads_alias.o"
+    )
+    simulate(Path("perf.data"), "--taken=53", binary)
+    warnings = profgen.succeeds("--binary", binary, "-o", "ours").warnings
+    applied = peers.apply("clang++-22 -O2 -g", SOURCES / "overloads.cc", "ours")
+    assert (applied.entries.get("_Z4pouri", 0) > 0) == usable
+    assert ("100% of the counts" in warnings and "only line tables" in warnings) != usable
 
 
 @pytest.fixture

@@ -36,6 +36,18 @@ def test_text_equals_the_peers(profgen, make, command, options):
     assert text == peers.expected(binary, *options.split())
 
 
+def test_overloads_stay_apart_with_line_tables_alone(profgen, make):
+    """A function without DWARF or probes takes the name of the same alias as in the peer."""
+    texts = []
+    for level in ("-gline-tables-only", "-g"):
+        build = f"clang++-22 -O2 {level} {PROBES} overloads.cc overloads_alias.o"
+        binary = make(f"gcc -c overloads_alias.c && {build}")
+        wander(binary, samples=2000).write()
+        texts.append(profgen.text(binary))
+    assert texts[0] == texts[1] == peers.expected(binary)
+    assert all(f" {callee}:" in texts[0] for callee in ("_Z4pouri", "_Z4pourl", "zeal"))
+
+
 def test_lines_can_be_used_instead(profgen, make):
     binary = make(f"{CLANG} {PROBES} {MIX}")
     wander(binary).write()

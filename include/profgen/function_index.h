@@ -22,6 +22,9 @@ struct function {
 struct unit {
 	Dwarf_Die die; /* for split DWARF, the skeleton */
 	const char *producer;
+	/* As clang's -gline-tables-only leaves it: no function has a first line or a mangled name.
+	 */
+	bool is_bare;
 };
 
 struct function_range {
@@ -52,7 +55,8 @@ __must_check struct error *function_index_init(struct function_index *index,
 					       struct string_pool *strings);
 /*
  * Makes @index a copy of @dwarf, which may be NULL, with its names in @strings. With @by_symbols,
- * it also gets the functions that only the symbol table has. It has no units or DIEs to look up.
+ * the symbol table gives the functions that @dwarf lacks or has in bare units. It has no units or
+ * DIEs to look up.
  */
 __must_check struct error *function_index_extend(struct function_index *index,
 						 const struct function_index *dwarf,

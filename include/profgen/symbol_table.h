@@ -9,6 +9,7 @@
 struct symbol {
 	u64 address, size;
 	const char *name;
+	u32 number;	  /* in the file's table */
 	u8 type, binding; /* STT_ and STB_ values */
 };
 

@@ -48,6 +48,7 @@ static struct error *read_symbols(struct symbol_table *table, const struct elf_f
 			.address = entry.st_value,
 			.size = entry.st_size,
 			.name = elf_strptr(file->elf, header.sh_link, entry.st_name),
+			.number = i,
 			.type = GELF_ST_TYPE(entry.st_info),
 			.binding = GELF_ST_BIND(entry.st_info),
 		};

@@ -71,6 +71,8 @@ static struct error *count_instruction(struct destination *to, const struct inst
 	accumulate(position.scope ? &coverage->located : &coverage->unlocated, count);
 	if (err || !position.scope)
 		return err;
+	if (correlation->info->index.units.items[position.unit].is_bare)
+		accumulate(&coverage->bare, count);
 
 	struct source_line *line =
 		line_at(to, &position, saturating_multiply(count, to->context ? 1 : insn->size));

@@ -9,6 +9,8 @@
 #include <profgen/summary.h>
 
 #define WORRYING_PERCENT 25
+/* A unit that has only compiler-made functions looks bare too, but hardly runs. */
+#define WORRYING_BARE_PERCENT 1
 
 unsigned int compiler_job_needs(const struct request *request, const struct event *event)
 {
@@ -144,6 +146,7 @@ static void account_for_coverage(struct job *job, const struct coverage *coverag
 	const char *lacking = by_probes ? "pseudo probes" : "debug info";
 	double lost = percent(coverage->unlocated,
 			      saturating_add(coverage->located, coverage->unlocated));
+	double bare = percent(coverage->bare, coverage->located);
 
 	if (request->symbolizer.leading_ip_only && !request->unsymbolized_profile)
 		account_drop(&job->account, coverage->unlocated / (request->sample_period ?: 1),
@@ -163,6 +166,11 @@ static void account_for_coverage(struct job *job, const struct coverage *coverag
 			"%.0f%% of the counts in %s are in code without %s; build all of it with %s",
 			lost, binary_path(job->subject.binary), lacking,
 			by_probes ? "-fpseudo-probe-for-profiling" : "-g");
+	if (coverage->bare && bare >= WORRYING_BARE_PERCENT)
+		message_warning(
+			"%.0f%% of the counts in %s are in code whose debug info has only line tables, so the compiler cannot match them; "
+			"build it with -g, or add -fdebug-info-for-profiling (cargo: debug = 1)",
+			bare, binary_path(job->subject.binary));
 	if (coverage->shared_name)
 		account_note(
 			&job->account,

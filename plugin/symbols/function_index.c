@@ -33,12 +33,14 @@ static bool add_range(struct function_index *index, struct function *function,
 static struct error *add_subprogram(struct scan *scan, Dwarf_Die *die)
 {
 	struct function_index *index = scan->index;
+	struct unit *unit = &index->units.items[index->units.count - 1];
 	struct function *function = NULL;
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
 
 	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
 		return NULL;
+	unit->is_bare = unit->is_bare && !dwarf_hasattr_integrate(die, DW_AT_decl_line);
 	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
 		/* Linkers park discarded functions at or near 0. */
 		if (end <= start || !image_section(scan->image, start))
@@ -141,6 +143,8 @@ static struct error *scan_units(struct scan *scan)
 		if (root->addr)
 			unit.producer =
 				dwarf_formstring(dwarf_attr(root, DW_AT_producer, &attribute));
+		/* Until a function shows otherwise. rustc calls itself clang too. */
+		unit.is_bare = unit.producer && strstr(unit.producer, "clang");
 		if (!vector_push(&scan->index->units, unit))
 			return &error_no_memory;
 
@@ -239,20 +243,46 @@ static size_t whole_function_length(const char *name)
 	return without_optimiser_suffixes(name, length);
 }
 
+/* A bare unit would make one function of all the overloads of a name. */
+static bool is_well_named(const struct function_index *dwarf, u64 address)
+{
+	const struct function_range *range = dwarf ? function_index_find(dwarf, address) : NULL;
+
+	return range && !dwarf->units.items[range->unit].is_bare;
+}
+
+static bool is_sized_function(const struct symbol *symbol)
+{
+	return symbol->type == STT_FUNC && symbol->size;
+}
+
+/* Of the aliases from @first on, llvm-profgen takes the one that the file lists first. */
+static const struct symbol *earliest_alias(const struct symbol_table *table,
+					   const struct symbol *first)
+{
+	const struct symbol *earliest = first, *end = table->symbols.items + table->symbols.count;
+
+	for (const struct symbol *alias = first; alias < end && alias->address == first->address;
+	     alias++)
+		if (is_sized_function(alias) && alias->number < earliest->number)
+			earliest = alias;
+	return earliest;
+}
+
 static bool add_symbols(struct function_index *index, const struct function_index *dwarf,
 			const struct image *image, struct string_pool *strings)
 {
 	u64 covered = 0;
 
-	vector_for_each(symbol, &image->symbols.symbols) {
+	vector_for_each(first, &image->symbols.symbols) {
+		if (!is_sized_function(first) || first->address < covered ||
+		    is_well_named(dwarf, first->address))
+			continue;
+
+		const struct symbol *symbol = earliest_alias(&image->symbols, first);
 		struct function_range range = { .start = symbol->address,
 						.end = saturating_add(symbol->address,
 								      symbol->size) };
-
-		if (symbol->type != STT_FUNC || !symbol->size || range.start < covered ||
-		    (dwarf && function_index_find(dwarf, range.start)))
-			continue;
-
 		struct function *function = function_named(index, strings, symbol->name,
 							   whole_function_length(symbol->name));
 
@@ -270,12 +300,17 @@ struct error *function_index_extend(struct function_index *index,
 	*index = (struct function_index){};
 	for (size_t i = 0; dwarf && i < dwarf->functions.count; i++) {
 		const struct function *original = &dwarf->functions.items[i];
-		struct function *function = function_named(index, strings, original->key.name,
-							   strlen(original->key.name));
+		const char *name = original->key.name;
 
 		vector_for_each(extent, &original->extents) {
 			struct function_range range = { .start = extent->start,
 							.end = extent->end };
+
+			if (by_symbols && !is_well_named(dwarf, range.start))
+				continue;
+
+			struct function *function =
+				function_named(index, strings, name, strlen(name));
 
 			if (!function || !add_range(index, function, range))
 				return &error_no_memory;
