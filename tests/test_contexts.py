@@ -80,6 +80,18 @@ def test_text_equals_the_peers(profgen, errands, options):
     assert text == errands.expected(*options.split())
 
 
+@pytest.mark.parametrize(
+    ("flags", "warned"),
+    [("-gline-tables-only", True), ("-gline-tables-only -fdebug-info-for-profiling", False)],
+)
+def test_the_preinliner_warns_if_it_cannot_tell_sizes(profgen, make, flags, warned):
+    binary = make(f"clang++-22 -O2 {flags} {FRAMES} {PROBES} errands.cc")
+    simulate(Path("perf.data"), "-g --taken=53", binary, "10")
+    arguments = ("--binary", binary, "-o", "ours")
+    assert ("pre-inliner cannot tell" in profgen.succeeds(*arguments).warnings) == warned
+    assert "pre-inliner" not in profgen.succeeds(*arguments, NO_PREINLINER).warnings
+
+
 def test_contexts_follow_the_program(profgen, errands):
     found = contexts(profgen.text(errands.binary, *errands.input, *EVERY_CONTEXT))
     assert ["by_churn", "churn"] in found, "a callback's context starts anew"

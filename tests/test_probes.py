@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Flat profiles of binaries with pseudo probes."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,31 @@ def test_overloads_stay_apart_with_line_tables_alone(profgen, make):
         texts.append(profgen.text(binary))
     assert texts[0] == texts[1] == peers.expected(binary)
     assert all(f" {callee}:" in texts[0] for callee in ("_Z4pouri", "_Z4pourl", "zeal"))
+
+
+@pytest.mark.parametrize("suffix", [".constprop.0", ".isra.0", ".lto_priv.0"])
+def test_gcc_clone_without_debug_info_has_the_name_of_its_function(profgen, make, suffix):
+    rename = f"objcopy --redefine-sym zeal=zeal{suffix} overloads_alias.o"
+    build = f"{CLANGXX} {PROBES} overloads.cc overloads_alias.o"
+    binary = make(f"gcc -c overloads_alias.c && {rename} && {build}")
+    wander(binary, samples=2000).write()
+    text = profgen.text(binary)
+    assert " zeal:" in text
+    assert text == peers.expected(binary)
+
+
+def test_outlined_cold_code_counts_in_the_function_that_it_came_from(profgen, make):
+    """llvm-profgen crashes here. A sample comes whenever the branch stack is all new."""
+    binary = make(
+        f"{CLANG} {PROBES} -mllvm -hot-cold-split -mllvm -hotcoldsplit-threshold=0 outlined.c"
+    )
+    assert "check.cold.1" in binary.functions
+    simulate(Path("perf.data"), "--taken=32", binary)
+    text = profgen.text(binary)
+    check = re.search(r"^check:.*\n(?: .*\n)+", text, re.MULTILINE)[0]
+    assert ".cold" not in text
+    calls = [int(count) for count in re.findall(r" complain:(\d+)", check)]
+    assert calls == pytest.approx([1000] * 3, rel=0.1)
 
 
 def test_lines_can_be_used_instead(profgen, make):

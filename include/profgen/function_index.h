@@ -70,6 +70,9 @@ const struct function_range *function_index_find(const struct function_index *in
 /* The range that a branch to @address calls, or NULL if that is no call. */
 const struct function_range *function_index_entry(const struct function_index *index, u64 address);
 
+/* Whether @address is in a function of a unit that is not bare. @index may be NULL. */
+bool function_index_describes(const struct function_index *index, u64 address);
+
 /* Sets the flag, among one for each function, of the one that holds @address. */
 static inline void function_index_mark(const struct function_index *index, u64 address, bool *marks)
 {

@@ -19,7 +19,7 @@ struct symbolizer_settings {
 /* How the counts of all instructions divide. */
 struct coverage {
 	u64 located, unlocated;
-	u64 bare; /* of those located; see struct unit */
+	u64 bare; /* of those located: their debug info lacks what this profile needs */
 	/* Functions left out for a hotter one of their name. The caller frees it. */
 	string_vector shadowed;
 	const char *shared_name; /* see struct probe_map */

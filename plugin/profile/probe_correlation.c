@@ -16,6 +16,7 @@ struct destination {
 	const struct correlation *correlation;
 	struct source_profile *profile;
 	struct context_tree *tree;
+	bool needs_sizes; /* for the pre-inliner */
 	struct tail_calls tails;
 	/* The context in hand. */
 	u64_vector calls;
@@ -178,12 +179,18 @@ static bool count_stretch(struct destination *to, const struct stretch *stretch)
 	const struct probe_map *map = &correlation->probes;
 	const struct function_range *range =
 		function_index_find(correlation->index, stretch->start);
-	u64 *covered = range && probe_map_first(map, range) ? &correlation->coverage->located :
-							      &correlation->coverage->unlocated;
+	struct coverage *coverage = correlation->coverage;
+	bool has_probes = range && probe_map_first(map, range);
+	bool lacks_size =
+		has_probes && to->needs_sizes &&
+		!function_index_describes(correlation->info ? &correlation->info->index : NULL,
+					  stretch->start);
 	size_t at = probe_map_from(map, stretch->start);
 
 	code_for_each(insn, correlation->code, stretch->start, stretch->end) {
-		accumulate(covered, stretch->count);
+		accumulate(has_probes ? &coverage->located : &coverage->unlocated, stretch->count);
+		if (lacks_size)
+			accumulate(&coverage->bare, stretch->count);
 		for (; at < map->by_address.count &&
 		       map->by_address.items[at]->address <= insn->address;
 		     at++)
@@ -264,6 +271,7 @@ struct error *probes_correlate_contexts(const struct correlation *correlation,
 	const struct context_settings *settings = &correlation->settings->contexts;
 	struct destination to __cleanup(destination_deinit) = { correlation, .tree = tree };
 
+	to.needs_sizes = settings->preinliner && settings->context_cost;
 	if (settings->infer_missing_frames &&
 	    !tail_calls_init(&to.tails, contexts, correlation->code, correlation->index,
 			     settings->search_depth))

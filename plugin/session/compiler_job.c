@@ -166,11 +166,13 @@ static void account_for_coverage(struct job *job, const struct coverage *coverag
 			"%.0f%% of the counts in %s are in code without %s; build all of it with %s",
 			lost, binary_path(job->subject.binary), lacking,
 			by_probes ? "-fpseudo-probe-for-profiling" : "-g");
-	if (coverage->bare && bare >= WORRYING_BARE_PERCENT)
+	if (bare >= WORRYING_BARE_PERCENT)
 		message_warning(
-			"%.0f%% of the counts in %s are in code whose debug info has only line tables, so the compiler cannot match them; "
-			"build it with -g, or add -fdebug-info-for-profiling (cargo: debug = 1)",
-			bare, binary_path(job->subject.binary));
+			"%.0f%% of the counts in %s are in code with only line tables%s; "
+			"build it with -g, or with both -gline-tables-only and -fdebug-info-for-profiling (cargo: debug = 1)",
+			bare, binary_path(job->subject.binary),
+			by_probes ? " or no debug info, whose size the pre-inliner cannot tell" :
+				    ", which the compiler cannot match to the profile");
 	if (coverage->shared_name)
 		account_note(
 			&job->account,

@@ -235,20 +235,16 @@ struct error *function_index_init(struct function_index *index, const struct dwa
 static size_t whole_function_length(const char *name)
 {
 	static const char *const parts[] = { ".cold", ".warm" };
+	static const char *const clones[] = { ".isra.", ".constprop.", ".lto_priv." };
 	size_t length = strlen(name);
 
 	array_for_each(part, parts)
 		if (length > strlen(*part) && has_prefix(name + length - strlen(*part), *part))
 			length -= strlen(*part);
-	return without_optimiser_suffixes(name, length);
-}
-
-/* A bare unit would make one function of all the overloads of a name. */
-static bool is_well_named(const struct function_index *dwarf, u64 address)
-{
-	const struct function_range *range = dwarf ? function_index_find(dwarf, address) : NULL;
-
-	return range && !dwarf->units.items[range->unit].is_bare;
+	length = without_optimiser_suffixes(name, length);
+	array_for_each(clone, clones)
+		length = without_suffix(name, length, *clone);
+	return length;
 }
 
 static bool is_sized_function(const struct symbol *symbol)
@@ -276,7 +272,7 @@ static bool add_symbols(struct function_index *index, const struct function_inde
 
 	vector_for_each(first, &image->symbols.symbols) {
 		if (!is_sized_function(first) || first->address < covered ||
-		    is_well_named(dwarf, first->address))
+		    function_index_describes(dwarf, first->address))
 			continue;
 
 		const struct symbol *symbol = earliest_alias(&image->symbols, first);
@@ -306,7 +302,8 @@ struct error *function_index_extend(struct function_index *index,
 			struct function_range range = { .start = extent->start,
 							.end = extent->end };
 
-			if (by_symbols && !is_well_named(dwarf, range.start))
+			/* A bare unit would make one function of all the overloads of a name. */
+			if (by_symbols && !function_index_describes(dwarf, range.start))
 				continue;
 
 			struct function *function =
@@ -345,4 +342,11 @@ const struct function_range *function_index_entry(const struct function_index *i
 	const struct function_range *range = function_index_find(index, address);
 
 	return range && range->start == address && range->is_entry ? range : NULL;
+}
+
+bool function_index_describes(const struct function_index *index, u64 address)
+{
+	const struct function_range *range = index ? function_index_find(index, address) : NULL;
+
+	return range && !index->units.items[range->unit].is_bare;
 }

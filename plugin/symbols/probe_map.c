@@ -144,12 +144,38 @@ static void find_start(struct decoder *decoder, u64 guid, u64 probes)
 		decoder->keeps = is_wanted(decoder, cursor_integer(&ahead, sizeof(u64)));
 }
 
+static const struct descriptor *find_descriptor(const struct decoder *decoder, u64 guid)
+{
+	struct descriptor wanted = { .key.guid = guid };
+
+	return table_find(&decoder->descriptors, &wanted.key);
+}
+
+/* Cold code outlined as NAME.cold.N has no descriptor, and its probes are numbered as NAME's. */
+static const struct descriptor *find_outlined_from(struct decoder *decoder)
+{
+	const char *suffix = decoder->holder ? strstr(decoder->holder, ".cold.") : NULL;
+
+	if (!suffix)
+		return NULL;
+
+	char *name __free = strndup(decoder->holder, suffix - decoder->holder);
+
+	if (!name) {
+		run_out(decoder);
+		return NULL;
+	}
+	name[canonical_length(name)] = '\0';
+	return find_descriptor(decoder, guid_of(name));
+}
+
 static struct probe_scope *add_scope(struct decoder *decoder, const struct probe_scope *parent,
 				     u64 guid, u32 call_index)
 {
-	struct descriptor wanted = { .key.guid = guid };
-	const struct descriptor *descriptor = table_find(&decoder->descriptors, &wanted.key);
+	const struct descriptor *descriptor = find_descriptor(decoder, guid);
 
+	if (!descriptor && !parent)
+		descriptor = find_outlined_from(decoder);
 	if (!descriptor) {
 		cursor_fail(&decoder->cursor);
 		return NULL;
