@@ -166,11 +166,13 @@ def test_contexts_survive_counts_and_merge(profgen, errands, options):
 
 def test_merging_adds_contexts(profgen, errands):
     profgen.succeeds(*errands.input, "-o", "a.counts")
-    options = ("--binary", errands.binary, *EVERY_CONTEXT, "--format=text")
+    # Raw counts, as a symbolized profile makes up a count of 1 for a call that no sample saw.
+    options = ("--binary", errands.binary, "--skip-symbolization")
     once = profgen.succeeds("merge", "a.counts", *options).stdout.decode()
     thrice = profgen.succeeds("merge", "a.counts", "--weighted-input=2,a.counts", *options)
-    assert contexts(thrice.stdout.decode()) == contexts(once)
-    assert weight(thrice.stdout.decode()) == 3 * weight(once)
+    tripled = re.sub(r"(?<=:)\d+$", lambda count: str(3 * int(count[0])), once, flags=re.MULTILINE)
+    assert " @ " in once
+    assert thrice.stdout.decode() == tripled != once
 
 
 def test_counts_saved_without_the_binary_have_no_contexts(profgen, mix):
