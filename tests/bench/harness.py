@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What a suite is given: the workloads, the commands to compare, and a place for verdicts."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,6 +38,8 @@ class Bench:
 
     def compare(self, recording: Path, base: Job, *others: Job) -> list[Cost]:
         """Measures and prints the jobs beside the floor, and returns their costs in order."""
+        # Writing back a workload that was just built would take a core from the first jobs.
+        os.sync()
         # The floor goes first, and so brings the recording into the page cache for all.
         floor, *costs = measure([self.floor(recording), base, *others], self.results)
         print_costs([*costs, floor], costs[0])
