@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Adds branch stacks to the tables of their events on another thread, as that is half the work of a
- * sample. Nothing else may touch those tables until branch_tally_finish(). A zeroed one is ready.
+ * Adds branch stacks to the tables of their events on another thread, as that is a third of the
+ * work of a sample. Nothing else may touch those tables until branch_tally_finish(). A zeroed one
+ * is ready.
  */
 #ifndef PROFGEN_BRANCH_TALLY_H
 #define PROFGEN_BRANCH_TALLY_H
@@ -9,24 +10,28 @@
 #include <profgen/counts.h>
 #include <profgen/task.h>
 
-struct branch_ends {
+struct branch_entry {
 	place_t source, target;
+	u32 depth; /* see struct branch_key */
+	bool missed;
 };
 
-typedef VECTOR(struct branch_ends) branch_vector;
+/* A view of one sample's entries, newest first. */
+struct branch_stack {
+	struct branch_entry *items;
+	size_t count;
+};
+
 typedef VECTOR(struct context_key) context_keys;
 
-/* One branch stack, of which only the entries that lead into `object` count. */
 struct waiting_stack {
 	struct event *event;
-	u32 object, depth; /* see struct branch_key */
-	size_t entries, contexts;
+	size_t entries_end, contexts_end; /* in its lot */
 };
 
 struct branch_lot {
 	VECTOR(struct waiting_stack) stacks;
-	branch_vector ends; /* of one stack after another, each newest first */
-	VECTOR(bool) missed;
+	VECTOR(struct branch_entry) entries;
 	context_keys contexts;
 };
 
@@ -38,10 +43,14 @@ struct branch_tally {
 	struct task task;
 };
 
-/* @ends and @missed have a value for each entry, and @contexts is as long as @stack says. */
-__must_check struct error *branch_tally_add(struct branch_tally *tally, struct waiting_stack stack,
-					    const struct branch_ends *ends, const bool *missed,
-					    const struct context_key *contexts);
+/*
+ * Gives @stack room for its `count` entries. The caller fills them in, may append the sample's keys
+ * to `filling.contexts`, and calls branch_tally_close().
+ */
+__must_check struct error *branch_tally_open(struct branch_tally *tally,
+					     struct branch_stack *stack);
+void branch_tally_close(struct branch_tally *tally, struct event *event,
+			const struct branch_stack *stack);
 
 __must_check struct error *branch_tally_finish(struct branch_tally *tally);
 void branch_tally_deinit(struct branch_tally *tally);

@@ -53,8 +53,7 @@ struct collector {
 	struct translator translator;
 	struct stack_walker walker;
 	const char *command; /* the last one, pooled */
-	branch_vector ends;
-	VECTOR(bool) missed; /* only its room is used: a flag for each of `ends` */
+	VECTOR(u32) objects; /* that the branch stack in hand leads into */
 	struct branch_tally tally;
 	struct context_walker contexts;
 };

@@ -27,22 +27,21 @@ struct code_point {
 /* A zeroed one is ready. */
 struct context_walker {
 	TABLE(struct code_point) points;
-	VECTOR(u32) stack; /* numbers of frames, outermost first; 0 for callers outside */
-	context_keys keys;
+	VECTOR(u32) stack;	   /* numbers of frames, outermost first; 0 for callers outside */
 	struct code_point *recent; /* of `points`, by their low bits: one load finds most */
 };
 
 void context_walker_deinit(struct context_walker *walker);
 
 struct two_stacks {
-	const branch_vector *branches; /* newest first */
-	const frame_vector *callers;   /* innermost first */
-	place_t top;		       /* where the call chain was taken */
+	const struct branch_stack *branches;
+	const frame_vector *callers; /* innermost first */
+	place_t top;		     /* where the call chain was taken */
 };
 
-/* Adds to the empty `keys` those of one sample in the object of @share, whose code is @code. */
+/* Appends to @keys those of one sample in the object of @share, whose code is @code. */
 __must_check struct error *context_walker_walk(struct context_walker *walker, struct counts *counts,
 					       struct object_share *share, struct code *code,
-					       const struct two_stacks *stacks);
+					       const struct two_stacks *stacks, context_keys *keys);
 
 #endif

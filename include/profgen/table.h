@@ -39,16 +39,18 @@ static inline size_t table_hash(const void *key, size_t key_size)
 		u64 word;
 
 		memcpy(&word, (const char *)key + at, sizeof(word));
-		hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-		hash ^= hash >> 32;
+		/* A product's best bits are its highest, and an index takes the lowest. */
+		hash = __builtin_bswap64((hash ^ word) * 0x9e3779b97f4a7c15);
 	}
 	return hash;
 }
 
-static __always_inline void *any_table_probe(const struct any_table *table, size_t hash,
-					     const void *key, size_t key_size, size_t row_size)
+static __always_inline void *any_table_find(const struct any_table *table, const void *key,
+					    size_t key_size, size_t row_size)
 {
-	for (size_t at = hash;; at++) {
+	if (!table->count)
+		return NULL;
+	for (size_t at = table_hash(key, key_size);; at++) {
 		u32 slot = table->index.slots[at & table->index.mask];
 
 		if (!slot)
@@ -59,14 +61,6 @@ static __always_inline void *any_table_probe(const struct any_table *table, size
 		if (likely(!memcmp(row, key, key_size)))
 			return row;
 	}
-}
-
-static __always_inline void *any_table_find(const struct any_table *table, const void *key,
-					    size_t key_size, size_t row_size)
-{
-	return table->count ?
-		       any_table_probe(table, table_hash(key, key_size), key, key_size, row_size) :
-		       NULL;
 }
 
 void *any_table_add(struct any_table *table, const void *key, size_t key_size, size_t row_size);
@@ -85,41 +79,6 @@ void *any_table_add(struct any_table *table, const void *key, size_t key_size, s
 /* The row with this key, added and zeroed if it is new; NULL when memory runs out. */
 #define table_get(t, key_pointer) \
 	(table_find(t, key_pointer) ?: table_call(any_table_add, t, key_pointer))
-
-#define TABLE_BATCH 32
-
-static __always_inline bool any_table_get_batch(struct any_table *table, const char *keys,
-						size_t count, size_t key_size, size_t row_size,
-						u32 *rows)
-{
-	size_t hashes[TABLE_BATCH];
-
-	if (unlikely(!table->count) && count && !any_table_add(table, keys, key_size, row_size))
-		return false;
-	for (size_t i = 0; i < count; i++) {
-		hashes[i] = table_hash(keys + i * key_size, key_size);
-		__builtin_prefetch(&table->index.slots[hashes[i] & table->index.mask]);
-	}
-	for (size_t i = 0; i < count; i++) {
-		size_t slot = table->index.slots[hashes[i] & table->index.mask];
-
-		__builtin_prefetch(table->items + (slot - !!slot) * row_size);
-		__builtin_prefetch(table->items + (slot + !slot) * row_size - 1);
-	}
-	for (size_t i = 0; i < count; i++, keys += key_size) {
-		char *row = any_table_probe(table, hashes[i], keys, key_size, row_size);
-
-		if (unlikely(!row) && !(row = any_table_add(table, keys, key_size, row_size)))
-			return false;
-		rows[i] = (size_t)(row - table->items) / row_size;
-	}
-	return true;
-}
-
-/* table_get() for up to TABLE_BATCH keys, whose cache misses then overlap. Gives row indices. */
-#define table_get_batch(t, keys, count, rows)                                     \
-	any_table_get_batch((struct any_table *)(t), (const char *)(keys), count, \
-			    sizeof((t)->items->key), sizeof(*(t)->items), rows)
 
 #define table_for_each vector_for_each
 

@@ -16,7 +16,8 @@
 
 struct translated_page {
 	u64 page, address_space;
-	place_t place; /* of its first byte; 0 if it holds no file's code */
+	place_t place;	 /* of its first byte; 0 if it holds no file's code */
+	u32 offset_mask; /* 0 if `place` is, which spares each address a test */
 	bool in_file;
 };
 
@@ -71,7 +72,7 @@ static inline place_t translator_place(struct translator *translator, u64 addres
 
 	if (unlikely(slot->page != page || slot->address_space != translator->address_space))
 		slot = translator_load_page(translator, address);
-	return slot->place ? slot->place + address % (1 << TRANSLATOR_PAGE_BITS) : 0;
+	return slot->place + (address & slot->offset_mask);
 }
 
 #endif

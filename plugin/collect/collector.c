@@ -27,8 +27,7 @@ void collector_deinit(struct collector *collector)
 	table_deinit(&collector->sources);
 	translator_deinit(&collector->translator);
 	stack_walker_deinit(&collector->walker);
-	vector_deinit(&collector->ends);
-	vector_deinit(&collector->missed);
+	vector_deinit(&collector->objects);
 	context_walker_deinit(&collector->contexts);
 }
 
@@ -113,91 +112,94 @@ static bool is_instruction(struct code *code, u32 object, place_t place)
 	       code_at(code, image_address(code->image, place_offset(place)));
 }
 
-static struct error *measure_depth(struct collector *collector, u32 object, u32 *depth)
+static void measure_depth(const struct branch_stack *stack, struct code *code, u32 object)
 {
-	struct code *code;
-	struct error *err = catalog_code(collector->catalog, collector->counts, object, &code);
+	u32 depth = 0;
 
-	*depth = 0;
-	if (err || !code)
-		return err;
-	vector_for_each(ends, &collector->ends)
-		*depth += is_instruction(code, object, ends->source) ||
-			  is_instruction(code, object, ends->target);
-	return code->failed ? &error_no_memory : NULL;
+	vector_for_each(entry, stack)
+		depth += is_instruction(code, object, entry->source) ||
+			 is_instruction(code, object, entry->target);
+	vector_for_each(entry, stack)
+		if (place_object(entry->target) == object)
+			entry->depth = depth;
 }
 
-static struct error *count_contexts(struct collector *collector, struct object_share *share)
+/* Does what a stack needs once for each object that it leads into. */
+static struct error *visit_object(struct collector *collector, const struct branch_stack *stack,
+				  u32 object)
 {
-	const struct two_stacks stacks = { &collector->ends, &collector->walker.frames,
-					   collector->walker.top };
-	struct code *code;
-	struct error *err =
-		catalog_code(collector->catalog, collector->counts, share->key.object, &code);
-
-	if (err || !code)
-		return err;
-	return context_walker_walk(&collector->contexts, collector->counts, share, code, &stacks);
-}
-
-/* Counts the entries that lead into @object. */
-static struct error *count_object(struct collector *collector, u32 object)
-{
-	struct event *event = collector->source->event;
-	struct waiting_stack stack = { event, object, .entries = collector->ends.count };
-	struct object_share *share = share_of(event, object);
-	struct error *err;
+	const struct source *source = collector->source;
+	struct object_share *share = share_of(source->event, object);
+	struct code *code = NULL;
+	struct error *err = NULL;
 
 	if (!share)
 		return &error_no_memory;
 	share->branch_stacks++;
-	collector->contexts.keys.count = 0;
-	if (collector->source->needs & NEED_CONTEXTS && (err = count_contexts(collector, share)))
+	if (source->needs & (NEED_CONTEXTS | NEED_BRANCH_DEPTH))
+		err = catalog_code(collector->catalog, collector->counts, object, &code);
+	if (err || !code)
 		return err;
-	if (collector->source->needs & NEED_BRANCH_DEPTH &&
-	    (err = measure_depth(collector, object, &stack.depth)))
-		return err;
-	stack.contexts = collector->contexts.keys.count;
-	return branch_tally_add(&collector->tally, stack, collector->ends.items,
-				collector->missed.items, collector->contexts.keys.items);
+	if (source->needs & NEED_BRANCH_DEPTH)
+		measure_depth(stack, code, object);
+	if (!(source->needs & NEED_CONTEXTS))
+		return code->failed ? &error_no_memory : NULL;
+
+	const struct two_stacks stacks = { stack, &collector->walker.frames,
+					   collector->walker.top };
+
+	return context_walker_walk(&collector->contexts, collector->counts, share, code, &stacks,
+				   &collector->tally.filling.contexts);
 }
 
-static bool first_into_object(const struct branch_ends *ends, size_t index)
+/* Also lists the object of each target, unless it is that of the one before. */
+static void translate_stack(struct collector *collector, const struct perf_branch_entry *branches,
+			    struct branch_stack stack)
+{
+	u32 *objects = collector->objects.items, last = UINT32_MAX;
+	size_t listed = 0;
+
+	for (size_t i = 0; i < stack.count; i++) {
+		place_t source = translator_place(&collector->translator, branches[i].from);
+		place_t target = translator_place(&collector->translator, branches[i].to);
+
+		stack.items[i] =
+			(struct branch_entry){ source, target, .missed = branches[i].mispred };
+		objects[listed] = place_object(target);
+		listed += place_object(target) != last;
+		last = place_object(target);
+	}
+	collector->objects.count = listed;
+}
+
+static bool is_first_mention(const u32 *objects, size_t index)
 {
 	for (size_t i = index; i--;)
-		if (place_object(ends[i].target) == place_object(ends[index].target))
+		if (objects[i] == objects[index])
 			return false;
 	return true;
 }
 
 static struct error *count_branches(struct collector *collector, const struct sample *sample)
 {
-	const struct perf_branch_entry *branches = sample->branches;
-	size_t count = sample->branch_count;
-	struct error *err = NULL;
+	struct branch_stack stack = { .count = sample->branch_count };
+	struct error *err;
 
-	collector->source->event->empty_stacks += !count;
-	if (!vector_reserve(&collector->ends, count) || !vector_reserve(&collector->missed, count))
-		return &error_no_memory;
-	collector->ends.count = count;
-
-	struct branch_ends *ends = collector->ends.items;
-	bool *missed = collector->missed.items;
-	place_t differing = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		ends[i].source = translator_place(&collector->translator, branches[i].from);
-		ends[i].target = translator_place(&collector->translator, branches[i].to);
-		missed[i] = branches[i].mispred;
-		differing |= ends[i].target ^ ends[0].target;
+	if (!stack.count) {
+		collector->source->event->empty_stacks++;
+		return NULL;
 	}
-	/* Most stacks stay in one object. */
-	if (count && !place_object(differing))
-		count = 1;
-	for (size_t i = 0; i < count && !err; i++)
-		if (first_into_object(ends, i))
-			err = count_object(collector, place_object(ends[i].target));
-	return err;
+	if (!vector_reserve(&collector->objects, stack.count))
+		return &error_no_memory;
+	if ((err = branch_tally_open(&collector->tally, &stack)))
+		return err;
+	translate_stack(collector, sample->branches, stack);
+	for (size_t i = 0; i < collector->objects.count; i++)
+		if (is_first_mention(collector->objects.items, i) &&
+		    (err = visit_object(collector, &stack, collector->objects.items[i])))
+			return err;
+	branch_tally_close(&collector->tally, collector->source->event, &stack);
+	return NULL;
 }
 
 /* Keeps the newest entries, until they span more code than any skid does. */

@@ -16,7 +16,6 @@ void context_walker_deinit(struct context_walker *walker)
 	table_deinit(&walker->points);
 	free(walker->recent);
 	vector_deinit(&walker->stack);
-	vector_deinit(&walker->keys);
 }
 
 /* As in llvm-profgen, a prologue and an epilogue are two instructions each. */
@@ -131,22 +130,23 @@ static bool join(struct context_key *newer, struct code_point start)
 	return true;
 }
 
-static void unwind(struct walk *walk, const branch_vector *branches)
+static void unwind(struct walk *walk, const struct branch_stack *branches, context_keys *keys)
 {
 	struct context_walker *walker = walk->walker;
+	size_t first = keys->count;
 	bool lost = false;
 
-	vector_for_each(ends, branches) {
-		struct code_point source = point_at(walk, ends->source);
-		struct code_point target = point_at(walk, ends->target);
+	vector_for_each(entry, branches) {
+		struct code_point source = point_at(walk, entry->source);
+		struct code_point target = point_at(walk, entry->target);
 
 		if (!source.is_instruction && !target.is_instruction)
 			continue;
-		if (walker->keys.count && !join(vector_last(&walker->keys), target))
+		if (keys->count > first && !join(vector_last(keys), target))
 			lost = true;
 		if (!lost)
 			undo_branch(walk, source, target);
-		walker->keys.items[walker->keys.count++] = (struct context_key){
+		keys->items[keys->count++] = (struct context_key){
 			.source = source.key.place,
 			.target = target.key.place,
 			.caller = lost || !source.is_instruction ? 0 : innermost(walker),
@@ -157,14 +157,14 @@ static void unwind(struct walk *walk, const branch_vector *branches)
 
 struct error *context_walker_walk(struct context_walker *walker, struct counts *counts,
 				  struct object_share *share, struct code *code,
-				  const struct two_stacks *stacks)
+				  const struct two_stacks *stacks, context_keys *keys)
 {
 	struct walk walk = { walker, counts, code, .object = share->key.object };
 	size_t entries = stacks->branches->count;
 
 	walker->recent = walker->recent ?: calloc(RECENT_POINTS, sizeof(*walker->recent));
 	if (!walker->recent || !vector_reserve(&walker->stack, stacks->callers->count + entries) ||
-	    !vector_reserve(&walker->keys, entries))
+	    !vector_reserve(keys, keys->count + entries))
 		return &error_no_memory;
 
 	struct code_point top = point_at(&walk, stacks->top);
@@ -174,7 +174,7 @@ struct error *context_walker_walk(struct context_walker *walker, struct counts *
 	} else {
 		share->unwound++;
 		enter_chain(&walk, stacks->callers, !top.is_instruction);
-		unwind(&walk, stacks->branches);
+		unwind(&walk, stacks->branches, keys);
 	}
 	return walk.failed || code->failed ? &error_no_memory : NULL;
 }

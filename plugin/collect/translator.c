@@ -95,9 +95,13 @@ static const struct translated_page *remember(struct translator *translator, u64
 		     (place % (1 << TRANSLATOR_PAGE_BITS) == within ||
 		      (kind == OBJECT_KERNEL && place_offset(place) >= within));
 
-	*slot = (struct translated_page){ page, translator->address_space,
-					  paged ? place - within : 0,
-					  paged && kind == OBJECT_FILE };
+	*slot = (struct translated_page){ .page = page,
+					  .address_space = translator->address_space };
+	if (paged) {
+		slot->place = place - within;
+		slot->offset_mask = (1 << TRANSLATOR_PAGE_BITS) - 1;
+		slot->in_file = kind == OBJECT_FILE;
+	}
 	return slot;
 }
 
