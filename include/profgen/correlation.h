@@ -30,6 +30,20 @@ static inline enum zero_fill correlation_fill(const struct correlation *correlat
 								FILL_ENTERED_FUNCTIONS;
 }
 
+/* The functions of the DWARF alone, or NULL if there is none. */
+static inline const struct function_index *correlation_dwarf(const struct correlation *correlation)
+{
+	return correlation->info ? &correlation->info->index : NULL;
+}
+
+/* Whether the pre-inliner will ask for the sizes of contexts. */
+static inline bool correlation_needs_sizes(const struct correlation *correlation)
+{
+	const struct context_settings *settings = &correlation->settings->contexts;
+
+	return settings->preinliner && settings->context_cost;
+}
+
 typedef struct error *flat_correlator(const struct correlation *correlation,
 				      const struct raw_profile *raw,
 				      struct source_profile *profile);

@@ -16,7 +16,6 @@ struct destination {
 	const struct correlation *correlation;
 	struct source_profile *profile;
 	struct context_tree *tree;
-	bool needs_sizes; /* for the pre-inliner */
 	struct tail_calls tails;
 	/* The context in hand. */
 	u64_vector calls;
@@ -181,10 +180,8 @@ static bool count_stretch(struct destination *to, const struct stretch *stretch)
 		function_index_find(correlation->index, stretch->start);
 	struct coverage *coverage = correlation->coverage;
 	bool has_probes = range && probe_map_first(map, range);
-	bool lacks_size =
-		has_probes && to->needs_sizes &&
-		!function_index_describes(correlation->info ? &correlation->info->index : NULL,
-					  stretch->start);
+	bool lacks_size = has_probes && to->tree && correlation_needs_sizes(correlation) &&
+			  !function_index_describes(correlation_dwarf(correlation), stretch->start);
 	size_t at = probe_map_from(map, stretch->start);
 
 	code_for_each(insn, correlation->code, stretch->start, stretch->end) {
@@ -271,7 +268,6 @@ struct error *probes_correlate_contexts(const struct correlation *correlation,
 	const struct context_settings *settings = &correlation->settings->contexts;
 	struct destination to __cleanup(destination_deinit) = { correlation, .tree = tree };
 
-	to.needs_sizes = settings->preinliner && settings->context_cost;
 	if (settings->infer_missing_frames &&
 	    !tail_calls_init(&to.tails, contexts, correlation->code, correlation->index,
 			     settings->search_depth))

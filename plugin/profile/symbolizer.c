@@ -72,8 +72,7 @@ static struct error *open_binary(struct symbolizer *symbolizer, struct binary *b
 		return NULL;
 	}
 	correlation->index = &symbolizer->with_symbols;
-	return function_index_extend(&symbolizer->with_symbols,
-				     correlation->info ? &correlation->info->index : NULL,
+	return function_index_extend(&symbolizer->with_symbols, correlation_dwarf(correlation),
 				     &binary->image, settings->load_function_from_symbol, strings);
 }
 
@@ -99,7 +98,7 @@ static struct error *make_from_contexts(struct symbolizer *symbolizer, const raw
 {
 	const struct correlation *correlation = &symbolizer->correlation;
 	const struct context_settings *settings = &correlation->settings->contexts;
-	bool by_size = settings->preinliner && settings->context_cost;
+	bool by_size = correlation_needs_sizes(correlation);
 	struct error *err =
 		(correlation->policy ? lines_correlate_contexts : probes_correlate_contexts)(
 			correlation, contexts, &symbolizer->tree);
