@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Debug info that is kept apart from the code, or cannot be read."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -94,11 +95,29 @@ def test_without_a_build_id_the_checksum_of_a_debug_link_decides(profgen, make, 
     assert "debug info" in profgen.fails("app")
 
 
+def compress(how: str, *files: Path | str) -> None:
+    for file in files:
+        run("objcopy", f"--compress-debug-sections={how}", file)
+        sections = run("readelf", "-SW", file).stdout
+        assert re.search(r"\.zdebug_|\.debug_.* \w*C\w* ", sections), sections
+
+
+@pytest.mark.parametrize("how", ["zlib", "zlib-gnu"])
+@pytest.mark.parametrize("compiler", [CLANG, GCC, f"{GCC} -gdwarf-4"])
+def test_compressed_sections(profgen, make, compiler, how):
+    expected = ship(make(f"{compiler} {MIX}"))
+    compress(how, "app")
+    assert profgen.text("app") == expected
+
+
 @pytest.mark.parametrize("command", [f"{GCC} {MIX}", f"{GXX} {SHAPES}"])
 def test_dwz(profgen, make, command):
     expected = ship(make(command))
     shutil.copy("app", "sibling")
     run("dwz", "-m", "common.debug", "app", "sibling")
+    assert profgen.text("app") == expected
+
+    compress("zlib", "app", "common.debug")
     assert profgen.text("app") == expected
 
     Path("common.debug").unlink()
@@ -126,6 +145,18 @@ def test_a_missing_dwo_file(profgen, split):
     assert "mix_table.dwo" in profgen.fails("app")
 
 
+@pytest.mark.parametrize("how", ["zlib", "zlib-gnu"])
+@pytest.mark.parametrize("dwarf", ["-gdwarf-4", "-gdwarf-5"])
+def test_compressed_dwo_files_that_moved_with_a_compressed_binary(profgen, dwarf, how):
+    sources = [SOURCES / name for name in MIX.split()]
+    run(*CLANG.split(), dwarf, "-gsplit-dwarf", "-fdebug-compilation-dir=/gone", "-c", *sources)
+    run("clang-22", "mix.o", "mix_table.o", "-o", "linked")
+    wander(Binary(Path(shutil.copy("linked", "app")).absolute())).write()
+    plain = profgen.text("app")
+    compress(how, "app", "mix.dwo")
+    assert profgen.text("app") == plain
+
+
 def libdw_version() -> tuple[int, ...]:
     return tuple(map(int, run("pkg-config", "--modversion", "libdw").stdout.split(".")))
 
@@ -135,6 +166,8 @@ def test_a_dwp_package(profgen, split):
     for piece in Path().glob("*.dwo"):
         piece.unlink()
     if libdw_version() >= (0, 191):
+        assert profgen.text("app") == split
+        compress("zlib", "app", "app.dwp")
         assert profgen.text("app") == split
     else:
         error = profgen.fails("app")

@@ -184,7 +184,7 @@ def test_vmlinux_is_found_by_build_id(profgen, vmlinux, place):
         (GCC, "mod_unload", (".init",)),
     ],
 )
-@pytest.mark.parametrize("packaging", ["whole", "compressed", "split"])
+@pytest.mark.parametrize("packaging", ["whole", "zlib", "zlib-gnu", "split"])
 def test_samples_of_a_module_reach_its_lines(
     profgen, make, vmlinux, compiler, flag, freed, packaging
 ):
@@ -196,8 +196,8 @@ def test_samples_of_a_module_reach_its_lines(
         boot.visit(*loaded_span(module, function, code_sections(module, *freed)), times)
     boot.write()
     options = ["--kernel", "--leading-ip-only"]
-    if packaging == "compressed":
-        run("objcopy", "--compress-debug-sections", module, "copy.ko")
+    if packaging.startswith("zlib"):
+        run("objcopy", f"--compress-debug-sections={packaging}", module, "copy.ko")
     elif packaging == "split":
         run("objcopy", "--only-keep-debug", module, "copy.debug")
         run("objcopy", "--strip-debug", module, "copy.ko")

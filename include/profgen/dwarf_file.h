@@ -5,14 +5,12 @@
 
 #include <elfutils/libdw.h>
 
-#include <profgen/line_table.h>
+#include <profgen/debug_sections.h>
 
 struct dwarf_file {
 	struct elf_file *file; /* our own handle, so that another thread may use the image's */
 	Dwarf *dwarf;
-	bool relocatable;
-	VECTOR(void *) inflated;
-	struct line_sections lines;
+	struct debug_sections sections;
 	struct dwarf_file *supplement; /* what dwz moved out, or NULL */
 };
 

@@ -20,8 +20,11 @@ bool module_keeps_exit_code(const struct elf_file *module);
  */
 __must_check struct error *module_lay_out(struct elf_file *file, bool keeps_exit, u64 *code_size);
 
-/* Then these apply the relocations, once. The second wants the sections inflated. */
+/* Then this applies the relocations of the sections that are loaded, once. */
 __must_check struct error *module_relocate_code(struct elf_file *file);
-__must_check struct error *module_relocate_dwarf(struct elf_file *file);
+
+/* And this those of a debug section, to its inflated contents. */
+__must_check struct error *module_relocate_section(const struct elf_file *file, Elf_Scn *section,
+						   u8 *bytes, size_t size);
 
 #endif

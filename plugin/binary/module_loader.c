@@ -135,16 +135,15 @@ static void store(u8 *field, const struct relocation_kind *kind, u64 value)
 		field[i] = value >> 8 * i;
 }
 
-static struct error *relocate_section(struct elf_file *file, Elf_Scn *list, const GElf_Shdr *header,
-				      const GElf_Shdr *target)
+static struct error *apply_list(const struct elf_file *file, Elf_Scn *list, const GElf_Shdr *header,
+				const GElf_Shdr *target, u8 *bytes, size_t size)
 {
 	Elf_Data *entries = elf_section_data(list);
 	Elf_Data *symbols = elf_section_data(elf_getscn(file->elf, header->sh_link));
-	Elf_Data *data = elf_section_data(elf_getscn(file->elf, header->sh_info));
 	GElf_Rela entry;
 	GElf_Sym symbol;
 
-	if (!entries || !data)
+	if (!entries)
 		return corrupt(file);
 	for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
 		const struct relocation_kind *kind = kind_of(file, GELF_R_TYPE(entry.r_info));
@@ -157,45 +156,52 @@ static struct error *relocate_section(struct elf_file *file, Elf_Scn *list, cons
 				"the debug info of %s has a relocation of type %u, which we cannot apply",
 				file->path, (u32)GELF_R_TYPE(entry.r_info));
 		if (!gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) ||
-		    saturating_add(entry.r_offset, kind->size) > data->d_size)
+		    saturating_add(entry.r_offset, kind->size) > size)
 			return corrupt(file);
-		store((u8 *)data->d_buf + entry.r_offset, kind,
+		store(bytes + entry.r_offset, kind,
 		      symbol_address(file, &symbol) + entry.r_addend -
 			      (kind->form != ABSOLUTE ? target->sh_addr + entry.r_offset : 0));
 	}
 	return NULL;
 }
 
-static struct error *relocate(struct elf_file *file, bool dwarf)
+/* The next list of relocations after @list, or NULL. */
+static Elf_Scn *next_list(const struct elf_file *file, Elf_Scn *list, GElf_Shdr *header,
+			  GElf_Shdr *target)
 {
-	for (Elf_Scn *list = NULL; (list = elf_nextscn(file->elf, list));) {
-		GElf_Shdr header, target;
-		struct error *err;
-
-		if (!gelf_getshdr(list, &header) || header.sh_type != SHT_RELA)
-			continue;
-
-		const char *name =
-			elf_file_describe(file, elf_getscn(file->elf, header.sh_info), &target);
-
-		if (dwarf && has_prefix(name, ".zdebug_"))
-			return error_failure(
-				"cannot relocate %s of %s; unpack it with objcopy --decompress-debug-sections",
-				name, file->path);
-		if (target.sh_type == SHT_PROGBITS &&
-		    (dwarf ? has_prefix(name, ".debug_") : target.sh_flags & SHF_ALLOC) &&
-		    (err = relocate_section(file, list, &header, &target)))
-			return err;
-	}
-	return NULL;
+	while ((list = elf_nextscn(file->elf, list)))
+		if (gelf_getshdr(list, header) && header->sh_type == SHT_RELA &&
+		    gelf_getshdr(elf_getscn(file->elf, header->sh_info), target) &&
+		    target->sh_type == SHT_PROGBITS)
+			break;
+	return list;
 }
 
 struct error *module_relocate_code(struct elf_file *file)
 {
-	return relocate(file, false);
+	GElf_Shdr header, target;
+	struct error *err = NULL;
+
+	for (Elf_Scn *list = NULL; !err && (list = next_list(file, list, &header, &target));) {
+		if (!(target.sh_flags & SHF_ALLOC))
+			continue;
+
+		Elf_Data *data = elf_section_data(elf_getscn(file->elf, header.sh_info));
+
+		err = data ? apply_list(file, list, &header, &target, data->d_buf, data->d_size) :
+			     corrupt(file);
+	}
+	return err;
 }
 
-struct error *module_relocate_dwarf(struct elf_file *file)
+struct error *module_relocate_section(const struct elf_file *file, Elf_Scn *section, u8 *bytes,
+				      size_t size)
 {
-	return relocate(file, true);
+	GElf_Shdr header, target;
+	struct error *err = NULL;
+
+	for (Elf_Scn *list = NULL; !err && (list = next_list(file, list, &header, &target));)
+		if (header.sh_info == elf_ndxscn(section))
+			err = apply_list(file, list, &header, &target, bytes, size);
+	return err;
 }

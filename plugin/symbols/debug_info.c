@@ -87,7 +87,7 @@ static struct error *load_lines(const struct debug_info *info, struct line_sourc
 	if (!source.lines)
 		return NULL;
 
-	struct error *err = line_table_init(&source.lines->table, &info->dwarf.lines, source.offset,
+	struct error *err = line_table_init(&source.lines->table, &info->dwarf.sections.lines, source.offset,
 					    source.folder, info->image);
 
 	if (err) {
