@@ -27,6 +27,8 @@ CFLAGS ?= -O2 -g -ffile-prefix-map="$$PWD"=.
 # Some perfs export an older copy of libtraceevent, which would override a shared one.
 TRACEEVENT_LIBS ?= -l:libtraceevent.a
 PYTEST ?= pytest
+# How many tests, or compilers of perf, run at once.
+JOBS ?= $(shell nproc)
 GCC_VERSIONS ?= 11 13 15 16
 LINUX_SOURCE ?= /usr/src/linux-source-6.12.tar.xz
 FUZZ_CC ?= clang-22
@@ -124,8 +126,9 @@ sanitized:
 
 check:
 	$(MAKE) WERROR=1 all unit sanitized
-	$(PYTEST) --build=$(O)
-	$(PYTEST) --build=$(O)/sanitized --ignore=tests/test_packages.py
+	rm -rf build/cache/shared
+	$(PYTEST) -n $(JOBS) --build=$(O)
+	$(PYTEST) -n $(JOBS) --build=$(O)/sanitized --ignore=tests/test_packages.py
 
 check-threads:
 	$(MAKE) O=$(O)/threads all SANITIZE='-O1 -fsanitize=thread'

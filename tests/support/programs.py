@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Builds the programs of tests/programs, each variant once in a session."""
+"""Builds the programs of tests/programs, each variant once."""
 
 from pathlib import Path
 
+from support import cache
 from support.binary import Binary
 from support.commands import CHECKOUT, run
 
@@ -36,11 +37,18 @@ class Builder:
         return self(f"gcc -O2 -D_GNU_SOURCE {LIBRARY} ../tools/{name}.c", f"lib{name}.so")
 
     def _build(self, command: str, name: str) -> Binary:
+        line = f"{command} -o {name}"
+
+        def compile_in(folder: Path) -> None:
+            for step in line.split("&&"):
+                words = step.split()
+                run(*(SOURCES / w if (SOURCES / w).is_file() else w for w in words), cwd=folder)
+
+        if cache.can_share(line.split()):
+            return Binary(cache.shared(line.split(), compile_in) / name)
         folder = self._folder / str(len(list(self._folder.iterdir())))
         folder.mkdir()
-        for step in f"{command} -o {name}".split("&&"):
-            words = step.split()
-            run(*(SOURCES / w if (SOURCES / w).is_file() else w for w in words), cwd=folder)
+        compile_in(folder)
         return Binary(folder / name)
 
 

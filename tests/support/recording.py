@@ -2,6 +2,7 @@
 """Recordings: generated record by record, simulated under QEMU, or made by the real perf."""
 
 import io
+import shutil
 import struct
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import perfdata
+from support import cache
 from support.binary import PAGE, Binary
 from support.commands import CHECKOUT, Argument, run
 
@@ -193,7 +195,17 @@ class Thread:
 def simulate(path: Path, options: str, *command: Argument) -> Path:
     """Real control flow with branch stacks. The exact counts land in PATH.truth."""
     simrecord = CHECKOUT / "tests/tools/simrecord"
-    run(sys.executable, simrecord, "-o", path, *options.split(), "--", *command)
+    words = [*options.split(), "--", *map(str, command)]
+
+    def write(output: Path) -> None:
+        run(sys.executable, simrecord, "-o", output, *words)
+
+    if not cache.can_share(words):
+        write(path)
+        return path
+    folder = cache.shared(words, lambda folder: write(folder / "perf.data"))
+    for suffix in ("", ".truth"):
+        shutil.copyfile(folder / f"perf.data{suffix}", f"{path}{suffix}")
     return path
 
 
