@@ -175,6 +175,15 @@ def test_a_dwp_package(profgen, split):
         assert "0.191" in error
 
 
+def test_the_package_of_another_build_is_not_blamed_on_elfutils(profgen, split):
+    run("llvm-dwp-22", "mix.dwo", "-o", "app.dwp")
+    Path("mix_table.dwo").unlink()
+    error = profgen.fails("app")
+    assert "mix_table.dwo" in error
+    assert str(Path("app.dwp").resolve()) in error
+    assert ("0.191" in error) == (libdw_version() < (0, 191))
+
+
 def test_zstd_sections(profgen, expected):
     run("objcopy", "--compress-debug-sections=zstd", "app")
     if libdw_version() >= (0, 189):
@@ -185,10 +194,10 @@ def test_zstd_sections(profgen, expected):
         assert "0.189" in error
 
 
-@pytest.mark.parametrize("section", [".debug_line", ".debug_info", ".debug_abbrev"])
+@pytest.mark.parametrize("section", [".debug_line", ".debug_info", ".debug_abbrev", ".debug_str"])
 def test_a_cut_debug_section_is_an_error(profgen, expected, section):
     run("objcopy", f"--dump-section={section}=section", "app")
     content = Path("section").read_bytes()
-    Path("section").write_bytes(content[: len(content) // 3])
+    Path("section").write_bytes(content[: len(content) // 3].rstrip(b"\0"))
     run("objcopy", f"--update-section={section}=section", "app")
     assert "app" in profgen.fails("app")

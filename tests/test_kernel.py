@@ -181,6 +181,7 @@ def test_vmlinux_is_found_by_build_id(profgen, vmlinux, place):
         (CLANG, "mod_unload", (".init",)),
         (CLANG, "SMP", (".init", ".exit")),
         (f"{CLANG} -gdwarf-4 -ffunction-sections", "mod_unload", (".init",)),
+        (f"{CLANG} -gsplit-dwarf -fdebug-compilation-dir=/gone", "mod_unload", (".init",)),
         (GCC, "mod_unload", (".init",)),
     ],
 )
@@ -196,6 +197,8 @@ def test_samples_of_a_module_reach_its_lines(
         boot.visit(*loaded_span(module, function, code_sections(module, *freed)), times)
     boot.write()
     options = ["--kernel", "--leading-ip-only"]
+    for piece in module.path.parent.glob("*.dwo"):
+        shutil.copy(piece, ".")
     if packaging.startswith("zlib"):
         run("objcopy", f"--compress-debug-sections={packaging}", module, "copy.ko")
     elif packaging == "split":

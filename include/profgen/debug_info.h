@@ -50,6 +50,9 @@ const char *debug_info_name(struct debug_info *info, const struct function_range
 /* The source file of a located position: "" if unknown, NULL when memory runs out. */
 const char *debug_info_file(struct debug_info *info, const struct position *position);
 
+/* The same for the declaration of the function of @range. */
+const char *debug_info_declared_in(struct debug_info *info, const struct function_range *range);
+
 /* Where the position's scope was inlined; its scope is NULL past the outermost. */
 static inline struct position position_to_caller(const struct position *position)
 {

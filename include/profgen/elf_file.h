@@ -15,12 +15,16 @@ struct elf_file {
 	int fd;
 	struct stat status;
 	Elf *elf;
+	bool is_writable;
 	GElf_Ehdr header;
 	struct build_id build_id;
 };
 
 __must_check struct error *elf_file_open(const char *path, struct elf_file **file);
 void elf_file_close(struct elf_file *file);
+
+/* Lets its image in memory be changed. Pointers into it are lost, unless that was so already. */
+__must_check struct error *elf_file_make_writable(struct elf_file *file);
 
 /* Each file holds a descriptor, so this lifts the process's soft limit on those to the hard one. */
 void elf_file_allow_many(void);

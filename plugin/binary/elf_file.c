@@ -25,6 +25,16 @@ static struct error *not_elf(const char *path)
 	return error_failure("%s is not an ELF file; name the program or library itself", path);
 }
 
+struct error *elf_file_make_writable(struct elf_file *file)
+{
+	if (file->is_writable)
+		return NULL;
+	file->is_writable = true;
+	elf_end(file->elf);
+	file->elf = shortage_watch(elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL));
+	return file->elf ? NULL : error_failure("cannot read %s: %s", file->path, elf_errmsg(-1));
+}
+
 static struct error *elf_file_read(struct elf_file *file)
 {
 	/* A recording can name anything, and opening a FIFO must not wait. */
@@ -37,13 +47,12 @@ static struct error *elf_file_read(struct elf_file *file)
 		file->elf = shortage_watch(elf_begin(file->fd, ELF_C_READ_MMAP, NULL));
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return not_elf(file->path);
+
 	/* A module is relocated in place. */
-	if (file->header.e_type == ET_REL) {
-		elf_end(file->elf);
-		file->elf = shortage_watch(elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL));
-		if (!file->elf)
-			return error_failure("cannot read %s: %s", file->path, elf_errmsg(-1));
-	}
+	struct error *err = file->header.e_type == ET_REL ? elf_file_make_writable(file) : NULL;
+
+	if (err)
+		return err;
 	if (file->header.e_shoff + (u64)file->header.e_shnum * file->header.e_shentsize >
 	    (u64)file->status.st_size)
 		return error_failure("%s is cut short; copy or build it again", file->path);

@@ -84,11 +84,12 @@ struct instance *clone_set_instance(struct clone_set *set, struct debug_info *in
 static bool find_origin(struct debug_info *info, const struct function_range *range,
 			struct origin *origin)
 {
+	const char *path = debug_info_declared_in(info, range);
 	Dwarf_Die die = range->die;
 
 	*origin = (struct origin){
 		.name = clone_name(info, range),
-		.file = string_pool_add(&info->strings, path_name(dwarf_decl_file(&die) ?: "")),
+		.file = path ? string_pool_add(&info->strings, path_name(path)) : NULL,
 	};
 	dwarf_decl_line(&die, &origin->line);
 	return origin->name && origin->file;

@@ -4,6 +4,7 @@
 
 #include <profgen/debug_info.h>
 #include <profgen/path.h>
+#include <profgen/shortage.h>
 #include <profgen/task.h>
 
 struct error *debug_info_init(struct debug_info *info, const struct image *image,
@@ -54,15 +55,21 @@ static struct error *check_not_lost(struct debug_info *info, u64 address)
 	const char *path = info->dwarf.file->path;
 	const char *name = first_of(unit_string(unit, DW_AT_dwo_name),
 				    unit_string(unit, DW_AT_GNU_dwo_name), "a .dwo file");
-	char *package __free = path_format("%s.dwp", path);
+	char *real __free = shortage_watch(realpath(path, NULL));
+	char *package __free = path_format("%s.dwp", real ?: path);
+	bool reads_packages = strverscmp(dwfl_version(NULL), "0.191") >= 0;
 
-	if (package && !access(package, F_OK))
+	if (!package)
+		return &error_no_memory;
+	if (!reads_packages && !access(package, F_OK))
 		return error_failure(
 			"cannot read %s from %s: a .dwp package needs elfutils 0.191 or later (this is %s); or put the .dwo files back",
 			name, package, dwfl_version(NULL));
 	return error_failure(
-		"part of the debug info of %s is in %s, which is missing or from another build; put it back in %s, or beside the binary",
-		path, name, unit_string(unit, DW_AT_comp_dir) ?: "the build folder");
+		"part of the debug info of %s is in %s, which is missing or from another build; put it back in %s, or beside the binary%s%s",
+		path, name, unit_string(unit, DW_AT_comp_dir) ?: "the build folder",
+		reads_packages ? ", or put this build's package at " : "",
+		reads_packages ? package : "");
 }
 
 /* All that a line table needs from libdw, which only one thread may call. */
@@ -75,10 +82,15 @@ struct line_source {
 static struct line_source find_lines(struct debug_info *info, u32 index)
 {
 	struct unit *unit = &info->index.units.items[index];
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
 
-	if (info->lines[index].loaded || !dwarf_hasattr(&unit->die, DW_AT_stmt_list))
+	if (info->lines[index].loaded || !dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute))
 		return (struct line_source){};
-	return (struct line_source){ &info->lines[index], die_number(&unit->die, DW_AT_stmt_list),
+	/* libdw refuses an offset that is past the section, and line_table_init() then does too. */
+	if (dwarf_formudata(&attribute, &offset))
+		offset = cursor_left(&info->dwarf.sections.lines.line);
+	return (struct line_source){ &info->lines[index], offset,
 				     unit_string(unit, DW_AT_comp_dir) ?: "" };
 }
 
@@ -188,6 +200,27 @@ struct error *debug_info_locate(struct debug_info *info, u64 address, struct pos
 const char *debug_info_file(struct debug_info *info, const struct position *position)
 {
 	return line_table_path(&info->lines[position->unit].table, position->file, &info->strings);
+}
+
+/* libdw gives none if it dislikes a row of the line table, so it is asked only about other units. */
+const char *debug_info_declared_in(struct debug_info *info, const struct function_range *range)
+{
+	Dwarf_Die die = range->die;
+	Dwarf_Attribute attribute;
+	Dwarf_Word file;
+
+	if (dwarf_formudata(dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute), &file))
+		return "";
+	if (attribute.cu != die.cu)
+		return shortage_watch(dwarf_decl_file(&die)) ?: "";
+
+	struct error *err = load_lines(info, find_lines(info, range->unit));
+	bool no_memory = err == &error_no_memory;
+
+	/* A table that is corrupt fails the run only if its unit has samples. */
+	error_destroy(err);
+	return no_memory ? NULL :
+			   line_table_path(&info->lines[range->unit].table, file, &info->strings);
 }
 
 const char *debug_info_name(struct debug_info *info, const struct function_range *range)

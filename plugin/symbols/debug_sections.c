@@ -70,6 +70,22 @@ static struct part *part_named(struct part *parts, const char *name)
 	return NULL;
 }
 
+static bool is_packed(const char *name, const GElf_Shdr *header)
+{
+	return has_prefix(name, ".zdebug_") ||
+	       (has_prefix(name, ".debug_") && header->sh_flags & SHF_COMPRESSED);
+}
+
+static bool has_packed_sections(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (is_packed(elf_file_describe(file, section, &header), &header))
+			return true;
+	return false;
+}
+
 /* Packed sections that we do not need are hidden from libdw, which inflates all that it sees. */
 static void find_parts(const struct elf_file *file, struct part *parts)
 {
@@ -77,15 +93,14 @@ static void find_parts(const struct elf_file *file, struct part *parts)
 		GElf_Shdr header;
 		const char *name = elf_file_describe(file, section, &header);
 		struct part *part = part_named(parts, name);
-		struct part found = { section, name, header.sh_flags & SHF_COMPRESSED,
-				      .is_gnu = has_prefix(name, ".zdebug_") };
 
 		/* A group holds a type unit. */
 		if (header.sh_type == SHT_NOBITS || header.sh_flags & SHF_GROUP)
 			continue;
 		if (part && !part->section) {
-			*part = found;
-		} else if (found.is_gnu || (found.is_flagged && has_prefix(name, ".debug_"))) {
+			*part = (struct part){ section, name, header.sh_flags & SHF_COMPRESSED,
+					       .is_gnu = has_prefix(name, ".zdebug_") };
+		} else if (is_packed(name, &header)) {
 			header.sh_type = SHT_NOBITS;
 			gelf_update_shdr(section, &header);
 		}
@@ -271,13 +286,16 @@ struct error *debug_sections_init(struct debug_sections *sections, struct elf_fi
 				  bool relocatable)
 {
 	struct part parts[PARTS] = {};
-	struct error *err = read_parts(file, parts, true);
 	bool needs_copy = relocatable;
+	struct error *err;
 
 	*sections = (struct debug_sections){ .file = file, .relocatable = relocatable };
+	if ((has_packed_sections(file) && (err = elf_file_make_writable(file))) ||
+	    (err = read_parts(file, parts, true)))
+		return err;
 	array_for_each(part, parts)
 		needs_copy |= part->is_deflated;
-	if (err || (needs_copy && (err = make_copy(sections, parts))))
+	if (needs_copy && (err = make_copy(sections, parts)))
 		return err;
 	if (!needs_copy)
 		sections->elf = file->elf;

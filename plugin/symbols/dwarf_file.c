@@ -19,6 +19,12 @@ static bool units_fit(struct cursor info)
 	return !info.failed;
 }
 
+/* Older libdws let the last string run past its section. */
+static bool strings_end(struct cursor strings)
+{
+	return !cursor_left(&strings) || !strings.end[-1];
+}
+
 static struct error *begin_dwarf(struct dwarf_file *dwarf)
 {
 	errno = 0;
@@ -46,7 +52,8 @@ static struct error *open_dwarf(struct dwarf_file *dwarf, bool relocatable)
 	if ((err = debug_sections_init(&dwarf->sections, dwarf->file, relocatable)) ||
 	    (err = begin_dwarf(dwarf)))
 		return err;
-	if (!units_fit(dwarf->sections.info))
+	if (!units_fit(dwarf->sections.info) || !strings_end(dwarf->sections.lines.str) ||
+	    !strings_end(dwarf->sections.lines.line_str))
 		return error_failure(
 			"the debug info of %s is cut short or corrupt; copy or build it again",
 			dwarf->file->path);

@@ -127,8 +127,9 @@ static struct error *scan_units(struct scan *scan)
 	u8 type;
 	int status;
 
-	while (!(status =
-			 dwarf_get_units(scan->dwarf->dwarf, cu, &cu, NULL, &type, &die, &split))) {
+	for (errno = 0;
+	     !(status = dwarf_get_units(scan->dwarf->dwarf, cu, &cu, NULL, &type, &die, &split));
+	     errno = 0) {
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
 
