@@ -3,8 +3,8 @@
  * A QEMU user-mode plugin that plays the part of a PMU with a branch stack.
  *
  * It follows the branches that a real program takes and writes perf records (COMM, MMAP2, SAMPLE)
- * to OUT, and exact counts to OUT.truth. Control flow is real. Mispredictions (gshare) and skid are
- * models. Run it through `simrecord`, which passes the settings and adds the perf.data header.
+ * to OUT, and exact counts to OUT.truth. Control flow is real. Mispredictions and skid are models.
+ * Run it through `simrecord`, which passes the settings and adds the perf.data header.
  */
 #include <assert.h>
 #include <err.h>
@@ -42,13 +42,19 @@ uint64_t qemu_plugin_insn_vaddr(void *insn);
 #define USER_END (UINT64_C(1) << 47)
 
 enum {
-	LBR_DEPTH = 32,
+	MAX_DEPTH = 32,
 	MAX_FRAMES = 4096,
 	MAX_CHAIN = 127,
 	MAX_THREADS = 256,
 	MAX_COMM = 15,
 	PREDICTOR_SIZE = 1 << 14,
 	HISTORY_MASK = 0xfff,
+	PERCEPTRONS = 1021,
+	PERCEPTRON_INPUTS = 24,
+	PERCEPTRON_MARGIN = 60,
+	/* One instruction in so many stalls, and a late sample waits at most so long for one. */
+	STALL_RARITY = 8,
+	MAX_STALL_WAIT = 16,
 	DISK_MAJOR = 254,
 	/* The longest record is an MMAP2 with the longest path. */
 	MAX_RECORD_WORDS = 16 + PATH_MAX / 8,
@@ -79,15 +85,33 @@ struct block {
 	uint64_t insn[];
 };
 
+struct branch_stack {
+	struct perf_branch_entry entries[MAX_DEPTH];
+	uint64_t pushed;
+};
+
+/* A sample whose counter has overflowed. The numbers are of instructions. */
+struct late_sample {
+	bool pending, frozen;
+	uint64_t age, skid, freeze;
+	struct branch_stack stack; /* once frozen */
+};
+
+struct counter {
+	int64_t left; /* occurrences before the next overflow */
+	uint64_t total, period, last_period, last_time;
+};
+
 struct thread {
 	uint64_t tid;
 	struct block *previous;
-	struct perf_branch_entry lbr[LBR_DEPTH];
-	uint64_t branches, history, frames[MAX_FRAMES];
+	struct branch_stack stack;
+	uint64_t instructions, history, frames[MAX_FRAMES];
 	unsigned depth;
-	int64_t until[EVENTS]; /* occurrences left before the next sample */
-	int64_t skid_left;     /* instructions left before a late sample lands; -1: none */
-	uint8_t counters[PREDICTOR_SIZE];
+	struct counter counters[EVENTS];
+	struct late_sample late;
+	uint8_t gshare[PREDICTOR_SIZE];
+	int16_t perceptrons[PERCEPTRONS][PERCEPTRON_INPUTS];
 };
 
 struct record {
@@ -96,9 +120,10 @@ struct record {
 };
 
 static struct {
-	uint64_t period[EVENTS], max_skid, slide, pid, first_id;
+	uint64_t period[EVENTS], max_skid, depth, slide, pid, first_id;
+	int64_t max_freeze; /* -1: the stack runs on with the IP */
 	enum skid_shape skid_shape;
-	bool with_lbr, with_chain, aarch64;
+	bool with_lbr, with_chain, with_flags, wrong_path, stalls, vary_period, perceptron, aarch64;
 	char *truth_path;
 } settings;
 
@@ -216,14 +241,14 @@ static void put_call_chain(struct record *record, const struct thread *thread, u
 		put(record, slid(thread->frames[thread->depth - i]));
 }
 
-static void put_branch_stack(struct record *record, const struct thread *thread)
+static void put_branch_stack(struct record *record, const struct branch_stack *stack)
 {
-	uint64_t count = thread->branches < LBR_DEPTH ? thread->branches : LBR_DEPTH;
+	uint64_t count = stack->pushed < settings.depth ? stack->pushed : settings.depth;
 
 	put(record, count);
 	for (uint64_t i = 1; i <= count; i++) {
 		const struct perf_branch_entry *entry =
-			&thread->lbr[(thread->branches - i) % LBR_DEPTH];
+			&stack->entries[(stack->pushed - i) % MAX_DEPTH];
 
 		memcpy(&record->words[record->count], entry, sizeof(*entry));
 		record->count += sizeof(*entry) / 8;
@@ -271,6 +296,7 @@ static void write_mapping(const struct mapping *mapping)
 static void write_sample(const struct thread *thread, enum event event, uint64_t ip)
 {
 	bool exact = event == TAKEN || event == MISS_PRECISE;
+	bool frozen = event == MISS_SKID && thread->late.frozen;
 	struct record record;
 
 	record.count = 0;
@@ -279,47 +305,139 @@ static void write_sample(const struct thread *thread, enum event event, uint64_t
 	put(&record, slid(ip));
 	put_pair(&record, settings.pid, thread->tid);
 	put_time(&record);
-	put(&record, settings.period[event]);
+	put(&record, thread->counters[event].last_period);
 	if (settings.with_chain)
 		put_call_chain(&record, thread, ip);
 	if (settings.with_lbr)
-		put_branch_stack(&record, thread);
+		put_branch_stack(&record, frozen ? &thread->late.stack : &thread->stack);
 	write_record(PERF_RECORD_SAMPLE,
 		     PERF_RECORD_MISC_USER | (exact ? PERF_RECORD_MISC_EXACT_IP : 0), &record);
 	pthread_mutex_unlock(&lock);
 }
 
+/* As with -F, the period follows the event's rate, here within a factor of 4 of the one given. */
+static void adapt_period(struct counter *counter, uint64_t given, uint64_t time)
+{
+	uint64_t interval = time * given / counter->total;
+	uint64_t wanted = counter->period * interval / (time - counter->last_time + 1);
+	uint64_t period = (3 * counter->period + wanted + 2) / 4;
+
+	counter->period = period > 4 * given ? 4 * given : period > given / 4 ? period : given / 4 + 1;
+	counter->last_time = time;
+}
+
 /* The period is jittered by a few percent so that it cannot lock onto a loop. */
 static bool due(struct thread *thread, enum event event, int64_t occurrences)
 {
-	uint64_t period = settings.period[event];
+	struct counter *counter = &thread->counters[event];
 
-	if (!period)
+	if (!counter->period)
 		return false;
-	thread->until[event] -= occurrences;
-	if (thread->until[event] > 0)
+	counter->left -= occurrences;
+	counter->total += occurrences;
+	if (counter->left > 0)
 		return false;
-	thread->until[event] += (int64_t)(period - period / 16 + random_below(period / 8 + 1));
+	counter->last_period = counter->period;
+	if (settings.vary_period)
+		adapt_period(counter, settings.period[event], thread->instructions);
+
+	uint64_t period = counter->period;
+
+	counter->left += (int64_t)(period - period / 16 + random_below(period / 8 + 1));
 	return true;
 }
 
-/* Conditions go through gshare; an indirect branch is expected to go where it last went. */
+/* Each of these two returns its prediction, and then learns. */
+static bool gshare(struct thread *thread, uint64_t address, bool taken)
+{
+	uint8_t *counter =
+		&thread->gshare[(address ^ (thread->history & HISTORY_MASK)) % PREDICTOR_SIZE];
+	bool predicted = *counter >= 2;
+
+	*counter += taken ? *counter < 3 : -(*counter > 0);
+	return predicted;
+}
+
+static bool perceptron(struct thread *thread, uint64_t address, bool taken)
+{
+	int16_t *weights = thread->perceptrons[address % PERCEPTRONS];
+	uint64_t inputs = thread->history << 1 | 1;
+	int sum = 0;
+
+	for (int i = 0; i < PERCEPTRON_INPUTS; i++)
+		sum += inputs >> i & 1 ? weights[i] : -weights[i];
+	if ((taken ? sum : -sum) <= PERCEPTRON_MARGIN)
+		for (int i = 0; i < PERCEPTRON_INPUTS; i++)
+			weights[i] += (inputs >> i & 1) == taken ? 1 : -1;
+	return sum > 0;
+}
+
+/* An indirect branch is expected to go where it last went. */
 static bool mispredicted(struct thread *thread, struct block *block, bool taken, uint64_t target)
 {
 	bool wrong = false;
 
 	if (block->exit == CONDITIONAL) {
-		uint8_t *counter =
-			&thread->counters[(block->end ^ thread->history) % PREDICTOR_SIZE];
-
-		wrong = (*counter >= 2) != taken;
-		*counter += taken ? *counter < 3 : -(*counter > 0);
-		thread->history = (thread->history << 1 | taken) & HISTORY_MASK;
+		wrong = (settings.perceptron ? perceptron : gshare)(thread, block->end, taken) != taken;
+		thread->history = thread->history << 1 | taken;
 	} else if (block->exit == INDIRECT_JUMP || block->exit == INDIRECT_CALL) {
 		wrong = block->last_target != target;
 		block->last_target = target;
 	}
 	return wrong;
+}
+
+static void push_branch(struct branch_stack *stack, uint64_t from, uint64_t to, bool missed)
+{
+	stack->entries[stack->pushed++ % MAX_DEPTH] = (struct perf_branch_entry){
+		.from = slid(from),
+		.to = slid(to),
+		.mispred = settings.with_flags && missed,
+		.predicted = settings.with_flags && !missed,
+		.spec = settings.wrong_path ? PERF_BR_NON_SPEC_CORRECT_PATH : PERF_BR_SPEC_NA,
+	};
+}
+
+/* QEMU runs no wrong path, so up to two recent branches stand in for those on it. */
+static void push_wrong_path(struct branch_stack *stack)
+{
+	for (uint64_t n = stack->pushed < MAX_DEPTH ? 0 : random_below(3); n; n--) {
+		struct perf_branch_entry entry = stack->entries[random_below(MAX_DEPTH)];
+
+		entry.spec = PERF_BR_SPEC_WRONG_PATH;
+		stack->entries[stack->pushed++ % MAX_DEPTH] = entry;
+	}
+}
+
+static void start_late_sample(struct late_sample *late)
+{
+	late->pending = true;
+	late->frozen = false;
+	late->age = 0;
+	late->skid = random_skid();
+	late->freeze = settings.max_freeze < 0 ? UINT64_MAX : random_below(settings.max_freeze + 1);
+}
+
+/* Which instructions stall is arbitrary, but they are the same each time. */
+static bool stalls(uint64_t address)
+{
+	return (address * UINT64_C(0x9e3779b97f4a7c15) >> 40) % STALL_RARITY == 0;
+}
+
+static void advance_late_sample(struct thread *thread, uint64_t ip)
+{
+	struct late_sample *late = &thread->late;
+
+	if (late->age == late->freeze) {
+		late->stack = thread->stack;
+		late->frozen = true;
+	}
+	if (late->age >= late->skid &&
+	    (!settings.stalls || stalls(ip) || late->age == late->skid + MAX_STALL_WAIT)) {
+		write_sample(thread, MISS_SKID, ip);
+		late->pending = false;
+	}
+	late->age++;
 }
 
 static void track_stack(struct thread *thread, const struct block *block, uint64_t target)
@@ -344,21 +462,18 @@ static void retire_branch(struct thread *thread, struct block *block, uint64_t t
 	bool missed = mispredicted(thread, block, taken, target);
 
 	if (taken)
-		thread->lbr[thread->branches++ % LBR_DEPTH] = (struct perf_branch_entry){
-			.from = slid(from),
-			.to = slid(target),
-			.mispred = missed,
-			.predicted = !missed,
-		};
+		push_branch(&thread->stack, from, target, missed);
 	block->misses += missed;
 	if (missed && due(thread, MISS_PRECISE, 1))
 		write_sample(thread, MISS_PRECISE, from);
 	if (missed && due(thread, MISS_SKID, 1))
-		thread->skid_left = (int64_t)random_skid();
+		start_late_sample(&thread->late);
 	track_stack(thread, block, target);
 	/* With call chains, the leaf frame must agree with the newest branch's target. */
 	if (taken && due(thread, TAKEN, 1))
 		write_sample(thread, TAKEN, settings.with_chain ? target : from);
+	if (missed && settings.wrong_path)
+		push_wrong_path(&thread->stack);
 }
 
 static struct thread *thread_of(unsigned vcpu)
@@ -369,9 +484,8 @@ static struct thread *thread_of(unsigned vcpu)
 		struct thread *thread = allocate(sizeof(*thread));
 
 		thread->tid = settings.pid + vcpu;
-		thread->skid_left = -1;
 		for (int event = 0; event < EVENTS; event++)
-			thread->until[event] = (int64_t)settings.period[event];
+			thread->counters[event] = (struct counter){ .left = (int64_t)settings.period[event], .period = settings.period[event] };
 		threads[vcpu] = thread;
 	}
 	return threads[vcpu];
@@ -386,12 +500,9 @@ static void on_run(unsigned vcpu, void *data)
 		retire_branch(thread, thread->previous, block->insn[0]);
 	thread->previous = block;
 	block->runs++;
-	if (thread->skid_left >= block->count) {
-		thread->skid_left -= block->count;
-	} else if (thread->skid_left >= 0) {
-		write_sample(thread, MISS_SKID, block->insn[thread->skid_left]);
-		thread->skid_left = -1;
-	}
+	thread->instructions += block->count;
+	for (unsigned i = 0; thread->late.pending && i < block->count; i++)
+		advance_late_sample(thread, block->insn[i]);
 	if (due(thread, INSTRUCTIONS, block->count))
 		write_sample(thread, INSTRUCTIONS, block->insn[random_below(block->count)]);
 }
@@ -483,6 +594,13 @@ static void read_settings(void)
 	settings.period[INSTRUCTIONS] = setting("LBRSIM_INSTRUCTIONS");
 	settings.max_skid = setting("LBRSIM_MAX_SKID");
 	settings.skid_shape = setting("LBRSIM_SKID_SHAPE");
+	settings.max_freeze = (int64_t)setting("LBRSIM_MAX_FREEZE");
+	settings.depth = setting("LBRSIM_DEPTH");
+	settings.with_flags = setting("LBRSIM_FLAGS");
+	settings.wrong_path = setting("LBRSIM_WRONG_PATH");
+	settings.stalls = setting("LBRSIM_STALLS");
+	settings.vary_period = setting("LBRSIM_VARY_PERIOD");
+	settings.perceptron = setting("LBRSIM_PERCEPTRON");
 	settings.with_lbr = setting("LBRSIM_LBR");
 	settings.with_chain = setting("LBRSIM_CHAIN");
 	settings.slide = setting("LBRSIM_SLIDE");
