@@ -202,17 +202,20 @@ static struct error *count_branches(struct collector *collector, const struct sa
 	return NULL;
 }
 
-/* Keeps the newest entries, until they span more code than any skid does. */
+/*
+ * Keeps the newest entries, until they span more code than any skid does. The IP plays no part, as
+ * it may have run on after the stack froze.
+ */
 static struct error *add_path(struct collector *collector, const struct sample *sample, u32 *path)
 {
 	size_t turns = min(sample->branch_count,
 			   (size_t)(collector->source->needs & NEED_PATH ? MAX_PATH_TURNS : 1));
-	u64 run_end = sample->ip, bytes = 0;
+	u64 bytes = 0;
 
-	for (const struct perf_branch_entry *entry = sample->branches; turns--;
-	     run_end = entry++->from) {
-		bytes = saturating_add(bytes, run_end - entry->to);
-		if (*path && bytes > MAX_PATH_BYTES)
+	for (const struct perf_branch_entry *entry = sample->branches; turns--; entry++) {
+		if (*path)
+			accumulate(&bytes, entry[-1].from - entry->to);
+		if (bytes > MAX_PATH_BYTES)
 			break;
 
 		struct turn_key key = {
