@@ -4,13 +4,15 @@
 import re
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
+from support.binary import Binary
 from support.commands import CHECKOUT, run
 from support.product import USAGE
 from support.profiles import parse
-from support.programs import CLANG, marked_line
+from support.programs import CLANG, GCC, marked_line
 from support.recording import Recording, record, simulate
 
 MISS = "br_misp_retired.all_branches:u"
@@ -107,6 +109,28 @@ def test_a_sample_at_a_function_entry_stays_without_a_path(profgen, dice):
 
     assert addresses(profgen, dice) == {body[0]: 5}
     assert "0 moved, 5 left for lack of evidence" in profgen.succeeds(*RAW).stderr
+
+
+@pytest.mark.parametrize(
+    ("strip", "flags"),
+    [("--strip-all", ""), ("--discard-all", ""), ("--strip-all", "-Wl,--no-eh-frame-hdr")],
+)
+@pytest.mark.parametrize("options", [RAW, RAW[1:]], ids=["hits", "estimate"])
+def test_no_sample_crosses_from_a_stripped_function(profgen, make, strip, flags, options):
+    named = make(f"{GCC} -fno-toplevel-reorder -rdynamic {flags} exported.c", "exported")
+    never, hot = named.functions["never"], named.functions["hot"]
+    assert never.stop <= hot.start < never.stop + 16
+    run("strip", strip, named, "-o", "stripped")
+    stripped = Binary(Path("stripped").absolute())
+    recording = Recording("cycles:u", lbr=False)
+    thread = recording.start(stripped)
+    for instruction in named.body("hot"):
+        thread.sample(thread.program.bias + instruction.address, times=50, exact=False)
+    recording.write()
+
+    starts = re.findall(r"^(\w+)-\w+:", profgen.text(stripped, *options), re.MULTILINE)
+    assert starts
+    assert min(int(start, 16) for start in starts) >= never.stop
 
 
 def test_a_timer_sample_follows_the_recorded_path(profgen, dice):

@@ -16,7 +16,7 @@
 #include <profgen/image.h>
 #include <profgen/instruction.h>
 
-/* The code from one symbol to the next. */
+/* The code from one symbol to the next, or that of a function whose symbol was stripped. */
 struct code_span {
 	u64 start, end;
 	struct instruction *items; /* NULL until decoded */

@@ -56,6 +56,18 @@ struct cursor image_contents(const struct image *image, u64 address);
 /* The symbol that holds @address, or NULL. Of aliases it takes the one that perf would. */
 const struct symbol *image_symbol(const struct image *image, u64 address);
 
+/* Where the functions with call-frame information start. Stripping leaves this table. */
+struct frame_starts {
+	const u8 *rows;
+	size_t count;
+	u64 base;
+};
+
+struct frame_starts image_frame_starts(const struct image *image);
+
+/* The first start at or after @address, or NO_ADDRESS. */
+u64 frame_start_from(const struct frame_starts *starts, u64 address);
+
 /* Whether a function, or a part split from one, starts at @address. Needs no symbols. */
 bool image_starts_function(const struct image *image, u64 address);
 

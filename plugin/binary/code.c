@@ -35,28 +35,49 @@ static bool add_span(struct code *code, u64 start, u64 section_end)
 	return vector_push(&code->spans, (struct code_span){ .start = start, .end = section_end });
 }
 
-static bool add_section(struct code *code, const struct code_section *section)
+/* Functions that lost their symbols must not pass for the end of the one before. */
+static bool add_unnamed(struct code *code, const struct frame_starts *starts, u64 from, u64 to,
+			u64 section_end)
 {
-	const struct symbol_table *table = &code->image->symbols;
-	u64 end = section->address + section->size;
-
-	if (!strcmp(section->name, ".plt"))
-		return true;
-	if (!table->complete && !has_prefix(section->name, ".plt") &&
-	    !add_span(code, section->address, end))
+	if (from < to && !code->image->symbols.complete && !add_span(code, from, section_end))
 		return false;
-	for (size_t i = symbol_table_from(table, section->address);
-	     i < table->symbols.count && table->symbols.items[i].address < end; i++)
-		if (!add_span(code, table->symbols.items[i].address, end))
+	for (; from < to && (from = frame_start_from(starts, from)) < to; from++)
+		if (!add_span(code, from, section_end))
 			return false;
 	return true;
 }
 
+static bool add_section(struct code *code, const struct code_section *section,
+			const struct frame_starts *starts)
+{
+	const struct symbol_table *table = &code->image->symbols;
+	u64 end = section->address + section->size;
+	/* The end of what the symbols so far cover. A label runs on to the next symbol. */
+	u64 named = table->complete || has_prefix(section->name, ".plt") ? end : section->address;
+	u64 sized = 0;
+
+	if (!strcmp(section->name, ".plt"))
+		return true;
+	for (size_t i = symbol_table_from(table, section->address);
+	     i < table->symbols.count && table->symbols.items[i].address < end; i++) {
+		const struct symbol *symbol = &table->symbols.items[i];
+
+		if (!add_unnamed(code, starts, named, symbol->address, end) ||
+		    !add_span(code, symbol->address, end))
+			return false;
+		sized = max(sized, saturating_add(symbol->address, symbol->size));
+		named = sized > symbol->address ? sized : end;
+	}
+	return add_unnamed(code, starts, named, end, end);
+}
+
 struct error *code_init(struct code *code, const struct image *image)
 {
+	struct frame_starts starts = image_frame_starts(image);
+
 	*code = (struct code){ .image = image, .decode = decoder_for(image->executable) };
 	vector_for_each(section, &image->sections)
-		if (!add_section(code, section))
+		if (!add_section(code, section, &starts))
 			return &error_no_memory;
 	return NULL;
 }

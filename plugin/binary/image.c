@@ -3,6 +3,8 @@
 
 #include <profgen/image.h>
 
+#define FRAME_ROW_SIZE 8
+
 void image_deinit(struct image *image)
 {
 	symbol_table_deinit(&image->symbols);
@@ -103,31 +105,40 @@ const struct symbol *image_symbol(const struct image *image, u64 address)
 }
 
 /* Linkers write .eh_frame_hdr in one form: a sorted table of 32-bit offsets from its start. */
-static bool starts_frame_description(const struct elf_file *file, u64 address)
+struct frame_starts image_frame_starts(const struct image *image)
 {
 	static const u8 form[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 				   DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	const size_t header_size = 12, row_size = 8;
+	const size_t header_size = 12;
+	const struct elf_file *file = image->executable;
 	Elf_Scn *section = elf_file_section(file, ".eh_frame_hdr");
 	struct cursor table = section ? elf_file_contents(file, section) : (struct cursor){};
 	const u8 *start = cursor_bytes(&table, header_size);
 	GElf_Shdr header;
 
 	if (!start || memcmp(start, form, sizeof(form)) != 0 || !gelf_getshdr(section, &header))
-		return false;
-	for (size_t low = 0, high = cursor_left(&table) / row_size; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		struct cursor row = cursor_over(table.at + middle * row_size, row_size);
-		u64 found = header.sh_addr + (s32)cursor_integer(&row, sizeof(s32));
+		return (struct frame_starts){};
+	return (struct frame_starts){ table.at, cursor_left(&table) / FRAME_ROW_SIZE,
+				      header.sh_addr };
+}
 
-		if (found == address)
-			return true;
-		if (found < address)
+u64 frame_start_from(const struct frame_starts *starts, u64 address)
+{
+	u64 first = NO_ADDRESS;
+
+	for (size_t low = 0, high = starts->count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		struct cursor row = cursor_over(starts->rows + middle * FRAME_ROW_SIZE, sizeof(s32));
+		u64 found = starts->base + (s32)cursor_integer(&row, sizeof(s32));
+
+		if (found < address) {
 			low = middle + 1;
-		else
+		} else {
 			high = middle;
+			first = found;
+		}
 	}
-	return false;
+	return first;
 }
 
 bool image_starts_function(const struct image *image, u64 address)
@@ -138,7 +149,10 @@ bool image_starts_function(const struct image *image, u64 address)
 	     i < table->symbols.count && table->symbols.items[i].address == address; i++)
 		if (table->symbols.items[i].type == STT_FUNC && table->symbols.items[i].size)
 			return true;
-	return starts_frame_description(image->executable, address);
+
+	struct frame_starts starts = image_frame_starts(image);
+
+	return address != NO_ADDRESS && frame_start_from(&starts, address) == address;
 }
 
 bool image_has_dwarf(const struct image *image)
