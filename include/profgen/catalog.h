@@ -44,20 +44,15 @@ __must_check struct error *catalog_require(struct catalog *catalog, const struct
 					   u32 number, const char *debug_path,
 					   struct binary **binary);
 
-/* How sure it is that an object is a given file. The order counts. */
-enum likeness {
-	UNRELATED,
-	OTHER_BUILD, /* the same name with another build ID */
-	SAME_NAME,
-	SAME_PATH,
-	SAME_BUILD,
-};
+/* Whether catalog_find() was asked for object @number, and what it gave. */
+static inline bool catalog_searched(const struct catalog *catalog, u32 number)
+{
+	return number < catalog->objects.count && catalog->objects.items[number].searched;
+}
 
-/* @build_id is that of the file at @path, and may be empty. */
-enum likeness object_likeness(const struct object *object, const char *path,
-			      const struct build_id *build_id);
-
-__error struct error *object_rebuilt_error(const struct object *object,
-					   const struct elf_file *file);
+static inline struct binary *catalog_found(const struct catalog *catalog, u32 number)
+{
+	return number < catalog->objects.count ? catalog->objects.items[number].binary : NULL;
+}
 
 #endif

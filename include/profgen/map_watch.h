@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Tells when a process's mappings may have changed.
+ * Tells when a process's mappings may have changed, and which inodes it mapped.
  *
  * perf has no hook for that, but with --show-mmap-events and --show-task-events it prints a line
  * for each change, in order with the samples. We read those lines by standing in for its stdout.
@@ -12,16 +12,18 @@
 #include <stdio.h>
 
 #include <profgen/error.h>
+#include <profgen/mapped_files.h>
 
 struct map_watch {
 	FILE *stream, *replaced;
+	struct mapped_files *files;
 	bool proven;
 	u64 changes;
 	u64 trace_errors; /* we pass on the first; perf gives their number */
 };
 
 /* Only if perf was given both options, and not --cpu, which hides some lines. */
-__must_check struct error *map_watch_start(struct map_watch *watch);
+__must_check struct error *map_watch_start(struct map_watch *watch, struct mapped_files *files);
 void map_watch_stop(struct map_watch *watch);
 
 /* Call for each sample. Two samples that get the same number have the same mappings. */

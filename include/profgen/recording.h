@@ -21,6 +21,7 @@ __must_check struct error *recording_check(int fd, const char *name);
 enum recording_feature {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,
+	FEATURE_OS_RELEASE = 4,
 	FEATURE_AUXTRACE = 18,
 	FEATURE_DIR_FORMAT = 24
 };
@@ -31,6 +32,9 @@ bool recording_has_feature(int fd, enum recording_feature feature);
 /* Adds the formats of its tracepoints, if it has any. @fd may hold a stream, or the start of one.
  */
 void recording_read_tracing_data(int fd, struct buffer *out);
+
+/* Adds what `uname -r` gave where it was made, if it says. @fd is as above. */
+void recording_read_os_release(int fd, struct buffer *out);
 
 /* Whether its header shows that no sample is in the kernel or the vdso. */
 bool recording_is_all_in_files(int fd);

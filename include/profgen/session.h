@@ -5,6 +5,7 @@
 
 #include <profgen/collector.h>
 #include <profgen/job.h>
+#include <profgen/mapped_files.h>
 #include <profgen/output_set.h>
 
 struct session {
@@ -17,11 +18,12 @@ struct session {
 	struct output_set outputs;  /* of `jobs` */
 	int standard_output;	    /* the descriptor that "-" stands for */
 
-	int header_fd; /* the recording, or the start of its stream, or -1; not owned */
+	int header_fd; /* the recording, the start of its stream (not owned), or -1 */
 	struct tracing_data tracing;
+	struct mapped_files mapped;
 
 	/* Of a recording that is a file. */
-	bool has_file, file_lists_build_ids;
+	bool has_file;
 	struct stat file_status;
 };
 

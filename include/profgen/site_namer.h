@@ -31,7 +31,6 @@ struct site_namer {
 
 	TABLE(struct named_place) places;
 	struct name_source *sources; /* by object */
-	size_t missing;		     /* binaries */
 };
 
 void site_namer_deinit(struct site_namer *namer);

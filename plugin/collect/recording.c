@@ -12,6 +12,7 @@
 #define STREAM_HEADER_SIZE 16
 #define RECORD_TRACING_DATA 66
 #define RECORD_AUXTRACE 71
+#define RECORD_FEATURE 80
 #define RECORD_COMPRESSED 81
 #define RECORD_COMPRESSED2 83
 #define BUILD_ID_NAME_OFFSET 36
@@ -226,6 +227,37 @@ void recording_read_tracing_data(int fd, struct buffer *out)
 		    record.header.type == PERF_RECORD_SAMPLE || !record.header.size)
 			return;
 	}
+}
+
+void recording_read_os_release(int fd, struct buffer *out)
+{
+	struct buffer section __buffer = {};
+	struct file_header header = {};
+	struct {
+		struct perf_event_header header;
+		u64 feature;
+	} record;
+
+	if (pread(fd, &header, sizeof(header), 0) < STREAM_HEADER_SIZE || header.magic != MAGIC)
+		return;
+	read_feature(fd, &header, FEATURE_OS_RELEASE, &section);
+	/* In a stream, features come before the records that have a payload. */
+	for (u64 at = STREAM_HEADER_SIZE;
+	     header.size == STREAM_HEADER_SIZE &&
+	     pread(fd, &record, sizeof(record), (off_t)at) == sizeof(record) &&
+	     record.header.size >= sizeof(record) && record.header.type != RECORD_TRACING_DATA &&
+	     !ends_preamble(&record.header);
+	     at += record.header.size)
+		if (record.header.type == RECORD_FEATURE && record.feature == FEATURE_OS_RELEASE)
+			read_section(fd,
+				     (struct file_section){ at + sizeof(record),
+							    record.header.size - sizeof(record) },
+				     &section);
+
+	struct cursor in = cursor_over(section.bytes.items, section.bytes.count);
+
+	cursor_bytes(&in, sizeof(u32)); /* the padded length */
+	buffer_add_string(out, cursor_string(&in));
 }
 
 bool recording_is_all_in_files(int fd)

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/elf_file.h>
+#include <profgen/object_match.h>
 #include <profgen/path.h>
 #include <profgen/translator.h>
-
-#define DELETED " (deleted)"
 
 void translator_deinit(struct translator *translator)
 {
@@ -16,9 +15,10 @@ static struct error *add_object(struct counts *counts, const struct mapping *map
 {
 	struct build_id id = build_id_from(mapping->build_id, mapping->build_id_size);
 	enum object_kind kind = mapping_kind(mapping);
-	bool deleted = has_suffix(mapping->path, DELETED);
-	char *path __free =
-		strndup(mapping->path, strlen(mapping->path) - (deleted ? strlen(DELETED) : 0));
+	bool deleted = has_suffix(mapping->path, DELETED_SUFFIX);
+	/* With no build ID, only the mark keeps it apart from the file that is there now. */
+	size_t mark = deleted && (id.size || kind != OBJECT_FILE) ? strlen(DELETED_SUFFIX) : 0;
+	char *path __free = strndup(mapping->path, strlen(mapping->path) - mark);
 
 	if (!path)
 		return &error_no_memory;

@@ -110,7 +110,7 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 	if (session_uses_standard_output(session) && (err = host_claim_standard_output(session)))
 		return err;
 	if (options_show_mappings(options) && options->driven &&
-	    (err = map_watch_start(&plugin->maps)))
+	    (err = map_watch_start(&plugin->maps, &session->mapped)))
 		return err;
 	session_preload(session);
 	plugin->pid = getpid();
@@ -222,6 +222,7 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 		.ip_mapping = mapping_of(ip),
 	};
 
+	mapped_files_date(&plugin->session.mapped, sample->time);
 	user_state_find(&ours, perf_dlfilter_fns.attr(ctx), sample->misc);
 	plugin->error = collector_add(&plugin->session.collector, &ours);
 	return plugin->error ? -ECANCELED : CONSUMED;

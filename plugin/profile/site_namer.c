@@ -5,13 +5,8 @@
 #include <profgen/path.h>
 #include <profgen/site_namer.h>
 
-#define LISTED_MISSING 10
-
 void site_namer_deinit(struct site_namer *namer)
 {
-	if (namer->missing > LISTED_MISSING)
-		account_note(namer->account, "no names for %zu more binaries",
-			     namer->missing - LISTED_MISSING);
 	for (size_t i = 0; namer->sources && i < namer->graph->counts->objects.count; i++)
 		plt_deinit(&namer->sources[i].plt);
 	free(namer->sources);
@@ -33,20 +28,11 @@ static struct error *do_without_debug_info(struct site_namer *namer, struct name
 static struct error *open_source(struct site_namer *namer, u32 number, struct name_source *source)
 {
 	const struct object *object = &namer->graph->counts->objects.items[number];
-	struct error *err;
 
 	source->opened = true;
 	if (object->kind != OBJECT_FILE && !object->in_kernel)
 		return NULL;
-	if ((err = catalog_find(namer->catalog, namer->graph->counts, number, &source->binary)))
-		return err;
-	/* perf names the kernel's code. */
-	if (!source->binary && !object->in_kernel && namer->missing++ < LISTED_MISSING)
-		account_note(
-			namer->account,
-			"no names for %s: it is missing, unreadable or rebuilt; name a copy with --binary or --debug-dir",
-			object_path(object));
-	return NULL;
+	return catalog_find(namer->catalog, namer->graph->counts, number, &source->binary);
 }
 
 static struct error *open_debug_info(struct site_namer *namer, struct name_source *source)

@@ -5,6 +5,8 @@
 #include <profgen/event_kind.h>
 #include <profgen/fingerprint.h>
 #include <profgen/message.h>
+#include <profgen/missing_names.h>
+#include <profgen/object_match.h>
 
 /* Stands for every PMU that the kernel numbers as it finds them. */
 #define SAVED_TYPE_OTHER 6
@@ -51,8 +53,12 @@ static void make_portable(struct event *event)
 static void take_fingerprints(struct counts *counts)
 {
 	table_for_each(object, &counts->objects)
-		if (object->kind == OBJECT_FILE && object->key.path &&
-		    !(object->key.fingerprint = fingerprint_of(object->key.path)))
+		if (object_is_deleted(object))
+			message_warning(
+				"%s was replaced or removed while it ran, and has no recorded build ID; when merging, " DELETED_ADVICE,
+				object->key.path);
+		else if (object->kind == OBJECT_FILE && object->key.path &&
+			 !(object->key.fingerprint = fingerprint_of(object->key.path)))
 			message_warning(
 				"%s has no recorded build ID and cannot be read, so merge cannot tell its builds apart; "
 				"record with --buildid-mmap",
@@ -94,6 +100,7 @@ struct error *counts_job_build(struct job *job, const struct counts *counts)
 		chain_account(*event, &job->account);
 		note_lost_contexts(counts, *event, &job->account);
 	}
+	missing_names_note(counts, &job->events, NULL, &job->account);
 	job->models.counts = saved;
 	buffer_printf(&job->description, "%zu event%s in %zu object%s", saved->events.count,
 		      plural(saved->events.count), saved->objects.count - 1,

@@ -3,6 +3,7 @@
 
 #include <profgen/message.h>
 #include <profgen/object_choice.h>
+#include <profgen/object_match.h>
 #include <profgen/path.h>
 
 #define LISTED_OBJECTS 10
@@ -81,52 +82,50 @@ static const char *census_list(struct census *census)
 static struct error *choose_named(struct subject *subject, struct census *census, const char *path)
 {
 	const struct elf_file *file = subject->binary ? subject->binary->image.executable : NULL;
-	const struct build_id id = file ? file->build_id : (struct build_id){};
-	const struct object *match = NULL;
-	enum likeness best = UNRELATED;
+	const struct object *object = NULL;
+	enum match best = MATCH_NONE;
 
 	vector_for_each(candidate, &census->candidates) {
-		enum likeness likeness = object_likeness(candidate->object, path, &id);
+		enum match match = object_match(subject->counts, candidate->object, path, file);
 
-		if (likeness > best) {
-			best = likeness;
-			match = candidate->object;
+		if (match > best) {
+			best = match;
+			object = candidate->object;
 			subject->objects.count = 0;
 		}
-		if (likeness == best && likeness > OTHER_BUILD && candidate->sampled &&
+		if (match == best && match > MATCH_OTHER_BUILD && candidate->sampled &&
 		    !vector_push(&subject->objects, (u64)candidate->number))
 			return &error_no_memory;
 	}
-	if (best == OTHER_BUILD)
-		return object_rebuilt_error(match, file);
-	if (!match || !subject->objects.count)
+	if (best == MATCH_OTHER_BUILD)
+		return object_rebuilt_error(object, file);
+	if (!object || !subject->objects.count)
 		return error_failure(
 			"%s %s; give --binary one of the objects that have samples:%s", path,
 			file ? "has no samples" :
 			       "does not exist, and the recording has no samples of that name",
 			census_list(census));
 	if (subject->objects.count > 1 &&
-	    (best == SAME_NAME || (best == SAME_PATH && match->key.build_id.size)))
+	    (best == MATCH_NAME || (best == MATCH_PATH && object->key.build_id.size)))
 		return error_failure(
 			"several recorded objects could be %s, and no build ID says which; give --binary the very file, "
 			"or choose a process with --pid:%s",
 			path, census_list(census));
-	if (match->in_kernel && !match->key.build_id.size)
+	if (object->in_kernel && !object->key.build_id.size)
 		message_warning(
 			"the recording has no build ID for %s, so %s may be another build; record with --buildid-mmap",
-			object_path(match), path);
-	if (file && !id.size && match->key.build_id.size)
+			object_path(object), path);
+	if (file && !file->build_id.size && object->key.build_id.size)
 		message_warning(
 			"%s has no build ID, but the %s that ran had %s; it may be another build",
-			path, object_path(match), build_id_text(&match->key.build_id).hex);
+			path, object_path(object), build_id_text(&object->key.build_id).hex);
 	return NULL;
 }
 
 static bool is_program(const struct object *object)
 {
 	struct elf_file *file = elf_file_try(object_path(object), &(struct build_id){});
-	bool program =
-		file ? elf_file_is_program(file) : !strstr(path_name(object_path(object)), ".so");
+	bool program = file ? elf_file_is_program(file) : !object_looks_like_library(object);
 
 	elf_file_close(file);
 	return program;
@@ -193,17 +192,38 @@ static struct error *check_kernel_placed(const struct census *census)
 }
 
 /* The user has the new build in mind, and would not know the name of the copy. */
-static void warn_if_rebuilt(const struct object *object, const struct binary *binary)
+static void warn_if_rebuilt(const struct subject *subject, const struct object *object)
 {
 	struct elf_file *now = object->kind == OBJECT_FILE ?
 				       elf_file_try(object_path(object), &(struct build_id){}) :
 				       NULL;
 
-	if (now && object_likeness(object, now->path, &now->build_id) == OTHER_BUILD)
+	if (now && object_match(subject->counts, object, now->path, now) == MATCH_OTHER_BUILD)
 		message_warning(
 			"%s was rebuilt after the recording, so the build that ran is read from %s; to profile the new one, record again",
-			object_path(object), binary_path(binary));
+			object_path(object), binary_path(subject->binary));
 	elf_file_close(now);
+}
+
+/* As in a rolling deploy. In the account, their samples are only "in other objects". */
+static void warn_of_other_builds(const struct subject *subject, const struct census *census)
+{
+	const struct object *chosen = &subject->counts->objects.items[subject->objects.items[0]];
+	size_t listed = 0;
+
+	vector_for_each(candidate, &census->candidates) {
+		const struct object *object = candidate->object;
+
+		if (candidate->hits && !subject_holds(subject, place_of(candidate->number, 0)) &&
+		    objects_share_name(chosen, object) && listed++ < LISTED_OBJECTS)
+			message_warning(
+				"%.1f%% of the samples are in another build, %s (build ID %s), and are left out; "
+				"name that build with --binary for a profile of its own",
+				percent(candidate->hits, census->hits), object_path(object),
+				object->key.build_id.size ?
+					build_id_text(&object->key.build_id).hex :
+					"not recorded");
+	}
 }
 
 struct error *object_choose(struct subject *subject, struct catalog *catalog, const char *path,
@@ -224,13 +244,15 @@ struct error *object_choose(struct subject *subject, struct catalog *catalog, co
 	else
 		err = (kernel ? choose_kernel : choose_program)(subject, &census);
 
-	if (err || subject->binary)
+	if (err)
 		return err;
+	warn_of_other_builds(subject, &census);
+	if (subject->binary)
+		return NULL;
 	if ((err = catalog_require(catalog, subject->counts, subject->objects.items[0], debug_path,
 				   &subject->binary)))
 		return err;
-	warn_if_rebuilt(&subject->counts->objects.items[subject->objects.items[0]],
-			subject->binary);
+	warn_if_rebuilt(subject, &subject->counts->objects.items[subject->objects.items[0]]);
 	return NULL;
 }
 

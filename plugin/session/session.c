@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include <profgen/bolt_job.h>
+#include <profgen/build_check.h>
 #include <profgen/counts_order.h>
 #include <profgen/folder.h>
+#include <profgen/host_names.h>
 #include <profgen/interrupt.h>
 #include <profgen/job_kind.h>
 #include <profgen/message.h>
@@ -137,17 +140,20 @@ void session_deinit(struct session *session)
 	vector_deinit(&session->folders);
 	collector_deinit(&session->collector);
 	tracing_data_deinit(&session->tracing);
+	mapped_files_deinit(&session->mapped);
+	if (session->has_file)
+		close(session->header_fd);
 	catalog_deinit(&session->catalog);
 	counts_deinit(&session->counts);
 }
 
 struct error *session_set_file(struct session *session, int fd, const char *name)
 {
-	if (fstat(fd, &session->file_status))
+	/* perf closes its own before the profiles are built. */
+	if (fstat(fd, &session->file_status) ||
+	    (session->header_fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0)
 		return error_failure("cannot read %s: %m", name);
 	session->has_file = true;
-	session->header_fd = fd;
-	session->file_lists_build_ids = recording_has_feature(fd, FEATURE_BUILD_ID);
 	return output_set_protect(&session->outputs, &session->file_status, name) ?:
 		       recording_check(fd, name);
 }
@@ -158,42 +164,6 @@ bool session_uses_standard_output(const struct session *session)
 		if (session->jobs.items[i]->output.kind == OUTPUT_STANDARD)
 			return true;
 	return false;
-}
-
-/* Without build IDs, the time of a file is the only sign that it was rebuilt. */
-static void warn_if_newer(const struct session *session, const char *path,
-			  const struct stat *status, const struct build_id *id)
-{
-	const struct timespec *built = &status->st_mtim, *recorded = &session->file_status.st_mtim;
-	bool ids_recorded = session->file_lists_build_ids;
-
-	vector_for_each(event, &session->counts.events)
-		ids_recorded |= !!((*event)->traits & EVENT_MAPPINGS_HAVE_BUILD_IDS);
-	if (!session->has_file || (ids_recorded && id->size))
-		return;
-	if ((compare(built->tv_sec, recorded->tv_sec) ?:
-		     compare(built->tv_nsec, recorded->tv_nsec)) > 0)
-		message_warning(
-			"%s is newer than the recording, which has no build ID for it; if it was rebuilt, the profile is wrong. "
-			"Link with --build-id and record with --buildid-mmap",
-			path);
-}
-
-static void check_ages(const struct session *session, const struct job *job)
-{
-	const struct binary *binary = job->subject.binary;
-	struct stat status;
-
-	if (job->format->model == MODEL_COUNTS) {
-		table_for_each(object, &job->counts.objects)
-			if (object->kind == OBJECT_FILE && !stat(object_path(object), &status))
-				warn_if_newer(session, object_path(object), &status,
-					      &object->key.build_id);
-	} else if (binary && job->events.count) {
-		const struct elf_file *file = binary->image.executable;
-
-		warn_if_newer(session, file->path, &file->status, &file->build_id);
-	}
 }
 
 static struct error *build_job(struct session *session, struct job *job)
@@ -226,13 +196,13 @@ static struct error *build(struct session *session)
 	vector_for_each(job, &session->jobs) {
 		const struct binary *binary = (*job)->subject.binary;
 
-		check_ages(session, *job);
 		if (binary &&
 		    (err = output_set_protect(&session->outputs, &binary->image.executable->status,
 					      binary_path(binary))))
 			return err;
 	}
-	return NULL;
+	return build_check(&session->jobs, &session->counts, &session->catalog, &session->mapped,
+			   session->has_file ? session->header_fd : -1);
 }
 
 /* To stop reading early is no news to the reader, unless it costs other profiles. */
@@ -299,7 +269,9 @@ static void print_account(struct job *job)
 
 struct error *session_finish(struct session *session)
 {
-	struct error *err = collector_finish(&session->collector) ?: counts_sort(&session->counts);
+	struct error *err = first_of(collector_finish(&session->collector),
+				     host_names_drop_foreign(&session->counts, session->header_fd),
+				     counts_sort(&session->counts));
 
 	if (err)
 		return err;

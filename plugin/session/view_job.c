@@ -6,6 +6,8 @@
 #include <profgen/event_name.h>
 #include <profgen/graph_builder.h>
 #include <profgen/message.h>
+#include <profgen/missing_names.h>
+#include <profgen/object_match.h>
 #include <profgen/view_job.h>
 
 unsigned int view_job_needs(const struct request *request, const struct event *event)
@@ -56,7 +58,7 @@ static bool find_column(struct job *job, event_vector *leaders, struct event *ev
 static struct error *check_named_binary(const struct job *job, const struct counts *counts)
 {
 	const struct object *likest = NULL;
-	enum likeness best = UNRELATED;
+	enum match best = MATCH_NONE;
 
 	if (!job->request->binary)
 		return NULL;
@@ -65,16 +67,14 @@ static struct error *check_named_binary(const struct job *job, const struct coun
 		job->subject.binary ? job->subject.binary->image.executable : NULL;
 
 	table_for_each(object, &counts->objects) {
-		enum likeness likeness =
-			object_likeness(object, job->request->binary,
-					file ? &file->build_id : &(struct build_id){});
+		enum match match = object_match(counts, object, job->request->binary, file);
 
-		if (likeness > best) {
-			best = likeness;
+		if (match > best) {
+			best = match;
 			likest = object;
 		}
 	}
-	if (best == OTHER_BUILD)
+	if (best == MATCH_OTHER_BUILD)
 		return object_rebuilt_error(likest, file);
 	if (!best)
 		return error_failure("%s %s; a view covers every object, so leave out --binary",
@@ -170,5 +170,8 @@ struct error *view_job_build(struct job *job, struct counts *counts, struct cata
 
 	for (size_t i = 0; i < job->events.count; i++)
 		vector_deinit(&hits[i]);
-	return err ?: check_graph(job);
+	if (err)
+		return err;
+	missing_names_note(counts, &job->events, catalog, &job->account);
+	return check_graph(job);
 }

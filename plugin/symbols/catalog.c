@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/catalog.h>
 #include <profgen/file_search.h>
-#include <profgen/fingerprint.h>
-#include <profgen/kernel_image.h>
+#include <profgen/object_match.h>
 #include <profgen/path.h>
-#include <profgen/shortage.h>
 
 static const struct build_id any_build;
 
@@ -22,78 +20,6 @@ void catalog_deinit(struct catalog *catalog)
 void catalog_forget_numbers(struct catalog *catalog)
 {
 	catalog->objects.count = 0;
-}
-
-static enum likeness path_likeness(const char *recorded, const char *path, const char *real)
-{
-	struct stat a, b;
-
-	if (!strcmp(recorded, real) ||
-	    (!stat(recorded, &a) && !stat(path, &b) && same_file(&a, &b)))
-		return SAME_PATH;
-	if (!strcmp(path_name(recorded), path_name(path)) ||
-	    !strcmp(path_name(recorded), path_name(real)))
-		return SAME_NAME;
-	return UNRELATED;
-}
-
-/* The recording has no path for the kernel or a module. */
-static bool could_be_kernel_code(const struct object *object, const char *path)
-{
-	if (object->kind == OBJECT_MODULE) {
-		char *name __free = shortage_watch(kernel_module_name(path));
-
-		return name && !strcmp(name, object_path(object));
-	}
-	if (object->kind != OBJECT_KERNEL)
-		return false;
-
-	struct elf_file *file = elf_file_try(path, &any_build);
-	bool is_kernel = file ? elf_file_is_kernel(file) : has_prefix(path_name(path), "vmlinux");
-
-	elf_file_close(file);
-	return is_kernel;
-}
-
-static bool has_other_code(const struct object *object, const char *path)
-{
-	u64 fingerprint = object->key.fingerprint ? fingerprint_of(path) : 0;
-
-	return fingerprint && fingerprint != object->key.fingerprint;
-}
-
-enum likeness object_likeness(const struct object *object, const char *path,
-			      const struct build_id *build_id)
-{
-	enum likeness best = UNRELATED;
-
-	if (build_id_equal(&object->key.build_id, build_id))
-		return SAME_BUILD;
-	if (object->kind == OBJECT_FILE) {
-		char *real __free = shortage_watch(realpath(path, NULL));
-
-		vector_for_each(recorded, &object->paths)
-			best = max(best, path_likeness(*recorded, path, real ?: path));
-	} else if (could_be_kernel_code(object, path)) {
-		best = SAME_NAME;
-	}
-	if (best && has_other_code(object, path))
-		return OTHER_BUILD;
-	return best && build_id->size && object->key.build_id.size ? OTHER_BUILD : best;
-}
-
-struct error *object_rebuilt_error(const struct object *object, const struct elf_file *file)
-{
-	if (object->key.fingerprint)
-		return error_failure(
-			"%s was rebuilt, or is not the binary that ran: its code is not what %s held when the counts were made; "
-			"give --binary the build that ran",
-			file->path, object_path(object));
-	return error_failure(
-		"%s was rebuilt, or is not the binary that ran: its build ID is %s, but the recording of %s has %s; "
-		"record again, or give --binary the build that ran",
-		file->path, build_id_text(&file->build_id).hex, object_path(object),
-		build_id_text(&object->key.build_id).hex);
 }
 
 static bool serves(const struct binary *binary, const struct elf_file *executable,
@@ -146,7 +72,7 @@ static struct elf_file *open_object(const struct catalog *catalog, const struct 
 		return file_search_module(&object->key.build_id, object_path(object),
 					  catalog->debug_dirs);
 	vector_for_each(path, &object->paths)
-		if (!file && (*path)[0] == '/' && !has_other_code(object, *path))
+		if (!file && (*path)[0] == '/' && !object_has_other_code(object, *path))
 			file = elf_file_try(*path, &object->key.build_id);
 	if (file)
 		return file;
@@ -154,17 +80,17 @@ static struct elf_file *open_object(const struct catalog *catalog, const struct 
 				      catalog->debug_dirs);
 }
 
-static struct error *search(struct catalog *catalog, const struct object *object,
-			    struct binary **binary)
+static struct error *search(struct catalog *catalog, const struct counts *counts,
+			    const struct object *object, struct binary **binary)
 {
-	enum likeness best = OTHER_BUILD;
+	enum match best = MATCH_OTHER_BUILD;
 
 	vector_for_each(named, &catalog->named) {
 		const struct elf_file *file = (*named)->image.executable;
-		enum likeness likeness = object_likeness(object, file->path, &file->build_id);
+		enum match match = object_match(counts, object, file->path, file);
 
-		if (likeness > best) {
-			best = likeness;
+		if (match > best) {
+			best = match;
 			*binary = *named;
 		}
 	}
@@ -189,9 +115,10 @@ struct error *catalog_find(struct catalog *catalog, const struct counts *counts,
 			return &error_no_memory;
 
 	struct catalog_entry *entry = &catalog->objects.items[number];
-	struct error *err = entry->searched ?
-				    NULL :
-				    search(catalog, &counts->objects.items[number], &entry->binary);
+	struct error *err =
+		entry->searched ?
+			NULL :
+			search(catalog, counts, &counts->objects.items[number], &entry->binary);
 
 	entry->searched = !err;
 	*binary = entry->binary;
@@ -222,6 +149,10 @@ static struct error *explain_missing(const struct object *object)
 
 	if (file && (file->build_id.size || object->key.fingerprint))
 		err = object_rebuilt_error(object, file);
+	else if (object_is_deleted(object))
+		err = error_failure(
+			"%s was replaced or removed while it ran, and has no recorded build ID; " DELETED_ADVICE,
+			object_path(object));
 	else if (object->kind == OBJECT_KERNEL)
 		err = error_failure(
 			"cannot find the kernel's vmlinux (build ID %s); install its debug package, or name it with --binary",

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/message.h>
+#include <profgen/missing_names.h>
+#include <profgen/object_match.h>
+#include <profgen/path.h>
+
+#define LISTED 10
+
+static bool has_names(const struct counts *counts, u32 number)
+{
+	const struct host_name *last =
+		vector_find_last(&counts->names, name, place_object(name->key.place) <= number);
+
+	return last && place_object(last->key.place) == number;
+}
+
+static bool has_hits(const event_vector *events, u32 number)
+{
+	const struct object_share wanted = { .key.object = number };
+
+	vector_for_each(event, events) {
+		const struct object_share *share = table_find(&(*event)->shares, &wanted.key);
+
+		if (share && share->hits)
+			return true;
+	}
+	return false;
+}
+
+/* NULL if the object has names, or nothing could give it any. */
+static const char *reason_for(const struct counts *counts, const event_vector *events,
+			      const struct catalog *catalog, u32 number)
+{
+	const struct object *object = &counts->objects.items[number];
+	const char *path = object_path(object);
+
+	if ((catalog && catalog_found(catalog, number)) || has_names(counts, number))
+		return NULL;
+	if (object->kind == OBJECT_FILE && !(catalog && catalog_searched(catalog, number)))
+		return NULL;
+	if (object_is_deleted(object))
+		return "it was replaced or removed while it ran, and has no recorded build ID; " DELETED_ADVICE;
+	if (object->kind == OBJECT_FILE)
+		return "it is missing, unreadable or rebuilt; name a copy with --binary or --debug-dir";
+	if (!has_hits(events, number))
+		return NULL;
+	if (object->in_kernel && path[0] == '[')
+		return "perf has no symbols of the recorded kernel; run as root on the machine that recorded, "
+		       "or name its vmlinux with --binary or --debug-dir";
+	if (has_prefix(path, "/tmp/perf-"))
+		return "it is missing, another user's, or lacks the sampled code; have the runtime write it "
+		       "(node --perf-basic-prof, java -XX:+DumpPerfMapAtExit), and keep it until perf profgen has run";
+	return NULL;
+}
+
+void missing_names_note(const struct counts *counts, const event_vector *events,
+			const struct catalog *catalog, struct account *account)
+{
+	size_t missing = 0;
+
+	for (u32 number = 1; number < counts->objects.count; number++) {
+		const char *reason = reason_for(counts, events, catalog, number);
+
+		if (reason && missing++ < LISTED)
+			account_note(account, "no names for %s: %s",
+				     object_path(&counts->objects.items[number]), reason);
+	}
+	if (missing > LISTED)
+		account_note(account, "no names for %zu more binaries", missing - LISTED);
+}

@@ -1,0 +1,228 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Programs that are upgraded while they run, or rebuilt afterwards; other machines' kernels."""
+
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support.binary import Binary
+from support.commands import run
+from support.profiles import heads, hits
+from support.programs import CLANG
+from support.recording import MISC_KERNEL, Recording, Thread, record, record_command
+from support.views import folded
+
+BY_IP = "--leading-ip-only"
+
+
+@pytest.fixture
+def old(make):
+    return make(f"{CLANG} spin.c", "srv")
+
+
+@pytest.fixture
+def new(make):
+    """The same offsets, under other names."""
+    return make(f"{CLANG} -Dfirst=third -Dsecond=fourth spin.c", "srv")
+
+
+def deploy(binary: Binary) -> None:
+    shutil.copy(binary, "srv.new")
+    os.rename("srv.new", "srv")
+
+
+@pytest.fixture(params=["", "--buildid-mmap"])
+def upgraded(old, new, request):
+    """./perf.data is of a server that still runs the old build, though ./srv is the new one."""
+    deploy(old)
+    with subprocess.Popen(["./srv", *["first"] * 2000]) as server:
+        try:
+            while Path("srv").resolve().name not in Path(f"/proc/{server.pid}/maps").read_text():
+                time.sleep(0.01)
+            deploy(new)
+            record("sleep", "0.5", options=f"{request.param} -p {server.pid}")
+        finally:
+            server.kill()
+
+
+def test_the_new_build_names_nothing_of_a_server_that_runs_the_old(profgen, upgraded):
+    result = profgen.succeeds()
+    assert b"third" not in result.stdout
+    assert b"srv (deleted)" in result.stdout
+    assert "srv (deleted): it was replaced or removed while it ran" in result.stderr
+    assert "give --binary a copy" in profgen.command_fails(profgen.build.driver, *profgen.TEXT)
+
+
+def test_the_old_build_serves_under_any_name_and_through_counts(profgen, old, upgraded):
+    expected = profgen.text(old, BY_IP)
+    assert hits(expected)["first"] > 5
+    shutil.copy(old, "backup")
+    assert profgen.text("backup", BY_IP) == expected
+    assert folded(profgen, "--binary=backup", "--inline=0")["srv;first"] > 5
+    assert "when merging" in profgen.succeeds("-o", "a.counts").warnings
+    merged = profgen.succeeds("merge", "a.counts", "--binary", old, BY_IP, "--format=text")
+    assert merged.stdout.decode() == expected
+
+
+def test_naming_the_replacement_draws_a_warning(profgen, upgraded):
+    assert "has taken the place" in profgen.succeeds("--binary=srv", BY_IP, *profgen.TEXT).warnings
+
+
+def map_deleted(recording: Recording, binary: Binary, path: str) -> Thread:
+    thread = recording.start(binary)
+    recording.objects.pop()
+    (code,) = binary.code_segments
+    start, offset = thread.program.bias + (code.address & -4096), code.offset & -4096
+    thread.mmap(f"{path} (deleted)", start, code.size + 4096, offset)
+    return thread
+
+
+def test_old_and_new_workers_side_by_side(profgen, make, leaves):
+    newer = make(f"{CLANG} -Dalpha=one leaves.c", "leaves")
+    recording = Recording()
+    map_deleted(recording, leaves, str(newer)).visit("alpha", 3)
+    recording.start(newer).visit("one", 2)
+    recording.write()
+    assert heads(profgen.text(leaves)) == {"alpha": 3}
+    assert heads(profgen.text(newer)) == {"one": 2}
+    stacks = folded(profgen, "--binary", newer)
+    assert stacks.pop("app;one") == 2
+    assert [stack.split("+")[0] for stack in stacks] == ["app;leaves (deleted)"]
+
+
+def test_a_copy_under_another_name_is_not_guessed_among_two_deleted_programs(profgen, leaves):
+    recording = Recording()
+    map_deleted(recording, leaves, "/opt/web").visit("alpha", 3)
+    map_deleted(recording, leaves, "/opt/db").visit("beta", 2)
+    recording.write()
+    assert "/opt/db (deleted)" in profgen.fails(leaves)
+    assert heads(profgen.text(shutil.copy(leaves, "db"))) == {"beta": 2}
+
+
+@pytest.mark.parametrize("output", ["a.prof", "a.counts", "a.svg"])
+def test_a_rebuild_after_a_recording_without_build_ids(profgen, old, new, output):
+    deploy(old)
+    record("./srv", "first", options="--no-buildid")
+    assert "rebuilt" not in profgen.succeeds("-o", output).warnings
+    deploy(new)
+    assert "srv is newer than the recording" in profgen.succeeds("-o", output).warnings
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+@pytest.mark.parametrize("options", [(), (BY_IP, "--format=text")])
+def test_a_rebuild_after_a_stream(profgen, old, new, in_place, options):
+    deploy(old)
+    command = record_command("./srv", "first", output="-")
+    stream = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    assert "rebuilt" not in profgen.succeeds(*options, feed=stream).warnings
+    if in_place:
+        # Past the allowance for the drift between the clocks.
+        time.sleep(2e-4 * time.monotonic() + 0.2)
+        shutil.copy(new, "srv")
+    else:
+        deploy(new)
+    assert "srv was replaced after it began" in profgen.succeeds(*options, feed=stream).warnings
+
+
+def upgrade_while_recording(old: Binary, new: Binary, then: str, options: str = "") -> None:
+    deploy(old)
+    shutil.copy(new, "srv.new")
+    record("sh", "-c", f"./srv first; mv srv.new srv; {then}", options=options)
+
+
+def test_two_builds_from_one_path(profgen, old, new):
+    upgrade_while_recording(old, new, "./srv first")
+    assert "several files ran as" in profgen.succeeds().warnings
+    upgrade_while_recording(old, new, "./srv first", "--buildid-mmap")
+    assert "several files" not in profgen.succeeds().warnings
+    assert {"first", "third"} & hits(profgen.text(old, BY_IP)).keys() == {"first"}
+    assert {"first", "third"} & hits(profgen.text(new, BY_IP)).keys() == {"third"}
+
+
+def test_an_upgrade_before_perf_record_lists_the_build_ids(profgen, old, new):
+    upgrade_while_recording(old, new, "sleep 0.1")
+    assert "srv was replaced after it began" in profgen.succeeds().warnings
+
+
+def test_the_same_build_installed_again_is_no_news(profgen, old):
+    deploy(old)
+    record("sh", "-c", "./srv first; ./srv second")
+    time.sleep(0.05)
+    deploy(old)
+    assert not profgen.succeeds().warnings
+
+
+def test_a_merge_of_a_rolling_deploy_names_the_other_build(profgen, make, leaves):
+    newer = make(f"{CLANG} -Dalpha=one leaves.c", "leaves")
+    for name, binary, function, times in ("a", leaves, "alpha", 4), ("b", newer, "one", 3):
+        recording = Recording()
+        recording.start(binary).visit(function, times)
+        recording.write()
+        profgen.succeeds("-o", f"{name}.counts")
+    result = profgen.succeeds("merge", "a.counts", "b.counts", "--binary", newer, *profgen.TEXT)
+    assert f"57.1% of the samples are in another build, {leaves}" in result.warnings
+    assert leaves.build_id in result.warnings
+    assert heads(profgen.OUTPUT.read_text()) == {"one": 3}
+
+
+def kernel_symbols(profgen, *options: str, **how) -> tuple[list[str], str]:
+    result = profgen.succeeds(*options, **how)
+    rows = [row.split("[k] ")[1] for row in result.stdout.decode().split("\n") if "[k] " in row]
+    assert rows
+    return [row for row in rows if not row.startswith("0x")], result.stderr
+
+
+@pytest.mark.parametrize("output", ["perf.data", "-"])
+def test_another_machines_kernel_gets_no_names_from_this_one(profgen, output):
+    command = f"perf record -q -B --no-bpf-event -e cpu-clock:k -o {output}"
+    run("sh", "-c", f"{command} dd if=/dev/zero of=/dev/null bs=1M count=2000 status=none >stream")
+    data = Path("stream" if output == "-" else output).read_bytes()
+    release = os.uname().release.encode()
+    for name, bytes_ in ("own", data), ("other", data.replace(release, b"0" + release[1:])):
+        Path(name).write_bytes(bytes_)
+        how = {"feed": bytes_} if output == "-" else {}
+        names, account = kernel_symbols(profgen, "-i", "-" if how else name, **how)
+        assert bool(names) == (name == "own")
+        assert ("no names for [kernel.kallsyms]" in account) == (name == "other")
+
+
+def test_another_build_of_the_kernel_gets_no_names_from_this_one(profgen):
+    symbols = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
+    text, schedule = (next(int(s[0], 16) for s in symbols if s[2] == n) for n in ("_text", "schedule"))
+    recording = Recording("cycles", lbr=False)
+    recording.map_kernel("[kernel.kallsyms]_text", text, 1 << 28, text, "ab" * 20)
+    Thread(recording, 0, 0).sample(schedule + 1, mode=MISC_KERNEL)
+    recording.write()
+    assert kernel_symbols(profgen)[0] == []
+
+
+@pytest.mark.parametrize("output", ["a.svg", "a.counts"])
+def test_a_missing_map_of_generated_code_is_noted(profgen, leaves, output):
+    recording = Recording("cycles", lbr=False)
+    pid = 5_000_000 + os.getpid()
+    thread = Thread(recording, pid, pid)
+    thread.exec(leaves)
+    thread.mmap("//anon", 0x10000, 0x1000)
+    thread.sample(0x10010)
+    recording.write()
+    path = Path(f"/tmp/perf-{pid}.map")
+    assert f"no names for {path}: it is missing" in profgen.succeeds("-o", output).stderr
+    try:
+        path.write_text("10000 100 compiled\n")
+        assert "no names" not in profgen.succeeds("-o", output).stderr
+    finally:
+        path.unlink()
+
+
+@pytest.mark.parametrize("output", ["a.svg", "a.counts"])
+def test_a_kernel_whose_addresses_are_hidden_is_noted(profgen, output):
+    """An ordinary user's recording has 0 for the kernel's start."""
+    recording = Recording("cycles", lbr=False)
+    recording.map_kernel("[kernel.kallsyms]_text", 0, 0)
+    Thread(recording, 0, 0).sample(0xFFFF_F000_0000_0000, mode=MISC_KERNEL)
+    recording.write()
+    assert "perf has no symbols of the recorded kernel" in profgen.succeeds("-o", output).stderr
