@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """GCC reads our profiles back. `make check-gcc` runs these with other versions of it."""
 
+import io
 import re
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
@@ -77,6 +79,84 @@ def test_static_functions_of_one_name(profgen, gcc, odds):
         assert gcc.odds("odds_sink.c")["namesake"] == pytest.approx(5, abs=1.5)
     else:
         assert "1 function is left out for a hotter one of the same name" in result.stderr
+
+
+# The odds of each file's static functions, as 1 in N. Those of "idle" never run.
+NAMESAKES = {
+    "left": {"first": 5, "second": 10},
+    "right": {"first": 20, "second": 4},
+    "idle": {"first": 3, "second": 3},
+}
+
+
+def record_namesakes(gcc: Gcc, *flags: str) -> None:
+    for file, functions in NAMESAKES.items():
+        text = '#include "odds.h"\n'
+        for name, divisor in functions.items():
+            text += f"static __attribute__((noipa)) void {name}(unsigned long i) {{\n"
+            text += f"if (is_multiple(i, {divisor}))\nrare();\nelse\noften();\nafter();\n}}\n"
+        text += f"void {file}(unsigned long i) {{\nfirst(i);\nsecond(i);\nafter();\n}}\n"
+        Path(f"{file}.c").write_text(text)
+    Path("main.c").write_text(
+        '#include "odds.h"\n'
+        "void left(unsigned long), right(unsigned long), idle(unsigned long);\n"
+        "unsigned long favourite(unsigned long i) { return i; }\n"
+        "unsigned long outsider(unsigned long i) { return i; }\n"
+        "int main(int argc, char **argv) {\n"
+        "for (int i = 0; i < 30000; i++) { left(i); right(i); if (argc > 1) idle(i); }\n}\n"
+    )
+    sources = [*(f"{file}.c" for file in NAMESAKES), "main.c", SOURCES / "odds_sink.c"]
+    run(gcc.command, "-O2", "-g", "-Wl,--build-id", f"-I{SOURCES}", *flags, *sources, "-o", "app")
+    simulate(Path("perf.data"), "--taken=101", Path("app").absolute())
+
+
+def entries_by_file(profile: str) -> dict[tuple[str, str], int]:
+    """The entry counts of a version 3 file, under the file and name by which GCC 16 finds them."""
+    data = io.BytesIO(Path(profile).read_bytes())
+
+    def take(layout: str) -> tuple[int, ...]:
+        return struct.unpack(f"<{layout}", data.read(struct.calcsize(f"<{layout}")))
+
+    def string() -> str:
+        return data.read(*take("I"))[:-1].decode()
+
+    def body() -> int:
+        name, lines, calls = take("3I")
+        for _ in range(lines):
+            take("IQQ" * take("IIQ")[1])
+        for _ in range(calls):
+            take("I")
+            body()
+        return name
+
+    take("IQQ" * take("4I6Q")[-1])
+    files = [string() for _ in range(take("3I")[-1])]
+    names = [(string(), *take("I")) for _ in range(*take("I"))]
+    # It keeps one file for each name, and one number for each file.
+    file_of, number_of = dict(names), {file: number for number, file in enumerate(files)}
+    found = {}
+    for _ in range(take("3I")[-1]):
+        entries, _ = take("QQ")
+        name = names[body()][0]
+        if file_of[name] in number_of.values():
+            found[files[file_of[name]], name.split(".")[0]] = entries
+    return found
+
+
+@pytest.mark.parametrize("flags", ["", "-flto", "-gsplit-dwarf", "-gdwarf-4"])
+def test_several_namesakes_in_each_file_keep_their_own_counts(profgen, gcc, flags):
+    record_namesakes(gcc, *flags.split())
+    profgen.succeeds("--gcc-version=16", "-o", "odds.gcov")
+    ran = {place: entries > 0 for place, entries in entries_by_file("odds.gcov").items()}
+    assert ran == {(f"{f}.c", name): f != "idle" for f in NAMESAKES for name in NAMESAKES[f]}
+    if gcc.version < 16:
+        return
+    for file in ("left", "right"):
+        found = gcc.odds(Path(f"{file}.c").absolute(), f"-I{SOURCES}")
+        odds = {name: 100 / divisor for name, divisor in NAMESAKES[file].items()}
+        assert found == pytest.approx(odds, abs=1.5)
+    idle = gcc.dump(Path("idle.c").absolute(), f"-I{SOURCES}", stage="tree-optimized")
+    assert idle.count("(unlikely executed)") == 3
 
 
 def test_cxx_with_internal_linkage(profgen, gcc, make):

@@ -22,12 +22,14 @@ struct writer {
 	const struct source_profile *profile;
 	u32 version;
 	struct name_table names;
+	TABLE(struct name_number) files; /* each once, as GCC knows only the last of a name */
 	struct buffer section;
 };
 
 static void writer_deinit(struct writer *writer)
 {
 	name_table_deinit(&writer->names);
+	table_deinit(&writer->files);
 	buffer_deinit(&writer->section);
 }
 
@@ -99,25 +101,39 @@ static void add_name_with_file(struct writer *writer, const char *name, u32 file
 		writer->section.failure = ENOMEM;
 }
 
-static void write_names(struct writer *writer)
+static const struct name_number *file_of(struct writer *writer, const struct instance *function)
 {
-	u32 files = 0;
+	struct name_number wanted = { .key.name = function->file };
+	struct name_number *file = table_get(&writer->files, &wanted.key);
 
-	vector_for_each(function, &writer->profile->functions)
-		files += !!(*function)->file;
+	if (file)
+		file->number = file - writer->files.items;
+	return file;
+}
+
+/* False when memory runs out. */
+static bool write_names(struct writer *writer)
+{
+	u32 with_file = 0;
+
+	vector_for_each(function, &writer->profile->functions) {
+		if ((*function)->file && !file_of(writer, *function))
+			return false;
+		with_file += !!(*function)->file;
+	}
 	if (writer->version >= 3)
-		add_word(&writer->section, files);
-	vector_for_each(function, &writer->profile->functions)
-		if ((*function)->file)
-			add_string(writer, (*function)->file);
-	add_word(&writer->section, 1 + writer->names.sorted.count + files);
+		add_word(&writer->section, writer->files.count);
+	table_for_each(file, &writer->files)
+		add_string(writer, file->key.name);
+	add_word(&writer->section, 1 + writer->names.sorted.count + with_file);
 	add_name(writer, "", NO_FILE);
 	vector_for_each(name, &writer->names.sorted)
 		add_name(writer, *name, NO_FILE);
-	files = 0;
 	vector_for_each(function, &writer->profile->functions)
 		if ((*function)->file)
-			add_name_with_file(writer, (*function)->name, files++);
+			add_name_with_file(writer, (*function)->name,
+					   file_of(writer, *function)->number);
+	return true;
 }
 
 static u32 number_of(const struct writer *writer, const char *name)
@@ -184,7 +200,8 @@ struct error *gcc_afdo_write(const struct models *models, struct buffer *out)
 	add_word(out, 0);
 	if (writer.version >= 3 && (err = write_summary(writer.profile, out)))
 		return err;
-	write_names(&writer);
+	if (!write_names(&writer))
+		return &error_no_memory;
 	finish_section(&writer, TAG_NAMES, out);
 	write_functions(&writer);
 	finish_section(&writer, TAG_FUNCTIONS, out);

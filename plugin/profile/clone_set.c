@@ -19,13 +19,14 @@ struct use_of_name {
 		const char *name;
 	} key;
 	struct origin first;
-	bool in_several_files;
+	bool in_several_files, ran;
 };
 
 struct merger {
 	struct debug_info *info;
 	VECTOR(struct family) families;
 	TABLE(struct use_of_name) names;
+	VECTOR(struct origin) origins; /* of those names */
 };
 
 void clone_set_deinit(struct clone_set *set)
@@ -163,7 +164,8 @@ static bool find_namesakes(struct merger *merger, const struct clone_set *set)
 		if (!find_origin(merger->info, range, &wanted.first))
 			return false;
 		wanted.key.name = wanted.first.name;
-		if (!(use = table_get(&merger->names, &wanted.key)))
+		if (!(use = table_get(&merger->names, &wanted.key)) ||
+		    !vector_push(&merger->origins, wanted.first))
 			return false;
 		if (!use->first.name)
 			use->first = wanted.first;
@@ -176,9 +178,11 @@ static bool publish(struct merger *merger, struct source_profile *profile, strin
 {
 	vector_for_each(family, &merger->families) {
 		struct use_of_name wanted = { .key.name = family->origin.name };
-		const struct use_of_name *use = table_find(&merger->names, &wanted.key);
+		struct use_of_name *use = table_find(&merger->names, &wanted.key);
 		struct instance *function = family->instance;
 
+		if (use)
+			use->ran = true;
 		if (use && use->in_several_files && *family->origin.file)
 			function->file = family->origin.file;
 		/* With an entry count of 0, GCC 12 wipes the counts of the whole function. */
@@ -193,6 +197,28 @@ static bool publish(struct merger *merger, struct source_profile *profile, strin
 	return true;
 }
 
+/* GCC gives a function that has no record the record of a namesake in any other file. */
+static bool publish_idle_namesakes(const struct merger *merger, struct source_profile *profile)
+{
+	vector_for_each(origin, &merger->origins) {
+		struct use_of_name wanted = { .key.name = origin->name };
+		const struct use_of_name *use = table_find(&merger->names, &wanted.key);
+
+		if (!use->ran || !use->in_several_files || !*origin->file ||
+		    source_profile_find(profile, origin->name, origin->file))
+			continue;
+
+		struct instance *function = instance_create(origin->name);
+
+		if (!function)
+			return false;
+		function->file = origin->file;
+		if (!source_profile_adopt(profile, function))
+			return false;
+	}
+	return true;
+}
+
 bool clone_set_merge(struct clone_set *set, struct debug_info *info,
 		     const struct source_policy *policy, struct source_profile *profile,
 		     string_vector *shadowed)
@@ -200,11 +226,12 @@ bool clone_set_merge(struct clone_set *set, struct debug_info *info,
 	struct merger merger = { .info = info };
 	bool done = gather_families(&merger, set, policy->copy_bits) &&
 		    (!policy->knows_files || find_namesakes(&merger, set)) &&
-		    publish(&merger, profile, shadowed);
+		    publish(&merger, profile, shadowed) && publish_idle_namesakes(&merger, profile);
 
 	vector_for_each(family, &merger.families)
 		instance_destroy(family->instance);
 	vector_deinit(&merger.families);
 	table_deinit(&merger.names);
+	vector_deinit(&merger.origins);
 	return done;
 }
