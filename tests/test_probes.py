@@ -8,6 +8,7 @@ import pytest
 
 from support import peers
 from support.commands import run
+from support.probes import chain_probes
 from support.programs import CLANG, CLANGXX, MIX, PROBES, SHAPES, SOURCES
 from support.recording import simulate
 from support.walks import wander
@@ -35,6 +36,18 @@ def test_text_equals_the_peers(profgen, make, command, options):
     text = profgen.text(binary, *options.split())
     assert "!CFGChecksum" in text
     assert text == peers.expected(binary, *options.split())
+
+
+@pytest.mark.parametrize("command", [ERRANDS, f"{CLANG} {PROBES} {MIX}"])
+def test_probes_as_clang_15_and_older_lay_them_out(profgen, make, command):
+    binary = make(command)
+    wander(binary).write()
+    expected = peers.expected(binary)
+    chain_probes(binary.path, binary.path.name)
+    assert profgen.text(binary.path.name) == peers.expected(binary.path.name) == expected
+
+    chain_probes(binary.path, "mixed", trees=3)
+    assert profgen.text("mixed") == expected
 
 
 def test_overloads_stay_apart_with_line_tables_alone(profgen, make):

@@ -18,6 +18,7 @@ struct descriptor {
 
 struct named_address {
 	u64 guid, address;
+	u64 size;
 	const char *name;
 	size_t uses; /* in the first of a name: how many functions of that name have come */
 };
@@ -27,6 +28,7 @@ struct decoder {
 	const struct function_index *index;
 	const bool *wanted;
 	struct string_pool *strings;
+	const struct image *image;
 	TABLE(struct descriptor) descriptors;
 	VECTOR(struct named_address) symbols;
 	struct cursor cursor;
@@ -34,6 +36,7 @@ struct decoder {
 	u64 last_symbol, last_root; /* GUIDs, of the last tree */
 	const char *holder;	    /* the symbol whose code the tree in hand describes, if known */
 	bool keeps;		    /* that tree */
+	bool is_chained;	    /* that tree has the layout of LLVM 15 and older */
 	bool out_of_memory, too_deep;
 };
 
@@ -79,6 +82,7 @@ static bool list_symbols(struct decoder *decoder, const struct image *image)
 		if (!vector_push(&decoder->symbols,
 				 (struct named_address){ .guid = guid_of(symbol->name),
 							 .address = symbol->address,
+							 .size = symbol->size,
 							 .name = symbol->name }))
 			return false;
 	vector_sort(&decoder->symbols, symbol_order);
@@ -92,6 +96,16 @@ static bool is_wanted(const struct decoder *decoder, u64 address)
 	return range && decoder->wanted[range->function];
 }
 
+static size_t first_symbol(const struct decoder *decoder, u64 guid)
+{
+	return vector_bisect(&decoder->symbols, symbol, symbol->guid < guid);
+}
+
+static bool has_guid(const struct decoder *decoder, size_t symbol, u64 guid)
+{
+	return symbol < decoder->symbols.count && decoder->symbols.items[symbol].guid == guid;
+}
+
 /*
  * The linker keeps functions of one name, and their trees, in the same order. A function has
  * several trees, by rising GUID, if inlined code has lost its call site.
@@ -99,49 +113,93 @@ static bool is_wanted(const struct decoder *decoder, u64 address)
 static void start_from_symbol(struct decoder *decoder, u64 guid, u64 root)
 {
 	struct named_address *symbols = decoder->symbols.items;
-	size_t count = decoder->symbols.count;
-	size_t first = vector_bisect(&decoder->symbols, symbol, symbol->guid < guid);
+	size_t first = first_symbol(decoder, guid);
 	bool same_function = guid == decoder->last_symbol && root > decoder->last_root;
 
 	decoder->keeps = false;
 	decoder->last_symbol = guid;
 	decoder->last_root = root;
-	if (first == count || symbols[first].guid != guid)
+	if (!has_guid(decoder, first, guid))
 		return;
 	symbols[first].uses += !same_function;
 
 	size_t at = first + symbols[first].uses - 1;
 
-	if (at >= count || symbols[at].guid != guid)
+	if (!has_guid(decoder, at, guid))
 		return;
 	decoder->address = symbols[at].address;
 	decoder->holder = symbols[at].name;
 	decoder->keeps = is_wanted(decoder, decoder->address);
-	if (decoder->keeps && first + 1 < count && symbols[first + 1].guid == guid)
+	if (decoder->keeps && has_guid(decoder, first + 1, guid))
 		decoder->map->shared_name =
 			function_of(decoder->index,
 				    function_index_find(decoder->index, decoder->address))
 				->key.name;
 }
 
-/*
- * Addresses are steps from the function's symbol. A part that was split off or renamed starts with
- * a sentinel that names its own. Before LLVM 16, the first address was written out.
- */
-static void find_start(struct decoder *decoder, u64 guid, u64 probes)
+/* The one tree of a function starts in another, if that has inlined it and lost the call site. */
+static void start_from_address(struct decoder *decoder, u64 guid, u64 address)
 {
-	struct cursor ahead = decoder->cursor;
+	const struct symbol *holder = image_symbol(decoder->image, address);
 
+	decoder->holder = holder ? holder->name : NULL;
+	decoder->keeps = is_wanted(decoder, address);
+	for (size_t at = first_symbol(decoder, guid); holder && has_guid(decoder, at, guid); at++)
+		decoder->keeps |= is_wanted(decoder, decoder->symbols.items[at].address);
+}
+
+/* Where an object of LLVM 16 or later follows an older one, only the addresses can tell. */
+static bool chain_ends(const struct decoder *decoder, u64 guid, u64 step)
+{
+	const struct named_address *symbols = decoder->symbols.items;
+	bool fits_symbol = false;
+
+	for (size_t at = first_symbol(decoder, guid); has_guid(decoder, at, guid); at++) {
+		if (decoder->address + step - symbols[at].address < symbols[at].size)
+			return false;
+		fits_symbol |= step < symbols[at].size;
+	}
+	return fits_symbol;
+}
+
+/* A tree's first probe is in a callee, if the function has lost all of its own. */
+static u8 first_probe(struct cursor ahead, u64 probes, u64 children, u64 *value)
+{
+	while (!probes && children && !ahead.failed) {
+		cursor_uleb(&ahead);
+		cursor_integer(&ahead, sizeof(u64));
+		probes = cursor_uleb(&ahead);
+		children = cursor_uleb(&ahead);
+	}
+	*value = 0;
+	if (!probes)
+		return PROBE_RELATIVE;
 	cursor_uleb(&ahead);
 
-	u8 flags = probes ? cursor_byte(&ahead) : PROBE_RELATIVE;
+	u8 flags = cursor_byte(&ahead);
 
-	if (flags & PROBE_RELATIVE)
-		start_from_symbol(decoder, guid, guid);
-	else if (flags & PROBE_SENTINEL)
-		start_from_symbol(decoder, cursor_integer(&ahead, sizeof(u64)), guid);
+	*value = flags & PROBE_RELATIVE ? (u64)cursor_sleb(&ahead) :
+					  cursor_integer(&ahead, sizeof(u64));
+	return flags;
+}
+
+/*
+ * Addresses are steps from the function's symbol. A part that was split off or renamed starts with
+ * a sentinel that names its own. Before LLVM 16, a section's first address was written out, and
+ * the steps went on from there through all of its functions.
+ */
+static void find_start(struct decoder *decoder, u64 guid, u64 probes, u64 children)
+{
+	u64 value;
+	u8 flags = first_probe(decoder->cursor, probes, children, &value);
+	bool is_step = flags & PROBE_RELATIVE;
+
+	decoder->is_chained = is_step ? decoder->is_chained && !chain_ends(decoder, guid, value) :
+					!(flags & PROBE_SENTINEL);
+	if (decoder->is_chained)
+		start_from_address(decoder, guid, is_step ? decoder->address + value : value);
 	else
-		decoder->keeps = is_wanted(decoder, cursor_integer(&ahead, sizeof(u64)));
+		start_from_symbol(decoder, is_step ? guid : value, guid);
 }
 
 static const struct descriptor *find_descriptor(const struct decoder *decoder, u64 guid)
@@ -242,7 +300,7 @@ static void read_tree(struct decoder *decoder, const struct probe_scope *parent,
 		cursor_fail(cursor);
 	}
 	if (!depth)
-		find_start(decoder, guid, probes);
+		find_start(decoder, guid, probes, children);
 
 	struct probe_scope *scope =
 		decoder->keeps ? add_scope(decoder, parent, guid, call_index) : NULL;
@@ -293,7 +351,7 @@ struct error *probe_map_init(struct probe_map *map, const struct image *image,
 			     struct string_pool *strings)
 {
 	struct decoder decoder __cleanup(decoder_deinit) = { map, index, wanted,
-							     .strings = strings };
+							     .strings = strings, .image = image };
 	const struct elf_file *file = image_probe_file(image);
 	struct error *err;
 

@@ -36,9 +36,9 @@ def number(value: int) -> bytes:
     return bytes([value & 127 | 128]) + number(value >> 7) if value > 127 else bytes([value])
 
 
-def _read_number(stream: io.BytesIO) -> int:
+def read_number(stream: io.BytesIO) -> int:
     (byte,) = stream.read(1)
-    return byte - 128 + (_read_number(stream) << 7) if byte > 127 else byte
+    return byte - 128 + (read_number(stream) << 7) if byte > 127 else byte
 
 
 def _read_text(stream: io.BytesIO) -> bytes:
@@ -52,7 +52,7 @@ def _read_value(stream: io.BytesIO, kind: str, row: list, previous: int):
         return [_read_text(stream) for _ in range(row[-1])]
     if kind == "t":
         return _read_text(stream)
-    value = _read_number(stream)
+    value = read_number(stream)
     return value if kind == "n" else (value >> 1 ^ -(value & 1)) + previous * (kind == "s")
 
 
@@ -79,11 +79,11 @@ def read(path: Path) -> Tables:
     plain, tables = inflated(path), []
     stream = io.BytesIO(plain)
     while stream.tell() < len(plain):
-        tag = _read_number(stream)
-        rows = [[] for _ in range(_read_number(stream))]
-        assert _read_number(stream) == len(COLUMNS[tag])
+        tag = read_number(stream)
+        rows = [[] for _ in range(read_number(stream))]
+        assert read_number(stream) == len(COLUMNS[tag])
         for kind in COLUMNS[tag]:
-            column, value = io.BytesIO(stream.read(_read_number(stream))), 0
+            column, value = io.BytesIO(stream.read(read_number(stream))), 0
             for row in rows:
                 row.append(value := _read_value(column, kind, row, value))
             assert not column.read()
