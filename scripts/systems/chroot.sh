@@ -2,12 +2,13 @@
 # The part of on-system for Debian 13. A run sees the root through an overlay that ends with it.
 # shellcheck shell=sh disable=SC2154 # on-system sets the variables
 
-backported='linux-perf libdw1t64 libdw-dev libelf1t64 libelf-dev libdebuginfod1t64'
+backported='linux-perf linux-source libdw1t64 libdw-dev libelf1t64 libelf-dev libdebuginfod1t64'
 
 fill_debian13() {
 	# The C library's debug info is the compressed DWARF that users meet first.
-	debootstrap trixie "$1" "$("$checkout/scripts/bootstrap" --list check) libc6-dbg" \
-		--variant=apt --skip=cleanup/apt/lists "deb $(mirror) trixie-backports main"
+	packages="$("$checkout/scripts/bootstrap" --list check | cut -d '|' -f 1) libc6-dbg"
+	debootstrap trixie "$1" "$packages" --variant=apt --skip=cleanup/apt/lists
+	echo "deb $mirror trixie-backports main" >>"$1/etc/apt/sources.list"
 }
 
 # Only the files that differ from debian13's.

@@ -20,10 +20,13 @@ fill_arm64() {
 	)
 }
 
+# The cross compiler would prefer its own C library, which may be newer than the root's.
 cross_install() {
+	headers="-isystem $root/usr/include/aarch64-linux-gnu -isystem $root/usr/include"
+	headers="$headers -idirafter $root/usr/include/libiberty"
 	flock "$build" make -s -j"$(nproc)" -C "$checkout" O="build/systems/$system" \
-		CC="aarch64-linux-gnu-gcc --sysroot=$root" CPPFLAGS="-idirafter $root/usr/include/libiberty" \
-		LDFLAGS="-L$root/usr/lib/aarch64-linux-gnu" \
+		CC="aarch64-linux-gnu-gcc --sysroot=$root" CPPFLAGS="$headers" \
+		LDFLAGS="-B$root/usr/lib/aarch64-linux-gnu" \
 		install DESTDIR="$1" prefix=/usr perfexecdir=/usr/lib/perf-core >/dev/null
 }
 

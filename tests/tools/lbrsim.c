@@ -22,24 +22,20 @@
 #include "lbrsim/exit.h"
 #include "lbrsim/mapping.h"
 
-/* What versions 1 to 4 of the plugin API have in common; Debian 12 ships no header for it. */
-#ifndef API_VERSION
-#define API_VERSION 1
-#endif
-int qemu_plugin_version = API_VERSION;
+/* Plugin API version 1 (QEMU 7.2); Debian 12 ships no header for it. */
+int qemu_plugin_version = 1;
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*callback)(uint64_t, void *));
 void qemu_plugin_register_vcpu_tb_exec_cb(void *tb, void (*callback)(unsigned, void *), int flags,
 					  void *data);
 void qemu_plugin_register_atexit_cb(uint64_t id, void (*callback)(uint64_t, void *), void *data);
 size_t qemu_plugin_tb_n_insns(void *tb);
 void *qemu_plugin_tb_get_insn(void *tb, size_t index);
-const uint8_t *qemu_plugin_insn_haddr(void *insn);
+const uint8_t *qemu_plugin_insn_data(void *insn);
 size_t qemu_plugin_insn_size(void *insn);
 uint64_t qemu_plugin_insn_vaddr(void *insn);
 
 /* Where QEMU starts to place what is position-independent. */
 #define MOVABLE_BASE UINT64_C(0x4000000000)
-#define USER_END (UINT64_C(1) << 47)
 
 enum {
 	MAX_DEPTH = 32,
@@ -195,7 +191,7 @@ static uint64_t random_skid(void)
 /* QEMU's layout is fixed, so address randomisation is added on the way out. */
 static uint64_t slid(uint64_t address)
 {
-	return address >= MOVABLE_BASE ? (address + settings.slide) % USER_END : address;
+	return address >= MOVABLE_BASE ? address + settings.slide : address;
 }
 
 static void put(struct record *record, uint64_t word)
@@ -534,7 +530,7 @@ static void on_translate(uint64_t id, void *tb)
 		block->insn[i] = qemu_plugin_insn_vaddr(qemu_plugin_tb_get_insn(tb, i));
 	block->count = count;
 	block->end = block->insn[count - 1] + qemu_plugin_insn_size(last);
-	block->exit = (settings.aarch64 ? aarch64_exit : x86_exit)(qemu_plugin_insn_haddr(last));
+	block->exit = (settings.aarch64 ? aarch64_exit : x86_exit)(qemu_plugin_insn_data(last));
 	pthread_mutex_lock(&lock);
 	block->mapping = mapping_of(block->insn[0]);
 	block->next = blocks;
