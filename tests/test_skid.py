@@ -82,8 +82,8 @@ def test_every_sample_is_used_or_accounted_for(profgen, dice, stacks, skid):
         ("cycles:u", [], 1),
         ("cpu_core/cycles/", [], 1),
         ("cycles:up", [], 1),
-        ("cycles:upp", [], 0),
-        ("cycles:upp", ["--skid=2"], 0),
+        ("cycles:upp", [], 1),
+        ("cycles:upp", ["--skid=2"], 2),
         ("cycles:u", ["--skid=none"], 0),
         ("cycles:u", ["--skid=3"], 3),
         ("cycles:u", ["--event-kind=exact"], 0),
@@ -98,8 +98,9 @@ def test_how_far_each_event_moves(profgen, dice, event, options, steps):
     assert addresses(profgen, dice, *options) == {body[3 - steps]: 5}
 
 
-def test_a_sample_marked_exact_never_moves(profgen, dice):
-    body = sample_roll(dice, "cycles:u", exact=True)
+@pytest.mark.parametrize("event", ["cycles:u", "cycles:upp"])
+def test_a_sample_marked_exact_never_moves(profgen, dice, event):
+    body = sample_roll(dice, event, exact=True)
 
     assert addresses(profgen, dice, "--skid=2") == {body[3]: 5}
 

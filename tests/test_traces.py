@@ -27,7 +27,7 @@ def traced(binary) -> Thread:
     return recording.start(binary)
 
 
-def test_samples_made_from_a_trace_give_an_execution_profile(profgen, leaves):
+def write_laps(leaves) -> None:
     thread = traced(leaves)
     bias = thread.program.bias
     call = next(i for i in leaves.body("main") if i.is_call)
@@ -39,6 +39,19 @@ def test_samples_made_from_a_trace_give_an_execution_profile(profgen, leaves):
     header = struct.pack("<3QIIiI", len(trace), 0, 0, 0, thread.tid, -1, 0)
     thread.recording.records.append(perfdata.record(RECORD_AUXTRACE, 0, header) + trace)
     thread.recording.write()
+
+
+def test_samples_made_from_a_trace_are_exact(profgen, leaves):
+    write_laps(leaves)
+    options = ("--itrace=i7i", "--leading-ip-only", "--skip-symbolization")
+    as_recorded = profgen.text(leaves, *options, "--skid=none")
+
+    assert profgen.text(leaves, *options, "--event-kind=time") == as_recorded
+    assert " exact, 0 moved, 0 left" in profgen.succeeds(*options).stderr
+
+
+def test_samples_made_from_a_trace_give_an_execution_profile(profgen, leaves):
+    write_laps(leaves)
 
     done = profgen.succeeds("--binary", leaves, "--itrace=i20il16", "--format=text")
     entered = heads(done.stdout.decode())

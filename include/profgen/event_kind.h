@@ -15,9 +15,6 @@ enum event_kind {
 /* Judged by attribute and by name. */
 enum event_kind event_kind_of(const struct event *event);
 
-/* Whether the event asked the processor for zero skid. */
-bool event_demands_precision(const struct event *event);
-
 /* Whether the processor counts it, so that asking for precision could help. */
 bool event_is_hardware(const struct event *event);
 

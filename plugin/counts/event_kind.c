@@ -51,6 +51,20 @@ static enum event_kind kind_by_name(const char *name)
 	return KIND_UNKNOWN;
 }
 
+/* perf makes these from Arm's SPE, and leaves their config at that of cycles. */
+static bool is_from_spe(const char *name)
+{
+	static const char *const names[] = { "l1d-miss",   "l1d-access",  "llc-miss",
+					     "llc-access", "tlb-miss",	  "tlb-access",
+					     "branch",	   "branch-miss", "remote-access",
+					     "memory" };
+
+	array_for_each(known, names)
+		if (!strcmp(name, *known))
+			return true;
+	return false;
+}
+
 enum event_kind event_kind_of(const struct event *event)
 {
 	u64 config = event->config & HARDWARE_EVENT_MASK;
@@ -64,6 +78,8 @@ enum event_kind event_kind_of(const struct event *event)
 	case PERF_TYPE_BREAKPOINT:
 		return KIND_EXACT;
 	case PERF_TYPE_HARDWARE:
+		if (!event->config && is_from_spe(event->name))
+			return KIND_EXACT;
 		if (config == PERF_COUNT_HW_BRANCH_MISSES)
 			return KIND_BRANCH_MISS;
 		if (config == PERF_COUNT_HW_CPU_CYCLES || config == PERF_COUNT_HW_REF_CPU_CYCLES ||
@@ -82,10 +98,4 @@ bool event_is_hardware(const struct event *event)
 {
 	return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT &&
 	       event->type != PERF_TYPE_BREAKPOINT;
-}
-
-/* The kernel accepts :ppp for its timers too, where it means nothing. */
-bool event_demands_precision(const struct event *event)
-{
-	return event->precision >= 2 && event_is_hardware(event);
 }

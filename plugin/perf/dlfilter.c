@@ -199,6 +199,15 @@ static void resolve(void *ctx, u64 address, struct mapping *mapping)
 		perf_dlfilter_fns.resolve_address(ctx, address, &location) ? NULL : &location);
 }
 
+/*
+ * Only the kernel's mark counts, as most drivers accept :pp and ignore it. A sample that perf makes
+ * from a trace is exact too; it has a mode, but no record whose `misc` would repeat that.
+ */
+static bool is_exact(const struct perf_dlfilter_sample *sample)
+{
+	return sample->misc & PERF_RECORD_MISC_EXACT_IP || (sample->cpumode && !sample->misc);
+}
+
 int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
 	struct plugin *plugin = data;
@@ -210,7 +219,7 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 		.branch_count = sample->brstack ? sample->brstack_nr : 0,
 		.chain = (const u64 *)sample->raw_callchain,
 		.chain_length = sample->raw_callchain ? sample->raw_callchain_nr : 0,
-		.exact = sample->misc & PERF_RECORD_MISC_EXACT_IP,
+		.exact = is_exact(sample),
 		.in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL,
 		.command = ip && ip->comm ? ip->comm : "[unknown]",
 		.payload = sample->raw_data,

@@ -30,7 +30,7 @@ struct skid_plan skid_plan_for(const struct skid_settings *settings, const struc
 {
 	struct skid_plan plan = { .kind = settings->kind ?: event_kind_of(event) };
 
-	if (plan.kind == KIND_EXACT || event_demands_precision(event) || !settings->distance)
+	if (plan.kind == KIND_EXACT || !settings->distance)
 		return plan;
 	if (settings->distance != SKID_AUTO || plan.kind == KIND_TIME) {
 		plan.method = SKID_FIXED;
@@ -264,12 +264,11 @@ struct error *skid_correct(struct counts *counts, const struct event *event,
 		.trail = { .counts = counts, .catalog = catalog },
 		.apportioner.hits = hits,
 	};
-	bool all_exact = correction.plan.kind == KIND_EXACT || event_demands_precision(event);
 	struct error *err = NULL;
 	u64 exact = 0;
 
 	table_for_each(row, samples) {
-		if (all_exact || row->key.exact)
+		if (correction.plan.kind == KIND_EXACT || row->key.exact)
 			accumulate(&exact, row->samples);
 		if (row->key.exact || correction.plan.method == SKID_STAY)
 			err = apportioner_settle(&correction.apportioner, row) ? NULL :

@@ -2,7 +2,6 @@
 #include <profgen/chain_account.h>
 #include <profgen/collector.h>
 #include <profgen/counts_job.h>
-#include <profgen/event_kind.h>
 #include <profgen/fingerprint.h>
 #include <profgen/message.h>
 #include <profgen/missing_names.h>
@@ -13,8 +12,7 @@
 
 unsigned int counts_job_needs(const struct event *event)
 {
-	return NEED_IPS | NEED_CALLERS | NEED_NAMES |
-	       (event_demands_precision(event) ? 0 : NEED_PATH) |
+	return NEED_IPS | NEED_CALLERS | NEED_NAMES | NEED_PATH |
 	       (event->traits & EVENT_BRANCH_STACK ? NEED_BRANCHES : 0) |
 	       (event_has_both_stacks(event) ? NEED_CONTEXTS : 0);
 }
