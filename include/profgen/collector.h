@@ -52,8 +52,9 @@ struct collector {
 	struct source *source; /* of the sample in hand */
 	struct translator translator;
 	struct stack_walker walker;
-	const char *command; /* the last one, pooled */
-	VECTOR(u32) objects; /* that the branch stack in hand leads into */
+	const char *command;			  /* the last one, pooled */
+	VECTOR(u32) objects;			  /* that the branch stack in hand leads into */
+	VECTOR(struct perf_branch_entry) retired; /* its entries, if some took the wrong path */
 	struct branch_tally tally;
 	struct context_walker contexts;
 };

@@ -172,7 +172,7 @@ struct object_share {
 	u64 unwound, frameless;
 };
 
-/* Why the user part of a stack, copied by --call-graph dwarf, was not unwound to its end. */
+/* Why the user part of a stack was not unwound to its end. */
 enum chain_fault {
 	CHAIN_UNREADABLE, /* the registers and stack are missing, or failed a check */
 	CHAIN_FOREIGN,	  /* a 32-bit process, or an architecture that we cannot unwind */
@@ -191,6 +191,10 @@ struct event {
 	u64 counted;	  /* those that a profile wanted and perf's filters let through */
 	u64 empty_stacks; /* of those, the ones whose branch stack had no entry */
 	u64 chain_faults[CHAIN_FAULTS];
+	/* These four are told of when the samples are read, and are not saved. */
+	u64 chain_limit; /* in frames; if a chain passes it, the host had raised it */
+	u64 chains_at_limit, chains_past_limit;
+	u64 wrong_path; /* branch entries that were left out */
 	TABLE(struct object_share) shares;
 	sample_table samples;
 	TABLE(struct branch_count) branches;

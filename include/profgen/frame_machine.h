@@ -18,6 +18,9 @@ struct frame_machine {
 /* False unless the registers are of x86-64 or AArch64, and include the PC and stack pointer. */
 bool frame_machine_init(struct frame_machine *machine, const struct user_state *user);
 
+/* For USER_STATE_LINK_REGISTER. Returns the address in it; the machine cannot step. */
+u64 frame_machine_init_link(struct frame_machine *machine, const struct user_state *user);
+
 /* Whether the rules of this file are about the machine's registers and byte order. */
 bool frame_machine_runs(const struct frame_machine *machine, const struct elf_file *file);
 

@@ -32,9 +32,13 @@ enum user_state_kind {
 	USER_STATE_UNREADABLE,
 	USER_STATE_32_BIT,
 	USER_STATE_64_BIT,
+	USER_STATE_LINK_REGISTER, /* what -g adds to the kernel's chain on AArch64; no stack */
 };
 
-/* What --call-graph dwarf copies. Only USER_STATE_64_BIT has the other members. */
+/* In asm/perf_regs.h of AArch64. */
+#define LINK_REGISTER_BIT (1ULL << 30)
+
+/* What --call-graph copies. Only the last two kinds have the other members. */
 struct user_state {
 	enum user_state_kind kind;
 	u64 register_mask;

@@ -2,6 +2,7 @@
 #include <profgen/collector.h>
 
 #define MAX_PATH_BYTES 512
+#define SPEC_WRONG_PATH 1
 
 void collector_init(struct collector *collector, struct counts *counts, struct catalog *catalog,
 		    source_planner *plan, void *owner)
@@ -28,6 +29,7 @@ void collector_deinit(struct collector *collector)
 	translator_deinit(&collector->translator);
 	stack_walker_deinit(&collector->walker);
 	vector_deinit(&collector->objects);
+	vector_deinit(&collector->retired);
 	context_walker_deinit(&collector->contexts);
 }
 
@@ -78,6 +80,7 @@ static struct error *add_source(struct collector *collector, struct source *sour
 	event->type = attr->type;
 	event->config = attr->config;
 	event->precision = attr->precise_ip;
+	event->chain_limit = attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH;
 	return collector->plan(collector->owner, source);
 }
 
@@ -259,7 +262,7 @@ static struct error *count_ip(struct collector *collector, const struct sample *
 	return sample_table_add(&event->samples, &key, 1, sample->period) ? NULL : &error_no_memory;
 }
 
-struct error *collector_add(struct collector *collector, const struct sample *sample)
+static struct error *count_sample(struct collector *collector, const struct sample *sample)
 {
 	const struct source *source = collector->source;
 	place_t ip = translator_begin(&collector->translator, sample);
@@ -279,6 +282,41 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 	if (source->needs & NEED_BRANCHES && (err = count_branches(collector, sample)))
 		return err;
 	return take(collector->translator.error);
+}
+
+/* AMD's LBR also records branches that were only speculated. Headers before 6.1 lack the field. */
+static bool took_wrong_path(const struct perf_branch_entry *entry)
+{
+	struct {
+		u64 : 24, spec : 2;
+	} flags;
+
+	memcpy(&flags, (const char *)entry + 2 * sizeof(u64), sizeof(flags));
+	return flags.spec == SPEC_WRONG_PATH;
+}
+
+static struct error *count_retired(struct collector *collector, struct sample sample)
+{
+	collector->retired.count = 0;
+	for (size_t i = 0; i < sample.branch_count; i++)
+		if (took_wrong_path(&sample.branches[i]))
+			collector->source->event->wrong_path++;
+		else if (!vector_push(&collector->retired, sample.branches[i]))
+			return &error_no_memory;
+	sample.branches = collector->retired.items;
+	sample.branch_count = collector->retired.count;
+	return count_sample(collector, &sample);
+}
+
+struct error *collector_add(struct collector *collector, const struct sample *sample)
+{
+	unsigned int needs = collector->source->needs;
+
+	if (needs & NEED_BRANCHES || (needs & (NEED_PATH | NEED_LAST_TURN) && !sample->exact))
+		for (size_t i = 0; i < sample->branch_count; i++)
+			if (unlikely(took_wrong_path(&sample->branches[i])))
+				return count_retired(collector, *sample);
+	return count_sample(collector, sample);
 }
 
 struct error *collector_finish(struct collector *collector)

@@ -34,10 +34,23 @@ static const struct frame_abi aarch64 = {
 	.address_mask = (1ULL << 48) - 1,
 };
 
-/* A plugin is not told the architecture, but x86 has no registers 24 to 31. */
+/*
+ * A plugin is not told the architecture. But x86-64 refuses registers 12 to 15, and has 24 to 31
+ * only with APX, where it also has its own instruction pointer, which is number 8.
+ */
 static const struct frame_abi *abi_of(u64 mask)
 {
-	return mask & 0xff000000 ? &aarch64 : &x86_64;
+	bool could_be_apx = !(mask & 0xf000) && mask >> x86_64.perf_pc & 1;
+
+	return mask & 0xff000000 && !could_be_apx ? &aarch64 : &x86_64;
+}
+
+u64 frame_machine_init_link(struct frame_machine *machine, const struct user_state *user)
+{
+	*machine = (struct frame_machine){ .abi = &aarch64 };
+	return user->registers[__builtin_popcountll(user->register_mask &
+						    (LINK_REGISTER_BIT - 1))] &
+	       aarch64.address_mask;
 }
 
 bool frame_machine_init(struct frame_machine *machine, const struct user_state *user)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/stack_walker.h>
 
+#define NO_USER_CODE SIZE_MAX
+
 void stack_walker_deinit(struct stack_walker *walker)
 {
 	unwinder_deinit(&walker->unwinder);
@@ -42,6 +44,8 @@ static bool read_chain(struct stack_walker *walker, struct translator *translato
 			walker->top = translator_place(translator, sample->chain[i]);
 		if (!is_ip && !push(walker, translator, sample->chain[i], !first_of_context))
 			return false;
+		if (first_of_context && !in_kernel)
+			walker->user_callers = walker->frames.count;
 		first = first_of_context = false;
 	}
 	return true;
@@ -97,6 +101,39 @@ bool stack_walker_enter(struct stack_walker *walker, struct counts *counts, u32 
 	return true;
 }
 
+static struct error *add_skipped_caller(struct stack_walker *walker, struct translator *translator,
+					struct event *event)
+{
+	frame_vector *frames = &walker->frames;
+	size_t at = walker->user_callers;
+	struct frame_key skipped = { .is_return = true };
+
+	if (at == NO_USER_CODE)
+		return NULL;
+
+	struct error *err = unwinder_find_skipped(&walker->unwinder, translator, event,
+						  at ? frames->items[at - 1].place : walker->top,
+						  at < frames->count ? frames->items[at].place : 0,
+						  &skipped.place);
+
+	if (err || !skipped.place)
+		return err;
+	return vector_insert(frames, at, skipped) ? NULL : &error_no_memory;
+}
+
+/* The kernel's limit leaves out the markers. */
+static void measure_chain(const struct sample *sample, struct event *event)
+{
+	size_t frames = sample->chain_length;
+
+	if (frames < event->chain_limit)
+		return;
+	for (size_t i = 0; i < sample->chain_length; i++)
+		frames -= sample->chain[i] >= (u64)PERF_CONTEXT_MAX;
+	event->chains_at_limit += frames == event->chain_limit;
+	event->chains_past_limit += frames > event->chain_limit;
+}
+
 struct error *stack_walker_read(struct stack_walker *walker, struct translator *translator,
 				struct event *event, place_t ip)
 {
@@ -104,11 +141,15 @@ struct error *stack_walker_read(struct stack_walker *walker, struct translator *
 
 	walker->frames.count = 0;
 	walker->top = ip;
+	walker->user_callers = NO_USER_CODE;
 	if (event->traits & EVENT_BRANCHES_ARE_CALL_STACK && sample->branch_count)
 		return read_open_calls(walker, translator) ? NULL : &error_no_memory;
 	if (!read_chain(walker, translator, sample->chain_length))
 		return &error_no_memory;
+	measure_chain(sample, event);
 	if (sample->user.kind == USER_STATE_NONE)
 		return NULL;
+	if (sample->user.kind == USER_STATE_LINK_REGISTER)
+		return add_skipped_caller(walker, translator, event);
 	return unwinder_unwind(&walker->unwinder, translator, event, &walker->frames);
 }

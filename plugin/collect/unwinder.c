@@ -5,7 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <profgen/aarch64.h>
 #include <profgen/frame_machine.h>
+#include <profgen/instruction.h>
 #include <profgen/unwinder.h>
 
 /* The largest copy has no room for more return addresses, so only a loop gets further. */
@@ -74,6 +76,7 @@ static struct error *compile_rule(struct unwinder *unwinder, const struct counts
 
 	u64 address = image_address(&binary->image, place_offset(cached->key.place));
 
+	cached->image = &binary->image;
 	if (address != NO_ADDRESS && !call_frames_rule(&binary->call_frames, &binary->image,
 						       address, &unwinder->book, &cached->rule))
 		return &error_no_memory;
@@ -163,4 +166,76 @@ struct error *unwinder_unwind(struct unwinder *unwinder, struct translator *tran
 	for (; faults; faults &= faults - 1)
 		event->chain_faults[__builtin_ctz(faults)]++;
 	return err;
+}
+
+static bool keeps_link_register(const struct unwinder *unwinder, const struct frame_rule *rule)
+{
+	if (rule->kind != RULE_CALLED)
+		return false;
+	for (size_t i = 1; i <= rule->count; i++)
+		if (unwinder->book.recipes.items[rule->first + i].target == rule->return_register)
+			return false;
+	return true;
+}
+
+/*
+ * Whether @link follows a call that led from another function into that of @cached. A stale link
+ * register follows the last call that the function made itself.
+ */
+static bool follows_call_into(const struct cached_rule *cached, place_t link)
+{
+	const struct image *image = cached->image;
+	struct instruction call = { .address = image_address(image, place_offset(link - 1)) + 1 -
+					       AARCH64_WORD };
+	const struct code_section *section = image_section(image, call.address);
+
+	if (!section || !section->bytes ||
+	    !aarch64_decode(section->bytes + (call.address - section->address),
+			    section->address + section->size - call.address, &call) ||
+	    !instruction_is_call(&call))
+		return false;
+
+	const struct symbol *callee =
+		image_symbol(image, image_address(image, place_offset(cached->key.place)));
+
+	if (!callee || (call.kind == INSN_CALL ? instruction_target(&call) != callee->address :
+						 cached->rule.kind != RULE_UNKNOWN))
+		return false;
+
+	const struct symbol *caller = image_symbol(image, call.address);
+
+	return caller && caller != callee;
+}
+
+/*
+ * The rule says when the register holds the return address. The code must speak where there is no
+ * rule, and in a prologue that has saved the register and has yet to set the frame pointer.
+ */
+struct error *unwinder_find_skipped(struct unwinder *unwinder, struct translator *translator,
+				    struct event *event, place_t top, place_t next,
+				    place_t *skipped)
+{
+	struct frame_machine machine;
+	u64 address = frame_machine_init_link(&machine, &translator->sample->user);
+	struct cached_rule *cached;
+	struct error *err = find_rule(unwinder, translator->counts, &machine, top, &cached);
+
+	*skipped = 0;
+	if (err)
+		return err;
+	if (cached->fault == CHAIN_NO_BINARY &&
+	    translator->counts->objects.items[place_object(top)].kind == OBJECT_FILE)
+		event->chain_faults[CHAIN_NO_BINARY]++;
+	if (!cached->image)
+		return NULL;
+
+	bool kept = keeps_link_register(unwinder, &cached->rule);
+	/* A stale value must not leave a name in the counts. */
+	place_t link = kept ? translator_frame(translator, address, true) :
+			      translator_place(translator, address);
+
+	if (link != next &&
+	    (kept || (place_object(link) == place_object(top) && follows_call_into(cached, link))))
+		*skipped = link;
+	return NULL;
 }

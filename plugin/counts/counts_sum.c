@@ -254,6 +254,10 @@ static void add_totals(struct adder *adder, struct event *sum, const struct even
 	accumulate(&sum->empty_stacks, weighed(adder, term->empty_stacks));
 	for (size_t fault = 0; fault < CHAIN_FAULTS; fault++)
 		accumulate(&sum->chain_faults[fault], weighed(adder, term->chain_faults[fault]));
+	sum->chain_limit = term->chain_limit;
+	accumulate(&sum->chains_at_limit, weighed(adder, term->chains_at_limit));
+	accumulate(&sum->chains_past_limit, weighed(adder, term->chains_past_limit));
+	accumulate(&sum->wrong_path, weighed(adder, term->wrong_path));
 	table_for_each(share, &term->shares) {
 		struct object_share wanted = { .key.object = map_object(adder, share->key.object) };
 		struct object_share *ours = table_get(&sum->shares, &wanted.key);

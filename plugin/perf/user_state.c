@@ -6,9 +6,10 @@
 
 #define MAX_RECORD_WORDS (UINT16_MAX / sizeof(u64))
 
-/* Bits of Linux 6.0 and 6.8. */
+/* Bits of Linux 6.0, 6.8 and 7.3. */
 #define FORMAT_LOST (1 << 4)
 #define BRANCH_COUNTERS (1 << 19)
+#define REGS_ABI_SIMD (1 << 2)
 
 #define WORDS_BEFORE_READ                                                               \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
@@ -80,6 +81,19 @@ static void skip_branches(struct cursor *record, const struct perf_event_attr *a
 	cursor_bytes(record, saturating_multiply(count, entry));
 }
 
+/* The vector registers, and then the predicate registers, each have a number and a size. */
+static void skip_simd_registers(struct cursor *record)
+{
+	u64 words = 0;
+
+	for (int class = 0; class < 2; class ++) {
+		u64 count = next_word(record);
+
+		accumulate(&words, saturating_multiply(count, next_word(record)));
+	}
+	cursor_bytes(record, saturating_multiply(words, sizeof(u64)));
+}
+
 static enum user_state_kind read_state(struct sample *sample, const struct perf_event_attr *attr,
 				       struct cursor record)
 {
@@ -91,7 +105,7 @@ static enum user_state_kind read_state(struct sample *sample, const struct perf_
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(&record, attr);
 
-	u64 abi = next_word(&record);
+	u64 flags = next_word(&record), abi = flags & ~(u64)REGS_ABI_SIMD;
 
 	if (record.failed || (uintptr_t)record.at % sizeof(u64))
 		return USER_STATE_UNREADABLE;
@@ -103,6 +117,10 @@ static enum user_state_kind read_state(struct sample *sample, const struct perf_
 	user->register_mask = attr->sample_regs_user;
 	user->registers =
 		(const u64 *)cursor_bytes(&record, bits_in(user->register_mask) * sizeof(u64));
+	if (flags & REGS_ABI_SIMD)
+		skip_simd_registers(&record);
+	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+		return record.failed ? USER_STATE_UNREADABLE : USER_STATE_LINK_REGISTER;
 
 	u64 room = next_word(&record);
 
@@ -111,28 +129,41 @@ static enum user_state_kind read_state(struct sample *sample, const struct perf_
 	return record.failed || user->stack_size > room ? USER_STATE_UNREADABLE : USER_STATE_64_BIT;
 }
 
-/* This also tells the chains that perf merged or converted, which lie outside any record. */
-static bool has_user_part(const struct sample *sample)
+/* The marker before the user part of the chain, or 0. */
+static u64 user_marker(const struct sample *sample)
 {
 	for (size_t i = 0; i < sample->chain_length; i++)
 		if (context_is_user(sample->chain[i]))
-			return true;
-	return false;
+			return sample->chain[i];
+	return 0;
 }
 
-void user_state_find(struct sample *sample, const struct perf_event_attr *attr, u16 misc)
+static enum user_state_kind find_state(struct sample *sample, const struct perf_event_attr *attr,
+				       u16 misc)
 {
 	/* perf makes up a chain, from a trace, only for events that recorded none. */
 	const u64 needed = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER;
 	struct perf_event_header header;
 	const u64 *record;
 
-	if (!attr || !(attr->sample_type & PERF_SAMPLE_STACK_USER) || has_user_part(sample))
-		return;
-	sample->user.kind = USER_STATE_UNREADABLE;
 	if ((attr->sample_type & needed) != needed || !sample->chain ||
 	    !(record = find_record(sample, attr, misc)))
-		return;
+		return USER_STATE_UNREADABLE;
 	memcpy(&header, record, sizeof(header));
-	sample->user.kind = read_state(sample, attr, cursor_over(record, header.size));
+	return read_state(sample, attr, cursor_over(record, header.size));
+}
+
+/* A chain that perf merged lies outside any record. It has a user part, marked as deferred. */
+void user_state_find(struct sample *sample, const struct perf_event_attr *attr, u16 misc)
+{
+	if (!attr)
+		return;
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
+		if (!user_marker(sample))
+			sample->user.kind = find_state(sample, attr, misc);
+	} else if (attr->sample_regs_user & LINK_REGISTER_BIT &&
+		   user_marker(sample) == (u64)PERF_CONTEXT_USER &&
+		   find_state(sample, attr, misc) == USER_STATE_LINK_REGISTER) {
+		sample->user.kind = USER_STATE_LINK_REGISTER;
+	}
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <linux/perf_event.h>
 
 #include <profgen/chain_account.h>
 #include <profgen/message.h>
@@ -23,8 +24,23 @@ static const char *const explanations[CHAIN_FAULTS] = {
 		      "record with a larger size, up to --call-graph dwarf,65528",
 };
 
+static void note_limit(const struct event *event, struct account *account)
+{
+	if (!event->chains_at_limit || event->chains_past_limit)
+		return;
+	account_note(
+		account,
+		"%" PRIu64 " of %" PRIu64 " stacks of %s stop at the limit of %" PRIu64
+		" frames, and may lack their outermost callers; %s",
+		event->chains_at_limit, event->counted, event->name, event->chain_limit,
+		event->chain_limit == PERF_MAX_STACK_DEPTH ?
+			"raise it with sysctl kernel.perf_event_max_stack=1024" :
+			"record with a larger depth or max-stack, up to the sysctl kernel.perf_event_max_stack");
+}
+
 void chain_account(const struct event *event, struct account *account)
 {
+	note_limit(event, account);
 	for (size_t fault = 0; fault < CHAIN_FAULTS; fault++) {
 		u64 stacks = event->chain_faults[fault];
 

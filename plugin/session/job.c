@@ -7,6 +7,7 @@
 #include <profgen/counts_order.h>
 #include <profgen/event_choice.h>
 #include <profgen/job.h>
+#include <profgen/message.h>
 #include <profgen/object_choice.h>
 #include <profgen/path.h>
 
@@ -118,6 +119,12 @@ struct error *job_choose_events(struct job *job, const struct counts *counts)
 	account_drop(&job->account, job->account.offered - seen, "of other events");
 	account_drop(&job->account, seen - counted,
 		     "left out by perf's filters, such as --pid and --time");
+	vector_for_each(event, &job->events)
+		if ((*event)->wrong_path)
+			account_note(&job->account,
+				     "%" PRIu64 " branch record%s of %s dropped: only speculated",
+				     (*event)->wrong_path, plural((*event)->wrong_path),
+				     (*event)->name);
 	return NULL;
 }
 

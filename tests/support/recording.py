@@ -165,10 +165,12 @@ class Thread:
         exact: bool = True,
         missed: Sequence[Branch] = (),
         mode: int = perfdata.MISC_USER,
+        registers: Sequence[int] = (),
     ) -> None:
         """`branches` are (source, target), newest first, and `callers` are innermost first.
 
-        `chain` gives the whole call chain instead, with its context markers.
+        `chain` gives the whole call chain instead, with its context markers. A third number in
+        a branch is its word of flags. `registers` start with their ABI.
         """
         chosen = self.recording.events[event] if event else self.recording.first_event
         tail = _words(chosen.period if period is None else period)
@@ -180,8 +182,9 @@ class Thread:
             tail += _words(len(branches))
             tail += _words(0) * bool(chosen.branch_type & perfdata.BRANCH_HW_INDEX)
             tail += b"".join(
-                _words(*b, mispredicted if b in missed else predicted) for b in branches
+                _words(*b, mispredicted if b in missed else predicted)[:24] for b in branches
             )
+        tail += _words(*registers)
         for _ in range(times):
             body = _words(chosen.ident, ip) + self._stamp(chosen) + tail
             self.recording.add(RECORD_SAMPLE, mode | MISC_EXACT_IP * exact, body)
