@@ -77,6 +77,8 @@ def test_next_carries_the_binary_until_it_is_given_again(profgen, leaves, twin):
     assert not Path("fourth").read_bytes().startswith(b"two")
 
 
+BIG_LITTLE = ["armv8_cortex_a53/br_retired/u", "armv8_cortex_a72/br_retired/u"]
+THREE_KINDS = ["cpu_core/cycles/u", "cpu_atom/cycles/u", "cpu_lowpower/cycles/u"]
 HYBRID = ["cycles:u", "cpu_core/instructions/u", "cpu_atom/instructions/u"]
 
 
@@ -95,6 +97,9 @@ HYBRID = ["cycles:u", "cpu_core/instructions/u", "cpu_atom/instructions/u"]
         (HYBRID, "instructions:u", {"beta": 2, "delta": 3}),
         (HYBRID, "cpu_atom/instructions/u", {"delta": 3}),
         (["cpu_core/cycles:P/", "cpu_atom/cycles:P/"], "cycles", {"alpha": 1, "beta": 2}),
+        (BIG_LITTLE, "br_retired", {"alpha": 1, "beta": 2}),
+        (BIG_LITTLE, "armv8_cortex_a72/br_retired/", {"beta": 2}),
+        (THREE_KINDS, "cycles", {"alpha": 1, "beta": 2, "delta": 3}),
     ],
 )
 def test_a_name_that_fits_one_event(profgen, leaves, recorded, name, expected):

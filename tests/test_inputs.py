@@ -12,7 +12,8 @@ import pytest
 import perfdata
 from support.binary import PAGE
 from support.profiles import heads
-from support.recording import Recording
+from support.programs import CLANG
+from support.recording import Recording, record
 from support.walks import wander
 
 VISITS = {"alpha": 3, "beta": 2}
@@ -78,6 +79,18 @@ def test_a_cut_file_without_the_driver(profgen, mix, cut):
 def test_a_cut_stream(profgen, leaves, visits, length):
     error = profgen.fails(leaves, "-i", "-", feed=visits.stream()[:length])
     assert ("cut" if length else "empty") in error
+
+
+@pytest.mark.parametrize("which", [0, -1], ids=["first", "last"])
+def test_a_folder_that_lacks_a_part(profgen, make, which):
+    spin = make(f"{CLANG} spin.c", "spin")
+    record(spin, "first", options="--threads")
+    assert "first" in profgen.text(spin)
+    part = sorted(Path("perf.data").glob("data.*"), key=lambda path: int(path.suffix[1:]))[which]
+    part.unlink()
+    assert f"{part} is missing" in profgen.fails(spin)
+    command = profgen.dlfilter(*profgen.TEXT, perf=("-i", "perf.data"))
+    assert f"{part} is missing" in profgen.command_fails(*command, status=None)
 
 
 def test_a_file_whose_recorder_was_killed(profgen, leaves, visits):

@@ -191,3 +191,15 @@ def test_the_account(profgen, leaves):
     assert numbers >= {"102", "61", "17", "13", "11"}, account
     assert re.search(r"app\.prof.*extbinary", account)
     assert profgen.succeeds(*arguments, "--quiet").stderr == ""
+
+
+def test_a_warning_is_given_once(profgen, visits):
+    result = profgen.succeeds("-o", "a.folded", "--next", "-o", "b.svg")
+    assert result.warnings.count("has no call chains") == 1
+
+
+def test_more_outputs_than_descriptors(profgen, visits):
+    outputs = " --next ".join(f"-o {n}.folded" for n in range(100)).split()
+    result = profgen.command("prlimit", "--nofile=50", profgen.build.driver, *outputs)
+    assert result.status == 0, result.stderr
+    assert set(os.listdir()) == {"perf.data", *(f"{n}.folded" for n in range(100))}

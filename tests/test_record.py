@@ -188,3 +188,94 @@ def test_each_profile_gets_its_event(profgen, spin):
     execution, misses = said.split("perf-profgen: wrote ")[1:]
     assert "used, of branch-misses" in misses
     assert "used, of c" in execution
+
+
+def test_a_miss_event_that_perf_leaves_out_in_silence(profgen, spin):
+    """perf 7 goes on without an event that it cannot open."""
+    env = mock_perf("""
+        for word; do
+            shift
+            case $word in
+            any,u) exit 129 ;;
+            branch-misses/*/u) word=task-clock/period=100003,name=branch-misses/u ;;
+            br*/period=*) word=dummy:u ;;
+            esac
+            set -- "$@" "$word"
+        done
+    """)
+    said = profgen.succeeds("record", "--misses", *BY_IP, "--", spin, "first", env=env).stderr
+    assert "recording branch misses as branch-misses/period=10007/u:" in said
+    assert "used, of branch-misses" in said
+
+
+def test_an_announced_miss_event_is_recorded(profgen):
+    result = profgen.succeeds("record", "--misses", "true")
+    recorded = run("perf", "evlist").stdout
+    assert ("recording branch misses" in result.stderr) == ("_mis" in recorded.replace("-", "_"))
+
+
+def kinds_of_core(**events: str) -> dict[str, str]:
+    """A sysfs for the real perf, with a PMU for each of two CPUs. Their events are timers.
+
+    Like a processor's, each event opens only on the CPU of its PMU.
+    """
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    assert len(cpus) == 2, "this test needs two CPUs"
+    for cpu, (pmu, names) in zip(cpus, events.items(), strict=True):
+        files = {"type": 1, "cpus": cpu, "format/event": "config:0-63"}
+        for name, text in (files | {f"events/{n}": "event=0" for n in names.split()}).items():
+            path = Path("sys/bus/event_source/devices", pmu, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"{text}\n")
+    Path("sys/devices").mkdir()
+    Path("sys/devices/system").symlink_to("/sys/devices/system")
+    return mock_perf("""
+        export SYSFS_PATH=$PWD/sys
+        for word; do
+            shift
+            case $word in
+            -j) continue ;;
+            any,u) word=-g ;;
+            br_retired:u | ex_ret_brn_tkn:u)
+                name=${word%:u} word=
+                for event in sys/bus/event_source/devices/*/events/$name; do
+                    pmu=${event%/events/*}
+                    word=${word:+$word,}${pmu##*/}/$name/u
+                done ;;
+            br*:u* | cycles:u*) exit 129 ;;
+            esac
+            set -- "$@" "$word"
+        done
+    """) | {"SYSFS_PATH": str(Path("sys").absolute())}
+
+
+def on_two_cpus() -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+
+
+def test_big_and_little_cores_give_one_profile(profgen, spin):
+    env = kinds_of_core(armv8_cortex_a53="br_retired", armv8_cortex_a72="br_retired")
+    little, big = sorted(os.sched_getaffinity(0))[:2]
+    command = ("sh", "-c", f'taskset -c {little} "$0" first; taskset -c {big} "$0" second', spin)
+    arguments = ("record", "--binary", spin, *BY_IP, *command)
+    result = profgen.succeeds(*arguments, env=env, preexec_fn=on_two_cpus)
+    assert "armv8_cortex_a53/br_retired/u and armv8_cortex_a72/br_retired/u" in result.stderr
+    assert "left out" not in result.warnings
+    assert sampled() == {"first", "second"}
+
+
+def test_a_kind_of_core_that_lacks_the_event_is_named(profgen):
+    env = kinds_of_core(armv8_cortex_a53="", armv8_cortex_a72="br_retired")
+    little, big = sorted(os.sched_getaffinity(0))[:2]
+    result = profgen.succeeds("record", "true", env=env, preexec_fn=on_two_cpus)
+    assert f"br_retired on CPU {little} (armv8_cortex_a53)" in result.warnings
+    pinned = ("taskset", "-c", str(big), profgen.build.driver, "record", "true")
+    result = profgen.command(*pinned, env=env)
+    assert (result.status, result.warnings) == (0, "")
+
+
+def test_an_event_that_reaches_every_core_is_preferred(profgen):
+    env = kinds_of_core(armv8_pmuv3_0="br_retired", armv8_pmuv3_1="br_retired ex_ret_brn_tkn")
+    result = profgen.succeeds("record", "true", env=env, preexec_fn=on_two_cpus)
+    assert "recording br_retired:u" in result.stderr
+    assert not result.warnings

@@ -7,7 +7,8 @@
 
 /* The pointers lead into the name that was split. */
 struct event_name {
-	const char *core; /* "cpu_core" or "cpu_atom" on a hybrid CPU, else NULL */
+	const char *core;   /* the PMU of one kind of core, such as cpu_atom or armv8_cortex_a53 */
+	size_t core_length; /* 0 if none is named */
 	const char *base;
 	size_t base_length;
 	u64 modifiers;		/* a bit for each letter but 'p' */
@@ -19,7 +20,7 @@ struct event_name event_name_split(const char *name);
 /* Whether a user who types @typed can mean @recorded, leaving out case, modifiers or the core. */
 bool event_name_fits(const char *typed, const char *recorded);
 
-/* Whether two names are the two halves of one event on a hybrid CPU. */
+/* Whether two names are of one event, on two kinds of core. */
 bool event_name_halves(const char *a, const char *b);
 
 #endif

@@ -18,10 +18,14 @@ struct probed_event {
 struct event_plan {
 	const struct probed_event *execution;
 	const struct probed_event *misses; /* NULL: not wanted, or there is none */
+	bool dummy; /* a dummy event comes first, to report the mappings on every CPU */
 };
 
-/* Fails, with the reason, if perf can record nothing at all. */
-__must_check struct error *event_probe(struct event_plan *plan, bool want_misses);
+/*
+ * Fails, with the reason, if perf can record nothing at all, and warns of CPUs that the plan leaves
+ * out. With @by_name, it takes only events that the plugin will know by their `name`.
+ */
+__must_check struct error *event_probe(struct event_plan *plan, bool want_misses, bool by_name);
 
 /* Adds the `perf record` command for @plan and @output, up to and including its "--". */
 __must_check bool event_plan_command(const struct event_plan *plan, const char *output,

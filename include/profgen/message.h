@@ -9,6 +9,8 @@
 #include <profgen/buffer.h>
 
 __printf(1, 2) void message_note(const char *format, ...);
+
+/* Several profiles may meet the same trouble, so a warning that was given is not given again. */
 __printf(1, 2) void message_warning(const char *format, ...);
 
 /* Prints and destroys @err, and returns the exit status for it: 0 for NULL. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * An output file that appears whole or not at all. A regular file is written under a temporary
- * name and renamed into place, through any symbolic link. Standard output ("-"), a device or a
- * FIFO is written in place, so write those after the others.
+ * An output file that appears whole or not at all. A regular file is written with no name, or else
+ * a temporary one, and then put in place, through any symbolic link. Standard output ("-"), a
+ * device or a FIFO is written in place, so write those after the others.
  */
 #ifndef PROFGEN_OUTPUT_H
 #define PROFGEN_OUTPUT_H
@@ -22,6 +22,7 @@ struct output {
 	char *name;	 /* as the user gave it */
 	char *target;	 /* absolute, with links resolved */
 	char *temporary; /* set while a file of that name is ours to remove */
+	char *nameless;	 /* leads to the new file, through /proc, while that has no name */
 	bool existed;
 	struct stat status; /* of the target, if it existed */
 	struct buffer buffer;
@@ -40,8 +41,15 @@ static inline const char *output_label(const struct output *output)
 __must_check struct error *output_open(struct output *output, int standard);
 __must_check struct error *output_close(struct output *output);
 
-/* Puts a closed output in its place. output_retract() undoes that, until output_deinit(). */
+/* The way for another process to write to an open OUTPUT_FILE. */
+static inline const char *output_path_so_far(const struct output *output)
+{
+	return output->nameless ?: output->temporary;
+}
+
+/* Puts a closed output in its place. output_retract() undoes that, until output_commit(). */
 __must_check struct error *output_publish(struct output *output);
 void output_retract(struct output *output);
+void output_commit(struct output *output);
 
 #endif

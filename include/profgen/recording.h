@@ -6,8 +6,11 @@
 #ifndef PROFGEN_RECORDING_H
 #define PROFGEN_RECORDING_H
 
+#include <linux/perf_event.h>
+
 #include <profgen/buffer.h>
 #include <profgen/build_id.h>
+#include <profgen/cursor.h>
 
 /* The driver keeps the start of a stream, up to its first sample, in a memfd of this name. */
 #define STREAM_START_NAME "perf-profgen-stream"
@@ -38,6 +41,26 @@ void recording_read_os_release(int fd, struct buffer *out);
 
 /* Whether its header shows that no sample is in the kernel or the vdso. */
 bool recording_is_all_in_files(int fd);
+
+typedef bool record_test(const struct perf_event_header *header);
+
+/* Returns false when memory runs out, and so then does the function that calls it. */
+typedef bool record_visitor(void *owner, const struct perf_event_header *header,
+			    struct cursor body);
+
+/* Visits the @wanted records among those that come before any sample. */
+__must_check bool recording_for_each_early_record(int fd, record_test *wanted,
+						  record_visitor *visit, void *owner);
+
+/* One descriptor that the recorder opened for an event. */
+struct recorded_id {
+	u64 id, ring_buffer, cpu, thread;
+};
+
+typedef void id_visitor(void *owner, const struct recorded_id *id);
+
+/* An older perf may list none. False when memory runs out. */
+__must_check bool recording_for_each_id(int fd, id_visitor *visit, void *owner);
 
 /* A mapping record, or without the numbers an entry in the list of build IDs. */
 struct recorded_mapping {

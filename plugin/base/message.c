@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include <profgen/message.h>
 #include <profgen/shortage.h>
+#include <profgen/string_pool.h>
 
 static void message_print(const char *label, const char *text)
 {
@@ -22,12 +24,28 @@ static void message_print(const char *label, const char *text)
 		fprintf(stderr, "perf-profgen: %s%s\n", label, error_no_memory.text);
 }
 
-__printf(2, 0) static void message_format(const char *label, const char *format, va_list arguments)
+static bool is_news(const char *text)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static struct string_pool said;
+
+	pthread_mutex_lock(&lock);
+
+	size_t before = said.strings.count;
+	bool news = !string_pool_add(&said, text) || said.strings.count > before;
+
+	pthread_mutex_unlock(&lock);
+	return news;
+}
+
+__printf(3, 0) static void message_format(const char *label, bool once, const char *format,
+					  va_list arguments)
 {
 	struct buffer text __buffer = {};
 
 	buffer_vprintf(&text, format, arguments);
-	message_print(label, text.failure ? error_no_memory.text : buffer_text(&text));
+	if (text.failure || !once || is_news(buffer_text(&text)))
+		message_print(label, text.failure ? error_no_memory.text : buffer_text(&text));
 }
 
 void message_note(const char *format, ...)
@@ -35,7 +53,7 @@ void message_note(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	message_format("", format, arguments);
+	message_format("", false, format, arguments);
 	va_end(arguments);
 }
 
@@ -44,7 +62,7 @@ void message_warning(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	message_format("warning: ", format, arguments);
+	message_format("warning: ", true, format, arguments);
 	va_end(arguments);
 }
 

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <profgen/output.h>
@@ -91,33 +92,81 @@ void output_deinit(struct output *output)
 {
 	if (output->buffer.has_sink)
 		close(output->buffer.sink);
-	if (output->temporary)
-		unlink(output->temporary);
+	output_commit(output);
 	buffer_deinit(&output->buffer);
-	free(output->temporary);
+	free(output->nameless);
 	free(output->target);
 	free(output->name);
 }
 
-static int create_temporary(struct output *output)
+static char *temporary_name(const struct output *output)
 {
 	char *directory __free = path_directory(output->target);
 	unsigned long long unique;
 
 	if (!directory || getentropy(&unique, sizeof(unique)))
-		return -1;
+		return NULL;
+	return path_format("%s/.profgen-%016llx", directory, unique);
+}
 
-	/* Not mkstemp(), whose mode would override the umask. */
-	char *path __free = path_format("%s/.profgen-%016llx", directory, unique);
-	mode_t mode = output->existed ? output->status.st_mode & 0777 : 0666;
+/* A file with no name goes when we do, however we end. It takes /proc to give it one. */
+static int create_nameless(struct output *output, mode_t mode)
+{
+	char *directory __free = path_directory(output->target);
+	int fd = directory ? open(directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode) : -1;
+
+	if (fd < 0 || (output->nameless = path_of_descriptor(fd)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* Not mkstemp(), whose mode would override the umask. */
+static int create_named(struct output *output, mode_t mode)
+{
+	char *path __free = temporary_name(output);
 	int fd = path ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode) : -1;
 
+	if (fd >= 0)
+		output->temporary = take(path);
+	return fd;
+}
+
+static int create_temporary(struct output *output)
+{
+	mode_t mode = output->existed ? output->status.st_mode & 0777 : 0666;
+	int fd = create_nameless(output, mode);
+
+	/* NFS, for one, has no O_TMPFILE. */
 	if (fd < 0)
-		return -1;
-	output->temporary = take(path);
-	if (output->existed)
+		fd = create_named(output, mode);
+	if (fd >= 0 && output->existed)
 		fchmod(fd, mode);
 	return fd;
+}
+
+static int link_as(const struct output *output, const char *path)
+{
+	return linkat(AT_FDCWD, output->nameless, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+static int give_temporary_name(struct output *output)
+{
+	char *path __free = temporary_name(output);
+
+	if (!path || link_as(output, path))
+		return -1;
+	output->temporary = take(path);
+	free(take(output->nameless));
+	return 0;
+}
+
+/* A file with no name must stay open, and there may be more outputs than descriptors. */
+static bool can_spare(int fd)
+{
+	struct rlimit files;
+
+	return !getrlimit(RLIMIT_NOFILE, &files) && (rlim_t)fd < files.rlim_cur / 2;
 }
 
 struct error *output_open(struct output *output, int standard)
@@ -145,6 +194,10 @@ struct error *output_close(struct output *output)
 		return error_wrap(err, "cannot write %s", output_label(output));
 	if (output->kind == OUTPUT_FILE && fsync(fd))
 		return output_error(output);
+	if (output->nameless && can_spare(fd))
+		return NULL;
+	if (output->nameless && give_temporary_name(output))
+		return output_error(output);
 	output->buffer.has_sink = false;
 	return close(fd) ? output_error(output) : NULL;
 }
@@ -156,8 +209,13 @@ static int exchange(const struct output *output)
 
 struct error *output_publish(struct output *output)
 {
+	if (output->kind != OUTPUT_FILE || (output->nameless && !link_as(output, output->target)))
+		return NULL;
+	/* No call links over a file, so to replace one takes a name for a moment. */
+	if (output->nameless && give_temporary_name(output))
+		return output_error(output);
 	/* An exchange keeps the old file for output_retract(). Not every file system has it. */
-	if (output->kind != OUTPUT_FILE || (output->existed && !exchange(output)))
+	if (output->existed && !exchange(output))
 		return NULL;
 	if (rename(output->temporary, output->target))
 		return output_error(output);
@@ -171,4 +229,11 @@ void output_retract(struct output *output)
 		exchange(output);
 	else if (output->kind == OUTPUT_FILE && !output->existed)
 		unlink(output->target);
+}
+
+void output_commit(struct output *output)
+{
+	if (output->temporary)
+		unlink(output->temporary);
+	free(take(output->temporary));
 }

@@ -28,6 +28,16 @@ char *path_directory(const char *path)
 			   slash ? path : ".");
 }
 
+char *path_of_descriptor(int fd)
+{
+	/* Not getpid(), as /proc may be that of another namespace. */
+	char process[32] = "";
+
+	if (readlink("/proc/self", process, sizeof(process) - 1) < 0)
+		return NULL;
+	return path_format("/proc/%s/fd/%d", process, fd);
+}
+
 const char *path_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

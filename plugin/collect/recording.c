@@ -6,11 +6,13 @@
 
 #include <profgen/cursor.h>
 #include <profgen/recording.h>
+#include <profgen/shortage.h>
 
 /* The layouts are those of perf's Documentation/perf.data-file-format.txt. */
 #define MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
 #define STREAM_HEADER_SIZE 16
 #define RECORD_TRACING_DATA 66
+#define RECORD_ID_INDEX 69
 #define RECORD_AUXTRACE 71
 #define RECORD_FEATURE 80
 #define RECORD_COMPRESSED 81
@@ -229,35 +231,100 @@ void recording_read_tracing_data(int fd, struct buffer *out)
 	}
 }
 
+bool recording_for_each_early_record(int fd, record_test *wanted, record_visitor *visit,
+				     void *owner)
+{
+	struct file_header file = {};
+	struct perf_event_header header;
+
+	if (pread(fd, &file, sizeof(file), 0) < STREAM_HEADER_SIZE || file.magic != MAGIC)
+		return true;
+	if (file.size == STREAM_HEADER_SIZE)
+		file.data = (struct file_section){ STREAM_HEADER_SIZE, INT64_MAX };
+	for (u64 at = file.data.offset;
+	     at - file.data.offset < file.data.size &&
+	     pread(fd, &header, sizeof(header), (off_t)at) == sizeof(header) && header.size &&
+	     !ends_preamble(&header) && header.type != RECORD_AUXTRACE;
+	     at += header.size) {
+		struct buffer record __buffer = {};
+
+		if (header.type != RECORD_TRACING_DATA && !wanted(&header))
+			continue;
+		read_section(fd, (struct file_section){ at, header.size }, &record);
+
+		struct cursor body = cursor_over(record.bytes.items, record.bytes.count);
+
+		cursor_bytes(&body, sizeof(header));
+		if (record.failure || (wanted(&header) && !visit(owner, &header, body)))
+			return false;
+		if (header.type == RECORD_TRACING_DATA)
+			at += cursor_integer(&body, sizeof(u32));
+	}
+	return true;
+}
+
+static bool is_feature(const struct perf_event_header *header)
+{
+	return header->type == RECORD_FEATURE;
+}
+
+static bool keep_os_release(void *section, const struct perf_event_header *header __unused,
+			    struct cursor body)
+{
+	if (cursor_integer(&body, sizeof(u64)) == FEATURE_OS_RELEASE)
+		buffer_add(section, body.at, cursor_left(&body));
+	return true;
+}
+
 void recording_read_os_release(int fd, struct buffer *out)
 {
 	struct buffer section __buffer = {};
 	struct file_header header = {};
-	struct {
-		struct perf_event_header header;
-		u64 feature;
-	} record;
 
 	if (pread(fd, &header, sizeof(header), 0) < STREAM_HEADER_SIZE || header.magic != MAGIC)
 		return;
-	read_feature(fd, &header, FEATURE_OS_RELEASE, &section);
-	/* In a stream, features come before the records that have a payload. */
-	for (u64 at = STREAM_HEADER_SIZE;
-	     header.size == STREAM_HEADER_SIZE &&
-	     pread(fd, &record, sizeof(record), (off_t)at) == sizeof(record) &&
-	     record.header.size >= sizeof(record) && record.header.type != RECORD_TRACING_DATA &&
-	     !ends_preamble(&record.header);
-	     at += record.header.size)
-		if (record.header.type == RECORD_FEATURE && record.feature == FEATURE_OS_RELEASE)
-			read_section(fd,
-				     (struct file_section){ at + sizeof(record),
-							    record.header.size - sizeof(record) },
-				     &section);
+	if (header.size != STREAM_HEADER_SIZE)
+		read_feature(fd, &header, FEATURE_OS_RELEASE, &section);
+	else if (!recording_for_each_early_record(fd, is_feature, keep_os_release, &section))
+		shortage_note();
 
 	struct cursor in = cursor_over(section.bytes.items, section.bytes.count);
 
 	cursor_bytes(&in, sizeof(u32)); /* the padded length */
 	buffer_add_string(out, cursor_string(&in));
+}
+
+struct id_visit {
+	id_visitor *visit;
+	void *owner;
+};
+
+static bool is_id_index(const struct perf_event_header *header)
+{
+	return header->type == RECORD_ID_INDEX;
+}
+
+static bool visit_ids(void *context, const struct perf_event_header *header __unused,
+		      struct cursor body)
+{
+	const struct id_visit *visit = context;
+
+	for (u64 count = cursor_integer(&body, sizeof(u64)); count; count--) {
+		const u8 *bytes = cursor_bytes(&body, sizeof(struct recorded_id));
+		struct recorded_id id;
+
+		if (body.failed)
+			break;
+		memcpy(&id, bytes, sizeof(id));
+		visit->visit(visit->owner, &id);
+	}
+	return true;
+}
+
+bool recording_for_each_id(int fd, id_visitor *visit, void *owner)
+{
+	return recording_for_each_early_record(fd, is_id_index, visit_ids,
+					       &(struct id_visit){ visit, owner });
 }
 
 bool recording_is_all_in_files(int fd)
@@ -295,12 +362,23 @@ static bool is_of_host_kernel(const struct perf_event_header *header)
 	return (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 }
 
-static bool visit_mapping(const struct perf_event_header *header, struct cursor in,
-			  mapping_visitor *visit, void *owner)
+static bool maps_host_kernel(const struct perf_event_header *header)
 {
+	return (header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2) &&
+	       is_of_host_kernel(header);
+}
+
+struct mapping_visit {
+	mapping_visitor *visit;
+	void *owner;
+};
+
+static bool visit_mapping(void *context, const struct perf_event_header *header, struct cursor in)
+{
+	const struct mapping_visit *visit = context;
 	struct recorded_mapping mapping = {};
 
-	cursor_bytes(&in, sizeof(*header) + 2 * sizeof(u32)); /* process and thread */
+	cursor_bytes(&in, 2 * sizeof(u32)); /* process and thread */
 	mapping.start = cursor_integer(&in, sizeof(u64));
 	mapping.size = cursor_integer(&in, sizeof(u64));
 	mapping.offset = cursor_integer(&in, sizeof(u64));
@@ -312,39 +390,13 @@ static bool visit_mapping(const struct perf_event_header *header, struct cursor 
 			mapping.build_id = build_id_from(id + sizeof(u32), id[0]);
 	}
 	mapping.path = cursor_string(&in);
-	return in.failed || visit(owner, &mapping);
+	return in.failed || visit->visit(visit->owner, &mapping);
 }
 
 bool recording_for_each_kernel_mapping(int fd, mapping_visitor *visit, void *owner)
 {
-	struct file_header file = {};
-	struct perf_event_header header;
-
-	if (pread(fd, &file, sizeof(file), 0) < STREAM_HEADER_SIZE || file.magic != MAGIC)
-		return true;
-	if (file.size == STREAM_HEADER_SIZE)
-		file.data = (struct file_section){ STREAM_HEADER_SIZE, INT64_MAX };
-	for (u64 at = file.data.offset;
-	     at - file.data.offset < file.data.size &&
-	     pread(fd, &header, sizeof(header), (off_t)at) == sizeof(header) && header.size &&
-	     !ends_preamble(&header) && header.type != RECORD_AUXTRACE;
-	     at += header.size) {
-		bool maps = header.type == PERF_RECORD_MMAP || header.type == PERF_RECORD_MMAP2;
-		struct buffer record __buffer = {};
-
-		if (header.type != RECORD_TRACING_DATA && !(maps && is_of_host_kernel(&header)))
-			continue;
-		read_section(fd, (struct file_section){ at, header.size }, &record);
-
-		struct cursor in = cursor_over(record.bytes.items, record.bytes.count);
-
-		if (record.failure || (maps && !visit_mapping(&header, in, visit, owner)))
-			return false;
-		cursor_bytes(&in, sizeof(header));
-		if (!maps)
-			at += cursor_integer(&in, sizeof(u32));
-	}
-	return true;
+	return recording_for_each_early_record(fd, maps_host_kernel, visit_mapping,
+					       &(struct mapping_visit){ visit, owner });
 }
 
 bool recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *owner)

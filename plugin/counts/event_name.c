@@ -34,19 +34,27 @@ static const char *strip_modifiers(struct event_name *parts, const char *end, ch
 	return at;
 }
 
+/* How the kernel's drivers start the names of PMUs that belong to one kind of core. */
+static bool names_core(const char *name, const char *slash)
+{
+	static const char *const starts[] = { "cpu_core/", "cpu_atom/", "cpu_lowpower/", "armv",
+					      "apple_" };
+
+	array_for_each(start, starts)
+		if (!strncasecmp(name, *start, strlen(*start)))
+			return slash;
+	return false;
+}
+
 struct event_name event_name_split(const char *name)
 {
-	static const char *const cores[] = { "cpu", "cpu_core", "cpu_atom", "cpu_lowpower" };
-	struct event_name parts = { .base = name };
+	struct event_name parts = { .core = name, .base = name };
 	const char *slash = strchr(name, '/');
 
-	array_for_each(core, cores) {
-		if (slash && slash == name + strlen(*core) &&
-		    !strncasecmp(name, *core, slash - name)) {
-			parts.core = core == cores ? NULL : *core;
-			parts.base = slash + 1;
-		}
-	}
+	if (names_core(name, slash))
+		parts.core_length = slash - name;
+	if (parts.core_length || !strncasecmp(name, "cpu/", strlen("cpu/")))
+		parts.base = slash + 1;
 
 	const char *end = parts.base + strlen(parts.base);
 
@@ -62,6 +70,11 @@ static bool same_modifiers(const struct event_name *a, const struct event_name *
 	return a->modifiers == b->modifiers && a->precision == b->precision;
 }
 
+static bool is_core(const struct event_name *name, const char *core, size_t length)
+{
+	return name->core_length == length && !strncasecmp(name->core, core, length);
+}
+
 static bool starts_base(const struct event_name *start, const struct event_name *whole)
 {
 	return start->base_length <= whole->base_length &&
@@ -72,7 +85,9 @@ bool event_name_fits(const char *typed, const char *recorded)
 {
 	struct event_name a = event_name_split(typed), b = event_name_split(recorded);
 
-	if (!starts_base(&a, &b) || (a.core && a.core != b.core))
+	if (b.core_length && is_core(&b, typed, strlen(typed)))
+		return true;
+	if (!starts_base(&a, &b) || (a.core_length && !is_core(&b, a.core, a.core_length)))
 		return false;
 	/* Terms, as in page-faults/period=1/, may be left out too. */
 	if (a.base_length < b.base_length && b.base[a.base_length] != '/' &&
@@ -85,6 +100,6 @@ bool event_name_halves(const char *first, const char *second)
 {
 	struct event_name a = event_name_split(first), b = event_name_split(second);
 
-	return a.core && b.core && a.core != b.core && a.base_length == b.base_length &&
-	       starts_base(&a, &b) && same_modifiers(&a, &b);
+	return a.core_length && b.core_length && !is_core(&b, a.core, a.core_length) &&
+	       a.base_length == b.base_length && starts_base(&a, &b) && same_modifiers(&a, &b);
 }

@@ -4,11 +4,14 @@
 #include <sys/mman.h>
 
 #include <profgen/child.h>
+#include <profgen/cpu_list.h>
+#include <profgen/event_name.h>
 #include <profgen/event_probe.h>
+#include <profgen/message.h>
+#include <profgen/opened_events.h>
 #include <profgen/path.h>
 
 #define PARANOID_FILE "/proc/sys/kernel/perf_event_paranoid"
-#define RECORD_HEADER_ATTR 64
 
 /*
  * Periods are fixed, as each sample counts the same and AMD's BRS takes no frequency. They are
@@ -19,7 +22,7 @@
 
 #define NO_BRANCH_STACK "execution counts will be estimated, as this machine offers perf no "
 
-/* The best comes first. On a hybrid CPU, perf opens a name on each kind of core that has it. */
+/* The best comes first. perf opens a name on each kind of core that has it, and on no other. */
 static const struct probed_event execution_events[] = {
 	{ "br_inst_retired.near_taken", "br_inst_retired.near_taken:upp",
 	  "precise taken branches with Intel's LBR give the truest counts", BRANCH_PERIOD, true },
@@ -29,8 +32,9 @@ static const struct probed_event execution_events[] = {
 	  "taken branches with AMD's BRS or LBR give the truest counts", BRANCH_PERIOD, true },
 	{ "br_retired", "br_retired:u", "retired branches with Arm's BRBE give the truest counts",
 	  BRANCH_PERIOD, true },
-	{ "branches", "branches:u", "perf knows no event for taken branches on this processor",
-	  BRANCH_PERIOD, true },
+	{ "branches", "branches:u",
+	  "perf knows no event for taken branches on every core of this processor", BRANCH_PERIOD,
+	  true },
 	{ "cycles", "cycles:upp", NO_BRANCH_STACK "branch stacks", "1000003", false },
 	{ "cycles", "cycles:u", NO_BRANCH_STACK "branch stacks", "1000003", false },
 	{ "cpu-clock", "cpu-clock:u", NO_BRANCH_STACK "branch stacks and no cycle counter",
@@ -66,29 +70,82 @@ bool event_plan_command(const struct event_plan *plan, const char *output, strin
 	 * ordinary user a plain -g, even for an event of user space only.
 	 */
 	return child_add(arguments, child_perf(), "record", "--buildid-mmap", "--no-bpf-event",
-			 "-o", output, "-e", event->spec, "-c", event->period) &&
+			 "-o", output) &&
+	       (!plan->dummy || child_add(arguments, "-e", "dummy:u")) &&
+	       child_add(arguments, "-e", event->spec, "-c", event->period) &&
 	       (!plan->misses || child_add(arguments, "-e", plan->misses->spec)) &&
 	       (event->branch_stack ? child_add(arguments, "-j", "any,u", "--") :
 				      child_add(arguments, "-g", "--user-callchains", "--"));
 }
 
-/* With no cycle counter, perf records a timer in its place, and still succeeds. */
-static bool recorded_timer(int stream)
-{
-	struct {
-		u64 magic, size;
-		struct perf_event_header header;
-		u32 type;
-	} start;
-
-	return pread(stream, &start, sizeof(start), 0) == sizeof(start) &&
-	       start.header.type == RECORD_HEADER_ATTR && start.type == PERF_TYPE_SOFTWARE;
-}
-
 struct trial {
+	bool by_name;
 	bool works;
+	bool needs_dummy;
+	cpu_set_t left_out;   /* of the CPUs that the command may run on */
 	char complaint[2048]; /* the start of what perf said */
 };
+
+static bool is_dummy(const struct opened_event *opened)
+{
+	return opened->type == PERF_TYPE_SOFTWARE && opened->config == PERF_COUNT_SW_DUMMY;
+}
+
+/* Whether @opened stands for the event that @plan has on trial, which is its last. */
+static bool is_on_trial(const struct event_plan *plan, const struct opened_event *opened)
+{
+	bool is_execution = opened->period == strtoull(plan->execution->period, NULL, 10);
+
+	return !is_dummy(opened) && (plan->misses ? !is_execution : is_execution);
+}
+
+/* Only the first event reports mappings, and on Arm perf 6.1 adds none that is on every core. */
+static bool loses_mappings(const struct opened_events *events)
+{
+	bool differ = false;
+
+	vector_for_each(opened, &events->all) {
+		if (is_dummy(opened))
+			return false;
+		differ |= !CPU_EQUAL(&opened->cpus, &events->all.items[0].cpus);
+	}
+	return differ;
+}
+
+/*
+ * Success proves little. With no cycle counter perf records a timer in its place, and a newer perf
+ * leaves out any event that it cannot open. So see what it did record, and where.
+ */
+static struct error *judge_stream(const struct event_plan *plan, int stream, struct trial *trial)
+{
+	const struct probed_event *event = plan->misses ?: plan->execution;
+	struct opened_events events __cleanup(opened_events_deinit) = {};
+	bool found = false;
+
+	if (!opened_events_read(&events, stream))
+		return &error_no_memory;
+	if (!events.all.count)
+		return NULL;
+	if (sched_getaffinity(0, sizeof(trial->left_out), &trial->left_out))
+		CPU_ZERO(&trial->left_out);
+	vector_for_each(opened, &events.all) {
+		bool known = opened->name && event_name_fits(event->name, opened->name);
+		bool stand_in = !plan->misses && opened->type == PERF_TYPE_SOFTWARE &&
+				strcmp(event->name, "cpu-clock") != 0;
+
+		if (!is_on_trial(plan, opened))
+			continue;
+		found = true;
+		if (!known && (stand_in || (trial->by_name && opened->name)))
+			trial->works = false;
+		for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+			if (!CPU_COUNT(&opened->cpus) || CPU_ISSET(cpu, &opened->cpus))
+				CPU_CLR(cpu, &trial->left_out);
+	}
+	trial->works &= found;
+	trial->needs_dummy = loses_mappings(&events);
+	return NULL;
+}
 
 static struct error *try_plan(const struct event_plan *plan, struct trial *trial)
 {
@@ -98,7 +155,7 @@ static struct error *try_plan(const struct event_plan *plan, struct trial *trial
 	struct child child = {};
 	struct error *err;
 
-	*trial = (struct trial){};
+	*trial = (struct trial){ .by_name = trial->by_name };
 	if (stream < 0 || log < 0)
 		return error_failure("cannot make a temporary file: %m");
 	if (!event_plan_command(plan, "-", &arguments) ||
@@ -106,14 +163,13 @@ static struct error *try_plan(const struct event_plan *plan, struct trial *trial
 		return &error_no_memory;
 	if ((err = child_start_perf(&child, &arguments, -1, stream, log)))
 		return err;
-	trial->works = !child_wait(&child) &&
-		       (!recorded_timer(stream) || !strcmp(plan->execution->name, "cpu-clock"));
+	trial->works = !child_wait(&child);
 
 	ssize_t length = pread(log, trial->complaint, sizeof(trial->complaint) - 1, 0);
 
 	while (length > 0 && trial->complaint[length - 1] == '\n')
 		trial->complaint[--length] = '\0';
-	return NULL;
+	return trial->works ? judge_stream(plan, stream, trial) : NULL;
 }
 
 static struct error *explain_refusal(const char *complaint)
@@ -135,28 +191,59 @@ static struct error *explain_refusal(const char *complaint)
 		*level ? level : "unreadable");
 }
 
-struct error *event_probe(struct event_plan *plan, bool want_misses)
+static void warn_of_left_out(const struct probed_event *event, const cpu_set_t *left_out)
 {
-	struct trial trial;
+	struct buffer cpus __buffer = {}, kinds __buffer = {};
+
+	cpu_list_print(left_out, &cpus);
+	cpu_list_print_kinds(left_out, &kinds);
+	message_warning(
+		"perf cannot record %s on CPU%s %s%s, so what runs there is left out; keep the command on the others with taskset",
+		event->name, plural(CPU_COUNT(left_out)), buffer_text(&cpus), buffer_text(&kinds));
+}
+
+/*
+ * Sets @choice, a member of @plan, to the first of @events that works, or NULL. One that reaches
+ * more CPUs is better, unless it gives up the branch stack.
+ */
+static struct error *choose(struct event_plan *plan, const struct probed_event **choice,
+			    const struct probed_event *events, size_t count, struct trial *trial)
+{
+	const struct probed_event *best = NULL;
+	cpu_set_t left_out = {};
 	struct error *err;
 
-	array_for_each(event, execution_events) {
-		*plan = (struct event_plan){ event, NULL };
-		if ((err = try_plan(plan, &trial)))
-			return err;
-		if (trial.works)
+	for (*choice = events; *choice < events + count; ++*choice) {
+		if (best &&
+		    (!CPU_COUNT(&left_out) || (*choice)->branch_stack != best->branch_stack))
 			break;
-	}
-	if (!trial.works)
-		return explain_refusal(trial.complaint);
-	if (!want_misses)
-		return NULL;
-	/* Tried in company, as a processor may allow either event and not both. */
-	array_for_each(event, miss_events) {
-		plan->misses = event;
-		if ((err = try_plan(plan, &trial)) || trial.works)
+		if ((err = try_plan(plan, trial)))
 			return err;
+		if (trial->works && (!best || CPU_COUNT(&trial->left_out) < CPU_COUNT(&left_out))) {
+			best = *choice;
+			left_out = trial->left_out;
+			plan->dummy |= trial->needs_dummy;
+		}
 	}
-	plan->misses = NULL;
+	*choice = best;
+	if (CPU_COUNT(&left_out))
+		warn_of_left_out(best, &left_out);
 	return NULL;
+}
+
+struct error *event_probe(struct event_plan *plan, bool want_misses, bool by_name)
+{
+	struct trial trial = { .by_name = by_name };
+	struct error *err;
+
+	*plan = (struct event_plan){};
+	if ((err = choose(plan, &plan->execution, execution_events, ARRAY_SIZE(execution_events),
+			  &trial)))
+		return err;
+	if (!plan->execution)
+		return explain_refusal(trial.complaint);
+	/* Tried in company, as a processor may allow either event and not both. */
+	return want_misses ?
+		       choose(plan, &plan->misses, miss_events, ARRAY_SIZE(miss_events), &trial) :
+		       NULL;
 }

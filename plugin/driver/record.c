@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
 #include <profgen/event_name.h>
 #include <profgen/help.h>
 #include <profgen/interrupt.h>
 #include <profgen/message.h>
 #include <profgen/option_parser.h>
 #include <profgen/path.h>
+#include <profgen/precious.h>
 #include <profgen/record.h>
 #include <profgen/script.h>
 #include <profgen/session.h>
@@ -162,7 +165,7 @@ static struct error *check_events(const struct record *record, const struct requ
 static struct error *choose_events(struct record *record)
 {
 	struct event_plan *plan = &record->recorder.plan;
-	struct error *err = event_probe(plan, record->misses);
+	struct error *err = event_probe(plan, record->misses, record->streams);
 
 	if (err)
 		return err;
@@ -213,6 +216,49 @@ static struct error *record_to_profiles(struct record *record, int *status)
 			  (char *const *)record->words.items, &record->recorder, status);
 }
 
+static struct error *check_place(const struct record *record, const struct output *output)
+{
+	enum precious kind = precious_kind(output);
+	const char *loss = kind == PRECIOUS_RECORDING ? NULL : precious_name(kind);
+	struct stat status;
+
+	if (output->kind != OUTPUT_FILE)
+		return error_usage("record keeps its recording in a regular file, and %s is none",
+				   output->name);
+	for (char *const *word = record->recorder.command; *word && !kind && output->existed;
+	     word++)
+		if (!stat(*word, &status) && same_file(&status, &output->status) && status.st_size)
+			loss = "a file that the command names";
+	if (!loss)
+		return NULL;
+	return error_usage(
+		"the recording %s would replace %s; -i names the file that record writes, so give it another name",
+		output->name, loss);
+}
+
+/* An earlier recording is meant to be replaced. Whatever else is there gets a new name. */
+static struct error *set_aside(const struct output *output)
+{
+	struct stat status;
+
+	if (stat(output->target, &status) || !status.st_size ||
+	    precious_kind(output) == PRECIOUS_RECORDING)
+		return NULL;
+	for (unsigned int number = 0;; number++) {
+		char *aside __free = path_format("%s.old%.0u", output->target, number);
+
+		if (!aside)
+			return &error_no_memory;
+		if (!lstat(aside, &status))
+			continue;
+		if (rename(output->target, aside))
+			return error_failure("cannot rename %s, which is no recording: %m",
+					     output->name);
+		message_warning("%s was no recording, so it is kept as %s", output->name, aside);
+		return NULL;
+	}
+}
+
 static struct error *record_to_file(struct record *record)
 {
 	const char *name = record->options.input ?: "perf.data";
@@ -224,20 +270,18 @@ static struct error *record_to_file(struct record *record)
 		error_destroy(err);
 		return error_failure("cannot write %s; choose another place with -i", name);
 	}
-	if (output.kind != OUTPUT_FILE)
-		return error_usage("record keeps its recording in a regular file, and %s is none",
-				   name);
-	if ((err = choose_events(record)))
+	if ((err = check_place(record, &output)) || (err = choose_events(record)))
 		return err;
 	interrupt_catch();
 	if ((err = output_open(&output, -1)))
 		return err;
 	/* As private as perf would make it: it shows addresses and command lines. */
 	fchmod(output.buffer.sink, 0600);
-	if ((err = recorder_start(&record->recorder, output.temporary, -1)) ||
+	if ((err = recorder_start(&record->recorder, output_path_so_far(&output), -1)) ||
 	    (err = recorder_finish(&record->recorder)) || (err = output_close(&output)) ||
-	    (err = output_publish(&output)))
+	    (err = set_aside(&output)) || (err = output_publish(&output)))
 		return err;
+	output_commit(&output);
 	if (!record->options.quiet)
 		message_note("wrote %s", name);
 	return NULL;

@@ -11,7 +11,9 @@
 #include <profgen/interrupt.h>
 #include <profgen/job_kind.h>
 #include <profgen/message.h>
+#include <profgen/precious.h>
 #include <profgen/recording.h>
+#include <profgen/recording_parts.h>
 #include <profgen/session.h>
 #include <profgen/shortage.h>
 
@@ -76,7 +78,26 @@ static struct error *protect_all(const struct session *session, const string_vec
 	return NULL;
 }
 
-/* May be called again when there are more jobs. */
+static struct error *protect_inputs(const struct session *session)
+{
+	const struct options *options = session->options;
+	struct error *err;
+
+	vector_for_each(request, &options->requests)
+		if ((err = protect(session, request->binary)) ||
+		    (err = protect(session, request->debug_binary)) ||
+		    (err = protect(session, request->unsymbolized_profile)))
+			return err;
+	/* Not all are ELF files: a JIT's map is text. */
+	table_for_each(object, &session->counts.objects)
+		vector_for_each(path, &object->paths)
+			if (**path == '/' && (err = protect(session, *path)))
+				return err;
+	return protect_all(session, &options->merge.files) ?:
+		       protect_all(session, &options->merge.lists);
+}
+
+/* Before the samples, and again when all the jobs and objects are known. */
 static struct error *check_outputs(struct session *session)
 {
 	struct error *err;
@@ -84,16 +105,12 @@ static struct error *check_outputs(struct session *session)
 	vector_for_each(job, &session->jobs)
 		if ((err = output_set_add(&session->outputs, &(*job)->output)))
 			return err;
-	vector_for_each(request, &session->options->requests)
-		if ((err = protect(session, request->binary)) ||
-		    (err = protect(session, request->debug_binary)) ||
-		    (err = protect(session, request->unsymbolized_profile)))
-			return err;
-	if (session->has_file &&
-	    (err = output_set_protect(&session->outputs, &session->file_status, "recording")))
+	if ((err = protect_inputs(session)))
 		return err;
-	return protect_all(session, &session->options->merge.files) ?:
-		       protect_all(session, &session->options->merge.lists);
+	vector_for_each(job, &session->jobs)
+		if ((err = precious_protect(&(*job)->output)))
+			return err;
+	return NULL;
 }
 
 struct error *session_init(struct session *session, const struct options *options)
@@ -154,8 +171,7 @@ struct error *session_set_file(struct session *session, int fd, const char *name
 	    (session->header_fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0)
 		return error_failure("cannot read %s: %m", name);
 	session->has_file = true;
-	return output_set_protect(&session->outputs, &session->file_status, name) ?:
-		       recording_check(fd, name);
+	return recording_check(fd, name) ?: recording_check_parts(fd, name);
 }
 
 bool session_uses_standard_output(const struct session *session)
@@ -191,18 +207,9 @@ static struct error *build(struct session *session)
 	vector_for_each(folder, &session->folders)
 		if ((err = build_job(session, *folder)))
 			return err;
-	if (session->folders.count && (err = check_outputs(session)))
-		return err;
-	vector_for_each(job, &session->jobs) {
-		const struct binary *binary = (*job)->subject.binary;
-
-		if (binary &&
-		    (err = output_set_protect(&session->outputs, &binary->image.executable->status,
-					      binary_path(binary))))
-			return err;
-	}
-	return build_check(&session->jobs, &session->counts, &session->catalog, &session->mapped,
-			   session->has_file ? session->header_fd : -1);
+	return check_outputs(session) ?:
+		       build_check(&session->jobs, &session->counts, &session->catalog,
+				   &session->mapped, session->has_file ? session->header_fd : -1);
 }
 
 /* To stop reading early is no news to the reader, unless it costs other profiles. */
@@ -244,6 +251,8 @@ static struct error *publish(struct session *session)
 			output_retract(&session->jobs.items[i]->output);
 		return err;
 	}
+	vector_for_each(job, &session->jobs)
+		output_commit(&(*job)->output);
 	return NULL;
 }
 

@@ -17,6 +17,12 @@ static void events_fit_by_their_parts(void)
 	CHECK(!event_name_fits("sched", "sched:sched_switch"));
 	CHECK(event_name_halves("cpu_core/cycles:u/", "cpu_atom/cycles/u"));
 	CHECK(!event_name_halves("cpu_core/cycles/", "cpu_atom/instructions/"));
+	CHECK(event_name_halves("armv8_pmuv3_0/cycles/u", "armv8_pmuv3_1/cycles:u/"));
+	CHECK(event_name_halves("apple_icestorm_pmu/cycles/", "apple_firestorm_pmu/cycles/"));
+	CHECK(!event_name_halves("uncore_imc_0/cas_count_read/", "uncore_imc_1/cas_count_read/"));
+	CHECK(event_name_fits("br_retired", "armv9_cortex_a510/br_retired,period=7/u"));
+	CHECK(event_name_fits("armv8_cortex_a53", "armv8_cortex_a53/cycles/"));
+	CHECK(!event_name_fits("armv8_cortex_a5/cycles/", "armv8_cortex_a53/cycles/"));
 }
 
 static void only_two_suffixes_are_dropped(void)

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <dirent.h>
+#include <inttypes.h>
+
+#include <profgen/path.h>
+#include <profgen/recording.h>
+#include <profgen/recording_parts.h>
+
+#define PART "data."
+
+static void note_ring_buffer(void *owner, const struct recorded_id *id)
+{
+	u64 *last = owner;
+
+	*last = max(*last, id->ring_buffer);
+}
+
+/* For a perf that did not list its ring buffers. */
+static struct error *note_parts(const char *folder, u64 *last)
+{
+	DIR *entries = opendir(folder);
+
+	if (!entries)
+		return error_failure("cannot read %s: %m", folder);
+	for (const struct dirent *entry; (entry = readdir(entries));)
+		if (has_prefix(entry->d_name, PART))
+			*last = max(*last, (u64)strtoull(entry->d_name + strlen(PART), NULL, 10));
+	closedir(entries);
+	return NULL;
+}
+
+struct error *recording_check_parts(int fd, const char *path)
+{
+	/* By another name, it was reached through a link, and the parts are elsewhere. */
+	if (strcmp(path_name(path), "data") != 0 || !recording_has_feature(fd, FEATURE_DIR_FORMAT))
+		return NULL;
+
+	char *folder __free = path_directory(path);
+	struct error *err;
+	u64 last = 0;
+
+	if (!folder || !recording_for_each_id(fd, note_ring_buffer, &last))
+		return &error_no_memory;
+	if (!last && (err = note_parts(folder, &last)))
+		return err;
+	for (u64 number = 0; number <= last; number++) {
+		char *part __free = path_format("%s/" PART "%" PRIu64, folder, number);
+
+		if (!part)
+			return &error_no_memory;
+		if (access(part, F_OK))
+			return error_failure(
+				"%s is missing, so this is not the whole recording; copy or record it again, with even its empty parts",
+				part);
+	}
+	return NULL;
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <glob.h>
+
+#include <profgen/cpu_list.h>
+#include <profgen/path.h>
+
+void cpu_list_print(const cpu_set_t *cpus, struct buffer *out)
+{
+	const char *separator = "";
+
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		int first = cpu;
+
+		if (!CPU_ISSET(cpu, cpus))
+			continue;
+		while (CPU_ISSET(cpu + 1, cpus))
+			cpu++;
+		buffer_printf(out, "%s%d", separator, first);
+		if (cpu > first)
+			buffer_printf(out, "-%d", cpu);
+		separator = ",";
+	}
+}
+
+static bool lists_any(const char *path, const cpu_set_t *cpus)
+{
+	int fd __close = open(path, O_RDONLY | O_CLOEXEC);
+	char text[4096] = "";
+
+	if (read(fd, text, sizeof(text) - 1) <= 0)
+		return false;
+	for (char *at = text; *at >= '0' && *at <= '9'; at += *at == ',') {
+		long first = strtol(at, &at, 10),
+		     last = *at == '-' ? strtol(at + 1, &at, 10) : first;
+
+		for (long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
+			if (CPU_ISSET(cpu, cpus))
+				return true;
+	}
+	return false;
+}
+
+void cpu_list_print_kinds(const cpu_set_t *cpus, struct buffer *out)
+{
+	/* Where perf looks. Only the PMU of a kind of core has this file. */
+	char *pattern __free =
+		path_format("%s/bus/event_source/devices/*/cpus", getenv("SYSFS_PATH") ?: "/sys");
+	glob_t found;
+
+	if (!pattern || glob(pattern, 0, NULL, &found))
+		return;
+	for (char **path = found.gl_pathv; *path; path++) {
+		char *folder __free = path_directory(*path);
+
+		if (folder && lists_any(*path, cpus))
+			buffer_printf(out, " (%s)", path_name(folder));
+	}
+	globfree(&found);
+}
