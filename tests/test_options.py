@@ -10,6 +10,7 @@ import pytest
 from support.commands import CHECKOUT, run
 from support.product import USAGE
 from support.profiles import heads, hits
+from support.recording import Recording
 
 
 @pytest.mark.parametrize(
@@ -46,6 +47,9 @@ def test_booleans(profgen, leaves, visits, value, on):
         ("--perf_event=x", "did you mean --perf-event?"),
         ("--perf-eventss=x", "did you mean --perf-events?"),
         ("--outptu-dirs=x", "did you mean --output-dir?"),
+        ("--pid=app", "use --comms"),
+        ("--tid=12x", "--tid takes numbers"),
+        ("--pid=,", "--pid takes numbers"),
         ("--tap", "-h lists"),
         ("recrod", "did you mean perf profgen record"),
         ("merge", "did you mean perf profgen merge"),
@@ -86,6 +90,49 @@ def test_force_and_itrace_reach_perf(profgen, leaves, visits):
     assert heads(text) == {"alpha": 3, "beta": 2}
     for_perf = re.sub(r"--dlarg[ =]\S+", "", Path("words").read_text()).split()
     assert {"--force", "--itrace=i10usl"} <= set(for_perf)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--pid=1001\n1002",
+        "--pid=1001 1002",
+        "--tid= 1001, 1002,",
+        "--comms=Web Content, a-very-long-command-name",
+        "--comms=a-very-long-com\nWeb Content ",
+    ],
+)
+def test_lists_as_people_and_pgrep_write_them(profgen, leaves, option):
+    recording = Recording()
+    for comm, function in ("Web Content", "alpha"), ("a-very-long-com", "beta"), ("Web", "delta"):
+        recording.start(leaves, comm=comm).visit(function)
+    recording.write()
+    assert heads(profgen.text(leaves, option)) == {"alpha": 1, "beta": 1}
+
+
+@pytest.mark.parametrize(
+    ("option", "heeded_by", "ignored_by"),
+    [
+        ("--top=1", "stacks", "report"),
+        ("--group-by=line", "report", "stacks"),
+        ("--percent-limit=50", "report", "flamegraph"),
+        ("--children", "report", "pprof"),
+    ],
+)
+def test_a_view_that_ignores_an_option_says_so(profgen, visits, option, heeded_by, ignored_by):
+    name = option.partition("=")[0]
+    assert name not in profgen.succeeds(option, f"--format={heeded_by}").warnings
+    warning = f"ignores {name}, which is for --format={heeded_by}"
+    arguments = (option, f"--format={ignored_by}", "-o", "out")
+    assert profgen.succeeds(*arguments).warnings.count(warning) == 1
+    assert warning in profgen.command(*profgen.dlfilter(*arguments)).warnings
+
+
+def test_a_name_that_promises_another_kind_of_file(profgen, visits):
+    assert "--format=report" in profgen.succeeds("-o", "out.txt").warnings
+    for meant in "-o app.prof", "-o app-1.2", "-o out.pb.gz", "--format=extbinary -o also.txt":
+        assert "--format" not in profgen.succeeds(*meant.split()).warnings
+    assert Path("out.txt").read_bytes() == Path("app.prof").read_bytes()
 
 
 def test_version_needs_no_recording(profgen):

@@ -44,12 +44,13 @@ struct format {
 	const char *name;
 	enum model model;
 	format_writer *write;
-	bool binary;	      /* not for a terminal */
-	bool several_events;  /* it keeps them apart, so none need be chosen */
-	bool about_calls;     /* without call chains it would mislead */
-	bool names_only;      /* it shows no files or lines */
-	const char *names[3]; /* patterns of the file names that call for it */
-	const char *suffix;   /* of its files in --output-dir */
+	bool binary;		/* not for a terminal */
+	bool several_events;	/* it keeps them apart, so none need be chosen */
+	bool about_calls;	/* without call chains it would mislead */
+	bool names_only;	/* it shows no files or lines */
+	const char *names[3];	/* patterns of the file names that call for it */
+	const char *options[3]; /* of those for people, the ones that no other format heeds */
+	const char *suffix;	/* of its files in --output-dir */
 };
 
 format_writer llvm_text_write, llvm_extbinary_write, gcc_afdo_write, bolt_text_write,
@@ -74,6 +75,12 @@ void format_list(struct buffer *out);
 
 /* The format that the name of an output calls for. @path is NULL if there is none. */
 const struct format *format_for_output(const char *path);
+
+/* Whether @path, as out.txt does, suggests a kind of file for which no format is chosen. */
+bool format_belied_by(const char *path);
+
+/* The format that alone heeds the option @name, or NULL. */
+const struct format *format_heeding(const char *name);
 
 /* Reads what raw_text_write() makes into @models, whose `raw_base` is set. */
 __must_check struct error *raw_text_read(const char *path, struct models *models);

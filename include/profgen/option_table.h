@@ -18,6 +18,8 @@ enum option_type {
 	OPTION_LIST,	   /* may be repeated */
 	OPTION_EVENT_LIST, /* the same, and split at commas */
 	OPTION_PERF_VALUE, /* handed on to perf script */
+	OPTION_PERF_IDS,   /* the same, as a list of numbers */
+	OPTION_PERF_NAMES, /* the same, as a list of commands */
 	OPTION_PERF_FLAG,
 	OPTION_PERF_OPTIONAL_VALUE,
 	OPTION_NEXT,

@@ -11,12 +11,14 @@ static const struct format formats[] = {
 	{ "gcc", MODEL_SOURCE, gcc_afdo_write, .binary = true, .names = { "*.gcov" },
 	  .suffix = ".gcov" },
 	{ "bolt", MODEL_BOLT, bolt_text_write, .names = { "*.preagg" }, .suffix = ".preagg" },
-	{ "report", MODEL_GRAPH, report_write, .several_events = true },
+	{ "report", MODEL_GRAPH, report_write, .several_events = true,
+	  .options = { "children", "group-by", "percent-limit" } },
 	{ "folded", MODEL_GRAPH, folded_write, .about_calls = true, .names_only = true,
 	  .names = { "*.folded" } },
 	{ "flamegraph", MODEL_GRAPH, flamegraph_write, .about_calls = true, .names_only = true,
 	  .names = { "*.svg" } },
-	{ "stacks", MODEL_GRAPH, stacks_write, .several_events = true, .about_calls = true },
+	{ "stacks", MODEL_GRAPH, stacks_write, .several_events = true, .about_calls = true,
+	  .options = { "top" } },
 	{ "callgrind", MODEL_GRAPH, callgrind_write, .several_events = true, .about_calls = true,
 	  .names = { "callgrind.out*" } },
 	{ "cachegrind", MODEL_GRAPH, cachegrind_write, .several_events = true,
@@ -67,6 +69,31 @@ const struct format *format_for_output(const char *path)
 			if (*pattern && !fnmatch(*pattern, path_name(path), FNM_CASEFOLD))
 				return format;
 	return find("extbinary");
+}
+
+bool format_belied_by(const char *path)
+{
+	static const char *const endings[] = {
+		"txt",	  "text",      "log",	    "md",	  "csv",	"tsv",	 "json",
+		"xml",	  "yaml",      "html",	    "htm",	  "png",	"pdf",	 "dot",
+		"gz",	  "pb",	       "data",	    "fdata",	  "raw",	"flame", "report",
+		"stacks", "collapsed", "callgrind", "cachegrind", "flamegraph",
+	};
+	const char *dot = strrchr(path_name(path), '.');
+
+	array_for_each(ending, endings)
+		if (dot && !strcasecmp(dot + 1, *ending))
+			return format_for_output(path) == find("extbinary");
+	return false;
+}
+
+const struct format *format_heeding(const char *name)
+{
+	array_for_each(format, formats)
+		array_for_each(option, format->options)
+			if (*option && !strcmp(*option, name))
+				return format;
+	return NULL;
 }
 
 const struct format *format_for_compiler(bool gcc)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/message.h>
 #include <profgen/option_parser.h>
 #include <profgen/option_value.h>
 #include <profgen/path.h>
@@ -48,6 +49,27 @@ static struct error *check_folder(const struct parser *parser, const struct requ
 	return NULL;
 }
 
+static void warn_if_unheeded(const struct request *request, const struct option_spec *spec)
+{
+	const struct format *heeding = format_heeding(spec->name);
+
+	if (heeding && heeding != request->format && request->format->model == MODEL_GRAPH)
+		message_warning("the %s format ignores --%s, which is for --format=%s",
+				request->format->name, spec->name, heeding->name);
+}
+
+static void warn_of_slips(const struct parser *parser, const struct request *request)
+{
+	for (size_t i = 0; i < option_table_size; i++)
+		if (parser->given[i])
+			warn_if_unheeded(request, &option_table[i]);
+	if (request->format_guessed && format_belied_by(request->output))
+		message_warning(
+			"%s will be a binary profile for LLVM, as its name chooses no other format; "
+			"choose with --format, such as --format=report, --format=text or --format=extbinary",
+			request->output);
+}
+
 static struct error *finish_request(struct parser *parser)
 {
 	struct request *request = vector_last(&parser->options->requests);
@@ -55,6 +77,9 @@ static struct error *finish_request(struct parser *parser)
 
 	if (err)
 		return err;
+	/* The driver has read the same words. */
+	if (!parser->options->driven)
+		warn_of_slips(parser, request);
 	request->from_counts = parser->merging;
 	if (!was_given(parser, "csprof-merge-cold-context"))
 		request->symbolizer.contexts.merge_cold = !request->symbolizer.contexts.preinliner;

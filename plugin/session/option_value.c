@@ -6,6 +6,9 @@
 #include <profgen/option_value.h>
 #include <profgen/path.h>
 
+#define BLANKS " \t\r\n"
+#define COMM_LENGTH 15 /* what the kernel keeps of a command's name */
+
 static struct error *parse_flag(const struct option_spec *spec, const char *value, bool *flag)
 {
 	*flag = !value || !strcmp(value, "1") || !strcmp(value, "true");
@@ -113,6 +116,60 @@ static struct error *push_for_perf(struct string_pool *strings, string_vector *l
 	return push_string(strings, list, argument, argument ? strlen(argument) : 0);
 }
 
+static void add_item(struct buffer *list, const char *item, size_t length)
+{
+	if (length)
+		buffer_printf(list, "%s%.*s", list->bytes.count ? "," : "", (int)length, item);
+}
+
+/* pgrep and pidof put white space between them. perf would refuse that, and exit with 0. */
+static bool list_ids(const char *value, struct buffer *list)
+{
+	for (char *end; *(value += strspn(value, "," BLANKS)); value = end) {
+		long id = strtol(value, &end, 10);
+
+		if (id < -1 || id > INT32_MAX || !strchr("," BLANKS, *end))
+			return false;
+		add_item(list, value, end - value);
+	}
+	return list->bytes.count || list->failure;
+}
+
+/* A name can start with a blank, and a kernel thread's be long, so each goes as typed too. */
+static void list_names(const char *value, struct buffer *list)
+{
+	for (size_t length; *(value += strspn(value, ",\n")); value += length) {
+		length = strcspn(value, ",\n");
+
+		const char *name = value + min(strspn(value, BLANKS), length);
+		size_t bare = value + length - name;
+
+		while (bare && strchr(BLANKS, name[bare - 1]))
+			bare--;
+		add_item(list, value, length);
+		if (bare < length)
+			add_item(list, name, bare);
+		if (bare > COMM_LENGTH && !has_prefix(name, "file://"))
+			add_item(list, name, COMM_LENGTH);
+	}
+}
+
+static struct error *push_list_for_perf(struct string_pool *strings, string_vector *arguments,
+					const struct option_spec *spec, const char *value)
+{
+	struct buffer list __buffer = {};
+
+	if (spec->type == OPTION_PERF_NAMES)
+		list_names(value, &list);
+	else if (!list_ids(value, &list))
+		return error_usage("--%s takes numbers, not '%s'; to choose by name, use --comms",
+				   spec->name, value);
+
+	const char *text = list.bytes.count ? buffer_text(&list) : value;
+
+	return list.failure ? &error_no_memory : push_for_perf(strings, arguments, spec, text);
+}
+
 struct error *option_value_store(const struct option_spec *spec, const char *value, void *field,
 				 struct string_pool *strings)
 {
@@ -144,6 +201,9 @@ struct error *option_value_store(const struct option_spec *spec, const char *val
 	case OPTION_PERF_FLAG:
 		err = parse_flag(spec, value, &flag);
 		return err || !flag ? err : push_for_perf(strings, field, spec, NULL);
+	case OPTION_PERF_IDS:
+	case OPTION_PERF_NAMES:
+		return push_list_for_perf(strings, field, spec, value);
 	case OPTION_PERF_VALUE:
 	case OPTION_PERF_OPTIONAL_VALUE:
 		return push_for_perf(strings, field, spec, value);
