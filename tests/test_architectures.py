@@ -36,7 +36,7 @@ WORKS = [
     "",
     r"(ld|st|prf)\w*",
     r"[usf]div|fsqrt|[di][sm]b|(lda?|stl?)x[rp][bh]?|(cas|swp|(ld|st)(add|clr|eor|set))\w*",
-    "svc|yield|wf[ei]",
+    r"svc|yield|wf[ei]|(cpyf?|setg?)[pme]\w*",
 ]
 RARE = """
 braa x1, x2; brab x1, sp; braaz x1; brabz x1; blraa x1, x2; blrab x1, x2; blraaz x1; blrabz x1
@@ -45,6 +45,7 @@ cbgt x1, x2, 1b; cbeq w1, 5, 1b; cbhhi w1, w2, 1b; tbnz x1, 63, _start
 udf 1; brk 1; hlt 1; yield; wfe; wfi; isb; dsb sy; paciasp; autiasp; bti c; sev
 casal x0, x1, [x2]; swpb w0, w1, [x2]; stadd x0, [x1]; ldapr x0, [x1]; ldraa x0, [x1]
 fdiv v0.4s, v1.4s, v2.4s; fsqrt v0.2d, v1.2d; fsqrt s0, s1
+cpyfp [x0]!, [x1]!, x2!; setp [x0]!, x1!, x2; str za[w15, 0], [x16]
 """
 
 
@@ -88,7 +89,7 @@ def test_the_decoder_agrees_with_objdump_on_the_c_library(profgen):
 
 def test_the_decoder_agrees_with_objdump_on_rare_instructions(profgen):
     Path("rare.s").write_text(f".globl _start\n_start: 1:{RARE}")
-    run(*ARM_CLANG.split(), "-march=armv9.6-a+pauth-lr+cmpbr", "-nostdlib", "-static", "rare.s")
+    run(*ARM_CLANG.split(), "-march=armv9.6-a+pauth-lr+cmpbr+sme", "-nostdlib", "-static", "rare.s")
 
     assert compare_with_objdump(profgen, "a.out") == len(re.split("[;\n]", RARE.strip()))
 

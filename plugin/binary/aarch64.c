@@ -43,6 +43,7 @@ static const struct encoding encodings[] = {
 	{ 0x3f200c00, 0x38200000, .work = WORK_SLOW },	    /* swp, ldadd and its kin */
 	{ 0x0a000000, 0x08000000, .work = WORK_MEMORY },    /* all other loads and stores */
 	{ 0x9e000000, 0x84000000, .work = WORK_MEMORY },    /* those of SVE */
+	{ 0xfe000000, 0xe0000000, .work = WORK_MEMORY },    /* and of SME */
 };
 /* clang-format on */
 
