@@ -119,6 +119,21 @@ def test_recursion_is_compressed_without_losing_weight(profgen, errands, frames)
     assert weight(text) == weight(whole) if errands.by_probes else weight(text) >= weight(whole)
 
 
+def test_a_context_is_marked_as_inlined_if_any_of_its_samples_was(profgen, make):
+    """llvm-profgen goes by the sample that it meets first, so it marks some of these at most."""
+    binary = make(f"{GCC} {FRAMES} -fno-optimize-sibling-calls -fno-shrink-wrap parity.c")
+    simulate(Path("perf.data"), "-g --taken=101", binary)
+
+    def marked(text: str) -> set[str]:
+        return set(re.findall(r"^(\[.*\]):.*\n(?: \d.*\n)* !Attributes: 1$", text, re.MULTILINE))
+
+    ours = profgen.text(binary, *EVERY_CONTEXT)
+    theirs = peers.llvm_profgen(binary, peers.both_stacks(), *EVERY_CONTEXT)
+    assert ours.replace(" !Attributes: 1\n", "") == theirs.replace(" !Attributes: 1\n", "")
+    assert marked(ours) >= marked(theirs) > set()
+    assert len(marked(ours)) < len(contexts(ours))
+
+
 @pytest.mark.parametrize("options", [(), (NO_PREINLINER,), (BRACKETED,), EVERY_CONTEXT])
 def test_extbinary_reads_back_as_the_peers(profgen, errands, options):
     profgen.succeeds("--binary", errands.binary, *errands.input, *options, "-o", "ours")
