@@ -123,7 +123,7 @@ def test_a_flipped_bit_anywhere_is_refused(profgen):
 
 def test_a_newer_file_is_refused(profgen):
     whole = VERSION_1.read_bytes()
-    assert "has version 2" in refusal(profgen, whole[:8] + struct.pack("<I", 2) + whole[12:])
+    assert "has version 3" in refusal(profgen, whole[:8] + struct.pack("<I", 3) + whole[12:])
     unknown = inflated(VERSION_1) + number(99) + b"\1\1\1\0"
     assert "number 99; use a newer" in refusal(profgen, seal(unknown))
 

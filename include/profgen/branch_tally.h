@@ -12,8 +12,9 @@
 
 struct branch_entry {
 	place_t source, target;
-	u32 depth; /* see struct branch_key */
+	u16 depth; /* see struct branch_key */
 	bool missed;
+	u8 kernel_ends; /* 0 to 2, by address, as the kernel need not be mapped */
 };
 
 /* A view of one sample's entries, newest first. */

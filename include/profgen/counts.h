@@ -74,6 +74,15 @@ struct host_name {
 #define RUN_BROKEN (UINT32_MAX - 1)   /* the next branch lies before the target, or very far on */
 #define RUN_REPEATED (UINT32_MAX - 2) /* broken, and the next entry is a copy of this one */
 
+/* What a branch has to do with an interrupt or a system call. */
+enum interruption {
+	INTERRUPTION_NONE,
+	INTERRUPTION_CROSSES, /* one of its ends is in the kernel, and the other is not */
+	/* The next entry touches the kernel, and with all such left out, `run` would be: */
+	INTERRUPTION_RUN_UNKNOWN,
+	INTERRUPTION_RUN, /* so many bytes as the value is greater than this */
+};
+
 /* A taken branch and the straight run after it. */
 struct branch_key {
 	place_t source, target;
@@ -82,7 +91,8 @@ struct branch_key {
 	 * How many of the sample's entries touch the instructions of the target's object, among
 	 * which --sample-period is shared. 0 unless a profile asks for that.
 	 */
-	u32 depth;
+	u16 depth;
+	u16 interruption;
 };
 
 struct branch_count {

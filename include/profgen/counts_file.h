@@ -10,7 +10,7 @@
 #include <profgen/counts.h>
 
 #define COUNTS_MAGIC "PGCOUNTS"
-#define COUNTS_VERSION 1
+#define COUNTS_VERSION 2 /* the newest */
 #define COUNTS_HEADER_SIZE 32
 #define COUNTS_CHECKED_FROM 16 /* the checksum covers the file from this offset on */
 
@@ -27,6 +27,7 @@ enum counts_tag {
 	TAG_BRANCHES,
 	TAG_UNWINDING,
 	TAG_CONTEXTS,
+	TAG_INTERRUPTIONS,
 };
 
 /* How many times its stored size the tables may have. Real ones stay far below. */

@@ -27,11 +27,33 @@ static u32 run_after(const struct branch_entry *entries, size_t index)
 	return RUN_UNKNOWN;
 }
 
+/* BOLT leaves out every entry that touches the kernel, and joins the neighbours. */
+static u16 interruption_of(const struct branch_entry *entries, size_t index, u32 run)
+{
+	place_t target = entries[index].target;
+	u32 whole = RUN_UNKNOWN;
+
+	if (entries[index].kernel_ends)
+		return entries[index].kernel_ends == 1 ? INTERRUPTION_CROSSES : INTERRUPTION_NONE;
+	while (index && entries[index - 1].kernel_ends)
+		index--;
+	if (index && place_object(entries[index - 1].source) == place_object(target) &&
+	    entries[index - 1].source - target <= UINT16_MAX - INTERRUPTION_RUN)
+		whole = entries[index - 1].source - target;
+	if (whole == run || !target)
+		return INTERRUPTION_NONE;
+	return whole == RUN_UNKNOWN ? INTERRUPTION_RUN_UNKNOWN : INTERRUPTION_RUN + whole;
+}
+
 static bool count_stack(struct event *event, const struct branch_entry *entries, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct branch_key key = { entries[i].source, entries[i].target,
-					  run_after(entries, i), entries[i].depth };
+					  run_after(entries, i), .depth = entries[i].depth };
+
+		if (unlikely(entries[i].kernel_ends || (i && entries[i - 1].kernel_ends)))
+			key.interruption = interruption_of(entries, i, key.run);
+
 		struct branch_count *row = table_get(&event->branches, &key);
 
 		if (!row)

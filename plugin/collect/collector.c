@@ -155,6 +155,11 @@ static struct error *visit_object(struct collector *collector, const struct bran
 				   &collector->tally.filling.contexts);
 }
 
+static u8 kernel_ends(const struct perf_branch_entry *entry)
+{
+	return (entry->from >> 63) + (entry->to >> 63);
+}
+
 /* Also lists the object of each target, unless it is that of the one before. */
 static void translate_stack(struct collector *collector, const struct perf_branch_entry *branches,
 			    struct branch_stack stack)
@@ -167,7 +172,8 @@ static void translate_stack(struct collector *collector, const struct perf_branc
 		place_t target = translator_place(&collector->translator, branches[i].to);
 
 		stack.items[i] =
-			(struct branch_entry){ source, target, .missed = branches[i].mispred };
+			(struct branch_entry){ source, target, .missed = branches[i].mispred,
+					       .kernel_ends = kernel_ends(&branches[i]) };
 		objects[listed] = place_object(target);
 		listed += place_object(target) != last;
 		last = place_object(target);
@@ -207,17 +213,25 @@ static struct error *count_branches(struct collector *collector, const struct sa
 
 /*
  * Keeps the newest entries, until they span more code than any skid does. The IP plays no part, as
- * it may have run on after the stack froze.
+ * it may have run on after the stack froze. Nor does an interrupt, for an event that is not counted
+ * in the kernel: the code goes on where it was stopped.
  */
 static struct error *add_path(struct collector *collector, const struct sample *sample, u32 *path)
 {
-	size_t turns = min(sample->branch_count,
-			   (size_t)(collector->source->needs & NEED_PATH ? MAX_PATH_TURNS : 1));
+	const struct source *source = collector->source;
+	const struct perf_branch_entry *newer = NULL;
+	size_t turns = source->needs & NEED_PATH ? MAX_PATH_TURNS : 1;
 	u64 bytes = 0;
 
-	for (const struct perf_branch_entry *entry = sample->branches; turns--; entry++) {
-		if (*path)
-			accumulate(&bytes, entry[-1].from - entry->to);
+	for (size_t i = 0; turns && i < sample->branch_count; i++) {
+		const struct perf_branch_entry *entry = &sample->branches[i];
+
+		if (kernel_ends(entry) && source->key.attr->exclude_kernel && !sample->in_kernel)
+			continue;
+		if (newer)
+			accumulate(&bytes, newer->from - entry->to);
+		newer = entry;
+		turns--;
 		if (bytes > MAX_PATH_BYTES)
 			break;
 

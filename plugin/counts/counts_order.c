@@ -154,7 +154,8 @@ static int branch_order(const void *left, const void *right)
 	const struct branch_key *a = left, *b = right;
 
 	return first_of(compare(a->target, b->target), compare(a->source, b->source),
-			compare(a->run, b->run), compare(a->depth, b->depth));
+			compare(a->run, b->run), compare(a->depth, b->depth),
+			compare(a->interruption, b->interruption));
 }
 
 static int context_order(const void *left, const void *right)

@@ -224,7 +224,8 @@ static void add_branches(struct adder *adder, struct event *sum, const struct ev
 	table_for_each(row, &term->branches) {
 		struct branch_key key = { map_place(adder, row->key.source),
 					  map_place(adder, row->key.target), row->key.run,
-					  detail->depth ? row->key.depth : 0 };
+					  detail->depth ? row->key.depth : 0,
+					  row->key.interruption };
 		struct branch_count *ours = table_get(&sum->branches, &key);
 
 		if (!allocated(adder, ours))

@@ -24,6 +24,16 @@ static size_t deflate_at(int level, const struct buffer *plain, char *packed, si
 	return size;
 }
 
+/* The oldest that can hold them, so that older releases read all that they can. */
+static u32 version_of(const struct counts *counts)
+{
+	vector_for_each(event, &counts->events)
+		table_for_each(row, &(*event)->branches)
+			if (row->key.interruption)
+				return 2;
+	return 1;
+}
+
 struct error *counts_write(const struct models *models, struct buffer *out)
 {
 	struct buffer plain __buffer = {}, sizes __buffer = {};
@@ -48,7 +58,7 @@ struct error *counts_write(const struct models *models, struct buffer *out)
 	u32 checksum = libdeflate_crc32(0, sizes.bytes.items, sizes.bytes.count);
 
 	buffer_add_string(out, COUNTS_MAGIC);
-	buffer_add_integer(out, COUNTS_VERSION, sizeof(u32));
+	buffer_add_integer(out, version_of(models->counts), sizeof(u32));
 	buffer_add_integer(out, libdeflate_crc32(checksum, packed, size), sizeof(u32));
 	buffer_append(out, &sizes);
 	buffer_add(out, packed, size);

@@ -279,6 +279,10 @@ static void read_branch(struct reader *reader)
 	branch.key.run = get(reader, UINT32_MAX);
 	branch.count = get_count(reader);
 	branch.mispredictions = get(reader, branch.count);
+	if (reader->kind->tag == TAG_INTERRUPTIONS) {
+		branch.key.interruption = get(reader, UINT16_MAX);
+		require(reader, branch.key.interruption, "a branch is not interrupted");
+	}
 	require(reader,
 		branch.key.run >= RUN_REPEATED ||
 			branch.key.run <= PLACE_OFFSET_MASK - place_offset(branch.key.target),
@@ -339,6 +343,7 @@ static const struct table_kind table_kinds[] = {
 	{ TAG_BRANCHES, "branches", 5, read_branch },
 	{ TAG_UNWINDING, "unwinding", 3, read_unwinding },
 	{ TAG_CONTEXTS, "contexts", 5, read_context },
+	{ TAG_INTERRUPTIONS, "interruptions", 6, read_branch },
 };
 
 static bool start_table(struct reader *reader, u64 tag)

@@ -193,19 +193,23 @@ static void write_samples(struct writer *writer, const struct event *event)
 	end_table(writer, TAG_SAMPLES);
 }
 
-static void write_branches(struct writer *writer, const struct event *event)
+static void write_branches(struct writer *writer, const struct event *event, enum counts_tag tag)
 {
 	place_t target = 0;
 
 	table_for_each(row, &event->branches) {
+		if (tag != (row->key.interruption ? TAG_INTERRUPTIONS : TAG_BRANCHES))
+			continue;
 		start_row(writer);
 		put_step(writer, row->key.target, &target);
 		put(writer, zigzag(row->key.source - row->key.target));
 		put(writer, row->key.run);
 		put(writer, row->count);
 		put(writer, row->mispredictions);
+		if (row->key.interruption)
+			put(writer, row->key.interruption);
 	}
-	end_table(writer, TAG_BRANCHES);
+	end_table(writer, tag);
 }
 
 static void write_unwinding(struct writer *writer, const struct event *event)
@@ -251,9 +255,10 @@ void counts_tables_write(const struct counts *counts, struct buffer *out)
 		write_event(&writer, *event);
 		write_shares(&writer, *event);
 		write_samples(&writer, *event);
-		write_branches(&writer, *event);
+		write_branches(&writer, *event, TAG_BRANCHES);
 		write_unwinding(&writer, *event);
 		write_contexts(&writer, *event);
+		write_branches(&writer, *event, TAG_INTERRUPTIONS);
 	}
 	vector_deinit(&writer.commands);
 }

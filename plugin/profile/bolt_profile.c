@@ -21,14 +21,26 @@ static raw_table *runs_after(struct bolt_profile *profile, const struct image *i
 									   &profile->entered_runs;
 }
 
+static u32 whole_run(const struct branch_key *key, enum interruption interruption)
+{
+	if (interruption == INTERRUPTION_NONE)
+		return key->run;
+	return interruption >= INTERRUPTION_RUN ? interruption - INTERRUPTION_RUN : RUN_UNKNOWN;
+}
+
 /* Adds to @broken the runs that cannot have happened. */
 static bool add_branch(struct bolt_profile *profile, const struct subject *subject,
 		       const struct branch_count *branch, u64 *broken)
 {
 	struct raw_key key = { subject_address(subject, branch->key.source),
 			       subject_address(subject, branch->key.target) };
+	enum interruption interruption = subject->binary->image.kind == IMAGE_USER ?
+						 branch->key.interruption :
+						 INTERRUPTION_NONE;
+	u32 run = whole_run(&branch->key, interruption);
 
-	if (key.from == NO_ADDRESS && key.to == NO_ADDRESS)
+	if ((key.from == NO_ADDRESS && key.to == NO_ADDRESS) ||
+	    interruption == INTERRUPTION_CROSSES)
 		return true;
 
 	struct bolt_branch *row = table_get(&profile->branches, &key);
@@ -37,14 +49,14 @@ static bool add_branch(struct bolt_profile *profile, const struct subject *subje
 		return false;
 	accumulate(&row->count, branch->count);
 	accumulate(&row->mispredictions, branch->mispredictions);
-	if (key.to == NO_ADDRESS || branch->key.run == RUN_UNKNOWN)
+	if (key.to == NO_ADDRESS || run == RUN_UNKNOWN)
 		return true;
-	if (branch->key.run == RUN_BROKEN || branch->key.run == RUN_REPEATED) {
+	if (run == RUN_BROKEN || run == RUN_REPEATED) {
 		accumulate(broken, branch->count);
 		return true;
 	}
 	return raw_table_add(runs_after(profile, &subject->binary->image, &key), key.to,
-			     key.to + branch->key.run, branch->count);
+			     key.to + run, branch->count);
 }
 
 struct error *bolt_profile_from_branches(struct bolt_profile *profile,

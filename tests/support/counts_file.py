@@ -8,6 +8,7 @@ from pathlib import Path
 
 OBJECTS, NAMES, FRAMES, TURNS, COMMANDS = 1, 2, 3, 4, 5
 EVENT, SHARES, SAMPLES, BRANCHES, UNWINDING, CONTEXTS = 16, 17, 18, 19, 20, 21
+INTERRUPTIONS = 22
 
 # A letter for each column: number, text, step, difference; and bytes or texts, of which the
 # column before gives the count. Differences are left as such.
@@ -23,6 +24,7 @@ COLUMNS = {
     BRANCHES: "sdnnn",
     UNWINDING: "nnn",
     CONTEXTS: "ssdnn",
+    INTERRUPTIONS: "sdnnnn",
 }
 
 Tables = list[tuple[int, list[list]]]  # tags and rows
@@ -70,7 +72,7 @@ def _value_bytes(kind: str, value, previous: int) -> bytes:
 def inflated(path: Path) -> bytes:
     data = path.read_bytes()
     plain = zlib.decompress(data[32:], -zlib.MAX_WBITS)
-    header = (b"PGCOUNTS", 1, zlib.crc32(data[16:]), len(data) - 32, len(plain))
+    header = (b"PGCOUNTS", data[8], zlib.crc32(data[16:]), len(data) - 32, len(plain))
     assert struct.unpack("<8sIIQQ", data[:32]) == header
     return plain
 
@@ -88,6 +90,7 @@ def read(path: Path) -> Tables:
                 row.append(value := _read_value(column, kind, row, value))
             assert not column.read()
         tables.append((tag, rows))
+    assert path.read_bytes()[8] == 1 + any(tag == INTERRUPTIONS for tag, _ in tables)
     return tables
 
 
