@@ -7,7 +7,8 @@ import pytest
 
 from support import peers
 from support.profiles import heads
-from support.programs import CLANG, MIX
+from support.programs import CLANG, FRAMES, MIX
+from support.recording import simulate
 from support.walks import wander
 
 SKIP = "--skip-symbolization"
@@ -28,6 +29,25 @@ def test_both_directions_equal_the_peer(profgen, make, flags, options):
     Path("perf.data").unlink()
     assert profgen.text(binary, READ, *options) == direct
     assert peers.llvm_profgen(binary, READ, *options) == direct
+
+
+@pytest.mark.parametrize(
+    ("samples", "options"),
+    [
+        ("--taken=53", []),
+        ("--taken=53 -g", []),
+        ("--instructions=53 --no-lbr", []),
+        ("--instructions=53 --no-lbr", ["--leading-ip-only"]),
+    ],
+)
+def test_raw_counts_of_another_build_draw_a_warning(profgen, make, samples, options):
+    binary, other = make(f"{CLANG} {FRAMES} {MIX}"), make(f"{CLANG} -O1 {MIX}")
+    simulate(Path("perf.data"), samples, binary)
+    profgen.succeeds("--binary", binary, SKIP, *options, "-o", "raw")
+    arguments = (READ, *options, "-o", "out")
+    assert "do not fit" not in profgen.succeeds("--binary", binary, *arguments).stderr
+    warnings = profgen.succeeds("--binary", other, *arguments).warnings
+    assert f"of the ranges do not fit the code of {other}" in warnings
 
 
 def test_raw_counts_are_text_whatever_the_default_format(profgen, leaves, visits):

@@ -2,36 +2,23 @@
 #include <inttypes.h>
 
 #include <profgen/message.h>
+#include <profgen/range_fit.h>
 #include <profgen/raw_profile.h>
-
-/* Sound hardware and the right binary stay far below this. */
-#define SUSPECT_PERCENT 10
-
-enum verdict {
-	RANGE_SOUND,
-	RANGE_BACKWARD,
-	RANGE_MISALIGNED,
-	RANGE_CROSSES_BRANCH,
-	VERDICTS
-};
 
 struct reading {
 	struct raw_profile *raw;
 	const struct subject *subject;
 	struct code *code;
 	u64 period;
-	u64 ranges[VERDICTS];
+	u64 ranges[RANGE_FITS];
 	u64 repeats;
 };
 
-static enum verdict judge_range(struct code *code, u64 start, u32 run)
+static enum range_fit judge_range(struct code *code, u64 start, u32 run)
 {
 	if (run == RUN_BROKEN || run == RUN_REPEATED)
 		return RANGE_BACKWARD;
-	if (!code_at(code, start + run))
-		return RANGE_MISALIGNED;
-	return code_run_limit(code, start, start + run) < start + run ? RANGE_CROSSES_BRANCH :
-									RANGE_SOUND;
+	return range_fit_judge(code, start, start + run);
 }
 
 /*
@@ -76,7 +63,7 @@ static bool add_branch(struct reading *reading, const struct branch_count *branc
 	if (branch->key.run == RUN_UNKNOWN)
 		return true;
 
-	enum verdict verdict = judge_range(reading->code, target, branch->key.run);
+	enum range_fit verdict = judge_range(reading->code, target, branch->key.run);
 
 	reading->ranges[verdict] += branch->count;
 	return verdict != RANGE_SOUND ||
@@ -113,10 +100,7 @@ static void account_for_ranges(const struct reading *reading, struct account *ac
 			     " cross a jump, call or return",
 			     bad, all, ranges[RANGE_BACKWARD], ranges[RANGE_MISALIGNED],
 			     ranges[RANGE_CROSSES_BRANCH]);
-	if (percent(bad, all) > SUSPECT_PERCENT)
-		message_warning(
-			"%.0f%% of the ranges do not fit the code of %s; is it the binary that ran?",
-			percent(bad, all), binary_path(reading->subject->binary));
+	range_fit_warn(reading->subject->binary, bad, all, "");
 }
 
 struct error *raw_profile_from_branches(struct raw_profile *raw, const struct subject *subject,

@@ -6,6 +6,7 @@
 #include <profgen/estimate.h>
 #include <profgen/message.h>
 #include <profgen/object_choice.h>
+#include <profgen/range_fit.h>
 #include <profgen/summary.h>
 
 #define WORRYING_PERCENT 25
@@ -82,6 +83,28 @@ static u64 raw_base(const struct job *job)
 	return job->request->use_first_loadable_segment_as_base ? image->load_start : image->base;
 }
 
+/* The file names no build. Its ranges all count, as in llvm-profgen, whether or not they fit. */
+static struct error *check_fit(const struct job *job)
+{
+	struct code *code;
+	struct error *err = binary_code_or_bytes(job->subject.binary, &code);
+	u64 bad = 0, all = 0;
+
+	if (err)
+		return err;
+	table_for_each(range, &job->models.raw.ranges) {
+		accumulate(&all, range->count);
+		if (!code_at(code, range->key.from) ||
+		    range_fit_judge(code, range->key.from, range->key.to) != RANGE_SOUND)
+			accumulate(&bad, range->count);
+	}
+	if (code->failed)
+		return &error_no_memory;
+	range_fit_warn(job->subject.binary, bad, all,
+		       ", and are --use-offset and --use-first-loadable-segment-as-base as when the file was written");
+	return NULL;
+}
+
 static struct error *build_raw(struct job *job, struct counts *counts, struct catalog *catalog)
 {
 	const char *path = job->request->unsymbolized_profile;
@@ -90,7 +113,7 @@ static struct error *build_raw(struct job *job, struct counts *counts, struct ca
 	if (err)
 		return err;
 	job->models.raw_base = raw_base(job);
-	if (path && (err = raw_text_read(path, &job->models)))
+	if (path && (err = raw_text_read(path, &job->models) ?: check_fit(job)))
 		return err;
 	if (raw_profile_is_empty(&job->models.raw))
 		return job_empty_error(job, path ? "the unsymbolized profile has no counts" :
