@@ -24,8 +24,8 @@ def program(make):
 
 def interrupt(at: int, ways: str) -> list[Branch]:
     """Newest first."""
-    back = (KERNEL + 0x900, at)
-    return [back] if ways == "back" else [back, (KERNEL + 0x20, KERNEL + 0x800), (at, KERNEL)]
+    back, within, enter = (KERNEL + 0x900, at), (KERNEL + 0x20, KERNEL + 0x800), (at, KERNEL)
+    return {"none": [], "back": [back], "in and back": [back, within, enter]}[ways]
 
 
 def record_interrupted(program, ways: str, chain: bool = False) -> None:
@@ -40,12 +40,12 @@ def record_interrupted(program, ways: str, chain: bool = False) -> None:
         ip, *callers = (int(frame, 16) for frame in frames.split())
         calm = [(int(a, 16), int(b, 16)) for a, b in re.findall(r"(0x\w+)/(0x\w+)", line)]
         stack, end = [], ip
-        for source, target in calm:
+        for source, target in calm[:16]:
             if target in index and end in index and choice.random() < 0.1:
                 stack += interrupt(addresses[choice.randint(index[target], index[end])], ways)
             stack.append((source, target))
             end = source
-        thread.sample(ip, stack[:16], callers=callers)
+        thread.sample(ip, stack, callers=callers)
     recording.write()
 
 
@@ -69,9 +69,17 @@ def test_llvm_counts_as_llvm_profgen_does(profgen, program, ways, options):
     assert profgen.text(program, *options) == peers.expected(program, *options)
 
 
-@pytest.mark.parametrize("ways", ["back"])
-def test_contexts_are_those_of_llvm_profgen(profgen, program, ways):
-    record_interrupted(program, ways, chain=True)
+def test_contexts_run_on_across_a_whole_interrupt(profgen, program):
+    texts = []
+    for ways in ("none", "in and back"):
+        record_interrupted(program, ways, chain=True)
+        texts.append(profgen.text(program, "--skip-symbolization"))
+    assert " @ " in texts[0]
+    assert texts[0] == texts[1]
+
+
+def test_contexts_with_only_the_way_back_are_those_of_llvm_profgen(profgen, program):
+    record_interrupted(program, "back", chain=True)
     text = profgen.text(program, "--skip-symbolization")
     assert " @ " in text
     assert text == peers.llvm_profgen(program, peers.both_stacks(), "--skip-symbolization")

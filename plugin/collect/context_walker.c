@@ -2,6 +2,7 @@
 #include <profgen/context_walker.h>
 
 #define RECENT_POINTS 65536
+#define MAX_SYSTEM_CALL_SIZE 4
 
 struct walk {
 	struct context_walker *walker;
@@ -130,6 +131,17 @@ static bool join(struct context_key *newer, struct code_point start)
 	return true;
 }
 
+/* If @back returns from the kernel to where the code was stopped, the entry that stopped it. */
+static struct branch_entry *way_in(const struct branch_stack *branches, struct branch_entry *back)
+{
+	for (struct branch_entry *in = back + 1; in < branches->items + branches->count; in++)
+		if (in->kernel_ends < 2)
+			return in->kernel_ends && back->target - in->source <= MAX_SYSTEM_CALL_SIZE ?
+				       in :
+				       NULL;
+	return NULL;
+}
+
 static void unwind(struct walk *walk, const struct branch_stack *branches, context_keys *keys)
 {
 	struct context_walker *walker = walk->walker;
@@ -142,6 +154,11 @@ static void unwind(struct walk *walk, const struct branch_stack *branches, conte
 
 		if (!source.is_instruction && !target.is_instruction)
 			continue;
+		if (unlikely(entry->kernel_ends == 1) && target.is_instruction &&
+		    way_in(branches, entry)) {
+			entry = way_in(branches, entry);
+			continue;
+		}
 		if (keys->count > first && !join(vector_last(keys), target))
 			lost = true;
 		if (!lost)
