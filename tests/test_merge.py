@@ -278,7 +278,7 @@ def test_one_build_at_two_paths_is_one_object(profgen, leaves):
 
 
 def test_saving_warns_of_a_build_that_it_cannot_be_sure_of(profgen, make):
-    record(shutil.copy(make(BUSY), "./app"), options="--no-buildid")
+    record(shutil.copy(make(BUSY), "./app"), options="--no-buildid --no-buildid-mmap")
     assert not profgen.succeeds("-o", "a.counts").warnings
     os.utime("app")
     assert "app is newer than the recording" in profgen.succeeds("-o", "a.counts").warnings

@@ -6,7 +6,7 @@ backported='linux-perf linux-source libdw1t64 libdw-dev libelf1t64 libelf-dev li
 
 fill_debian13() {
 	# The C library's debug info is the compressed DWARF that users meet first.
-	packages="$("$checkout/scripts/bootstrap" --list check | cut -d '|' -f 1) libc6-dbg"
+	packages="$("$checkout/scripts/bootstrap" --list check) libc6-dbg"
 	debootstrap trixie "$1" "$packages" --variant=apt --skip=cleanup/apt/lists
 	echo "deb $mirror trixie-backports main" >>"$1/etc/apt/sources.list"
 }
