@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Branch stacks that perf makes from a hardware trace, here one of Intel PT."""
 
+import shutil
 import struct
+from pathlib import Path
 
 import perfdata
+from support.binary import Binary
+from support.commands import run
 from support.profiles import heads, hits
 from support.recording import TAKEN, Recording, Thread
 
@@ -68,3 +72,15 @@ def test_stacks_added_to_ordinary_samples_are_noticed(profgen, leaves):
 
     assert "7 dropped (100.0%): the branch stack is empty" in profgen.fails(leaves, "--itrace=L")
     assert hits(profgen.text(leaves, "--itrace=L", "--leading-ip-only")) == {"alpha": 7}
+
+
+def test_the_advice_for_a_binary_that_is_gone_works(profgen, leaves):
+    shutil.copy(leaves, "app")
+    write_laps(Binary(Path("app").absolute()))
+    Path("app").rename("kept")
+
+    errors = profgen.fails("kept", "--itrace=i20il16")
+    assert "perf buildid-cache --add" in errors
+    assert "record for longer" not in errors
+    run("perf", "buildid-cache", "--add", "kept")
+    assert heads(profgen.text("kept", "--itrace=i20il16"))["alpha"] >= 95

@@ -5,8 +5,14 @@
 
 #include <profgen/session.h>
 
-/* Finds the recording among perf's open files and tells the session. A stream is not found. */
+/*
+ * Tells the session of the recording: the one that the driver names, or else the one among perf's
+ * open files. Without the driver, a stream is not found.
+ */
 __must_check struct error *host_find_recording(struct session *session);
+
+/* Whether perf was given --header-only, and so has no cause to start the plugin. */
+bool host_shows_only_header(void);
 
 /* Keeps standard output for the session alone; what perf prints there goes to standard error. */
 __must_check struct error *host_claim_standard_output(struct session *session);

@@ -8,6 +8,11 @@
 struct options {
 	bool help, version, quiet;
 	bool driven; /* our driver started perf, and gave it `input` and `perf_arguments` */
+	struct {
+		const char *receipt;	  /* see receipt.h */
+		const char *file;	  /* what perf reads, unless that is a stream */
+		const char *stream_start; /* else a file with a copy, up to the first sample */
+	} driver;
 	const char *input;
 	string_vector perf_arguments; /* as perf script spells them */
 	string_vector debug_dirs;
@@ -20,6 +25,13 @@ struct options {
 };
 
 void options_deinit(struct options *options);
+
+/* The first of `perf_arguments` that starts with @prefix, or NULL. */
+const char *options_for_perf(const struct options *options, const char *prefix);
+
+/* For a perf that gave up before any sample: names the options that it may have refused, or NULL.
+ */
+__must_check struct error *options_blame_refusal(const struct options *options);
 
 /* Whether any profile is made from samples. */
 bool options_need_recording(const struct options *options);

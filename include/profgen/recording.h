@@ -12,8 +12,22 @@
 #include <profgen/build_id.h>
 #include <profgen/cursor.h>
 
-/* The driver keeps the start of a stream, up to its first sample, in a memfd of this name. */
-#define STREAM_START_NAME "perf-profgen-stream"
+/* The file with the header of the recording @input, which may be a folder. NULL: no memory. */
+char *recording_header_path(const char *input);
+
+/* Opens what may be a recording, and never waits. -1 on failure, or for NULL. */
+int recording_open(const char *path);
+
+enum recording_form {
+	FORM_NONE,
+	FORM_FILE, /* perf must be able to seek in it */
+	FORM_STREAM,
+};
+
+#define RECORDING_FORM_SIZE 16
+
+/* Judged by the first RECORDING_FORM_SIZE bytes. */
+enum recording_form recording_form_of(const void *start);
 
 /* Whether the file open as @fd starts as a recording does. */
 bool recording_has_magic(int fd);

@@ -18,7 +18,7 @@ struct session {
 	struct output_set outputs;  /* of `jobs` */
 	int standard_output;	    /* the descriptor that "-" stands for */
 
-	int header_fd; /* the recording, the start of its stream (not owned), or -1 */
+	int header_fd; /* the recording, the start of its stream, or -1 */
 	struct tracing_data tracing;
 	struct mapped_files mapped;
 

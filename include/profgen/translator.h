@@ -21,7 +21,8 @@ struct translated_page {
 	bool in_file;
 };
 
-/* How perf's pointers for an object were last seen. They are hints, confirmed by the build ID. */
+/* How perf's pointers for an object were last seen. They are hints, confirmed by the build ID and
+ * name. */
 struct object_hint {
 	struct object_hint_key {
 		const char *path;
@@ -29,7 +30,7 @@ struct object_hint {
 		u64 build_id_start, window;
 	} key;
 	u32 object;
-	bool known;
+	const char *path; /* a pooled copy; NULL until `object` is set */
 };
 
 struct translator {

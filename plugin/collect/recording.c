@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <profgen/cursor.h>
+#include <profgen/path.h>
 #include <profgen/recording.h>
 #include <profgen/shortage.h>
 
@@ -30,12 +32,36 @@ struct file_header {
 	u64 features[4];
 };
 
+char *recording_header_path(const char *input)
+{
+	struct stat status;
+
+	return path_format(!stat(input, &status) && S_ISDIR(status.st_mode) ? "%s/data" : "%s",
+			   input);
+}
+
+int recording_open(const char *path)
+{
+	return path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+}
+
+enum recording_form recording_form_of(const void *start)
+{
+	u64 words[2];
+
+	memcpy(words, start, sizeof(words));
+	if (words[0] == __builtin_bswap64(MAGIC))
+		words[1] = __builtin_bswap64(words[1]);
+	else if (words[0] != MAGIC)
+		return FORM_NONE;
+	return words[1] == STREAM_HEADER_SIZE ? FORM_STREAM : FORM_FILE;
+}
+
 bool recording_has_magic(int fd)
 {
-	u64 magic;
+	u8 start[RECORDING_FORM_SIZE] = {};
 
-	return pread(fd, &magic, sizeof(magic), 0) == sizeof(magic) &&
-	       (magic == MAGIC || magic == __builtin_bswap64(MAGIC));
+	return pread(fd, start, sizeof(start), 0) > 0 && recording_form_of(start);
 }
 
 bool recording_has_feature(int fd, enum recording_feature feature)

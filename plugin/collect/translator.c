@@ -38,18 +38,6 @@ static struct error *add_object(struct counts *counts, const struct mapping *map
 	return err;
 }
 
-/* perf frees only the objects of the kernel's own making, so only their names need checking. */
-static bool still_holds(const struct translator *translator, const struct object_hint *hint,
-			const struct mapping *mapping)
-{
-	if (!hint->known || !mapping->in_kernel)
-		return hint->known;
-
-	const struct object *object = &translator->counts->objects.items[hint->object];
-
-	return object->key.build_id.size || !strcmp(object->key.path, mapping->path);
-}
-
 static place_t place_in(struct translator *translator, u64 address, const struct mapping *found)
 {
 	struct mapping placed = *found;
@@ -76,10 +64,13 @@ static place_t place_in(struct translator *translator, u64 address, const struct
 		translator->error = &error_no_memory;
 		return 0;
 	}
-	if (!still_holds(translator, hint, mapping)) {
-		if ((translator->error = add_object(translator->counts, mapping, &hint->object)))
+	if (!hint->path || strcmp(hint->path, mapping->path) != 0) {
+		hint->path = string_pool_add(&translator->counts->strings, mapping->path);
+		translator->error = hint->path ?
+					    add_object(translator->counts, mapping, &hint->object) :
+					    &error_no_memory;
+		if (translator->error)
 			return 0;
-		hint->known = true;
 	}
 	return place_of(hint->object, mapping->offset);
 }

@@ -2,20 +2,31 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <profgen/child.h>
 #include <profgen/interrupt.h>
 #include <profgen/path.h>
+#include <profgen/perf_failure.h>
+#include <profgen/receipt.h>
 #include <profgen/recording.h>
 #include <profgen/script.h>
 
 #define PIPE_SIZE (1 << 20)
 
 struct script {
-	string_vector arguments;
+	const struct options *options;
+	char *const *words; /* that they were parsed from */
+	int word_count;
 	char *plugin;
+	const char *name; /* of the input, for messages */
+	char *file;	  /* the path by which perf reads it; NULL for a stream */
+	int copy;	  /* of a file that came down a pipe, or of the start of a stream */
+	u8 head[RECORDING_FORM_SIZE]; /* read from a pipe before perf is started */
+	size_t head_size;
+	struct receipt receipt;
 	struct child child;
 	struct recorder *recorder; /* the source of the stream, if we run it ourselves */
 	int interrupts;
@@ -24,7 +35,9 @@ struct script {
 
 static void script_deinit(struct script *script)
 {
-	vector_deinit(&script->arguments);
+	receipt_deinit(&script->receipt);
+	close_indirect(&script->copy);
+	free(script->file);
 	free(script->plugin);
 }
 
@@ -41,37 +54,41 @@ static struct error *find_plugin(struct script *script)
 }
 
 /* perf reads files to decode a hardware trace, and to name the kernel's and the vdso's code. */
-static bool perf_needs_files(const struct options *options, const char *input)
+static bool perf_needs_files(const struct options *options, const char *file)
 {
-	int fd __close = strcmp(input, "-") ? open(input, O_RDONLY | O_CLOEXEC) : -1;
+	char *header __free = file ? recording_header_path(file) : NULL;
+	int fd __close = recording_open(header);
 
-	vector_for_each(argument, &options->perf_arguments)
-		if (has_prefix(*argument, "--itrace"))
-			return true;
-	return recording_has_feature(fd, FEATURE_AUXTRACE) ||
-	       (options_need_perf_symbols(options) && !recording_is_all_in_files(fd));
+	return options_for_perf(options, "--itrace") ||
+	       recording_has_feature(fd, FEATURE_AUXTRACE) ||
+	       (options_need_perf_symbols(options) &&
+		(recording_has_feature(fd, FEATURE_DIR_FORMAT) || !recording_is_all_in_files(fd)));
 }
 
-static bool make_arguments(struct script *script, const struct options *options, const char *input,
-			   int argc, char *const *argv)
+/* @input_option tells the plugin where to find the header. */
+static bool make_arguments(const struct script *script, const char *input_option,
+			   string_vector *arguments)
 {
-	string_vector *arguments = &script->arguments;
+	const struct options *options = script->options;
 
 	/* "-F event" asks for no field that a recording could lack. */
-	if (!child_add(arguments, child_perf(), "script", "-i", input, "-F", "event",
-		       "--no-demangle", "--dlfilter", script->plugin, "--dlarg", "--driven"))
+	if (!child_add(arguments, child_perf(), "script", "-i", script->file ?: "-", "-F", "event",
+		       "--no-demangle", "--dlfilter", script->plugin, "--dlarg", "--driven",
+		       "--dlarg", "--driver-receipt", "--dlarg", script->receipt.address, "--dlarg",
+		       input_option))
 		return false;
 	/* With no files to be found, perf loads no symbols. */
-	if (!perf_needs_files(options, input) && !child_add(arguments, "--symfs", "/dev/null"))
+	if (!perf_needs_files(options, script->file) &&
+	    !child_add(arguments, "--symfs", "/dev/null"))
 		return false;
 	if (options_show_mappings(options) &&
 	    !child_add(arguments, "--show-mmap-events", "--show-task-events"))
 		return false;
-	vector_for_each(argument, &options->perf_arguments)
-		if (!vector_push(arguments, *argument))
-			return false;
-	for (int i = 0; i < argc; i++)
-		if (!child_add(arguments, "--dlarg", argv[i]))
+	if (!child_add_words(arguments, options->perf_arguments.items,
+			     options->perf_arguments.count))
+		return false;
+	for (int i = 0; i < script->word_count; i++)
+		if (!child_add(arguments, "--dlarg", script->words[i]))
 			return false;
 	return vector_push(arguments, NULL);
 }
@@ -88,16 +105,27 @@ static bool must_stop(struct script *script)
 	return false;
 }
 
+/* As read(), but the head comes first. */
+static ssize_t read_input(struct script *script, int from, char *block, size_t room)
+{
+	size_t size = script->head_size;
+
+	script->head_size = 0;
+	memcpy(block, script->head, size);
+	return size ? (ssize_t)size : read(from, block, room);
+}
+
 /* Copies the stream to perf, which would take one that was cut for a whole one. */
-static struct error *relay(struct script *script, int from, int to, int start, const char *name)
+static struct error *relay(struct script *script, int from, int to)
 {
 	static char block[PIPE_SIZE / 4];
 	struct stream_framing framing = {};
+	const char *name = script->name;
 	size_t done = 0, have = 0;
 
 	while (!must_stop(script)) {
 		bool reading = done == have;
-		ssize_t size = reading ? read(from, block, sizeof(block)) :
+		ssize_t size = reading ? read_input(script, from, block, sizeof(block)) :
 					 write(to, block + done, have - done);
 
 		if (size < 0 && errno == EINTR)
@@ -114,7 +142,8 @@ static struct error *relay(struct script *script, int from, int to, int start, c
 			return must_stop(script) ? &error_interrupted :
 						   stream_framing_check(&framing, name);
 		}
-		if (!framing.sampled && !framing.foreign && write(start, block, size) != size)
+		if (!framing.sampled && !framing.foreign &&
+		    write(script->copy, block, size) != size)
 			return error_failure("cannot keep the start of %s: %m", name);
 		stream_framing_feed(&framing, block, size);
 		done = 0;
@@ -140,10 +169,20 @@ static struct error *settle_recorder(struct script *script, struct error *err)
 
 static struct error *start_perf(struct script *script, int input)
 {
-	/* Only now, so that a recorded command does not inherit it. */
-	if (setenv("PERF_PAGER", "cat", 1))
+	char *start __free = script->file ? NULL : path_of_descriptor(script->copy);
+	char *input_option __free = script->file ? path_format("--driver-file=%s", script->file) :
+				    start	 ? path_format("--driver-stream-start=%s", start) :
+						   NULL;
+	string_vector arguments __vector = {};
+	/* Only now, so that a recorded command inherits neither this nor the variable. */
+	struct error *err = receipt_init(&script->receipt);
+
+	if (err)
+		return err;
+	if (!input_option || !make_arguments(script, input_option, &arguments) ||
+	    setenv("PERF_PAGER", "cat", 1))
 		return &error_no_memory;
-	return child_start_perf(&script->child, &script->arguments, input, -1, -1);
+	return child_start_perf(&script->child, &arguments, input, -1, -1);
 }
 
 static struct error *make_pipe(int ends[2])
@@ -154,11 +193,14 @@ static struct error *make_pipe(int ends[2])
 	return NULL;
 }
 
-static struct error *run_on_stream(struct script *script, int from, const char *name)
+static struct error *run_on_stream(struct script *script, int from)
 {
 	int ends[2] = { -1, -1 };
-	int start __close = memfd_create(STREAM_START_NAME, 0);
-	struct error *err = start < 0 ? error_failure("cannot keep the start of %s: %m", name) :
+
+	script->copy = memfd_create("stream-start", MFD_CLOEXEC);
+
+	struct error *err = script->copy < 0 ?
+				    error_failure("cannot keep the start of %s: %m", script->name) :
 			    make_pipe(ends) ?:
 					      start_perf(script, ends[0]);
 	int to __close = ends[1];
@@ -166,7 +208,7 @@ static struct error *run_on_stream(struct script *script, int from, const char *
 
 	close_indirect(&ends[0]);
 	if (started)
-		err = relay(script, from, to, start, name);
+		err = relay(script, from, to);
 	if (script->recorder)
 		err = settle_recorder(script, err);
 	/* perf must be gone before the pipe closes, or it would write the profiles. */
@@ -182,44 +224,111 @@ static struct error *run_on_recorder(struct script *script)
 	int from __close = ends[0];
 
 	close_indirect(&ends[1]);
-	return err ?: run_on_stream(script, from, "the stream from perf record");
+	script->name = "the stream from perf record";
+	return err ?: run_on_stream(script, from);
 }
 
-static struct error *start_reading(struct script *script, const char *input, bool stream)
+static struct error *read_head(struct script *script, int from)
 {
-	if (script->recorder)
-		return run_on_recorder(script);
-	if (!stream)
-		return start_perf(script, -1);
+	for (ssize_t size = 1; size && script->head_size < sizeof(script->head);) {
+		if (must_stop(script))
+			return &error_interrupted;
+		size = read(from, script->head + script->head_size,
+			    sizeof(script->head) - script->head_size);
+		if (size < 0 && errno != EINTR)
+			return error_failure("cannot read %s: %m", script->name);
+		script->head_size += max(size, 0);
+	}
+	return NULL;
+}
 
+/* perf cannot read a file's layout from a pipe, as what it needs first comes last. */
+static struct error *copy_file(struct script *script, int from)
+{
+	const char *folder = getenv("TMPDIR");
+	char *path __free =
+		path_format("%s/.profgen-XXXXXX", folder && *folder ? folder : P_tmpdir);
+	char block[64 << 10];
+
+	if (!path)
+		return &error_no_memory;
+	script->copy = mkostemp(path, O_CLOEXEC);
+
+	struct buffer out __buffer = { .has_sink = true,
+				       .sink = script->copy,
+				       .failure = script->copy < 0 || unlink(path) ? errno : 0 };
+
+	for (ssize_t size;
+	     !out.failure && (size = read_input(script, from, block, sizeof(block)));) {
+		if (size < 0 && errno != EINTR)
+			return error_failure("cannot read %s: %m", script->name);
+		if (must_stop(script))
+			return &error_interrupted;
+		buffer_add(&out, block, max(size, 0));
+	}
+
+	struct error *err = buffer_finish(&out);
+
+	if (!err)
+		return recording_check(script->copy, script->name);
+	return error_wrap(
+		err,
+		"%s holds a file, which perf cannot read from a pipe; give it with -i, or set $TMPDIR to a place for a copy",
+		script->name);
+}
+
+/* Takes over @file. */
+static struct error *run_on_file(struct script *script, char *file)
+{
+	script->file = file;
+	return file ? start_perf(script, -1) : &error_no_memory;
+}
+
+static struct error *run_on_pipe(struct script *script, const char *input)
+{
 	bool standard = !strcmp(input, "-");
-	int from __close = standard ? dup(STDIN_FILENO) : open(input, O_RDONLY | O_CLOEXEC);
+	int from __close = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
+				      open(input, O_RDONLY | O_CLOEXEC);
+	struct error *err;
 
 	if (from < 0)
 		return error_failure("cannot read %s: %m", input);
-	return run_on_stream(script, from, standard ? "the stream on standard input" : input);
+	if (standard)
+		script->name = "the stream on standard input";
+	if ((err = read_head(script, from)))
+		return err;
+	/* The second is the layout of perf 3.2 and older, which perf may judge. */
+	if (script->head_size < sizeof(script->head) || !memcmp(script->head, "PERFFILE", 8))
+		return run_on_stream(script, from);
+	switch (recording_form_of(script->head)) {
+	case FORM_STREAM:
+		return run_on_stream(script, from);
+	case FORM_NONE:
+		return error_failure(
+			"%s is not a recording; pipe in what perf record writes, unpacked, or name a file with -i",
+			script->name);
+	default:
+		/* Redirected from the file itself. */
+		if (standard && lseek(from, 0, SEEK_CUR) == sizeof(script->head))
+			return run_on_file(script, path_of_descriptor(STDIN_FILENO));
+		return copy_file(script, from) ?:
+			       run_on_file(script, path_of_descriptor(script->copy));
+	}
 }
 
-/* perf gave up, or crashed, before the plugin could speak. */
-static struct error *explain(const char *input, bool stream, int wait_status)
+static struct error *start_reading(struct script *script, const char *input)
 {
-	int fd __close = stream ? -1 : open(input, O_RDONLY | O_CLOEXEC);
-	struct stat status;
-	struct error *err;
+	struct stat file = { .st_mode = S_IFIFO };
 
-	if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGINT)
-		return &error_interrupted;
-	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode) &&
-	    (err = recording_check(fd, input)))
-		return err;
-	if (WIFSIGNALED(wait_status))
+	script->name = input;
+	if (script->recorder)
+		return run_on_recorder(script);
+	if (strcmp(input, "-") != 0 && (stat(input, &file) || access(input, R_OK)))
 		return error_failure(
-			"perf was ended by a signal (%s), and nothing was written; unless you stopped it, the recording is corrupt or memory ran out",
-			strsignal(WTERMSIG(wait_status)));
-	return error_failure(
-		"perf could not read %s (status %d), so nothing was written; unless it says otherwise above, "
-		"the recording is corrupt or needs a newer perf (5.14 at least)",
-		stream ? "the stream" : input, WEXITSTATUS(wait_status));
+			"cannot read %s: %m; make a recording with perf profgen record COMMAND or perf record, or name one with -i",
+			input);
+	return S_ISREG(file.st_mode) || S_ISDIR(file.st_mode) ? run_on_file(script, strdup(input)) :
+								run_on_pipe(script, input);
 }
 
 /* As for perf's own commands. */
@@ -233,31 +342,28 @@ static const char *default_input(void)
 struct error *script_run(const struct options *options, int argc, char *const *argv,
 			 struct recorder *recorder, int *status)
 {
-	struct script script __cleanup(script_deinit) = { .recorder = recorder };
-	const char *input = recorder ? "-" : options->input ?: default_input();
-	struct stat file = { .st_mode = S_IFIFO };
-	struct error *err;
+	struct script script __cleanup(script_deinit) = { .options = options,
+							  .words = argv,
+							  .word_count = argc,
+							  .copy = -1,
+							  .recorder = recorder };
+	struct error *err = find_plugin(&script);
 
-	if (strcmp(input, "-") != 0 && (stat(input, &file) || access(input, R_OK)))
-		return error_failure(
-			"cannot read %s: %m; make a recording with perf profgen record COMMAND or perf record, or name one with -i",
-			input);
-
-	bool stream = !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
-
-	if ((err = find_plugin(&script)))
+	if (err)
 		return err;
-	if (!make_arguments(&script, options, stream ? "-" : input, argc, argv))
-		return &error_no_memory;
 	interrupt_catch();
-	if ((err = start_reading(&script, input, stream)))
+	if ((err = start_reading(&script, options->input ?: default_input())))
 		return err;
 
 	int wait_status = child_wait(&script.child);
 
-	*status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : -1;
-	if (!*status || *status == STATUS_FAILURE || *status == STATUS_USAGE ||
-	    *status == STATUS_INTERRUPTED || *status == STATUS_READER_LEFT)
+	*status = receipt_read(&script.receipt);
+	/* When memory runs out inside libdw, the plugin says so and leaves at once. */
+	if (*status == RECEIPT_STARTED && wait_status == W_EXITCODE(STATUS_FAILURE, 0))
+		*status = STATUS_FAILURE;
+	if (*status != RECEIPT_NONE && *status != RECEIPT_STARTED)
 		return NULL;
-	return script.child.signalled ? &error_interrupted : explain(input, stream, wait_status);
+	return script.child.signalled ?
+		       &error_interrupted :
+		       perf_failure(options, script.file, script.name, wait_status);
 }

@@ -5,7 +5,6 @@
  * perf ignores what stop() returns, and does not tell it whether the input was read to its end. So
  * the profiles are written from an exit handler, which is given perf's status and can change it.
  */
-#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -19,6 +18,8 @@
 #include <profgen/message.h>
 #include <profgen/option_parser.h>
 #include <profgen/progress.h>
+#include <profgen/receipt.h>
+#include <profgen/skip_watch.h>
 #include <profgen/user_state.h>
 
 /* The filters' answer that keeps perf from printing the sample. */
@@ -35,14 +36,22 @@ struct plugin {
 	struct session session;
 	struct progress progress;
 	struct map_watch maps;
+	struct skip_watch skips;
+	struct string_pool event_names;
+	const char *event; /* the name of the last sample's, pooled */
+	int receipt;
 	struct error *error; /* why we stopped perf */
 	u64 samples;
 	pid_t pid;
 };
 
+/* stop() is given no data, whether start() failed or was never called. */
+static bool start_called;
+
 static struct error *conclude(struct plugin *plugin, int perf_status)
 {
 	bool interrupted = host_interrupted();
+	struct error *err;
 
 	host_release_interrupt();
 	progress_finish(&plugin->progress, plugin->samples,
@@ -51,6 +60,9 @@ static struct error *conclude(struct plugin *plugin, int perf_status)
 		return plugin->error;
 	if (interrupted && plugin->session.has_file)
 		return &error_interrupted;
+	if ((err = skip_watch_check(&plugin->skips)) ||
+	    (perf_status && !plugin->samples && (err = options_blame_refusal(&plugin->options))))
+		return err;
 	if (perf_status)
 		return error_failure(
 			"perf stopped with status %d before the end of the recording, so nothing was written; "
@@ -62,14 +74,19 @@ static struct error *conclude(struct plugin *plugin, int perf_status)
 	return session_finish(&plugin->session);
 }
 
-static void plugin_destroy(struct plugin *plugin)
+/* Ends the run with @status, which it returns. */
+static int plugin_end(struct plugin *plugin, int status)
 {
+	receipt_write(plugin->receipt, status);
 	map_watch_stop(&plugin->maps);
 	if (plugin->session.standard_output > STDERR_FILENO)
 		close(plugin->session.standard_output);
 	session_deinit(&plugin->session);
+	skip_watch_stop(&plugin->skips);
+	string_pool_deinit(&plugin->event_names);
 	options_deinit(&plugin->options);
 	free(plugin);
+	return status;
 }
 
 static void at_perf_exit(int perf_status, void *data)
@@ -80,9 +97,8 @@ static void at_perf_exit(int perf_status, void *data)
 	if (gettid() != plugin->pid)
 		return;
 
-	int status = message_error(conclude(plugin, perf_status));
+	int status = plugin_end(plugin, message_error(conclude(plugin, perf_status)));
 
-	plugin_destroy(plugin);
 	/* glibc goes on with the remaining handlers, such as the one that waits for the pager. */
 	if (status)
 		exit(status);
@@ -96,8 +112,9 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 	char **argv = perf_dlfilter_fns.args(ctx, &argc);
 	struct error *err = options_parse(&plugin->options, argc, argv);
 
-	if (err)
+	if (err || (err = receipt_open(options->driver.receipt, &plugin->receipt)))
 		return err;
+	receipt_write(plugin->receipt, RECEIPT_STARTED);
 	if (options->help || options->version)
 		exit(message_error(help_print(options)));
 	if (options->perf_arguments.count && !options->driven)
@@ -112,6 +129,8 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 	if (options_show_mappings(options) && options->driven &&
 	    (err = map_watch_start(&plugin->maps, &session->mapped)))
 		return err;
+	if ((err = skip_watch_start(&plugin->skips)))
+		return err;
 	session_preload(session);
 	plugin->pid = getpid();
 	progress_init(&plugin->progress, options->quiet);
@@ -122,19 +141,28 @@ int start(void **data, void *ctx)
 {
 	struct plugin *plugin = calloc(1, sizeof(*plugin));
 
+	start_called = true;
 	if (!plugin)
 		return message_error(&error_no_memory);
+	plugin->receipt = -1;
 	host_hold_interrupt();
 
 	int status = message_error(plugin_init(plugin, ctx));
 
 	if (status) {
 		host_release_interrupt();
-		plugin_destroy(plugin);
-	} else {
-		*data = plugin;
+		return plugin_end(plugin, status);
 	}
-	return status;
+	*data = plugin;
+	return 0;
+}
+
+/* perf exits with 0 after it refuses a --pid, for one. */
+static void at_exit_without_start(int perf_status, void *data __unused)
+{
+	if (!perf_status)
+		exit(message_error(error_failure(
+			"perf ended before it started the plugin, so nothing was written; its reason is above")));
 }
 
 int stop(void *data, void *ctx __unused)
@@ -144,7 +172,26 @@ int stop(void *data, void *ctx __unused)
 	/* perf goes on to check and close its stdout. */
 	if (plugin)
 		map_watch_stop(&plugin->maps);
+	if (!start_called && !host_shows_only_header())
+		on_exit(at_exit_without_start, NULL);
 	return 0;
+}
+
+/* Were a filter to fail instead, perf would add a complaint of its own about a sound record. */
+static void stop_perf_on(struct plugin *plugin, struct error *err)
+{
+	if (likely(!err))
+		return;
+	plugin->error = err;
+	exit(STATUS_FAILURE);
+}
+
+/* The collector knows an event by this pointer, and perf's own lasts only for one call. */
+static struct error *note_event(struct plugin *plugin, const char *name)
+{
+	if (!plugin->event || strcmp(plugin->event, name) != 0)
+		plugin->event = string_pool_add(&plugin->event_names, name);
+	return plugin->event ? NULL : &error_no_memory;
 }
 
 static u64 parts_of(const struct perf_dlfilter_sample *sample)
@@ -160,15 +207,13 @@ int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, vo
 
 	if (++plugin->samples % SAMPLES_BETWEEN_POLLS == 0) {
 		progress_update(&plugin->progress, plugin->samples);
-		if (!plugin->error && plugin->session.has_file && host_interrupted())
-			plugin->error = &error_interrupted;
+		if (plugin->session.has_file && host_interrupted())
+			stop_perf_on(plugin, &error_interrupted);
+		stop_perf_on(plugin, skip_watch_check(&plugin->skips));
 	}
-	if (!plugin->error)
-		plugin->error =
-			collector_see(&plugin->session.collector, sample->event ?: "unknown",
-				      perf_dlfilter_fns.attr(ctx), parts_of(sample), &wanted);
-	if (plugin->error)
-		return -ECANCELED;
+	stop_perf_on(plugin, note_event(plugin, sample->event ?: "unknown"));
+	stop_perf_on(plugin, collector_see(&plugin->session.collector, plugin->event,
+					   perf_dlfilter_fns.attr(ctx), parts_of(sample), &wanted));
 	/* perf has not touched the stack yet, and has work of its own to do first. */
 	for (u64 i = 0; wanted && sample->brstack && i < sample->brstack_nr; i += 2)
 		__builtin_prefetch(&sample->brstack[i]);
@@ -233,8 +278,8 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 
 	mapped_files_date(&plugin->session.mapped, sample->time);
 	user_state_find(&ours, perf_dlfilter_fns.attr(ctx), sample->misc);
-	plugin->error = collector_add(&plugin->session.collector, &ours);
-	return plugin->error ? -ECANCELED : CONSUMED;
+	stop_perf_on(plugin, collector_add(&plugin->session.collector, &ours));
+	return CONSUMED;
 }
 
 const char *filter_description(const char **long_description)

@@ -1,68 +1,144 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 
 #include <profgen/host.h>
+#include <profgen/message.h>
 #include <profgen/path.h>
 #include <profgen/recording.h>
 #include <profgen/shortage.h>
 
-/* perf opens its input after all that it inherited, but may be reading standard input. */
-static int find_recording(char *name, size_t size)
+static u64_vector inherited;
+
+static void list_descriptors(u64_vector *list)
 {
 	DIR *files = shortage_watch(opendir("/proc/self/fd"));
-	int found = -1;
 
 	for (struct dirent *entry; files && (entry = readdir(files));) {
 		int fd = (int)strtol(entry->d_name, NULL, 10);
 
-		if (entry->d_name[0] == '.' || fd < found || !recording_has_magic(fd))
-			continue;
-
-		ssize_t length = readlinkat(dirfd(files), entry->d_name, name, size - 1);
-
-		name[max(length, 0)] = '\0';
-		found = fd;
+		if (entry->d_name[0] != '.' && fd != dirfd(files) && !vector_push(list, (u64)fd))
+			shortage_note();
 	}
 	if (files)
 		closedir(files);
-	return found;
 }
 
-/* A recording made with --threads is a folder with the header in a file called "data". */
+/* perf loads us before it opens its input, so what is open now is not that. */
+__attribute__((constructor)) static void note_inherited(void)
+{
+	list_descriptors(&inherited);
+	vector_sort(&inherited, u64_order);
+}
+
+__attribute__((destructor)) static void forget_inherited(void)
+{
+	vector_deinit(&inherited);
+}
+
+static bool was_inherited(u64 fd)
+{
+	size_t at = vector_bisect(&inherited, known, *known < fd);
+
+	return at < inherited.count && inherited.items[at] == fd;
+}
+
+static bool is_stream(int fd)
+{
+	return lseek(fd, 0, SEEK_CUR) < 0 && errno == ESPIPE && !isatty(fd);
+}
+
+/* Returns -1 for a stream. */
+static int find_recording(void)
+{
+	u64_vector open_now __vector = {};
+	bool streams = is_stream(STDIN_FILENO);
+
+	list_descriptors(&open_now);
+	vector_for_each(fd, &open_now) {
+		if (was_inherited(*fd))
+			continue;
+		if (recording_has_magic((int)*fd))
+			return (int)*fd;
+		streams |= is_stream((int)*fd);
+	}
+	if (recording_has_magic(STDIN_FILENO) && lseek(STDIN_FILENO, 0, SEEK_CUR) > 0)
+		return STDIN_FILENO;
+	if (!streams && !shortage_seen())
+		message_warning(
+			"cannot find the recording among perf's files, to check that it is whole; use perf profgen");
+	return -1;
+}
+
 static bool names_file(const char *input, const struct stat *file)
 {
-	char *header __free = path_format("%s/data", input);
+	char *header __free = recording_header_path(input);
 	struct stat status;
 
-	return ((header && !stat(header, &status)) || !stat(input, &status)) &&
-	       same_file(&status, file);
+	return header && !stat(header, &status) && same_file(&status, file);
+}
+
+static struct error *search_for_recording(struct session *session)
+{
+	const char *input = session->options->input;
+	int fd = find_recording();
+
+	if (fd >= 0) {
+		char link[32], name[PATH_MAX] = "";
+
+		snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+
+		struct error *err = session_set_file(
+			session, fd,
+			readlink(link, name, sizeof(name) - 1) > 0 ? name : "the recording");
+
+		if (err)
+			return err;
+	}
+	if (!input || (strcmp(input, "-") != 0 ? names_file(input, &session->file_status) :
+						 fd <= STDIN_FILENO))
+		return NULL;
+	return error_usage(
+		"perf has opened another recording than %s; give -i to perf script itself, before the plugin's options",
+		input);
 }
 
 struct error *host_find_recording(struct session *session)
 {
 	const struct options *options = session->options;
-	char name[PATH_MAX];
-	int fd = find_recording(name, sizeof(name));
 
-	if (fd >= 0 && has_prefix(name, "/memfd:" STREAM_START_NAME)) {
-		session->header_fd = fd;
+	if (options->driver.stream_start) {
+		session->header_fd = recording_open(options->driver.stream_start);
 		return NULL;
 	}
+	if (!options->driver.file)
+		return search_for_recording(session);
 
-	struct error *err = fd < 0 ? NULL : session_set_file(session, fd, name);
+	char *header __free = recording_header_path(options->driver.file);
+	int fd __close = recording_open(header);
 
-	if (err || options->driven || !options->input)
-		return err;
-	if (strcmp(options->input, "-") != 0 ? names_file(options->input, &session->file_status) :
-					       fd <= STDIN_FILENO)
-		return NULL;
-	return error_usage(
-		"perf has opened another recording than %s; give -i to perf script itself, before the plugin's options",
-		options->input);
+	if (!header)
+		return &error_no_memory;
+	return fd < 0 ? error_failure("cannot read %s: %m", header) :
+			session_set_file(session, fd, header);
+}
+
+bool host_shows_only_header(void)
+{
+	FILE *words = fopen("/proc/self/cmdline", "re");
+	char *word __free = NULL;
+	bool found = false;
+
+	/* perf takes any unambiguous start of an option. */
+	for (size_t size = 0; words && getdelim(&word, &size, '\0', words) > 0;)
+		found |= has_prefix(word, "--header-");
+	if (words)
+		fclose(words);
+	return found;
 }
 
 struct error *host_claim_standard_output(struct session *session)
@@ -74,13 +150,14 @@ struct error *host_claim_standard_output(struct session *session)
 	return NULL;
 }
 
-static void mask_interrupt(int how)
+/* Returns whether it was blocked before. */
+static bool mask_interrupt(int how)
 {
-	sigset_t set;
+	sigset_t set, before;
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGINT);
-	pthread_sigmask(how, &set, NULL);
+	return !pthread_sigmask(how, &set, &before) && sigismember(&before, SIGINT) == 1;
 }
 
 void host_hold_interrupt(void)
@@ -99,6 +176,8 @@ void host_release_interrupt(void)
 {
 	/* Ignoring a signal discards it if it is pending. */
 	signal(SIGINT, SIG_IGN);
-	mask_interrupt(SIG_UNBLOCK);
+	if (!mask_interrupt(SIG_UNBLOCK))
+		message_warning(
+			"this perf hides Ctrl-C from the plugin; if you pressed it, only a part of the recording was read");
 	signal(SIGINT, SIG_DFL);
 }

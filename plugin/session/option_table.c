@@ -145,6 +145,9 @@ const struct option_spec option_table[] = {
 	{ "help", "h", NULL, "print this", RUN(OPTION_FLAG, help) },
 	{ "pd", "input", NULL, NULL, RUN(OPTION_STRING, input) },
 	{ "driven", NULL, NULL, NULL, RUN(OPTION_FLAG, driven) },
+	{ "driver-receipt", NULL, NULL, NULL, RUN(OPTION_STRING, driver.receipt) },
+	{ "driver-file", NULL, NULL, NULL, RUN(OPTION_STRING, driver.file) },
+	{ "driver-stream-start", NULL, NULL, NULL, RUN(OPTION_STRING, driver.stream_start) },
 };
 /* clang-format on */
 

@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elf.h>
-#include <fcntl.h>
 
 #include <profgen/path.h>
 #include <profgen/precious.h>
 #include <profgen/recording.h>
-
-static int open_to_read(const char *path)
-{
-	return path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-}
 
 static bool is_part(const char *path)
 {
@@ -20,7 +14,7 @@ static bool is_part(const char *path)
 		return false;
 
 	char *header __free = path_format("%s/%sdata", folder, of_kcore ? "../" : "");
-	int fd __close = open_to_read(header);
+	int fd __close = recording_open(header);
 
 	return recording_has_magic(fd) &&
 	       (of_kcore || recording_has_feature(fd, FEATURE_DIR_FORMAT));
@@ -28,7 +22,7 @@ static bool is_part(const char *path)
 
 enum precious precious_kind(const struct output *output)
 {
-	int fd __close = open_to_read(output->target);
+	int fd __close = recording_open(output->target);
 	char magic[SELFMAG];
 
 	if (output->kind != OUTPUT_FILE)

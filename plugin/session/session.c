@@ -11,11 +11,13 @@
 #include <profgen/interrupt.h>
 #include <profgen/job_kind.h>
 #include <profgen/message.h>
+#include <profgen/path.h>
 #include <profgen/precious.h>
 #include <profgen/recording.h>
 #include <profgen/recording_parts.h>
 #include <profgen/session.h>
 #include <profgen/shortage.h>
+#include <profgen/trace_advice.h>
 
 static struct error *read_tracing_data(struct session *session)
 {
@@ -158,8 +160,8 @@ void session_deinit(struct session *session)
 	collector_deinit(&session->collector);
 	tracing_data_deinit(&session->tracing);
 	mapped_files_deinit(&session->mapped);
-	if (session->has_file)
-		close(session->header_fd);
+	if (session->options)
+		close_indirect(&session->header_fd);
 	catalog_deinit(&session->catalog);
 	counts_deinit(&session->counts);
 }
@@ -286,7 +288,7 @@ struct error *session_finish(struct session *session)
 		return err;
 	catalog_forget_numbers(&session->catalog);
 	if ((err = build(session)))
-		return err;
+		return trace_advise(err, session->header_fd, &session->counts);
 	if (shortage_seen())
 		return &error_no_memory;
 	interrupt_catch();
