@@ -69,6 +69,31 @@ def test_debug_link_under_a_debug_dir(profgen, expected):
     assert profgen.text("app", "--debug-dir=store") == expected
 
 
+@pytest.mark.parametrize("way", ["file", "counts", "several", "dlfilter", "merge", "raw", "record"])
+def test_a_debug_dir_that_cannot_be_searched_is_named_once(profgen, make, expected, way):
+    Path("sound").mkdir()
+    Path("plain").touch()
+    folders = [f"--debug-dir={name}" for name in ("gone", "sound", "plain", "gone")]
+    driver, output = profgen.build.driver, [*folders, "--binary=app", "-o", "out"]
+    profgen.succeeds("-o", "saved.counts", "--next", "--skip-symbolization", "-o", "raw")
+    spin = make(f"{CLANG} spin.c", "spin")
+    commands = {
+        "file": [driver, *output],
+        "counts": [driver, *folders, "-o", "out.counts"],
+        "several": [driver, *output, "--next", "-o", "out.svg"],
+        "dlfilter": profgen.dlfilter(*output, perf=("-i", "perf.data")),
+        "merge": [driver, "merge", "saved.counts", *output],
+        "raw": [driver, "--unsymbolized-profile=raw", *output],
+        "record": [driver, "record", *folders, "-o", "out", "--", spin, "first"],
+    }
+    result = profgen.command(*commands[way])
+    assert result.status == 0, result.stderr
+    assert re.findall(r"--debug-dir=(\w+) is ignored(.*?)(?:;|$)", result.stderr, re.MULTILINE) == [
+        ("gone", ": No such file or directory"),
+        ("plain", ", as it is not a folder"),
+    ]
+
+
 def test_the_build_id_cache_of_perf(profgen, expected):
     run("perf", "buildid-cache", "--add", "app")
     run("strip", "-o", "stripped", "app")

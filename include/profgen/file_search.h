@@ -9,6 +9,9 @@
 #include <profgen/elf_file.h>
 #include <profgen/vector.h>
 
+/* Warns of each of @debug_dirs that cannot be searched. */
+void file_search_check_dirs(const string_vector *debug_dirs);
+
 /* The executable with this build ID, from @debug_dirs or perf's build-ID cache. */
 struct elf_file *file_search_executable(const struct build_id *build_id, const char *name,
 					const string_vector *debug_dirs);

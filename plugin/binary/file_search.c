@@ -3,10 +3,12 @@
 #include <elfutils/libdwelf.h>
 #include <glob.h>
 #include <libdeflate.h>
+#include <unistd.h>
 
 #include <profgen/buffer.h>
 #include <profgen/file_search.h>
 #include <profgen/kernel_image.h>
+#include <profgen/message.h>
 #include <profgen/path.h>
 #include <profgen/shortage.h>
 
@@ -85,6 +87,20 @@ static void try_directories(struct search *search, const char *name,
 		try_build_id_tree(search, cache);
 	if (default_cache)
 		try_build_id_tree(search, default_cache);
+}
+
+void file_search_check_dirs(const string_vector *debug_dirs)
+{
+	struct stat status;
+
+	vector_for_each(directory, debug_dirs) {
+		if (!stat(*directory, &status) && !S_ISDIR(status.st_mode))
+			message_warning(
+				"--debug-dir=%s is ignored, as it is not a folder; name its folder, or give a debug file as --debug-binary",
+				*directory);
+		else if (access(*directory, X_OK))
+			message_warning("--debug-dir=%s is ignored: %m", *directory);
+	}
 }
 
 static char *real_directory(const struct elf_file *file)

@@ -6,6 +6,7 @@
 #include <profgen/bolt_job.h>
 #include <profgen/build_check.h>
 #include <profgen/counts_order.h>
+#include <profgen/file_search.h>
 #include <profgen/folder.h>
 #include <profgen/host_names.h>
 #include <profgen/interrupt.h>
@@ -284,6 +285,8 @@ struct error *session_finish(struct session *session)
 				     host_names_drop_foreign(&session->counts, session->header_fd),
 				     counts_sort(&session->counts));
 
+	/* Not in session_init(), which both `record` and its perf call. */
+	file_search_check_dirs(&session->options->debug_dirs);
 	if (err)
 		return err;
 	catalog_forget_numbers(&session->catalog);
