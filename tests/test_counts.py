@@ -152,17 +152,6 @@ def test_an_entry_from_inside_an_instruction_parts_its_neighbours(profgen, leave
     assert parse(profgen.text(leaves))["alpha"].lines == {(2, 0): 1, (3, 0): 1}
 
 
-def test_recorded_periods_do_not_weigh_samples(profgen, leaves):
-    recording = Recording()
-    thread = recording.start(leaves)
-    thread.visit("alpha", period=1)
-    thread.visit("beta", period=10**9)
-    recording.write()
-
-    assert heads(profgen.text(leaves)) == {"alpha": 1, "beta": 1}
-    assert hits(profgen.text(leaves, "--leading-ip-only")) == {"alpha": 1, "beta": 1}
-
-
 def test_counts_beyond_32_bits(profgen, leaves, visits):
     text = profgen.text(leaves, f"--sample-period={2**32}")
     assert heads(text) == {"alpha": 3 << 32, "beta": 2 << 32}

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Adds branch stacks to the tables of their events on another thread, as that is a third of the
- * work of a sample. Nothing else may touch those tables until branch_tally_finish(). A zeroed one
- * is ready.
+ * work of a sample. Nothing else may touch those tables, or their periods, until
+ * branch_tally_finish(). A zeroed one is ready.
  */
 #ifndef PROFGEN_BRANCH_TALLY_H
 #define PROFGEN_BRANCH_TALLY_H
@@ -27,6 +27,7 @@ typedef VECTOR(struct context_key) context_keys;
 
 struct waiting_stack {
 	struct event *event;
+	u64 period;
 	size_t entries_end, contexts_end; /* in its lot */
 };
 
@@ -50,7 +51,7 @@ struct branch_tally {
  */
 __must_check struct error *branch_tally_open(struct branch_tally *tally,
 					     struct branch_stack *stack);
-void branch_tally_close(struct branch_tally *tally, struct event *event,
+void branch_tally_close(struct branch_tally *tally, struct event *event, u64 period,
 			const struct branch_stack *stack);
 
 __must_check struct error *branch_tally_finish(struct branch_tally *tally);

@@ -100,6 +100,11 @@ struct branch_count {
 	u64 count, mispredictions;
 };
 
+/* What all the entries of a row weigh, and those that were mispredicted. */
+struct branch_weight {
+	u64 all, mispredicted;
+};
+
 /*
  * A taken branch and the straight run before it, under the callers of that moment. An end that is
  * outside the object's instructions is 0. See context_walker.h.
@@ -209,6 +214,12 @@ struct event {
 	sample_table samples;
 	TABLE(struct branch_count) branches;
 	TABLE(struct context_count) contexts;
+	/* These are for those two tables; see periods.h. */
+	u64 period; /* of every sample, or of the first if they vary */
+	bool has_period, periods_vary;
+	bool periods_ignored; /* by every profile but the views */
+	VECTOR(struct branch_weight) branch_periods;
+	u64_vector context_periods;
 	VECTOR(struct selection *) selections;
 };
 

@@ -10,7 +10,7 @@
 #include <profgen/counts.h>
 
 #define COUNTS_MAGIC "PGCOUNTS"
-#define COUNTS_VERSION 2 /* the newest */
+#define COUNTS_VERSION 2 /* the newest; a file gets the oldest that has all its tables */
 #define COUNTS_HEADER_SIZE 32
 #define COUNTS_CHECKED_FROM 16 /* the checksum covers the file from this offset on */
 
@@ -27,7 +27,9 @@ enum counts_tag {
 	TAG_BRANCHES,
 	TAG_UNWINDING,
 	TAG_CONTEXTS,
-	TAG_INTERRUPTIONS,
+	TAG_INTERRUPTIONS, /* version 2 from here on */
+	TAG_BRANCH_PERIODS,
+	TAG_CONTEXT_PERIODS,
 };
 
 /* How many times its stored size the tables may have. Real ones stay far below. */

@@ -35,8 +35,9 @@ __must_check struct error *counts_add(struct counts *sum, const struct counts *t
 				      const struct addition *how);
 
 /*
- * Whether the totals of samples, of periods and of branches are each below 2^63. Then nothing has
- * saturated, and no sum of rows can, even in a format whose numbers are signed.
+ * Whether the totals of samples, of periods and of branches are each below 2^63, as are the periods
+ * of each branch. Then nothing has saturated, and no sum of rows can, even in a format whose
+ * numbers are signed.
  */
 bool counts_fit(const struct counts *counts);
 

@@ -10,11 +10,11 @@
 
 /*
  * Fills @raw with a range for each block that ran and a branch for each call, as if branches had
- * been recorded, and seals it. The counts are relative, and multiplied by @weight. With @timed,
- * the hits measure time rather than instructions.
+ * been recorded, and seals it. The counts are relative, and multiplied by @weight. Hits that
+ * measure time and hits that count instructions each get an estimate, and the two are added.
  */
 __must_check struct error *estimate_raw_profile(struct raw_profile *raw,
-						const struct subject *subject, bool timed,
-						u64 weight, struct account *account);
+						const struct subject *subject, u64 weight,
+						struct account *account);
 
 #endif

@@ -41,7 +41,24 @@ int raw_key_order(const void *left, const void *right);
 /* Sorts both tables by address. After this they can only be iterated. */
 void raw_profile_seal(struct raw_profile *raw);
 
-/* From branch stacks. Each entry weighs 1, or its share of @period if that is not 0. */
+/*
+ * Turns the weights of a portion's rows back into numbers of samples. What rounding takes from a
+ * small number goes to the next, so that thinly sampled code keeps its share.
+ */
+struct rescaler {
+	double sample_weight; /* that of the portion */
+	double carry;
+};
+
+u64 rescale(struct rescaler *rescaler, u64 weight);
+
+/* Rescales a sorted table, and removes the rows that come to nothing. */
+void raw_table_rescale(raw_table *table, struct rescaler *rescaler);
+
+/* The same for both tables of a sealed profile. */
+void raw_profile_rescale(struct raw_profile *raw, const struct portion *portion);
+
+/* From branch stacks. Each entry has its weight, or its share of @period if that is not 0. */
 __must_check struct error *raw_profile_from_branches(struct raw_profile *raw,
 						     const struct subject *subject, u64 period,
 						     struct account *account);
@@ -49,7 +66,8 @@ __must_check struct error *raw_profile_from_branches(struct raw_profile *raw,
 /* Notes the samples of @subject whose branch stacks say nothing of it. */
 void account_for_branch_stacks(const struct subject *subject, struct account *account);
 
-/* From sampled IPs: each adds @weight to the range that is just its instruction. */
+/* From sampled IPs: each adds its weight, times @weight, to the range that is just its instruction.
+ */
 __must_check struct error *raw_profile_from_ips(struct raw_profile *raw,
 						const struct subject *subject, u64 weight,
 						struct account *account);

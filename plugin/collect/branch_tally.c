@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/branch_tally.h>
+#include <profgen/periods.h>
 
 /* Enough work to be worth a thread. */
 #define ENTRIES_AT_ONCE 65536
@@ -45,7 +46,8 @@ static u16 interruption_of(const struct branch_entry *entries, size_t index, u32
 	return whole == RUN_UNKNOWN ? INTERRUPTION_RUN_UNKNOWN : INTERRUPTION_RUN + whole;
 }
 
-static bool count_stack(struct event *event, const struct branch_entry *entries, size_t count)
+static __always_inline bool count_stack(struct event *event, const struct branch_entry *entries,
+					size_t count, const u64 *period)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct branch_key key = { entries[i].source, entries[i].target,
@@ -60,16 +62,22 @@ static bool count_stack(struct event *event, const struct branch_entry *entries,
 			return false;
 		row->count++;
 		row->mispredictions += entries[i].missed;
+		if (period &&
+		    !periods_add_to_branch(
+			    event, row,
+			    (struct branch_weight){ *period, *period * entries[i].missed }))
+			return false;
 	}
 	return true;
 }
 
-static bool count_contexts(struct event *event, const context_keys *keys, size_t at, size_t end)
+static bool count_contexts(struct event *event, u64 period, const context_keys *keys, size_t at,
+			   size_t end)
 {
 	for (; at < end; at++) {
 		struct context_count *row = table_get(&event->contexts, &keys->items[at]);
 
-		if (!row)
+		if (!row || !periods_add_to_context(event, row, period))
 			return false;
 		row->count++;
 	}
@@ -84,10 +92,19 @@ static void count_full(void *argument)
 	size_t entry = 0, context = 0;
 
 	vector_for_each(stack, &lot.stacks) {
-		if (!count_stack(stack->event, &lot.entries.items[entry],
-				 stack->entries_end - entry) ||
-		    !count_contexts(stack->event, &lot.contexts, context, stack->contexts_end))
+		struct event *event = stack->event;
+		const struct branch_entry *entries = &lot.entries.items[entry];
+		size_t count = stack->entries_end - entry;
+
+		/* Two copies of the loop, so that a fixed period costs it nothing. */
+		if (!periods_expect(event, stack->period) ||
+		    !(event->periods_vary ? count_stack(event, entries, count, &stack->period) :
+					    count_stack(event, entries, count, NULL)) ||
+		    !count_contexts(event, stack->period, &lot.contexts, context,
+				    stack->contexts_end)) {
 			tally->failed = true;
+			return;
+		}
 		entry = stack->entries_end;
 		context = stack->contexts_end;
 	}
@@ -110,27 +127,28 @@ struct error *branch_tally_open(struct branch_tally *tally, struct branch_stack 
 {
 	struct branch_lot *lot = &tally->filling;
 
-	if (lot->entries.count + stack->count > ENTRIES_AT_ONCE) {
+	if (lot->entries.count + stack->count > ENTRIES_AT_ONCE ||
+	    lot->stacks.count == ENTRIES_AT_ONCE) {
 		if (!swap(tally))
 			return &error_no_memory;
 		if (!task_start(&tally->task, count_full, tally))
 			count_full(tally);
 	}
-	if (!vector_reserve(&lot->entries, lot->entries.count + stack->count) ||
+	if (!vector_reserve(&lot->entries, lot->entries.count + stack->count + 1) ||
 	    !vector_reserve(&lot->stacks, lot->stacks.count + 1))
 		return &error_no_memory;
 	stack->items = &lot->entries.items[lot->entries.count];
 	return NULL;
 }
 
-void branch_tally_close(struct branch_tally *tally, struct event *event,
+void branch_tally_close(struct branch_tally *tally, struct event *event, u64 period,
 			const struct branch_stack *stack)
 {
 	struct branch_lot *lot = &tally->filling;
 
 	lot->entries.count += stack->count;
 	lot->stacks.items[lot->stacks.count++] =
-		(struct waiting_stack){ event, lot->entries.count, lot->contexts.count };
+		(struct waiting_stack){ event, period, lot->entries.count, lot->contexts.count };
 }
 
 struct error *branch_tally_finish(struct branch_tally *tally)

@@ -194,10 +194,8 @@ static struct error *count_branches(struct collector *collector, const struct sa
 	struct branch_stack stack = { .count = sample->branch_count };
 	struct error *err;
 
-	if (!stack.count) {
-		collector->source->event->empty_stacks++;
-		return NULL;
-	}
+	/* An empty stack goes on all the same, for its period. */
+	collector->source->event->empty_stacks += !stack.count;
 	if (!vector_reserve(&collector->objects, stack.count))
 		return &error_no_memory;
 	if ((err = branch_tally_open(&collector->tally, &stack)))
@@ -207,7 +205,7 @@ static struct error *count_branches(struct collector *collector, const struct sa
 		if (is_first_mention(collector->objects.items, i) &&
 		    (err = visit_object(collector, &stack, collector->objects.items[i])))
 			return err;
-	branch_tally_close(&collector->tally, collector->source->event, &stack);
+	branch_tally_close(&collector->tally, collector->source->event, sample->period, &stack);
 	return NULL;
 }
 

@@ -12,6 +12,8 @@ static void event_destroy(struct event *event)
 	table_deinit(&event->samples);
 	table_deinit(&event->branches);
 	table_deinit(&event->contexts);
+	vector_deinit(&event->branch_periods);
+	vector_deinit(&event->context_periods);
 	free(event);
 }
 

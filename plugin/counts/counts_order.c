@@ -176,7 +176,26 @@ static void sort_samples(sample_table *samples, const struct renumbering *number
 	table_sort(samples, sample_order);
 }
 
-static void sort_event(struct event *event, const struct renumbering *numbers)
+/* Sorts a table, and with it the vector of @values for its rows, if that has any. */
+#define sort_in_step(table, values, order)                                                      \
+	({                                                                                      \
+		size_t count_ = (values)->count;                                                \
+		struct {                                                                        \
+			typeof((table)->items->key) key;                                        \
+			typeof(*(values)->items) value;                                         \
+		} *pairs_ __free = calloc(count_ + 1, sizeof(*pairs_));                         \
+                                                                                                \
+		for (size_t i = 0; pairs_ && i < count_; i++)                                   \
+			pairs_[i] =                                                             \
+				(typeof(*pairs_)){ (table)->items[i].key, (values)->items[i] }; \
+		table_sort(table, order);                                                       \
+		for (size_t i = 0; pairs_ && i < count_; i++)                                   \
+			(values)->items[table_find(table, &pairs_[i].key) - (table)->items] =   \
+				pairs_[i].value;                                                \
+		pairs_ != NULL;                                                                 \
+	})
+
+static bool sort_event(struct event *event, const struct renumbering *numbers)
 {
 	table_for_each(share, &event->shares)
 		share->key.object = numbers->objects[share->key.object];
@@ -193,8 +212,8 @@ static void sort_event(struct event *event, const struct renumbering *numbers)
 		row->key.caller = numbers->frames[row->key.caller];
 	}
 	table_sort(&event->shares, u64_order);
-	table_sort(&event->branches, branch_order);
-	table_sort(&event->contexts, context_order);
+	return sort_in_step(&event->branches, &event->branch_periods, branch_order) &&
+	       sort_in_step(&event->contexts, &event->context_periods, context_order);
 }
 
 struct error *counts_sort(struct counts *counts)
@@ -205,7 +224,8 @@ struct error *counts_sort(struct counts *counts)
 	    !sort_turns(counts, &numbers))
 		return &error_no_memory;
 	vector_for_each(event, &counts->events)
-		sort_event(*event, &numbers);
+		if (!sort_event(*event, &numbers))
+			return &error_no_memory;
 	table_for_each(name, &counts->names) {
 		name->key.place = renumber(&numbers, name->key.place);
 		name->start = renumber(&numbers, name->start);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/counts_sum.h>
+#include <profgen/periods.h>
 
 /* In a map of numbers: a node that is referred to, and has yet to be added. */
 #define WANTED UINT32_MAX
@@ -232,6 +233,13 @@ static void add_branches(struct adder *adder, struct event *sum, const struct ev
 			return;
 		accumulate(&ours->count, weighed(adder, row->count));
 		accumulate(&ours->mispredictions, weighed(adder, row->mispredictions));
+
+		struct branch_weight periods = periods_of_branch(term, row);
+
+		periods.all = weighed(adder, periods.all);
+		periods.mispredicted = weighed(adder, periods.mispredicted);
+		if (!allocated(adder, periods_add_to_branch(sum, ours, periods)))
+			return;
 	}
 }
 
@@ -242,8 +250,9 @@ static void add_contexts(struct adder *adder, struct event *sum, const struct ev
 					   map_place(adder, row->key.target),
 					   adder->frames[row->key.caller], row->key.run };
 		struct context_count *ours = table_get(&sum->contexts, &key);
+		u64 periods = weighed(adder, periods_of_context(term, row));
 
-		if (!allocated(adder, ours))
+		if (!allocated(adder, ours && periods_add_to_context(sum, ours, periods)))
 			return;
 		accumulate(&ours->count, weighed(adder, row->count));
 	}
@@ -305,6 +314,10 @@ static void add_event(struct adder *adder, const struct event *term, const struc
 			term->name, difference(sum, term));
 		return;
 	}
+	if (!allocated(adder, (!term->has_period || periods_expect(sum, term->period)) &&
+				      (!term->periods_vary || periods_spell_out(sum))))
+		return;
+	sum->periods_ignored |= term->periods_ignored;
 	add_totals(adder, sum, term);
 	if (detail->samples)
 		add_samples(adder, &sum->samples, &term->samples, detail);
@@ -364,6 +377,12 @@ bool counts_fit(const struct counts *counts)
 			accumulate(&branches, row->count);
 		table_for_each(row, &(*event)->contexts)
 			accumulate(&contexts, row->count);
+		vector_for_each(weight, &(*event)->branch_periods)
+			if (weight->all > INT64_MAX)
+				return false;
+		vector_for_each(weight, &(*event)->context_periods)
+			if (*weight > INT64_MAX)
+				return false;
 	}
 	return samples <= INT64_MAX && periods <= INT64_MAX && branches <= INT64_MAX &&
 	       contexts <= INT64_MAX;

@@ -10,7 +10,11 @@
 #include <profgen/message.h>
 #include <profgen/option_parser.h>
 #include <profgen/path.h>
+#include <profgen/periods.h>
 #include <profgen/session.h>
+
+/* The mean periods of recordings made alike with -F stay closer than this. */
+#define OTHER_RATE 1.5
 
 struct seen_file {
 	struct file_identity {
@@ -90,7 +94,49 @@ static struct error *check_needs(const struct session *session)
 	return NULL;
 }
 
-static struct error *add_file(struct session *session, const char *name, u64 weight)
+/* How the files were sampled. */
+struct rates {
+	bool some_vary;	   /* within one file */
+	const char *apart; /* a file whose period is far from that of the first */
+};
+
+static void compare_rates(struct rates *rates, const struct counts *sum, const struct counts *term,
+			  const char *name)
+{
+	vector_for_each(theirs, &term->events) {
+		rates->some_vary |= periods_of_samples_vary(*theirs) || (*theirs)->periods_vary;
+		vector_for_each(ours, &sum->events)
+			if ((*ours)->has_period && (*theirs)->has_period &&
+			    !strcmp((*ours)->name, (*theirs)->name) &&
+			    (double)max((*ours)->period, (*theirs)->period) >
+				    OTHER_RATE * (double)min((*ours)->period, (*theirs)->period))
+				rates->apart = rates->apart ?: name;
+	}
+}
+
+/* Unequal weights on files of fixed periods are the way to make up for those, and not twice. */
+static void heed_weights(struct session *session, const u64_vector *weights,
+			 const struct rates *rates)
+{
+	bool unequal = false, saves = false;
+
+	vector_for_each(weight, weights)
+		unequal |= *weight != weights->items[0];
+	vector_for_each(job, &session->jobs)
+		saves |= (*job)->format->model == MODEL_COUNTS;
+	if (!unequal)
+		return;
+	if (!rates->some_vary)
+		vector_for_each(event, &session->counts.events)
+			periods_ignore(*event);
+	if (rates->apart && (rates->some_vary || saves))
+		message_warning(
+			"%s was sampled at another rate than the first file; samples weigh their periods, so do not make up for that with a weight",
+			rates->apart);
+}
+
+static struct error *add_file(struct session *session, const char *name, u64 weight,
+			      struct rates *rates)
 {
 	const struct addition how = { weight, false, detail_for_session, session };
 	bool standard = !strcmp(name, "-");
@@ -103,8 +149,12 @@ static struct error *add_file(struct session *session, const char *name, u64 wei
 	struct error *err = first_of(counts_init(&term), counts_file_read(fd, &term),
 				     counts_add(&session->counts, &term, &how));
 
-	return err ? error_wrap(err, "%s", standard ? "standard input" : name) :
-		     check_needs(session);
+	if (standard)
+		name = "standard input";
+	if (err)
+		return error_wrap(err, "%s", name);
+	compare_rates(rates, &session->counts, &term, name);
+	return check_needs(session);
 }
 
 struct error *merge_run(int argc, char *const *argv)
@@ -112,6 +162,7 @@ struct error *merge_run(int argc, char *const *argv)
 	struct options options __cleanup(options_deinit);
 	const string_vector *files = &options.merge.files;
 	u64_vector weights __vector = {};
+	struct rates rates = {};
 	struct error *err = options_parse_merge(&options, argc, argv);
 
 	if (err)
@@ -129,7 +180,9 @@ struct error *merge_run(int argc, char *const *argv)
 	if (!err)
 		session_preload(&session);
 	for (size_t i = 0; !err && i < files->count; i++)
-		err = add_file(&session, files->items[i], weights.items[i]);
+		err = add_file(&session, files->items[i], weights.items[i], &rates);
+	if (!err)
+		heed_weights(&session, &weights, &rates);
 	if (!err && !counts_fit(&session.counts))
 		return error_failure(
 			"the sum of the samples, periods or branches passes 2^63; use smaller weights, or merge fewer files");

@@ -7,6 +7,7 @@
 #include <profgen/counts_file.h>
 #include <profgen/cursor.h>
 #include <profgen/format.h>
+#include <profgen/periods.h>
 
 #define DEFLATE_LEVEL 6
 #define MAGIC_SIZE (sizeof(COUNTS_MAGIC) - 1)
@@ -27,10 +28,13 @@ static size_t deflate_at(int level, const struct buffer *plain, char *packed, si
 /* The oldest that can hold them, so that older releases read all that they can. */
 static u32 version_of(const struct counts *counts)
 {
-	vector_for_each(event, &counts->events)
+	vector_for_each(event, &counts->events) {
+		if (periods_are_spelt_out(*event))
+			return 2;
 		table_for_each(row, &(*event)->branches)
 			if (row->key.interruption)
 				return 2;
+	}
 	return 1;
 }
 
@@ -162,5 +166,13 @@ struct error *counts_file_read(int fd, struct counts *counts)
 	if (libdeflate_crc32(0, bytes.items + COUNTS_CHECKED_FROM, end - COUNTS_CHECKED_FROM) !=
 	    checksum)
 		return counts_file_corrupt("its checksum is wrong");
-	return inflate_tables(bytes.items + COUNTS_HEADER_SIZE, packed_size, size, counts);
+	if ((err = inflate_tables(bytes.items + COUNTS_HEADER_SIZE, packed_size, size, counts)))
+		return err;
+	/* The checksum does not cover the version. */
+	if (version > version_of(counts))
+		return error_failure(
+			"the file is corrupt (it has version %" PRIu64
+			", and the tables of version %u); copy or make it again, or leave it out",
+			version, version_of(counts));
+	return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include <profgen/counts_file.h>
 #include <profgen/cursor.h>
+#include <profgen/periods.h>
 
 /* A sample has 64 KiB at most, so no true stack comes near this. */
 #define MAX_STACK_DEPTH 32768
@@ -331,6 +332,24 @@ static void read_context(struct reader *reader)
 		*row = context;
 }
 
+static void read_branch_periods(struct reader *reader)
+{
+	struct branch_weight periods;
+
+	periods.all = get(reader, UINT64_MAX);
+	periods.mispredicted = get(reader, periods.all);
+	reader->event->periods_vary = true;
+	allocated(reader, vector_push(&reader->event->branch_periods, periods));
+}
+
+static void read_context_periods(struct reader *reader)
+{
+	u64 periods = get(reader, UINT64_MAX);
+
+	reader->event->periods_vary = true;
+	allocated(reader, vector_push(&reader->event->context_periods, periods));
+}
+
 static const struct table_kind table_kinds[] = {
 	{ TAG_OBJECTS, "objects", 8, read_object },
 	{ TAG_NAMES, "names", 3, read_name },
@@ -344,6 +363,8 @@ static const struct table_kind table_kinds[] = {
 	{ TAG_UNWINDING, "unwinding", 3, read_unwinding },
 	{ TAG_CONTEXTS, "contexts", 5, read_context },
 	{ TAG_INTERRUPTIONS, "interruptions", 6, read_branch },
+	{ TAG_BRANCH_PERIODS, "periods of branches", 2, read_branch_periods },
+	{ TAG_CONTEXT_PERIODS, "periods of contexts", 1, read_context_periods },
 };
 
 static bool start_table(struct reader *reader, u64 tag)
@@ -401,6 +422,10 @@ static void check_totals(struct reader *reader, const struct event *event)
 		accumulate(&samples, row->samples);
 	require(reader, hits == event->counted && samples == event->counted,
 		"the samples of an event do not add up");
+	require(reader,
+		!event->periods_vary || (event->branch_periods.count == event->branches.count &&
+					 event->context_periods.count == event->contexts.count),
+		"the periods of an event do not match its rows");
 }
 
 struct error *counts_tables_read(const void *bytes, size_t size, struct counts *counts)
@@ -412,8 +437,11 @@ struct error *counts_tables_read(const void *bytes, size_t size, struct counts *
 		read_table(&reader, &tables);
 	reader.kind = NULL;
 	require(&reader, counts->events.count, "it has no event");
-	vector_for_each(event, &counts->events)
+	vector_for_each(event, &counts->events) {
 		check_totals(&reader, *event);
+		if (!reader.error)
+			periods_recover(*event);
+	}
 	vector_deinit(&reader.commands);
 	vector_deinit(&reader.depths);
 	return reader.error;

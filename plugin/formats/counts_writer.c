@@ -240,6 +240,30 @@ static void write_contexts(struct writer *writer, const struct event *event)
 	end_table(writer, TAG_CONTEXTS);
 }
 
+static void put_branch_periods(struct writer *writer, const struct event *event, bool interrupted)
+{
+	for (size_t i = 0; i < event->branch_periods.count; i++) {
+		if (!!event->branches.items[i].key.interruption != interrupted)
+			continue;
+		start_row(writer);
+		put(writer, event->branch_periods.items[i].all);
+		put(writer, event->branch_periods.items[i].mispredicted);
+	}
+}
+
+/* In the order that the rows have in the file. */
+static void write_periods(struct writer *writer, const struct event *event)
+{
+	put_branch_periods(writer, event, false);
+	put_branch_periods(writer, event, true);
+	end_table(writer, TAG_BRANCH_PERIODS);
+	vector_for_each(periods, &event->context_periods) {
+		start_row(writer);
+		put(writer, *periods);
+	}
+	end_table(writer, TAG_CONTEXT_PERIODS);
+}
+
 void counts_tables_write(const struct counts *counts, struct buffer *out)
 {
 	struct writer writer = { .out = out };
@@ -259,6 +283,7 @@ void counts_tables_write(const struct counts *counts, struct buffer *out)
 		write_unwinding(&writer, *event);
 		write_contexts(&writer, *event);
 		write_branches(&writer, *event, TAG_INTERRUPTIONS);
+		write_periods(&writer, *event);
 	}
 	vector_deinit(&writer.commands);
 }

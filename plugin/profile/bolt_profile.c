@@ -30,7 +30,7 @@ static u32 whole_run(const struct branch_key *key, enum interruption interruptio
 
 /* Adds to @broken the runs that cannot have happened. */
 static bool add_branch(struct bolt_profile *profile, const struct subject *subject,
-		       const struct branch_count *branch, u64 *broken)
+		       const struct branch_count *branch, struct branch_weight weight, u64 *broken)
 {
 	struct raw_key key = { subject_address(subject, branch->key.source),
 			       subject_address(subject, branch->key.target) };
@@ -47,8 +47,8 @@ static bool add_branch(struct bolt_profile *profile, const struct subject *subje
 
 	if (!row)
 		return false;
-	accumulate(&row->count, branch->count);
-	accumulate(&row->mispredictions, branch->mispredictions);
+	accumulate(&row->count, weight.all);
+	accumulate(&row->mispredictions, weight.mispredicted);
 	if (key.to == NO_ADDRESS || run == RUN_UNKNOWN)
 		return true;
 	if (run == RUN_BROKEN || run == RUN_REPEATED) {
@@ -56,7 +56,25 @@ static bool add_branch(struct bolt_profile *profile, const struct subject *subje
 		return true;
 	}
 	return raw_table_add(runs_after(profile, &subject->binary->image, &key), key.to,
-			     key.to + run, branch->count);
+			     key.to + run, weight.all);
+}
+
+static void rescale_branches(struct bolt_profile *profile, double sample_weight)
+{
+	struct rescaler all = { sample_weight, 0 }, mispredicted = all, runs = all;
+	size_t kept = 0;
+
+	table_for_each(row, &profile->branches) {
+		u64 mispredictions = rescale(&mispredicted, row->mispredictions);
+
+		row->count = rescale(&all, row->count);
+		row->mispredictions = min(mispredictions, row->count);
+		if (row->count)
+			profile->branches.items[kept++] = *row;
+	}
+	profile->branches.count = kept;
+	raw_table_rescale(&profile->inner_runs, &runs);
+	raw_table_rescale(&profile->entered_runs, &runs);
 }
 
 struct error *bolt_profile_from_branches(struct bolt_profile *profile,
@@ -65,7 +83,8 @@ struct error *bolt_profile_from_branches(struct bolt_profile *profile,
 	u64 broken = 0;
 
 	vector_for_each(branch, &subject->portion->branches)
-		if (!add_branch(profile, subject, *branch, &broken))
+		if (!add_branch(profile, subject, *branch,
+				portion_branch_weight(subject->portion, branch), &broken))
 			return &error_no_memory;
 	account_for_branch_stacks(subject, account);
 	if (broken)
@@ -73,6 +92,7 @@ struct error *bolt_profile_from_branches(struct bolt_profile *profile,
 	vector_sort(&profile->branches, raw_key_order);
 	vector_sort(&profile->inner_runs, raw_key_order);
 	vector_sort(&profile->entered_runs, raw_key_order);
+	rescale_branches(profile, subject->portion->sample_weight);
 	return NULL;
 }
 
@@ -87,10 +107,13 @@ struct error *bolt_profile_from_ips(struct bolt_profile *profile, const struct s
 
 		if (address == NO_ADDRESS)
 			elsewhere += hit->samples;
-		else if (!raw_table_add(&profile->samples, address, 0, hit->samples))
+		else if (!raw_table_add(&profile->samples, address, 0,
+					portion_hit_weight(subject->portion, hit)))
 			return &error_no_memory;
 	}
 	account_drop(account, elsewhere, "in other objects");
 	vector_sort(&profile->samples, raw_key_order);
+	raw_table_rescale(&profile->samples,
+			  &(struct rescaler){ subject->portion->sample_weight, 0 });
 	return NULL;
 }

@@ -18,7 +18,7 @@ struct sighting {
 	struct sighting_key {
 		u32 site, callee; /* a block and a function */
 	} key;
-	u64 samples;
+	u64 weight;
 };
 
 struct call_link {
@@ -119,7 +119,7 @@ static u32 site_of(const struct estimator *estimator, u32 number)
 	return instruction_is_call(last) && instruction_end(last) == address ? site : NO_BLOCK;
 }
 
-static bool sight(struct estimator *estimator, u32 caller, place_t place, u64 samples)
+static bool sight(struct estimator *estimator, u32 caller, place_t place, u64 weight)
 {
 	struct sighting_key key = {
 		site_of(estimator, caller),
@@ -132,7 +132,7 @@ static bool sight(struct estimator *estimator, u32 caller, place_t place, u64 sa
 	struct sighting *sighting = table_get(&estimator->sightings, &key);
 
 	if (sighting)
-		accumulate(&sighting->samples, samples);
+		accumulate(&sighting->weight, weight);
 	return sighting;
 }
 
@@ -141,13 +141,14 @@ static bool read_chains(struct estimator *estimator)
 	const struct subject *subject = estimator->subject;
 
 	vector_for_each(hit, &subject->portion->hits)
-		if (hit->caller && !sight(estimator, hit->caller, hit->ip, hit->samples))
+		if (hit->caller && !sight(estimator, hit->caller, hit->ip,
+					  portion_hit_weight(subject->portion, hit)))
 			return false;
 	vector_for_each(passage, &subject->portion->passages) {
 		const struct frame_key *frame = counts_frame(subject->counts, passage->frame);
 
 		if (!sight(estimator, frame->caller, frame->place - frame->is_return,
-			   passage->samples))
+			   passage->weight))
 			return false;
 	}
 	return true;
@@ -169,11 +170,11 @@ static bool explain(struct estimator *estimator, const struct sighting *sighting
 	const struct instruction *call =
 		block_last(&estimator->graph->blocks.items[sighting->key.site]);
 	const double *runs = estimator->counts->runs;
-	double samples = (double)sighting->samples, total = 0;
+	double weight = (double)sighting->weight, total = 0;
 	u32 callee = sighting->key.callee;
 
 	if (call->kind == INSN_INDIRECT_CALL)
-		return add_link(estimator, sighting->key.site, callee, samples);
+		return add_link(estimator, sighting->key.site, callee, weight);
 
 	struct direct_key key = {
 		flow_graph_function_starting(estimator->graph, instruction_target(call)), callee
@@ -190,7 +191,7 @@ static bool explain(struct estimator *estimator, const struct sighting *sighting
 		total += runs[missing->suspects[i]];
 	for (u32 i = 0; i < count && total > 0; i++)
 		if (!add_link(estimator, missing->suspects[i], callee,
-			      samples * runs[missing->suspects[i]] / total))
+			      weight * runs[missing->suspects[i]] / total))
 			return false;
 	return true;
 }

@@ -35,11 +35,10 @@ static struct error *find_blocks(struct estimate *estimate, struct binary *binar
 }
 
 /* Spreads the ranges, which are sorted as the blocks are, over all the instructions. */
-static bool place_samples(struct estimate *estimate, struct account *account)
+static bool place_samples(struct estimate *estimate)
 {
 	const raw_table *sampled = &estimate->sampled.ranges;
 	size_t next = 0;
-	u64 in_padding = 0;
 
 	vector_for_each(block, &estimate->graph.blocks) {
 		for (const struct instruction *insn = block->first; insn <= block_last(block);
@@ -48,14 +47,32 @@ static bool place_samples(struct estimate *estimate, struct account *account)
 				   sampled->items[next].key.from <= insn->address;
 			u64 samples = hit ? sampled->items[next++].count : 0;
 
-			if (block->padding)
-				accumulate(&in_padding, samples);
 			if (!vector_push(&estimate->samples, block->padding ? 0 : samples))
 				return false;
 		}
 	}
-	account_drop(account, in_padding, "in padding that no code leads to");
 	return true;
+}
+
+static struct error *account_for_padding(const struct flow_graph *graph,
+					 const struct subject *subject, struct account *account)
+{
+	struct code *code;
+	struct error *err = binary_code(subject->binary, &code);
+	u64 samples = 0;
+
+	if (err)
+		return err;
+	vector_for_each(hit, &subject->portion->hits) {
+		u64 address = subject_address(subject, hit->ip);
+		u32 block = flow_graph_block_at(graph, address);
+
+		if (block != NO_BLOCK && graph->blocks.items[block].padding &&
+		    code_at(code, address))
+			accumulate(&samples, hit->samples);
+	}
+	account_drop(account, samples, "in padding that no code leads to");
+	return NULL;
 }
 
 /* @expected has the runs of each block, or is NULL. */
@@ -120,20 +137,20 @@ static bool fill(struct raw_profile *raw, const struct estimate *estimate, u64 w
 		if (count && !raw_table_add(&raw->branches, call->from, call->to, count))
 			return false;
 	}
-	raw_profile_seal(raw);
 	return true;
 }
 
-struct error *estimate_raw_profile(struct raw_profile *raw, const struct subject *subject,
-				   bool timed, u64 weight, struct account *account)
+static struct error *add_estimate(struct raw_profile *raw, const struct subject *subject,
+				  bool timed, u64 weight, struct account *account)
 {
 	struct estimate estimate __cleanup(estimate_deinit) = { .timed = timed };
 	struct error *err;
 
 	if ((err = raw_profile_from_ips(&estimate.sampled, subject, 1, account)) ||
-	    (err = find_blocks(&estimate, subject->binary)))
+	    (err = find_blocks(&estimate, subject->binary)) ||
+	    (err = account_for_padding(&estimate.graph, subject, account)))
 		return err;
-	if (!place_samples(&estimate, account) || !count_blocks(&estimate) ||
+	if (!place_samples(&estimate) || !count_blocks(&estimate) ||
 	    !call_counts_estimate(&estimate.calls, &estimate.graph, &estimate.counts, subject) ||
 	    !fill(raw, &estimate, weight))
 		return &error_no_memory;
@@ -143,4 +160,26 @@ struct error *estimate_raw_profile(struct raw_profile *raw, const struct subject
 			     estimate.counts.unbalanced,
 			     estimate.counts.unbalanced == 1 ? " was" : "s were");
 	return NULL;
+}
+
+struct error *estimate_raw_profile(struct raw_profile *raw, const struct subject *subject,
+				   u64 weight, struct account *account)
+{
+	const struct portion *whole = subject->portion;
+	struct portion part = *whole;
+	struct subject of_part = *subject;
+	struct error *err = NULL;
+
+	of_part.portion = &part;
+	if (whole->timed_hits) {
+		part.hits.count = whole->timed_hits;
+		err = add_estimate(raw, &of_part, true, weight, account);
+		part.hits.items += whole->timed_hits;
+		part.hits.count = whole->hits.count - whole->timed_hits;
+		part.hits_elsewhere = 0;
+	}
+	if (!err && (part.hits.count || part.hits_elsewhere))
+		err = add_estimate(raw, &of_part, false, weight, account);
+	raw_profile_seal(raw);
+	return err;
 }

@@ -33,19 +33,19 @@ static bool is_repeat(struct code *code, const struct branch_key *key, u64 targe
 		 judge_range(code, target, key->run) == RANGE_CROSSES_BRANCH));
 }
 
-static u64 weight_of(const struct branch_count *branch, u64 period)
+static u64 weight_of(const struct reading *reading, const struct branch_count *const *row)
 {
-	u32 depth = branch->key.depth;
+	u32 depth = (*row)->key.depth;
 
-	return period ? saturating_multiply(branch->count, period / (depth > 1 ? depth - 1 : 1)) :
-			branch->count;
+	if (!reading->period)
+		return portion_branch_weight(reading->subject->portion, row).all;
+	return saturating_multiply((*row)->count, reading->period / (depth > 1 ? depth - 1 : 1));
 }
 
-static bool add_branch(struct reading *reading, const struct branch_count *branch)
+static bool add_branch(struct reading *reading, const struct branch_count *branch, u64 weight)
 {
 	u64 source = subject_address(reading->subject, branch->key.source);
 	u64 target = subject_address(reading->subject, branch->key.target);
-	u64 weight = weight_of(branch, reading->period);
 
 	if (!code_at(reading->code, target)) {
 		if (branch->key.run != RUN_UNKNOWN && code_span_at(reading->code, target))
@@ -112,12 +112,14 @@ struct error *raw_profile_from_branches(struct raw_profile *raw, const struct su
 	if (err)
 		return err;
 	vector_for_each(branch, &subject->portion->branches)
-		if (subject_holds(subject, (*branch)->key.target) && !add_branch(&reading, *branch))
+		if (subject_holds(subject, (*branch)->key.target) &&
+		    !add_branch(&reading, *branch, weight_of(&reading, branch)))
 			return &error_no_memory;
 	if (reading.code->failed)
 		return &error_no_memory;
 	account_for_branch_stacks(subject, account);
 	account_for_ranges(&reading, account);
 	raw_profile_seal(raw);
+	raw_profile_rescale(raw, subject->portion);
 	return NULL;
 }

@@ -194,7 +194,7 @@ static struct error *add_pieces(struct reading *reading, u64 first, u64 last,
 	return err;
 }
 
-static struct error *add_row(struct reading *reading, const struct context_count *row)
+static struct error *add_row(struct reading *reading, const struct context_count *row, u64 weight)
 {
 	struct raw_key branch = { subject_address(reading->subject, row->key.source),
 				  subject_address(reading->subject, row->key.target) };
@@ -208,16 +208,15 @@ static struct error *add_row(struct reading *reading, const struct context_count
 	if (source == NO_ADDRESS) {
 		struct raw_profile *raw = profile_of(reading, NULL);
 
-		return raw && raw_table_add(&raw->branches, EXTERNAL_ADDRESS, branch.to,
-					    row->count) ?
+		return raw && raw_table_add(&raw->branches, EXTERNAL_ADDRESS, branch.to, weight) ?
 			       NULL :
 			       &error_no_memory;
 	}
 	if (row->key.run != RUN_UNKNOWN && row->key.run <= source &&
-	    (err = add_pieces(reading, source - row->key.run, source, NULL, row->count)))
+	    (err = add_pieces(reading, source - row->key.run, source, NULL, weight)))
 		return err;
 	return branch.to == NO_ADDRESS ? NULL :
-					 add_pieces(reading, source, source, &branch, row->count);
+					 add_pieces(reading, source, source, &branch, weight);
 }
 
 static void account_for_unwinding(const struct subject *subject, struct account *account)
@@ -238,6 +237,16 @@ static void account_for_unwinding(const struct subject *subject, struct account 
 		"counted without the binary at hand, so they have no contexts; --ignore-stack-samples uses them");
 }
 
+static void rescale_contexts(raw_contexts *contexts, const struct portion *portion)
+{
+	struct rescaler ranges = { portion->sample_weight, 0 }, branches = ranges;
+
+	table_for_each(context, contexts) {
+		raw_table_rescale(&context->raw.ranges, &ranges);
+		raw_table_rescale(&context->raw.branches, &branches);
+	}
+}
+
 struct error *raw_contexts_from_samples(raw_contexts *contexts, const struct subject *subject,
 					const struct source_policy *policy,
 					struct context_limits limits, struct account *account)
@@ -250,9 +259,10 @@ struct error *raw_contexts_from_samples(raw_contexts *contexts, const struct sub
 	    (policy && (err = binary_debug_info(subject->binary, &reading.info))))
 		return err;
 	vector_for_each(row, &subject->portion->contexts)
-		if ((err = add_row(&reading, *row)))
+		if ((err = add_row(&reading, *row, portion_context_weight(subject->portion, row))))
 			return err;
 	account_for_unwinding(subject, account);
 	raw_contexts_seal(contexts);
+	rescale_contexts(contexts, subject->portion);
 	return reading.code->failed ? &error_no_memory : NULL;
 }

@@ -16,11 +16,13 @@ struct error *raw_profile_from_ips(struct raw_profile *raw, const struct subject
 		if (!code_at(code, address))
 			external += hit->samples;
 		else if (!raw_table_add(&raw->ranges, address, address,
-					saturating_multiply(hit->samples, weight)))
+					saturating_multiply(
+						portion_hit_weight(subject->portion, hit), weight)))
 			return &error_no_memory;
 	}
 	account_drop(account, subject->portion->hits_elsewhere, "in other objects");
 	account_drop(account, external, "in the PLT, or not at the start of an instruction");
 	raw_profile_seal(raw);
+	raw_profile_rescale(raw, subject->portion);
 	return code->failed ? &error_no_memory : NULL;
 }

@@ -26,17 +26,19 @@ unsigned int compiler_job_needs(const struct request *request, const struct even
 static struct error *raw_from_hits(struct job *job)
 {
 	const struct request *request = job->request;
-	enum event_kind kind = skid_plan_for(&request->skid, job->events.items[0]).kind;
 	u64 weight = request->sample_period ?: 1;
 
 	if (!job->estimated)
 		return raw_profile_from_ips(&job->models.raw, &job->subject, weight, &job->account);
-	if (kind == KIND_BRANCH_MISS || kind == KIND_EXACT)
-		message_warning(
-			"%s does not tell how often code runs; to see where it occurs, use --leading-ip-only",
-			job->events.items[0]->name);
-	return estimate_raw_profile(&job->models.raw, &job->subject, kind == KIND_TIME, weight,
-				    &job->account);
+	vector_for_each(event, &job->events) {
+		enum event_kind kind = skid_plan_for(&request->skid, *event).kind;
+
+		if (kind == KIND_BRANCH_MISS || kind == KIND_EXACT)
+			message_warning(
+				"%s does not tell how often code runs; to see where it occurs, use --leading-ip-only",
+				(*event)->name);
+	}
+	return estimate_raw_profile(&job->models.raw, &job->subject, weight, &job->account);
 }
 
 /* The debug info can be read while the code is decoded. */
@@ -100,8 +102,9 @@ static struct error *check_fit(const struct job *job)
 	}
 	if (code->failed)
 		return &error_no_memory;
-	range_fit_warn(job->subject.binary, bad, all,
-		       ", and are --use-offset and --use-first-loadable-segment-as-base as when the file was written");
+	range_fit_warn(
+		job->subject.binary, bad, all,
+		", and are --use-offset and --use-first-loadable-segment-as-base as when the file was written");
 	return NULL;
 }
 
@@ -162,7 +165,31 @@ static bool has_counts(const struct source_profile *profile)
 	return false;
 }
 
-static void account_for_coverage(struct job *job, const struct coverage *coverage)
+/* Counts that were weighed by period no longer tell how many samples they had. */
+static struct error *count_unlocated(const struct subject *subject, u64 *samples)
+{
+	struct debug_info *info;
+	struct position position;
+	struct code *code;
+	struct error *err;
+
+	*samples = 0;
+	if ((err = binary_code_or_bytes(subject->binary, &code)) ||
+	    (err = binary_debug_info(subject->binary, &info)))
+		return err;
+	vector_for_each(hit, &subject->portion->hits) {
+		u64 address = subject_address(subject, hit->ip);
+
+		if (!code_at(code, address))
+			continue;
+		if ((err = debug_info_locate(info, address, &position)))
+			return err;
+		accumulate(samples, position.scope ? 0 : hit->samples);
+	}
+	return NULL;
+}
+
+static struct error *account_for_coverage(struct job *job, const struct coverage *coverage)
 {
 	const struct request *request = job->request;
 	bool by_probes = job->models.source.by_probes;
@@ -171,13 +198,19 @@ static void account_for_coverage(struct job *job, const struct coverage *coverag
 			      saturating_add(coverage->located, coverage->unlocated));
 	double bare = percent(coverage->bare, coverage->located);
 
-	if (request->symbolizer.leading_ip_only && !request->unsymbolized_profile)
-		account_drop(&job->account, coverage->unlocated / (request->sample_period ?: 1),
-			     "in code without debug info");
-	else if (coverage->unlocated)
+	if (request->symbolizer.leading_ip_only && !request->unsymbolized_profile) {
+		u64 samples = coverage->unlocated / (request->sample_period ?: 1);
+		struct error *err;
+
+		if (job->subject.portion->sample_weight > 0 &&
+		    (err = count_unlocated(&job->subject, &samples)))
+			return err;
+		account_drop(&job->account, samples, "in code without debug info");
+	} else if (coverage->unlocated) {
 		account_note(&job->account,
 			     "%.1f%% of the instructions that ran have no %s, and are left out",
 			     lost, lacking);
+	}
 	if (coverage->shadowed.count)
 		account_note(
 			&job->account,
@@ -201,6 +234,7 @@ static void account_for_coverage(struct job *job, const struct coverage *coverag
 			&job->account,
 			"functions of one name, such as %s, share their counts; build with -funique-internal-linkage-names",
 			coverage->shared_name);
+	return NULL;
 }
 
 static struct error *choose_compiler(struct job *job)
@@ -271,7 +305,7 @@ static struct error *build_source(struct job *job)
 	err = symbolize(&job->models.raw, &job->models.contexts, binary, policy,
 			&request->symbolizer, &job->models.source, &coverage);
 	if (!err)
-		account_for_coverage(job, &coverage);
+		err = account_for_coverage(job, &coverage);
 	vector_deinit(&coverage.shadowed);
 	if (err)
 		return err;

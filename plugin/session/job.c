@@ -144,6 +144,7 @@ static struct error *deal(struct job *job, struct counts *counts, struct catalog
 			  bool by_branches, struct portions *portions)
 {
 	portions->only = job->folder ? NULL : &job->subject;
+	portions->ignore_periods = job->request->sample_period;
 	if (!by_branches)
 		return portions_deal_hits(portions, counts, &job->events, catalog,
 					  &job->request->skid);

@@ -8,7 +8,7 @@ from pathlib import Path
 
 OBJECTS, NAMES, FRAMES, TURNS, COMMANDS = 1, 2, 3, 4, 5
 EVENT, SHARES, SAMPLES, BRANCHES, UNWINDING, CONTEXTS = 16, 17, 18, 19, 20, 21
-INTERRUPTIONS = 22
+INTERRUPTIONS, BRANCH_PERIODS, CONTEXT_PERIODS = 22, 23, 24
 
 # A letter for each column: number, text, step, difference; and bytes or texts, of which the
 # column before gives the count. Differences are left as such.
@@ -25,6 +25,8 @@ COLUMNS = {
     UNWINDING: "nnn",
     CONTEXTS: "ssdnn",
     INTERRUPTIONS: "sdnnnn",
+    BRANCH_PERIODS: "nn",
+    CONTEXT_PERIODS: "n",
 }
 
 Tables = list[tuple[int, list[list]]]  # tags and rows
@@ -90,7 +92,7 @@ def read(path: Path) -> Tables:
                 row.append(value := _read_value(column, kind, row, value))
             assert not column.read()
         tables.append((tag, rows))
-    assert path.read_bytes()[8] == 1 + any(tag == INTERRUPTIONS for tag, _ in tables)
+    assert path.read_bytes()[8] == 1 + any(tag >= INTERRUPTIONS for tag, _ in tables)
     return tables
 
 
@@ -105,8 +107,8 @@ def encode(tables: Tables) -> bytes:
     return plain
 
 
-def seal(plain: bytes, level: int = 0, size: int | None = None) -> bytes:
+def seal(plain: bytes, level: int = 0, size: int | None = None, version: int = 1) -> bytes:
     """A file with a right checksum around any bytes."""
     packed = zlib.compress(plain, level, -zlib.MAX_WBITS)
     checked = struct.pack("<QQ", len(packed), len(plain) if size is None else size) + packed
-    return struct.pack("<8sII", b"PGCOUNTS", 1, zlib.crc32(checked)) + checked
+    return struct.pack("<8sII", b"PGCOUNTS", version, zlib.crc32(checked)) + checked

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/periods.h>
+
+bool periods_spell_out(struct event *event)
+{
+	if (event->periods_vary)
+		return true;
+	if (!vector_reserve(&event->branch_periods, event->branches.count) ||
+	    !vector_reserve(&event->context_periods, event->contexts.count))
+		return false;
+	table_for_each(row, &event->branches)
+		event->branch_periods.items[event->branch_periods.count++] =
+			periods_of_branch(event, row);
+	table_for_each(row, &event->contexts)
+		event->context_periods.items[event->context_periods.count++] =
+			periods_of_context(event, row);
+	event->periods_vary = true;
+	return true;
+}
+
+bool periods_expect(struct event *event, u64 period)
+{
+	if (!event->has_period)
+		event->period = period;
+	event->has_period = true;
+	return period == event->period || periods_spell_out(event);
+}
+
+void periods_ignore(struct event *event)
+{
+	vector_deinit(&event->branch_periods);
+	vector_deinit(&event->context_periods);
+	event->periods_vary = false;
+	event->periods_ignored = true;
+}
+
+bool periods_of_samples_vary(const struct event *event)
+{
+	const struct sample_count *first = event->samples.items;
+
+	table_for_each(row, &event->samples)
+		if (row->period % row->samples ||
+		    row->period / row->samples != first->period / first->samples)
+			return true;
+	return false;
+}
+
+/* Version 1 has no periods for branches. Each then stands for the mean. */
+void periods_recover(struct event *event)
+{
+	u64 periods = 0;
+
+	if (!event->counted)
+		return;
+	table_for_each(row, &event->samples)
+		accumulate(&periods, row->period);
+	event->period = periods / event->counted;
+	event->has_period = true;
+	if (!event->branches.count && !event->contexts.count)
+		event->periods_vary = periods_of_samples_vary(event);
+}
