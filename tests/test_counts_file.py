@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The counts file: its specification, a file of version 1, and damage of every kind."""
+"""The counts file: its specification, a file of each version, and damage of every kind."""
 
 import random
 import struct
@@ -9,10 +9,13 @@ import pytest
 
 from support.commands import CHECKOUT
 from support.counts_file import (
+    BRANCH_PERIODS,
     BRANCHES,
     COMMANDS,
+    CONTEXT_PERIODS,
     EVENT,
     FRAMES,
+    INTERRUPTIONS,
     NAMES,
     OBJECTS,
     SAMPLES,
@@ -31,6 +34,7 @@ from support.views import folded
 
 # Users keep such files. Never replace this one: add another for a new version.
 VERSION_1 = CHECKOUT / "tests/data/version1.counts"
+VERSION_2 = CHECKOUT / "tests/data/version2.counts"
 LINK = "gcc -g -nostdlib -static -Wl,-z,separate-code,--build-id=0x0123456789abcdef version1.s"
 START, STEP = place(2, 0x1000), place(2, 0x1008)
 JIT = place(1, 0x5010)
@@ -102,9 +106,43 @@ def test_version_1_is_as_specified():
     ]
 
 
-def test_version_1_is_written_back_unchanged(profgen):
-    profgen.succeeds("merge", VERSION_1, "-o", "copy.counts")
-    assert inflated(Path("copy.counts")) == inflated(VERSION_1) == encode(read(VERSION_1))
+def test_version_2_still_gives_its_profiles(profgen, program):
+    """Six stacks of period 10, and two of period 30 with a misprediction and an interrupt."""
+    merged = ("merge", VERSION_2, "--binary", program, "-o", "-")
+    bolt = profgen.succeeds(*merged, "--format=bolt").stdout.decode()
+    assert bolt == "B 401001 401008 7 4\nB 401006 401000 7 0\nF 401000 401001 7\n"
+    contexts = profgen.succeeds(*merged, "--skip-symbolization", "--use-offset=0").stdout.decode()
+    assert "[_start]\n  1\n  401000-401001:7\n" in contexts
+
+
+def test_version_2_is_as_specified():
+    target = place(1, 0x100A)
+    assert read(VERSION_2)[-3:] == [
+        (INTERRUPTIONS, [[target, -target, 2**32 - 1, 2, 0, 1]]),
+        (BRANCH_PERIODS, [[120, 0], [120, 60], [60, 0]]),
+        (CONTEXT_PERIODS, [[60], [120], [120]]),
+    ]
+
+
+@pytest.mark.parametrize("stored", [VERSION_1, VERSION_2])
+def test_each_version_is_written_back_unchanged(profgen, stored):
+    profgen.succeeds("merge", stored, "-o", "copy.counts")
+    assert inflated(Path("copy.counts")) == inflated(stored) == encode(read(stored))
+    assert read(Path("copy.counts")) == read(stored)
+
+
+def test_periods_that_do_not_match_their_rows_are_refused(profgen):
+    *others, (_, branches), (_, contexts) = read(VERSION_2)
+    for of_branches, of_contexts, fault in (
+        (branches[1:], contexts, "do not match"),
+        (branches * 2, contexts, "do not match"),
+        ([], contexts, "do not match"),
+        (branches, [], "do not match"),
+        ([[1, 2]] * 3, contexts, "out of range"),
+    ):
+        periods = [(BRANCH_PERIODS, of_branches), (CONTEXT_PERIODS, of_contexts)]
+        tables = [*others, *(table for table in periods if table[1])]
+        assert fault in refusal(profgen, seal(encode(tables), version=2))
 
 
 def test_a_file_cut_anywhere_is_refused(profgen):

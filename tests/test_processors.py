@@ -112,6 +112,17 @@ def test_chains_that_stop_at_the_limit_are_noted(profgen, leaves, max_stack, dep
         assert not note or note in account
 
 
+def test_contexts_note_the_limit_too(profgen, make):
+    binary = make(f"{CLANG} {FRAMES} leaves.c")
+    recording = Recording(chain=True, max_stack=2)
+    thread = recording.start(binary)
+    ip = thread.program.bias + binary.body("alpha")[2].address
+    thread.sample(ip, thread.program.visit("alpha"), callers=[UNMAPPED])
+    recording.write()
+
+    assert "stop at the limit of 2 frames" in profgen.succeeds(*profgen.TEXT).stderr
+
+
 def test_the_kernel_stops_chains_where_we_expect(profgen, make):
     perf_record(make(f"{GCC} -O0 callers.c"), "deep", options="-e task-clock/max-stack=9/u -g")
     account = profgen.succeeds(*FOLDED, "--perf-event=task-clock").stderr

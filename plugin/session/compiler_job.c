@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/chain_account.h>
 #include <profgen/collector.h>
 #include <profgen/compiler_choice.h>
 #include <profgen/compiler_job.h>
@@ -332,6 +333,9 @@ struct error *compiler_job_build(struct job *job, struct counts *counts, struct 
 							   context_job_gather(job);
 	if (err)
 		return err;
+	if (models->contexts.count)
+		vector_for_each(event, &job->events)
+			chain_account(*event, &job->account);
 	buffer_printf(&job->description, "%s profile of %s, ",
 		      job->request->symbolizer.leading_ip_only ? "leading-IP" :
 		      job->estimated			       ? "estimated execution" :

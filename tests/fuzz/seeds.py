@@ -97,7 +97,8 @@ def counts(make, profgen):
         for tables in files:
             yield parts(bytes([choice]), tables)
     fixed = counts_file.inflated(CHECKOUT / "tests/data/version1.counts")
-    for tables in [*files, fixed]:
+    varying = counts_file.inflated(CHECKOUT / "tests/data/version2.counts")
+    for tables in [*files, fixed, varying]:
         yield parts(b"\0", tables, fixed)
 
 
