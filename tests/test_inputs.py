@@ -14,6 +14,7 @@ import pytest
 import perfdata
 from support.binary import PAGE
 from support.commands import run
+from support.product import USAGE
 from support.profiles import heads
 from support.programs import CLANG
 from support.recording import Recording, record, record_command
@@ -71,10 +72,9 @@ def test_another_recording_that_is_open(profgen, leaves, visits):
         assert "perf's files" not in result.warnings
         assert heads(profgen.OUTPUT.read_text()) == VISITS
 
-    shutil.move("perf.data", "whole")
-    shutil.copy("other", "perf.data")
-    holding = ("bash", "-c", 'exec "$@" 200<whole', "-")
-    assert "perf.data is cut" in profgen.command_fails(*holding, *profgen.dlfilter(*arguments))
+    shutil.copy("perf.data", "other")
+    command = profgen.dlfilter(*arguments, "--perfdata=other")
+    assert "another recording" in profgen.command_fails(*holding, *command, status=USAGE)
 
 
 def test_the_file_of_another_user(profgen, leaves, visits):
@@ -129,7 +129,12 @@ def test_a_cut_file_without_the_driver(profgen, mix, cut):
     path = wander(mix, samples=50).write()
     os.truncate(path, CUTS[cut](path.read_bytes()))
     command = profgen.dlfilter("--binary", mix, *profgen.TEXT, perf=("-i", path))
-    assert "perf.data" in profgen.command_fails(*command, status=None)
+    profgen.OUTPUT.write_text("earlier")
+    result = profgen.command(*command)
+    assert result.status > 0
+    assert profgen.OUTPUT.read_text() == "earlier"
+    # perf 7 refuses the file before it reads a record.
+    assert "perf.data" in result.errors or "incompatible file format" in result.stderr
 
 
 @pytest.mark.parametrize("length", [0, 10, 40, -1, -60, -100])
@@ -148,6 +153,12 @@ def test_a_folder_that_lacks_a_part(profgen, make, which):
     assert f"{part} is missing" in profgen.fails(spin)
     command = profgen.dlfilter(*profgen.TEXT, perf=("-i", "perf.data"))
     assert f"{part} is missing" in profgen.command_fails(*command, status=None)
+
+
+def test_a_folder_with_a_copy_of_a_part(profgen, make):
+    record(make(f"{CLANG} spin.c", "spin"), "first", options="--threads")
+    shutil.copy("perf.data/data.0", "perf.data/data.0.bak")
+    assert "data.0.bak as a part" in profgen.succeeds().warnings
 
 
 def test_a_file_whose_recorder_was_killed(profgen, leaves, visits):

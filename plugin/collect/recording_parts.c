@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <inttypes.h>
 
+#include <profgen/message.h>
 #include <profgen/path.h>
 #include <profgen/recording.h>
 #include <profgen/recording_parts.h>
@@ -15,16 +16,31 @@ static void note_ring_buffer(void *owner, const struct recorded_id *id)
 	*last = max(*last, id->ring_buffer);
 }
 
-/* For a perf that did not list its ring buffers. */
-static struct error *note_parts(const char *folder, u64 *last)
+static bool is_number(const char *text)
+{
+	return *text && !text[strspn(text, "0123456789")];
+}
+
+/* Finds the highest number that is there. */
+static struct error *list_parts(const char *folder, u64 *last)
 {
 	DIR *entries = opendir(folder);
 
 	if (!entries)
 		return error_failure("cannot read %s: %m", folder);
-	for (const struct dirent *entry; (entry = readdir(entries));)
-		if (has_prefix(entry->d_name, PART))
-			*last = max(*last, (u64)strtoull(entry->d_name + strlen(PART), NULL, 10));
+	for (const struct dirent *entry; (entry = readdir(entries));) {
+		if (!has_prefix(entry->d_name, PART))
+			continue;
+
+		const char *number = entry->d_name + strlen(PART);
+
+		if (is_number(number))
+			*last = max(*last, (u64)strtoull(number, NULL, 10));
+		else
+			message_warning(
+				"perf reads %s/%s as a part of the recording; move it out of the folder",
+				folder, entry->d_name);
+	}
 	closedir(entries);
 	return NULL;
 }
@@ -37,13 +53,14 @@ struct error *recording_check_parts(int fd, const char *path)
 
 	char *folder __free = path_directory(path);
 	struct error *err;
-	u64 last = 0;
+	u64 recorded = 0, present = 0;
 
-	if (!folder || !recording_for_each_id(fd, note_ring_buffer, &last))
+	if (!folder || !recording_for_each_id(fd, note_ring_buffer, &recorded))
 		return &error_no_memory;
-	if (!last && (err = note_parts(folder, &last)))
+	if ((err = list_parts(folder, &present)))
 		return err;
-	for (u64 number = 0; number <= last; number++) {
+	/* Where perf did not list its ring buffers, only a gap can be seen. */
+	for (u64 number = 0; number <= (recorded ?: present); number++) {
 		char *part __free = path_format("%s/" PART "%" PRIu64, folder, number);
 
 		if (!part)
