@@ -135,6 +135,29 @@ def test_compressed_sections(profgen, make, compiler, how):
     assert profgen.text("app") == expected
 
 
+@pytest.mark.parametrize("target", ["i386", "powerpc", "aarch64_be"])
+def test_compressed_sections_of_another_word_size_or_byte_order(profgen, target):
+    Path("app.c").write_text("volatile int sink;\nvoid _start(void) {\nfor (;;)\nsink++;\n}\n")
+    link = (f"--target={target}-linux-gnu", "-nostdlib", "-static", "-fuse-ld=lld")
+    run(*CLANG.split(), *link, "app.c", "-o", "plain")
+    run("llvm-objcopy-22", "--compress-debug-sections=zlib", "plain", "packed")
+    assert re.search(r"\.debug_info .* C ", run("readelf", "-SW", "packed").stdout)
+    start = re.search(r"(\w+) T _start", run("nm", "plain").stdout)[1]
+    Path("raw").write_text(f"1\n{start}-{start}:7\n0\n")
+    options = ("--unsymbolized-profile=raw", "--use-offset=0", "--leading-ip-only")
+    assert profgen.text("packed", *options) == profgen.text("plain", *options)
+
+
+def test_a_damaged_compressed_section_is_an_error(profgen, expected):
+    compress("zlib", "app")
+    sections = run("readelf", "-SW", "app").stdout
+    start = int(re.search(r"\.debug_line +PROGBITS +\w+ (\w+) .* C ", sections)[1], 16)
+    content = bytearray(Path("app").read_bytes())
+    content[start + 100] ^= 0xFF
+    Path("app").write_bytes(content)
+    assert "cannot read .debug_line of app: it is corrupt" in profgen.fails("app")
+
+
 @pytest.mark.parametrize("command", [f"{GCC} {MIX}", f"{GXX} {SHAPES}"])
 def test_dwz(profgen, make, command):
     expected = ship(make(command))

@@ -134,12 +134,13 @@ static bool join(struct context_key *newer, struct code_point start)
 /* If @back returns from the kernel to where the code was stopped, the entry that stopped it. */
 static struct branch_entry *way_in(const struct branch_stack *branches, struct branch_entry *back)
 {
-	for (struct branch_entry *in = back + 1; in < branches->items + branches->count; in++)
-		if (in->kernel_ends < 2)
-			return in->kernel_ends && back->target - in->source <= MAX_SYSTEM_CALL_SIZE ?
-				       in :
-				       NULL;
-	return NULL;
+	struct branch_entry *in = back + 1, *end = branches->items + branches->count;
+
+	while (in < end && in->kernel_ends == 2)
+		in++;
+	if (in == end || !in->kernel_ends)
+		return NULL;
+	return back->target - in->source <= MAX_SYSTEM_CALL_SIZE ? in : NULL;
 }
 
 static void unwind(struct walk *walk, const struct branch_stack *branches, context_keys *keys)

@@ -99,8 +99,8 @@ static struct error *load_lines(const struct debug_info *info, struct line_sourc
 	if (!source.lines)
 		return NULL;
 
-	struct error *err = line_table_init(&source.lines->table, &info->dwarf.sections.lines, source.offset,
-					    source.folder, info->image);
+	struct error *err = line_table_init(&source.lines->table, &info->dwarf.sections.lines,
+					    source.offset, source.folder, info->image);
 
 	if (err) {
 		line_table_deinit(&source.lines->table);
@@ -202,7 +202,7 @@ const char *debug_info_file(struct debug_info *info, const struct position *posi
 	return line_table_path(&info->lines[position->unit].table, position->file, &info->strings);
 }
 
-/* libdw gives none if it dislikes a row of the line table, so it is asked only about other units. */
+/* libdw gives none if it dislikes a row of the line table, so we ask it only of other units. */
 const char *debug_info_declared_in(struct debug_info *info, const struct function_range *range)
 {
 	Dwarf_Die die = range->die;

@@ -350,8 +350,8 @@ struct error *probe_map_init(struct probe_map *map, const struct image *image,
 			     const struct function_index *index, const bool *wanted,
 			     struct string_pool *strings)
 {
-	struct decoder decoder __cleanup(decoder_deinit) = { map, index, wanted,
-							     .strings = strings, .image = image };
+	struct decoder decoder __cleanup(decoder_deinit) = { map, index, wanted, .strings = strings,
+							     .image = image };
 	const struct elf_file *file = image_probe_file(image);
 	struct error *err;
 
