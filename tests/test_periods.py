@@ -170,13 +170,15 @@ def test_a_weight_on_a_varying_period_at_another_rate_draws_a_warning(profgen, a
         return profgen.succeeds("merge", "fast.counts", *inputs, *profgen.TEXT).warnings
 
     assert "slow.counts was sampled at another rate" in warnings("--weighted-input=9,slow.counts")
-    assert "another rate" not in warnings("slow.counts") + warnings("--weighted-input=9,like.counts")
+    assert "another rate" not in warnings("slow.counts")
+    assert "another rate" not in warnings("--weighted-input=9,like.counts")
 
 
 def test_a_real_recording_by_frequency(profgen, make):
     """Page faults come in bursts, so the kernel keeps changing their period."""
     binary = make(f"{CLANG} chase.c")
-    run(*"perf record -q --no-bpf-event -e page-faults:u -F 2000 -o perf.data".split(), binary)
+    options = "-q --no-bpf-event -e page-faults:u -F 2000 -o perf.data"
+    run("perf", "record", *options.split(), binary)
     script = run("perf", "script", "-F", "period,ip,dso").stdout
     rows = [row.split() for row in script.splitlines() if str(binary) in row]
     periods = Counter()

@@ -12,9 +12,11 @@ __attribute__((noinline)) void leaf(int turns)
 
 __attribute__((noinline)) void ask(void)
 {
+#ifdef __aarch64__
 	register long number __asm__("x8") = SYS_getppid;
 
 	__asm__ volatile("svc 0" : : "r"(number) : "x0", "memory");
+#endif
 }
 
 __attribute__((noinline)) void left(void)
