@@ -17,6 +17,7 @@ from support.recording import MISC_KERNEL, Recording, Thread, record, record_com
 from support.views import folded
 
 BY_IP = "--leading-ip-only"
+BY_INODE = "--no-buildid-mmap"  # the default of perf 6.12, but not of 7
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def deploy(binary: Binary) -> None:
     os.rename("srv.new", "srv")
 
 
-@pytest.fixture(params=["", "--buildid-mmap"])
+@pytest.fixture(params=[BY_INODE, "--buildid-mmap"])
 def upgraded(old, new, request):
     """./perf.data is of a server that still runs the old build, though ./srv is the new one."""
     deploy(old)
@@ -106,7 +107,7 @@ def test_a_copy_under_another_name_is_not_guessed_among_two_deleted_programs(pro
 @pytest.mark.parametrize("output", ["a.prof", "a.counts", "a.svg"])
 def test_a_rebuild_after_a_recording_without_build_ids(profgen, old, new, output):
     deploy(old)
-    record("./srv", "first", options="--no-buildid")
+    record("./srv", "first", options=f"--no-buildid {BY_INODE}")
     assert "rebuilt" not in profgen.succeeds("-o", output).warnings
     deploy(new)
     assert "srv is newer than the recording" in profgen.succeeds("-o", output).warnings
@@ -116,7 +117,7 @@ def test_a_rebuild_after_a_recording_without_build_ids(profgen, old, new, output
 @pytest.mark.parametrize("options", [(), (BY_IP, "--format=text")])
 def test_a_rebuild_after_a_stream(profgen, old, new, in_place, options):
     deploy(old)
-    command = record_command("./srv", "first", output="-")
+    command = record_command("./srv", "first", options=BY_INODE, output="-")
     stream = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
     assert "rebuilt" not in profgen.succeeds(*options, feed=stream).warnings
     if in_place:
@@ -128,7 +129,7 @@ def test_a_rebuild_after_a_stream(profgen, old, new, in_place, options):
     assert "srv was replaced after it began" in profgen.succeeds(*options, feed=stream).warnings
 
 
-def upgrade_while_recording(old: Binary, new: Binary, then: str, options: str = "") -> None:
+def upgrade_while_recording(old: Binary, new: Binary, then: str, options: str = BY_INODE) -> None:
     deploy(old)
     shutil.copy(new, "srv.new")
     record("sh", "-c", f"./srv first; mv srv.new srv; {then}", options=options)
@@ -145,6 +146,9 @@ def test_two_builds_from_one_path(profgen, old, new):
 
 def test_an_upgrade_before_perf_record_lists_the_build_ids(profgen, old, new):
     upgrade_while_recording(old, new, "sleep 0.1")
+    assert "srv was replaced after it began" in profgen.succeeds().warnings
+    time.sleep(0.05)
+    os.link("srv", "as in perf's cache")
     assert "srv was replaced after it began" in profgen.succeeds().warnings
 
 

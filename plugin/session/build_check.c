@@ -32,10 +32,26 @@ static void check_deleted(const struct object *object, const struct elf_file *fi
 			     file->path, object_path(object));
 }
 
-/* perf record lists the build IDs of the files that it finds when it ends. */
-static bool changed_while_recording(const struct check *check, const struct stat *status)
+static struct timespec birth_or(const struct statx *times, struct timespec otherwise)
 {
-	return is_after(status->st_ctim, check->began) && !is_after(status->st_ctim, check->ended);
+	if (!(times->stx_mask & STATX_BTIME))
+		return otherwise;
+	return (struct timespec){ times->stx_btime.tv_sec, times->stx_btime.tv_nsec };
+}
+
+/*
+ * perf record lists the build IDs of the files that it finds when it ends. It may then link them
+ * into its cache, so a later ctime does not show that a file came later.
+ */
+static bool changed_while_recording(const struct check *check, const char *path,
+				    const struct stat *status)
+{
+	struct statx times = {};
+
+	return is_after(status->st_ctim, check->began) &&
+	       !is_after(status->st_mtim, check->ended) &&
+	       !statx(AT_FDCWD, path, 0, STATX_BTIME, &times) &&
+	       !is_after(birth_or(&times, status->st_ctim), check->ended);
 }
 
 /* @file is what stands for @object. */
@@ -56,7 +72,7 @@ static void check_object(const struct check *check, const struct object *object,
 			return;
 		}
 		if (mapped && !stat(*path, &status) && mapped_file_changed(mapped, &status))
-			changed |= identified ? changed_while_recording(check, &status) :
+			changed |= identified ? changed_while_recording(check, *path, &status) :
 						same_file(&status, &file->status);
 	}
 	if (!identified && check->has_file && is_after(file->status.st_mtim, check->ended))
@@ -82,9 +98,7 @@ static struct check check_for(const struct counts *counts, struct mapped_files *
 	check.has_file = recording >= 0 &&
 			 !statx(recording, "", AT_EMPTY_PATH, STATX_BTIME | STATX_MTIME, &times);
 	check.ended = (struct timespec){ times.stx_mtime.tv_sec, times.stx_mtime.tv_nsec };
-	check.began = times.stx_mask & STATX_BTIME ?
-			      (struct timespec){ times.stx_btime.tv_sec, times.stx_btime.tv_nsec } :
-			      check.ended;
+	check.began = birth_or(&times, check.ended);
 	return check;
 }
 
