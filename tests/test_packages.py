@@ -8,8 +8,8 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-from support.commands import CHECKOUT, run
-from support.installs import BUILD_TIMEOUT, Installed, files, run_make
+from support.commands import BUILD_TIMEOUT, CHECKOUT, run
+from support.installs import Installed, files, run_make
 
 
 def dist(folder: Path, **options) -> Path:

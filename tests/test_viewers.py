@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support import scenes
-from support.commands import CHECKOUT, run
+from support import cache, scenes
+from support.commands import BUILD_TIMEOUT, CHECKOUT, run
 from support.programs import CLANG, LIBRARY, SOURCES, marked_line
 from support.recording import MISC_KERNEL, UNMAPPED, record
 from support.scenes import INCLUSIVE, OWN, SHOWN
@@ -22,16 +22,17 @@ INCLUSIVE_FAULTS = {"main": 13, "outer": 7, "middle": 7, "inner": 7, "leaf": 13}
 
 
 @pytest.fixture(scope="session")
-def pprof(tmp_path_factory):
+def pprof():
     """Debian has only its source. Go's cache makes all builds but the first quick."""
-    program = tmp_path_factory.mktemp("pprof") / "pprof"
     settings = {
         "GO111MODULE": "off",
         "CGO_ENABLED": "0",
         "GOPATH": "/usr/share/gocode",
         "GOCACHE": str(CHECKOUT / "build/tools/go-cache"),
     }
-    run("go", "build", "-o", program, "github.com/google/pprof", env=os.environ | settings)
+    command = ("go", "build", "-gcflags=all=-N -l", "github.com/google/pprof")
+    options = {"env": os.environ | settings, "timeout": BUILD_TIMEOUT}
+    program = cache.shared(command, lambda folder: run(*command, cwd=folder, **options)) / "pprof"
     return lambda *options: quietly(program, *options, "out.pb.gz")
 
 
@@ -49,10 +50,23 @@ def quietly(*command) -> str:
     return done.stdout
 
 
+def ungrouped(text: str) -> str:
+    """From Valgrind 3.21 on, cg_annotate names a file once, above its functions."""
+
+    def rows(group: re.Match) -> str:
+        if not group["functions"]:
+            return f" {group['first']}\n"
+        file = group["first"].lstrip(" ,0123456789")
+        return re.sub(r"(?m)^[\d, ]+  ", lambda row: row[0] + file, group["functions"])
+
+    return re.sub(r"\n<(?P<first>.*)\n(?P<functions>(?: .*\n)*)", rows, text)
+
+
 def annotate(profgen, kind: str, *options: str, ours: tuple[str, ...] = ()) -> str:
     profgen.succeeds("-o", f"{kind}.out", *ours)
     everything = "--threshold=100" if kind == "callgrind" else "--threshold=0"
-    return quietly(ANNOTATORS[kind], everything, "--show-percs=no", *options, f"{kind}.out")
+    text = quietly(ANNOTATORS[kind], everything, "--show-percs=no", *options, f"{kind}.out")
+    return ungrouped(text) if "-- File:function summary" in text else text
 
 
 def costs(text: str, column: int = 0) -> dict[str, int]:

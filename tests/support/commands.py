@@ -8,6 +8,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TIMEOUT = 120
+BUILD_TIMEOUT = 1800
 
 Argument = str | os.PathLike
 

@@ -4,11 +4,10 @@
 import os
 from pathlib import Path
 
-from support.commands import CHECKOUT, Argument, run
+from support.commands import BUILD_TIMEOUT, CHECKOUT, Argument, run
 from support.product import Product
 from support.profiles import heads
 
-BUILD_TIMEOUT = 1800
 # The make that runs the tests passes its own settings down in these.
 INHERITED = ("MAKEFLAGS", "MAKELEVEL", "O", "PREFIX", "DESTDIR", "CFLAGS", "LDFLAGS", "WERROR")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from support import cache
 from support.binary import Binary
-from support.commands import CHECKOUT, run
+from support.commands import BUILD_TIMEOUT, CHECKOUT, run
 
 SOURCES = CHECKOUT / "tests/programs"
 CLANG = "clang-22 -O2 -g -fdebug-info-for-profiling"
@@ -41,8 +41,8 @@ class Builder:
 
         def compile_in(folder: Path) -> None:
             for step in line.split("&&"):
-                words = step.split()
-                run(*(SOURCES / w if (SOURCES / w).is_file() else w for w in words), cwd=folder)
+                words = (SOURCES / w if (SOURCES / w).is_file() else w for w in step.split())
+                run(*words, cwd=folder, timeout=BUILD_TIMEOUT)
 
         if cache.can_share(line.split()):
             return Binary(cache.shared(line.split(), compile_in) / name)

@@ -41,7 +41,9 @@ def parse_report(text: str) -> dict[str, Section]:
 
 def perf_report(*options: str) -> dict[str, Section]:
     fixed = "perf report -i perf.data --stdio -g none --no-group --no-inline -s comm,dso,sym"
-    return parse_report(run(*fixed.split(), *options).stdout)
+    text = run(*fixed.split(), *options).stdout
+    # perf 7 takes the kernel's callers for user code.
+    return parse_report(re.sub(r"(\[kernel\.kallsyms\] +)\[\.\]", r"\1[k]", text))
 
 
 def record_with_kernel(binary: Binary) -> None:
