@@ -31,6 +31,7 @@ PYTEST ?= pytest
 JOBS ?= $(shell nproc)
 GCC_VERSIONS ?= 11 13 15 16
 LINUX_SOURCE ?= /usr/src/linux-source-6.12.tar.xz
+SYSTEMS ?= debian13 backports arm64
 FUZZ_CC ?= clang-22
 FUZZ_SECONDS ?= 600
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
@@ -138,8 +139,11 @@ check-threads:
 check-gcc: all
 	scripts/check-gcc $(O) $(GCC_VERSIONS)
 
+check-systems:
+	JOBS=$(JOBS) scripts/check-systems $(if $(filter 1,$(QUICK)),quick,all) $(SYSTEMS)
+
 check-perf: all unit
-	scripts/check-perf $(O) $(LINUX_SOURCE)
+	JOBS=$(JOBS) scripts/check-perf $(O) $(LINUX_SOURCE)
 
 check-allocations: all
 	ALLOCATIONS=all $(PYTEST) --build=$(O) -s tests/test_out_of_memory.py
@@ -158,7 +162,7 @@ clean:
 		$(O)/flamegraph_script.[co] $(O)/plugin/*/*.[od] $(O)/tests/*/*.[od])
 
 .PHONY: all install uninstall dist deb rpm unit sanitized check check-gcc check-perf \
-	check-threads check-allocations fuzz bench clean
+	check-systems check-threads check-allocations fuzz bench clean
 .DELETE_ON_ERROR:
 
 -include $(wildcard $(O)/plugin/*/*.d $(O)/tests/*/*.d)

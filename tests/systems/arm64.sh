@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Runs in the AArch64 guest, and leaves what check_arm64.py judges.
+# shellcheck shell=sh
+
+# keep NAME COMMAND...
+keep() {
+	name=$1
+	shift
+	"$@" >"$name.out" 2>"$name.err"
+	echo $? >"$name.status"
+}
+
+# record NAME ARGUMENT...
+record() {
+	data=$1.data
+	shift
+	perf record --quiet --no-bpf-event -o "$data" "$@"
+}
+
+# reports NAME: perf's and ours.
+reports() {
+	keep "$1.perf" perf report -i "$1.data" --stdio --no-children -g none --no-inline -s comm,dso,sym
+	keep "$1.report" perf profgen -i "$1.data" --skid=none
+}
+
+# Emulated interrupts are slow, and the kernel would lower the rate of samples.
+echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+
+record sides -g -e cycles:u -c 100003 ./sides
+reports sides
+keep sides.folded perf profgen -i sides.data --format=folded --weight=samples --inline=0
+keep sides.callers perf report -i sides.data --stdio --no-children --no-inline -s sym \
+	-g folded,0,caller,count
+
+record kernel -e cycles:k -c 100003 dd if=/dev/zero of=/dev/null count=5000 status=none
+reports kernel
+
+# QEMU misses most overflows of the event for instructions.
+record mix -e cycles:upp -c 2003 sh -c 'for _ in 1 2 3 4 5 6 7 8; do ./mix; done'
+keep mix.profile perf profgen -i mix.data --binary=mix --format=text
+keep mix.addresses perf profgen -i mix.data --binary=mix --leading-ip-only --skid=none \
+	--skip-symbolization --use-offset=0
+
+keep record perf profgen record -- ./sides
+keep recorded perf profgen --binary=sides -o recorded.prof
+keep streamed perf profgen record --binary=sides -o streamed.prof -- ./sides
