@@ -14,7 +14,7 @@ fill_debian13() {
 # Only the files that differ from debian13's.
 fill_backports() {
 	mkdir "$1" "$1.work"
-	# shellcheck disable=SC2086 # a list
+	# shellcheck disable=SC2046,SC2086 # a list
 	in_overlay "$roots/debian13" "$1" "$1.work" env DEBIAN_FRONTEND=noninteractive sh -ec \
 		'apt-get -q update; apt-get -qy install --no-install-recommends "$@"; apt-get clean' sh \
 		$(printf '%s/trixie-backports ' $backported)

@@ -12,6 +12,6 @@ PATCH = CHECKOUT / "packaging/perf/script-load-dlfilter.patch"
 def test_the_patch_applies_without_fuzz():
     (tarball,) = Path("/usr/src").glob("linux-source-*.tar.xz")
     files = re.findall(r"^\+\+\+ b/(.*)", PATCH.read_text(), re.MULTILINE)
-    members = (f"*/{file}" for file in files)
-    run("tar", "-xf", tarball, "--strip-components=1", "--wildcards", *members, timeout=BUILD_TIMEOUT)
+    members = ("--wildcards", *(f"*/{file}" for file in files))
+    run("tar", "-xf", tarball, "--strip-components=1", *members, timeout=BUILD_TIMEOUT)
     run("patch", "-p1", "--fuzz=0", "--force", "--input", PATCH)
