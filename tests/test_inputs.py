@@ -51,7 +51,8 @@ def test_a_file_on_standard_input(profgen, leaves, visits, tmp_path_factory):
     assert "$TMPDIR" in profgen.fails(leaves, feed=content, env={"TMPDIR": "absent"})
     assert "is not a recording" in profgen.fails(leaves, feed=gzip.compress(content))
     with open("moved", "rb") as file:
-        assert heads(profgen.text(leaves, "-i", "-", stdin=file, env={"TMPDIR": "absent"})) == VISITS
+        uncopied = profgen.text(leaves, "-i", "-", stdin=file, env={"TMPDIR": "absent"})
+    assert heads(uncopied) == VISITS
 
 
 def test_another_recording_that_is_open(profgen, leaves, visits):
@@ -89,7 +90,8 @@ def test_the_file_of_another_user(profgen, leaves, visits):
 
 @pytest.mark.parametrize("option", ["--time=abc", "--time=5,1", "--cpu=0", "--itrace=?"])
 def test_a_value_that_perf_refuses(profgen, leaves, visits, option):
-    for errors in profgen.fails(leaves, option), profgen.fails(leaves, option, feed=visits.stream()):
+    for feed in None, visits.stream():
+        errors = profgen.fails(leaves, option, feed=feed)
         assert f"{option}: it takes" in errors
         assert "corrupt" not in errors
 

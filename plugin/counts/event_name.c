@@ -35,14 +35,14 @@ static const char *strip_modifiers(struct event_name *parts, const char *end, ch
 }
 
 /* How the kernel's drivers start the names of PMUs that belong to one kind of core. */
-static bool names_core(const char *name, const char *slash)
+static bool names_core(const char *name)
 {
 	static const char *const starts[] = { "cpu_core/", "cpu_atom/", "cpu_lowpower/", "armv",
 					      "apple_" };
 
 	array_for_each(start, starts)
 		if (!strncasecmp(name, *start, strlen(*start)))
-			return slash;
+			return true;
 	return false;
 }
 
@@ -51,9 +51,9 @@ struct event_name event_name_split(const char *name)
 	struct event_name parts = { .core = name, .base = name };
 	const char *slash = strchr(name, '/');
 
-	if (names_core(name, slash))
+	if (slash && names_core(name))
 		parts.core_length = slash - name;
-	if (parts.core_length || !strncasecmp(name, "cpu/", strlen("cpu/")))
+	if (slash && (parts.core_length || !strncasecmp(name, "cpu/", strlen("cpu/"))))
 		parts.base = slash + 1;
 
 	const char *end = parts.base + strlen(parts.base);
