@@ -286,6 +286,8 @@ def test_a_refusal_by_perf_without_the_driver(profgen, visits):
 
 
 def test_our_own_refusal_is_not_blamed_on_a_record(profgen, visits):
+    visits.records += [perfdata.record(perfdata.RECORD_FINISHED_ROUND)] * 2
+    visits.write()
     result = profgen.run("--filter=fd>2")
     assert "tracepoint" in result.errors
     assert result.stderr == result.errors
