@@ -116,6 +116,19 @@ def kernel(make, _):
     return profiles(f"--binary={vmlinux}", f"--binary={module}")
 
 
+def varying_periods(make, _):
+    """With entries on the wrong path too."""
+    binary = make(f"{CLANG} {FRAMES} {MIX}")
+    recording = Recording(chain=True)
+    for seed in (1, 2):
+        recording.first_event.period *= 3
+        wander(binary, recording, samples=10, seed=seed)
+    recording.start(binary).sample(0, [(0, 0, 1 << 24), (0, 0)])
+    recording.write()
+    requests = ("--format=text", "--format=bolt", "--format=counts", "--leading-ip-only")
+    return ["--binary", binary, *profiles(*requests)]
+
+
 def merge(make, profgen):
     binary = make(f"{CLANG} -Wl,--build-id=none {MIX}")
     for seed in (1, 2):
@@ -232,6 +245,7 @@ def choose(sites: tuple[int, ...], lasting: bool) -> list[int]:
         searched_files,
         split_dwarf,
         kernel,
+        varying_periods,
         merge,
     ],
 )

@@ -9,7 +9,7 @@
  * The run after entry @index ends at the source of the next newer one. As in llvm-profgen, entries
  * that do not touch the object, such as those of an interrupt, are passed over.
  */
-static u32 run_after(const struct branch_entry *entries, size_t index)
+static __always_inline u32 run_after(const struct branch_entry *entries, size_t index)
 {
 	place_t source = entries[index].source, target = entries[index].target;
 

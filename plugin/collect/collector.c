@@ -296,22 +296,40 @@ static struct error *count_sample(struct collector *collector, const struct samp
 	return take(collector->translator.error);
 }
 
+static u64 flags_of(const struct perf_branch_entry *entry)
+{
+	u64 flags;
+
+	memcpy(&flags, (const char *)entry + 2 * sizeof(u64), sizeof(flags));
+	return flags;
+}
+
 /* AMD's LBR also records branches that were only speculated. Headers before 6.1 lack the field. */
-static bool took_wrong_path(const struct perf_branch_entry *entry)
+static unsigned int spec_of(u64 flags)
 {
 	struct {
 		u64 : 24, spec : 2;
-	} flags;
+	} fields;
 
-	memcpy(&flags, (const char *)entry + 2 * sizeof(u64), sizeof(flags));
-	return flags.spec == SPEC_WRONG_PATH;
+	memcpy(&fields, &flags, sizeof(fields));
+	return fields.spec;
+}
+
+static bool may_have_wrong_path(const struct sample *sample)
+{
+	u64 flags = 0;
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < sample->branch_count; i++)
+		flags |= flags_of(&sample->branches[i]);
+	return spec_of(flags) & SPEC_WRONG_PATH;
 }
 
 static struct error *count_retired(struct collector *collector, struct sample sample)
 {
 	collector->retired.count = 0;
 	for (size_t i = 0; i < sample.branch_count; i++)
-		if (took_wrong_path(&sample.branches[i]))
+		if (spec_of(flags_of(&sample.branches[i])) == SPEC_WRONG_PATH)
 			collector->source->event->wrong_path++;
 		else if (!vector_push(&collector->retired, sample.branches[i]))
 			return &error_no_memory;
@@ -324,10 +342,9 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 {
 	unsigned int needs = collector->source->needs;
 
-	if (needs & NEED_BRANCHES || (needs & (NEED_PATH | NEED_LAST_TURN) && !sample->exact))
-		for (size_t i = 0; i < sample->branch_count; i++)
-			if (unlikely(took_wrong_path(&sample->branches[i])))
-				return count_retired(collector, *sample);
+	if ((needs & NEED_BRANCHES || (needs & (NEED_PATH | NEED_LAST_TURN) && !sample->exact)) &&
+	    may_have_wrong_path(sample))
+		return count_retired(collector, *sample);
 	return count_sample(collector, sample);
 }
 
