@@ -8,7 +8,7 @@
 
 #include <profgen/hit.h>
 
-struct portion {
+struct offer {
 	place_t place;
 	u32 caller;
 	double weight;
@@ -21,12 +21,13 @@ struct debt {
 		place_t place;
 	} key;
 	double samples;
+	double offered; /* only within apportioner_is_split() */
 };
 
 struct apportioner {
 	hit_vector *hits;
 	u64 moved, stayed;
-	VECTOR(struct portion) portions; /* of the row in hand */
+	VECTOR(struct offer) offers; /* of the row in hand */
 	TABLE(struct debt) debts;
 };
 
@@ -35,6 +36,9 @@ void apportioner_deinit(struct apportioner *apportioner);
 /* Offers the row in hand to a place. @weight is above 0. */
 __must_check bool apportioner_offer(struct apportioner *apportioner, place_t place, u32 caller,
 				    double weight);
+
+/* Whether places were offered, but none has half of the weight. */
+bool apportioner_is_split(struct apportioner *apportioner);
 
 /* Turns @row into hits at the places offered, or at its own IP if none was. */
 __must_check bool apportioner_settle(struct apportioner *apportioner,

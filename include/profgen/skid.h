@@ -7,10 +7,10 @@
 #define PROFGEN_SKID_H
 
 #include <profgen/account.h>
-#include <profgen/blame.h>
 #include <profgen/catalog.h>
 #include <profgen/event_kind.h>
 #include <profgen/hit.h>
+#include <profgen/miss_model.h>
 
 #define SKID_AUTO (-1)
 
@@ -34,7 +34,7 @@ struct skid_plan {
 /* What will be done with the inexact samples of @event. */
 struct skid_plan skid_plan_for(const struct skid_settings *settings, const struct event *event);
 
-/* The enum need bits for the evidence that this takes. */
+/* The enum need bits for what this takes. */
 unsigned int skid_needs(const struct skid_settings *settings, const struct event *event);
 
 /* Appends @samples, of @event, to @hits, and notes what was done. It may add frames to @counts. */

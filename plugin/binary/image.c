@@ -128,7 +128,8 @@ u64 frame_start_from(const struct frame_starts *starts, u64 address)
 
 	for (size_t low = 0, high = starts->count; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		struct cursor row = cursor_over(starts->rows + middle * FRAME_ROW_SIZE, sizeof(s32));
+		struct cursor row =
+			cursor_over(starts->rows + middle * FRAME_ROW_SIZE, sizeof(s32));
 		u64 found = starts->base + (s32)cursor_integer(&row, sizeof(s32));
 
 		if (found < address) {

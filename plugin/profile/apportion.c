@@ -3,7 +3,7 @@
 
 void apportioner_deinit(struct apportioner *apportioner)
 {
-	vector_deinit(&apportioner->portions);
+	vector_deinit(&apportioner->offers);
 	table_deinit(&apportioner->debts);
 }
 
@@ -12,9 +12,25 @@ bool apportioner_offer(struct apportioner *apportioner, place_t place, u32 calle
 	struct debt wanted = { .key.place = place };
 	struct debt *debt = table_get(&apportioner->debts, &wanted.key);
 
-	return debt && vector_push(&apportioner->portions,
-				   (struct portion){ place, caller, weight,
-						     debt - apportioner->debts.items, 0 });
+	return debt && vector_push(&apportioner->offers,
+				   (struct offer){ place, caller, weight,
+						   debt - apportioner->debts.items, 0 });
+}
+
+bool apportioner_is_split(struct apportioner *apportioner)
+{
+	struct debt *debts = apportioner->debts.items;
+	double whole = 0, most = 0;
+
+	vector_for_each(offer, &apportioner->offers) {
+		whole += offer->weight;
+		debts[offer->debt].offered += offer->weight;
+	}
+	vector_for_each(offer, &apportioner->offers) {
+		most = max(most, debts[offer->debt].offered);
+		debts[offer->debt].offered = 0;
+	}
+	return most < whole / 2;
 }
 
 static void divide(struct apportioner *apportioner, u64 samples)
@@ -23,23 +39,23 @@ static void divide(struct apportioner *apportioner, u64 samples)
 	u64 left = samples;
 	double whole = 0;
 
-	vector_for_each(portion, &apportioner->portions)
-		whole += portion->weight;
-	vector_for_each(portion, &apportioner->portions) {
-		double due = portion->weight / whole * (double)samples;
+	vector_for_each(offer, &apportioner->offers)
+		whole += offer->weight;
+	vector_for_each(offer, &apportioner->offers) {
+		double due = offer->weight / whole * (double)samples;
 
-		portion->samples = due < (double)left ? (u64)due : left;
-		left -= portion->samples;
-		debts[portion->debt].samples += due - (double)portion->samples;
+		offer->samples = due < (double)left ? (u64)due : left;
+		left -= offer->samples;
+		debts[offer->debt].samples += due - (double)offer->samples;
 	}
 	while (left) {
-		struct portion *creditor = apportioner->portions.items;
+		struct offer *creditor = apportioner->offers.items;
 		/* More than one at a time only for counts too large for a double to hold. */
-		u64 amount = left / apportioner->portions.count ?: 1;
+		u64 amount = left / apportioner->offers.count ?: 1;
 
-		vector_for_each(portion, &apportioner->portions)
-			if (debts[portion->debt].samples > debts[creditor->debt].samples)
-				creditor = portion;
+		vector_for_each(offer, &apportioner->offers)
+			if (debts[offer->debt].samples > debts[creditor->debt].samples)
+				creditor = offer;
 		creditor->samples += amount;
 		debts[creditor->debt].samples -= (double)amount;
 		left -= amount;
@@ -50,7 +66,7 @@ bool apportioner_settle(struct apportioner *apportioner, const struct sample_cou
 {
 	u64 samples = row->samples, period = row->period;
 
-	if (!apportioner->portions.count) {
+	if (!apportioner->offers.count) {
 		accumulate(&apportioner->stayed, samples);
 		return vector_push(apportioner->hits,
 				   (struct hit){ row->key.ip, row->key.command, row->key.caller,
@@ -58,20 +74,19 @@ bool apportioner_settle(struct apportioner *apportioner, const struct sample_cou
 	}
 	accumulate(&apportioner->moved, samples);
 	divide(apportioner, samples);
-	vector_for_each(portion, &apportioner->portions) {
-		if (!portion->samples)
+	vector_for_each(offer, &apportioner->offers) {
+		if (!offer->samples)
 			continue;
 
-		u64 share =
-			portion->samples >= samples ? period : period / samples * portion->samples;
+		u64 share = offer->samples >= samples ? period : period / samples * offer->samples;
 
 		if (!vector_push(apportioner->hits,
-				 (struct hit){ portion->place, row->key.command, portion->caller,
-					       portion->samples, share }))
+				 (struct hit){ offer->place, row->key.command, offer->caller,
+					       offer->samples, share }))
 			return false;
-		samples -= portion->samples;
+		samples -= offer->samples;
 		period -= share;
 	}
-	apportioner->portions.count = 0;
+	apportioner->offers.count = 0;
 	return true;
 }

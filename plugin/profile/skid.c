@@ -4,25 +4,33 @@
 #include <profgen/apportion.h>
 #include <profgen/backtrack.h>
 #include <profgen/collector.h>
+#include <profgen/message.h>
+#include <profgen/miss_paths.h>
 #include <profgen/skid.h>
-#include <profgen/trail.h>
 
-/* Past the longest skid, a path still shows how often its branches run. */
-#define TRAIL_LENGTH ((size_t)2 * MAX_SKID)
+/* Smaller shares of a sample are not worth a frame or a hit. */
+#define LEAST_SHARE 1e-4
+/* The skid is taken to outrun MAX_SKID if this share of enough samples is in its last eighth. */
+#define TAIL_SHARE 0.07
+#define ENOUGH_SAMPLES 1000
 
 struct correction {
 	struct skid_plan plan;
-	struct trail trail;
+	struct branch_path path;
 	struct apportioner apportioner;
-	struct blame blame;
+	struct miss_model model;
+	struct stack_traits stacks;
 	VECTOR(const struct sample_count *) pathless;
+	/* Moved samples that fit no one branch more likely than not, with a path and without. */
+	u64 shared, shared_pathless;
+	bool outruns_limit;
 };
 
 static void correction_deinit(struct correction *correction)
 {
-	trail_deinit(&correction->trail);
+	branch_path_deinit(&correction->path);
 	apportioner_deinit(&correction->apportioner);
-	blame_deinit(&correction->blame);
+	miss_model_deinit(&correction->model);
 	vector_deinit(&correction->pathless);
 }
 
@@ -50,81 +58,84 @@ unsigned int skid_needs(const struct skid_settings *settings, const struct event
 	return plan.distance == 1 ? NEED_LAST_TURN : NEED_PATH;
 }
 
-static bool offer_step(struct correction *correction, const struct sample_count *row, size_t index,
-		       double weight)
+static struct error *move_on_path(struct correction *correction, const struct sample_count *row)
 {
-	u32 caller = row->key.caller;
-
-	return trail_rewind_stack(&correction->trail, index, &caller) &&
-	       apportioner_offer(&correction->apportioner,
-				 correction->trail.steps.items[index].place, caller, weight);
-}
-
-static bool accuse_on_trail(struct correction *correction, const struct sample_count *row)
-{
-	const struct trail *trail = &correction->trail;
-
-	if (!blame_open(&correction->blame, row))
-		return false;
-	vector_for_each(step, &trail->steps) {
-		struct culprit_key key = { step->place,
-					   step->turn ? CHARGE_FLAGGED : CHARGE_FELL_THROUGH };
-		bool suspect = step->turn ? counts_turn(trail->counts, step->turn)->mispredicted :
-					    step->kind == INSN_CONDITIONAL;
-
-		if (suspect && !blame_suspect(&correction->blame, key, step - trail->steps.items, 1,
-					      (double)row->samples))
-			return false;
-	}
-	return true;
-}
-
-static struct error *follow_path(struct correction *correction, const struct sample_count *row)
-{
-	struct trail *trail = &correction->trail;
+	struct branch_path *path = &correction->path;
 	size_t distance = correction->plan.distance;
-	struct error *err = trail_follow(trail, &row->key, distance ?: TRAIL_LENGTH);
-	bool done;
+	struct error *err = branch_path_follow(path, &row->key, distance);
+	u32 caller = row->key.caller;
 
 	if (err)
 		return err;
-	if (!distance && trail->steps.count)
-		done = accuse_on_trail(correction, row);
-	else if (distance && trail->steps.count == distance && vector_last(&trail->steps)->place)
-		done = offer_step(correction, row, distance - 1, 1) &&
-		       apportioner_settle(&correction->apportioner, row);
-	else
-		done = vector_push(&correction->pathless, row);
+
+	place_t place = branch_path_place(path, distance - 1);
+	bool done =
+		place ? branch_path_rewind(path, (long)(distance - path->length_to_ip), &caller) &&
+				apportioner_offer(&correction->apportioner, place, caller, 1) &&
+				apportioner_settle(&correction->apportioner, row) :
+			vector_push(&correction->pathless, row);
+
 	return done ? NULL : &error_no_memory;
 }
 
-/* Settles every inquiry, and empties the blame. */
-static struct error *pass_verdicts(struct correction *correction, bool on_trails)
+static struct error *find_on_path(struct correction *correction, const struct sample_count *row)
 {
-	struct blame *blame = &correction->blame;
+	bool added;
+	struct error *err = miss_paths_add(&correction->model, &correction->path,
+					   &correction->stacks, row, &added);
+
+	return err || added || vector_push(&correction->pathless, row) ? err : &error_no_memory;
+}
+
+static struct error *settle_miss(struct correction *correction, const struct miss_sample *sample,
+				 bool on_path)
+{
+	const struct miss_model *model = &correction->model;
+	const struct sample_count *row = sample->row;
+	bool rewinds = on_path && row->key.caller;
+	u32 newest = row->key.caller;
 	struct error *err;
 
-	blame_learn(blame);
-	vector_for_each(inquiry, &blame->inquiries) {
-		const struct sample_count *row = inquiry->row;
-		bool on_trail = on_trails && row->key.caller;
+	if (rewinds && ((err = branch_path_follow(&correction->path, &row->key, MAX_SKID)) ||
+			(err = branch_path_callers(&correction->path, &row->key, &newest))))
+		return err;
+	miss_sample_for_each(candidate, model, sample)
+	{
+		u32 caller = newest;
 
-		if (on_trail && (err = trail_follow(&correction->trail, &row->key, MAX_SKID)))
-			return err;
-		for (size_t i = inquiry->first; i < inquiry->first + inquiry->count; i++) {
-			const struct suspect *suspect = &blame->suspects.items[i];
-			place_t place = blame->culprits.items[suspect->culprit].key.place;
-			double weight = blame_weight(blame, suspect);
-
-			if (on_trail ? !offer_step(correction, row, suspect->distance, weight) :
-				       !apportioner_offer(&correction->apportioner, place,
-							  row->key.caller, weight))
-				return &error_no_memory;
-		}
-		if (!apportioner_settle(&correction->apportioner, row))
+		if (candidate->chance < LEAST_SHARE)
+			continue;
+		if ((rewinds &&
+		     !branch_path_rewind(&correction->path, candidate->distance + 1, &caller)) ||
+		    !apportioner_offer(&correction->apportioner,
+				       model->graph.edges.items[candidate->edge].key.source, caller,
+				       candidate->chance))
 			return &error_no_memory;
 	}
-	blame_deinit(blame);
+	if (apportioner_is_split(&correction->apportioner))
+		accumulate(on_path ? &correction->shared : &correction->shared_pathless,
+			   row->samples);
+	return apportioner_settle(&correction->apportioner, row) ? NULL : &error_no_memory;
+}
+
+/* Settles every sample of the model, and empties it. */
+static struct error *settle_misses(struct correction *correction, bool on_paths)
+{
+	struct miss_model *model = &correction->model;
+	struct error *err;
+	double tail = 0;
+
+	if ((on_paths && !miss_paths_finish(model, &correction->stacks)) ||
+	    !miss_model_learn(model, on_paths))
+		return &error_no_memory;
+	vector_for_each(sample, &model->samples)
+		if ((err = settle_miss(correction, sample, on_paths)))
+			return err;
+	for (int i = MAX_SKID - MAX_SKID / 8; i < MAX_SKID; i++)
+		tail += model->skid[i];
+	if (on_paths && correction->stacks.samples >= ENOUGH_SAMPLES)
+		correction->outruns_limit = tail > TAIL_SHARE;
+	miss_model_deinit(model);
 	return NULL;
 }
 
@@ -135,10 +146,11 @@ static place_t place_of_trace(const struct backtrack *backtrack, const struct tr
 			image_offset(image, trace_instruction(backtrack, trace)->address));
 }
 
-static bool accuse_in_graph(struct correction *correction, struct backtrack *backtrack,
-			    const struct image *image, const struct sample_count *row)
+static bool find_in_graph(struct correction *correction, struct backtrack *backtrack,
+			  const struct image *image, const struct sample_count *row)
 {
-	if (!blame_open(&correction->blame, row))
+	if (!miss_model_open(&correction->model, row) ||
+	    !miss_model_add_stop(&correction->model, (struct stop){ 0, 1, AT_IP, 1 }))
 		return false;
 	for (size_t distance = 0; distance < MAX_SKID && backtrack->traces.count; distance++) {
 		if (!backtrack_step(backtrack))
@@ -150,12 +162,16 @@ static bool accuse_in_graph(struct correction *correction, struct backtrack *bac
 			    kind != INSN_INDIRECT_CALL)
 				continue;
 
-			struct culprit_key key = {
-				place_of_trace(backtrack, trace, image, row->key.ip),
-				trace->fell_through ? CHARGE_FELL_THROUGH : CHARGE_TAKEN,
-			};
+			/* With no path, a target only tells a branch's two sides apart. */
+			struct branch_edge_key key = { place_of_trace(backtrack, trace, image,
+								      row->key.ip),
+						       trace->fell_through };
+			struct candidate candidate = { .distance = (int)distance,
+						       .chance = (float)trace->chance };
 
-			if (!blame_suspect(&correction->blame, key, distance, trace->chance, 0))
+			if (branch_graph_edge(&correction->model.graph, NULL, key, kind,
+					      trace->fell_through, &candidate.edge) ||
+			    !miss_model_add_candidate(&correction->model, candidate))
 				return false;
 		}
 	}
@@ -187,7 +203,7 @@ static struct error *follow_graph(struct correction *correction,
 	struct backtrack backtrack __cleanup(backtrack_deinit) = {};
 	struct sampled_address *sampled __free = calloc(count, sizeof(*sampled));
 	struct code *code;
-	struct error *err = catalog_code(correction->trail.catalog, correction->trail.counts,
+	struct error *err = catalog_code(correction->path.catalog, correction->path.counts,
 					 place_object(rows[0]->key.ip), &code);
 
 	if (err || !sampled)
@@ -207,8 +223,8 @@ static struct error *follow_graph(struct correction *correction,
 		return err;
 	for (size_t i = 0; i < count; i++)
 		if (!backtrack_start(&backtrack, sampled[i].address) ||
-		    !(fixed ? move_in_graph : accuse_in_graph)(correction, &backtrack, code->image,
-							       rows[i]))
+		    !(fixed ? move_in_graph : find_in_graph)(correction, &backtrack, code->image,
+							     rows[i]))
 			return &error_no_memory;
 	return NULL;
 }
@@ -235,7 +251,41 @@ static struct error *follow_graphs(struct correction *correction)
 		if ((err = follow_graph(correction, rows + first, end - first)))
 			return err;
 	}
-	return pass_verdicts(correction, false);
+	return settle_misses(correction, false);
+}
+
+static void account_for_misses(const struct correction *correction, const struct event *event,
+			       u64 left, struct account *account)
+{
+	const struct stack_traits *stacks = &correction->stacks;
+	u64 inexact = saturating_add(correction->apportioner.moved, left);
+	u64 shared = saturating_add(correction->shared, correction->shared_pathless);
+	u64 unsure = saturating_add(correction->shared_pathless, left);
+
+	if (stacks->samples && !stacks->has_flags)
+		account_note(
+			account,
+			"its branch stacks flag no misses, so those were inferred from the paths");
+	if (stacks->frozen)
+		account_note(
+			account,
+			"its branch stacks freeze before the IP is taken: %.0f%% do not lead to it",
+			percent(stacks->apart, stacks->samples));
+	if (shared)
+		account_note(account,
+			     "%" PRIu64
+			     " (%.0f%%) fit no one branch, and were shared among several",
+			     shared, percent(shared, inexact));
+	if (correction->outruns_limit)
+		message_warning(
+			"the skid of %s seems longer than the %d instructions that are followed, so samples may be on the wrong branches; "
+			"record with :pp, if the processor has that",
+			event->name, MAX_SKID);
+	if (unsure > inexact / 2)
+		message_warning(
+			"%.0f%% of the inexact samples of %s cannot be placed on one branch; record with :pp%s",
+			percent(unsure, inexact), event->name,
+			stacks->samples ? ", and keep the binaries" : ", or with -b");
 }
 
 static void account_for_skid(const struct correction *correction, const struct event *event,
@@ -249,6 +299,8 @@ static void account_for_skid(const struct correction *correction, const struct e
 		     event->name, exact, apportioner->moved, left,
 		     left && correction->plan.method == SKID_STAY ? "as recorded" :
 								    "for lack of evidence");
+	if (correction->plan.method == SKID_TO_BRANCH)
+		account_for_misses(correction, event, left, account);
 	if ((left || apportioner->moved) && event_is_hardware(event) && event->precision < 2)
 		account_note(account,
 			     "for exact samples, add :pp to the event, if the processor has that");
@@ -261,12 +313,15 @@ struct error *skid_correct(struct counts *counts, const struct event *event,
 {
 	struct correction correction __cleanup(correction_deinit) = {
 		.plan = skid_plan_for(settings, event),
-		.trail = { .counts = counts, .catalog = catalog },
+		.path = { .counts = counts, .catalog = catalog },
 		.apportioner.hits = hits,
 	};
 	struct error *err = NULL;
 	u64 exact = 0;
 
+	if (correction.plan.method == SKID_TO_BRANCH &&
+	    (err = miss_paths_survey(&correction.path, samples, &correction.stacks)))
+		return err;
 	table_for_each(row, samples) {
 		if (correction.plan.kind == KIND_EXACT || row->key.exact)
 			accumulate(&exact, row->samples);
@@ -274,11 +329,12 @@ struct error *skid_correct(struct counts *counts, const struct event *event,
 			err = apportioner_settle(&correction.apportioner, row) ? NULL :
 										 &error_no_memory;
 		else
-			err = follow_path(&correction, row);
+			err = (correction.plan.distance ? move_on_path : find_on_path)(&correction,
+										       row);
 		if (err)
 			return err;
 	}
-	if ((err = pass_verdicts(&correction, true)) || (err = follow_graphs(&correction)))
+	if ((err = settle_misses(&correction, true)) || (err = follow_graphs(&correction)))
 		return err;
 	account_for_skid(&correction, event, exact, account);
 	return NULL;

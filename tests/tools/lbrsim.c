@@ -318,7 +318,9 @@ static void adapt_period(struct counter *counter, uint64_t given, uint64_t time)
 	uint64_t wanted = counter->period * interval / (time - counter->last_time + 1);
 	uint64_t period = (3 * counter->period + wanted + 2) / 4;
 
-	counter->period = period > 4 * given ? 4 * given : period > given / 4 ? period : given / 4 + 1;
+	counter->period = period > 4 * given ? 4 * given :
+			  period > given / 4 ? period :
+					       given / 4 + 1;
 	counter->last_time = time;
 }
 
@@ -374,7 +376,8 @@ static bool mispredicted(struct thread *thread, struct block *block, bool taken,
 	bool wrong = false;
 
 	if (block->exit == CONDITIONAL) {
-		wrong = (settings.perceptron ? perceptron : gshare)(thread, block->end, taken) != taken;
+		wrong = (settings.perceptron ? perceptron : gshare)(thread, block->end, taken) !=
+			taken;
 		thread->history = thread->history << 1 | taken;
 	} else if (block->exit == INDIRECT_JUMP || block->exit == INDIRECT_CALL) {
 		wrong = block->last_target != target;
@@ -481,7 +484,9 @@ static struct thread *thread_of(unsigned vcpu)
 
 		thread->tid = settings.pid + vcpu;
 		for (int event = 0; event < EVENTS; event++)
-			thread->counters[event] = (struct counter){ .left = (int64_t)settings.period[event], .period = settings.period[event] };
+			thread->counters[event] =
+				(struct counter){ .left = (int64_t)settings.period[event],
+						  .period = settings.period[event] };
 		threads[vcpu] = thread;
 	}
 	return threads[vcpu];

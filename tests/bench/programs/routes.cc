@@ -115,7 +115,8 @@ int main(int argc, char **argv)
 	for (long round = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 1; round > 0; round--) {
 		Map map = invent_map(random);
 
-		sum += packed_size(directions(map, SIDE * SIDE / 2 + SIDE / 2)) + count_regions(map);
+		sum += packed_size(directions(map, SIDE * SIDE / 2 + SIDE / 2)) +
+		       count_regions(map);
 		for (int cost = 1; cost < 5; cost++)
 			sum += outline(map, cost);
 	}
