@@ -11,6 +11,11 @@ static bool visit(void *owner, const struct recorded_mapping *mapping)
 	return true;
 }
 
+static void visit_id(void *owner, const struct recorded_id *id)
+{
+	buffer_add_decimal(owner, id->ring_buffer);
+}
+
 static bool is_whole_stream(const u8 *data, size_t size, size_t step)
 {
 	struct stream_framing framing = {};
@@ -32,6 +37,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	recording_read_tracing_data(INPUT_FD, &out);
 	require(recording_for_each_kernel_mapping(INPUT_FD, visit, &out));
 	require(recording_for_each_kernel_build_id(INPUT_FD, visit, &out));
+	require(recording_for_each_id(INPUT_FD, visit_id, &out));
 	require(!out.failure);
 	return 0;
 }
