@@ -24,6 +24,7 @@ reports() {
 }
 
 # Emulated interrupts are slow, and the kernel would lower the rate of samples.
+echo 10000000 >/proc/sys/kernel/perf_event_max_sample_rate
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 
 record sides -g -e cycles:u -c 100003 ./sides
@@ -36,7 +37,7 @@ record kernel -e cycles:k -c 100003 dd if=/dev/zero of=/dev/null count=5000 stat
 reports kernel
 
 # QEMU misses most overflows of the event for instructions.
-record mix -e cycles:upp -c 2003 sh -c 'for _ in 1 2 3 4 5 6 7 8; do ./mix; done'
+record mix -e cycles:upp -c 211 ./mix
 keep mix.profile perf profgen -i mix.data --binary=mix --format=text
 keep mix.addresses perf profgen -i mix.data --binary=mix --leading-ip-only --skid=none \
 	--skip-symbolization --use-offset=0

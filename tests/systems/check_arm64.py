@@ -25,6 +25,7 @@ ARM_CLANG = f"{CLANG} --target=aarch64-linux-gnu"
 # The guest's C library is not the one that user-mode QEMU would load.
 STATIC = f"{ARM_CLANG} -fuse-ld=lld -static"
 CYCLES_PER_INSTRUCTION = 2
+MIX_PERIOD = 211
 
 
 class Job:
@@ -99,7 +100,12 @@ def test_samples_fall_where_instructions_ran(job, programs):
     exact = exact_counts(programs["mix"])
     rows = re.findall(r"^ *(\w+)-\1:(\d+)$", job.output("mix.addresses"), re.MULTILINE)
     found = Counter({int(address, 16): int(count) for address, count in rows})
-    assert sum(min(n / found.total(), exact[at] / exact.total()) for at, n in found.items()) > 0.85
+    # How long the C library takes to start depends on the environment.
+    names = ("table_fill", "table_sort", "ascending", "by_low_byte", "interpret")
+    own = [address for name in names for address in programs["mix"].functions[name]]
+    samples, runs = (sum(counts[address] for address in own) for counts in (found, exact))
+    assert samples == pytest.approx(runs * CYCLES_PER_INSTRUCTION / MIX_PERIOD, rel=0.05)
+    assert sum(min(found[at] / samples, exact[at] / runs) for at in own) > 0.85
 
 
 def test_an_estimated_profile_follows_the_exact_counts(job, programs):
