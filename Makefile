@@ -51,7 +51,7 @@ AFRESH := env -u MAKEFLAGS -u MAKELEVEL -u O
 objects = $(patsubst %.c,$(O)/%.o,$(sort $(wildcard $(1))))
 PERF_OBJECTS := $(call objects,plugin/perf/*.c)
 DRIVER_OBJECTS := $(call objects,plugin/driver/*.c)
-CORE_OBJECTS := $(filter-out $(PERF_OBJECTS) $(DRIVER_OBJECTS),$(call objects,plugin/*/*.c))
+CORE_OBJECTS := $(filter-out $(PERF_OBJECTS) $(DRIVER_OBJECTS),$(call objects,plugin/*/*.c plugin/*/*/*.c))
 CORE_OBJECTS += $(O)/flamegraph_script.o
 UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 UNIT_TESTS := $(patsubst $(O)/tests/unit/%.o,$(O)/unit/%,$(UNIT_OBJECTS))
@@ -84,7 +84,7 @@ $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(O)/flamegraph_script.c: plugin/formats/flamegraph.js Makefile
+$(O)/flamegraph_script.c: plugin/formats/view/flamegraph.js Makefile
 	@mkdir -p $(@D)
 	{ echo 'const char flamegraph_script[] = {'; \
 		od -An -v -to1 $< | sed "s/[0-7]\{3\}/'\\\\&',/g"; echo '0 };'; } >$@
@@ -159,10 +159,10 @@ bench: all
 # Any other folder may hold files that are not ours.
 clean:
 	$(if $(filter build build/%,$(O)),rm -rf $(O),rm -f $(PRODUCTS) $(UNIT_TESTS) $(O)/listing \
-		$(O)/flamegraph_script.[co] $(O)/plugin/*/*.[od] $(O)/tests/*/*.[od])
+		$(O)/flamegraph_script.[co] $(O)/plugin/*/*.[od] $(O)/plugin/*/*/*.[od] $(O)/tests/*/*.[od])
 
 .PHONY: all install uninstall dist deb rpm unit sanitized check check-gcc check-perf \
 	check-systems check-threads check-allocations fuzz bench clean
 .DELETE_ON_ERROR:
 
--include $(wildcard $(O)/plugin/*/*.d $(O)/tests/*/*.d)
+-include $(wildcard $(O)/plugin/*/*.d $(O)/plugin/*/*/*.d $(O)/tests/*/*.d)

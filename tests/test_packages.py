@@ -59,7 +59,7 @@ def test_the_flags_of_a_packager_are_used(tmp_path):
     flags = ("CC=my-cc", "CPPFLAGS=-DMINE", "CFLAGS=-Omine", "LDFLAGS=-Lmine")
     plan = run_make("--dry-run", f"O={tmp_path}", *flags).splitlines()
     steps = [line for line in plan if line.startswith("my-cc ")]
-    assert len(steps) > len(list(CHECKOUT.glob("plugin/*/*.c")))
+    assert len(steps) > len(list(CHECKOUT.glob("plugin/**/*.c")))
     for step in steps:
         assert "-Omine" in step and "-fPIC" in step and "-Werror" not in step
         assert ("-DMINE" if " -c " in step else "-Lmine") in step

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/arena.h>
+#include <profgen/base/arena.h>
 
 #define BLOCK_SIZE ((size_t)32 << 10)
 

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include <profgen/buffer.h>
-#include <profgen/interrupt.h>
-#include <profgen/shortage.h>
+#include <profgen/base/buffer.h>
+#include <profgen/base/interrupt.h>
+#include <profgen/base/shortage.h>
 
 #define FLUSH_SIZE ((size_t)256 << 10)
 #define USUAL_LINE 128

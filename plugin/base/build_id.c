@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <profgen/build_id.h>
+#include <profgen/base/build_id.h>
 
 struct build_id build_id_from(const void *bytes, size_t size)
 {

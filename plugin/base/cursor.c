@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include <profgen/cursor.h>
+#include <profgen/base/cursor.h>
 
 struct cursor cursor_slice(struct cursor *cursor, u64 size)
 {

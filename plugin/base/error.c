@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <profgen/error.h>
-#include <profgen/shortage.h>
+#include <profgen/base/error.h>
+#include <profgen/base/shortage.h>
 
 struct error error_no_memory = { STATUS_FAILURE, "out of memory" };
 struct error error_interrupted = { STATUS_INTERRUPTED, "interrupted; nothing was written" };

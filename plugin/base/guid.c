@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <md5.h>
 
-#include <profgen/cursor.h>
-#include <profgen/guid.h>
+#include <profgen/base/cursor.h>
+#include <profgen/base/guid.h>
 
 u64 guid_of(const char *name)
 {

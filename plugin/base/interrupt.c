@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <signal.h>
 
-#include <profgen/interrupt.h>
+#include <profgen/base/interrupt.h>
 
 static volatile sig_atomic_t interrupted;
 

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include <profgen/message.h>
-#include <profgen/shortage.h>
-#include <profgen/string_pool.h>
+#include <profgen/base/message.h>
+#include <profgen/base/shortage.h>
+#include <profgen/base/string_pool.h>
 
 static void message_print(const char *label, const char *text)
 {

@@ -7,8 +7,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <profgen/output.h>
-#include <profgen/path.h>
+#include <profgen/base/output.h>
+#include <profgen/base/path.h>
 
 #define MAX_LINKS 40
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/output_set.h>
+#include <profgen/base/output_set.h>
 
 static struct error *claim(struct output_set *set, struct output_claim wanted)
 {

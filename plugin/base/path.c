@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <profgen/path.h>
-#include <profgen/shortage.h>
+#include <profgen/base/path.h>
+#include <profgen/base/shortage.h>
 
 char *path_format(const char *format, ...)
 {

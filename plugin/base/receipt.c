@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 
-#include <profgen/message.h>
-#include <profgen/path.h>
-#include <profgen/receipt.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/base/receipt.h>
 
 struct error *receipt_init(struct receipt *receipt)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdatomic.h>
 
-#include <profgen/shortage.h>
+#include <profgen/base/shortage.h>
 
 static atomic_bool seen;
 

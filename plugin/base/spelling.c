@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include <profgen/spelling.h>
+#include <profgen/base/spelling.h>
 
 #define MOST_SLIPS 2
 /* In a shorter word, a slip leaves too little to go by. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/table.h>
+#include <profgen/base/table.h>
 
 /* Slots for each row, at least. They are small beside the rows, and keep probes short. */
 #define SPARSENESS 4

@@ -2,7 +2,7 @@
 #include <sched.h>
 #include <signal.h>
 
-#include <profgen/task.h>
+#include <profgen/base/task.h>
 
 /* More would gain little, and their stacks count against ulimit -d. */
 #define DEFAULT_THREADS 4

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/vector.h>
+#include <profgen/base/vector.h>
 
 bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {

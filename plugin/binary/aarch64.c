@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/aarch64.h>
-#include <profgen/instruction.h>
+#include <profgen/binary/aarch64.h>
+#include <profgen/binary/instruction.h>
 
 struct encoding {
 	u32 mask, value;

@@ -14,8 +14,9 @@
  * Nearly any narrow entry leads into the function, so such a table is read only if the code gives
  * its length.
  */
-#include <profgen/aarch64.h>
-#include <profgen/dispatch.h>
+#include <profgen/binary/aarch64.h>
+
+#include "dispatch.h"
 
 enum condition {
 	COND_HS = 2,

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
 
-#include <profgen/call_frames.h>
-#include <profgen/message.h>
-#include <profgen/path.h>
-#include <profgen/shortage.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/base/shortage.h>
+#include <profgen/binary/call_frames.h>
 
 #define X86_SP 7
 #define X86_RETURN 16

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/code.h>
-#include <profgen/kernel_image.h>
-#include <profgen/path.h>
+#include <profgen/base/path.h>
+#include <profgen/binary/code.h>
+#include <profgen/binary/kernel_image.h>
 
 static bool take_byte(const u8 *bytes __unused, size_t size __unused, struct instruction *insn)
 {

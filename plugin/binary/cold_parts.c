@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/cold_parts.h>
+#include "cold_parts.h"
 
 #define SUFFIX ".cold"
 #define MAX_NAMESAKES 64

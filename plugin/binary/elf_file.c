@@ -6,9 +6,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <profgen/elf_file.h>
-#include <profgen/path.h>
-#include <profgen/shortage.h>
+#include <profgen/base/path.h>
+#include <profgen/base/shortage.h>
+#include <profgen/binary/elf_file.h>
 
 static struct error *not_elf(const char *path)
 {

@@ -5,12 +5,12 @@
 #include <libdeflate.h>
 #include <unistd.h>
 
-#include <profgen/buffer.h>
-#include <profgen/file_search.h>
-#include <profgen/kernel_image.h>
-#include <profgen/message.h>
-#include <profgen/path.h>
-#include <profgen/shortage.h>
+#include <profgen/base/buffer.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/base/shortage.h>
+#include <profgen/binary/file_search.h>
+#include <profgen/binary/kernel_image.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 #define KERNEL_PLACES "{boot/vmlinux*,lib/modules/*/vmlinux,lib/modules/*/build/vmlinux}"

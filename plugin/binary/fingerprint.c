@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <libdeflate.h>
 
-#include <profgen/elf_file.h>
-#include <profgen/fingerprint.h>
+#include <profgen/binary/elf_file.h>
+#include <profgen/binary/fingerprint.h>
 
 u64 fingerprint_of(const char *path)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/cold_parts.h>
-#include <profgen/flow_graph.h>
-#include <profgen/jump_table.h>
+#include <profgen/binary/flow_graph.h>
+
+#include "cold_parts.h"
+#include "jump_table.h"
 
 /* Each block that nothing else leads to is paired with this many of the jumps without a table. */
 #define MAX_GUESSES 16

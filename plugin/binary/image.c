@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
 
-#include <profgen/image.h>
+#include <profgen/binary/image.h>
 
 #define FRAME_ROW_SIZE 8
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/file_search.h>
-#include <profgen/image_loader.h>
-#include <profgen/kernel_image.h>
-#include <profgen/module_loader.h>
+#include <profgen/binary/file_search.h>
+#include <profgen/binary/image_loader.h>
+#include <profgen/binary/kernel_image.h>
+#include <profgen/binary/module_loader.h>
 
 /* llvm-profgen's offsets assume this page size, whatever the machine's. */
 #define BASE_ALIGNMENT 4096ULL

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/dispatch.h>
-#include <profgen/jump_table.h>
+#include "jump_table.h"
+#include "dispatch.h"
 
 /* Instructions from the load of an entry to the jump, which the scheduler may have put between. */
 #define MAX_LOAD_DISTANCE 12
 #define MAX_ENTRIES_PER_INSTRUCTION 64
 
-struct reader {
+struct table_reader {
 	const struct image *image;
 	const span_vector *spans;
 	dispatch_vector dispatches;
@@ -25,7 +25,7 @@ static const struct instruction *spans_instruction(const span_vector *spans, u64
 }
 
 /* Reads the next entry. NO_ADDRESS if there is none, or it does not lead into the function. */
-static u64 next_target(const struct reader *reader, const struct dispatch *dispatch,
+static u64 next_target(const struct table_reader *reader, const struct dispatch *dispatch,
 		       struct cursor *entries)
 {
 	if (cursor_left(entries) < dispatch->entry_size)
@@ -48,7 +48,7 @@ static struct dispatch offset_table(u64 address)
 	};
 }
 
-static struct dispatch pointer_table(const struct reader *reader, u64 address)
+static struct dispatch pointer_table(const struct table_reader *reader, u64 address)
 {
 	bool wide = reader->image->executable->header.e_ident[EI_CLASS] == ELFCLASS64;
 
@@ -56,7 +56,7 @@ static struct dispatch pointer_table(const struct reader *reader, u64 address)
 				  .entry_size = wide ? sizeof(u64) : sizeof(u32) };
 }
 
-static bool is_offset_table(const struct reader *reader, u64 address)
+static bool is_offset_table(const struct table_reader *reader, u64 address)
 {
 	struct cursor entries = image_contents(reader->image, address);
 	struct dispatch dispatch = offset_table(address);
@@ -65,7 +65,7 @@ static bool is_offset_table(const struct reader *reader, u64 address)
 }
 
 /* A table's address is often loaded outside a loop, so registers are followed across blocks. */
-static bool find_dispatches(struct reader *reader, const struct code_span *span)
+static bool find_dispatches(struct table_reader *reader, const struct code_span *span)
 {
 	const struct instruction *load = NULL;
 	struct dispatch dispatch = {};
@@ -93,7 +93,8 @@ static bool find_dispatches(struct reader *reader, const struct code_span *span)
 	return true;
 }
 
-static bool read_table(struct reader *reader, const struct dispatch *dispatch, jump_vector *jumps)
+static bool read_table(struct table_reader *reader, const struct dispatch *dispatch,
+		       jump_vector *jumps)
 {
 	struct cursor entries = image_contents(reader->image, dispatch->table);
 	size_t next = vector_bisect(&reader->starts, start, *start <= dispatch->table);
@@ -125,7 +126,7 @@ static bool has_indirect_jump(const span_vector *spans)
 	return false;
 }
 
-static bool find_all_dispatches(struct reader *reader)
+static bool find_all_dispatches(struct table_reader *reader)
 {
 	if (reader->image->executable->header.e_machine != EM_AARCH64) {
 		vector_for_each(span, reader->spans)
@@ -143,7 +144,7 @@ static bool find_all_dispatches(struct reader *reader)
 
 bool jump_tables_read(const struct image *image, const span_vector *spans, jump_vector *jumps)
 {
-	struct reader reader = { .image = image, .spans = spans };
+	struct table_reader reader = { .image = image, .spans = spans };
 
 	if (!has_indirect_jump(spans) || image->executable->header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return true;

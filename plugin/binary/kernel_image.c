@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/kernel_image.h>
-#include <profgen/path.h>
+#include <profgen/base/path.h>
+#include <profgen/binary/kernel_image.h>
 
 /* A table that has a section in a module, and lies between two symbols in vmlinux. */
 struct patch_table {

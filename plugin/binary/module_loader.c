@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include <profgen/module_loader.h>
-#include <profgen/path.h>
+#include <profgen/base/path.h>
+#include <profgen/binary/module_loader.h>
 
 /* What the module imports: outside its code, but within reach of a branch. */
 #define IMPORT_ADDRESS 0x1000

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/aarch64.h>
-#include <profgen/path.h>
-#include <profgen/plt.h>
+#include <profgen/base/path.h>
+#include <profgen/binary/aarch64.h>
+#include <profgen/binary/plt.h>
 
 #define STUB_SIZE 16
 #define SHORT_STUB_SIZE 8

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/path.h>
-#include <profgen/symbol_table.h>
+#include <profgen/base/path.h>
+#include <profgen/binary/symbol_table.h>
 
 static int symbol_order(const void *left, const void *right)
 {

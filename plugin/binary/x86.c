@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <Zydis/Zydis.h>
 
-#include <profgen/instruction.h>
+#include <profgen/binary/instruction.h>
 
 #define LOCK_PREFIX 0xf0
 #define MOD_REGISTER 3 /* in ModRM: the operand is not in memory */

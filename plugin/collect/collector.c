@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/collector.h>
+#include <profgen/collect/collector.h>
 
 #define MAX_PATH_BYTES 512
 #define SPEC_WRONG_PATH 1
@@ -19,7 +19,7 @@ void collector_init(struct collector *collector, struct counts *counts, struct c
 
 void collector_deinit(struct collector *collector)
 {
-	branch_tally_deinit(&collector->tally);
+	branch_counter_deinit(&collector->counter);
 	table_for_each(source, &collector->sources) {
 		vector_for_each(selector, &source->selectors)
 			selector_deinit(selector);
@@ -152,7 +152,7 @@ static struct error *visit_object(struct collector *collector, const struct bran
 					   collector->walker.top };
 
 	return context_walker_walk(&collector->contexts, collector->counts, share, code, &stacks,
-				   &collector->tally.filling.contexts);
+				   &collector->counter.filling.contexts);
 }
 
 static u8 kernel_ends(const struct perf_branch_entry *entry)
@@ -198,14 +198,14 @@ static struct error *count_branches(struct collector *collector, const struct sa
 	collector->source->event->empty_stacks += !stack.count;
 	if (!vector_reserve(&collector->objects, stack.count))
 		return &error_no_memory;
-	if ((err = branch_tally_open(&collector->tally, &stack)))
+	if ((err = branch_counter_open(&collector->counter, &stack)))
 		return err;
 	translate_stack(collector, sample->branches, stack);
 	for (size_t i = 0; i < collector->objects.count; i++)
 		if (is_first_mention(collector->objects.items, i) &&
 		    (err = visit_object(collector, &stack, collector->objects.items[i])))
 			return err;
-	branch_tally_close(&collector->tally, collector->source->event, sample->period, &stack);
+	branch_counter_close(&collector->counter, collector->source->event, sample->period, &stack);
 	return NULL;
 }
 
@@ -218,10 +218,10 @@ static struct error *add_path(struct collector *collector, const struct sample *
 {
 	const struct source *source = collector->source;
 	const struct perf_branch_entry *newer = NULL;
-	size_t turns = source->needs & NEED_PATH ? MAX_PATH_TURNS : 1;
+	size_t paths = source->needs & NEED_PATH ? MAX_PATH_ENTRIES : 1;
 	u64 bytes = 0;
 
-	for (size_t i = 0; turns && i < sample->branch_count; i++) {
+	for (size_t i = 0; paths && i < sample->branch_count; i++) {
 		const struct perf_branch_entry *entry = &sample->branches[i];
 
 		if (kernel_ends(entry) && source->key.attr->exclude_kernel && !sample->in_kernel)
@@ -229,18 +229,18 @@ static struct error *add_path(struct collector *collector, const struct sample *
 		if (newer)
 			accumulate(&bytes, newer->from - entry->to);
 		newer = entry;
-		turns--;
+		paths--;
 		if (bytes > MAX_PATH_BYTES)
 			break;
 
-		struct turn_key key = {
+		struct path_key key = {
 			.source = translator_place(&collector->translator, entry->from),
 			.target = translator_place(&collector->translator, entry->to),
 			.newer = *path,
 			.mispredicted = entry->mispred,
 		};
 
-		if (!(*path = counts_add_turn(collector->counts, key)))
+		if (!(*path = counts_add_path(collector->counts, key)))
 			return &error_no_memory;
 	}
 	return NULL;
@@ -261,7 +261,7 @@ static struct error *count_ip(struct collector *collector, const struct sample *
 			return &error_no_memory;
 		translator_name_ip(&collector->translator, ip);
 	}
-	if (needs & (NEED_PATH | NEED_LAST_TURN) && !sample->exact &&
+	if (needs & (NEED_PATH | NEED_LAST_BRANCH) && !sample->exact &&
 	    event->traits & EVENT_BRANCH_STACK && (err = add_path(collector, sample, &key.path)))
 		return err;
 	if (needs & NEED_CALLERS &&
@@ -342,7 +342,7 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 {
 	unsigned int needs = collector->source->needs;
 
-	if ((needs & NEED_BRANCHES || (needs & (NEED_PATH | NEED_LAST_TURN) && !sample->exact)) &&
+	if ((needs & NEED_BRANCHES || (needs & (NEED_PATH | NEED_LAST_BRANCH) && !sample->exact)) &&
 	    may_have_wrong_path(sample))
 		return count_retired(collector, *sample);
 	return count_sample(collector, sample);
@@ -350,5 +350,5 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 
 struct error *collector_finish(struct collector *collector)
 {
-	return branch_tally_finish(&collector->tally);
+	return branch_counter_finish(&collector->counter);
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/context_walker.h>
+#include <profgen/collect/context_walker.h>
 
 #define RECENT_POINTS 65536
 #define MAX_SYSTEM_CALL_SIZE 4
 
-struct walk {
+struct context_walk {
 	struct context_walker *walker;
 	struct counts *counts;
 	struct code *code;
@@ -44,7 +44,7 @@ static void describe(struct code_point *point, struct code *code)
 			   (before && image_starts_function(image, before->address));
 }
 
-static void recall(struct walk *walk, place_t place, struct code_point *recent)
+static void recall(struct context_walk *walk, place_t place, struct code_point *recent)
 {
 	struct code_point wanted = { .key.place = place };
 	struct code_point *point = table_get(&walk->walker->points, &wanted.key);
@@ -56,7 +56,7 @@ static void recall(struct walk *walk, place_t place, struct code_point *recent)
 }
 
 /* All zeros for a place outside. */
-static __always_inline struct code_point point_at(struct walk *walk, place_t place)
+static __always_inline struct code_point point_at(struct context_walk *walk, place_t place)
 {
 	struct code_point *point = &walk->walker->recent[place / 2 % RECENT_POINTS];
 
@@ -73,7 +73,7 @@ static u32 innermost(const struct context_walker *walker)
 }
 
 /* A compiler cannot inline through a caller outside, so the context starts anew above one. */
-static void push_caller(struct walk *walk, struct code_point return_address)
+static void push_caller(struct context_walk *walk, struct code_point return_address)
 {
 	struct context_walker *walker = walk->walker;
 	struct frame_key key = { .place = return_address.key.place - return_address.call_size,
@@ -87,7 +87,7 @@ static void push_caller(struct walk *walk, struct code_point return_address)
 }
 
 /* Beyond an address that follows no call, the chain has gone astray. */
-static void enter_chain(struct walk *walk, const frame_vector *callers, bool top_is_outside)
+static void enter_chain(struct context_walk *walk, const frame_vector *callers, bool top_is_outside)
 {
 	struct context_walker *walker = walk->walker;
 
@@ -105,7 +105,8 @@ static void enter_chain(struct walk *walk, const frame_vector *callers, bool top
 }
 
 /* A branch from outside is a return if it lands after a call, and else a call. */
-static void undo_branch(struct walk *walk, struct code_point source, struct code_point target)
+static void undo_branch(struct context_walk *walk, struct code_point source,
+			struct code_point target)
 {
 	struct context_walker *walker = walk->walker;
 	u32 caller = innermost(walker);
@@ -143,7 +144,8 @@ static struct branch_entry *way_in(const struct branch_stack *branches, struct b
 	return back->target - in->source <= MAX_SYSTEM_CALL_SIZE ? in : NULL;
 }
 
-static void unwind(struct walk *walk, const struct branch_stack *branches, context_keys *keys)
+static void unwind(struct context_walk *walk, const struct branch_stack *branches,
+		   context_keys *keys)
 {
 	struct context_walker *walker = walk->walker;
 	size_t first = keys->count;
@@ -177,7 +179,7 @@ struct error *context_walker_walk(struct context_walker *walker, struct counts *
 				  struct object_share *share, struct code *code,
 				  const struct two_stacks *stacks, context_keys *keys)
 {
-	struct walk walk = { walker, counts, code, .object = share->key.object };
+	struct context_walk walk = { walker, counts, code, .object = share->key.object };
 	size_t entries = stacks->branches->count;
 
 	walker->recent = walker->recent ?: calloc(RECENT_POINTS, sizeof(*walker->recent));

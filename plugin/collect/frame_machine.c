@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
 
-#include <profgen/frame_machine.h>
+#include "frame_machine.h"
 
 #define MAX_OPERANDS 16
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/kernel_image.h>
-#include <profgen/kernel_map.h>
-#include <profgen/path.h>
-#include <profgen/recording.h>
+#include <profgen/base/path.h>
+#include <profgen/binary/kernel_image.h>
+#include <profgen/collect/kernel_map.h>
+#include <profgen/perfdata/recording.h>
 
 #define PAGE_BYTES 4096ULL
 /* Neither the kernel's code nor a module's is larger. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/selector.h>
+#include <profgen/collect/selector.h>
 
 struct error *selector_init(struct selector *selector, struct selection *selection,
 			    const struct event *event, const struct tracing_data *tracing)

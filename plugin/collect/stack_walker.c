@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/stack_walker.h>
+#include <profgen/collect/stack_walker.h>
 
 #define NO_USER_CODE SIZE_MAX
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/elf_file.h>
-#include <profgen/object_match.h>
-#include <profgen/path.h>
-#include <profgen/translator.h>
+#include <profgen/base/path.h>
+#include <profgen/binary/elf_file.h>
+#include <profgen/collect/translator.h>
+#include <profgen/symbols/object_match.h>
 
 void translator_deinit(struct translator *translator)
 {

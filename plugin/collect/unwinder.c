@@ -5,10 +5,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <profgen/aarch64.h>
-#include <profgen/frame_machine.h>
-#include <profgen/instruction.h>
-#include <profgen/unwinder.h>
+#include <profgen/binary/aarch64.h>
+#include <profgen/binary/instruction.h>
+#include <profgen/collect/unwinder.h>
+
+#include "frame_machine.h"
 
 /* The largest copy has no room for more return addresses, so only a loop gets further. */
 #define MAX_FRAMES (UINT16_MAX / sizeof(u64))

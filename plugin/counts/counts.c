@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/counts.h>
+#include <profgen/counts/counts.h>
 
 static void event_destroy(struct event *event)
 {
@@ -26,7 +26,7 @@ void counts_deinit(struct counts *counts)
 		vector_deinit(&object->paths);
 	table_deinit(&counts->objects);
 	table_deinit(&counts->frames);
-	table_deinit(&counts->turns);
+	table_deinit(&counts->paths);
 	table_deinit(&counts->names);
 	string_pool_deinit(&counts->strings);
 }
@@ -110,11 +110,11 @@ u32 counts_add_frame(struct counts *counts, struct frame_key key)
 	return frame ? frame - counts->frames.items + 1 : 0;
 }
 
-u32 counts_add_turn(struct counts *counts, struct turn_key key)
+u32 counts_add_path(struct counts *counts, struct path_key key)
 {
-	const struct turn *turn = table_get(&counts->turns, &key);
+	const struct path_entry *entry = table_get(&counts->paths, &key);
 
-	return turn ? turn - counts->turns.items + 1 : 0;
+	return entry ? entry - counts->paths.items + 1 : 0;
 }
 
 bool sample_table_add(sample_table *table, const struct sample_key *key, u64 samples, u64 period)

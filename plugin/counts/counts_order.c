@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/counts_order.h>
+#include <profgen/counts/counts_order.h>
 
 /* Old numbers to new ones. */
 struct renumbering {
-	u32 *objects, *frames, *turns;
+	u32 *objects, *frames, *paths;
 };
 
 static void renumbering_deinit(struct renumbering *numbers)
 {
 	free(numbers->objects);
 	free(numbers->frames);
-	free(numbers->turns);
+	free(numbers->paths);
 }
 
 static place_t renumber(const struct renumbering *numbers, place_t place)
@@ -50,7 +50,7 @@ static bool sort_objects(struct counts *counts, struct renumbering *numbers)
 	return true;
 }
 
-/* A frame or a turn, with the places renumbered already. */
+/* A frame or a path entry, with the places renumbered already. */
 struct tree_node {
 	place_t first, second;
 	u32 parent, flag;
@@ -117,26 +117,26 @@ static bool sort_frames(struct counts *counts, struct renumbering *numbers)
 	return true;
 }
 
-static bool sort_turns(struct counts *counts, struct renumbering *numbers)
+static bool sort_paths(struct counts *counts, struct renumbering *numbers)
 {
-	struct turn *turns = counts->turns.items;
-	size_t count = counts->turns.count;
+	struct path_entry *paths = counts->paths.items;
+	size_t count = counts->paths.count;
 	struct tree_node *nodes __free = calloc(count + 1, sizeof(*nodes));
 
 	for (size_t i = 0; nodes && i < count; i++) {
-		const struct turn_key *key = &turns[i].key;
+		const struct path_key *key = &paths[i].key;
 
 		nodes[i] = (struct tree_node){ .first = renumber(numbers, key->source),
 					       .second = renumber(numbers, key->target),
 					       .parent = key->newer,
 					       .flag = key->mispredicted };
 	}
-	if (!nodes || !(numbers->turns = sort_tree(&nodes, count)))
+	if (!nodes || !(numbers->paths = sort_tree(&nodes, count)))
 		return false;
 	for (size_t i = 0; i < count; i++)
-		turns[i].key = (struct turn_key){ nodes[i].first, nodes[i].second, nodes[i].parent,
+		paths[i].key = (struct path_key){ nodes[i].first, nodes[i].second, nodes[i].parent,
 						  nodes[i].flag };
-	table_reindex(&counts->turns);
+	table_reindex(&counts->paths);
 	return true;
 }
 
@@ -171,7 +171,7 @@ static void sort_samples(sample_table *samples, const struct renumbering *number
 	table_for_each(row, samples) {
 		row->key.ip = renumber(numbers, row->key.ip);
 		row->key.caller = numbers->frames[row->key.caller];
-		row->key.path = numbers->turns[row->key.path];
+		row->key.path = numbers->paths[row->key.path];
 	}
 	table_sort(samples, sample_order);
 }
@@ -221,7 +221,7 @@ struct error *counts_sort(struct counts *counts)
 	struct renumbering numbers __cleanup(renumbering_deinit) = {};
 
 	if (!sort_objects(counts, &numbers) || !sort_frames(counts, &numbers) ||
-	    !sort_turns(counts, &numbers))
+	    !sort_paths(counts, &numbers))
 		return &error_no_memory;
 	vector_for_each(event, &counts->events)
 		if (!sort_event(*event, &numbers))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/counts_sum.h>
-#include <profgen/periods.h>
+#include <profgen/counts/counts_sum.h>
+#include <profgen/counts/periods.h>
 
 /* In a map of numbers: a node that is referred to, and has yet to be added. */
 #define WANTED UINT32_MAX
@@ -16,7 +16,7 @@ struct adder {
 	struct counts *sum;
 	const struct counts *term;
 	const struct addition *how;
-	u32 *objects, *frames, *turns; /* the term's numbers to those of the sum; 0 if not added */
+	u32 *objects, *frames, *paths; /* the term's numbers to those of the sum; 0 if not added */
 	bool *named;		       /* for each of the term's names, whether it is wanted */
 	TABLE(struct command) commands;
 	struct error *error; /* the first */
@@ -26,7 +26,7 @@ static void adder_deinit(struct adder *adder)
 {
 	free(adder->objects);
 	free(adder->frames);
-	free(adder->turns);
+	free(adder->paths);
 	free(adder->named);
 	table_deinit(&adder->commands);
 }
@@ -89,10 +89,10 @@ static u32 kept_path(const struct counts *term, const struct detail *detail, u32
 {
 	if (detail->path)
 		return path;
-	if (!detail->last_turn)
+	if (!detail->last_branch)
 		return 0;
-	while (path && counts_turn(term, path)->newer)
-		path = counts_turn(term, path)->newer;
+	while (path && counts_path(term, path)->newer)
+		path = counts_path(term, path)->newer;
 	return path;
 }
 
@@ -117,9 +117,9 @@ static void want_nodes(struct adder *adder, const struct event *event, const str
 
 	table_for_each(row, &event->samples) {
 		want_frames(adder, detail->callers ? row->key.caller : 0);
-		for (u32 at = kept_path(term, detail, row->key.path); at && !adder->turns[at];
-		     at = counts_turn(term, at)->newer)
-			adder->turns[at] = WANTED;
+		for (u32 at = kept_path(term, detail, row->key.path); at && !adder->paths[at];
+		     at = counts_path(term, at)->newer)
+			adder->paths[at] = WANTED;
 		if (detail->names)
 			want_name(adder, row->key.ip);
 	}
@@ -138,15 +138,15 @@ static void add_nodes(struct adder *adder)
 		key.caller = adder->frames[key.caller];
 		allocated(adder, (adder->frames[number] = counts_add_frame(adder->sum, key)));
 	}
-	for (size_t number = 1; number <= adder->term->turns.count && !adder->error; number++) {
-		struct turn_key key = *counts_turn(adder->term, number);
+	for (size_t number = 1; number <= adder->term->paths.count && !adder->error; number++) {
+		struct path_key key = *counts_path(adder->term, number);
 
-		if (!adder->turns[number])
+		if (!adder->paths[number])
 			continue;
 		key.source = map_place(adder, key.source);
 		key.target = map_place(adder, key.target);
-		key.newer = adder->turns[key.newer];
-		allocated(adder, (adder->turns[number] = counts_add_turn(adder->sum, key)));
+		key.newer = adder->paths[key.newer];
+		allocated(adder, (adder->paths[number] = counts_add_path(adder->sum, key)));
 	}
 }
 
@@ -194,7 +194,7 @@ static void add_samples(struct adder *adder, sample_table *sum, const sample_tab
 			.ip = map_place(adder, row->key.ip),
 			.command = detail->names ? map_command(adder, row->key.command) : NULL,
 			.caller = detail->callers ? adder->frames[row->key.caller] : 0,
-			.path = adder->turns[kept_path(adder->term, detail, row->key.path)],
+			.path = adder->paths[kept_path(adder->term, detail, row->key.path)],
 			.exact = row->key.exact,
 		};
 
@@ -337,13 +337,13 @@ struct error *counts_add(struct counts *sum, const struct counts *term, const st
 		.how = how,
 		.objects = calloc(term->objects.count, sizeof(u32)),
 		.frames = calloc(term->frames.count + 1, sizeof(u32)),
-		.turns = calloc(term->turns.count + 1, sizeof(u32)),
+		.paths = calloc(term->paths.count + 1, sizeof(u32)),
 		.named = calloc(term->names.count + 1, sizeof(bool)),
 	};
 	struct detail *details __free = calloc(term->events.count + 1, sizeof(*details));
 	bool names = false;
 
-	if (!adder.objects || !adder.frames || !adder.turns || !adder.named || !details)
+	if (!adder.objects || !adder.frames || !adder.paths || !adder.named || !details)
 		return &error_no_memory;
 	for (size_t i = 0; how->all_objects && i < term->objects.count; i++)
 		map_object(&adder, i);

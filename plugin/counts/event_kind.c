@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/perf_event.h>
 
-#include <profgen/event_kind.h>
-#include <profgen/event_name.h>
+#include <profgen/counts/event_kind.h>
+#include <profgen/counts/event_name.h>
 
 /* Above these bits, a hybrid CPU's events name their PMU. */
 #define HARDWARE_EVENT_MASK 0xffffffff

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include <profgen/event_name.h>
+#include <profgen/counts/event_name.h>
 
 /* From perf-list(1). */
 static const char modifier_letters[] = "pukhIGHPSDWebRX";

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/periods.h>
+#include <profgen/counts/periods.h>
 
 bool periods_spell_out(struct event *event)
 {

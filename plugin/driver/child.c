@@ -5,9 +5,10 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include <profgen/child.h>
-#include <profgen/interrupt.h>
-#include <profgen/path.h>
+#include <profgen/base/interrupt.h>
+#include <profgen/base/path.h>
+
+#include "child.h"
 
 const char *child_perf(void)
 {

@@ -2,8 +2,9 @@
 #include <fcntl.h>
 #include <glob.h>
 
-#include <profgen/cpu_list.h>
-#include <profgen/path.h>
+#include <profgen/base/path.h>
+
+#include "cpu_list.h"
 
 void cpu_list_print(const cpu_set_t *cpus, struct buffer *out)
 {

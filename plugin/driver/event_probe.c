@@ -3,13 +3,14 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 
-#include <profgen/child.h>
-#include <profgen/cpu_list.h>
-#include <profgen/event_name.h>
-#include <profgen/event_probe.h>
-#include <profgen/message.h>
-#include <profgen/opened_events.h>
-#include <profgen/path.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/counts/event_name.h>
+
+#include "child.h"
+#include "cpu_list.h"
+#include "event_probe.h"
+#include "opened_events.h"
 
 #define PARANOID_FILE "/proc/sys/kernel/perf_event_paranoid"
 

@@ -4,9 +4,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include <profgen/child.h>
-#include <profgen/interrupt.h>
-#include <profgen/launcher.h>
+#include <profgen/base/interrupt.h>
+
+#include "child.h"
+#include "launcher.h"
 
 /* Returns the descriptor, which the command will not inherit, or -1. */
 static int claim(const char *number)

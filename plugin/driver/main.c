@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The program behind `perf profgen`: it does what needs no recording, and starts perf for the rest.
  */
-#include <profgen/help.h>
-#include <profgen/launcher.h>
-#include <profgen/merge.h>
-#include <profgen/message.h>
-#include <profgen/option_parser.h>
-#include <profgen/record.h>
-#include <profgen/script.h>
-#include <profgen/session.h>
+#include <profgen/base/message.h>
+#include <profgen/options/help.h>
+#include <profgen/options/option_parser.h>
+#include <profgen/session/session.h>
+
+#include "launcher.h"
+#include "merge.h"
+#include "record.h"
+#include "script.h"
 
 static struct error *run_alone(const struct options *options)
 {

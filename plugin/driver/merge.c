@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 
-#include <profgen/counts_file.h>
-#include <profgen/counts_job.h>
-#include <profgen/help.h>
-#include <profgen/job_kind.h>
-#include <profgen/merge.h>
-#include <profgen/merge_inputs.h>
-#include <profgen/message.h>
-#include <profgen/option_parser.h>
-#include <profgen/path.h>
-#include <profgen/periods.h>
-#include <profgen/session.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/counts/counts_file.h>
+#include <profgen/counts/periods.h>
+#include <profgen/options/help.h>
+#include <profgen/options/option_parser.h>
+#include <profgen/session/counts_job.h>
+#include <profgen/session/job_kind.h>
+#include <profgen/session/session.h>
+
+#include "merge.h"
+#include "merge_inputs.h"
 
 /* The mean periods of recordings made alike with -F stay closer than this. */
 #define OTHER_RATE 1.5
@@ -73,7 +74,7 @@ static unsigned int needs_of(const struct session *session, const struct event *
 
 	vector_for_each(job, &session->jobs)
 		needs |= job_needs(*job, event);
-	vector_for_each(job, &session->folders)
+	vector_for_each(job, &session->output_dirs)
 		needs |= job_needs(*job, event);
 	return needs;
 }

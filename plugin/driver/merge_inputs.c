@@ -2,8 +2,9 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include <profgen/merge_inputs.h>
-#include <profgen/path.h>
+#include <profgen/base/path.h>
+
+#include "merge_inputs.h"
 
 #define DIGITS "0123456789"
 #define BLANKS " \t"

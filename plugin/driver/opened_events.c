@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/opened_events.h>
-#include <profgen/recording.h>
+#include <profgen/perfdata/recording.h>
+
+#include "opened_events.h"
 
 /* From perf's Documentation/perf.data-file-format.txt. */
 #define RECORD_ATTR 64

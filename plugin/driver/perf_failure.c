@@ -2,10 +2,11 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include <profgen/child.h>
-#include <profgen/path.h>
-#include <profgen/perf_failure.h>
-#include <profgen/recording.h>
+#include <profgen/base/path.h>
+#include <profgen/perfdata/recording.h>
+
+#include "child.h"
+#include "perf_failure.h"
 
 /* perf's rule, which guards root against a recording that someone has planted. */
 static bool is_foreign(const struct options *options, const struct stat *file)
@@ -47,7 +48,7 @@ struct error *perf_failure(const struct options *options, const char *file, cons
 		return error_failure(
 			"perf was ended by a signal (%s), and nothing was written; unless you stopped it, the recording is corrupt or memory ran out",
 			strsignal(WTERMSIG(wait_status)));
-	if ((err = options_blame_refusal(options)))
+	if ((err = options_explain_refusal(options)))
 		return err;
 	return error_failure(
 		"perf could not read %s (status %d), so nothing was written; unless it says otherwise above, "

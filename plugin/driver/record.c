@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
 
-#include <profgen/event_name.h>
-#include <profgen/help.h>
-#include <profgen/interrupt.h>
-#include <profgen/message.h>
-#include <profgen/option_parser.h>
-#include <profgen/path.h>
-#include <profgen/precious.h>
-#include <profgen/record.h>
-#include <profgen/script.h>
-#include <profgen/session.h>
+#include <profgen/base/interrupt.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/counts/event_name.h>
+#include <profgen/options/help.h>
+#include <profgen/options/option_parser.h>
+#include <profgen/session/precious.h>
+#include <profgen/session/session.h>
+
+#include "record.h"
+#include "script.h"
 
 struct record {
 	string_vector words; /* the options that we share with `perf profgen` */

@@ -3,10 +3,11 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include <profgen/launcher.h>
-#include <profgen/message.h>
-#include <profgen/path.h>
-#include <profgen/recorder.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+
+#include "launcher.h"
+#include "recorder.h"
 
 /* A copy that children inherit, clear of the standard three. */
 static int inheritable(int fd)

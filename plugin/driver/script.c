@@ -6,13 +6,14 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include <profgen/child.h>
-#include <profgen/interrupt.h>
-#include <profgen/path.h>
-#include <profgen/perf_failure.h>
-#include <profgen/receipt.h>
-#include <profgen/recording.h>
-#include <profgen/script.h>
+#include <profgen/base/interrupt.h>
+#include <profgen/base/path.h>
+#include <profgen/base/receipt.h>
+#include <profgen/perfdata/recording.h>
+
+#include "child.h"
+#include "perf_failure.h"
+#include "script.h"
 
 #define PIPE_SIZE (1 << 20)
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fnmatch.h>
 
-#include <profgen/format.h>
-#include <profgen/path.h>
+#include <profgen/base/path.h>
+#include <profgen/formats/format.h>
 
 /* clang-format off */
 static const struct format formats[] = {

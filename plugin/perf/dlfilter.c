@@ -12,15 +12,16 @@
 #include <perf/perf_dlfilter.h>
 #pragma GCC visibility pop
 
-#include <profgen/help.h>
-#include <profgen/host.h>
-#include <profgen/map_watch.h>
-#include <profgen/message.h>
-#include <profgen/option_parser.h>
-#include <profgen/progress.h>
-#include <profgen/receipt.h>
-#include <profgen/skip_watch.h>
-#include <profgen/user_state.h>
+#include <profgen/base/message.h>
+#include <profgen/base/receipt.h>
+#include <profgen/options/help.h>
+#include <profgen/options/option_parser.h>
+#include <profgen/session/progress.h>
+
+#include "host.h"
+#include "map_watch.h"
+#include "skip_watch.h"
+#include "user_state.h"
 
 /* The filters' answer that keeps perf from printing the sample. */
 #define CONSUMED 1
@@ -61,7 +62,7 @@ static struct error *conclude(struct plugin *plugin, int perf_status)
 	if (interrupted && plugin->session.has_file)
 		return &error_interrupted;
 	if ((err = skip_watch_check(&plugin->skips)) ||
-	    (perf_status && !plugin->samples && (err = options_blame_refusal(&plugin->options))))
+	    (perf_status && !plugin->samples && (err = options_explain_refusal(&plugin->options))))
 		return err;
 	if (perf_status)
 		return error_failure(

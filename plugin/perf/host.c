@@ -6,11 +6,12 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include <profgen/host.h>
-#include <profgen/message.h>
-#include <profgen/path.h>
-#include <profgen/recording.h>
-#include <profgen/shortage.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/base/shortage.h>
+#include <profgen/perfdata/recording.h>
+
+#include "host.h"
 
 static u64_vector inherited;
 

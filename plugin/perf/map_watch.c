@@ -4,9 +4,10 @@
 #include <linux/perf_event.h>
 #include <sys/sysmacros.h>
 
-#include <profgen/map_watch.h>
-#include <profgen/message.h>
-#include <profgen/shortage.h>
+#include <profgen/base/message.h>
+#include <profgen/base/shortage.h>
+
+#include "map_watch.h"
 
 static bool contains(const char *bytes, size_t size, const char *text)
 {

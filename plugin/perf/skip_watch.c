@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include <profgen/skip_watch.h>
+#include "skip_watch.h"
 
 /* From perf_session__process_event(). */
 #define COMPLAINT "Unsupported header type"

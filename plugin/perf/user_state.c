@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include <profgen/cursor.h>
-#include <profgen/user_state.h>
+#include <profgen/base/cursor.h>
+
+#include "user_state.h"
 
 #define MAX_RECORD_WORDS (UINT16_MAX / sizeof(u64))
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/bolt_job.h>
-#include <profgen/collector.h>
-#include <profgen/message.h>
+#include <profgen/base/message.h>
+#include <profgen/collect/collector.h>
+
+#include "bolt_job.h"
 
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+,./-"
 
@@ -18,17 +19,17 @@ struct error *bolt_job_build(struct job *job, struct counts *counts, struct cata
 	bool by_branches;
 	struct error *err;
 
-	if ((err = job_choose_evidence(job, &by_branches)) ||
-	    (err = job_find_subject(job, counts, catalog, by_branches)))
+	if ((err = job_uses_branches(job, &by_branches)) ||
+	    (err = job_find_binary(job, counts, catalog, by_branches)))
 		return err;
 	if (by_branches)
-		err = bolt_profile_from_branches(profile, &job->subject, &job->account);
+		err = bolt_profile_from_branches(profile, &job->profiled, &job->account);
 	else
-		err = bolt_profile_from_ips(profile, &job->subject, &job->account);
+		err = bolt_profile_from_ips(profile, &job->profiled, &job->account);
 	if (err)
 		return err;
 
-	const struct binary *binary = job->subject.binary;
+	const struct binary *binary = job->profiled.binary;
 	size_t count = profile->branches.count + profile->samples.count;
 
 	if (!count)
@@ -62,7 +63,7 @@ void bolt_job_advise(const struct job *job, struct buffer *out)
 	const char *path = job->output.kind == OUTPUT_STANDARD ? "FILE" : job->output.name;
 
 	buffer_add_string(out, "\nnext: perf2bolt");
-	add_path(out, binary_path(job->subject.binary), "");
+	add_path(out, binary_path(job->profiled.binary), "");
 	buffer_printf(out, " --pa%s -p", job->models.bolt.samples.count ? " -ba" : "");
 	add_path(out, path, "");
 	buffer_add_string(out, " -o");

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 
-#include <profgen/build_check.h>
-#include <profgen/message.h>
-#include <profgen/object_match.h>
-#include <profgen/path.h>
-#include <profgen/recording.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/perfdata/recording.h>
+#include <profgen/symbols/object_match.h>
+
+#include "build_check.h"
 
 #define ADVICE "Link with --build-id and record with --buildid-mmap"
 
@@ -113,8 +114,8 @@ struct error *build_check(const job_vector *jobs, const struct counts *counts,
 		return &error_no_memory;
 	vector_for_each(job, jobs) {
 		saved |= (*job)->models.counts && !(*job)->request->from_counts;
-		vector_for_each(number, &(*job)->subject.objects)
-			used[*number] = (*job)->subject.binary;
+		vector_for_each(number, &(*job)->profiled.objects)
+			used[*number] = (*job)->profiled.binary;
 	}
 	table_for_each(object, &counts->objects) {
 		u32 number = object - counts->objects.items;

@@ -2,8 +2,9 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 
-#include <profgen/chain_account.h>
-#include <profgen/message.h>
+#include <profgen/base/message.h>
+
+#include "chain_account.h"
 
 /* A fault is worth a warning when one stack in this many has it. */
 #define WARNING_SHARE 10

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/chain_account.h>
-#include <profgen/collector.h>
-#include <profgen/compiler_choice.h>
-#include <profgen/compiler_job.h>
-#include <profgen/context_job.h>
-#include <profgen/estimate.h>
-#include <profgen/message.h>
-#include <profgen/object_choice.h>
-#include <profgen/range_fit.h>
-#include <profgen/summary.h>
+#include <profgen/address/range_fit.h>
+#include <profgen/base/message.h>
+#include <profgen/collect/collector.h>
+#include <profgen/flow/estimate.h>
+#include <profgen/source/compiler_choice.h>
+#include <profgen/source/summary.h>
+
+#include "chain_account.h"
+#include "compiler_job.h"
+#include "context_job.h"
+#include "object_choice.h"
 
 #define WORRYING_PERCENT 25
 /* A unit that has only compiler-made functions looks bare too, but hardly runs. */
@@ -30,7 +31,8 @@ static struct error *raw_from_hits(struct job *job)
 	u64 weight = request->sample_period ?: 1;
 
 	if (!job->estimated)
-		return raw_profile_from_ips(&job->models.raw, &job->subject, weight, &job->account);
+		return raw_profile_from_ips(&job->models.raw, &job->profiled, weight,
+					    &job->account);
 	vector_for_each(event, &job->events) {
 		enum event_kind kind = skid_plan_for(&request->skid, *event).kind;
 
@@ -39,24 +41,24 @@ static struct error *raw_from_hits(struct job *job)
 				"%s does not tell how often code runs; to see where it occurs, use --leading-ip-only",
 				(*event)->name);
 	}
-	return estimate_raw_profile(&job->models.raw, &job->subject, weight, &job->account);
+	return estimate_raw_profile(&job->models.raw, &job->profiled, weight, &job->account);
 }
 
 /* The debug info can be read while the code is decoded. */
 static void expect_addresses(const struct job *job)
 {
-	const struct subject *subject = &job->subject;
+	const struct profiled_binary *profiled = &job->profiled;
 	u64_vector addresses __vector = {};
 
 	if (job->format->model != MODEL_SOURCE || context_job_by_probes(job))
 		return;
-	vector_for_each(branch, &subject->portion->branches)
-		if (!vector_push(&addresses, subject_address(subject, (*branch)->key.target)))
+	vector_for_each(branch, &profiled->rows->branches)
+		if (!vector_push(&addresses, profiled_address(profiled, (*branch)->key.target)))
 			return;
-	vector_for_each(hit, &subject->portion->hits)
-		if (!vector_push(&addresses, subject_address(subject, hit->ip)))
+	vector_for_each(hit, &profiled->rows->hits)
+		if (!vector_push(&addresses, profiled_address(profiled, hit->ip)))
 			return;
-	binary_expect(subject->binary, &addresses);
+	binary_expect(profiled->binary, &addresses);
 }
 
 static struct error *raw_from_samples(struct job *job, struct counts *counts,
@@ -66,20 +68,20 @@ static struct error *raw_from_samples(struct job *job, struct counts *counts,
 	bool by_branches;
 	struct error *err;
 
-	if ((err = job_choose_evidence(job, &by_branches)) ||
-	    (err = job_find_subject(job, counts, catalog, by_branches)))
+	if ((err = job_uses_branches(job, &by_branches)) ||
+	    (err = job_find_binary(job, counts, catalog, by_branches)))
 		return err;
 	expect_addresses(job);
 	job->estimated = !by_branches && !request->symbolizer.leading_ip_only;
 	if (by_branches)
-		return raw_profile_from_branches(&job->models.raw, &job->subject,
+		return raw_profile_from_branches(&job->models.raw, &job->profiled,
 						 request->sample_period, &job->account);
 	return raw_from_hits(job);
 }
 
 static u64 raw_base(const struct job *job)
 {
-	const struct image *image = &job->subject.binary->image;
+	const struct image *image = &job->profiled.binary->image;
 
 	if (!job->request->use_offset)
 		return 0;
@@ -90,7 +92,7 @@ static u64 raw_base(const struct job *job)
 static struct error *check_fit(const struct job *job)
 {
 	struct code *code;
-	struct error *err = binary_code_or_bytes(job->subject.binary, &code);
+	struct error *err = binary_code_or_bytes(job->profiled.binary, &code);
 	u64 bad = 0, all = 0;
 
 	if (err)
@@ -104,7 +106,7 @@ static struct error *check_fit(const struct job *job)
 	if (code->failed)
 		return &error_no_memory;
 	range_fit_warn(
-		job->subject.binary, bad, all,
+		job->profiled.binary, bad, all,
 		", and are --use-offset and --use-first-loadable-segment-as-base as when the file was written");
 	return NULL;
 }
@@ -128,7 +130,7 @@ static struct error *build_raw(struct job *job, struct counts *counts, struct ca
 static struct error *check_density(struct job *job)
 {
 	const struct request *request = job->request;
-	const char *name = request->output ?: binary_path(job->subject.binary);
+	const char *name = request->output ?: binary_path(job->profiled.binary);
 	double density, wanted = request->profile_density_threshold;
 	struct error *err =
 		summary_density(&job->models.source, request->profile_density_cutoff_hot, &density);
@@ -167,7 +169,7 @@ static bool has_counts(const struct source_profile *profile)
 }
 
 /* Counts that were weighed by period no longer tell how many samples they had. */
-static struct error *count_unlocated(const struct subject *subject, u64 *samples)
+static struct error *count_unlocated(const struct profiled_binary *profiled, u64 *samples)
 {
 	struct debug_info *info;
 	struct position position;
@@ -175,11 +177,11 @@ static struct error *count_unlocated(const struct subject *subject, u64 *samples
 	struct error *err;
 
 	*samples = 0;
-	if ((err = binary_code_or_bytes(subject->binary, &code)) ||
-	    (err = binary_debug_info(subject->binary, &info)))
+	if ((err = binary_code_or_bytes(profiled->binary, &code)) ||
+	    (err = binary_debug_info(profiled->binary, &info)))
 		return err;
-	vector_for_each(hit, &subject->portion->hits) {
-		u64 address = subject_address(subject, hit->ip);
+	vector_for_each(hit, &profiled->rows->hits) {
+		u64 address = profiled_address(profiled, hit->ip);
 
 		if (!code_at(code, address))
 			continue;
@@ -203,8 +205,8 @@ static struct error *account_for_coverage(struct job *job, const struct coverage
 		u64 samples = coverage->unlocated / (request->sample_period ?: 1);
 		struct error *err;
 
-		if (job->subject.portion->sample_weight > 0 &&
-		    (err = count_unlocated(&job->subject, &samples)))
+		if (job->profiled.rows->sample_weight > 0 &&
+		    (err = count_unlocated(&job->profiled, &samples)))
 			return err;
 		account_drop(&job->account, samples, "in code without debug info");
 	} else if (coverage->unlocated) {
@@ -221,13 +223,13 @@ static struct error *account_for_coverage(struct job *job, const struct coverage
 	if (coverage->located && lost > WORRYING_PERCENT)
 		message_warning(
 			"%.0f%% of the counts in %s are in code without %s; build all of it with %s",
-			lost, binary_path(job->subject.binary), lacking,
+			lost, binary_path(job->profiled.binary), lacking,
 			by_probes ? "-fpseudo-probe-for-profiling" : "-g");
 	if (bare >= WORRYING_BARE_PERCENT)
 		message_warning(
 			"%.0f%% of the counts in %s are in code with only line tables%s; "
 			"build it with -g, or with both -gline-tables-only and -fdebug-info-for-profiling (cargo: debug = 1)",
-			bare, binary_path(job->subject.binary),
+			bare, binary_path(job->profiled.binary),
 			by_probes ? " or no debug info, whose size the pre-inliner cannot tell" :
 				    ", which the compiler cannot match to the profile");
 	if (coverage->shared_name)
@@ -240,13 +242,13 @@ static struct error *account_for_coverage(struct job *job, const struct coverage
 
 static struct error *choose_compiler(struct job *job)
 {
-	const char *path = binary_path(job->subject.binary);
+	const char *path = binary_path(job->profiled.binary);
 	unsigned int version = job->request->gcc_version;
 	struct error *err;
 
 	if (job->format != &format_by_compiler && job->format != format_for_compiler(true))
 		return NULL;
-	if (!version && (err = compiler_choose(&job->models.raw, job->subject.binary, &version)))
+	if (!version && (err = compiler_choose(&job->models.raw, job->profiled.binary, &version)))
 		return err;
 	if (job->format == &format_by_compiler)
 		job->format = format_for_compiler(version);
@@ -278,7 +280,7 @@ static struct error *check_reader(struct job *job)
 	    job->models.source.by_probes)
 		return NULL;
 
-	struct error *err = compiler_choose(&job->models.raw, job->subject.binary, &version);
+	struct error *err = compiler_choose(&job->models.raw, job->profiled.binary, &version);
 
 	if (!err && version)
 		account_note(
@@ -290,7 +292,7 @@ static struct error *check_reader(struct job *job)
 static struct error *build_source(struct job *job)
 {
 	const struct request *request = job->request;
-	struct binary *binary = job->subject.binary;
+	struct binary *binary = job->profiled.binary;
 	const struct source_policy *policy = job->models.gcc_version ?
 						     source_policy_gcc(job->models.gcc_version) :
 						     source_policy_llvm(&binary->image);
@@ -341,7 +343,7 @@ struct error *compiler_job_build(struct job *job, struct counts *counts, struct 
 		      job->estimated			       ? "estimated execution" :
 		      models->contexts.count		       ? "context-sensitive" :
 								 "execution",
-		      binary_path(job->subject.binary));
+		      binary_path(job->profiled.binary));
 	if (models->gcc_version)
 		buffer_printf(&job->description, "for GCC %u, ", models->gcc_version);
 	if (job->request->format->model == MODEL_RAW) {

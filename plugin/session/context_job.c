@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/context_job.h>
-#include <profgen/source_policy.h>
+#include <profgen/source/source_policy.h>
+
+#include "context_job.h"
 
 bool context_job_wants(const struct request *request, const struct event *event)
 {
@@ -10,7 +11,7 @@ bool context_job_wants(const struct request *request, const struct event *event)
 
 bool context_job_by_probes(const struct job *job)
 {
-	return image_probe_file(&job->subject.binary->image) &&
+	return image_probe_file(&job->profiled.binary->image) &&
 	       !job->request->use_dwarf_correlation && !job->models.gcc_version;
 }
 
@@ -24,7 +25,7 @@ struct error *context_job_gather(struct job *job)
 {
 	const struct request *request = job->request;
 	const struct context_settings *settings = &request->symbolizer.contexts;
-	const struct source_policy *policy = source_policy_llvm(&job->subject.binary->image);
+	const struct source_policy *policy = source_policy_llvm(&job->profiled.binary->image);
 	struct context_limits limits = settings->limits;
 	size_t with_both = 0;
 
@@ -48,7 +49,7 @@ struct error *context_job_gather(struct job *job)
 		limits.depth = min(limits.depth, settings->unsymbolized_depth);
 	}
 
-	struct error *err = raw_contexts_from_samples(&job->models.contexts, &job->subject, policy,
+	struct error *err = raw_contexts_from_samples(&job->models.contexts, &job->profiled, policy,
 						      limits, &job->account);
 
 	if (err || job->models.contexts.count)

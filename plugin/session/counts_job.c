@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/chain_account.h>
-#include <profgen/collector.h>
-#include <profgen/counts_job.h>
-#include <profgen/fingerprint.h>
-#include <profgen/message.h>
-#include <profgen/missing_names.h>
-#include <profgen/object_match.h>
+#include <profgen/base/message.h>
+#include <profgen/binary/fingerprint.h>
+#include <profgen/collect/collector.h>
+#include <profgen/session/counts_job.h>
+#include <profgen/symbols/object_match.h>
+
+#include "chain_account.h"
+#include "missing_names.h"
 
 /* Stands for every PMU that the kernel numbers as it finds them. */
 #define SAVED_TYPE_OTHER 6
@@ -23,7 +24,7 @@ struct detail detail_for_needs(unsigned int needs)
 		.samples = needs & NEED_IPS,
 		.callers = needs & NEED_CALLERS,
 		.names = needs & NEED_NAMES,
-		.last_turn = needs & NEED_LAST_TURN,
+		.last_branch = needs & NEED_LAST_BRANCH,
 		.path = needs & NEED_PATH,
 		.branches = needs & NEED_BRANCHES,
 		.depth = needs & NEED_BRANCH_DEPTH,

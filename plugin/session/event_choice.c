@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
-#include <profgen/event_choice.h>
-#include <profgen/event_name.h>
-#include <profgen/message.h>
+#include <profgen/base/message.h>
+#include <profgen/counts/event_name.h>
+
+#include "event_choice.h"
 
 bool event_is_candidate(const string_vector *names, const char *event)
 {

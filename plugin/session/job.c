@@ -4,12 +4,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <profgen/counts_order.h>
-#include <profgen/event_choice.h>
-#include <profgen/job.h>
-#include <profgen/message.h>
-#include <profgen/object_choice.h>
-#include <profgen/path.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/counts/counts_order.h>
+#include <profgen/session/job.h>
+
+#include "event_choice.h"
+#include "object_choice.h"
 
 struct job *job_add(job_vector *jobs, const struct request *request)
 {
@@ -21,19 +22,19 @@ struct job *job_add(job_vector *jobs, const struct request *request)
 	}
 	*job = (struct job){ .request = request,
 			     .format = request->format,
-			     .subject.events = &job->events,
+			     .profiled.events = &job->events,
 			     .models.view = request->view };
 	return job;
 }
 
-static struct error *prepare_folder(struct job *job)
+static struct error *prepare_output_dir(struct job *job)
 {
 	char *inside __free = path_format("%s/.", job->request->output_dir);
 
 	if (!inside)
 		return &error_no_memory;
-	job->made_folder = !mkdir(job->request->output_dir, 0777);
-	if ((job->made_folder || errno == EEXIST) && !access(inside, W_OK | X_OK))
+	job->made_output_dir = !mkdir(job->request->output_dir, 0777);
+	if ((job->made_output_dir || errno == EEXIST) && !access(inside, W_OK | X_OK))
 		return NULL;
 	return error_failure("cannot write in %s: %m; choose another --output-dir",
 			     job->request->output_dir);
@@ -46,7 +47,7 @@ struct error *job_prepare(struct job *job, struct catalog *catalog)
 	struct error *err;
 
 	if (request->output_dir)
-		return prepare_folder(job);
+		return prepare_output_dir(job);
 	if ((err = output_init(&job->output, request->output)))
 		return err;
 	if (job->output.kind == OUTPUT_STANDARD && request->format->binary && isatty(STDOUT_FILENO))
@@ -59,8 +60,8 @@ struct error *job_prepare(struct job *job, struct catalog *catalog)
 	/* One that was deleted may still be in perf's cache, once the recording gives its ID. */
 	if (!request->unsymbolized_profile && access(request->binary, F_OK) && errno == ENOENT)
 		return NULL;
-	err = catalog_add(catalog, request->binary, request->debug_binary, &job->subject.binary);
-	if (!err && request->kernel && job->subject.binary->image.kind == IMAGE_USER)
+	err = catalog_add(catalog, request->binary, request->debug_binary, &job->profiled.binary);
+	if (!err && request->kernel && job->profiled.binary->image.kind == IMAGE_USER)
 		return error_usage(
 			"%s is neither a vmlinux nor a module; give --binary one of those, or say --kernel=0",
 			request->binary);
@@ -70,12 +71,12 @@ struct error *job_prepare(struct job *job, struct catalog *catalog)
 void job_destroy(struct job *job)
 {
 	/* This fails, as it should, if a profile went into it. */
-	if (job->made_folder)
+	if (job->made_output_dir)
 		rmdir(job->request->output_dir);
 	output_deinit(&job->output);
 	vector_deinit(&job->events);
-	portions_deinit(&job->portions);
-	vector_deinit(&job->subject.objects);
+	rows_by_object_deinit(&job->by_object);
+	vector_deinit(&job->profiled.objects);
 	raw_profile_deinit(&job->models.raw);
 	raw_contexts_deinit(&job->models.contexts);
 	bolt_profile_deinit(&job->models.bolt);
@@ -101,7 +102,7 @@ struct error *job_choose_events(struct job *job, const struct counts *counts)
 					 job->request->format->several_events, &job->events);
 	u64 seen = 0, counted = 0;
 
-	job->subject.counts = counts;
+	job->profiled.counts = counts;
 
 	if (err)
 		return err;
@@ -130,42 +131,43 @@ struct error *job_choose_events(struct job *job, const struct counts *counts)
 
 static struct error *choose_object(struct job *job, struct catalog *catalog, bool by_branches)
 {
-	struct subject *subject = &job->subject;
+	struct profiled_binary *profiled = &job->profiled;
 
 	if (!job->object)
-		return object_choose(subject, catalog, job->request->binary,
+		return object_choose(profiled, catalog, job->request->binary,
 				     job->request->debug_binary, job->request->kernel, by_branches);
-	if (!vector_push(&subject->objects, (u64)job->object))
+	if (!vector_push(&profiled->objects, (u64)job->object))
 		return &error_no_memory;
-	return catalog_require(catalog, subject->counts, job->object, NULL, &subject->binary);
+	return catalog_require(catalog, profiled->counts, job->object, NULL, &profiled->binary);
 }
 
-static struct error *deal(struct job *job, struct counts *counts, struct catalog *catalog,
-			  bool by_branches, struct portions *portions)
+static struct error *fill_rows(struct job *job, struct counts *counts, struct catalog *catalog,
+			       bool by_branches, struct rows_by_object *by_object)
 {
-	portions->only = job->folder ? NULL : &job->subject;
-	portions->ignore_periods = job->request->sample_period;
+	by_object->only = job->parent ? NULL : &job->profiled;
+	by_object->ignore_periods = job->request->sample_period;
 	if (!by_branches)
-		return portions_deal_hits(portions, counts, &job->events, catalog,
-					  &job->request->skid);
-	return portions_deal_branches(portions, counts, &job->events) ? NULL : &error_no_memory;
+		return rows_by_object_add_hits(by_object, counts, &job->events, catalog,
+					       &job->request->skid);
+	return rows_by_object_add_branches(by_object, counts, &job->events) ? NULL :
+									      &error_no_memory;
 }
 
-struct error *job_find_subject(struct job *job, struct counts *counts, struct catalog *catalog,
-			       bool by_branches)
+struct error *job_find_binary(struct job *job, struct counts *counts, struct catalog *catalog,
+			      bool by_branches)
 {
-	struct portions *portions = &(job->folder ?: job)->portions;
+	struct rows_by_object *by_object = &(job->parent ?: job)->by_object;
 	struct error *err = choose_object(job, catalog, by_branches);
 
-	if (err ||
-	    (!portions->all.count && (err = deal(job, counts, catalog, by_branches, portions))))
+	if (err || (!by_object->all.count &&
+		    (err = fill_rows(job, counts, catalog, by_branches, by_object))))
 		return err;
-	job->subject.portion = &portions->all.items[job->object];
-	buffer_append(&job->account.lines, &portions->account.lines);
+	job->profiled.rows = &by_object->all.items[job->object];
+	buffer_append(&job->account.lines, &by_object->account.lines);
 	return NULL;
 }
 
-struct error *job_choose_evidence(const struct job *job, bool *by_branches)
+struct error *job_uses_branches(const struct job *job, bool *by_branches)
 {
 	*by_branches = false;
 	if (job->request->symbolizer.leading_ip_only)
@@ -190,6 +192,6 @@ struct error *job_choose_evidence(const struct job *job, bool *by_branches)
 struct error *job_empty_error(struct job *job, const char *reason)
 {
 	return error_failure("the profile of %s would be empty: %s%s",
-			     binary_path(job->subject.binary), reason,
+			     binary_path(job->profiled.binary), reason,
 			     buffer_text(&job->account.lines));
 }

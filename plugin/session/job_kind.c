@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/bolt_job.h>
-#include <profgen/collector.h>
-#include <profgen/compiler_job.h>
-#include <profgen/counts_job.h>
-#include <profgen/event_choice.h>
-#include <profgen/job_kind.h>
-#include <profgen/view_job.h>
+#include <profgen/collect/collector.h>
+#include <profgen/session/counts_job.h>
+#include <profgen/session/job_kind.h>
+
+#include "bolt_job.h"
+#include "compiler_job.h"
+#include "event_choice.h"
+#include "view_job.h"
 
 unsigned int job_needs(const struct job *job, const struct event *event)
 {

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/message.h>
-#include <profgen/missing_names.h>
-#include <profgen/object_match.h>
-#include <profgen/path.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/symbols/object_match.h>
+
+#include "missing_names.h"
 
 #define LISTED 10
 

@@ -1,38 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
-#include <profgen/message.h>
-#include <profgen/object_choice.h>
-#include <profgen/object_match.h>
-#include <profgen/path.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/symbols/object_match.h>
+
+#include "object_choice.h"
 
 #define LISTED_OBJECTS 10
 /* Shells and launchers take a few samples too; the program has this share of all programs'. */
 #define CLEAR_PERCENT 90
 #define MINOR_PERCENT 10
 
-struct candidate {
+struct ranked_object {
 	const struct object *object;
 	u32 number;
 	u64 hits;
 	bool sampled;
 };
 
-struct census {
-	VECTOR(struct candidate) candidates; /* every object, the most sampled first */
+struct object_ranking {
+	VECTOR(struct ranked_object) candidates; /* every object, the most sampled first */
 	u64 hits;
 	struct buffer list;
 };
 
-static void census_deinit(struct census *census)
+static void ranking_deinit(struct object_ranking *ranking)
 {
-	vector_deinit(&census->candidates);
-	buffer_deinit(&census->list);
+	vector_deinit(&ranking->candidates);
+	buffer_deinit(&ranking->list);
 }
 
 static int candidate_order(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct ranked_object *a = left, *b = right;
 
 	return first_of(compare(b->hits, a->hits),
 			strcmp(object_path(a->object), object_path(b->object)),
@@ -40,77 +41,80 @@ static int candidate_order(const void *left, const void *right)
 			       sizeof(struct build_id)));
 }
 
-static bool census_take(struct census *census, const struct subject *subject, bool by_branches)
+static bool ranking_init(struct object_ranking *ranking, const struct profiled_binary *profiled,
+			 bool by_branches)
 {
-	size_t count = subject->counts->objects.count;
+	size_t count = profiled->counts->objects.count;
 
-	census->candidates.items = calloc(count, sizeof(struct candidate));
-	if (!census->candidates.items)
+	ranking->candidates.items = calloc(count, sizeof(struct ranked_object));
+	if (!ranking->candidates.items)
 		return false;
-	census->candidates.count = count;
+	ranking->candidates.count = count;
 	for (size_t i = 0; i < count; i++)
-		census->candidates.items[i] =
-			(struct candidate){ .object = &subject->counts->objects.items[i],
-					    .number = i };
-	vector_for_each(event, subject->events) {
+		ranking->candidates.items[i] =
+			(struct ranked_object){ .object = &profiled->counts->objects.items[i],
+						.number = i };
+	vector_for_each(event, profiled->events) {
 		table_for_each(share, &(*event)->shares) {
-			struct candidate *candidate = &census->candidates.items[share->key.object];
+			struct ranked_object *candidate =
+				&ranking->candidates.items[share->key.object];
 
 			candidate->hits += share->hits;
 			candidate->sampled |= share->hits || (by_branches && share->branch_stacks);
-			census->hits += share->hits;
+			ranking->hits += share->hits;
 		}
 	}
-	vector_sort(&census->candidates, candidate_order);
+	vector_sort(&ranking->candidates, candidate_order);
 	return true;
 }
 
-static const char *census_list(struct census *census)
+static const char *ranking_list(struct object_ranking *ranking)
 {
 	size_t listed = 0;
 
-	vector_for_each(candidate, &census->candidates)
+	vector_for_each(candidate, &ranking->candidates)
 		if (candidate->sampled && listed++ < LISTED_OBJECTS)
-			buffer_printf(&census->list, "\n%5.1f%%  %s",
-				      percent(candidate->hits, census->hits),
+			buffer_printf(&ranking->list, "\n%5.1f%%  %s",
+				      percent(candidate->hits, ranking->hits),
 				      object_path(candidate->object));
 	if (listed > LISTED_OBJECTS)
-		buffer_printf(&census->list, "\nand %zu more", listed - LISTED_OBJECTS);
-	return buffer_text(&census->list);
+		buffer_printf(&ranking->list, "\nand %zu more", listed - LISTED_OBJECTS);
+	return buffer_text(&ranking->list);
 }
 
-static struct error *choose_named(struct subject *subject, struct census *census, const char *path)
+static struct error *choose_named(struct profiled_binary *profiled, struct object_ranking *ranking,
+				  const char *path)
 {
-	const struct elf_file *file = subject->binary ? subject->binary->image.executable : NULL;
+	const struct elf_file *file = profiled->binary ? profiled->binary->image.executable : NULL;
 	const struct object *object = NULL;
 	enum match best = MATCH_NONE;
 
-	vector_for_each(candidate, &census->candidates) {
-		enum match match = object_match(subject->counts, candidate->object, path, file);
+	vector_for_each(candidate, &ranking->candidates) {
+		enum match match = object_match(profiled->counts, candidate->object, path, file);
 
 		if (match > best) {
 			best = match;
 			object = candidate->object;
-			subject->objects.count = 0;
+			profiled->objects.count = 0;
 		}
 		if (match == best && match > MATCH_OTHER_BUILD && candidate->sampled &&
-		    !vector_push(&subject->objects, (u64)candidate->number))
+		    !vector_push(&profiled->objects, (u64)candidate->number))
 			return &error_no_memory;
 	}
 	if (best == MATCH_OTHER_BUILD)
 		return object_rebuilt_error(object, file);
-	if (!object || !subject->objects.count)
+	if (!object || !profiled->objects.count)
 		return error_failure(
 			"%s %s; give --binary one of the objects that have samples:%s", path,
 			file ? "has no samples" :
 			       "does not exist, and the recording has no samples of that name",
-			census_list(census));
-	if (subject->objects.count > 1 &&
+			ranking_list(ranking));
+	if (profiled->objects.count > 1 &&
 	    (best == MATCH_NAME || (best == MATCH_PATH && object->key.build_id.size)))
 		return error_failure(
 			"several recorded objects could be %s, and no build ID says which; give --binary the very file, "
 			"or choose a process with --pid:%s",
-			path, census_list(census));
+			path, ranking_list(ranking));
 	if (object->in_kernel && !object->key.build_id.size)
 		message_warning(
 			"the recording has no build ID for %s, so %s may be another build; record with --buildid-mmap",
@@ -131,13 +135,14 @@ static bool is_program(const struct object *object)
 	return program;
 }
 
-static struct error *choose_program(struct subject *subject, struct census *census)
+static struct error *choose_program(struct profiled_binary *profiled,
+				    struct object_ranking *ranking)
 {
-	const struct candidate *first = NULL;
+	const struct ranked_object *first = NULL;
 	u64 hits = 0;
 	size_t programs = 0;
 
-	vector_for_each(candidate, &census->candidates) {
+	vector_for_each(candidate, &ranking->candidates) {
 		if (!candidate->sampled || candidate->object->kind != OBJECT_FILE ||
 		    !is_program(candidate->object))
 			continue;
@@ -148,35 +153,35 @@ static struct error *choose_program(struct subject *subject, struct census *cens
 	if (!first)
 		return error_failure(
 			"no sample is in a program's own code; give --binary one of these, or use --output-dir:%s",
-			census_list(census));
+			ranking_list(ranking));
 	if (programs > 1 && percent(first->hits, hits) < CLEAR_PERCENT)
 		return error_failure(
 			"it is unclear which program to profile; give --binary one of these:%s",
-			census_list(census));
-	if (percent(first->hits, census->hits) < MINOR_PERCENT)
+			ranking_list(ranking));
+	if (percent(first->hits, ranking->hits) < MINOR_PERCENT)
 		message_warning("few of the samples are in %s; for another object, use --binary:%s",
-				object_path(first->object), census_list(census));
-	return vector_push(&subject->objects, (u64)first->number) ? NULL : &error_no_memory;
+				object_path(first->object), ranking_list(ranking));
+	return vector_push(&profiled->objects, (u64)first->number) ? NULL : &error_no_memory;
 }
 
-static struct error *choose_kernel(struct subject *subject, struct census *census)
+static struct error *choose_kernel(struct profiled_binary *profiled, struct object_ranking *ranking)
 {
-	vector_for_each(candidate, &census->candidates)
+	vector_for_each(candidate, &ranking->candidates)
 		if (candidate->sampled && candidate->object->kind == OBJECT_KERNEL)
-			return vector_push(&subject->objects, (u64)candidate->number) ?
+			return vector_push(&profiled->objects, (u64)candidate->number) ?
 				       NULL :
 				       &error_no_memory;
 	return error_failure(
 		"the kernel has no samples; record as root, with an event that ends in :k, or give --binary one of these:%s",
-		census_list(census));
+		ranking_list(ranking));
 }
 
 /* Samples in the kernel are of no use unless the recording says where it lay. */
-static struct error *check_kernel_placed(const struct census *census)
+static struct error *check_kernel_placed(const struct object_ranking *ranking)
 {
 	bool unplaced = false;
 
-	vector_for_each(candidate, &census->candidates) {
+	vector_for_each(candidate, &ranking->candidates) {
 		const struct object *object = candidate->object;
 
 		if (object->kind == OBJECT_KERNEL)
@@ -192,67 +197,68 @@ static struct error *check_kernel_placed(const struct census *census)
 }
 
 /* The user has the new build in mind, and would not know the name of the copy. */
-static void warn_if_rebuilt(const struct subject *subject, const struct object *object)
+static void warn_if_rebuilt(const struct profiled_binary *profiled, const struct object *object)
 {
 	struct elf_file *now = object->kind == OBJECT_FILE ?
 				       elf_file_try(object_path(object), &(struct build_id){}) :
 				       NULL;
 
-	if (now && object_match(subject->counts, object, now->path, now) == MATCH_OTHER_BUILD)
+	if (now && object_match(profiled->counts, object, now->path, now) == MATCH_OTHER_BUILD)
 		message_warning(
 			"%s was rebuilt after the recording, so the build that ran is read from %s; to profile the new one, record again",
-			object_path(object), binary_path(subject->binary));
+			object_path(object), binary_path(profiled->binary));
 	elf_file_close(now);
 }
 
 /* As in a rolling deploy. In the account, their samples are only "in other objects". */
-static void warn_of_other_builds(const struct subject *subject, const struct census *census)
+static void warn_of_other_builds(const struct profiled_binary *profiled,
+				 const struct object_ranking *ranking)
 {
-	const struct object *chosen = &subject->counts->objects.items[subject->objects.items[0]];
+	const struct object *chosen = &profiled->counts->objects.items[profiled->objects.items[0]];
 	size_t listed = 0;
 
-	vector_for_each(candidate, &census->candidates) {
+	vector_for_each(candidate, &ranking->candidates) {
 		const struct object *object = candidate->object;
 
-		if (candidate->hits && !subject_holds(subject, place_of(candidate->number, 0)) &&
+		if (candidate->hits && !profiled_holds(profiled, place_of(candidate->number, 0)) &&
 		    objects_share_name(chosen, object) && listed++ < LISTED_OBJECTS)
 			message_warning(
 				"%.1f%% of the samples are in another build, %s (build ID %s), and are left out; "
 				"name that build with --binary for a profile of its own",
-				percent(candidate->hits, census->hits), object_path(object),
+				percent(candidate->hits, ranking->hits), object_path(object),
 				object->key.build_id.size ?
 					build_id_text(&object->key.build_id).hex :
 					"not recorded");
 	}
 }
 
-struct error *object_choose(struct subject *subject, struct catalog *catalog, const char *path,
-			    const char *debug_path, bool kernel, bool by_branches)
+struct error *object_choose(struct profiled_binary *profiled, struct catalog *catalog,
+			    const char *path, const char *debug_path, bool kernel, bool by_branches)
 {
-	struct census census __cleanup(census_deinit) = {};
+	struct object_ranking ranking __cleanup(ranking_deinit) = {};
 
-	if (!census_take(&census, subject, by_branches))
+	if (!ranking_init(&ranking, profiled, by_branches))
 		return &error_no_memory;
 
 	struct error *err;
 
-	if ((subject->binary ? subject->binary->image.kind == IMAGE_KERNEL : kernel) &&
-	    (err = check_kernel_placed(&census)))
+	if ((profiled->binary ? profiled->binary->image.kind == IMAGE_KERNEL : kernel) &&
+	    (err = check_kernel_placed(&ranking)))
 		return err;
 	if (path)
-		err = choose_named(subject, &census, path);
+		err = choose_named(profiled, &ranking, path);
 	else
-		err = (kernel ? choose_kernel : choose_program)(subject, &census);
+		err = (kernel ? choose_kernel : choose_program)(profiled, &ranking);
 
 	if (err)
 		return err;
-	warn_of_other_builds(subject, &census);
-	if (subject->binary)
+	warn_of_other_builds(profiled, &ranking);
+	if (profiled->binary)
 		return NULL;
-	if ((err = catalog_require(catalog, subject->counts, subject->objects.items[0], debug_path,
-				   &subject->binary)))
+	if ((err = catalog_require(catalog, profiled->counts, profiled->objects.items[0],
+				   debug_path, &profiled->binary)))
 		return err;
-	warn_if_rebuilt(subject, &subject->counts->objects.items[subject->objects.items[0]]);
+	warn_if_rebuilt(profiled, &profiled->counts->objects.items[profiled->objects.items[0]]);
 	return NULL;
 }
 
@@ -262,16 +268,16 @@ static bool is_listed(const struct object *object, bool kernel)
 			object->kind == OBJECT_FILE;
 }
 
-struct error *object_list_hot(const struct subject *subject, bool kernel, double least,
+struct error *object_list_hot(const struct profiled_binary *profiled, bool kernel, double least,
 			      u64_vector *objects)
 {
-	struct census census __cleanup(census_deinit) = {};
+	struct object_ranking ranking __cleanup(ranking_deinit) = {};
 
-	if (!census_take(&census, subject, false))
+	if (!ranking_init(&ranking, profiled, false))
 		return &error_no_memory;
-	vector_for_each(candidate, &census.candidates)
+	vector_for_each(candidate, &ranking.candidates)
 		if (candidate->sampled && is_listed(candidate->object, kernel) &&
-		    percent(candidate->hits, census.hits) >= least &&
+		    percent(candidate->hits, ranking.hits) >= least &&
 		    !vector_push(objects, (u64)candidate->number))
 			return &error_no_memory;
 	return NULL;

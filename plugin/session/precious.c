@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elf.h>
 
-#include <profgen/path.h>
-#include <profgen/precious.h>
-#include <profgen/recording.h>
+#include <profgen/base/path.h>
+#include <profgen/perfdata/recording.h>
+#include <profgen/session/precious.h>
 
 static bool is_part(const char *path)
 {

@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include <profgen/progress.h>
+#include <profgen/session/progress.h>
 
 #define FIRST_DELAY_MS 500
 #define INTERVAL_MS 200

@@ -3,22 +3,23 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include <profgen/bolt_job.h>
-#include <profgen/build_check.h>
-#include <profgen/counts_order.h>
-#include <profgen/file_search.h>
-#include <profgen/folder.h>
-#include <profgen/host_names.h>
-#include <profgen/interrupt.h>
-#include <profgen/job_kind.h>
-#include <profgen/message.h>
-#include <profgen/path.h>
-#include <profgen/precious.h>
-#include <profgen/recording.h>
-#include <profgen/recording_parts.h>
-#include <profgen/session.h>
-#include <profgen/shortage.h>
-#include <profgen/trace_advice.h>
+#include <profgen/base/interrupt.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/base/shortage.h>
+#include <profgen/binary/file_search.h>
+#include <profgen/counts/counts_order.h>
+#include <profgen/perfdata/host_names.h>
+#include <profgen/perfdata/recording.h>
+#include <profgen/perfdata/recording_parts.h>
+#include <profgen/session/job_kind.h>
+#include <profgen/session/precious.h>
+#include <profgen/session/session.h>
+
+#include "bolt_job.h"
+#include "build_check.h"
+#include "output_dir.h"
+#include "trace_advice.h"
 
 static struct error *read_tracing_data(struct session *session)
 {
@@ -57,7 +58,7 @@ static struct error *plan_source(void *owner, struct source *source)
 	struct session *session = owner;
 
 	return plan_jobs(session, &session->jobs, source) ?:
-		       plan_jobs(session, &session->folders, source);
+		       plan_jobs(session, &session->output_dirs, source);
 }
 
 static struct error *protect(const struct session *session, const char *input)
@@ -133,8 +134,8 @@ struct error *session_init(struct session *session, const struct options *option
 	if ((err = counts_init(&session->counts)))
 		return err;
 	vector_for_each(request, &options->requests) {
-		struct job *job =
-			job_add(request->output_dir ? &session->folders : &session->jobs, request);
+		struct job *job = job_add(
+			request->output_dir ? &session->output_dirs : &session->jobs, request);
 
 		if ((err = job ? job_prepare(job, &session->catalog) : &error_no_memory))
 			return err;
@@ -145,19 +146,19 @@ struct error *session_init(struct session *session, const struct options *option
 void session_preload(struct session *session)
 {
 	vector_for_each(job, &session->jobs)
-		if ((*job)->subject.binary && (*job)->format->model & (MODEL_SOURCE | MODEL_GRAPH))
-			binary_preload((*job)->subject.binary);
+		if ((*job)->profiled.binary && (*job)->format->model & (MODEL_SOURCE | MODEL_GRAPH))
+			binary_preload((*job)->profiled.binary);
 }
 
 void session_deinit(struct session *session)
 {
 	vector_for_each(job, &session->jobs)
 		job_destroy(*job);
-	vector_for_each(job, &session->folders)
+	vector_for_each(job, &session->output_dirs)
 		job_destroy(*job);
 	output_set_deinit(&session->outputs);
 	vector_deinit(&session->jobs);
-	vector_deinit(&session->folders);
+	vector_deinit(&session->output_dirs);
 	collector_deinit(&session->collector);
 	tracing_data_deinit(&session->tracing);
 	mapped_files_deinit(&session->mapped);
@@ -194,7 +195,7 @@ static struct error *build_job(struct session *session, struct job *job)
 	if (err)
 		return err;
 	return job->request->output_dir ?
-		       folder_build(job, counts, &session->catalog, &session->jobs) :
+		       output_dir_build(job, counts, &session->catalog, &session->jobs) :
 		       job_build(job, counts, &session->catalog);
 }
 
@@ -207,8 +208,8 @@ static struct error *build(struct session *session)
 			return session->options->requests.count > 1 ?
 				       error_wrap(err, "%s", (*job)->output.name) :
 				       err;
-	vector_for_each(folder, &session->folders)
-		if ((err = build_job(session, *folder)))
+	vector_for_each(output_dir, &session->output_dirs)
+		if ((err = build_job(session, *output_dir)))
 			return err;
 	return check_outputs(session) ?:
 		       build_check(&session->jobs, &session->counts, &session->catalog,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/recording.h>
-#include <profgen/trace_advice.h>
+#include <profgen/perfdata/recording.h>
+
+#include "trace_advice.h"
 
 /* From perf's util/auxtrace.h. The other kinds hold whole samples. */
 #define RECORD_AUXTRACE_INFO 70

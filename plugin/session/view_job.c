@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/perf_event.h>
 
-#include <profgen/chain_account.h>
-#include <profgen/collector.h>
-#include <profgen/event_name.h>
-#include <profgen/graph_builder.h>
-#include <profgen/message.h>
-#include <profgen/missing_names.h>
-#include <profgen/object_match.h>
-#include <profgen/view_job.h>
+#include <profgen/base/message.h>
+#include <profgen/collect/collector.h>
+#include <profgen/counts/event_name.h>
+#include <profgen/symbols/object_match.h>
+#include <profgen/view/graph_builder.h>
+
+#include "chain_account.h"
+#include "missing_names.h"
+#include "view_job.h"
 
 unsigned int view_job_needs(const struct request *request, const struct event *event)
 {
@@ -57,25 +58,25 @@ static bool find_column(struct job *job, event_vector *leaders, struct event *ev
 /* A view can do without a binary, but one that the user named must not be passed over. */
 static struct error *check_named_binary(const struct job *job, const struct counts *counts)
 {
-	const struct object *likest = NULL;
+	const struct object *nearest = NULL;
 	enum match best = MATCH_NONE;
 
 	if (!job->request->binary)
 		return NULL;
 
 	const struct elf_file *file =
-		job->subject.binary ? job->subject.binary->image.executable : NULL;
+		job->profiled.binary ? job->profiled.binary->image.executable : NULL;
 
 	table_for_each(object, &counts->objects) {
 		enum match match = object_match(counts, object, job->request->binary, file);
 
 		if (match > best) {
 			best = match;
-			likest = object;
+			nearest = object;
 		}
 	}
 	if (best == MATCH_OTHER_BUILD)
-		return object_rebuilt_error(likest, file);
+		return object_rebuilt_error(nearest, file);
 	if (!best)
 		return error_failure("%s %s; a view covers every object, so leave out --binary",
 				     job->request->binary,
@@ -130,9 +131,9 @@ static void check_callers(const struct column *column)
 	if (column->samples && !column->has_callers)
 		message_warning("%s has no call chains, so this is a flat profile; " FOR_CALLERS,
 				column->name);
-	else if (column->stranded > column->samples / 2)
+	else if (column->callerless > column->samples / 2)
 		message_warning("%.0f%% of the samples of %s have no known caller; " FOR_CALLERS,
-				percent(column->stranded, column->samples), column->name);
+				percent(column->callerless, column->samples), column->name);
 }
 
 static struct error *check_graph(struct job *job)

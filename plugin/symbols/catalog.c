@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/catalog.h>
-#include <profgen/file_search.h>
-#include <profgen/object_match.h>
-#include <profgen/path.h>
+#include <profgen/base/path.h>
+#include <profgen/binary/file_search.h>
+#include <profgen/symbols/catalog.h>
+#include <profgen/symbols/object_match.h>
 
 static const struct build_id any_build;
 

@@ -2,10 +2,10 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
-#include <profgen/debug_info.h>
-#include <profgen/path.h>
-#include <profgen/shortage.h>
-#include <profgen/task.h>
+#include <profgen/base/path.h>
+#include <profgen/base/shortage.h>
+#include <profgen/base/task.h>
+#include <profgen/symbols/debug_info.h>
 
 struct error *debug_info_init(struct debug_info *info, const struct image *image,
 			      const string_vector *debug_dirs)

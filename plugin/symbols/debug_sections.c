@@ -2,11 +2,11 @@
 #include <elfutils/libdwfl.h>
 #include <libdeflate.h>
 
-#include <profgen/debug_sections.h>
-#include <profgen/module_loader.h>
-#include <profgen/path.h>
-#include <profgen/shortage.h>
-#include <profgen/task.h>
+#include <profgen/base/path.h>
+#include <profgen/base/shortage.h>
+#include <profgen/base/task.h>
+#include <profgen/binary/module_loader.h>
+#include <profgen/symbols/debug_sections.h>
 
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2

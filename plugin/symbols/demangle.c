@@ -5,9 +5,9 @@
 /* libiberty has its own. */
 #undef ARRAY_SIZE
 
-#include <profgen/buffer.h>
-#include <profgen/demangle.h>
-#include <profgen/path.h>
+#include <profgen/base/buffer.h>
+#include <profgen/base/path.h>
+#include <profgen/symbols/demangle.h>
 
 /* libiberty works on the stack, in proportion to the name. Its own limit is below real names. */
 #define MAX_MANGLED 16384

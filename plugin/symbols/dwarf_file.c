@@ -3,10 +3,10 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 
-#include <profgen/dwarf_file.h>
-#include <profgen/file_search.h>
-#include <profgen/message.h>
-#include <profgen/module_loader.h>
+#include <profgen/base/message.h>
+#include <profgen/binary/file_search.h>
+#include <profgen/binary/module_loader.h>
+#include <profgen/symbols/dwarf_file.h>
 
 /* libdw reads a unit that runs past its section as if it ended there. */
 static bool units_fit(struct cursor info)

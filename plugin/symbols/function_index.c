@@ -2,9 +2,9 @@
 #include <dwarf.h>
 #include <errno.h>
 
-#include <profgen/function_index.h>
-#include <profgen/message.h>
-#include <profgen/path.h>
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/symbols/function_index.h>
 
 struct scan {
 	struct function_index *index;

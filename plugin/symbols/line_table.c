@@ -2,12 +2,12 @@
 #include <dwarf.h>
 #include <inttypes.h>
 
-#include <profgen/line_table.h>
-#include <profgen/path.h>
+#include <profgen/base/path.h>
+#include <profgen/symbols/line_table.h>
 
 #define DWARF64_ESCAPE 0xffffffff
 
-struct reader {
+struct line_reader {
 	struct line_table *table;
 	const struct line_sections *sections;
 	const struct image *image;
@@ -30,7 +30,7 @@ static const char *string_at(struct cursor section, u64 offset)
 }
 
 /* One field of a DWARF 5 directory or file entry: a number, or else @text. */
-static u64 read_field(struct reader *reader, struct cursor *in, u64 form, const char **text)
+static u64 read_field(struct line_reader *reader, struct cursor *in, u64 form, const char **text)
 {
 	switch (form) {
 	case DW_FORM_string:
@@ -65,12 +65,12 @@ static u64 read_field(struct reader *reader, struct cursor *in, u64 form, const 
 	}
 }
 
-static void add_directory(struct reader *reader, const char *name, u64 directory __unused)
+static void add_directory(struct line_reader *reader, const char *name, u64 directory __unused)
 {
 	reader->no_memory |= !vector_push(&reader->directories, name);
 }
 
-static void add_file(struct reader *reader, const char *name, u64 directory)
+static void add_file(struct line_reader *reader, const char *name, u64 directory)
 {
 	struct line_file file = { .directory = "", .name = name };
 
@@ -79,8 +79,8 @@ static void add_file(struct reader *reader, const char *name, u64 directory)
 	reader->no_memory |= !vector_push(&reader->table->files, file);
 }
 
-static void read_entries(struct reader *reader, struct cursor *in,
-			 void (*add)(struct reader *, const char *, u64))
+static void read_entries(struct line_reader *reader, struct cursor *in,
+			 void (*add)(struct line_reader *, const char *, u64))
 {
 	u8 field_count = cursor_byte(in);
 	struct cursor layout = *in;
@@ -112,7 +112,7 @@ static void read_entries(struct reader *reader, struct cursor *in,
 }
 
 /* Before DWARF 5, numbering starts at 1. */
-static void read_old_entries(struct reader *reader, struct cursor *in)
+static void read_old_entries(struct line_reader *reader, struct cursor *in)
 {
 	add_directory(reader, "", 0);
 	for (const char *name; *(name = cursor_string(in));)
@@ -126,7 +126,7 @@ static void read_old_entries(struct reader *reader, struct cursor *in)
 }
 
 /* Leaves @unit at the start of the program. */
-static bool read_header(struct reader *reader, struct cursor *unit)
+static bool read_header(struct line_reader *reader, struct cursor *unit)
 {
 	reader->version = cursor_integer(unit, 2);
 	if (reader->version < 2 || reader->version > 5)
@@ -155,13 +155,13 @@ static bool read_header(struct reader *reader, struct cursor *unit)
 	return !header.failed;
 }
 
-static void start_sequence(struct reader *reader)
+static void start_sequence(struct line_reader *reader)
 {
 	reader->row = (struct line_row){ .line = 1, .file = 1 };
 	reader->sequence_first = reader->table->rows.count;
 }
 
-static void add_row(struct reader *reader)
+static void add_row(struct line_reader *reader)
 {
 	struct line_table *table = reader->table;
 	struct line_row *last =
@@ -176,7 +176,7 @@ static void add_row(struct reader *reader)
 	reader->row.discriminator = 0;
 }
 
-static void end_sequence(struct reader *reader)
+static void end_sequence(struct line_reader *reader)
 {
 	struct line_table *table = reader->table;
 	struct line_sequence sequence = {
@@ -193,7 +193,7 @@ static void end_sequence(struct reader *reader)
 	start_sequence(reader);
 }
 
-static void run_extended(struct reader *reader, struct cursor *program)
+static void run_extended(struct line_reader *reader, struct cursor *program)
 {
 	struct cursor operands = cursor_slice(program, cursor_uleb(program));
 
@@ -210,12 +210,12 @@ static void run_extended(struct reader *reader, struct cursor *program)
 	}
 }
 
-static void advance(struct reader *reader, u64 instructions)
+static void advance(struct line_reader *reader, u64 instructions)
 {
 	reader->row.address += instructions * reader->instruction_length;
 }
 
-static void run_standard(struct reader *reader, struct cursor *program, u8 opcode)
+static void run_standard(struct line_reader *reader, struct cursor *program, u8 opcode)
 {
 	switch (opcode) {
 	case DW_LNS_copy:
@@ -242,7 +242,7 @@ static void run_standard(struct reader *reader, struct cursor *program, u8 opcod
 	}
 }
 
-static bool run_program(struct reader *reader, struct cursor *program)
+static bool run_program(struct line_reader *reader, struct cursor *program)
 {
 	start_sequence(reader);
 	while (cursor_left(program)) {
@@ -282,7 +282,7 @@ struct cursor debug_section_next(struct cursor *section, u8 *offset_size)
 struct error *line_table_init(struct line_table *table, const struct line_sections *sections,
 			      u64 offset, const char *unit_directory, const struct image *image)
 {
-	struct reader reader = { .table = table, .sections = sections, .image = image };
+	struct line_reader reader = { .table = table, .sections = sections, .image = image };
 	struct cursor section = sections->line;
 
 	*table = (struct line_table){ .unit_directory = unit_directory };

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/fingerprint.h>
-#include <profgen/kernel_image.h>
-#include <profgen/object_match.h>
-#include <profgen/path.h>
-#include <profgen/shortage.h>
+#include <profgen/base/path.h>
+#include <profgen/base/shortage.h>
+#include <profgen/binary/fingerprint.h>
+#include <profgen/binary/kernel_image.h>
+#include <profgen/symbols/object_match.h>
 
 static size_t unmarked_length(const char *path)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/guid.h>
-#include <profgen/path.h>
-#include <profgen/probe_map.h>
+#include <profgen/base/guid.h>
+#include <profgen/base/path.h>
+#include <profgen/symbols/probe_map.h>
 
 #define PROBE_KIND 0x0f
 #define PROBE_SENTINEL 0x20

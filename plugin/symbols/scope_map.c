@@ -1,25 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
 
-#include <profgen/scope_map.h>
+#include <profgen/symbols/scope_map.h>
 
 /* libdw's dwarf.h lacks it. */
 #define AT_GNU_DISCRIMINATOR 0x2136
 
-struct stroke {
+struct scope_range {
 	u64 start, end;
 	const struct scope *scope;
 };
 
-struct walk {
+struct scope_walk {
 	const struct function_range *range;
 	const struct dwarf_file *dwarf;
 	struct string_pool *strings;
 	struct arena *arena;
-	VECTOR(struct stroke) strokes; /* callers before what they inline */
+	VECTOR(struct scope_range) ranges; /* callers before what they inline */
 };
 
-static struct scope *scope_create(struct walk *walk, Dwarf_Die *die, const struct scope *parent)
+static struct scope *scope_create(struct scope_walk *walk, Dwarf_Die *die,
+				  const struct scope *parent)
 {
 	struct scope *scope = arena_allocate(walk->arena, sizeof(*scope));
 	const char *name = die_function_name(die);
@@ -44,8 +45,8 @@ static struct scope *scope_create(struct walk *walk, Dwarf_Die *die, const struc
 }
 
 /* Sets @scope if any of the call's code is in our range. */
-static struct error *add_inlined_call(struct walk *walk, Dwarf_Die *die, const struct scope *parent,
-				      const struct scope **scope)
+static struct error *add_inlined_call(struct scope_walk *walk, Dwarf_Die *die,
+				      const struct scope *parent, const struct scope **scope)
 {
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
@@ -56,14 +57,15 @@ static struct error *add_inlined_call(struct walk *walk, Dwarf_Die *die, const s
 		if (start >= end)
 			continue;
 		*scope = *scope ?: scope_create(walk, die, parent);
-		if (!*scope || !vector_push(&walk->strokes, (struct stroke){ start, end, *scope }))
+		if (!*scope ||
+		    !vector_push(&walk->ranges, (struct scope_range){ start, end, *scope }))
 			return &error_no_memory;
 	}
 	return next < 0 ? dwarf_file_error(walk->dwarf) : NULL;
 }
 
-static struct error *walk_children(struct walk *walk, Dwarf_Die *parent, const struct scope *scope,
-				   int depth)
+static struct error *walk_children(struct scope_walk *walk, Dwarf_Die *parent,
+				   const struct scope *scope, int depth)
 {
 	struct error *err = NULL;
 	Dwarf_Die die;
@@ -96,22 +98,23 @@ static struct error *walk_children(struct walk *walk, Dwarf_Die *parent, const s
 	return err ?: status < 0 ? dwarf_file_error(walk->dwarf) : NULL;
 }
 
-/* Cuts the range wherever a stroke starts or ends, then lets later strokes cover earlier ones. */
-static bool paint(struct scope_map *map, const struct walk *walk)
+/* Cuts the range wherever a scope's range starts or ends, then lets later ones cover earlier ones.
+ */
+static bool paint(struct scope_map *map, const struct scope_walk *walk)
 {
 	u64_vector cuts __vector = {};
 
-	vector_for_each(stroke, &walk->strokes)
-		if (!vector_push(&cuts, stroke->start) || !vector_push(&cuts, stroke->end))
+	vector_for_each(span, &walk->ranges)
+		if (!vector_push(&cuts, span->start) || !vector_push(&cuts, span->end))
 			return false;
 	u64_vector_make_set(&cuts);
 	vector_for_each(cut, &cuts)
 		if (!vector_push(&map->cells, (struct scope_cell){ .start = *cut }))
 			return false;
-	vector_for_each(stroke, &walk->strokes)
-		for (size_t i = vector_bisect(&cuts, cut, *cut < stroke->start);
-		     i < cuts.count && cuts.items[i] < stroke->end; i++)
-			map->cells.items[i].scope = stroke->scope;
+	vector_for_each(span, &walk->ranges)
+		for (size_t i = vector_bisect(&cuts, cut, *cut < span->start);
+		     i < cuts.count && cuts.items[i] < span->end; i++)
+			map->cells.items[i].scope = span->scope;
 	return true;
 }
 
@@ -119,17 +122,19 @@ struct error *scope_map_init(struct scope_map *map, const struct function_range 
 			     const struct dwarf_file *dwarf, struct string_pool *strings,
 			     struct arena *arena)
 {
-	struct walk walk = { .range = range, .dwarf = dwarf, .strings = strings, .arena = arena };
+	struct scope_walk walk = {
+		.range = range, .dwarf = dwarf, .strings = strings, .arena = arena
+	};
 	Dwarf_Die die = range->die;
-	struct stroke body = { range->start, range->end, scope_create(&walk, &die, NULL) };
+	struct scope_range body = { range->start, range->end, scope_create(&walk, &die, NULL) };
 	struct error *err = &error_no_memory;
 
 	*map = (struct scope_map){};
-	if (body.scope && vector_push(&walk.strokes, body))
+	if (body.scope && vector_push(&walk.ranges, body))
 		err = walk_children(&walk, &die, body.scope, 0);
 	if (!err && !paint(map, &walk))
 		err = &error_no_memory;
-	vector_deinit(&walk.strokes);
+	vector_deinit(&walk.ranges);
 	return err;
 }
 

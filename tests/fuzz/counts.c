@@ -3,9 +3,9 @@
  * Parts: a byte that chooses a profile, and the inflated tables of one or two counts files. They
  * are added in both orders, written and read back, and their sum is made into the profile.
  */
-#include <profgen/counts_file.h>
-#include <profgen/counts_order.h>
-#include <profgen/counts_sum.h>
+#include <profgen/counts/counts_file.h>
+#include <profgen/counts/counts_order.h>
+#include <profgen/counts/counts_sum.h>
 
 #include "program.h"
 

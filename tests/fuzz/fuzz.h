@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <profgen/buffer.h>
-#include <profgen/cursor.h>
+#include <profgen/base/buffer.h>
+#include <profgen/base/cursor.h>
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

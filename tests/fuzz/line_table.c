@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parts: .debug_line, .debug_line_str, .debug_str, and anything to make them big-endian. */
-#include <profgen/line_table.h>
+#include <profgen/symbols/line_table.h>
 
 #include "fuzz.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A byte that chooses the architecture, and then one function at ADDRESS, with its jump tables. */
-#include <profgen/flow_graph.h>
+#include <profgen/binary/flow_graph.h>
 
 #include "fuzz.h"
 

@@ -3,9 +3,9 @@
 #ifndef FUZZ_PROGRAM_H
 #define FUZZ_PROGRAM_H
 
-#include <profgen/job.h>
-#include <profgen/job_kind.h>
-#include <profgen/option_parser.h>
+#include <profgen/options/option_parser.h>
+#include <profgen/session/job.h>
+#include <profgen/session/job_kind.h>
 
 #include "fuzz.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A perf.data file or stream, for the parts of it that we read ourselves. */
-#include <profgen/recording.h>
+#include <profgen/perfdata/recording.h>
 
 #include "fuzz.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parts: a filter, the name of a field, a sample's payload, a tracepoint's ID, and tracing data. */
-#include <profgen/trace_filter.h>
+#include <profgen/perfdata/trace_filter.h>
 
 #include "fuzz.h"
 

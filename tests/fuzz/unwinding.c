@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parts: a mask of registers and their values, a copy of the stack, and the program's .eh_frame. */
-#include <profgen/unwinder.h>
+#include <profgen/collect/unwinder.h>
 
 #include "program.h"
 

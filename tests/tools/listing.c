@@ -6,9 +6,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include <profgen/binary.h>
-#include <profgen/jump_table.h>
-#include <profgen/message.h>
+#include <profgen/base/message.h>
+#include <profgen/symbols/binary.h>
+
+#include "../../plugin/binary/jump_table.h"
 
 static bool list_span(const struct code *code, const struct code_span *span)
 {

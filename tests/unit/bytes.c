@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/buffer.h>
-#include <profgen/cursor.h>
+#include <profgen/base/buffer.h>
+#include <profgen/base/cursor.h>
 
 #include "check.h"
 

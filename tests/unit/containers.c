@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/string_pool.h>
+#include <profgen/base/string_pool.h>
 
 #include "check.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The limits that tests/test_limits.py cannot reach in little memory. */
-#include <profgen/counts.h>
+#include <profgen/counts/counts.h>
 
 #include "check.h"
 

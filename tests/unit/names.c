@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/event_name.h>
-#include <profgen/function_index.h>
+#include <profgen/counts/event_name.h>
+#include <profgen/symbols/function_index.h>
 
 #include "check.h"
 

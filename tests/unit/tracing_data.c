@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/buffer.h>
-#include <profgen/tracing_data.h>
+#include <profgen/base/buffer.h>
+#include <profgen/perfdata/tracing_data.h>
 
 #include "check.h"
 

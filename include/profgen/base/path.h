@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* File names and descriptors. A returned `char *` is the caller's; NULL means no memory. */
+#ifndef PROFGEN_PATH_H
+#define PROFGEN_PATH_H
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <profgen/base/compiler.h>
+
+__printf(1, 2) char *path_format(const char *format, ...);
+char *path_directory(const char *path);
+
+/* A path by which other processes too can open our @fd. NULL also where /proc is not mounted. */
+char *path_of_descriptor(int fd);
+
+/* The part after the last slash, within @path. */
+const char *path_name(const char *path);
+
+bool has_prefix(const char *text, const char *prefix);
+bool has_suffix(const char *text, const char *suffix);
+
+static inline bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static inline void close_indirect(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+#define __close __cleanup(close_indirect)
+
+#endif

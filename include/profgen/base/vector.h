@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Typed growable arrays. A zeroed vector is empty. Growing moves the items, so keep indices
+ * rather than pointers. What can fail yields false when memory runs out, and changes nothing.
+ */
+#ifndef PROFGEN_VECTOR_H
+#define PROFGEN_VECTOR_H
+
+#include <string.h>
+
+#include <profgen/base/compiler.h>
+
+#define VECTOR(type)                    \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
+	}
+
+__must_check bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
+
+#define vector_reserve(v, wanted)     \
+	((wanted) <= (v)->capacity || \
+	 vector_grow(&(v)->items, &(v)->capacity, wanted, sizeof(*(v)->items)))
+
+#define vector_push(v, ...)                   \
+	(vector_reserve(v, (v)->count + 1) && \
+	 ((v)->items[(v)->count] = (__VA_ARGS__), ++(v)->count))
+
+#define vector_insert(v, index, ...)                             \
+	(vector_reserve(v, (v)->count + 1) &&                    \
+	 (memmove(&(v)->items[(index) + 1], &(v)->items[index],  \
+		  ((v)->count - (index)) * sizeof(*(v)->items)), \
+	  (v)->items[index] = (__VA_ARGS__), ++(v)->count))
+
+#define vector_last(v) (&(v)->items[(v)->count - 1])
+
+#define vector_for_each(item, v) \
+	for (typeof(&*(v)->items) item = (v)->items; item && item < (v)->items + (v)->count; item++)
+
+#define vector_sort(v, order) \
+	((v)->count ? qsort((v)->items, (v)->count, sizeof(*(v)->items), order) : (void)0)
+
+/* The index of the first item for which @before, an expression of @item, is false. */
+#define vector_bisect(v, item, before)                              \
+	({                                                          \
+		size_t low_ = 0, high_ = (v)->count;                \
+		while (low_ < high_) {                              \
+			size_t middle_ = low_ + (high_ - low_) / 2; \
+			__auto_type item = &(v)->items[middle_];    \
+			if (before)                                 \
+				low_ = middle_ + 1;                 \
+			else                                        \
+				high_ = middle_;                    \
+		}                                                   \
+		low_;                                               \
+	})
+
+/* The last item for which @before holds, or NULL. */
+#define vector_find_last(v, item, before)                       \
+	({                                                      \
+		size_t after_ = vector_bisect(v, item, before); \
+		after_ ? &(v)->items[after_ - 1] : NULL;        \
+	})
+
+/* Keeps, in order, the items for which @keep, an expression of @item, holds. */
+#define vector_filter(v, item, keep)                         \
+	({                                                   \
+		size_t kept_ = 0;                            \
+		vector_for_each(item, v)                     \
+			if (keep)                            \
+				(v)->items[kept_++] = *item; \
+		(v)->count = kept_;                          \
+	})
+
+static inline void vector_deinit(void *vector)
+{
+	void *items;
+
+	memcpy(&items, vector, sizeof(items));
+	free(items);
+	memset(vector, 0, sizeof(VECTOR(void)));
+}
+
+#define __vector __cleanup(vector_deinit)
+
+typedef VECTOR(u64) u64_vector;
+typedef VECTOR(const char *) string_vector;
+
+/* Orders for vector_sort(): of integers, and of pointers to strings. */
+int u64_order(const void *a, const void *b);
+int string_order(const void *a, const void *b);
+
+/* Sorts, and drops the repeats. */
+void u64_vector_make_set(u64_vector *vector);
+
+#endif

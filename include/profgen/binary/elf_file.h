@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An ELF file, mapped for reading. Pointers into it last until it is closed. */
+#ifndef PROFGEN_ELF_FILE_H
+#define PROFGEN_ELF_FILE_H
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include <profgen/base/build_id.h>
+#include <profgen/base/cursor.h>
+#include <profgen/base/error.h>
+
+struct elf_file {
+	char *path;
+	int fd;
+	struct stat status;
+	Elf *elf;
+	bool is_writable;
+	GElf_Ehdr header;
+	struct build_id build_id;
+};
+
+__must_check struct error *elf_file_open(const char *path, struct elf_file **file);
+void elf_file_close(struct elf_file *file);
+
+/* Lets its image in memory be changed. Pointers into it are lost, unless that was so already. */
+__must_check struct error *elf_file_make_writable(struct elf_file *file);
+
+/* Each file holds a descriptor, so this lifts the process's soft limit on those to the hard one. */
+void elf_file_allow_many(void);
+
+/* Opens @path if it is ELF and, unless @build_id is empty, that build. Else NULL. */
+struct elf_file *elf_file_try(const char *path, const struct build_id *build_id);
+
+/* A section's header and name. */
+const char *elf_file_describe(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header);
+
+/* The section of this name if the file has its contents, or NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
+
+/* elf_getdata(), with a shortage of memory noted. */
+Elf_Data *elf_section_data(Elf_Scn *section);
+
+/* The contents of @section; empty for NULL. */
+struct cursor elf_file_contents(const struct elf_file *file, Elf_Scn *section);
+
+/* The same for ".debug_NAME", which old toolchains call ".zdebug_NAME". */
+Elf_Scn *elf_file_debug_section(const struct elf_file *file, const char *name);
+
+/* Whether it is a program rather than a library. */
+bool elf_file_is_program(const struct elf_file *file);
+
+#endif

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The basic blocks of some functions, and the edges within each. It needs no debug info: a function
+ * is a span of code together with its split-off cold parts. It points into its struct code.
+ */
+#ifndef PROFGEN_FLOW_GRAPH_H
+#define PROFGEN_FLOW_GRAPH_H
+
+#include <profgen/binary/code.h>
+
+#define NO_BLOCK UINT32_MAX
+#define NO_FUNCTION UINT32_MAX
+
+/* A block ends at a branch, a call, a return or a trap, or before another block's start. */
+struct block {
+	const struct instruction *first;
+	u32 count;		  /* of instructions */
+	u32 function;		  /* an index */
+	u32 first_out, out_count; /* in `edges` */
+	u32 first_in, in_count;	  /* in `edges_in` */
+	bool leaves;		  /* it may end in a return or a tail call */
+	bool padding;		  /* alignment that nothing leads to; it has no edges */
+};
+
+enum edge_kind {
+	EDGE_FALL_THROUGH, /* also from a call to the instruction after it */
+	EDGE_TAKEN,
+	EDGE_INDIRECT, /* through a jump table, or a guess at one */
+};
+
+struct edge {
+	u32 from, to; /* blocks of one function */
+	enum edge_kind kind;
+	bool guessed; /* no table was found, and nothing else leads to the target */
+};
+
+struct flow_function {
+	u32 entry; /* a block */
+};
+
+struct flow_graph {
+	VECTOR(struct flow_function) functions;
+	VECTOR(struct block) blocks; /* by address */
+	VECTOR(struct edge) edges;   /* by `from` */
+	VECTOR(u32) edges_in;	     /* indices of edges, by `to` */
+};
+
+/* Covers the functions that hold @addresses, a sorted set. Needs flow_graph_deinit() in any case.
+ */
+__must_check struct error *flow_graph_init(struct flow_graph *graph, struct code *code,
+					   const u64_vector *addresses);
+void flow_graph_deinit(struct flow_graph *graph);
+
+/* The index of the block that holds @address, or NO_BLOCK. */
+u32 flow_graph_block_at(const struct flow_graph *graph, u64 address);
+
+/* The index of the function that holds @address, or that starts there; or NO_FUNCTION. */
+u32 flow_graph_function_at(const struct flow_graph *graph, u64 address);
+u32 flow_graph_function_starting(const struct flow_graph *graph, u64 address);
+
+static inline u64 flow_graph_entry_address(const struct flow_graph *graph, u32 function)
+{
+	return graph->blocks.items[graph->functions.items[function].entry].first->address;
+}
+
+static inline const struct instruction *block_last(const struct block *block)
+{
+	return &block->first[block->count - 1];
+}
+
+#endif

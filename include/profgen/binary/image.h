@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * An executable or library as the linker laid it out: where its code lies, and the files that
+ * describe it. Addresses here and above are link-time addresses.
+ */
+#ifndef PROFGEN_IMAGE_H
+#define PROFGEN_IMAGE_H
+
+#include <profgen/binary/symbol_table.h>
+
+struct segment {
+	u64 offset, size, address;
+};
+
+struct code_section {
+	const char *name;
+	u64 address, size;
+	const u8 *bytes;
+};
+
+enum image_kind {
+	IMAGE_USER,
+	IMAGE_KERNEL, /* this and the next have offsets of their own; see kernel_image.h */
+	IMAGE_MODULE,
+};
+
+struct image {
+	enum image_kind kind;
+	bool keeps_exit_code; /* of a module; see module_loader.h */
+	struct elf_file *executable;
+	struct elf_file *debug_file;	      /* a separate file with the DWARF, or NULL */
+	VECTOR(struct segment) segments;      /* the executable ones */
+	VECTOR(struct code_section) sections; /* by address */
+	struct symbol_table symbols;
+	u64_vector patch_sites; /* sorted; see kernel_image_patches() */
+	u64 base;		/* the page of the first executable segment */
+	u64 load_start; /* the first page but 0 that a segment starts on, as in llvm-profgen */
+};
+
+void image_deinit(struct image *image);
+
+#define NO_ADDRESS UINT64_MAX
+
+/* The address of the byte at @offset in the file, or NO_ADDRESS if that is not code. */
+u64 image_address(const struct image *image, u64 offset);
+
+/* The reverse, for an address of code. */
+u64 image_offset(const struct image *image, u64 address);
+
+/* The section of code that holds @address, or NULL. */
+const struct code_section *image_section(const struct image *image, u64 address);
+
+/* What the file holds from @address to the end of its segment; empty if nothing. */
+struct cursor image_contents(const struct image *image, u64 address);
+
+/* The symbol that holds @address, or NULL. Of aliases it takes the one that perf would. */
+const struct symbol *image_symbol(const struct image *image, u64 address);
+
+/* Where the functions with call-frame information start. Stripping leaves this table. */
+struct frame_starts {
+	const u8 *rows;
+	size_t count;
+	u64 base;
+};
+
+struct frame_starts image_frame_starts(const struct image *image);
+
+/* The first start at or after @address, or NO_ADDRESS. */
+u64 frame_start_from(const struct frame_starts *starts, u64 address);
+
+/* Whether a function, or a part split from one, starts at @address. Needs no symbols. */
+bool image_starts_function(const struct image *image, u64 address);
+
+bool image_has_dwarf(const struct image *image);
+
+/* The file that holds the pseudo probes, or NULL. */
+const struct elf_file *image_probe_file(const struct image *image);
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The ELF symbols that lie in code, by address. Their names point into the file. */
+#ifndef PROFGEN_SYMBOL_TABLE_H
+#define PROFGEN_SYMBOL_TABLE_H
+
+#include <profgen/base/vector.h>
+#include <profgen/binary/elf_file.h>
+
+struct symbol {
+	u64 address, size;
+	const char *name;
+	u32 number;	  /* in the file's table */
+	u8 type, binding; /* STT_ and STB_ values */
+};
+
+/* Arm and RISC-V say where code and data begin with symbols such as $x and $d. */
+struct mapping_symbol {
+	u64 address;
+	bool is_data;
+};
+
+struct symbol_table {
+	VECTOR(struct symbol) symbols; /* without the mapping symbols */
+	VECTOR(struct mapping_symbol) mapping;
+	bool complete;		/* from .symtab, not just the exported ones */
+	bool fs_discriminators; /* LLVM's mark that it used flow-sensitive discriminators */
+};
+
+/* Reads the .symtab of either file, or else the executable's .dynsym. @debug_file may be NULL. */
+__must_check struct error *symbol_table_init(struct symbol_table *table,
+					     const struct elf_file *executable,
+					     const struct elf_file *debug_file);
+void symbol_table_deinit(struct symbol_table *table);
+
+/* The index of the first symbol at or after @address. */
+size_t symbol_table_from(const struct symbol_table *table, u64 address);
+
+/* Whether @address, in the section that starts at @section, is marked as data. */
+bool symbol_table_is_data(const struct symbol_table *table, u64 section, u64 address);
+
+#endif

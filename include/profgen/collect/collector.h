@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The work done for each sample: decide by its event what is wanted, translate its addresses, and
+ * count. Nothing here symbolizes, and nothing allocates but for a key that is new.
+ */
+#ifndef PROFGEN_COLLECTOR_H
+#define PROFGEN_COLLECTOR_H
+
+#include <profgen/collect/branch_counter.h>
+#include <profgen/collect/context_walker.h>
+#include <profgen/collect/selector.h>
+#include <profgen/collect/stack_walker.h>
+#include <profgen/symbols/catalog.h>
+
+enum need {
+	NEED_IPS = 1 << 0,
+	NEED_BRANCHES = 1 << 1,
+	NEED_BRANCH_DEPTH = 1 << 2, /* see struct branch_key */
+	NEED_CALLERS = 1 << 3,
+	NEED_LAST_BRANCH = 1 << 4, /* for inexact samples; so is the next */
+	NEED_PATH = 1 << 5,
+	NEED_NAMES = 1 << 6,	/* of commands, and of code that no file describes */
+	NEED_CONTEXTS = 1 << 7, /* only with NEED_BRANCHES */
+};
+
+/* One of perf's event selectors. */
+struct source {
+	struct source_key {
+		const char *name;
+		const struct perf_event_attr *attr;
+	} key;
+	struct event *event;
+	unsigned int needs;
+	VECTOR(struct selector) selectors;
+};
+
+/* Called when an event first appears, to set its source's `needs` and add its selectors. */
+typedef struct error *source_planner(void *owner, struct source *source);
+
+/* Has @source count a selection of its event too. @filter and @field must outlive the counts. */
+__must_check struct error *source_select(struct source *source, const char *filter,
+					 const char *field, const struct tracing_data *tracing);
+
+struct collector {
+	struct counts *counts;
+	struct catalog *catalog;
+	source_planner *plan;
+	void *owner;
+
+	/* The rest is private. */
+	TABLE(struct source) sources;
+	struct source *source; /* of the sample in hand */
+	struct translator translator;
+	struct stack_walker walker;
+	const char *command;			  /* the last one, pooled */
+	VECTOR(u32) objects;			  /* that the branch stack in hand leads into */
+	VECTOR(struct perf_branch_entry) retired; /* its entries, if some took the wrong path */
+	struct branch_counter counter;
+	struct context_walker contexts;
+};
+
+/* @counts and @catalog must outlive the collector. */
+void collector_init(struct collector *collector, struct counts *counts, struct catalog *catalog,
+		    source_planner *plan, void *owner);
+void collector_deinit(struct collector *collector);
+
+/*
+ * Call for every sample, with just its event. @wanted tells whether to go on to collector_add().
+ * @parts has the PERF_SAMPLE_ bits of the stacks that the sample holds: those that perf adds from a
+ * trace, with --itrace=L or G, do not show in @attr.
+ */
+__must_check struct error *collector_see(struct collector *collector, const char *event,
+					 const struct perf_event_attr *attr, u64 parts,
+					 bool *wanted);
+
+/* Counts the sample that collector_see() was last told of. */
+__must_check struct error *collector_add(struct collector *collector, const struct sample *sample);
+
+/* Completes the counts, after the last sample. */
+__must_check struct error *collector_finish(struct collector *collector);
+
+#endif

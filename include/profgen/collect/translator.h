@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Turns the run-time addresses of samples into places, adding objects to the counts as they appear.
+ *
+ * What is learnt about a page holds only for samples of the same address space, as any page may be
+ * remapped between two samples.
+ */
+#ifndef PROFGEN_TRANSLATOR_H
+#define PROFGEN_TRANSLATOR_H
+
+#include <profgen/collect/kernel_map.h>
+
+/* No machine maps less than this. */
+#define TRANSLATOR_PAGE_BITS 12
+#define TRANSLATOR_PAGES 4096
+
+struct translated_page {
+	u64 page, address_space;
+	place_t place;	 /* of its first byte; 0 if it holds no file's code */
+	u32 offset_mask; /* 0 if `place` is, which spares each address a test */
+	bool in_file;
+};
+
+/* How perf's pointers for an object were last seen. They are hints, confirmed by the build ID and
+ * name. */
+struct object_hint {
+	struct object_hint_key {
+		const char *path;
+		const u8 *build_id;
+		u64 build_id_start, window;
+	} key;
+	u32 object;
+	const char *path; /* a pooled copy; NULL until `object` is set */
+};
+
+struct translator {
+	struct counts *counts;
+	const struct sample *sample;
+	u64 address_space;
+	u32 salt;	     /* spreads the address spaces over `pages` */
+	struct error *error; /* the first failure, which the owner takes; places are 0 after it */
+	struct kernel_map kernel;
+	TABLE(struct object_hint) hints;
+	struct translated_page pages[TRANSLATOR_PAGES];
+};
+
+void translator_deinit(struct translator *translator);
+
+/* Turns to @sample, and returns the place of its IP. */
+place_t translator_begin(struct translator *translator, const struct sample *sample);
+
+const struct translated_page *translator_load_page(struct translator *translator, u64 address);
+
+static inline struct translated_page *translator_slot(struct translator *translator, u64 page)
+{
+	return &translator->pages[((page ^ page >> 12) + translator->salt) % TRANSLATOR_PAGES];
+}
+
+/*
+ * The place of any address of a stack. If no file describes it, perf's name for it goes into the
+ * counts; for a return address, that of the call.
+ */
+place_t translator_frame(struct translator *translator, u64 address, bool is_return);
+
+/* Does the same for the sample's IP, whose place is @ip. */
+void translator_name_ip(struct translator *translator, place_t ip);
+
+/* The place of an address in a file or the kernel; 0 for anything else. */
+static inline place_t translator_place(struct translator *translator, u64 address)
+{
+	u64 page = address >> TRANSLATOR_PAGE_BITS;
+	const struct translated_page *slot = translator_slot(translator, page);
+
+	if (unlikely(slot->page != page || slot->address_space != translator->address_space))
+		slot = translator_load_page(translator, address);
+	return slot->place + (address & slot->offset_mask);
+}
+
+#endif

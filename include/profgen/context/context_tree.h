@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Counts by calling context, as a tree of calls. An instance here has no inlined copies: they are
+ * children like any callee. The tree owns its nodes and their instances. A zeroed one is empty.
+ */
+#ifndef PROFGEN_CONTEXT_TREE_H
+#define PROFGEN_CONTEXT_TREE_H
+
+#include <profgen/base/arena.h>
+#include <profgen/source/source_profile.h>
+
+typedef VECTOR(struct context *) context_vector;
+
+struct context {
+	const char *name;
+	u64 guid;
+	struct location call_site; /* in the parent; zero below the root */
+	struct context *parent;	   /* NULL for the root */
+	context_vector children;   /* in LLVM's order, by which ties are broken */
+	struct instance *instance; /* NULL if it has no counts */
+	struct context *heir;	   /* where context_promote() has moved the instance */
+	u64 size;		   /* see context_sizes.h */
+	bool has_size;
+};
+
+struct name_guid {
+	struct {
+		const char *name;
+	} key;
+	u64 guid;
+};
+
+struct context_tree {
+	struct context root;
+	context_vector all;
+	TABLE(struct name_guid) guids;
+	struct arena arena;
+};
+
+void context_tree_deinit(struct context_tree *tree);
+
+/* The child for a call of the function @guid, or NULL. */
+struct context *context_find(const struct context *parent, struct location call_site, u64 guid);
+
+/* Each finds or adds, and returns NULL when memory runs out or it is given NULL. */
+struct context *context_child(struct context_tree *tree, struct context *parent,
+			      struct location call_site, const char *name);
+struct context *context_at(struct context_tree *tree, const context_path *path);
+struct instance *context_instance(struct context *context);
+
+/* Sets @path to the last @depth frames of @context. */
+__must_check bool context_get_path(const struct context *context, u64 depth, context_path *path);
+
+/* Sets @list to all but the root, level by level. */
+__must_check bool context_tree_list(const struct context_tree *tree, context_vector *list);
+
+/* The best estimate of how often @context, which has an instance, was entered or called. */
+u64 context_entries(const struct context *context);
+u64 context_calls(const struct context *context);
+
+/* Adds @context, with all below it, to the context of the same function that has no callers. */
+__must_check bool context_promote(struct context_tree *tree, struct context *context);
+
+#endif

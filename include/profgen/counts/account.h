@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What became of the samples that were offered to one profile. A zeroed account is empty. */
+#ifndef PROFGEN_ACCOUNT_H
+#define PROFGEN_ACCOUNT_H
+
+#include <profgen/base/buffer.h>
+
+struct account {
+	u64 offered, dropped;
+	struct buffer lines; /* each starts with a newline */
+};
+
+/* Notes that @samples went unused, and why. Does nothing for 0. */
+__printf(3, 4) void account_drop(struct account *account, u64 samples, const char *format, ...);
+
+__printf(2, 3) void account_note(struct account *account, const char *format, ...);
+
+void account_deinit(struct account *account);
+
+#endif

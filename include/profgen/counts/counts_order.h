@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The one order of counts, whatever the order in which their samples came or were merged. */
+#ifndef PROFGEN_COUNTS_ORDER_H
+#define PROFGEN_COUNTS_ORDER_H
+
+#include <profgen/counts/counts.h>
+
+/*
+ * Renumbers the objects, frames and paths by their contents, and sorts every table. All numbers and
+ * places held elsewhere are then stale. After a failure @counts is fit only for counts_deinit().
+ */
+__must_check struct error *counts_sort(struct counts *counts);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What an event's samples say about the instruction that caused them. */
+#ifndef PROFGEN_EVENT_KIND_H
+#define PROFGEN_EVENT_KIND_H
+
+#include <profgen/counts/counts.h>
+
+enum event_kind {
+	KIND_UNKNOWN, /* inexact, in a way that we have no model of */
+	KIND_BRANCH_MISS,
+	KIND_TIME,
+	KIND_EXACT,
+};
+
+/* Judged by attribute and by name. */
+enum event_kind event_kind_of(const struct event *event);
+
+/* Whether the processor counts it, so that asking for precision could help. */
+bool event_is_hardware(const struct event *event);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The command line, which is the same for every way in. */
+#ifndef PROFGEN_OPTION_PARSER_H
+#define PROFGEN_OPTION_PARSER_H
+
+#include <profgen/options/options.h>
+
+/* Needs options_deinit() even on failure. With `help` or `version` set, the rest is unchecked. */
+__must_check struct error *options_parse(struct options *options, int argc, char *const *argv);
+
+/* The same for the words after "merge", among which are its files. */
+__must_check struct error *options_parse_merge(struct options *options, int argc,
+					       char *const *argv);
+
+/* Whether @word, which starts with a dash, is an option that takes the next word for its value. */
+bool option_awaits_value(const char *word);
+
+#endif

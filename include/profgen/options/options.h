@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the command line asks for. The options own their strings. */
+#ifndef PROFGEN_OPTIONS_H
+#define PROFGEN_OPTIONS_H
+
+#include <profgen/options/request.h>
+
+struct options {
+	bool help, version, quiet;
+	bool driven; /* our driver started perf, and gave it `input` and `perf_arguments` */
+	struct {
+		const char *receipt;	  /* see receipt.h */
+		const char *file;	  /* what perf reads, unless that is a stream */
+		const char *stream_start; /* else a file with a copy, up to the first sample */
+	} driver;
+	const char *input;
+	string_vector perf_arguments; /* as perf script spells them */
+	string_vector debug_dirs;
+	u64 threads; /* 0: not given */
+	struct {
+		string_vector files, weighted, lists;
+	} merge;
+	VECTOR(struct request) requests;
+	struct string_pool strings;
+};
+
+void options_deinit(struct options *options);
+
+/* The first of `perf_arguments` that starts with @prefix, or NULL. */
+const char *options_for_perf(const struct options *options, const char *prefix);
+
+/* For a perf that gave up before any sample: names the options that it may have refused, or NULL.
+ */
+__must_check struct error *options_explain_refusal(const struct options *options);
+
+/* Whether any profile is made from samples. */
+bool options_need_recording(const struct options *options);
+
+/* Whether any profile uses the symbols that perf finds. */
+bool options_need_perf_symbols(const struct options *options);
+
+/* Whether the driver can have perf show every change of the mappings; see map_watch.h. */
+bool options_show_mappings(const struct options *options);
+
+#endif

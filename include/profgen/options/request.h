@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One profile to write: the options between two --next. It owns none of its strings. */
+#ifndef PROFGEN_REQUEST_H
+#define PROFGEN_REQUEST_H
+
+#include <profgen/context/symbolizer.h>
+#include <profgen/formats/format.h>
+#include <profgen/skid/skid.h>
+
+struct request {
+	const char *output, *output_dir; /* just one is set */
+	const struct format *format;
+	bool format_guessed; /* from the name of the output */
+	const char *binary, *debug_binary;
+	bool kernel;
+	string_vector events;
+	const char *unsymbolized_profile;
+	bool from_counts;  /* by merge, so that no recording is at hand */
+	u64 sample_period; /* 0: not given */
+	u64 gcc_version;   /* the same */
+	struct skid_settings skid;
+	struct symbolizer_settings symbolizer;
+	bool skip_symbolization, use_offset, use_first_loadable_segment_as_base;
+	bool ignore_stack_samples, use_dwarf_correlation;
+	struct view_settings view;
+	const char *weight, *filter;
+	const char *field; /* `weight`, if that names one */
+	bool inline_frames;
+	bool show_density;
+	double profile_density_threshold;
+	u64 profile_density_cutoff_hot;
+};
+
+extern const struct request request_defaults;
+
+/* Settles the format and the output, and refuses values that do not go together. */
+__must_check struct error *request_finish(struct request *request);
+
+#endif

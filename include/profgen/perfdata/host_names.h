@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * perf names another machine's kernel code from this machine's /proc/kallsyms if the recording has
+ * no build ID, and perf 7 even if it has one. It does the like for the vdso.
+ */
+#ifndef PROFGEN_HOST_NAMES_H
+#define PROFGEN_HOST_NAMES_H
+
+#include <profgen/counts/counts.h>
+
+/* Removes such names. @recording is its descriptor, that of the start of its stream, or -1. */
+__must_check struct error *host_names_drop_foreign(struct counts *counts, int recording);
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The inodes that a recording's code was mapped from, where the mappings have no build ID. They
+ * show that a path has led to more than one file. A zeroed one is empty.
+ */
+#ifndef PROFGEN_MAPPED_FILES_H
+#define PROFGEN_MAPPED_FILES_H
+
+#include <sys/stat.h>
+
+#include <profgen/base/string_pool.h>
+
+struct inode_id {
+	dev_t device;
+	u64 number;
+	u64 generation; /* 0 in the mappings that perf read from /proc */
+};
+
+struct mapped_file {
+	struct {
+		const char *path; /* pooled */
+	} key;
+	struct inode_id inode; /* the first */
+	bool several;
+	u64 mapped_by; /* the time of the next sample */
+};
+
+struct mapped_files {
+	TABLE(struct mapped_file) files;
+	size_t dated; /* how many have `mapped_by` */
+	struct string_pool paths;
+};
+
+void mapped_files_deinit(struct mapped_files *files);
+
+/* False when memory runs out. */
+__must_check bool mapped_files_add(struct mapped_files *files, const char *path,
+				   struct inode_id inode);
+
+/* Call with the time of each sample. */
+static inline void mapped_files_date(struct mapped_files *files, u64 time)
+{
+	while (unlikely(files->dated < files->files.count))
+		files->files.items[files->dated++].mapped_by = time;
+}
+
+/* NULL if nothing is known of @path. */
+const struct mapped_file *mapped_files_find(struct mapped_files *files, const char *path);
+
+/* Whether the file with @status was put at the path, or written, after @mapped was mapped. */
+bool mapped_file_changed(const struct mapped_file *mapped, const struct stat *status);
+
+#endif

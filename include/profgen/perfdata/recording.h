@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What we read of perf.data ourselves. perf decodes the samples, but takes a file or stream that
+ * was cut short for a whole one, or crashes on it.
+ */
+#ifndef PROFGEN_RECORDING_H
+#define PROFGEN_RECORDING_H
+
+#include <linux/perf_event.h>
+
+#include <profgen/base/buffer.h>
+#include <profgen/base/build_id.h>
+#include <profgen/base/cursor.h>
+
+/* The file with the header of the recording @input, which may be a folder. NULL: no memory. */
+char *recording_header_path(const char *input);
+
+/* Opens what may be a recording, and never waits. -1 on failure, or for NULL. */
+int recording_open(const char *path);
+
+enum recording_form {
+	FORM_NONE,
+	FORM_FILE, /* perf must be able to seek in it */
+	FORM_STREAM,
+};
+
+#define RECORDING_FORM_SIZE 16
+
+/* Judged by the first RECORDING_FORM_SIZE bytes. */
+enum recording_form recording_form_of(const void *start);
+
+/* Whether the file open as @fd starts as a recording does. */
+bool recording_has_magic(int fd);
+
+/* Fails if the recording in the regular file @fd, called @name, is not all there. */
+__must_check struct error *recording_check(int fd, const char *name);
+
+enum recording_feature {
+	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_ID = 2,
+	FEATURE_OS_RELEASE = 4,
+	FEATURE_AUXTRACE = 18,
+	FEATURE_DIR_FORMAT = 24
+};
+
+/* Whether the file's header lists this feature. A stream's lists none. */
+bool recording_has_feature(int fd, enum recording_feature feature);
+
+/* Adds the formats of its tracepoints, if it has any. @fd may hold a stream, or the start of one.
+ */
+void recording_read_tracing_data(int fd, struct buffer *out);
+
+/* Adds what `uname -r` gave where it was made, if it says. @fd is as above. */
+void recording_read_os_release(int fd, struct buffer *out);
+
+/* Whether its header shows that no sample is in the kernel or the vdso. */
+bool recording_is_all_in_files(int fd);
+
+typedef bool record_test(const struct perf_event_header *header);
+
+/* Returns false when memory runs out, and so then does the function that calls it. */
+typedef bool record_visitor(void *owner, const struct perf_event_header *header,
+			    struct cursor body);
+
+/* Visits the @wanted records among those that come before any sample. */
+__must_check bool recording_for_each_early_record(int fd, record_test *wanted,
+						  record_visitor *visit, void *owner);
+
+/* One descriptor that the recorder opened for an event. */
+struct recorded_id {
+	u64 id, ring_buffer, cpu, thread;
+};
+
+typedef void id_visitor(void *owner, const struct recorded_id *id);
+
+/* An older perf may list none. False when memory runs out. */
+__must_check bool recording_for_each_id(int fd, id_visitor *visit, void *owner);
+
+/* A mapping record, or without the numbers an entry in the list of build IDs. */
+struct recorded_mapping {
+	const char *path;
+	u64 start, size, offset;
+	struct build_id build_id;
+};
+
+/* Returns false when memory runs out, and so then do the functions that call it. */
+typedef bool mapping_visitor(void *owner, const struct recorded_mapping *mapping);
+
+/* Visits the host kernel's and its modules' mappings, which perf writes before any sample. */
+__must_check bool recording_for_each_kernel_mapping(int fd, mapping_visitor *visit, void *owner);
+__must_check bool recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *owner);
+
+/* Follows the record boundaries of a pipe-format stream. Starts zeroed. */
+struct stream_framing {
+	u64 skip;    /* bytes left in the current record and its payload */
+	u8 head[16]; /* the start of the next one, so far */
+	size_t have;
+	bool started; /* the stream's own header has passed */
+	bool sampled; /* a sample has come, plain or compressed */
+	bool foreign; /* not a stream that we can follow; perf will judge it */
+};
+
+void stream_framing_feed(struct stream_framing *framing, const void *bytes, size_t size);
+
+/* Fails if the stream ended inside a record. */
+__must_check struct error *stream_framing_check(const struct stream_framing *framing,
+						const char *name);
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One run: it checks the outputs, takes the samples, and then writes every profile or none. */
+#ifndef PROFGEN_SESSION_H
+#define PROFGEN_SESSION_H
+
+#include <profgen/base/output_set.h>
+#include <profgen/collect/collector.h>
+#include <profgen/perfdata/mapped_files.h>
+#include <profgen/session/job.h>
+
+struct session {
+	const struct options *options;
+	struct counts counts;
+	struct catalog catalog;
+	struct collector collector; /* give it the samples */
+	job_vector jobs;	    /* each with an output */
+	job_vector output_dirs;	    /* these add to `jobs` at the end */
+	struct output_set outputs;  /* of `jobs` */
+	int standard_output;	    /* the descriptor that "-" stands for */
+
+	int header_fd; /* the recording, the start of its stream, or -1 */
+	struct tracing_data tracing;
+	struct mapped_files mapped;
+
+	/* Of a recording that is a file. */
+	bool has_file;
+	struct stat file_status;
+};
+
+/* @options must outlive the session, which must not move and needs session_deinit() in any case. */
+__must_check struct error *session_init(struct session *session, const struct options *options);
+void session_deinit(struct session *session);
+
+/* Starts to read the named binaries' debug info on other threads, which open files. */
+void session_preload(struct session *session);
+
+/* Tells of the recording, if it is a regular file, and checks that it is whole. */
+__must_check struct error *session_set_file(struct session *session, int fd, const char *name);
+
+bool session_uses_standard_output(const struct session *session);
+
+/* Builds and publishes the profiles, and prints the account. It catches signals while writing. */
+__must_check struct error *session_finish(struct session *session);
+
+#endif

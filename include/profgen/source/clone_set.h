@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The copies that an optimiser made of functions (NAME.part.N, NAME.isra.N, and the same static
+ * function in several units). GCC looks them all up by one name, so each is counted apart and they
+ * are then added. A zeroed set is empty.
+ */
+#ifndef PROFGEN_CLONE_SET_H
+#define PROFGEN_CLONE_SET_H
+
+#include <profgen/source/source_policy.h>
+
+struct clone {
+	struct {
+		const void *die;
+	} key;
+	const struct function_range *range;
+	struct instance *instance; /* owned */
+};
+
+struct clone_set {
+	TABLE(struct clone) clones;
+};
+
+void clone_set_deinit(struct clone_set *set);
+
+/* Whether a branch from @source, which may be NULL, to the start of @range runs its function anew.
+ */
+bool clone_is_entered(const struct debug_info *info, const struct function_range *range,
+		      const struct scope *source);
+
+/* Whether the position is in the split-off part of a function, inlined back into that function. */
+bool clone_is_rejoined(const struct scope *scope);
+
+/* Finds or adds the counts of the copy that holds @range; NULL when memory runs out. */
+struct instance *clone_set_instance(struct clone_set *set, struct debug_info *info,
+				    const struct function_range *range);
+
+/* Adds the copies up in @profile. Functions that lose their name to a hotter one go in @shadowed.
+ */
+__must_check bool clone_set_merge(struct clone_set *set, struct debug_info *info,
+				  const struct source_policy *policy,
+				  struct source_profile *profile, string_vector *shadowed);
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which compiler built the sampled code, by the producers that its DWARF names. */
+#ifndef PROFGEN_COMPILER_CHOICE_H
+#define PROFGEN_COMPILER_CHOICE_H
+
+#include <profgen/address/raw_profile.h>
+
+/* The major version of GCC, if that built most of the code that ran; else 0. */
+__must_check struct error *compiler_choose(const struct raw_profile *raw, struct binary *binary,
+					   unsigned int *gcc_version);
+
+#endif

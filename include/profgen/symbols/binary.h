@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One executable or library, with its instructions and debug info read when first asked for. */
+#ifndef PROFGEN_BINARY_H
+#define PROFGEN_BINARY_H
+
+#include <profgen/base/task.h>
+#include <profgen/binary/call_frames.h>
+#include <profgen/binary/code.h>
+#include <profgen/symbols/debug_info.h>
+
+struct binary {
+	struct image image;
+	const string_vector *debug_dirs;
+	struct call_frames call_frames;
+
+	/* The rest is private. */
+	bool code_loaded, debug_loaded;
+	struct error *code_error, *debug_error;
+	struct code code;
+	struct debug_info debug_info;
+	struct task loader; /* while it runs, it owns all to do with the debug info */
+	u64_vector expected;
+};
+
+/* Takes over @executable. @debug_path may be NULL. @debug_dirs must outlive the binary. */
+__must_check struct error *binary_create(struct elf_file *executable, const char *debug_path,
+					 const string_vector *debug_dirs, struct binary **binary);
+void binary_destroy(struct binary *binary);
+
+/* Starts to read the debug info on another core, so that it is ready when the samples end. */
+void binary_preload(struct binary *binary);
+
+/* Has another core get ready to locate @addresses, whose contents it may take. */
+void binary_expect(struct binary *binary, u64_vector *addresses);
+
+/* The results belong to the binary. A failure is given again on each call. */
+__must_check struct error *binary_code(struct binary *binary, struct code **code);
+__must_check struct error *binary_debug_info(struct binary *binary, struct debug_info **info);
+
+/* As binary_code(), but an architecture with no decoder is no error; see code.h. */
+__must_check struct error *binary_code_or_bytes(struct binary *binary, struct code **code);
+
+static inline const char *binary_path(const struct binary *binary)
+{
+	return binary->image.executable->path;
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Pairs the objects of a recording with binaries on this machine: those that the user named, and
+ * else the file at the recorded path or in a cache. It owns the binaries.
+ */
+#ifndef PROFGEN_CATALOG_H
+#define PROFGEN_CATALOG_H
+
+#include <profgen/counts/counts.h>
+#include <profgen/symbols/binary.h>
+
+typedef VECTOR(struct binary *) binary_vector;
+
+struct catalog_entry {
+	bool searched;
+	struct binary *binary;
+};
+
+struct catalog {
+	const string_vector *debug_dirs;
+	binary_vector named, found;
+	VECTOR(struct catalog_entry) objects; /* by object number */
+};
+
+void catalog_deinit(struct catalog *catalog);
+
+/* Call when the objects of the counts have been renumbered. */
+void catalog_forget_numbers(struct catalog *catalog);
+
+/* Adds a binary that the user named. @debug_path may be NULL. */
+__must_check struct error *catalog_add(struct catalog *catalog, const char *path,
+				       const char *debug_path, struct binary **binary);
+
+/* The binary of object @number, or NULL if it has none or none can be read. */
+__must_check struct error *catalog_find(struct catalog *catalog, const struct counts *counts,
+					u32 number, struct binary **binary);
+
+/* The instructions of object @number, or NULL if they cannot be had or decoded. */
+__must_check struct error *catalog_code(struct catalog *catalog, const struct counts *counts,
+					u32 number, struct code **code);
+
+/* Like catalog_find(), with the symbols and DWARF of @debug_path; having none is an error. */
+__must_check struct error *catalog_require(struct catalog *catalog, const struct counts *counts,
+					   u32 number, const char *debug_path,
+					   struct binary **binary);
+
+/* Whether catalog_find() was asked for object @number, and what it gave. */
+static inline bool catalog_searched(const struct catalog *catalog, u32 number)
+{
+	return number < catalog->objects.count && catalog->objects.items[number].searched;
+}
+
+static inline struct binary *catalog_found(const struct catalog *catalog, u32 number)
+{
+	return number < catalog->objects.count ? catalog->objects.items[number].binary : NULL;
+}
+
+#endif

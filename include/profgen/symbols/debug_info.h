@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Addresses in, inline stacks out. All functions are indexed at once; inlined calls and line tables
+ * are read only where an address falls. Everything returned lasts as long as the struct debug_info.
+ */
+#ifndef PROFGEN_DEBUG_INFO_H
+#define PROFGEN_DEBUG_INFO_H
+
+#include <profgen/symbols/scope_map.h>
+
+struct unit_lines {
+	bool loaded, expected;
+	struct line_table table;
+};
+
+struct debug_info {
+	const struct image *image;
+	struct dwarf_file dwarf;
+	struct function_index index;
+	struct scope_map *scopes; /* one for each range of the index */
+	struct unit_lines *lines; /* one for each unit */
+	struct string_pool strings;
+	struct arena arena;
+};
+
+/* A point in the source. Its callers follow from position_to_caller(). */
+struct position {
+	const struct scope *scope; /* NULL: the address is in no function */
+	u32 line, discriminator;
+	u32 unit, file; /* for debug_info_file() */
+};
+
+/* @image must outlive @info, which needs debug_info_deinit() even on failure. */
+__must_check struct error *debug_info_init(struct debug_info *info, const struct image *image,
+					   const string_vector *debug_dirs);
+void debug_info_deinit(struct debug_info *info);
+
+__must_check struct error *debug_info_locate(struct debug_info *info, u64 address,
+					     struct position *position);
+
+/*
+ * Reads what locating @addresses will need, the units in parallel. It only saves time: a failure
+ * is left for debug_info_locate() to meet again.
+ */
+void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses);
+
+/* The canonical name of the function of @range, pooled; NULL when memory runs out. */
+const char *debug_info_name(struct debug_info *info, const struct function_range *range);
+
+/* The source file of a located position: "" if unknown, NULL when memory runs out. */
+const char *debug_info_file(struct debug_info *info, const struct position *position);
+
+/* The same for the declaration of the function of @range. */
+const char *debug_info_declared_in(struct debug_info *info, const struct function_range *range);
+
+/* Where the position's scope was inlined; its scope is NULL past the outermost. */
+static inline struct position position_to_caller(const struct position *position)
+{
+	const struct scope *scope = position->scope;
+
+	return (struct position){ scope->parent, scope->call_line, scope->call_discriminator,
+				  position->unit, scope->call_file };
+}
+
+#endif

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * One unit's part of .debug_line, DWARF 2 to 5. We read it ourselves because libdw keeps only 24
+ * bits of a discriminator, and mixes the sequences of discarded functions into live code.
+ */
+#ifndef PROFGEN_LINE_TABLE_H
+#define PROFGEN_LINE_TABLE_H
+
+#include <profgen/base/string_pool.h>
+#include <profgen/binary/image.h>
+
+/* The sections that a line table draws on. They must outlive it. */
+struct line_sections {
+	struct cursor line, line_str, str;
+};
+
+struct line_row {
+	u64 address;
+	u32 line, discriminator, file;
+};
+
+struct line_sequence {
+	u64 start, end;
+	size_t first, count; /* its rows */
+};
+
+struct line_file {
+	const char *directory, *name;
+	const char *path; /* joined on first use */
+};
+
+struct line_table {
+	const char *unit_directory;
+	VECTOR(struct line_file) files;
+	VECTOR(struct line_row) rows;
+	VECTOR(struct line_sequence) sequences;
+};
+
+/*
+ * Reads the table at @offset, keeping the sequences that start in the code of @image. Needs
+ * line_table_deinit() even on failure.
+ */
+__must_check struct error *line_table_init(struct line_table *table,
+					   const struct line_sections *sections, u64 offset,
+					   const char *unit_directory, const struct image *image);
+void line_table_deinit(struct line_table *table);
+
+/* The row in force at @address, or NULL. */
+const struct line_row *line_table_find(const struct line_table *table, u64 address);
+
+/* The path of file number @index, kept in @strings: "" if there is none, NULL without memory. */
+const char *line_table_path(struct line_table *table, u64 index, struct string_pool *strings);
+
+/* Steps over the next length-prefixed part of a DWARF section, and returns its contents. */
+struct cursor debug_section_next(struct cursor *section, u8 *offset_size);
+
+#endif

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which inlined call, if any, each address of one function range belongs to. */
+#ifndef PROFGEN_SCOPE_MAP_H
+#define PROFGEN_SCOPE_MAP_H
+
+#include <profgen/symbols/function_index.h>
+
+/* A function's body, or a copy of it inlined into `parent`. */
+struct scope {
+	const struct scope *parent;
+	const struct function_range *range;
+	const char *name; /* canonical and pooled; NULL if DWARF gives none */
+	u32 declaration_line;
+	u32 call_line, call_discriminator, call_file; /* in the parent; the file is a number */
+	Dwarf_Die die;
+};
+
+struct scope_cell {
+	u64 start; /* it ends where the next one starts */
+	const struct scope *scope;
+};
+
+struct scope_map {
+	VECTOR(struct scope_cell) cells;
+};
+
+/* The scopes go into @arena. Needs scope_map_deinit() even on failure. */
+__must_check struct error *scope_map_init(struct scope_map *map, const struct function_range *range,
+					  const struct dwarf_file *dwarf,
+					  struct string_pool *strings, struct arena *arena);
+void scope_map_deinit(struct scope_map *map);
+
+/* The innermost scope at @address, which lies in the range. */
+const struct scope *scope_map_find(const struct scope_map *map, u64 address);
+
+#endif

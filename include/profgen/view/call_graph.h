@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The samples as people want to see them: weighted stacks of named frames, over all objects. Every
+ * view is derived from this. All its numbers and orders follow from the counts alone, so a view
+ * that keeps to them gives the same bytes for the same counts. Its names are untrusted text.
+ */
+#ifndef PROFGEN_CALL_GRAPH_H
+#define PROFGEN_CALL_GRAPH_H
+
+#include <profgen/address/hit.h>
+#include <profgen/counts/account.h>
+#include <profgen/symbols/catalog.h>
+
+#define NO_SITE UINT32_MAX
+
+/* A function, or the inlined copies of one, in one object. */
+struct routine {
+	struct routine_key {
+		const char *linkage_name; /* NULL if unknown: then each address is a routine */
+		u64 start;  /* the symbol's address, or the unknown one; 0 if inlined */
+		u32 object; /* its number in the counts */
+		u32 inlined;
+	} key;
+	const char
+		*name; /* demangled; if unknown, OBJECT+0xOFFSET. Equal names have equal pointers */
+	const char *file; /* of its first instruction, or of the first seen; "" if unknown */
+	u32 line;	  /* of its declaration; 0 if unknown */
+};
+
+/*
+ * One frame at one address. The frames of an address are adjacent, innermost first, and all but the
+ * last belong to inlined routines.
+ */
+struct site {
+	u32 routine;
+	u32 line;	  /* 0 if unknown */
+	const char *file; /* "" if unknown. Equal names have equal pointers */
+	u64 offset;  /* as sampled: in the object's file, or the address where there is no file */
+	u64 address; /* the link-time address, if the binary is at hand; else `offset` */
+	bool is_return; /* the address follows a call, and the rest describes that call */
+};
+
+/* A frame of the counts, by the same number. A caller's number is below its callee's. */
+struct node {
+	u32 site; /* the innermost; NO_SITE if no stack of this graph has the node */
+	u32 caller;
+};
+
+struct stack {
+	struct stack_key {
+		const char *command;
+		u32 site, caller; /* of the sampled instruction, and a node or 0 */
+		u64 column;
+	} key;
+	u64 samples, weight;
+};
+
+/* An event, or several that count as one. */
+struct column {
+	const char *name;
+	const char
+		*unit; /* of the weights: "samples", "nanoseconds", "events", or a field's name */
+	u64 samples, period, weight;
+	u64 callerless; /* samples with no caller, or with one in unmapped memory */
+	bool has_callers, weighs_field;
+};
+
+struct call_graph {
+	const struct counts *counts; /* for the objects */
+	VECTOR(struct column) columns;
+	TABLE(struct stack) stacks;
+	VECTOR(struct node) nodes; /* number 0 is unused */
+	VECTOR(struct site) sites;
+	TABLE(struct routine) routines;
+	struct string_pool strings;
+};
+
+void call_graph_deinit(struct call_graph *graph);
+
+/* Walks a stack from the sampled frame outwards, inlined frames included. */
+struct frame_cursor {
+	u32 site, caller;
+};
+
+static inline const struct routine *site_routine(const struct call_graph *graph, u32 site)
+{
+	return &graph->routines.items[graph->sites.items[site].routine];
+}
+
+static inline const struct object *routine_object(const struct call_graph *graph,
+						  const struct routine *routine)
+{
+	return &graph->counts->objects.items[routine->key.object];
+}
+
+static inline struct frame_cursor frame_cursor_next(const struct call_graph *graph,
+						    struct frame_cursor at)
+{
+	if (site_routine(graph, at.site)->key.inlined)
+		return (struct frame_cursor){ at.site + 1, at.caller };
+	return (struct frame_cursor){ graph->nodes.items[at.caller].site,
+				      graph->nodes.items[at.caller].caller };
+}
+
+#define stack_for_each(at, graph, stack)                                          \
+	for (struct frame_cursor at = { (stack)->key.site, (stack)->key.caller }; \
+	     at.site != NO_SITE; at = frame_cursor_next(graph, at))
+
+/* The frame, of the same address as @site, that is not inlined. */
+static inline u32 site_outermost(const struct call_graph *graph, u32 site)
+{
+	while (site_routine(graph, site)->key.inlined)
+		site++;
+	return site;
+}
+
+#endif

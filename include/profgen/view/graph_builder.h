@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Makes a call graph from samples. */
+#ifndef PROFGEN_GRAPH_BUILDER_H
+#define PROFGEN_GRAPH_BUILDER_H
+
+#include <profgen/view/call_graph.h>
+
+struct call_graph_settings {
+	bool inline_frames;
+	bool symbols_suffice; /* files and lines may be left out where a symbol gives the name */
+	bool weigh_samples;   /* rather than periods */
+};
+
+/*
+ * Fills a graph that has only its `counts` and the names and units of its `columns`. @hits has a
+ * vector for each column.
+ */
+__must_check struct error *call_graph_build(struct call_graph *graph, const hit_vector *hits,
+					    struct catalog *catalog,
+					    const struct call_graph_settings *settings,
+					    struct account *account);
+
+#endif

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/address/bolt_profile.h>
+
+void bolt_profile_deinit(struct bolt_profile *profile)
+{
+	table_deinit(&profile->branches);
+	table_deinit(&profile->inner_runs);
+	table_deinit(&profile->entered_runs);
+	table_deinit(&profile->samples);
+}
+
+/* After a return from another function, BOLT also counts the edge from the call to the run. */
+static raw_table *runs_after(struct bolt_profile *profile, const struct image *image,
+			     const struct raw_key *branch)
+{
+	const struct symbol *function = image_symbol(image, branch->to);
+
+	return function && function == image_symbol(image, branch->from) ? &profile->inner_runs :
+									   &profile->entered_runs;
+}
+
+static u32 whole_run(const struct branch_key *key, enum interruption interruption)
+{
+	if (interruption == INTERRUPTION_NONE)
+		return key->run;
+	return interruption >= INTERRUPTION_RUN ? interruption - INTERRUPTION_RUN : RUN_UNKNOWN;
+}
+
+/* Adds to @broken the runs that cannot have happened. */
+static bool add_branch(struct bolt_profile *profile, const struct profiled_binary *profiled,
+		       const struct branch_count *branch, struct branch_weight weight, u64 *broken)
+{
+	struct raw_key key = { profiled_address(profiled, branch->key.source),
+			       profiled_address(profiled, branch->key.target) };
+	enum interruption interruption = profiled->binary->image.kind == IMAGE_USER ?
+						 branch->key.interruption :
+						 INTERRUPTION_NONE;
+	u32 run = whole_run(&branch->key, interruption);
+
+	if ((key.from == NO_ADDRESS && key.to == NO_ADDRESS) ||
+	    interruption == INTERRUPTION_CROSSES)
+		return true;
+
+	struct bolt_branch *row = table_get(&profile->branches, &key);
+
+	if (!row)
+		return false;
+	accumulate(&row->count, weight.all);
+	accumulate(&row->mispredictions, weight.mispredicted);
+	if (key.to == NO_ADDRESS || run == RUN_UNKNOWN)
+		return true;
+	if (run == RUN_BROKEN || run == RUN_REPEATED) {
+		accumulate(broken, branch->count);
+		return true;
+	}
+	return raw_table_add(runs_after(profile, &profiled->binary->image, &key), key.to,
+			     key.to + run, weight.all);
+}
+
+static void rescale_branches(struct bolt_profile *profile, double sample_weight)
+{
+	struct rescaler all = { sample_weight, 0 }, mispredicted = all, runs = all;
+	size_t kept = 0;
+
+	table_for_each(row, &profile->branches) {
+		u64 mispredictions = rescale(&mispredicted, row->mispredictions);
+
+		row->count = rescale(&all, row->count);
+		row->mispredictions = min(mispredictions, row->count);
+		if (row->count)
+			profile->branches.items[kept++] = *row;
+	}
+	profile->branches.count = kept;
+	raw_table_rescale(&profile->inner_runs, &runs);
+	raw_table_rescale(&profile->entered_runs, &runs);
+}
+
+struct error *bolt_profile_from_branches(struct bolt_profile *profile,
+					 const struct profiled_binary *profiled,
+					 struct account *account)
+{
+	u64 broken = 0;
+
+	vector_for_each(branch, &profiled->rows->branches)
+		if (!add_branch(profile, profiled, *branch,
+				object_rows_branch_weight(profiled->rows, branch), &broken))
+			return &error_no_memory;
+	account_for_branch_stacks(profiled, account);
+	if (broken)
+		account_note(account, "%" PRIu64 " ranges dropped: they run backwards", broken);
+	vector_sort(&profile->branches, raw_key_order);
+	vector_sort(&profile->inner_runs, raw_key_order);
+	vector_sort(&profile->entered_runs, raw_key_order);
+	rescale_branches(profile, profiled->rows->sample_weight);
+	return NULL;
+}
+
+struct error *bolt_profile_from_ips(struct bolt_profile *profile,
+				    const struct profiled_binary *profiled, struct account *account)
+{
+	u64 elsewhere = profiled->rows->hits_elsewhere;
+
+	profile->events = profiled->events;
+	vector_for_each(hit, &profiled->rows->hits) {
+		u64 address = profiled_address(profiled, hit->ip);
+
+		if (address == NO_ADDRESS)
+			elsewhere += hit->samples;
+		else if (!raw_table_add(&profile->samples, address, 0,
+					object_rows_hit_weight(profiled->rows, hit)))
+			return &error_no_memory;
+	}
+	account_drop(account, elsewhere, "in other objects");
+	vector_sort(&profile->samples, raw_key_order);
+	raw_table_rescale(&profile->samples,
+			  &(struct rescaler){ profiled->rows->sample_weight, 0 });
+	return NULL;
+}

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
+#include <profgen/address/raw_profile.h>
+
+/* From here on a number is rounded alone, so that equal weights give equal counts. */
+#define SMALL_COUNT 4
+
+void raw_profile_deinit(struct raw_profile *raw)
+{
+	table_deinit(&raw->ranges);
+	table_deinit(&raw->branches);
+}
+
+bool raw_table_add(raw_table *table, u64 from, u64 to, u64 count)
+{
+	struct raw_key key = { from, to };
+	struct raw_count *row = table_get(table, &key);
+
+	if (row)
+		accumulate(&row->count, count);
+	return row;
+}
+
+int raw_key_order(const void *left, const void *right)
+{
+	const struct raw_key *a = left, *b = right;
+
+	return compare(a->from, b->from) ?: compare(a->to, b->to);
+}
+
+void raw_profile_seal(struct raw_profile *raw)
+{
+	vector_sort(&raw->ranges, raw_key_order);
+	vector_sort(&raw->branches, raw_key_order);
+}
+
+u64 rescale(struct rescaler *rescaler, u64 weight)
+{
+	if (rescaler->sample_weight <= 0 || !weight)
+		return weight;
+
+	double samples = (double)weight / rescaler->sample_weight;
+
+	if (samples >= SMALL_COUNT)
+		return samples < 0x1p64 ? (u64)round(samples) : UINT64_MAX;
+
+	double due = samples + rescaler->carry, count = floor(due + 0.5);
+
+	rescaler->carry = due - count;
+	return count > 0 ? (u64)count : 0;
+}
+
+void raw_table_rescale(raw_table *table, struct rescaler *rescaler)
+{
+	size_t kept = 0;
+
+	if (rescaler->sample_weight <= 0)
+		return;
+	table_for_each(row, table)
+		if ((row->count = rescale(rescaler, row->count)))
+			table->items[kept++] = *row;
+	table->count = kept;
+}
+
+void raw_profile_rescale(struct raw_profile *raw, const struct object_rows *rows)
+{
+	raw_table_rescale(&raw->ranges, &(struct rescaler){ rows->sample_weight, 0 });
+	raw_table_rescale(&raw->branches, &(struct rescaler){ rows->sample_weight, 0 });
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The order in which the pre-inliner visits functions: callers before callees. */
+#ifndef PROFGEN_CALL_ORDER_H
+#define PROFGEN_CALL_ORDER_H
+
+#include <profgen/context/context_tree.h>
+
+/*
+ * Adds the names of the functions of @contexts to @order. Calls that ran at most @cold times do not
+ * count, and within a cycle the hottest decide. False when memory runs out.
+ */
+__must_check bool call_order(const context_vector *contexts, u64 cold, string_vector *order);
+
+#endif

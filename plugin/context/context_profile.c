@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/context/context_profile.h>
+
+#include "preinliner.h"
+
+#define HOT_SHARE 990000
+
+static struct error *summarize(const struct context_tree *tree, struct summary *summary)
+{
+	struct source_profile merged __cleanup(source_profile_deinit) = {};
+
+	vector_for_each(context, &tree->all)
+		if ((*context)->instance && !source_profile_add(&merged, (*context)->instance))
+			return &error_no_memory;
+	return summary_compute(&merged, summary);
+}
+
+/* Adds the counts of @context to the context in @tree that has just its last @depth frames. */
+static bool add_tail(struct context_tree *tree, const struct context *context, u64 depth,
+		     bool only_if_known)
+{
+	context_path path __vector = {};
+	struct context *tail =
+		context_get_path(context, depth, &path) ? context_at(tree, &path) : NULL;
+
+	if (!tail)
+		return false;
+	if (only_if_known && !tail->instance)
+		return true;
+	return context_instance(tail) && instance_merge(tail->instance, context->instance, 0);
+}
+
+/* To trim a context that is to be inlined would undo the pre-inliner's decision. */
+static bool reduce_cold(struct context_tree *tree, const struct context_settings *settings,
+			bool trim, u64 hot)
+{
+	struct context_tree merged __cleanup(context_tree_deinit) = {};
+	bool bases_only = settings->preinliner && !settings->merge_cold;
+
+	vector_for_each(item, &tree->all) {
+		struct context *context = *item;
+
+		if (!context->instance || context->instance->total >= hot ||
+		    (bases_only && context->parent->parent))
+			continue;
+		if (settings->merge_cold &&
+		    !add_tail(&merged, context, settings->cold_depth, false))
+			return false;
+		instance_destroy(take(context->instance));
+	}
+	vector_for_each(context, &merged.all)
+		if ((*context)->instance &&
+		    !add_tail(tree, *context, NO_LIMIT, trim && (*context)->instance->total < hot))
+			return false;
+	return true;
+}
+
+/* A context whose caller has no counts becomes a part of its function's own profile. */
+static bool nest(struct context *caller, struct source_profile *profile)
+{
+	vector_for_each(child, &caller->children) {
+		if (!nest(*child, profile))
+			return false;
+
+		struct instance *callee = take((*child)->instance);
+
+		if (!callee)
+			continue;
+		if (caller->instance) {
+			if (!instance_inline(caller->instance, (*child)->call_site, callee))
+				return false;
+		} else if (source_profile_find(profile, callee->name, NULL)) {
+			bool added = source_profile_add(profile, callee);
+
+			instance_destroy(callee);
+			if (!added)
+				return false;
+		} else if (!source_profile_adopt(profile, callee)) {
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool bracket(const struct context_tree *tree, struct source_profile *profile)
+{
+	profile->bracketed = true;
+	vector_for_each(context, &tree->all) {
+		struct instance *instance = (*context)->instance;
+
+		if (!instance)
+			continue;
+		if (!context_get_path(*context, NO_LIMIT, &instance->context) ||
+		    !vector_push(&profile->functions, instance))
+			return false;
+		(*context)->instance = NULL;
+	}
+	return true;
+}
+
+struct error *context_profile_make(struct context_tree *tree, const struct context_tree *sizes,
+				   const struct context_settings *settings, bool trim_cold,
+				   struct source_profile *profile)
+{
+	struct summary summary;
+	struct error *err = summarize(tree, &summary);
+
+	if (err)
+		return err;
+	profile->preinlined = settings->preinliner;
+	if (settings->preinliner && !preinline(tree, sizes, &summary))
+		return &error_no_memory;
+	if ((trim_cold || settings->merge_cold) &&
+	    !reduce_cold(tree, settings, trim_cold, summary_threshold(&summary, HOT_SHARE)))
+		return &error_no_memory;
+	return (settings->nested ? nest(&tree->root, profile) : bracket(tree, profile)) ?
+		       NULL :
+		       &error_no_memory;
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/guid.h>
+#include <profgen/context/context_tree.h>
+
+void context_tree_deinit(struct context_tree *tree)
+{
+	vector_for_each(context, &tree->all) {
+		instance_destroy((*context)->instance);
+		vector_deinit(&(*context)->children);
+	}
+	vector_deinit(&tree->root.children);
+	vector_deinit(&tree->all);
+	table_deinit(&tree->guids);
+	arena_deinit(&tree->arena);
+}
+
+static u64 call_hash(struct location call_site, u64 guid)
+{
+	return guid + 33 * ((u64)call_site.discriminator << 32 | call_site.offset);
+}
+
+static u64 hash_of(const struct context *context)
+{
+	return call_hash(context->call_site, context->guid);
+}
+
+static size_t position_among(const struct context *parent, u64 hash)
+{
+	return vector_bisect(&parent->children, child, hash_of(*child) < hash);
+}
+
+struct context *context_find(const struct context *parent, struct location call_site, u64 guid)
+{
+	u64 hash = call_hash(call_site, guid);
+	size_t at = position_among(parent, hash);
+
+	return at < parent->children.count && hash_of(parent->children.items[at]) == hash ?
+		       parent->children.items[at] :
+		       NULL;
+}
+
+static bool attach(struct context *parent, struct context *child)
+{
+	size_t at = position_among(parent, hash_of(child));
+
+	child->parent = parent;
+	return vector_insert(&parent->children, at, child);
+}
+
+struct context *context_child(struct context_tree *tree, struct context *parent,
+			      struct location call_site, const char *name)
+{
+	struct name_guid wanted = { .key.name = name };
+	struct name_guid *known = parent ? table_get(&tree->guids, &wanted.key) : NULL;
+
+	if (!known)
+		return NULL;
+	known->guid = known->guid ?: guid_of(name);
+
+	struct context *child = context_find(parent, call_site, known->guid);
+
+	if (child)
+		return child;
+	child = arena_allocate(&tree->arena, sizeof(*child));
+	if (!child || !vector_push(&tree->all, child))
+		return NULL;
+	*child = (struct context){ name, known->guid, .call_site = call_site };
+	return attach(parent, child) ? child : NULL;
+}
+
+struct context *context_at(struct context_tree *tree, const context_path *path)
+{
+	struct context *context = &tree->root;
+	struct location call_site = {};
+
+	vector_for_each(frame, path) {
+		context = context_child(tree, context, call_site, frame->name);
+		call_site = frame->location;
+	}
+	return context;
+}
+
+struct instance *context_instance(struct context *context)
+{
+	if (context && !context->instance)
+		context->instance = instance_create(context->name);
+	return context ? context->instance : NULL;
+}
+
+bool context_get_path(const struct context *context, u64 depth, context_path *path)
+{
+	struct location location = {};
+	size_t count = 0;
+
+	for (const struct context *at = context; at->parent && count < depth; at = at->parent)
+		count++;
+	if (!vector_reserve(path, count))
+		return false;
+	for (path->count = count; count--; context = context->parent) {
+		path->items[count] =
+			(struct context_frame){ .name = context->name, .location = location };
+		location = context->call_site;
+	}
+	return true;
+}
+
+bool context_tree_list(const struct context_tree *tree, context_vector *list)
+{
+	list->count = 0;
+	for (size_t next = 0; next <= list->count; next++)
+		vector_for_each(child, &(next ? list->items[next - 1] : &tree->root)->children)
+			if (!vector_push(list, *child))
+				return false;
+	return true;
+}
+
+u64 context_entries(const struct context *context)
+{
+	const struct instance *instance = context->instance;
+	u64 first_line = instance->lines.count ? instance->lines.items[0].count : 0;
+
+	return instance->head ?: first_line ?: instance->total > 0;
+}
+
+u64 context_calls(const struct context *context)
+{
+	struct source_line *line =
+		instance_find_line(context->parent->instance, context->call_site);
+	const struct call_target *target = line ? source_line_target(line, context->name) : NULL;
+
+	return max(context_entries(context), target ? target->count : 0);
+}
+
+static bool merge_into(struct context *from, struct context *into);
+
+/* The old parent still lists @context afterwards. */
+static bool move_below(struct context *context, struct context *parent, struct location call_site)
+{
+	struct context *twin = context_find(parent, call_site, context->guid);
+
+	if (twin)
+		return merge_into(context, twin);
+	context->call_site = call_site;
+	return attach(parent, context);
+}
+
+/* With recursion, @from may lie below @into, and so gain children on the way. */
+static bool merge_into(struct context *from, struct context *into)
+{
+	if (from->instance && !into->instance) {
+		into->instance = take(from->instance);
+		from->heir = into;
+	} else if (from->instance && !instance_merge(into->instance, from->instance, 0)) {
+		return false;
+	}
+	for (size_t at = 0; at < from->children.count;) {
+		struct context *child = from->children.items[at];
+
+		if (!move_below(child, into, child->call_site))
+			return false;
+		at = position_among(from, hash_of(child)) + 1;
+	}
+	vector_deinit(&from->children);
+	instance_destroy(take(from->instance));
+	return true;
+}
+
+/*
+ * As in LLVM, it leaves its parent last. A head count that repeats the very call that is promoted
+ * therefore stays behind with it.
+ */
+bool context_promote(struct context_tree *tree, struct context *context)
+{
+	struct context *parent = context->parent;
+
+	if (!move_below(context, &tree->root, (struct location){}))
+		return false;
+	vector_filter(&parent->children, child, *child != context);
+	return true;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * How counts by address find their place in the source: by the lines of the DWARF, or by pseudo
+ * probes. Each way fills a flat profile from a raw one, or a tree from raw contexts.
+ */
+#ifndef PROFGEN_CORRELATION_H
+#define PROFGEN_CORRELATION_H
+
+#include <profgen/address/raw_contexts.h>
+#include <profgen/context/context_tree.h>
+#include <profgen/context/symbolizer_settings.h>
+#include <profgen/source/range_sum.h>
+#include <profgen/source/source_policy.h>
+#include <profgen/symbols/binary.h>
+#include <profgen/symbols/probe_map.h>
+
+struct correlation {
+	const struct source_policy *policy;
+	const struct symbolizer_settings *settings;
+	struct code *code;
+	struct debug_info *info; /* may be NULL with probes */
+	const struct function_index *index;
+	struct probe_map probes;
+	struct coverage *coverage;
+};
+
+static inline enum zero_fill correlation_fill(const struct correlation *correlation)
+{
+	return correlation->settings->fill_zero_for_all_funcs ? FILL_ALL_FUNCTIONS :
+								FILL_ENTERED_FUNCTIONS;
+}
+
+/* The functions of the DWARF alone, or NULL if there is none. */
+static inline const struct function_index *correlation_dwarf(const struct correlation *correlation)
+{
+	return correlation->info ? &correlation->info->index : NULL;
+}
+
+/* Whether the pre-inliner will ask for the sizes of contexts. */
+static inline bool correlation_needs_sizes(const struct correlation *correlation)
+{
+	const struct context_settings *settings = &correlation->settings->contexts;
+
+	return settings->preinliner && settings->context_cost;
+}
+
+typedef struct error *flat_correlator(const struct correlation *correlation,
+				      const struct raw_profile *raw,
+				      struct source_profile *profile);
+typedef struct error *context_correlator(const struct correlation *correlation,
+					 const raw_contexts *contexts, struct context_tree *tree);
+
+flat_correlator lines_correlate, probes_correlate;
+context_correlator lines_correlate_contexts, probes_correlate_contexts;
+
+#endif

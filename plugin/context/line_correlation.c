@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/source/clone_set.h>
+
+#include "correlation.h"
+
+/* Where the counts go: a flat profile, or else one context. */
+struct line_counter {
+	const struct correlation *correlation;
+	struct source_profile *profile;
+	struct clone_set clones;
+	struct context_tree *tree;
+	struct context *context;
+};
+
+static struct instance *function_instance(struct line_counter *to,
+					  const struct function_range *range, const char *name)
+{
+	return to->correlation->policy->adds_clones ?
+		       clone_set_instance(&to->clones, to->correlation->info, range) :
+		       source_profile_function(to->profile, name);
+}
+
+/* The instance of @position's scope. It and all its callers gain @total. */
+static struct instance *enter(struct line_counter *to, const struct position *position, u64 total)
+{
+	const struct source_policy *policy = to->correlation->policy;
+	struct position call = position_to_caller(position);
+	const char *name = position->scope->name;
+	struct instance *instance;
+
+	if (policy->adds_clones && clone_is_rejoined(position->scope))
+		return enter(to, &call, total);
+	if (to->context)
+		instance = to->context->instance;
+	else if (!call.scope)
+		instance = function_instance(to, position->scope->range, name);
+	else if ((instance = enter(to, &call, total)))
+		instance = instance_inlined(instance, source_policy_locate(policy, &call), name);
+	if (instance)
+		accumulate(&instance->total, total);
+	return instance;
+}
+
+static struct source_line *line_at(struct line_counter *to, const struct position *position,
+				   u64 total)
+{
+	struct instance *instance = enter(to, position, total);
+
+	return instance ? instance_line(instance,
+					source_policy_locate(to->correlation->policy, position)) :
+			  NULL;
+}
+
+/* The root of a tree holds the code of no known function. */
+static struct error *locate(const struct line_counter *to, u64 address, struct position *position)
+{
+	*position = (struct position){};
+	return to->context && !to->context->parent ?
+		       NULL :
+		       debug_info_locate(to->correlation->info, address, position);
+}
+
+/* llvm-profgen's totals are in bytes, but those of contexts are in instructions. */
+static struct error *count_instruction(struct line_counter *to, const struct instruction *insn,
+				       u64 count)
+{
+	const struct correlation *correlation = to->correlation;
+	struct coverage *coverage = correlation->coverage;
+	struct position position;
+	struct error *err = locate(to, insn->address, &position);
+
+	accumulate(position.scope ? &coverage->located : &coverage->unlocated, count);
+	if (err || !position.scope)
+		return err;
+	if (correlation->info->index.units.items[position.unit].is_bare)
+		accumulate(&coverage->bare, count);
+
+	struct source_line *line =
+		line_at(to, &position, saturating_multiply(count, to->context ? 1 : insn->size));
+	u32 factor = correlation->policy->duplication_factor(position.discriminator);
+
+	if (!line)
+		return &error_no_memory;
+	if (correlation->settings->leading_ip_only)
+		accumulate(&line->count, count);
+	else
+		line->count = max(line->count, saturating_multiply(count, factor));
+	return NULL;
+}
+
+static bool lists_targets(const struct correlation *correlation, u64 address)
+{
+	if (correlation->policy->targets != TARGETS_INDIRECT)
+		return correlation->policy->targets == TARGETS_ALL;
+
+	const struct instruction *insn = code_at(correlation->code, address);
+
+	return insn && (insn->kind == INSN_INDIRECT_CALL || insn->kind == INSN_INDIRECT_JUMP);
+}
+
+/* llvm-profgen files a head count under the whole discriminator, unlike the callee's lines. */
+static struct instance *callee_instance(struct line_counter *to, const struct position *call,
+					const struct function_range *entry, const char *name)
+{
+	struct location call_site = {};
+
+	if (!to->context)
+		return function_instance(to, entry, name);
+	if (call->scope)
+		call_site = (struct location){
+			source_policy_locate(to->correlation->policy, call).offset,
+			call->discriminator
+		};
+	return context_instance(context_child(to->tree, to->context, call_site, name));
+}
+
+static struct error *count_call(struct line_counter *to, const struct raw_count *branch)
+{
+	const struct source_policy *policy = to->correlation->policy;
+	struct debug_info *info = to->correlation->info;
+	const struct function_range *entry = function_index_find(&info->index, branch->key.to);
+	struct position position;
+	struct error *err;
+
+	if (!entry || entry->start != branch->key.to || !(entry->is_entry || policy->adds_clones))
+		return NULL;
+	if ((err = locate(to, branch->key.from, &position)))
+		return err;
+	if (policy->adds_clones && !clone_is_entered(info, entry, position.scope))
+		return NULL;
+
+	const char *name = debug_info_name(info, entry);
+	struct instance *callee = name ? callee_instance(to, &position, entry, name) : NULL;
+
+	if (!callee)
+		return &error_no_memory;
+	accumulate(&callee->head, branch->count);
+	if (!position.scope || !lists_targets(to->correlation, branch->key.from))
+		return NULL;
+
+	struct source_line *line = line_at(to, &position, 0);
+
+	return line && source_line_add_target(line, callee->name, branch->count) ? NULL :
+										   &error_no_memory;
+}
+
+static struct error *count_profile(struct line_counter *to, const struct raw_profile *raw,
+				   enum zero_fill fill)
+{
+	range_count_vector sum __vector = {};
+	struct error *err;
+
+	if (!range_sum(&raw->ranges, to->correlation->index, fill, &sum))
+		return &error_no_memory;
+	vector_for_each(range, &sum)
+		code_for_each(insn, to->correlation->code, range->start, range->end)
+			if ((err = count_instruction(to, insn, range->count)))
+				return err;
+	table_for_each(branch, &raw->branches)
+		if ((err = count_call(to, branch)))
+			return err;
+	return NULL;
+}
+
+struct error *lines_correlate(const struct correlation *correlation, const struct raw_profile *raw,
+			      struct source_profile *profile)
+{
+	struct line_counter to = { correlation, .profile = profile };
+	struct error *err = count_profile(&to, raw, correlation_fill(correlation));
+
+	if (!err && !clone_set_merge(&to.clones, correlation->info, correlation->policy, profile,
+				     &correlation->coverage->shadowed))
+		err = &error_no_memory;
+	clone_set_deinit(&to.clones);
+	return err;
+}
+
+/* No branch shows an inlined call, so its count is that of the callee's first line. */
+static bool infer_calls(struct context *context)
+{
+	vector_for_each(child, &context->children)
+		if (!infer_calls(*child))
+			return false;
+	if (!context->instance || context->instance->head || !context->parent->parent)
+		return true;
+
+	struct instance *caller = context_instance(context->parent);
+	u64 calls = context_entries(context) ?: !context->instance->lines.count;
+
+	return caller && instance_add_call(caller, context->call_site, context->name, calls);
+}
+
+/* Names that were read from a file are in a pool of their own. */
+static bool pool_names(context_path *path, struct string_pool *pool)
+{
+	vector_for_each(frame, path)
+		if (!(frame->name = string_pool_add(pool, frame->name)))
+			return false;
+	return true;
+}
+
+struct error *lines_correlate_contexts(const struct correlation *correlation,
+				       const raw_contexts *contexts, struct context_tree *tree)
+{
+	struct line_counter to = { correlation, .tree = tree };
+	context_path path __vector = {};
+	struct error *err;
+
+	table_for_each(context, contexts) {
+		if (raw_profile_is_empty(&context->raw))
+			continue;
+		if (!raw_contexts_path(contexts, context, &path) ||
+		    (context->is_foreign && !pool_names(&path, &correlation->info->strings)) ||
+		    !(to.context = context_at(tree, &path)) ||
+		    (path.count && !context_instance(to.context)))
+			return &error_no_memory;
+		if (context->was_inlined)
+			to.context->instance->attributes |= INSTANCE_WAS_INLINED;
+		if ((err = count_profile(&to, &context->raw, FILL_NOTHING)))
+			return err;
+	}
+	if (!infer_calls(&tree->root))
+		return &error_no_memory;
+	vector_for_each(context, &tree->all) {
+		if ((*context)->instance && correlation->settings->update_total_samples)
+			instance_sum_totals((*context)->instance);
+		if ((*context)->instance)
+			instance_raise_to_calls((*context)->instance);
+	}
+	return NULL;
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "preinliner.h"
+#include "call_order.h"
+#include "context_sizes.h"
+
+/* llvm-profgen's tuning, in bytes. */
+#define GROWTH 12
+#define LEAST_BUDGET 100
+#define MOST_BUDGET 50000
+#define HOT_CALLEE_SIZE 1500
+#define INLINED_BEFORE_FACTOR 100
+
+struct inline_candidate {
+	struct context *context;
+	u64 calls, size;
+};
+
+struct function_contexts {
+	struct {
+		const char *name;
+	} key;
+	context_vector contexts;
+};
+
+struct preinliner {
+	struct context_tree *tree;
+	const struct context_tree *sizes;
+	u64 cold, hottest;
+	TABLE(struct function_contexts) functions;
+	VECTOR(struct inline_candidate) heap;
+};
+
+static void preinliner_deinit(struct preinliner *preinliner)
+{
+	table_for_each(function, &preinliner->functions)
+		vector_deinit(&function->contexts);
+	table_deinit(&preinliner->functions);
+	vector_deinit(&preinliner->heap);
+}
+
+static u64 size_of(const struct preinliner *preinliner, const struct context *context)
+{
+	return preinliner->sizes ? context_sizes_find(preinliner->sizes, context) :
+				   context->instance->lines.count;
+}
+
+static bool comes_later(const struct inline_candidate *a, const struct inline_candidate *b)
+{
+	return first_of(compare(!a->size, !b->size), compare(a->calls, b->calls),
+			compare(b->size, a->size), compare(a->context->guid, b->context->guid)) < 0;
+}
+
+static void sift_up(struct inline_candidate *heap, size_t hole, struct inline_candidate candidate)
+{
+	for (; hole && comes_later(&heap[(hole - 1) / 2], &candidate); hole = (hole - 1) / 2)
+		heap[hole] = heap[(hole - 1) / 2];
+	heap[hole] = candidate;
+}
+
+/* The hole sinks to a leaf first, so that equal candidates leave in llvm-profgen's order. */
+static struct inline_candidate take_best(struct preinliner *preinliner)
+{
+	struct inline_candidate *heap = preinliner->heap.items, best = heap[0];
+	size_t count = --preinliner->heap.count, hole = 0;
+
+	for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
+		child += child + 1 < count && !comes_later(&heap[child + 1], &heap[child]);
+		heap[hole] = heap[child];
+	}
+	sift_up(heap, hole, heap[count]);
+	return best;
+}
+
+static bool add_callees(struct preinliner *preinliner, const struct context *caller)
+{
+	vector_for_each(callee, &caller->children) {
+		if (!(*callee)->instance)
+			continue;
+		if (!vector_reserve(&preinliner->heap, preinliner->heap.count + 1))
+			return false;
+		sift_up(preinliner->heap.items, preinliner->heap.count++,
+			(struct inline_candidate){ *callee, context_calls(*callee),
+						   size_of(preinliner, *callee) });
+	}
+	return true;
+}
+
+static u64 size_bound(const struct preinliner *preinliner, const struct inline_candidate *candidate)
+{
+	double cold = (double)preinliner->cold, hotness = 1;
+
+	if (candidate->calls <= preinliner->cold)
+		return 0;
+	if (candidate->calls < preinliner->hottest)
+		hotness = ((double)candidate->calls - cold) / ((double)preinliner->hottest - cold);
+
+	u64 size = (u64)(HOT_CALLEE_SIZE * hotness * 100 + 1);
+
+	return candidate->context->instance->attributes & INSTANCE_WAS_INLINED ?
+		       size * INLINED_BEFORE_FACTOR :
+		       size;
+}
+
+static bool inline_into(struct preinliner *preinliner, const struct context *base)
+{
+	u64 size = size_of(preinliner, base);
+	u64 budget = max(min(size * GROWTH, (u64)MOST_BUDGET), (u64)LEAST_BUDGET);
+
+	preinliner->heap.count = 0;
+	if (!add_callees(preinliner, base))
+		return false;
+	while (preinliner->heap.count && size < budget) {
+		struct inline_candidate best = take_best(preinliner);
+
+		if (best.size >= size_bound(preinliner, &best))
+			continue;
+		best.context->instance->attributes |= INSTANCE_SHOULD_BE_INLINED;
+		size += best.size;
+		if (!add_callees(preinliner, best.context))
+			return false;
+	}
+	return true;
+}
+
+static bool is_settled(const struct context *context)
+{
+	return !context->instance || !context->parent->parent ||
+	       context->instance->attributes & INSTANCE_SHOULD_BE_INLINED;
+}
+
+static bool visit(struct preinliner *preinliner, const struct function_contexts *function)
+{
+	u64 guid = 0;
+
+	vector_for_each(listed, &function->contexts) {
+		struct context *context = *listed;
+
+		while (context->heir)
+			context = context->heir;
+		guid = context->guid;
+		if (!is_settled(context) && !context_promote(preinliner->tree, context))
+			return false;
+	}
+
+	const struct context *base =
+		context_find(&preinliner->tree->root, (struct location){}, guid);
+
+	return !base || !base->instance || inline_into(preinliner, base);
+}
+
+static struct function_contexts *function_named(struct preinliner *preinliner, const char *name)
+{
+	struct function_contexts wanted = { .key.name = name };
+
+	return table_get(&preinliner->functions, &wanted.key);
+}
+
+bool preinline(struct context_tree *tree, const struct context_tree *sizes,
+	       const struct summary *summary)
+{
+	struct preinliner preinliner __cleanup(
+		preinliner_deinit) = { tree, sizes, summary_cold_threshold(summary),
+				       .hottest = summary_threshold(summary, 100000) };
+	context_vector contexts __vector = {};
+	string_vector order __vector = {};
+
+	if (!context_tree_list(tree, &contexts) || !call_order(&contexts, preinliner.cold, &order))
+		return false;
+	vector_for_each(context, &contexts) {
+		struct function_contexts *function = function_named(&preinliner, (*context)->name);
+
+		if (!function ||
+		    ((*context)->instance && !vector_push(&function->contexts, *context)))
+			return false;
+	}
+	vector_for_each(name, &order)
+		if (!visit(&preinliner, function_named(&preinliner, *name)))
+			return false;
+	vector_for_each(context, &contexts)
+		if (!is_settled(*context))
+			instance_destroy(take((*context)->instance));
+	return true;
+}

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "correlation.h"
+#include "tail_calls.h"
+
+/* The node that the probes of one scope have in the context in hand. */
+struct scope_context {
+	struct {
+		const struct probe_scope *scope;
+	} key;
+	struct context *context;
+	bool has_zeros;
+};
+
+/* Where the counts go: a flat profile, or else a tree. */
+struct probe_counter {
+	const struct correlation *correlation;
+	struct source_profile *profile;
+	struct context_tree *tree;
+	struct tail_calls tails;
+	/* The context in hand. */
+	u64_vector calls;
+	TABLE(struct scope_context) scopes;
+	context_path path;
+};
+
+static void destination_deinit(struct probe_counter *to)
+{
+	tail_calls_deinit(&to->tails);
+	vector_deinit(&to->calls);
+	table_deinit(&to->scopes);
+	vector_deinit(&to->path);
+}
+
+static struct location location_of(const struct probe *probe)
+{
+	return (struct location){ probe->index, probe->discriminator };
+}
+
+/* The name that a branch to @address calls, or NULL. The compiler goes by that of the probes. */
+static const char *callee_name(const struct correlation *correlation, u64 address)
+{
+	const struct function_range *entry = function_index_entry(correlation->index, address);
+	const struct probe_map *map = &correlation->probes;
+	const char *name = entry ? function_of(correlation->index, entry)->key.name : NULL;
+	const struct probe *first = entry ? probe_map_first(map, entry) : NULL;
+
+	if (!first)
+		return name;
+	for (size_t at = probe_map_from(map, entry->start);
+	     at < map->by_address.count && map->by_address.items[at]->address < entry->end; at++)
+		if (probe_outermost(map->by_address.items[at])->name == name)
+			return name;
+	return probe_outermost(first)->name;
+}
+
+/* The flat instance of @scope. It and all its callers gain @total. */
+static struct instance *enter(struct probe_counter *to, const struct probe_scope *scope, u64 total)
+{
+	struct instance *instance;
+
+	if (!scope->call_index)
+		instance = source_profile_function(to->profile, scope->name);
+	else if ((instance = enter(to, scope->parent, total)))
+		instance = instance_inlined(instance, (struct location){ scope->call_index, 0 },
+					    scope->name);
+	if (instance) {
+		instance->checksum = scope->checksum;
+		accumulate(&instance->total, total);
+	}
+	return instance;
+}
+
+/* The compiler cannot follow a context through a call that has lost its probe. */
+static bool append_frames(context_path *path, const struct probe_scope *scope, u32 index)
+{
+	if (scope->parent && !scope->call_index)
+		path->count = 0;
+	else if (scope->parent && !append_frames(path, scope->parent, scope->call_index))
+		return false;
+	return vector_push(path,
+			   (struct context_frame){ .name = scope->name, .location.offset = index });
+}
+
+static bool make_path(struct probe_counter *to, const struct probe *leaf)
+{
+	size_t known = to->calls.count;
+	bool made = tail_calls_bridge(&to->tails, &to->calls, leaf->address);
+
+	to->path.count = 0;
+	vector_for_each(address, &to->calls) {
+		const struct probe *call = probe_map_call(&to->correlation->probes, *address);
+
+		if (call)
+			made &= append_frames(&to->path, call->scope, call->index);
+		else
+			to->path.count = 0;
+	}
+	to->calls.count = known;
+	if (!made || !append_frames(&to->path, leaf->scope, 0))
+		return false;
+	to->path.count--;
+	context_path_shorten(&to->path, to->correlation->settings->contexts.limits);
+	return vector_push(&to->path, (struct context_frame){ .name = leaf->scope->name });
+}
+
+static struct scope_context *context_of(struct probe_counter *to, const struct probe *probe)
+{
+	struct scope_context wanted = { .key.scope = probe->scope };
+	struct scope_context *known = table_get(&to->scopes, &wanted.key);
+
+	if (!known || known->context)
+		return known;
+	if (!make_path(to, probe) ||
+	    !context_instance(known->context = context_at(to->tree, &to->path)))
+		return NULL;
+	known->context->instance->checksum = probe->scope->checksum;
+	if (probe->scope->parent)
+		known->context->instance->attributes |= INSTANCE_WAS_INLINED;
+	return known;
+}
+
+/* A probe that is left out of the profile is one that was optimised away, not one that is cold. */
+static bool add_zeros(const struct probe_map *map, struct scope_context *known)
+{
+	const struct probe_scope *scope = known->key.scope;
+
+	for (size_t i = scope->first; !known->has_zeros && i < scope->first + scope->count; i++)
+		if (!instance_line(known->context->instance, location_of(&map->probes.items[i])))
+			return false;
+	known->has_zeros = true;
+	return true;
+}
+
+/* No branch shows an inlined call, so its count is that of the callee's entry. */
+static bool add_inlined_call(const struct context *context, const struct probe *probe, u64 count)
+{
+	if (probe->index != ENTRY_PROBE || !probe->scope->parent || !context->parent->parent)
+		return true;
+
+	struct instance *caller = context_instance(context->parent);
+
+	if (caller)
+		caller->checksum = probe->scope->parent->checksum;
+	return caller && instance_add_call(caller, context->call_site, context->name, count);
+}
+
+/* The copies of a probe add up. In a context, a call probe is counted from its branch instead. */
+static bool count_probe(struct probe_counter *to, const struct probe *probe, u64 count)
+{
+	struct instance *instance;
+
+	if (to->tree && probe->is_call)
+		return true;
+	if (to->tree) {
+		struct scope_context *known = context_of(to, probe);
+
+		if (!known || !add_zeros(&to->correlation->probes, known) ||
+		    !add_inlined_call(known->context, probe, count))
+			return false;
+		instance = known->context->instance;
+		accumulate(&instance->total, count);
+	} else if (!(instance = enter(to, probe->scope, count))) {
+		return false;
+	}
+
+	struct source_line *line = instance_line(instance, location_of(probe));
+
+	if (line)
+		accumulate(&line->count, count);
+	if (probe->index == ENTRY_PROBE)
+		accumulate(&instance->head, count);
+	return line;
+}
+
+static bool count_range(struct probe_counter *to, const struct range_count *range)
+{
+	const struct correlation *correlation = to->correlation;
+	const struct probe_map *map = &correlation->probes;
+	const struct function_range *function =
+		function_index_find(correlation->index, range->start);
+	struct coverage *coverage = correlation->coverage;
+	bool has_probes = function && probe_map_first(map, function);
+	bool lacks_size = has_probes && to->tree && correlation_needs_sizes(correlation) &&
+			  !function_index_describes(correlation_dwarf(correlation), range->start);
+	size_t at = probe_map_from(map, range->start);
+
+	code_for_each(insn, correlation->code, range->start, range->end) {
+		accumulate(has_probes ? &coverage->located : &coverage->unlocated, range->count);
+		if (lacks_size)
+			accumulate(&coverage->bare, range->count);
+		for (; at < map->by_address.count &&
+		       map->by_address.items[at]->address <= insn->address;
+		     at++)
+			if (map->by_address.items[at]->address == insn->address &&
+			    !count_probe(to, map->by_address.items[at], range->count))
+				return false;
+	}
+	return true;
+}
+
+static bool count_call(struct probe_counter *to, const struct raw_count *branch)
+{
+	const struct probe *call = probe_map_call(&to->correlation->probes, branch->key.from);
+	const char *callee = call ? callee_name(to->correlation, branch->key.to) : NULL;
+	struct instance *instance;
+	struct source_line *line;
+
+	if (!call || (!callee && !to->tree))
+		return true;
+	if (to->tree) {
+		const struct scope_context *known = context_of(to, call);
+
+		instance = known ? known->context->instance : NULL;
+		if (!instance || !instance_add_call(instance, (struct location){ call->index, 0 },
+						    NULL, branch->count))
+			return false;
+	} else if (!(instance = enter(to, call->scope, 0))) {
+		return false;
+	}
+	if (!callee)
+		return true;
+	line = instance_line(instance,
+			     (struct location){ call->index, to->tree ? call->discriminator : 0 });
+	return line && source_line_add_target(line, callee, branch->count);
+}
+
+static bool count_profile(struct probe_counter *to, const struct raw_profile *raw,
+			  enum zero_fill fill)
+{
+	range_count_vector sum __vector = {};
+
+	if (!range_sum(&raw->ranges, to->correlation->index, fill, &sum))
+		return false;
+	vector_for_each(range, &sum)
+		if (!count_range(to, range))
+			return false;
+	table_for_each(branch, &raw->branches)
+		if (!count_call(to, branch))
+			return false;
+	return true;
+}
+
+struct error *probes_correlate(const struct correlation *correlation, const struct raw_profile *raw,
+			       struct source_profile *profile)
+{
+	struct probe_counter to = { correlation, .profile = profile };
+
+	return count_profile(&to, raw, correlation_fill(correlation)) ? NULL : &error_no_memory;
+}
+
+static bool turn_to(struct probe_counter *to, const raw_contexts *contexts,
+		    const struct raw_context *context)
+{
+	to->calls.count = 0;
+	table_deinit(&to->scopes);
+	if (!raw_contexts_path(contexts, context, &to->path))
+		return false;
+	vector_for_each(frame, &to->path)
+		if (!tail_calls_bridge(&to->tails, &to->calls, frame->address) ||
+		    !vector_push(&to->calls, frame->address))
+			return false;
+	return true;
+}
+
+struct error *probes_correlate_contexts(const struct correlation *correlation,
+					const raw_contexts *contexts, struct context_tree *tree)
+{
+	const struct context_settings *settings = &correlation->settings->contexts;
+	struct probe_counter to __cleanup(destination_deinit) = { correlation, .tree = tree };
+
+	if (settings->infer_missing_frames &&
+	    !tail_calls_init(&to.tails, contexts, correlation->code, correlation->index,
+			     settings->search_depth))
+		return &error_no_memory;
+	table_for_each(context, contexts)
+		if (!raw_profile_is_empty(&context->raw) &&
+		    (!turn_to(&to, contexts, context) ||
+		     !count_profile(&to, &context->raw, FILL_NOTHING)))
+			return &error_no_memory;
+	return NULL;
+}

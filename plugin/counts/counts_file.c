@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The envelope of a counts file: a header, and the tables deflated. */
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <unistd.h>
+
+#include <profgen/base/cursor.h>
+#include <profgen/counts/counts_file.h>
+#include <profgen/counts/periods.h>
+#include <profgen/formats/format.h>
+
+#define DEFLATE_LEVEL 6
+#define MAGIC_SIZE (sizeof(COUNTS_MAGIC) - 1)
+#define READ_SIZE ((u64)1 << 20)
+
+/* Returns the size of the result, or 0 when memory runs out. */
+static size_t deflate_at(int level, const struct buffer *plain, char *packed, size_t room)
+{
+	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(level);
+	size_t size = compressor ? libdeflate_deflate_compress(compressor, plain->bytes.items,
+							       plain->bytes.count, packed, room) :
+				   0;
+
+	libdeflate_free_compressor(compressor);
+	return size;
+}
+
+/* The oldest that can hold them, so that older releases read all that they can. */
+static u32 version_of(const struct counts *counts)
+{
+	vector_for_each(event, &counts->events) {
+		if (periods_are_spelt_out(*event))
+			return 2;
+		table_for_each(row, &(*event)->branches)
+			if (row->key.interruption)
+				return 2;
+	}
+	return 1;
+}
+
+struct error *counts_write(const struct models *models, struct buffer *out)
+{
+	struct buffer plain __buffer = {}, sizes __buffer = {};
+	struct error *err;
+
+	counts_tables_write(models->counts, &plain);
+	if ((err = buffer_finish(&plain)))
+		return err;
+
+	size_t room = libdeflate_deflate_compress_bound(NULL, plain.bytes.count);
+	char *packed __free = malloc(room);
+	size_t size = packed ? deflate_at(DEFLATE_LEVEL, &plain, packed, room) : 0;
+
+	/* Level 0 only stores. */
+	if (size && plain.bytes.count > size * COUNTS_MAX_RATIO)
+		size = deflate_at(0, &plain, packed, room);
+	if (!size)
+		return &error_no_memory;
+	buffer_add_integer(&sizes, size, sizeof(u64));
+	buffer_add_integer(&sizes, plain.bytes.count, sizeof(u64));
+
+	u32 checksum = libdeflate_crc32(0, sizes.bytes.items, sizes.bytes.count);
+
+	buffer_add_string(out, COUNTS_MAGIC);
+	buffer_add_integer(out, version_of(models->counts), sizeof(u32));
+	buffer_add_integer(out, libdeflate_crc32(checksum, packed, size), sizeof(u32));
+	buffer_append(out, &sizes);
+	buffer_add(out, packed, size);
+	return NULL;
+}
+
+struct error *counts_file_corrupt(const char *reason)
+{
+	return error_failure("the file is corrupt (%s); copy or make it again, or leave it out",
+			     reason);
+}
+
+typedef VECTOR(u8) byte_vector;
+
+/* Until there are @wanted bytes, or no more. Memory follows what comes, not what is wanted. */
+static struct error *read_up_to(int fd, byte_vector *bytes, u64 wanted)
+{
+	while (bytes->count < wanted) {
+		size_t step = min(wanted - bytes->count, READ_SIZE);
+
+		if (!vector_reserve(bytes, bytes->count + step))
+			return &error_no_memory;
+
+		ssize_t size = read(fd, bytes->items + bytes->count, step);
+
+		if (size <= 0)
+			return size ? error_failure("%m") : NULL;
+		bytes->count += size;
+	}
+	return NULL;
+}
+
+static struct error *cut_short(size_t size)
+{
+	return error_failure(
+		"the file is cut short, after %zu bytes; copy or make it again, or leave it out",
+		size);
+}
+
+static struct error *check_magic(const byte_vector *bytes)
+{
+	if (bytes->count >= MAGIC_SIZE && !memcmp(bytes->items, "PERFILE2", MAGIC_SIZE))
+		return error_failure(
+			"this is a recording; reduce it first, with perf profgen -i FILE -o NAME.counts");
+	if (bytes->count && memcmp(bytes->items, COUNTS_MAGIC, min(bytes->count, MAGIC_SIZE)) != 0)
+		return error_failure(
+			"this is not a counts file; make one with --format=counts, or give a list of them with --input-files");
+	return bytes->count < COUNTS_HEADER_SIZE ? cut_short(bytes->count) : NULL;
+}
+
+static struct error *inflate_tables(const u8 *packed, u64 packed_size, u64 size,
+				    struct counts *counts)
+{
+	if (!size || size > packed_size * COUNTS_MAX_RATIO)
+		return counts_file_corrupt("its tables cannot have the size that it gives");
+
+	u8 *plain __free = malloc(size);
+	struct libdeflate_decompressor *inflater = plain ? libdeflate_alloc_decompressor() : NULL;
+	size_t used = 0;
+
+	if (!inflater)
+		return &error_no_memory;
+
+	enum libdeflate_result result = libdeflate_deflate_decompress_ex(
+		inflater, packed, packed_size, plain, size, &used, NULL);
+
+	libdeflate_free_decompressor(inflater);
+	if (result != LIBDEFLATE_SUCCESS || used != packed_size)
+		return counts_file_corrupt("its tables do not inflate to the size that it gives");
+	return counts_tables_read(plain, size, counts);
+}
+
+struct error *counts_file_read(int fd, struct counts *counts)
+{
+	byte_vector bytes __vector = {};
+	struct error *err = read_up_to(fd, &bytes, COUNTS_HEADER_SIZE) ?: check_magic(&bytes);
+
+	if (err)
+		return err;
+
+	struct cursor header = cursor_over(bytes.items + MAGIC_SIZE, bytes.count - MAGIC_SIZE);
+	u64 version = cursor_integer(&header, sizeof(u32));
+	u64 checksum = cursor_integer(&header, sizeof(u32));
+	u64 packed_size = cursor_integer(&header, sizeof(u64));
+	u64 size = cursor_integer(&header, sizeof(u64));
+	u64 end = saturating_add(COUNTS_HEADER_SIZE, packed_size);
+
+	if (version > COUNTS_VERSION)
+		return error_failure(
+			"the file has version %" PRIu64
+			" of the format, and we read up to %d; use a newer perf-profgen",
+			version, COUNTS_VERSION);
+	if (!version)
+		return counts_file_corrupt("its version is 0");
+	if ((err = read_up_to(fd, &bytes, saturating_add(end, 1))))
+		return err;
+	if (bytes.count < end)
+		return cut_short(bytes.count);
+	if (bytes.count > end)
+		return counts_file_corrupt("it goes on past its end; cat cannot join counts files");
+	if (libdeflate_crc32(0, bytes.items + COUNTS_CHECKED_FROM, end - COUNTS_CHECKED_FROM) !=
+	    checksum)
+		return counts_file_corrupt("its checksum is wrong");
+	if ((err = inflate_tables(bytes.items + COUNTS_HEADER_SIZE, packed_size, size, counts)))
+		return err;
+	/* The checksum does not cover the version. */
+	if (version > version_of(counts))
+		return error_failure(
+			"the file is corrupt (it has version %" PRIu64
+			", and the tables of version %u); copy or make it again, or leave it out",
+			version, version_of(counts));
+	return NULL;
+}

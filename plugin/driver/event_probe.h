@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds the best events that this machine can record, by having perf try them. */
+#ifndef PROFGEN_EVENT_PROBE_H
+#define PROFGEN_EVENT_PROBE_H
+
+#include <profgen/base/error.h>
+#include <profgen/base/vector.h>
+
+struct probed_event {
+	const char *name; /* as --perf-event takes it, however perf comes to spell it */
+	const char *spec; /* as perf record takes it */
+	const char *reason;
+	const char *period; /* NULL for a miss event, whose spec holds it */
+	bool branch_stack;
+};
+
+/* The events are static. */
+struct event_plan {
+	const struct probed_event *execution;
+	const struct probed_event *misses; /* NULL: not wanted, or there is none */
+	bool dummy; /* a dummy event comes first, to report the mappings on every CPU */
+};
+
+/*
+ * Fails, with the reason, if perf can record nothing at all, and warns of CPUs that the plan leaves
+ * out. With @by_name, it takes only events that the plugin will know by their `name`.
+ */
+__must_check struct error *event_probe(struct event_plan *plan, bool want_misses, bool by_name);
+
+/* Adds the `perf record` command for @plan and @output, up to and including its "--". */
+__must_check bool event_plan_command(const struct event_plan *plan, const char *output,
+				     string_vector *arguments);
+
+#endif

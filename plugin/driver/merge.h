@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* `perf profgen merge`: profiles from the sum of counts files, which it reads one at a time. */
+#ifndef PROFGEN_MERGE_H
+#define PROFGEN_MERGE_H
+
+#include <profgen/base/error.h>
+
+/* @argv are the words after "merge". */
+__must_check struct error *merge_run(int argc, char *const *argv);
+
+#endif

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Each function becomes a network. A block is an arc from its head to its tail, and one more node
+ * stands for the outside, which entries come from and returns go to.
+ */
+#include "block_counts.h"
+#include "circulation.h"
+
+#define OUTSIDE 0
+/* The part of a function's samples that is spread over all its arcs, to settle what they leave
+ * open. */
+#define PRIOR_SHARE 0.02
+#define MAX_PRIOR 0.005 /* samples on one arc */
+/* Costs, as parts of that of the function's average block. */
+#define EDGE_COST 0.05
+#define LEAK_COST 10
+/* Beyond this many samples a block, edges get cheaper, or their cost would bias any amount of data.
+ */
+#define AMPLE_SAMPLES 50
+
+enum reach {
+	FROM_OUTSIDE = 1 << 0,
+	TO_OUTSIDE = 1 << 1,
+};
+
+struct network {
+	const struct flow_graph *graph;
+	const struct block_weight *weights;
+	u32 *heads;  /* each block's first node; its tail is the next */
+	u8 *reached; /* by block */
+	VECTOR(u32) stack;
+
+	/* Of the function in hand. */
+	const u64 *members; /* its blocks, in the low halves */
+	size_t size;
+	arc_vector arcs; /* the blocks, then the entry, then the rest */
+	double prior, unit, edge_cost;
+};
+
+static bool add_arc(struct network *network, u32 from, u32 to, double cost)
+{
+	return vector_push(&network->arcs, (struct arc){ .from = from,
+							 .to = to,
+							 .samples = network->prior,
+							 .cost = cost * network->unit });
+}
+
+static bool visit(struct network *network, u32 block, enum reach reach)
+{
+	if (network->reached[block] & reach)
+		return true;
+	network->reached[block] |= reach;
+	return vector_push(&network->stack, block);
+}
+
+/* Joins a block to the outside, and marks all that this connects. */
+static bool add_door(struct network *network, u32 index, enum reach reach, double cost)
+{
+	const struct flow_graph *graph = network->graph;
+	bool forward = reach == FROM_OUTSIDE;
+	u32 head = network->heads[index];
+
+	if (!add_arc(network, forward ? OUTSIDE : head + 1, forward ? head : OUTSIDE, cost) ||
+	    !visit(network, index, reach))
+		return false;
+	while (network->stack.count) {
+		const struct block *block =
+			&graph->blocks.items[network->stack.items[--network->stack.count]];
+
+		for (u32 i = 0; i < (forward ? block->out_count : block->in_count); i++) {
+			u32 edge = forward ? block->first_out + i :
+					     graph->edges_in.items[block->first_in + i];
+
+			if (!visit(network,
+				   forward ? graph->edges.items[edge].to :
+					     graph->edges.items[edge].from,
+				   reach))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool add_edges(struct network *network, u32 index)
+{
+	const struct block *block = &network->graph->blocks.items[index];
+
+	for (u32 i = 0; i < block->out_count; i++) {
+		const struct edge *edge = &network->graph->edges.items[block->first_out + i];
+
+		if (!add_arc(network, network->heads[index] + 1, network->heads[edge->to],
+			     network->edge_cost))
+			return false;
+	}
+	if (block->leaves)
+		return add_door(network, index, TO_OUTSIDE, network->edge_cost);
+	return block->out_count || add_door(network, index, TO_OUTSIDE, LEAK_COST);
+}
+
+/* Landing pads and endless loops get doors so dear that only their own samples open them. */
+static bool add_leaks(struct network *network)
+{
+	for (size_t i = 0; i < network->size; i++) {
+		u32 first = network->members[i], last = network->members[network->size - 1 - i];
+
+		if (!(network->reached[first] & FROM_OUTSIDE) &&
+		    !add_door(network, first, FROM_OUTSIDE, LEAK_COST))
+			return false;
+		if (!(network->reached[last] & TO_OUTSIDE) &&
+		    !add_door(network, last, TO_OUTSIDE, LEAK_COST))
+			return false;
+	}
+	return true;
+}
+
+static bool build(struct network *network, u32 entry, const struct block_weight *total)
+{
+	network->arcs.count = 0;
+	network->prior = min(MAX_PRIOR, PRIOR_SHARE * total->samples / (double)network->size);
+	network->unit = total->cost / (double)network->size;
+	network->edge_cost =
+		EDGE_COST * min(1.0, AMPLE_SAMPLES * (double)network->size / total->samples);
+	for (u32 i = 0; i < network->size; i++) {
+		u32 block = network->members[i], head = 1 + 2 * i;
+		const struct block_weight *weights = &network->weights[block];
+
+		network->heads[block] = head;
+		if (!vector_push(&network->arcs, (struct arc){ .from = head,
+							       .to = head + 1,
+							       .samples = max(weights->samples,
+									      network->prior / 10),
+							       .cost = weights->cost }))
+			return false;
+	}
+	if (!add_door(network, entry, FROM_OUTSIDE, network->edge_cost))
+		return false;
+	for (size_t i = 0; i < network->size; i++)
+		if (!add_edges(network, network->members[i]))
+			return false;
+	return add_leaks(network);
+}
+
+static bool count_function(struct network *network, u32 function, struct block_counts *counts)
+{
+	u32 entry = network->graph->functions.items[function].entry;
+	struct block_weight total = {};
+	double explained = 0;
+
+	for (size_t i = 0; i < network->size; i++) {
+		u32 block = network->members[i];
+		const struct block_weight *weights = &network->weights[block];
+
+		total.samples += weights->samples;
+		total.cost += weights->cost;
+		counts->runs[block] = weights->samples / weights->cost;
+		if (!network->graph->blocks.items[block].out_count)
+			counts->exits[block] = counts->runs[block];
+	}
+	counts->entries[function] = counts->runs[entry];
+	if (total.samples <= 0)
+		return true;
+	if (!build(network, entry, &total))
+		return false;
+
+	enum circulation_result result = circulation_solve(&network->arcs, 1 + 2 * network->size);
+	const struct arc *arcs = network->arcs.items;
+
+	if (result != CIRCULATION_SOLVED) {
+		counts->unbalanced++;
+		return result != CIRCULATION_NO_MEMORY;
+	}
+	/* The prior and the doors shape the flow, but must not change its amount. */
+	for (size_t i = 0; i < network->size; i++)
+		explained += arcs[i].flow * arcs[i].cost;
+
+	double scale = total.samples / explained;
+
+	for (size_t i = 0; i < network->size; i++)
+		counts->runs[(u32)network->members[i]] = arcs[i].flow * scale;
+	counts->entries[function] = arcs[network->size].flow * scale;
+	vector_for_each(arc, &network->arcs)
+		if (arc->to == OUTSIDE)
+			counts->exits[(u32)network->members[arc->from / 2 - 1]] = arc->flow * scale;
+	return true;
+}
+
+static bool count_functions(struct network *network, struct block_counts *counts)
+{
+	const struct flow_graph *graph = network->graph;
+	u64_vector order __vector = {};
+
+	for (u32 i = 0; i < graph->blocks.count; i++)
+		if (!graph->blocks.items[i].padding &&
+		    !vector_push(&order, (u64)graph->blocks.items[i].function << 32 | i))
+			return false;
+	vector_sort(&order, u64_order);
+	for (size_t first = 0, end = 0; first < order.count; first = end) {
+		u32 function = order.items[first] >> 32;
+
+		while (end < order.count && order.items[end] >> 32 == function)
+			end++;
+		network->members = &order.items[first];
+		network->size = end - first;
+		if (!count_function(network, function, counts))
+			return false;
+	}
+	return true;
+}
+
+bool block_counts_init(struct block_counts *counts, const struct flow_graph *graph,
+		       const struct block_weight *weights)
+{
+	u32 *heads __free = calloc(graph->blocks.count + 1, sizeof(*heads));
+	u8 *reached __free = calloc(graph->blocks.count + 1, sizeof(*reached));
+	struct network network = {
+		.graph = graph, .weights = weights, .heads = heads, .reached = reached
+	};
+
+	*counts = (struct block_counts){
+		.runs = calloc(graph->blocks.count + 1, sizeof(*counts->runs)),
+		.exits = calloc(graph->blocks.count + 1, sizeof(*counts->exits)),
+		.entries = calloc(graph->functions.count + 1, sizeof(*counts->entries)),
+	};
+
+	bool ok = heads && reached && counts->runs && counts->exits && counts->entries &&
+		  count_functions(&network, counts);
+
+	vector_deinit(&network.stack);
+	vector_deinit(&network.arcs);
+	return ok;
+}
+
+void block_counts_deinit(struct block_counts *counts)
+{
+	free(counts->runs);
+	free(counts->exits);
+	free(counts->entries);
+}

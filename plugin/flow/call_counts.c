@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "call_counts.h"
+
+/* A function with more indirect calls than this says too little about which of them it was. */
+#define MAX_CANDIDATES 8
+
+/* A function, as a callee and as a caller. */
+struct call_end {
+	double direct;			/* the runs of the blocks that call it */
+	double unknown;			/* the entries that no caller accounts for yet */
+	double sighted;			/* the weight of the links into it */
+	u32 candidates[MAX_CANDIDATES]; /* its blocks that end in an indirect call or tail call */
+	u32 candidate_count;
+};
+
+/* A function that was seen running beneath a call. */
+struct sighting {
+	struct sighting_key {
+		u32 site, callee; /* a block and a function */
+	} key;
+	u64 weight;
+};
+
+struct call_link {
+	u32 site, callee;
+	double weight;
+};
+
+struct direct_call {
+	struct direct_key {
+		u32 caller, callee;
+	} key;
+};
+
+struct estimator {
+	const struct flow_graph *graph;
+	const struct block_counts *counts;
+	const struct profiled_binary *profiled;
+	call_count_vector *calls;
+	struct call_end *functions;
+	TABLE(struct direct_call) direct_calls;
+	TABLE(struct sighting) sightings;
+	VECTOR(struct call_link) links;
+};
+
+static bool calls_directly(const struct block *block)
+{
+	const struct instruction *last = block_last(block);
+
+	return last->kind == INSN_CALL || (block->leaves && instruction_is_direct_jump(last));
+}
+
+static bool calls_indirectly(const struct block *block)
+{
+	u8 kind = block_last(block)->kind;
+
+	return kind == INSN_INDIRECT_CALL || (block->leaves && kind == INSN_INDIRECT_JUMP);
+}
+
+static bool add_direct_call(struct estimator *estimator, u32 site)
+{
+	const struct block *block = &estimator->graph->blocks.items[site];
+	const struct instruction *last = block_last(block);
+	struct call_count call = { last->address, instruction_target(last),
+				   estimator->counts->exits[site] };
+	struct direct_key key = { block->function,
+				  flow_graph_function_starting(estimator->graph, call.to) };
+
+	if (last->kind == INSN_CALL)
+		call.count = estimator->counts->runs[site];
+	if (key.callee != NO_FUNCTION) {
+		estimator->functions[key.callee].direct += call.count;
+		if (!table_get(&estimator->direct_calls, &key))
+			return false;
+	}
+	return vector_push(estimator->calls, call);
+}
+
+static bool add_direct_calls(struct estimator *estimator)
+{
+	const struct flow_graph *graph = estimator->graph;
+	const double *entries = estimator->counts->entries;
+
+	for (u32 i = 0; i < graph->blocks.count; i++) {
+		const struct block *block = &graph->blocks.items[i];
+		struct call_end *caller = &estimator->functions[block->function];
+
+		if (calls_directly(block) && !add_direct_call(estimator, i))
+			return false;
+		if (calls_indirectly(block) && caller->candidate_count++ < MAX_CANDIDATES)
+			caller->candidates[caller->candidate_count - 1] = i;
+	}
+	vector_for_each(call, estimator->calls) {
+		u32 callee = flow_graph_function_starting(graph, call->to);
+
+		if (callee != NO_FUNCTION && estimator->functions[callee].direct > entries[callee])
+			call->count *= entries[callee] / estimator->functions[callee].direct;
+	}
+	for (u32 i = 0; i < graph->functions.count; i++)
+		estimator->functions[i].unknown =
+			max(entries[i] - estimator->functions[i].direct, 0.0);
+	return true;
+}
+
+/* The block that holds the call before a frame's return address, or NO_BLOCK. */
+static u32 site_of(const struct estimator *estimator, u32 number)
+{
+	const struct frame_key *frame = counts_frame(estimator->profiled->counts, number);
+	u64 address = profiled_address(estimator->profiled, frame->place);
+	u32 site = frame->is_return && address != NO_ADDRESS ?
+			   flow_graph_block_at(estimator->graph, address - 1) :
+			   NO_BLOCK;
+
+	if (site == NO_BLOCK)
+		return NO_BLOCK;
+
+	const struct instruction *last = block_last(&estimator->graph->blocks.items[site]);
+
+	return instruction_is_call(last) && instruction_end(last) == address ? site : NO_BLOCK;
+}
+
+static bool sight(struct estimator *estimator, u32 caller, place_t place, u64 weight)
+{
+	struct sighting_key key = { site_of(estimator, caller),
+				    flow_graph_function_at(
+					    estimator->graph,
+					    profiled_address(estimator->profiled, place)) };
+
+	if (key.site == NO_BLOCK || key.callee == NO_FUNCTION)
+		return true;
+
+	struct sighting *sighting = table_get(&estimator->sightings, &key);
+
+	if (sighting)
+		accumulate(&sighting->weight, weight);
+	return sighting;
+}
+
+static bool read_chains(struct estimator *estimator)
+{
+	const struct profiled_binary *profiled = estimator->profiled;
+
+	vector_for_each(hit, &profiled->rows->hits)
+		if (hit->caller && !sight(estimator, hit->caller, hit->ip,
+					  object_rows_hit_weight(profiled->rows, hit)))
+			return false;
+	vector_for_each(frame_weight, &profiled->rows->frames) {
+		const struct frame_key *frame = counts_frame(profiled->counts, frame_weight->frame);
+
+		if (!sight(estimator, frame->caller, frame->place - frame->is_return,
+			   frame_weight->weight))
+			return false;
+	}
+	return true;
+}
+
+static bool add_link(struct estimator *estimator, u32 site, u32 callee, double weight)
+{
+	estimator->functions[callee].sighted += weight;
+	return weight <= 0 ||
+	       vector_push(&estimator->links, (struct call_link){ site, callee, weight });
+}
+
+/*
+ * A chain lacks a function that made a tail call, and by frame pointers also the caller of a leaf
+ * without a frame. So beneath a direct call of another function, that one did the calling.
+ */
+static bool explain(struct estimator *estimator, const struct sighting *sighting)
+{
+	const struct instruction *call =
+		block_last(&estimator->graph->blocks.items[sighting->key.site]);
+	const double *runs = estimator->counts->runs;
+	double weight = (double)sighting->weight, total = 0;
+	u32 callee = sighting->key.callee;
+
+	if (call->kind == INSN_INDIRECT_CALL)
+		return add_link(estimator, sighting->key.site, callee, weight);
+
+	struct direct_key key = {
+		flow_graph_function_starting(estimator->graph, instruction_target(call)), callee
+	};
+
+	if (key.caller == NO_FUNCTION || key.caller == callee ||
+	    table_find(&estimator->direct_calls, &key))
+		return true;
+
+	const struct call_end *missing = &estimator->functions[key.caller];
+	u32 count = missing->candidate_count <= MAX_CANDIDATES ? missing->candidate_count : 0;
+
+	for (u32 i = 0; i < count; i++)
+		total += runs[missing->candidates[i]];
+	for (u32 i = 0; i < count && total > 0; i++)
+		if (!add_link(estimator, missing->candidates[i], callee,
+			      weight * runs[missing->candidates[i]] / total))
+			return false;
+	return true;
+}
+
+static int sighting_order(const void *left, const void *right)
+{
+	const struct sighting *a = left, *b = right;
+
+	return compare(a->key.site, b->key.site) ?: compare(a->key.callee, b->key.callee);
+}
+
+/* Chains measure time, so they only share out each callee's entries among its callers. */
+static bool add_indirect_calls(struct estimator *estimator)
+{
+	const struct flow_graph *graph = estimator->graph;
+	double *claimed __free = calloc(graph->blocks.count + 1, sizeof(*claimed));
+
+	if (!claimed)
+		return false;
+	/* Sums of fractions depend on their order. */
+	vector_sort(&estimator->sightings, sighting_order);
+	table_for_each(sighting, &estimator->sightings)
+		if (!explain(estimator, sighting))
+			return false;
+	vector_for_each(link, &estimator->links) {
+		const struct call_end *callee = &estimator->functions[link->callee];
+
+		link->weight *= callee->unknown / callee->sighted;
+		claimed[link->site] += link->weight;
+	}
+	vector_for_each(link, &estimator->links) {
+		double runs = estimator->counts->runs[link->site];
+		struct call_count call = { block_last(&graph->blocks.items[link->site])->address,
+					   flow_graph_entry_address(graph, link->callee),
+					   link->weight };
+
+		if (claimed[link->site] > runs)
+			call.count *= runs / claimed[link->site];
+		estimator->functions[link->callee].unknown -= call.count;
+		if (!vector_push(estimator->calls, call))
+			return false;
+	}
+	return true;
+}
+
+bool call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
+			  const struct block_counts *counts, const struct profiled_binary *profiled)
+{
+	struct call_end *functions __free = calloc(graph->functions.count + 1, sizeof(*functions));
+	struct estimator estimator = { .graph = graph,
+				       .counts = counts,
+				       .profiled = profiled,
+				       .calls = calls,
+				       .functions = functions };
+	bool ok = functions && add_direct_calls(&estimator) && read_chains(&estimator) &&
+		  add_indirect_calls(&estimator);
+
+	for (u32 i = 0; ok && i < graph->functions.count; i++)
+		ok = vector_push(calls, (struct call_count){ EXTERNAL_ADDRESS,
+							     flow_graph_entry_address(graph, i),
+							     max(functions[i].unknown, 0.0) });
+	table_deinit(&estimator.direct_calls);
+	table_deinit(&estimator.sightings);
+	vector_deinit(&estimator.links);
+	return ok;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A function is entered as often as it is called, so each end of a call adds to the weight of the
+ * other.
+ */
+#ifndef PROFGEN_CALL_WEIGHTS_H
+#define PROFGEN_CALL_WEIGHTS_H
+
+#include "block_counts.h"
+
+/* Adds to @weights, which is by block, what first @counts show. False when memory runs out. */
+__must_check bool call_weights_add(struct block_weight *weights, const struct flow_graph *graph,
+				   const struct block_counts *counts);
+
+#endif

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "laplacian.h"
+
+#define GROUND 0
+/* The work allowed for one elimination. */
+#define FILLS_PER_LINK 32
+#define SPARE_FILLS (1 << 19)
+
+struct vertex {
+	VECTOR(struct neighbour) neighbours; /* some may be gone */
+	u32 degree;
+	bool gone;
+};
+
+struct planner {
+	struct laplacian *laplacian;
+	struct vertex *nodes;
+	VECTOR(u32) ready; /* nodes that may have no more than `limit` neighbours */
+	u32 limit;
+	size_t budget; /* of fills */
+};
+
+void laplacian_deinit(struct laplacian *laplacian)
+{
+	table_deinit(&laplacian->links);
+	vector_deinit(&laplacian->pivots);
+	vector_deinit(&laplacian->neighbours);
+	vector_deinit(&laplacian->fills);
+}
+
+bool laplacian_link(struct laplacian *laplacian, u32 a, u32 b, u32 *link)
+{
+	struct link_key key = { min(a, b), max(a, b) };
+	const struct link *row = table_get(&laplacian->links, &key);
+
+	if (row)
+		*link = row - laplacian->links.items;
+	return row;
+}
+
+static bool introduce(struct planner *planner, u32 link)
+{
+	struct link_key key = planner->laplacian->links.items[link].key;
+	struct vertex *low = &planner->nodes[key.low], *high = &planner->nodes[key.high];
+
+	low->degree++;
+	high->degree++;
+	return vector_push(&low->neighbours, (struct neighbour){ key.high, link }) &&
+	       vector_push(&high->neighbours, (struct neighbour){ key.low, link });
+}
+
+static bool add_fill(struct planner *planner, u32 a, u32 b)
+{
+	struct laplacian *laplacian = planner->laplacian;
+	size_t known = laplacian->links.count;
+	u32 link;
+
+	return laplacian_link(laplacian, a, b, &link) &&
+	       (link < known || introduce(planner, link)) && vector_push(&laplacian->fills, link);
+}
+
+static bool eliminate(struct planner *planner, u32 index)
+{
+	struct laplacian *laplacian = planner->laplacian;
+	struct vertex *node = &planner->nodes[index];
+
+	if (laplacian->fills.count + (size_t)node->degree * node->degree / 2 > planner->budget) {
+		laplacian->tangled = true;
+		return true;
+	}
+	node->gone = true;
+	vector_filter(&node->neighbours, other, !planner->nodes[other->node].gone);
+	vector_for_each(a, &node->neighbours) {
+		planner->nodes[a->node].degree--;
+		if (!vector_push(&laplacian->neighbours, *a) ||
+		    !vector_push(&planner->ready, a->node))
+			return false;
+		for (const struct neighbour *b = node->neighbours.items; b < a; b++)
+			if (!add_fill(planner, a->node, b->node))
+				return false;
+	}
+	return vector_push(&laplacian->pivots,
+			   (struct pivot){ .node = index, .degree = node->degree });
+}
+
+static bool eliminate_up_to_limit(struct planner *planner, u32 nodes)
+{
+	planner->ready.count = 0;
+	for (u32 i = 0; i < nodes; i++)
+		if (!planner->nodes[i].gone && !vector_push(&planner->ready, i))
+			return false;
+	for (size_t i = 0; i < planner->ready.count && !planner->laplacian->tangled; i++) {
+		u32 index = planner->ready.items[i];
+		const struct vertex *node = &planner->nodes[index];
+
+		if (index != GROUND && !node->gone && node->degree <= planner->limit &&
+		    !eliminate(planner, index))
+			return false;
+	}
+	return true;
+}
+
+bool laplacian_plan(struct laplacian *laplacian, u32 nodes)
+{
+	struct planner planner = { .laplacian = laplacian,
+				   .nodes = calloc(nodes, sizeof(*planner.nodes)),
+				   .budget =
+					   laplacian->links.count * FILLS_PER_LINK + SPARE_FILLS };
+	bool ok = true;
+
+	if (!planner.nodes)
+		return false;
+	for (u32 i = 0; ok && i < laplacian->links.count; i++)
+		ok = introduce(&planner, i);
+	while (ok && !laplacian->tangled && laplacian->pivots.count + 1 < nodes) {
+		planner.limit += 1 + planner.limit / 4;
+		ok = eliminate_up_to_limit(&planner, nodes);
+	}
+	for (u32 i = 0; i < nodes; i++)
+		vector_deinit(&planner.nodes[i].neighbours);
+	free(planner.nodes);
+	vector_deinit(&planner.ready);
+	return ok;
+}
+
+/* Conductances are only added and multiplied, so a vast range of them loses no precision. */
+void laplacian_solve(struct laplacian *laplacian, double *values)
+{
+	const struct neighbour *around = laplacian->neighbours.items;
+	struct link *links = laplacian->links.items;
+	size_t fill = 0;
+
+	vector_for_each(pivot, &laplacian->pivots) {
+		pivot->conductance = 0;
+		for (u32 a = 0; a < pivot->degree; a++)
+			pivot->conductance += links[around[a].link].conductance;
+		for (u32 a = 0; a < pivot->degree; a++) {
+			double share = links[around[a].link].conductance / pivot->conductance;
+
+			values[around[a].node] += share * values[pivot->node];
+			for (u32 b = 0; b < a; b++)
+				links[laplacian->fills.items[fill++]].conductance +=
+					share * links[around[b].link].conductance;
+		}
+		around += pivot->degree;
+	}
+	values[GROUND] = 0;
+	for (size_t i = laplacian->pivots.count; i--;) {
+		const struct pivot *pivot = &laplacian->pivots.items[i];
+
+		around -= pivot->degree;
+		for (u32 a = 0; a < pivot->degree; a++) {
+			values[pivot->node] +=
+				links[around[a].link].conductance * values[around[a].node];
+			links[around[a].link].conductance = 0;
+		}
+		values[pivot->node] /= pivot->conductance;
+	}
+}

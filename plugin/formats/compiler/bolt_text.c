@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* BOLT's pre-aggregated text. Its T lines would be shorter, but cannot hold mispredictions. */
+#include <inttypes.h>
+
+#include <profgen/formats/format.h>
+
+/* The name is one field, and there is no quoting. */
+static void write_event(const char *name, struct buffer *out)
+{
+	buffer_add_string(out, *name ? "E " : "E _");
+	for (; *name; name++)
+		buffer_add(out, (u8)*name > ' ' && (u8)*name <= '~' ? name : "_", 1);
+	buffer_add_string(out, "\n");
+}
+
+static void write_end(u64 address, struct buffer *out)
+{
+	if (address == NO_ADDRESS)
+		buffer_add_string(out, " X:0");
+	else
+		buffer_printf(out, " %" PRIx64, address);
+}
+
+static void write_runs(char tag, const raw_table *runs, struct buffer *out)
+{
+	table_for_each(run, runs)
+		buffer_printf(out, "%c %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", tag, run->key.from,
+			      run->key.to, run->count);
+}
+
+struct error *bolt_text_write(const struct models *models, struct buffer *out)
+{
+	const struct bolt_profile *profile = &models->bolt;
+
+	if (profile->events)
+		vector_for_each(event, profile->events)
+			write_event((*event)->name, out);
+	table_for_each(sample, &profile->samples)
+		buffer_printf(out, "S %" PRIx64 " %" PRIu64 "\n", sample->key.from, sample->count);
+	table_for_each(branch, &profile->branches) {
+		buffer_add_string(out, "B");
+		write_end(branch->key.from, out);
+		write_end(branch->key.to, out);
+		buffer_printf(out, " %" PRIu64 " %" PRIu64 "\n", branch->count,
+			      branch->mispredictions);
+	}
+	write_runs('F', &profile->inner_runs, out);
+	write_runs('f', &profile->entered_runs, out);
+	return NULL;
+}

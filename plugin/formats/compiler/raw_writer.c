@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Writes ranges and branches by address, as llvm-profgen's --skip-symbolization does. */
+#include <inttypes.h>
+
+#include <profgen/formats/format.h>
+
+struct titled_profile {
+	const char *title;
+	const struct raw_profile *raw;
+};
+
+static void write_table(struct buffer *out, const raw_table *table, const char *indent,
+			const char *separator, u64 base)
+{
+	buffer_printf(out, "%s%zu\n", indent, table->count);
+	table_for_each(row, table)
+		buffer_printf(out, "%s%" PRIx64 "%s%" PRIx64 ":%" PRIu64 "\n", indent,
+			      row->key.from - base, separator, row->key.to - base, row->count);
+}
+
+static void write_profile(struct buffer *out, const struct raw_profile *raw, const char *indent,
+			  u64 base)
+{
+	write_table(out, &raw->ranges, indent, "-", base);
+	write_table(out, &raw->branches, indent, "->", base);
+}
+
+static struct error *write_contexts(const raw_contexts *contexts, u64 base, struct buffer *out)
+{
+	struct string_pool titles __cleanup(string_pool_deinit) = {};
+	VECTOR(struct titled_profile) blocks __vector = {};
+	context_path path __vector = {};
+
+	table_for_each(context, contexts) {
+		struct buffer text __buffer = {};
+
+		if (raw_profile_is_empty(&context->raw))
+			continue;
+		if (!raw_contexts_path(contexts, context, &path))
+			return &error_no_memory;
+		context_path_print(&path, base, &text);
+
+		struct titled_profile block = { string_pool_add(&titles, buffer_text(&text)),
+						&context->raw };
+
+		if (text.failure || !block.title || !vector_push(&blocks, block))
+			return &error_no_memory;
+	}
+	vector_sort(&blocks, string_order);
+	vector_for_each(block, &blocks) {
+		buffer_printf(out, "[%s]\n", block->title);
+		write_profile(out, block->raw, "  ", base);
+	}
+	return NULL;
+}
+
+struct error *raw_text_write(const struct models *models, struct buffer *out)
+{
+	if (models->contexts.count)
+		return write_contexts(&models->contexts, models->raw_base, out);
+	write_profile(out, &models->raw, "", models->raw_base);
+	return NULL;
+}

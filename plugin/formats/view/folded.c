@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/formats/format.h>
+#include <profgen/view/call_tree.h>
+
+/* The format has no way to quote its separator. Its other writers use a colon too. */
+static void add_frame(struct buffer *line, const char *name)
+{
+	size_t start = line->bytes.count;
+
+	buffer_add_printable(line, name);
+	for (size_t i = start; i < line->bytes.count; i++)
+		if (line->bytes.items[i] == ';')
+			line->bytes.items[i] = ':';
+}
+
+struct error *folded_write(const struct models *models, struct buffer *out)
+{
+	struct call_tree tree __cleanup(call_tree_deinit);
+	struct error *err = call_tree_init(&tree, &models->graph);
+	struct buffer line __buffer = {};
+	VECTOR(size_t) ends __vector = {}; /* of the line, at each depth */
+
+	if (err)
+		return err;
+	vector_for_each(frame, &tree.frames) {
+		ends.count = frame->depth;
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): parents come first */
+		line.bytes.count = ends.count ? *vector_last(&ends) : 0;
+		if (frame->depth > 1)
+			buffer_add_string(&line, ";");
+		if (frame->depth)
+			add_frame(&line, frame->name);
+		if (!vector_push(&ends, line.bytes.count))
+			return &error_no_memory;
+		if (frame->self_weight) {
+			buffer_append(out, &line);
+			buffer_printf(out, " %" PRIu64 "\n", frame->self_weight);
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/formats/format.h>
+
+#include "text_line.h"
+
+#define TREE_MARGIN "            "
+#define BRANCH_WIDTH 11
+
+struct page {
+	const struct call_graph *graph;
+	const struct view_settings *settings;
+	const struct column *column;
+	size_t command_width, object_width;
+	struct buffer line, *out;
+};
+
+static void end_line(struct page *page)
+{
+	text_line_end(&page->line, page->settings->width, page->out);
+}
+
+static const struct object *object_of(const struct page *page, u32 site)
+{
+	return routine_object(page->graph, site_routine(page->graph, site));
+}
+
+static void measure(struct page *page, const struct report_model *report)
+{
+	size_t terminal = page->settings->width;
+
+	page->command_width = strlen("Command");
+	page->object_width = strlen("Shared Object");
+	table_for_each(row, &report->rows) {
+		page->command_width = max(page->command_width, text_width(row->key.command));
+		page->object_width =
+			max(page->object_width,
+			    text_width(path_name(object_path(object_of(page, row->site)))));
+	}
+	if (!terminal)
+		return;
+	page->command_width = min(page->command_width, max(terminal / 5, strlen("Command")));
+	page->object_width = min(page->object_width, max(terminal / 4, strlen("Shared Object")));
+}
+
+static void write_heading(struct page *page)
+{
+	static const char *const groupings[] = {
+		[GROUP_BY_FUNCTION] = "Symbol",
+		[GROUP_BY_LINE] = "Source Line, Symbol",
+		[GROUP_BY_INSTRUCTION] = "Address, Symbol",
+	};
+	const struct column *column = page->column;
+	struct buffer *line = &page->line;
+
+	buffer_printf(line, "# Samples: %" PRIu64 " of event '", column->samples);
+	buffer_add_printable(line, column->name);
+	buffer_add_string(line, "'");
+	end_line(page);
+	if (!column->weighs_field) {
+		buffer_printf(line, "# Event count (approx.): %" PRIu64, column->period);
+		end_line(page);
+	}
+	buffer_printf(line, "# Overhead is a share of %" PRIu64 " ", column->weight);
+	buffer_add_printable(line, column->unit);
+	end_line(page);
+	buffer_add_string(page->out, "#\n");
+	buffer_add_string(line, page->settings->report.children ? "# Children      Self  " :
+								  "# Overhead  ");
+	buffer_printf(line, "%-*s  %-*s  %s", (int)page->command_width, "Command",
+		      (int)page->object_width, "Shared Object",
+		      groupings[page->settings->report.grouping]);
+	end_line(page);
+	buffer_add_string(page->out, "#\n");
+}
+
+static void write_row(struct page *page, const struct report_row *row)
+{
+	const struct report_settings *settings = &page->settings->report;
+	const struct site *site = &page->graph->sites.items[row->site];
+	const struct routine *routine = &page->graph->routines.items[row->key.routine];
+	const struct object *object = object_of(page, row->site);
+	struct buffer *line = &page->line;
+
+	buffer_printf(line, "%9.2f%%", percent(row->total, page->column->weight));
+	if (settings->children)
+		buffer_printf(line, "%9.2f%%", percent(row->self, page->column->weight));
+	buffer_add_string(line, "  ");
+	text_line_cell(line, row->key.command, page->command_width);
+	buffer_add_string(line, "  ");
+	text_line_cell(line, path_name(object_path(object)), page->object_width);
+	buffer_add_string(line, object->in_kernel ? "  [k] " : "  [.] ");
+	if (settings->grouping == GROUP_BY_INSTRUCTION)
+		buffer_printf(line, "0x%" PRIx64 " ", site->address);
+	if (settings->grouping != GROUP_BY_FUNCTION && *site->file) {
+		buffer_add_printable(line, path_name(site->file));
+		buffer_printf(line, ":%u ", site->line);
+	}
+	if (routine->key.linkage_name || !routine->key.object)
+		buffer_add_printable(line, routine->name);
+	else
+		buffer_printf(line, "0x%016" PRIx64, site->offset);
+	end_line(page);
+}
+
+/* Past half the terminal, the margin loses its left part rather than the names their room. */
+static void write_margin(struct page *page, const struct buffer *margin)
+{
+	size_t shown = margin->bytes.count;
+
+	while (page->settings->width && shown > page->settings->width / 2 && shown >= BRANCH_WIDTH)
+		shown -= BRANCH_WIDTH;
+	buffer_add_string(&page->line, shown < margin->bytes.count ? "         ..." : TREE_MARGIN);
+	if (shown)
+		buffer_add(&page->line, margin->bytes.items + margin->bytes.count - shown, shown);
+}
+
+/* A caller that has all the weight of its callee stands right below it; others branch off. */
+static bool write_callers(struct page *page, const struct report_row *row)
+{
+	struct buffer margin __buffer = {};
+	VECTOR(size_t) ends __vector = {}; /* of the margin, at each depth */
+
+	vector_for_each(caller, &row->callers) {
+		const struct routine *routine = site_routine(page->graph, caller->site);
+
+		ends.count = caller->depth - 1;
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): callees come first */
+		margin.bytes.count = ends.count ? *vector_last(&ends) : 0;
+		if (!caller->is_sole || caller->depth == 1) {
+			write_margin(page, &margin);
+			buffer_add_string(&page->line, "|");
+			end_line(page);
+		}
+		write_margin(page, &margin);
+		if (!caller->is_sole) {
+			buffer_printf(&page->line, "%c--%.2f%%--", caller->is_last ? ' ' : '|',
+				      percent(caller->weight, page->column->weight));
+			buffer_printf(&margin, "%-*s", BRANCH_WIDTH, caller->is_last ? "" : "|");
+		} else if (caller->depth == 1) {
+			buffer_add_string(&page->line, "---");
+			buffer_add_string(&margin, "   ");
+		}
+		buffer_add_printable(&page->line, routine->name);
+		buffer_add_string(&page->line, routine->key.inlined ? " (inlined)" : "");
+		end_line(page);
+		if (margin.failure || !vector_push(&ends, margin.bytes.count))
+			return false;
+	}
+	buffer_add_string(page->out, row->callers.count ? "\n" : "");
+	return true;
+}
+
+static struct error *write_column(struct page *page, size_t index)
+{
+	struct report_model report __cleanup(report_model_deinit);
+	struct error *err = report_model_init(&report, page->graph, index, &page->settings->report);
+
+	if (err)
+		return err;
+	page->column = &page->graph->columns.items[index];
+	measure(page, &report);
+	buffer_add_string(page->out, index ? "\n" : "");
+	write_heading(page);
+	if (!report.rows.count)
+		buffer_add_string(page->out, "# No row reaches --percent-limit.\n");
+	table_for_each(row, &report.rows) {
+		write_row(page, row);
+		if (!write_callers(page, row))
+			return &error_no_memory;
+	}
+	return NULL;
+}
+
+struct error *report_write(const struct models *models, struct buffer *out)
+{
+	struct page page = { .graph = &models->graph, .settings = &models->view, .out = out };
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < models->graph.columns.count; i++)
+		err = write_column(&page, i);
+	buffer_deinit(&page.line);
+	return err;
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/formats/format.h>
+
+#include "text_line.h"
+
+/* Longer names push the other columns along in their own rows only. */
+#define ALIGNED_NAME_WIDTH 60
+
+static int stack_order(const void *left, const void *right)
+{
+	const struct stack *a = *(const struct stack *const *)left,
+			   *b = *(const struct stack *const *)right;
+
+	return compare(b->weight, a->weight) ?: compare(b->samples, a->samples) ?: compare(a, b);
+}
+
+struct widths {
+	size_t name, object, build_id;
+};
+
+static const char *function_name(const struct routine *routine)
+{
+	return routine->key.linkage_name ? routine->name : "??";
+}
+
+static struct widths measure(const struct call_graph *graph, const struct stack *stack)
+{
+	struct widths widths = { strlen("Function"), strlen("Binary"), strlen("Build ID") };
+
+	stack_for_each(at, graph, stack) {
+		const struct routine *routine = site_routine(graph, at.site);
+		const struct object *object = routine_object(graph, routine);
+
+		widths.name = max(widths.name, min(text_width(function_name(routine)),
+						   (size_t)ALIGNED_NAME_WIDTH));
+		widths.object = max(widths.object, text_width(path_name(object_path(object))));
+		widths.build_id = max(widths.build_id, (size_t)2 * object->key.build_id.size);
+	}
+	return widths;
+}
+
+static void write_frames(const struct call_graph *graph, const struct stack *stack,
+			 struct buffer *out)
+{
+	struct widths widths = measure(graph, stack);
+	struct buffer line __buffer = {};
+	size_t number = 0;
+
+	buffer_printf(out, "%-6s %-*s  %-*s  %-*s  %-10s  Source\n", "Frame", (int)widths.name,
+		      "Function", (int)widths.object, "Binary", (int)widths.build_id, "Build ID",
+		      "Offset");
+	stack_for_each(at, graph, stack) {
+		const struct site *site = &graph->sites.items[at.site];
+		const struct routine *routine = site_routine(graph, at.site);
+		const struct object *object = routine_object(graph, routine);
+
+		buffer_printf(&line, "#%-5zu ", number++);
+		text_line_cell(&line, function_name(routine),
+			       max(widths.name, text_width(function_name(routine))));
+		buffer_add_string(&line, "  ");
+		text_line_cell(&line, path_name(object_path(object)), widths.object);
+		buffer_printf(&line, "  %-*s  0x%-8" PRIx64 "  ", (int)widths.build_id,
+			      object->key.build_id.size ? build_id_text(&object->key.build_id).hex :
+							  "-",
+			      site->offset);
+		if (*site->file) {
+			buffer_add_printable(&line, site->file);
+			buffer_printf(&line, ":%u ", site->line);
+		}
+		buffer_add_string(&line, routine->key.inlined ? "(inlined)" : "");
+		text_line_end(&line, 0, out);
+	}
+}
+
+static struct error *write_column(const struct models *models, size_t index, struct buffer *out)
+{
+	const struct call_graph *graph = &models->graph;
+	const struct column *column = &graph->columns.items[index];
+	VECTOR(const struct stack *) stacks __vector = {};
+
+	table_for_each(stack, &graph->stacks)
+		if (stack->key.column == index && !vector_push(&stacks, stack))
+			return &error_no_memory;
+	vector_sort(&stacks, stack_order);
+
+	size_t shown = min(stacks.count, models->view.top);
+
+	buffer_printf(out, "%s# The %zu hottest of %zu stack%s, in %" PRIu64 " sample%s of ",
+		      index ? "\n" : "", shown, stacks.count, plural(stacks.count), column->samples,
+		      plural(column->samples));
+	buffer_add_printable(out, column->name);
+	buffer_add_string(out, "\n");
+	for (size_t i = 0; i < shown; i++) {
+		const struct stack *stack = stacks.items[i];
+
+		buffer_printf(out, "\nStack %zu: %.2f%%, ", i + 1,
+			      percent(stack->weight, column->weight));
+		if (strcmp(column->unit, "samples")) {
+			buffer_printf(out, "%" PRIu64 " ", stack->weight);
+			buffer_add_printable(out, column->unit);
+			buffer_add_string(out, ", ");
+		}
+		buffer_printf(out, "%" PRIu64 " sample%s, command ", stack->samples,
+			      plural(stack->samples));
+		buffer_add_printable(out, stack->key.command);
+		buffer_add_string(out, "\n");
+		write_frames(graph, stack, out);
+	}
+	return NULL;
+}
+
+struct error *stacks_write(const struct models *models, struct buffer *out)
+{
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < models->graph.columns.count; i++)
+		err = write_column(models, i, out);
+	return err;
+}

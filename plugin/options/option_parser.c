@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/base/spelling.h>
+#include <profgen/base/task.h>
+#include <profgen/options/option_parser.h>
+
+#include "option_value.h"
+
+/* Each profile keeps its model until all are written. */
+#define MAX_REQUESTS 1000
+
+struct option_parser {
+	struct options *options;
+	char *const *next, *const *end;
+	bool merging;
+	bool *given; /* for each option: in this request, or this run if it is the run's */
+};
+
+static const struct option_spec *find_option(const char *name)
+{
+	for (const struct option_spec *spec = option_table; spec < option_table + option_table_size;
+	     spec++)
+		if ((spec->name && !strcmp(spec->name, name)) ||
+		    (spec->alias && !strcmp(spec->alias, name)))
+			return spec;
+	return NULL;
+}
+
+static bool was_given(const struct option_parser *parser, const char *name)
+{
+	return parser->given[find_option(name) - option_table];
+}
+
+static struct error *check_output_dir(const struct option_parser *parser,
+				      const struct request *request)
+{
+	static const char *const of_one_object[] = { "output", "binary", "debug-binary",
+						     "unsymbolized-profile" };
+
+	if (!request->output_dir && request->format->model != MODEL_GRAPH &&
+	    was_given(parser, "percent-limit"))
+		return error_usage(
+			"--percent-limit has no meaning for the %s format, unless with --output-dir",
+			request->format->name);
+	array_for_each(name, of_one_object)
+		if (request->output_dir && was_given(parser, *name))
+			return error_usage(
+				"--output-dir is for all hot objects, and --%s for one; put --next between them",
+				*name);
+	return NULL;
+}
+
+static void warn_if_unheeded(const struct request *request, const struct option_spec *spec)
+{
+	const struct format *heeding = format_heeding(spec->name);
+
+	if (heeding && heeding != request->format && request->format->model == MODEL_GRAPH)
+		message_warning("the %s format ignores --%s, which is for --format=%s",
+				request->format->name, spec->name, heeding->name);
+}
+
+static void warn_of_slips(const struct option_parser *parser, const struct request *request)
+{
+	for (size_t i = 0; i < option_table_size; i++)
+		if (parser->given[i])
+			warn_if_unheeded(request, &option_table[i]);
+	if (request->format_guessed && format_belied_by(request->output))
+		message_warning(
+			"%s will be a binary profile for LLVM, as its name chooses no other format; "
+			"choose with --format, such as --format=report, --format=text or --format=extbinary",
+			request->output);
+}
+
+static struct error *finish_request(struct option_parser *parser)
+{
+	struct request *request = vector_last(&parser->options->requests);
+	struct error *err = request_finish(request) ?: check_output_dir(parser, request);
+
+	if (err)
+		return err;
+	/* The driver has read the same words. */
+	if (!parser->options->driven)
+		warn_of_slips(parser, request);
+	request->from_counts = parser->merging;
+	if (!was_given(parser, "csprof-merge-cold-context"))
+		request->symbolizer.contexts.merge_cold = !request->symbolizer.contexts.preinliner;
+	if (was_given(parser, "binary") && !was_given(parser, "debug-binary"))
+		request->debug_binary = NULL;
+	for (size_t i = 0; i < option_table_size; i++) {
+		const struct option_spec *spec = &option_table[i];
+
+		if (parser->given[i] && spec->models && !(spec->models & request->format->model))
+			return error_usage(
+				"--%s has no meaning for the %s format; choose another with --format",
+				spec->name, request->format->name);
+		parser->given[i] &= !spec->per_request;
+	}
+	return NULL;
+}
+
+static struct error *start_request(struct options *options)
+{
+	struct request request = request_defaults;
+
+	if (options->requests.count == MAX_REQUESTS)
+		return error_usage("more than %d profiles; make them in several runs",
+				   MAX_REQUESTS);
+	if (options->requests.count) {
+		request.binary = vector_last(&options->requests)->binary;
+		request.debug_binary = vector_last(&options->requests)->debug_binary;
+		request.kernel = vector_last(&options->requests)->kernel;
+	}
+	return vector_push(&options->requests, request) ? NULL : &error_no_memory;
+}
+
+static struct error *apply(struct option_parser *parser, const struct option_spec *spec,
+			   const char *value)
+{
+	struct options *options = parser->options;
+	char *owner = spec->per_request ? (char *)vector_last(&options->requests) : (char *)options;
+	struct error *err =
+		option_value_store(spec, value, owner + spec->offset, &options->strings);
+
+	if (err || spec->type != OPTION_NEXT)
+		return err;
+	return finish_request(parser) ?: start_request(options);
+}
+
+static bool needs_value(enum option_type type)
+{
+	return type != OPTION_FLAG && type != OPTION_PERF_FLAG &&
+	       type != OPTION_PERF_OPTIONAL_VALUE && type != OPTION_NEXT;
+}
+
+bool option_awaits_value(const char *word)
+{
+	const struct option_spec *spec = find_option(word + 1 + (word[1] == '-'));
+
+	return spec && needs_value(spec->type);
+}
+
+static struct error *unknown_option(const char *argument, const char *name)
+{
+	const char *reason = option_absence(name);
+	struct guess guess = {};
+
+	if (reason)
+		return error_usage("--%s is an option of llvm-profgen that we lack: %s", name,
+				   reason);
+	for (size_t i = 0; i < option_table_size; i++)
+		if (option_table[i].name && option_table[i].help)
+			guess_consider(&guess, name, option_table[i].name);
+	if (guess.word)
+		return error_usage("unknown option '%s'; did you mean --%s?", argument, guess.word);
+	return error_usage("unknown option '%s'; -h lists the options", argument);
+}
+
+static struct error *stray_word(const char *argument)
+{
+	struct guess guess = {};
+
+	guess_consider(&guess, argument, "record");
+	guess_consider(&guess, argument, "merge");
+	if (guess.word)
+		return error_usage(
+			"unexpected argument '%s'; did you mean perf profgen %s, with the options after it?",
+			argument, guess.word);
+	return error_usage(
+		"unexpected argument '%s'; give a recording with -i, a program with --binary and an output with -o, or see -h",
+		argument);
+}
+
+static struct error *take_file(struct options *options, const char *name)
+{
+	name = string_pool_add(&options->strings, name);
+	return name && vector_push(&options->merge.files, name) ? NULL : &error_no_memory;
+}
+
+/* All that follows "--" is a file. */
+static struct error *take_files(struct option_parser *parser, const char *argument)
+{
+	struct error *err = NULL;
+
+	if (strcmp(argument, "--") != 0)
+		return take_file(parser->options, argument);
+	while (!err && parser->next != parser->end)
+		err = take_file(parser->options, *parser->next++);
+	return err;
+}
+
+static struct error *parse_option(struct option_parser *parser)
+{
+	const char *argument = *parser->next++;
+
+	if (parser->merging && (argument[0] != '-' || !argument[1] || !strcmp(argument, "--")))
+		return take_files(parser, argument);
+	if (argument[0] != '-' || !argument[1])
+		return stray_word(argument);
+
+	const char *start = argument + 1 + (argument[1] == '-'), *end = strchrnul(start, '=');
+	const char *value = *end ? end + 1 : NULL;
+	char *name __free = strndup(start, end - start);
+
+	if (!name)
+		return &error_no_memory;
+
+	const struct option_spec *spec = find_option(name);
+
+	if (!spec)
+		return unknown_option(argument, name);
+	if (needs_value(spec->type)) {
+		/* An option in a value's place means that the value was forgotten. */
+		if (!value && parser->next < parser->end && !has_prefix(*parser->next, "--"))
+			value = *parser->next++;
+		if (!value || !*value)
+			return error_usage("--%s needs a value", spec->name);
+		if (parser->given[spec - option_table] && spec->type != OPTION_LIST &&
+		    spec->type != OPTION_EVENT_LIST)
+			return error_usage("--%s is given twice%s", spec->name,
+					   spec->per_request ? "; put --next between two profiles" :
+							       "");
+	}
+	parser->given[spec - option_table] = true;
+	return apply(parser, spec, value);
+}
+
+static struct error *parse(struct options *options, int argc, char *const *argv, bool merging)
+{
+	bool *given __free = calloc(option_table_size, sizeof(*given));
+	struct option_parser parser = { options, argv, argc ? argv + argc : argv, merging, given };
+
+	*options = (struct options){};
+
+	struct error *err = given ? start_request(options) : &error_no_memory;
+
+	while (!err && parser.next != parser.end && !options->help && !options->version)
+		err = parse_option(&parser);
+	if (err || options->help || options->version || (err = finish_request(&parser)))
+		return err;
+	if (options->threads > MAX_THREADS)
+		return error_usage("--num-threads takes at most %d", MAX_THREADS);
+	if (!merging && (options->merge.weighted.count || options->merge.lists.count))
+		return error_usage("--weighted-input and --input-files are for perf profgen merge");
+	if (!options_need_recording(options) && (options->input || options->perf_arguments.count))
+		return error_usage(
+			"--unsymbolized-profile takes the place of a recording; leave out %s",
+			options->input ? "--perfdata" : options->perf_arguments.items[0]);
+	return NULL;
+}
+
+struct error *options_parse(struct options *options, int argc, char *const *argv)
+{
+	return parse(options, argc, argv, false);
+}
+
+struct error *options_parse_merge(struct options *options, int argc, char *const *argv)
+{
+	return parse(options, argc, argv, true);
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "option_table.h"
+
+#define HEADING(text)                                  \
+	{                                              \
+		.help = (text), .type = OPTION_HEADING \
+	}
+#define RUN(kind, member) .type = (kind), .offset = offsetof(struct options, member)
+#define PERF(kind) RUN(kind, perf_arguments)
+#define PROFILE(kind, member, for_models)                                                \
+	.type = (kind), .per_request = true, .offset = offsetof(struct request, member), \
+	.models = (for_models)
+
+#define CONTEXTS(kind, member) PROFILE(kind, symbolizer.contexts.member, COMPILER)
+#define ANY 0
+#define MODELLED (~(unsigned int)MODEL_COUNTS)
+#define COMPILER (MODEL_RAW | MODEL_SOURCE)
+
+/* clang-format off */
+const struct option_spec option_table[] = {
+	HEADING("Input, for the whole run"),
+	{ "perfdata", "i", "FILE", "the recording; - is standard input (default: perf.data)",
+	  RUN(OPTION_STRING, input) },
+	{ "pid", NULL, "PID,...", "only these processes", PERF(OPTION_PERF_IDS) },
+	{ "tid", NULL, "TID,...", "only these threads", PERF(OPTION_PERF_IDS) },
+	{ "comms", NULL, "NAME,...", "only these commands", PERF(OPTION_PERF_NAMES) },
+	{ "cpu", NULL, "LIST", "only these CPUs", PERF(OPTION_PERF_VALUE) },
+	{ "time", NULL, "START,STOP", "only this span of time", PERF(OPTION_PERF_VALUE) },
+	{ "itrace", NULL, "OPTIONS", "how perf makes samples from a hardware trace",
+	  PERF(OPTION_PERF_OPTIONAL_VALUE) },
+	{ "force", "f", NULL, "read a recording that another user owns", PERF(OPTION_PERF_FLAG) },
+	{ "debug-dir", NULL, "DIR", "also look here for debug files; may be repeated",
+	  RUN(OPTION_LIST, debug_dirs) },
+	{ "num-threads", NULL, "N", "threads to work on (default: one for each CPU, up to 4)",
+	  RUN(OPTION_COUNT, threads) },
+
+	HEADING("Input for merge, beside its FILEs"),
+	{ "weighted-input", NULL, "N,FILE", "count this file N times; may be repeated",
+	  RUN(OPTION_LIST, merge.weighted) },
+	{ "input-files", NULL, "LIST", "a FILE or N,FILE on each line; - is standard input",
+	  RUN(OPTION_LIST, merge.lists) },
+
+	HEADING("The binary, kept past --next"),
+	{ "binary", NULL, "FILE", "the program or library (default: the recorded program)",
+	  PROFILE(OPTION_STRING, binary, ANY) },
+	{ "debug-binary", NULL, "FILE", "the file with its DWARF (default: searched for)",
+	  PROFILE(OPTION_STRING, debug_binary, ANY) },
+	{ "kernel", NULL, NULL, "it is vmlinux or a module (default: the recorded kernel)",
+	  PROFILE(OPTION_FLAG, kernel, ANY) },
+
+	HEADING("Each profile"),
+	{ "output", "o", "FILE", "where to write it; - is standard output",
+	  PROFILE(OPTION_STRING, output, ANY) },
+	{ "format", NULL, "NAME", "the default follows the output's name",
+	  PROFILE(OPTION_FORMAT, format, ANY) },
+	{ "perf-event", NULL, "NAME", "use this event; may be repeated",
+	  PROFILE(OPTION_LIST, events, ANY) },
+	{ "perf-events", NULL, "NAME,...", "use these events together",
+	  PROFILE(OPTION_EVENT_LIST, events, ANY) },
+	{ "skid", NULL, "auto|none|N", "how far back to move inexact samples (default: auto)",
+	  PROFILE(OPTION_SKID, skid.distance, MODELLED) },
+	{ "event-kind", NULL, "branch-miss|time|exact", "how the event skids (default: by its name)",
+	  PROFILE(OPTION_CHOICE, skid.kind, MODELLED) },
+	{ "next", NULL, NULL, "start another profile, made in the same pass", .type = OPTION_NEXT },
+
+	HEADING("Profiles for compilers"),
+	{ "output-dir", NULL, "DIR", "write one for each hot object, in place of -o",
+	  PROFILE(OPTION_STRING, output_dir, COMPILER | MODEL_BOLT) },
+	{ "gcc-version", NULL, "N", "the GCC that will read it (default: the binary's)",
+	  PROFILE(OPTION_COUNT, gcc_version, MODEL_SOURCE) },
+	{ "leading-ip-only", NULL, NULL, "count each sample at its IP, as for branch misses",
+	  PROFILE(OPTION_FLAG, symbolizer.leading_ip_only, COMPILER | MODEL_BOLT) },
+	{ "sample-period", NULL, "N", "let a sample stand for N events",
+	  PROFILE(OPTION_COUNT, sample_period, COMPILER) },
+	{ "ignore-stack-samples", NULL, NULL, "use the branch stacks and not the call chains",
+	  PROFILE(OPTION_FLAG, ignore_stack_samples, COMPILER) },
+	{ "use-dwarf-correlation", NULL, NULL, "use DWARF even if there are pseudo probes",
+	  PROFILE(OPTION_FLAG, use_dwarf_correlation, COMPILER) },
+	{ "update-total-samples", NULL, NULL, "make totals the sums of the line counts",
+	  PROFILE(OPTION_FLAG, symbolizer.update_total_samples, COMPILER) },
+	{ "trim-cold-profile", NULL, NULL, "leave out cold functions",
+	  PROFILE(OPTION_FLAG, symbolizer.trim_cold_profile, COMPILER) },
+	{ "fill-zero-for-all-funcs", NULL, NULL, "write zeros for functions with no samples",
+	  PROFILE(OPTION_FLAG, symbolizer.fill_zero_for_all_funcs, COMPILER) },
+	{ "populate-profile-symbol-list", NULL, NULL, "list every function, in extbinary",
+	  PROFILE(OPTION_FLAG, symbolizer.populate_profile_symbol_list, COMPILER) },
+	{ "show-density", NULL, NULL, "report the samples for each line",
+	  PROFILE(OPTION_FLAG, show_density, COMPILER) },
+	{ "profile-density-threshold", NULL, "N", "warn below this density (default: 50)",
+	  PROFILE(OPTION_REAL, profile_density_threshold, COMPILER) },
+	{ "profile-density-cutoff-hot", NULL, "PPM", "the share of counts that it covers (default: 990000)",
+	  PROFILE(OPTION_COUNT, profile_density_cutoff_hot, COMPILER) },
+	{ "skip-symbolization", NULL, NULL, "write ranges and branches by address",
+	  PROFILE(OPTION_FLAG, skip_symbolization, COMPILER) },
+	{ "unsymbolized-profile", "up", "FILE", "read such a file instead of a recording",
+	  PROFILE(OPTION_STRING, unsymbolized_profile, COMPILER) },
+	{ "use-offset", NULL, NULL, "its addresses count from the code's start (default: 1)",
+	  PROFILE(OPTION_FLAG, use_offset, COMPILER) },
+	{ "use-first-loadable-segment-as-base", NULL, NULL, "they count from the first segment instead",
+	  PROFILE(OPTION_FLAG, use_first_loadable_segment_as_base, COMPILER) },
+
+	HEADING("Calling contexts and pseudo probes"),
+	{ "csspgo-preinliner", NULL, NULL, "decide what the compiler inlines (default: 1)",
+	  CONTEXTS(OPTION_FLAG, preinliner) },
+	{ "use-context-cost-for-preinliner", NULL, NULL, "by the size of machine code (default: 1)",
+	  CONTEXTS(OPTION_FLAG, context_cost) },
+	{ "gen-cs-nested-profile", NULL, NULL, "write contexts as inlined calls (default: 1)",
+	  CONTEXTS(OPTION_FLAG, nested) },
+	{ "csprof-merge-cold-context", NULL, NULL, "merge cold ones (default: without the pre-inliner)",
+	  CONTEXTS(OPTION_FLAG, merge_cold) },
+	{ "csprof-max-cold-context-depth", NULL, "N", "frames that those keep (default: 1)",
+	  CONTEXTS(OPTION_LIMIT, cold_depth) },
+	{ "csprof-max-context-depth", NULL, "N", "callers that any context keeps (default: -1, all)",
+	  CONTEXTS(OPTION_LIMIT, limits.depth) },
+	{ "csprof-max-unsymbolized-context-depth", NULL, "N", "probes: the same, but for inlined ones",
+	  CONTEXTS(OPTION_LIMIT, unsymbolized_depth) },
+	{ "compress-recursion", NULL, "N", "collapse repeats of up to N frames (default: -1)",
+	  CONTEXTS(OPTION_LIMIT, limits.repeat) },
+	{ "infer-missing-frames", NULL, NULL, "probes: restore tail calls (default: 1)",
+	  CONTEXTS(OPTION_FLAG, infer_missing_frames) },
+	{ "max-search-depth", NULL, "N", "in chains of up to N (default: -1)",
+	  CONTEXTS(OPTION_LIMIT, search_depth) },
+	{ "load-function-from-symbol", NULL, NULL, "probes: use functions with no DWARF (default: 1)",
+	  PROFILE(OPTION_FLAG, symbolizer.load_function_from_symbol, COMPILER) },
+
+	HEADING("Profiles for people"),
+	{ "weight", NULL, "period|samples|FIELD", "what a sample weighs (default: period)",
+	  PROFILE(OPTION_STRING, weight, MODEL_GRAPH) },
+	{ "filter", NULL, "EXPR", "only the tracepoint samples whose fields match",
+	  PROFILE(OPTION_STRING, filter, MODEL_GRAPH) },
+	{ "inline", NULL, NULL, "show inlined calls as frames (default: 1)",
+	  PROFILE(OPTION_FLAG, inline_frames, MODEL_GRAPH) },
+	{ "children", NULL, NULL, "report: add the cost of all that a row calls",
+	  PROFILE(OPTION_FLAG, view.report.children, MODEL_GRAPH) },
+	{ "group-by", NULL, "function|line|instruction", "report: what a row is",
+	  PROFILE(OPTION_CHOICE, view.report.grouping, MODEL_GRAPH) },
+	{ "percent-limit", NULL, "N", "hide rows and callers, or skip objects, below N%",
+	  PROFILE(OPTION_REAL, view.report.percent_limit, ANY) },
+	{ "top", NULL, "N", "stacks: how many to list (default: 20)",
+	  PROFILE(OPTION_COUNT, view.top, MODEL_GRAPH) },
+
+	HEADING("Other"),
+	{ "quiet", "q", NULL, "no progress and no closing account", RUN(OPTION_FLAG, quiet) },
+	{ "version", NULL, NULL, "print the version", RUN(OPTION_FLAG, version) },
+	{ "help", "h", NULL, "print this", RUN(OPTION_FLAG, help) },
+	{ "pd", "input", NULL, NULL, RUN(OPTION_STRING, input) },
+	{ "driven", NULL, NULL, NULL, RUN(OPTION_FLAG, driven) },
+	{ "driver-receipt", NULL, NULL, NULL, RUN(OPTION_STRING, driver.receipt) },
+	{ "driver-file", NULL, NULL, NULL, RUN(OPTION_STRING, driver.file) },
+	{ "driver-stream-start", NULL, NULL, NULL, RUN(OPTION_STRING, driver.stream_start) },
+};
+/* clang-format on */
+
+const size_t option_table_size = ARRAY_SIZE(option_table);
+
+const char *option_absence(const char *name)
+{
+	static const struct {
+		const char *names, *reason;
+	} absent[] = {
+		{ " perfscript ps ", "we read the recording itself; give it with -i" },
+		{ " dwp ", "libdw 0.191 and later find BINARY.dwp by themselves" },
+		{ " color help-list ", "-h lists all the options, in plain text" },
+		{ " disassemble-functions show-canonical-fname show-detailed-warning show-disassembly-only"
+		  " show-mmap-events show-pseudo-probe show-source-locations ",
+		  "llvm-objdump and perf script show those details" },
+		{ " data-access-perftrace llvm-sample-profile use-md5 profile-summary-cold-count profile-summary-hot-count"
+		  " profile-summary-cutoff-cold profile-summary-cutoff-hot ",
+		  "use llvm-profgen or llvm-profdata for that" },
+	};
+	size_t length = strlen(name);
+
+	array_for_each(group, absent)
+		for (const char *at = group->names; (at = strchr(at, ' ')); at++)
+			if (!strncmp(at + 1, name, length) && at[1 + length] == ' ')
+				return group->reason;
+	return NULL;
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/options/request.h>
+#include <profgen/perfdata/trace_filter.h>
+#include <profgen/source/source_policy.h>
+
+const struct request request_defaults = {
+	.skid.distance = SKID_AUTO,
+	.symbolizer = { .load_function_from_symbol = true,
+			.contexts = { .limits = { NO_LIMIT, NO_LIMIT },
+				      .unsymbolized_depth = NO_LIMIT,
+				      .infer_missing_frames = true,
+				      .search_depth = NO_LIMIT,
+				      .preinliner = true,
+				      .context_cost = true,
+				      .cold_depth = 1,
+				      .nested = true } },
+	.use_offset = true,
+	.inline_frames = true,
+	.view = { .report = { .grouping = GROUP_BY_FUNCTION, .percent_limit = -1 }, .top = 20 },
+	.profile_density_threshold = 50,
+	.profile_density_cutoff_hot = 990000,
+};
+
+static struct error *choose_format(struct request *request)
+{
+	if (request->skip_symbolization)
+		request->format = &format_unsymbolized;
+
+	if (request->output_dir) {
+		request->format = request->format ?: &format_by_compiler;
+		return NULL;
+	}
+	request->format_guessed = !request->format;
+	request->format = request->format ?: format_for_output(request->output);
+	if (!request->output && request->format->binary)
+		return error_usage("the %s format is not text; add -o FILE", request->format->name);
+	request->output = request->output ?: "-";
+	return NULL;
+}
+
+static struct error *check_selection(struct request *request)
+{
+	struct trace_filter filter __cleanup(trace_filter_deinit) = {};
+
+	if (request->weight && strcmp(request->weight, "period") &&
+	    strcmp(request->weight, "samples"))
+		request->field = request->weight;
+	return request->filter ? trace_filter_init(&filter, request->filter, NULL) : NULL;
+}
+
+static struct error *check_gcc_version(struct request *request)
+{
+	if (!request->gcc_version)
+		return NULL;
+	if (request->gcc_version < OLDEST_GCC || request->gcc_version > NEWEST_GCC)
+		return error_usage("--gcc-version takes %d to %d", OLDEST_GCC, NEWEST_GCC);
+	if (request->format == &format_by_compiler)
+		request->format = format_for_compiler(true);
+	if (request->format != format_for_compiler(true))
+		return error_usage(
+			"--gcc-version has no meaning for the %s format; add --format=gcc",
+			request->format->name);
+	return NULL;
+}
+
+struct error *request_finish(struct request *request)
+{
+	struct error *err;
+
+	if ((err = choose_format(request)) || (err = check_selection(request)) ||
+	    (err = check_gcc_version(request)))
+		return err;
+	if (request->profile_density_cutoff_hot > 1000000)
+		return error_usage(
+			"--profile-density-cutoff-hot is in parts per million, so at most 1000000");
+	if (!request->symbolizer.contexts.cold_depth)
+		return error_usage(
+			"--csprof-max-cold-context-depth counts the function itself, so at least 1");
+	if (request->unsymbolized_profile && !request->binary)
+		return error_usage("--unsymbolized-profile needs --binary");
+	if (request->unsymbolized_profile && (request->events.count || request->sample_period))
+		return error_usage(
+			"--unsymbolized-profile holds no samples, so --perf-event and --sample-period cannot apply; give them when it is made");
+	return NULL;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Tells when a process's mappings may have changed, and which inodes it mapped.
+ *
+ * perf has no hook for that, but with --show-mmap-events and --show-task-events it prints a line
+ * for each change, in order with the samples. We read those lines by standing in for its stdout.
+ * Until one has come, every sample counts as a change: slower, and just as right.
+ */
+#ifndef PROFGEN_MAP_WATCH_H
+#define PROFGEN_MAP_WATCH_H
+
+#include <stdio.h>
+
+#include <profgen/base/error.h>
+#include <profgen/perfdata/mapped_files.h>
+
+struct map_watch {
+	FILE *stream, *replaced;
+	struct mapped_files *files;
+	bool proven;
+	u64 changes;
+	u64 trace_errors; /* we pass on the first; perf gives their number */
+};
+
+/* Only if perf was given both options, and not --cpu, which hides some lines. */
+__must_check struct error *map_watch_start(struct map_watch *watch, struct mapped_files *files);
+void map_watch_stop(struct map_watch *watch);
+
+/* Call for each sample. Two samples that get the same number have the same mappings. */
+u64 map_watch_address_space(struct map_watch *watch, u32 pid, u8 cpumode);
+
+#endif

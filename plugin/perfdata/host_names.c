@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include <profgen/base/path.h>
+#include <profgen/base/shortage.h>
+#include <profgen/binary/kernel_image.h>
+#include <profgen/perfdata/host_names.h>
+#include <profgen/perfdata/recording.h>
+
+/* A function of the kernel, as perf named it. */
+struct named_start {
+	struct {
+		u64 offset;
+	} key;
+	const char *name;
+	bool in_kallsyms;
+};
+
+typedef TABLE(struct named_start) start_table;
+
+static bool has_other_release(int recording)
+{
+	struct buffer release __buffer = {};
+	struct utsname host;
+
+	recording_read_os_release(recording, &release);
+	return *buffer_text(&release) && !uname(&host) &&
+	       strcmp(buffer_text(&release), host.release);
+}
+
+static bool has_other_build_id(const struct counts *counts)
+{
+	int fd __close = open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC);
+	char notes[4096];
+	ssize_t size = fd < 0 ? 0 : read(fd, notes, sizeof(notes));
+
+	table_for_each(object, &counts->objects)
+		if (object->kind == OBJECT_KERNEL && size > 0 &&
+		    !memmem(notes, size, object->key.build_id.bytes, object->key.build_id.size))
+			return true;
+	return false;
+}
+
+/* The names of BPF programs come from the recording itself. */
+static bool is_kernel_code(const struct object *object)
+{
+	return object->in_kernel &&
+	       (object->kind != OBJECT_ANONYMOUS || *object_path(object) == '[');
+}
+
+static void mark(start_table *starts, u64 offset, const char *symbol)
+{
+	struct named_start wanted = { .key.offset = offset & PLACE_OFFSET_MASK };
+	struct named_start *start = table_find(starts, &wanted.key);
+
+	if (start && (!strcmp(start->name, symbol) || has_prefix(symbol, "_R")))
+		start->in_kallsyms = true;
+}
+
+static void mark_host_symbols(start_table *starts)
+{
+	FILE *kallsyms = shortage_watch(fopen("/proc/kallsyms", "re"));
+	u64 text = 0, stext = 0;
+	char line[1024], *rest;
+
+	while (kallsyms && fgets(line, sizeof(line), kallsyms)) {
+		u64 address = strtoull(line, &rest, 16);
+		char *symbol = rest + strnlen(rest, strlen(" T "));
+
+		symbol[strcspn(symbol, "\t\n")] = '\0';
+		text = strcmp(symbol, "_text") ? text : address;
+		stext = strcmp(symbol, "_stext") ? stext : address;
+		/* The three ways in which kernel_map.h can have placed it. */
+		mark(starts, address - text, symbol);
+		mark(starts, address - stext + KERNEL_STEXT_OFFSET, symbol);
+		mark(starts, address, symbol);
+	}
+	if (kallsyms)
+		fclose(kallsyms);
+}
+
+/* perf may as well have had the right symbols, from its cache or its own options. */
+static struct error *are_from_kallsyms(const struct counts *counts, bool *answer)
+{
+	start_table starts __table = {};
+	size_t found = 0;
+
+	table_for_each(name, &counts->names) {
+		const struct object *object = &counts->objects.items[place_object(name->start)];
+		struct named_start wanted = { .key.offset = place_offset(name->start) }, *start;
+
+		if (!is_kernel_code(object) || object->kind == OBJECT_MODULE)
+			continue;
+		if (!(start = table_get(&starts, &wanted.key)))
+			return &error_no_memory;
+		start->name = name->name;
+	}
+	if (starts.count)
+		mark_host_symbols(&starts);
+	table_for_each(start, &starts)
+		found += start->in_kallsyms;
+	*answer = found * 2 >= starts.count;
+	return NULL;
+}
+
+static bool is_foreign(const struct object *object, bool kernel, bool vdso)
+{
+	return is_kernel_code(object) ? kernel : object->kind == OBJECT_VDSO && vdso;
+}
+
+struct error *host_names_drop_foreign(struct counts *counts, int recording)
+{
+	if (!counts->names.count)
+		return NULL;
+
+	bool other_release = has_other_release(recording), kernel = false;
+	bool vdso = other_release && !recording_has_feature(recording, FEATURE_BUILD_ID);
+	struct error *err;
+
+	if ((other_release || has_other_build_id(counts)) &&
+	    (err = are_from_kallsyms(counts, &kernel)))
+		return err;
+	vector_filter(&counts->names, name,
+		      !is_foreign(&counts->objects.items[place_object(name->start)], kernel, vdso));
+	table_reindex(&counts->names);
+	return NULL;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Warns where a profile rests on a file that may not be the build that ran. */
+#ifndef PROFGEN_BUILD_CHECK_H
+#define PROFGEN_BUILD_CHECK_H
+
+#include <profgen/perfdata/mapped_files.h>
+#include <profgen/session/job.h>
+
+/*
+ * Call when @jobs are built. @recording is the descriptor of a recording that is a file, or -1.
+ * @mapped is empty unless the driver runs perf.
+ */
+__must_check struct error *build_check(const job_vector *jobs, const struct counts *counts,
+				       struct catalog *catalog, struct mapped_files *mapped,
+				       int recording);
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Tells the user which stacks of an event are incomplete, and what to do about it. */
+#ifndef PROFGEN_CHAIN_ACCOUNT_H
+#define PROFGEN_CHAIN_ACCOUNT_H
+
+#include <profgen/counts/account.h>
+#include <profgen/counts/counts.h>
+
+/* Notes each fault in @account. One that changes the look of the profile is a warning instead. */
+void chain_account(const struct event *event, struct account *account);
+
+#endif

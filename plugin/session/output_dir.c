@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/session/job_kind.h>
+
+#include "object_choice.h"
+#include "output_dir.h"
+
+#define HOT_PERCENT 1
+
+/* The hot objects of one file name. */
+struct namesakes {
+	struct {
+		const char *name; /* pooled */
+	} key;
+	size_t count, met;
+};
+
+typedef TABLE(struct namesakes) namesake_table;
+
+static struct namesakes *namesakes_of(namesake_table *table, struct counts *counts, u64 object)
+{
+	const char *name = path_name(object_path(&counts->objects.items[object]));
+	struct namesakes wanted = { .key.name = string_pool_add(&counts->strings, name) };
+
+	return wanted.key.name ? table_get(table, &wanted.key) : NULL;
+}
+
+/* perf's names for the kernel's code are in brackets, which a shell would expand. */
+static char *stem_of(const struct object *object)
+{
+	const char *name = path_name(object_path(object));
+
+	if (object->kind == OBJECT_MODULE && name[0] == '[')
+		return path_format("%.*s.ko", (int)strcspn(name + 1, "]"), name + 1);
+	return strdup(object->kind == OBJECT_KERNEL ? "vmlinux" : name);
+}
+
+/* Objects of one name are told apart by build ID, or else by their rank. */
+static char *output_path(const struct job *job, const struct namesakes *namesakes)
+{
+	const struct counts *counts = job->profiled.counts;
+	const struct build_id *id = &counts->objects.items[job->object].key.build_id;
+	const char *parent = job->request->output_dir;
+	const char *suffix = job->format->suffix;
+	char *stem __free = stem_of(&counts->objects.items[job->object]);
+
+	if (!stem)
+		return NULL;
+	if (namesakes->count == 1)
+		return path_format("%s/%s%s", parent, stem, suffix);
+	return id->size ? path_format("%s/%s-%s%s", parent, stem, build_id_text(id).hex, suffix) :
+			  path_format("%s/%s-%zu%s", parent, stem, namesakes->met, suffix);
+}
+
+static struct error *add_output(struct job *job, const struct namesakes *namesakes)
+{
+	char *path __free = output_path(job, namesakes);
+
+	return path ? output_init(&job->output, path) : &error_no_memory;
+}
+
+struct error *output_dir_build(struct job *model, struct counts *counts, struct catalog *catalog,
+			       job_vector *jobs)
+{
+	double limit = model->request->view.report.percent_limit;
+	u64_vector hot __vector = {};
+	namesake_table names __table = {};
+	size_t before = jobs->count;
+	struct error *err;
+
+	if (limit < 0)
+		limit = HOT_PERCENT;
+	if ((err = job_choose_events(model, counts)) ||
+	    (err = object_list_hot(&model->profiled, model->request->kernel, limit, &hot)))
+		return err;
+	vector_for_each(object, &hot) {
+		struct namesakes *namesakes = namesakes_of(&names, counts, *object);
+
+		if (!namesakes)
+			return &error_no_memory;
+		namesakes->count++;
+	}
+	vector_for_each(object, &hot) {
+		struct namesakes *namesakes = namesakes_of(&names, counts, *object);
+		struct job *job = job_add(jobs, model->request);
+
+		if (!job || !namesakes)
+			return &error_no_memory;
+		namesakes->met++;
+		job->parent = model;
+		job->object = *object;
+		if (!(err = job_build(job, counts, catalog))) {
+			if ((err = add_output(job, namesakes)))
+				return err;
+			continue;
+		}
+		if (err == &error_no_memory)
+			return err;
+		message_warning("no profile of %s: %s",
+				object_path(&counts->objects.items[*object]), err->text);
+		error_destroy(err);
+		job_destroy(jobs->items[--jobs->count]);
+	}
+	if (jobs->count > before)
+		return NULL;
+	return error_failure("no object with %g%% of the samples gives a profile for %s; %s", limit,
+			     model->request->output_dir,
+			     hot.count ? "the warnings say why" : "lower --percent-limit");
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* --output-dir: one request that stands for a compiler profile of each hot object. */
+#ifndef PROFGEN_OUTPUT_DIR_H
+#define PROFGEN_OUTPUT_DIR_H
+
+#include <profgen/session/job.h>
+
+/*
+ * Appends to @jobs a built job for each hot object. @model is the job of the request itself, and is
+ * never built. An object that gives no profile costs a warning; if none gives one, that is an
+ * error.
+ */
+__must_check struct error *output_dir_build(struct job *model, struct counts *counts,
+					    struct catalog *catalog, job_vector *jobs);
+
+#endif

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/skid/branch_path.h>
+
+/* Far more than any skid needs, and little enough to decode for each distinct start. */
+#define MAX_RANGE_BYTES 16384
+#define USUAL_INSTRUCTION_BYTES 4
+/* How many calls deep an IP may have run on after its stack froze. */
+#define MAX_CALLS_ON 4
+
+void branch_path_deinit(struct branch_path *path)
+{
+	vector_deinit(&path->steps);
+	table_deinit(&path->blocks);
+	vector_deinit(&path->places);
+}
+
+static bool decode_block(struct branch_path *path, const struct code *code,
+			 struct path_block *block)
+{
+	struct instruction insn;
+
+	for (block->end = block->key.start;
+	     block->end - block->key.start <= MAX_RANGE_BYTES &&
+	     code_decode(code, image_address(code->image, place_offset(block->end)), &insn);) {
+		/* A prefix and its instruction are one. */
+		if (block->kind != INSN_PREFIX) {
+			if (!vector_push(&path->places, block->last = block->end))
+				return false;
+			block->count++;
+		}
+		block->kind = insn.kind;
+		block->end += insn.size;
+		if (instruction_ends_block(&insn))
+			break;
+	}
+	return true;
+}
+
+struct error *branch_path_block(struct branch_path *path, place_t start,
+				const struct path_block **block)
+{
+	struct path_block wanted = { .key.start = start, .first = path->places.count }, *added;
+	struct error *err;
+	struct code *code;
+
+	if ((*block = table_find(&path->blocks, &wanted.key)))
+		return NULL;
+	if ((err = catalog_code(path->catalog, path->counts, place_object(start), &code)))
+		return err;
+	wanted.unknown = !code;
+	if ((code && !decode_block(path, code, &wanted)) ||
+	    !(added = table_get(&path->blocks, &wanted.key)))
+		return &error_no_memory;
+	*added = wanted;
+	*block = added;
+	return NULL;
+}
+
+/* How many instructions of @block lie before @place; or -1 if none starts there. */
+static long position_in(const struct branch_path *path, const struct path_block *block,
+			place_t place)
+{
+	if (block->unknown)
+		return place ? (long)(place - block->key.start) / USUAL_INSTRUCTION_BYTES :
+			       USUAL_BLOCK_LENGTH;
+	for (long i = block->count; i--;)
+		if (path->places.items[block->first + i] == place)
+			return i;
+	return -1;
+}
+
+/*
+ * Adds the steps from @start straight on to @end, which is the source of @entry, or else the IP.
+ * Adds none if no code can run that way.
+ */
+static struct error *add_range(struct branch_path *path, place_t start, place_t end, u32 entry)
+{
+	size_t first = path->steps.count;
+	const struct path_block *block;
+	struct error *err;
+
+	for (; end - start <= MAX_RANGE_BYTES; start = block->end) {
+		if ((err = branch_path_block(path, start, &block)))
+			return err;
+
+		struct path_step step = { block->last, block - path->blocks.items, block->count, 0,
+					  block->kind };
+		long position =
+			block->unknown || end < block->end ? position_in(path, block, end) : -1;
+
+		if (position >= 0)
+			step = (struct path_step){ end, step.block, position + !!entry, entry,
+						   entry && end == block->last ? block->kind :
+										 INSN_PLAIN };
+		if (!vector_push(&path->steps, step))
+			return &error_no_memory;
+		if (position >= 0) {
+			for (size_t i = first, j = path->steps.count - 1; i < j; i++, j--) {
+				step = path->steps.items[i];
+				path->steps.items[i] = path->steps.items[j];
+				path->steps.items[j] = step;
+			}
+			return NULL;
+		}
+		if (block->kind != INSN_CONDITIONAL)
+			break;
+	}
+	path->steps.count = first;
+	return NULL;
+}
+
+struct error *branch_path_follow(struct branch_path *path, const struct sample_key *sample,
+				 size_t limit)
+{
+	u32 paths[MAX_PATH_ENTRIES];
+	size_t count = 0, length = 0;
+	struct error *err;
+
+	path->steps.count = path->steps_to_ip = path->length_to_ip = 0;
+	for (u32 entry = sample->path; entry && count < MAX_PATH_ENTRIES;
+	     entry = counts_path(path->counts, entry)->newer)
+		paths[count++] = entry;
+	if (!count)
+		return NULL;
+	if ((err = add_range(path, counts_path(path->counts, paths[count - 1])->target, sample->ip,
+			     0)))
+		return err;
+	while (path->steps_to_ip < path->steps.count)
+		path->length_to_ip += path->steps.items[path->steps_to_ip++].length;
+	for (size_t measured = path->steps_to_ip; count--;) {
+		place_t source = counts_path(path->counts, paths[count])->source;
+
+		while (measured < path->steps.count)
+			length += path->steps.items[measured++].length;
+		if (length >= limit)
+			break;
+		if (count &&
+		    (err = add_range(path, counts_path(path->counts, paths[count - 1])->target,
+				     source, paths[count])))
+			return err;
+		/* What led to this branch is unknown, but the branch itself is a step. */
+		if (measured == path->steps.count)
+			return add_range(path, source, source, paths[count]);
+	}
+	return NULL;
+}
+
+place_t branch_path_place(const struct branch_path *path, size_t distance)
+{
+	if (!path->steps_to_ip)
+		return 0;
+	vector_for_each(step, &path->steps) {
+		const struct path_block *block = &path->blocks.items[step->block];
+
+		if (distance >= step->length)
+			distance -= step->length;
+		else if (block->unknown)
+			return step->entry && !distance ? step->last : 0;
+		else
+			return path->places.items[block->first + step->length - 1 - distance];
+	}
+	return 0;
+}
+
+static bool is_call(const struct path_step *step)
+{
+	return step->kind == INSN_CALL || step->kind == INSN_INDIRECT_CALL;
+}
+
+/* Moves @place to the start of its function, if that is known. */
+static struct error *find_start(const struct branch_path *path, place_t *place)
+{
+	struct code *code;
+	struct error *err = catalog_code(path->catalog, path->counts, place_object(*place), &code);
+	const struct code_span *span =
+		!err && code ?
+			code_span_at(code, image_address(code->image, place_offset(*place))) :
+			NULL;
+
+	if (span)
+		*place = place_of(place_object(*place), image_offset(code->image, span->start));
+	return !err && code && code->failed ? &error_no_memory : err;
+}
+
+/* Looks for the function of @place among the innermost frames of @sample. */
+static struct error *find_frame(const struct branch_path *path, const struct sample_key *sample,
+				place_t place, u32 *caller)
+{
+	struct frame_key frame = { sample->ip, sample->caller, false };
+	struct error *err = find_start(path, &place);
+
+	for (int calls = 0; !err && frame.caller && calls <= MAX_CALLS_ON; calls++) {
+		frame.place -= frame.is_return && frame.place;
+		if (!(err = find_start(path, &frame.place)) && frame.place == place) {
+			*caller = frame.caller;
+			break;
+		}
+		frame = *counts_frame(path->counts, frame.caller);
+	}
+	return err;
+}
+
+/*
+ * The call chain is that of the IP. If the function of the newest target has returned by then, the
+ * calls on the path that were still open lead up to one that has not.
+ */
+struct error *branch_path_callers(struct branch_path *path, const struct sample_key *sample,
+				  u32 *caller)
+{
+	place_t returns[MAX_PATH_ENTRIES];
+	size_t count = 0, closed = 0;
+
+	*caller = path->steps_to_ip ? sample->caller : 0;
+	if (path->steps_to_ip || !sample->caller)
+		return NULL;
+
+	struct error *err = find_frame(
+		path, sample, counts_path(path->counts, path->steps.items->entry)->target, caller);
+
+	for (size_t i = 0; !err && !*caller && i < path->steps.count; i++) {
+		const struct path_step *step = &path->steps.items[i];
+
+		if (step->kind == INSN_RETURN) {
+			closed++;
+		} else if (is_call(step) && closed) {
+			closed--;
+		} else if (is_call(step)) {
+			returns[count++] = path->blocks.items[step->block].end;
+			err = find_frame(path, sample, step->last, caller);
+		}
+	}
+	while (!err && *caller && count--)
+		if (!(*caller = counts_add_frame(
+			      path->counts, (struct frame_key){ returns[count], *caller, true })))
+			return &error_no_memory;
+	return err;
+}
+
+bool branch_path_rewind(const struct branch_path *path, long length, u32 *caller)
+{
+	for (size_t i = path->steps_to_ip; length > 0 && *caller && i < path->steps.count; i++) {
+		const struct path_step *step = &path->steps.items[i];
+
+		if (is_call(step)) {
+			*caller = counts_frame(path->counts, *caller)->caller;
+		} else if (step->kind == INSN_RETURN) {
+			struct frame_key frame = { counts_path(path->counts, step->entry)->target,
+						   *caller, true };
+
+			if (!(*caller = counts_add_frame(path->counts, frame)))
+				return false;
+		}
+		length -= step->length;
+	}
+	return true;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A first guess at whether a pass of a branch missed, where no flag tells. Predictors go by the
+ * branches that came just before, so this looks at the other passes with the same history.
+ */
+#ifndef PROFGEN_MISS_GUESS_H
+#define PROFGEN_MISS_GUESS_H
+
+#include <profgen/skid/miss_model.h>
+
+/*
+ * Sets the chance of each candidate, and drops those that were flagged as predicted. On entry the
+ * chance is 1 for a pass that is known to have run, and else 0. False when memory runs out.
+ */
+__must_check bool miss_guess(struct miss_model *model, bool has_flags);
+
+#endif

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "miss_paths.h"
+#include "miss_guess.h"
+
+/* Past the longest skid, a path still shows how often its branches run. */
+#define PATH_LENGTH ((size_t)3 * MAX_SKID)
+/* Taken branches make about half of all misses, so far more than one path in ten has a flag. */
+#define FLAGGED_ONE_IN 10
+/* Interrupts and lost entries part a few IPs from their stacks anyway. */
+#define APART_ONE_IN 20
+
+static bool has_flag(const struct counts *counts, u32 entry)
+{
+	while (entry && !counts_path(counts, entry)->mispredicted)
+		entry = counts_path(counts, entry)->newer;
+	return entry;
+}
+
+struct error *miss_paths_survey(struct branch_path *path, const sample_table *samples,
+				struct stack_traits *traits)
+{
+	struct error *err;
+	u64 flagged = 0;
+
+	*traits = (struct stack_traits){};
+	table_for_each(row, samples) {
+		if (row->key.exact || !row->key.path)
+			continue;
+		if ((err = branch_path_follow(path, &row->key, 0)))
+			return err;
+		accumulate(&traits->samples, row->samples);
+		accumulate(&traits->apart, path->steps_to_ip ? 0 : row->samples);
+		accumulate(&flagged, has_flag(path->counts, row->key.path) ? row->samples : 0);
+	}
+	traits->has_flags = flagged > traits->samples / FLAGGED_ONE_IN;
+	traits->frozen = traits->apart > traits->samples / APART_ONE_IN;
+	return NULL;
+}
+
+static struct error *edge_of_step(struct miss_model *model, struct branch_path *path,
+				  const struct path_step *step, u32 *edge)
+{
+	struct branch_edge_key key = { step->last, path->blocks.items[step->block].end };
+
+	if (step->entry)
+		key.target = counts_path(path->counts, step->entry)->target;
+	return branch_graph_edge(&model->graph, path, key, step->kind, !step->entry, edge);
+}
+
+/*
+ * A frozen stack stopped somewhere in the straight run after its newest entry. Each block of that
+ * is a stop, and each branch that the run may have fallen through is a candidate.
+ */
+static struct error *add_run(struct miss_model *model, struct branch_path *path, place_t ip)
+{
+	struct candidate run[MAX_SKID] = {};
+	struct stop stop = {};
+	size_t count = 0;
+	struct error *err =
+		edge_of_step(model, path, &path->steps.items[path->steps_to_ip], &run->edge);
+
+	while (!err) {
+		place_t start = model->graph.edges.items[run[count].edge].key.target;
+		const struct path_block *block;
+
+		if ((err = branch_graph_route(&model->graph, path, run[count].edge, ip,
+					      &stop.route)) ||
+		    (err = branch_path_block(path, start, &block)))
+			return err;
+		stop.first = stop.end;
+		stop.end += block->count ?: USUAL_BLOCK_LENGTH;
+
+		u16 at = path->length_to_ip;
+
+		if (!miss_model_add_stop(model, stop) ||
+		    (path->steps_to_ip == count + 1 &&
+		     !miss_model_add_stop(model, (struct stop){ at, at + 1, AT_IP, 0 })))
+			return &error_no_memory;
+		if (block->kind != INSN_CONDITIONAL || stop.end >= MAX_SKID)
+			break;
+		run[++count].distance = -stop.end;
+		err = branch_graph_edge(&model->graph, path,
+					(struct branch_edge_key){ block->last, block->end },
+					block->kind, true, &run[count].edge);
+	}
+	for (; count && !err; count--)
+		if (!miss_model_add_candidate(model, run[count]))
+			return &error_no_memory;
+	return err;
+}
+
+/* Conditional and indirect branches stay even if they are known to have hit, as history. */
+static bool is_candidate(u8 kind, bool has_flags)
+{
+	return kind == INSN_CONDITIONAL || kind == INSN_INDIRECT_JUMP ||
+	       kind == INSN_INDIRECT_CALL || (kind == INSN_RETURN && !has_flags);
+}
+
+struct error *miss_paths_add(struct miss_model *model, struct branch_path *path,
+			     const struct stack_traits *traits, const struct sample_count *row,
+			     bool *added)
+{
+	struct error *err = branch_path_follow(path, &row->key, PATH_LENGTH);
+	bool frozen = traits->frozen || !path->steps_to_ip;
+	int distance = frozen ? 0 : -(int)path->length_to_ip;
+
+	*added = path->steps.count > path->steps_to_ip;
+	if (err || !*added)
+		return err;
+	if (!miss_model_open(model, row) ||
+	    (!frozen &&
+	     !miss_model_add_stop(model, (struct stop){ -distance, 1 - distance, AT_IP, 0 })))
+		return &error_no_memory;
+	if (frozen && (err = add_run(model, path, row->key.ip)))
+		return err;
+	for (size_t i = frozen ? path->steps_to_ip : 0; i < path->steps.count; i++) {
+		const struct path_step *step = &path->steps.items[i];
+		struct candidate candidate = {
+			.distance = distance,
+			.flagged =
+				step->entry && counts_path(path->counts, step->entry)->mispredicted,
+			.chance = 1,
+		};
+
+		distance += (int)step->length;
+		if (!step->entry && step->kind != INSN_CONDITIONAL)
+			continue;
+		if ((err = edge_of_step(model, path, step, &candidate.edge)))
+			return err;
+		branch_graph_pass(&model->graph, candidate.edge, (double)row->samples,
+				  candidate.flagged);
+		if ((candidate.flagged || is_candidate(step->kind, traits->has_flags)) &&
+		    !miss_model_add_candidate(model, candidate))
+			return &error_no_memory;
+	}
+	return NULL;
+}
+
+bool miss_paths_finish(struct miss_model *model, const struct stack_traits *traits)
+{
+	const struct branch_graph *graph = &model->graph;
+
+	vector_for_each(sample, &model->samples) {
+		double chance = 1;
+
+		for (u32 k = 0; k < sample->stop_count; k++) {
+			struct stop *stop = &model->stops.items[sample->first_stop + k];
+
+			if (k && stop->route != AT_IP)
+				chance *= branch_graph_chance(
+					graph, graph->routes.items[stop->route].key.edge);
+			stop->chance = (float)chance;
+		}
+	}
+	return branch_graph_find_routes(&model->graph) && miss_guess(model, traits->has_flags);
+}

@@ -1,0 +1,342 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/base/message.h>
+#include <profgen/collect/collector.h>
+#include <profgen/skid/skid.h>
+
+#include "apportion.h"
+#include "backtrack.h"
+#include "miss_paths.h"
+
+/* Smaller shares of a sample are not worth a frame or a hit. */
+#define LEAST_SHARE 1e-4
+/* The skid is taken to outrun MAX_SKID if this share of enough samples is in its last eighth. */
+#define TAIL_SHARE 0.07
+#define ENOUGH_SAMPLES 1000
+
+struct correction {
+	struct skid_plan plan;
+	struct branch_path path;
+	struct apportioner apportioner;
+	struct miss_model model;
+	struct stack_traits stacks;
+	VECTOR(const struct sample_count *) pathless;
+	/* Moved samples that fit no one branch more likely than not, with a path and without. */
+	u64 shared, shared_pathless;
+	bool outruns_limit;
+};
+
+static void correction_deinit(struct correction *correction)
+{
+	branch_path_deinit(&correction->path);
+	apportioner_deinit(&correction->apportioner);
+	miss_model_deinit(&correction->model);
+	vector_deinit(&correction->pathless);
+}
+
+struct skid_plan skid_plan_for(const struct skid_settings *settings, const struct event *event)
+{
+	struct skid_plan plan = { .kind = settings->kind ?: event_kind_of(event) };
+
+	if (plan.kind == KIND_EXACT || !settings->distance)
+		return plan;
+	if (settings->distance != SKID_AUTO || plan.kind == KIND_TIME) {
+		plan.method = SKID_FIXED;
+		plan.distance = settings->distance == SKID_AUTO ? 1 : settings->distance;
+	} else if (plan.kind == KIND_BRANCH_MISS) {
+		plan.method = SKID_TO_BRANCH;
+	}
+	return plan;
+}
+
+unsigned int skid_needs(const struct skid_settings *settings, const struct event *event)
+{
+	struct skid_plan plan = skid_plan_for(settings, event);
+
+	if (plan.method == SKID_STAY)
+		return 0;
+	return plan.distance == 1 ? NEED_LAST_BRANCH : NEED_PATH;
+}
+
+static struct error *move_on_path(struct correction *correction, const struct sample_count *row)
+{
+	struct branch_path *path = &correction->path;
+	size_t distance = correction->plan.distance;
+	struct error *err = branch_path_follow(path, &row->key, distance);
+	u32 caller = row->key.caller;
+
+	if (err)
+		return err;
+
+	place_t place = branch_path_place(path, distance - 1);
+	bool done =
+		place ? branch_path_rewind(path, (long)(distance - path->length_to_ip), &caller) &&
+				apportioner_offer(&correction->apportioner, place, caller, 1) &&
+				apportioner_settle(&correction->apportioner, row) :
+			vector_push(&correction->pathless, row);
+
+	return done ? NULL : &error_no_memory;
+}
+
+static struct error *find_on_path(struct correction *correction, const struct sample_count *row)
+{
+	bool added;
+	struct error *err = miss_paths_add(&correction->model, &correction->path,
+					   &correction->stacks, row, &added);
+
+	return err || added || vector_push(&correction->pathless, row) ? err : &error_no_memory;
+}
+
+static struct error *settle_miss(struct correction *correction, const struct miss_sample *sample,
+				 bool on_path)
+{
+	const struct miss_model *model = &correction->model;
+	const struct sample_count *row = sample->row;
+	bool rewinds = on_path && row->key.caller;
+	u32 newest = row->key.caller;
+	struct error *err;
+
+	if (rewinds && ((err = branch_path_follow(&correction->path, &row->key, MAX_SKID)) ||
+			(err = branch_path_callers(&correction->path, &row->key, &newest))))
+		return err;
+	miss_sample_for_each(candidate, model, sample)
+	{
+		u32 caller = newest;
+
+		if (candidate->chance < LEAST_SHARE)
+			continue;
+		if ((rewinds &&
+		     !branch_path_rewind(&correction->path, candidate->distance + 1, &caller)) ||
+		    !apportioner_offer(&correction->apportioner,
+				       model->graph.edges.items[candidate->edge].key.source, caller,
+				       candidate->chance))
+			return &error_no_memory;
+	}
+	if (apportioner_is_split(&correction->apportioner))
+		accumulate(on_path ? &correction->shared : &correction->shared_pathless,
+			   row->samples);
+	return apportioner_settle(&correction->apportioner, row) ? NULL : &error_no_memory;
+}
+
+/* Settles every sample of the model, and empties it. */
+static struct error *settle_misses(struct correction *correction, bool on_paths)
+{
+	struct miss_model *model = &correction->model;
+	struct error *err;
+	double tail = 0;
+
+	if ((on_paths && !miss_paths_finish(model, &correction->stacks)) ||
+	    !miss_model_learn(model, on_paths))
+		return &error_no_memory;
+	vector_for_each(sample, &model->samples)
+		if ((err = settle_miss(correction, sample, on_paths)))
+			return err;
+	for (int i = MAX_SKID - MAX_SKID / 8; i < MAX_SKID; i++)
+		tail += model->skid[i];
+	if (on_paths && correction->stacks.samples >= ENOUGH_SAMPLES)
+		correction->outruns_limit = tail > TAIL_SHARE;
+	miss_model_deinit(model);
+	return NULL;
+}
+
+static place_t place_of_trace(const struct backtrack *backtrack, const struct trace *trace,
+			      const struct image *image, place_t sampled)
+{
+	return place_of(place_object(sampled),
+			image_offset(image, trace_instruction(backtrack, trace)->address));
+}
+
+static bool find_in_graph(struct correction *correction, struct backtrack *backtrack,
+			  const struct image *image, const struct sample_count *row)
+{
+	if (!miss_model_open(&correction->model, row) ||
+	    !miss_model_add_stop(&correction->model, (struct stop){ 0, 1, AT_IP, 1 }))
+		return false;
+	for (size_t distance = 0; distance < MAX_SKID && backtrack->traces.count; distance++) {
+		if (!backtrack_step(backtrack))
+			return false;
+		vector_for_each(trace, &backtrack->traces) {
+			u8 kind = trace_instruction(backtrack, trace)->kind;
+
+			if (kind != INSN_CONDITIONAL && kind != INSN_INDIRECT_JUMP &&
+			    kind != INSN_INDIRECT_CALL)
+				continue;
+
+			/* With no path, a target only tells a branch's two sides apart. */
+			struct branch_edge_key key = { place_of_trace(backtrack, trace, image,
+								      row->key.ip),
+						       trace->fell_through };
+			struct candidate candidate = { .distance = (int)distance,
+						       .chance = (float)trace->chance };
+
+			if (branch_graph_edge(&correction->model.graph, NULL, key, kind,
+					      trace->fell_through, &candidate.edge) ||
+			    !miss_model_add_candidate(&correction->model, candidate))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool move_in_graph(struct correction *correction, struct backtrack *backtrack,
+			  const struct image *image, const struct sample_count *row)
+{
+	for (int i = 0; i < correction->plan.distance; i++)
+		if (!backtrack_step(backtrack))
+			return false;
+	vector_for_each(trace, &backtrack->traces) {
+		place_t place = place_of_trace(backtrack, trace, image, row->key.ip);
+		bool stuck = backtrack->traces.count == 1 && place == row->key.ip;
+
+		if (!stuck && !apportioner_offer(&correction->apportioner, place, row->key.caller,
+						 trace->chance))
+			return false;
+	}
+	return apportioner_settle(&correction->apportioner, row);
+}
+
+/* The @rows are all of one object. */
+static struct error *follow_graph(struct correction *correction,
+				  const struct sample_count *const *rows, size_t count)
+{
+	bool fixed = correction->plan.method == SKID_FIXED;
+	struct backtrack backtrack __cleanup(backtrack_deinit) = {};
+	struct sampled_address *sampled __free = calloc(count, sizeof(*sampled));
+	struct code *code;
+	struct error *err = catalog_code(correction->path.catalog, correction->path.counts,
+					 place_object(rows[0]->key.ip), &code);
+
+	if (err || !sampled)
+		return err ?: &error_no_memory;
+	for (size_t i = 0; i < count; i++) {
+		if (code)
+			sampled[i] = (struct sampled_address){
+				image_address(code->image, place_offset(rows[i]->key.ip)),
+				rows[i]->samples
+			};
+		else if (!apportioner_settle(&correction->apportioner, rows[i]))
+			return &error_no_memory;
+	}
+	if (!code ||
+	    (err = backtrack_init(&backtrack, fixed ? BACKTRACK_SHARES : BACKTRACK_LIKELIHOODS,
+				  code, sampled, count)))
+		return err;
+	for (size_t i = 0; i < count; i++)
+		if (!backtrack_start(&backtrack, sampled[i].address) ||
+		    !(fixed ? move_in_graph : find_in_graph)(correction, &backtrack, code->image,
+							     rows[i]))
+			return &error_no_memory;
+	return NULL;
+}
+
+static int row_order(const void *left, const void *right)
+{
+	const struct sample_count *a = *(const struct sample_count *const *)left,
+				  *b = *(const struct sample_count *const *)right;
+
+	return compare(a->key.ip, b->key.ip) ?: compare(a, b);
+}
+
+static struct error *follow_graphs(struct correction *correction)
+{
+	size_t count = correction->pathless.count;
+	const struct sample_count **rows = correction->pathless.items;
+	struct error *err;
+
+	vector_sort(&correction->pathless, row_order);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count &&
+		       place_object(rows[end]->key.ip) == place_object(rows[first]->key.ip))
+			end++;
+		if ((err = follow_graph(correction, rows + first, end - first)))
+			return err;
+	}
+	return settle_misses(correction, false);
+}
+
+static void account_for_misses(const struct correction *correction, const struct event *event,
+			       u64 left, struct account *account)
+{
+	const struct stack_traits *stacks = &correction->stacks;
+	u64 inexact = saturating_add(correction->apportioner.moved, left);
+	u64 shared = saturating_add(correction->shared, correction->shared_pathless);
+	u64 unsure = saturating_add(correction->shared_pathless, left);
+
+	if (stacks->samples && !stacks->has_flags)
+		account_note(
+			account,
+			"its branch stacks flag no misses, so those were inferred from the paths");
+	if (stacks->frozen)
+		account_note(
+			account,
+			"its branch stacks freeze before the IP is taken: %.0f%% do not lead to it",
+			percent(stacks->apart, stacks->samples));
+	if (shared)
+		account_note(account,
+			     "%" PRIu64
+			     " (%.0f%%) fit no one branch, and were shared among several",
+			     shared, percent(shared, inexact));
+	if (correction->outruns_limit)
+		message_warning(
+			"the skid of %s seems longer than the %d instructions that are followed, so samples may be on the wrong branches; "
+			"record with :pp, if the processor has that",
+			event->name, MAX_SKID);
+	if (unsure > inexact / 2)
+		message_warning(
+			"%.0f%% of the inexact samples of %s cannot be placed on one branch; record with :pp%s",
+			percent(unsure, inexact), event->name,
+			stacks->samples ? ", and keep the binaries" : ", or with -b");
+}
+
+static void account_for_skid(const struct correction *correction, const struct event *event,
+			     u64 exact, struct account *account)
+{
+	const struct apportioner *apportioner = &correction->apportioner;
+	u64 left = apportioner->stayed - exact;
+
+	account_note(account,
+		     "skid of %s: %" PRIu64 " exact, %" PRIu64 " moved, %" PRIu64 " left %s",
+		     event->name, exact, apportioner->moved, left,
+		     left && correction->plan.method == SKID_STAY ? "as recorded" :
+								    "for lack of evidence");
+	if (correction->plan.method == SKID_TO_BRANCH)
+		account_for_misses(correction, event, left, account);
+	if ((left || apportioner->moved) && event_is_hardware(event) && event->precision < 2)
+		account_note(account,
+			     "for exact samples, add :pp to the event, if the processor has that");
+}
+
+struct error *skid_correct(struct counts *counts, const struct event *event,
+			   const sample_table *samples, struct catalog *catalog,
+			   const struct skid_settings *settings, hit_vector *hits,
+			   struct account *account)
+{
+	struct correction correction __cleanup(correction_deinit) = {
+		.plan = skid_plan_for(settings, event),
+		.path = { .counts = counts, .catalog = catalog },
+		.apportioner.hits = hits,
+	};
+	struct error *err = NULL;
+	u64 exact = 0;
+
+	if (correction.plan.method == SKID_TO_BRANCH &&
+	    (err = miss_paths_survey(&correction.path, samples, &correction.stacks)))
+		return err;
+	table_for_each(row, samples) {
+		if (correction.plan.kind == KIND_EXACT || row->key.exact)
+			accumulate(&exact, row->samples);
+		if (row->key.exact || correction.plan.method == SKID_STAY)
+			err = apportioner_settle(&correction.apportioner, row) ? NULL :
+										 &error_no_memory;
+		else
+			err = (correction.plan.distance ? move_on_path : find_on_path)(&correction,
+										       row);
+		if (err)
+			return err;
+	}
+	if ((err = settle_misses(&correction, true)) || (err = follow_graphs(&correction)))
+		return err;
+	account_for_skid(&correction, event, exact, account);
+	return NULL;
+}

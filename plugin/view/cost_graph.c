@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/view/cost_graph.h>
+
+static const char no_file[] = "";
+
+struct name_use {
+	struct name_use_key {
+		const char *name, *file;
+	} key;
+	u32 count;
+};
+
+struct tally {
+	struct cost_graph *costs;
+	const struct call_graph *graph;
+	u32 *function_of; /* for each routine */
+	TABLE(struct name_use) names;
+	VECTOR(u32) sites; /* of one stack, innermost first */
+};
+
+static void tally_deinit(struct tally *tally)
+{
+	free(tally->function_of);
+	table_deinit(&tally->names);
+	vector_deinit(&tally->sites);
+}
+
+static const char *file_key(const char *file)
+{
+	return *file ? file : no_file;
+}
+
+static bool add_functions(struct tally *tally)
+{
+	const struct call_graph *graph = tally->graph;
+	struct cost_graph *costs = tally->costs;
+
+	table_for_each(routine, &graph->routines) {
+		struct cost_function_key key = { routine->name, file_key(routine->file),
+						 routine_object(graph, routine) };
+		struct name_use_key name = { key.name, key.file };
+		size_t known = costs->functions.count;
+		struct cost_function *function = table_get(&costs->functions, &key);
+		struct name_use *use = table_get(&tally->names, &name);
+
+		if (!function || !use)
+			return false;
+		if (costs->functions.count > known)
+			function->namesakes = use->count++;
+		function->address = function->address ?: routine->key.start;
+		function->line = function->line ?: routine->line;
+		tally->function_of[routine - graph->routines.items] =
+			function - costs->functions.items;
+	}
+	return true;
+}
+
+static struct cost_key key_at(const struct tally *tally, u32 number)
+{
+	const struct site *site = &tally->graph->sites.items[number];
+
+	return (struct cost_key){ .file = file_key(site->file),
+				  .address = site->address - (site->is_return && site->address),
+				  .function = tally->function_of[site->routine],
+				  .line = site->line,
+				  .callee = NO_CALLEE };
+}
+
+static bool add_cost(struct tally *tally, struct cost_key key, const struct stack *stack,
+		     u64 weight)
+{
+	key.column = stack->key.column;
+
+	struct cost *cost = table_get(&tally->costs->costs, &key);
+
+	if (!cost)
+		return false;
+	accumulate(&cost->samples, stack->samples);
+	accumulate(&cost->weight, weight);
+	return true;
+}
+
+static bool add_calls(struct tally *tally, const struct stack *stack)
+{
+	struct cost_graph *costs = tally->costs;
+	struct cost_function_key key = { stack->key.command, no_file, NULL };
+	const struct cost_function *command = table_get(&costs->functions, &key);
+	u64 number = stack - tally->graph->stacks.items + 1;
+
+	if (!command)
+		return false;
+	stack_for_each(at, tally->graph, stack) {
+		if (!vector_push(&tally->sites, at.site))
+			return false;
+	}
+
+	struct cost_key call = { .file = no_file, .function = command - costs->functions.items };
+
+	while (tally->sites.count) {
+		struct cost_key next = key_at(tally, tally->sites.items[--tally->sites.count]);
+		struct cost_function *callee = &costs->functions.items[next.function];
+
+		call.callee = next.function;
+		if (!add_cost(tally, call, stack, callee->last_stack == number ? 0 : stack->weight))
+			return false;
+		callee->last_stack = number;
+		call = next;
+	}
+	return true;
+}
+
+int cost_place_order(const struct cost_key *a, const struct cost_key *b)
+{
+	int order = compare(a->function, b->function);
+
+	if (!order && a->file != b->file)
+		order = strcmp(a->file, b->file);
+	if (!order)
+		order = compare(a->line, b->line) ?: compare(a->address, b->address);
+	return order ?: compare(a->callee, b->callee);
+}
+
+static int cost_order(const void *left, const void *right)
+{
+	const struct cost *a = left, *b = right;
+
+	return cost_place_order(&a->key, &b->key) ?: compare(a->key.column, b->key.column);
+}
+
+struct error *cost_graph_init(struct cost_graph *costs, const struct call_graph *graph,
+			      enum cost_detail detail)
+{
+	struct tally tally __cleanup(tally_deinit) = {
+		.costs = costs,
+		.graph = graph,
+		.function_of = calloc(graph->routines.count, sizeof(*tally.function_of)),
+	};
+
+	*costs = (struct cost_graph){};
+	if (!tally.function_of || !add_functions(&tally))
+		return &error_no_memory;
+	table_for_each(stack, &graph->stacks) {
+		struct cost_key own = key_at(&tally, stack->key.site);
+
+		if (detail == COST_LINES)
+			own.address = 0;
+		if (!add_cost(&tally, own, stack, stack->weight) ||
+		    (detail == COST_CALLS && !add_calls(&tally, stack)))
+			return &error_no_memory;
+	}
+	table_sort(&costs->costs, cost_order);
+	return NULL;
+}
+
+void cost_graph_deinit(struct cost_graph *costs)
+{
+	table_deinit(&costs->functions);
+	table_deinit(&costs->costs);
+}

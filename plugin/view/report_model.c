@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/message.h>
+#include <profgen/view/report_model.h>
+
+/* As in perf report. */
+#define DEFAULT_CALLER_PERCENT 0.5
+
+/* A stack, on its way up a row's tree of callers. */
+struct stack_cursor {
+	struct frame_cursor at;
+	u32 stack, routine;
+};
+
+/* Stacks that have come the same way. */
+struct cursor_group {
+	size_t first, count;
+	struct caller_line line;
+};
+
+typedef VECTOR(struct cursor_group) group_vector;
+
+struct report_builder {
+	struct report_model *report;
+	const struct call_graph *graph;
+	const struct report_settings *settings;
+	size_t column;
+	double caller_percent;
+};
+
+static bool reaches(const struct report_builder *builder, u64 weight, double limit)
+{
+	return percent(weight, builder->graph->columns.items[builder->column].weight) >= limit;
+}
+
+static struct report_key key_of(const struct report_builder *builder, const struct stack *stack,
+				u32 innermost)
+{
+	const struct site *sites = builder->graph->sites.items;
+	struct report_key key = {
+		.command = stack->key.command,
+		.routine = sites[site_outermost(builder->graph, innermost)].routine
+	};
+
+	if (builder->settings->grouping == GROUP_BY_INSTRUCTION) {
+		key.point = sites[innermost].address;
+	} else if (builder->settings->grouping == GROUP_BY_LINE) {
+		key.file = sites[innermost].file;
+		key.point = sites[innermost].line;
+	}
+	return key;
+}
+
+/* The first pass adds up the rows; the second gives stacks to those that will show callers. */
+static bool visit_stack(struct report_builder *builder, size_t index, bool second_pass)
+{
+	const struct call_graph *graph = builder->graph;
+	const struct stack *stack = &graph->stacks.items[index];
+	size_t stamp = 2 * index + second_pass + 1;
+	struct frame_cursor at = { stack->key.site, stack->key.caller };
+
+	for (bool leaf = true; at.site != NO_SITE && (leaf || builder->settings->children);
+	     leaf = false) {
+		struct report_key key = key_of(builder, stack, at.site);
+		struct report_row *row = table_get(&builder->report->rows, &key);
+
+		if (!row)
+			return false;
+		/* A recursive function counts once in a stack. */
+		if (row->last_stack != stamp && !second_pass) {
+			row->site = at.site;
+			accumulate(&row->total, stack->weight);
+			accumulate(&row->self, leaf ? stack->weight : 0);
+		} else if (row->last_stack != stamp &&
+			   reaches(builder, row->total, builder->caller_percent) &&
+			   !vector_push(&row->cursors,
+					(struct stack_cursor){ .at = at, .stack = index })) {
+			return false;
+		}
+		row->last_stack = stamp;
+		at = frame_cursor_next(
+			graph, (struct frame_cursor){ site_outermost(graph, at.site), at.caller });
+	}
+	return true;
+}
+
+static int cursor_order(const void *left, const void *right)
+{
+	const struct stack_cursor *a = left, *b = right;
+
+	return compare(a->routine, b->routine) ?: compare(a->stack, b->stack);
+}
+
+static int group_order(const void *left, const void *right)
+{
+	const struct cursor_group *a = left, *b = right;
+
+	return compare(a->line.weight, b->line.weight) ?: compare(b->first, a->first);
+}
+
+/* Splits @whole by the frame that each cursor is at, and pushes the parts, the heaviest last. */
+static bool split(const struct report_builder *builder, struct stack_cursor *cursors,
+		  const struct cursor_group *whole, group_vector *due)
+{
+	size_t end = whole->first + whole->count, start = due->count;
+	bool mixed = false;
+
+	for (size_t i = whole->first; i < end; i++) {
+		cursors[i].routine =
+			cursors[i].at.site == NO_SITE ?
+				UINT32_MAX :
+				builder->graph->sites.items[cursors[i].at.site].routine;
+		mixed |= cursors[i].routine != cursors[whole->first].routine;
+	}
+	if (mixed)
+		qsort(&cursors[whole->first], whole->count, sizeof(*cursors), cursor_order);
+	for (size_t i = whole->first; i < end && cursors[i].at.site != NO_SITE;) {
+		struct cursor_group part = { .first = i,
+					     .line = { .site = cursors[i].at.site,
+						       .depth = whole->line.depth + 1,
+						       .is_sole = !mixed } };
+
+		for (u32 routine = cursors[i].routine; i < end && cursors[i].routine == routine;
+		     i++, part.count++) {
+			accumulate(&part.line.weight,
+				   builder->graph->stacks.items[cursors[i].stack].weight);
+			cursors[i].at = frame_cursor_next(builder->graph, cursors[i].at);
+		}
+		if (reaches(builder, part.line.weight, builder->caller_percent) &&
+		    !vector_push(due, part))
+			return false;
+	}
+	if (due->count > start) {
+		qsort(&due->items[start], due->count - start, sizeof(*due->items), group_order);
+		due->items[start].line.is_last = true;
+	}
+	return true;
+}
+
+static bool list_callers(const struct report_builder *builder, struct report_row *row)
+{
+	group_vector due __vector = {};
+	struct cursor_group group = { .count = row->cursors.count };
+
+	while (split(builder, row->cursors.items, &group, &due)) {
+		if (!due.count) {
+			vector_deinit(&row->cursors);
+			return true;
+		}
+		group = due.items[--due.count];
+		if (!vector_push(&row->callers, group.line))
+			break;
+	}
+	return false;
+}
+
+static int row_order(const void *left, const void *right)
+{
+	const struct report_row *a = left, *b = right;
+
+	return first_of(compare(b->total, a->total), compare(b->self, a->self),
+			strcmp(a->key.command, b->key.command), compare(a->site, b->site));
+}
+
+struct error *report_model_init(struct report_model *report, const struct call_graph *graph,
+				size_t column, const struct report_settings *settings)
+{
+	double limit = settings->percent_limit;
+	struct report_builder builder = { report, graph, settings, column,
+					  limit < 0 ? DEFAULT_CALLER_PERCENT : limit };
+
+	*report = (struct report_model){};
+	for (int pass = 0; pass < 1 + graph->columns.items[column].has_callers; pass++)
+		for (size_t i = 0; i < graph->stacks.count; i++)
+			if (graph->stacks.items[i].key.column == column &&
+			    !visit_stack(&builder, i, pass))
+				return &error_no_memory;
+	vector_filter(&report->rows, row, reaches(&builder, row->total, limit));
+	vector_sort(&report->rows, row_order);
+	table_for_each(row, &report->rows)
+		if (row->cursors.count && !list_callers(&builder, row))
+			return &error_no_memory;
+	return NULL;
+}
+
+void report_model_deinit(struct report_model *report)
+{
+	table_for_each(row, &report->rows) {
+		vector_deinit(&row->callers);
+		vector_deinit(&row->cursors);
+	}
+	table_deinit(&report->rows);
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Names the addresses of a call graph, each distinct one once. */
+#ifndef PROFGEN_SITE_NAMER_H
+#define PROFGEN_SITE_NAMER_H
+
+#include <profgen/binary/plt.h>
+#include <profgen/view/call_graph.h>
+
+struct named_place {
+	struct named_place_key {
+		place_t place;
+		u64 is_return;
+	} key;
+	u32 site;
+};
+
+/* What an object has to offer. */
+struct name_source {
+	bool opened, tried_debug_info;
+	struct binary *binary;
+	struct debug_info *debug_info;
+	struct plt plt;
+};
+
+/* Set the first five members, and zero the rest. */
+struct site_namer {
+	struct call_graph *graph;
+	struct catalog *catalog;
+	struct account *account;
+	bool inline_frames, symbols_suffice;
+
+	TABLE(struct named_place) places;
+	struct name_source *sources; /* by object */
+};
+
+void site_namer_deinit(struct site_namer *namer);
+
+/* Gives the innermost site of @place, adding sites and routines to the graph if it is new. */
+__must_check struct error *site_namer_name(struct site_namer *namer, place_t place, bool is_return,
+					   u32 *site);
+
+#endif
