@@ -129,12 +129,12 @@ check:
 	$(MAKE) WERROR=1 all unit sanitized
 	rm -rf build/cache/shared
 	$(PYTEST) -n $(JOBS) --build=$(O)
-	$(PYTEST) -n $(JOBS) --build=$(O)/sanitized --ignore=tests/test_packages.py
+	$(PYTEST) -n $(JOBS) --build=$(O)/sanitized --ignore=tests/install/test_packages.py
 
 check-threads:
 	$(MAKE) O=$(O)/threads all SANITIZE='-O1 -fsanitize=thread'
-	$(PYTEST) --build=$(O)/threads tests/test_threads.py tests/test_builds.py tests/test_contexts.py \
-		tests/test_folder.py
+	$(PYTEST) --build=$(O)/threads tests/fleet/test_threads.py tests/compilers/test_build_flags.py tests/compilers/test_contexts.py \
+		tests/fleet/test_output_dir.py
 
 check-gcc: all
 	scripts/check-gcc $(O) $(GCC_VERSIONS)
@@ -146,7 +146,7 @@ check-perf: all unit
 	JOBS=$(JOBS) scripts/check-perf $(O) $(LINUX_SOURCE)
 
 check-allocations: all
-	ALLOCATIONS=all $(PYTEST) --build=$(O) -s tests/test_out_of_memory.py
+	ALLOCATIONS=all $(PYTEST) --build=$(O) -s tests/robustness/test_out_of_memory.py
 
 fuzz: all
 	$(MAKE) O=$(O)/fuzz CC=$(FUZZ_CC) $(FUZZERS:%=$(O)/fuzz/fuzzers/%) \

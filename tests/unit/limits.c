@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The limits that tests/test_limits.py cannot reach in little memory. */
+/* The limits that tests/robustness/test_limits.py cannot reach in little memory. */
 #include <profgen/counts/counts.h>
 
 #include "check.h"

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from fleet.test_merge import COMPILERS, VIEWS
 from support import counts_file
 from support.binary import Binary
 from support.programs import CLANG, GCC, GXX, MIX, SHAPES
 from support.recording import Recording
 from support.views import parse_report
 from support.walks import Walker
-from test_merge import COMPILERS, VIEWS
 
 pytestmark = pytest.mark.parametrize("seed", range(4))
 

@@ -10,7 +10,7 @@ from support.binary import Binary
 from support.commands import run
 from support.programs import SOURCES
 from support.recording import CONTEXT_KERNEL, CONTEXT_USER, MISC_KERNEL, Recording
-from test_call_chains import KERNEL_FRAME, KERNEL_IP, folded
+from views.test_call_chains import KERNEL_FRAME, KERNEL_IP, folded
 
 GCC = "aarch64-linux-gnu-gcc -O2 -g leaf_callers.c"
 CLANG = "clang-22 -O2 --target=aarch64-linux-gnu -fuse-ld=lld leaf_callers.c"

@@ -196,7 +196,9 @@ def test_another_machines_kernel_gets_no_names_from_this_one(profgen, output):
 
 def test_another_build_of_the_kernel_gets_no_names_from_this_one(profgen):
     symbols = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
-    text, schedule = (next(int(s[0], 16) for s in symbols if s[2] == n) for n in ("_text", "schedule"))
+    text, schedule = (
+        next(int(s[0], 16) for s in symbols if s[2] == n) for n in ("_text", "schedule")
+    )
     recording = Recording("cycles", lbr=False)
     recording.map_kernel("[kernel.kallsyms]_text", text, 1 << 28, text, "ab" * 20)
     Thread(recording, 0, 0).sample(schedule + 1, mode=MISC_KERNEL)

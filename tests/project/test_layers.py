@@ -27,7 +27,9 @@ def includes(path: Path) -> list[Path]:
 
 def calls(build) -> list[tuple[Path, Path]]:
     """Pairs of sources, of which the first needs a symbol of the second."""
-    objects = {build.folder / path.relative_to(CHECKOUT).with_suffix(".o"): path for path in SOURCES}
+    objects = {
+        build.folder / path.relative_to(CHECKOUT).with_suffix(".o"): path for path in SOURCES
+    }
     lines = run("nm", "--extern-only", "--portability", "--print-file-name", *objects).stdout
     symbols = [(objects[Path(o)], *rest) for o, *rest in re.findall(r"(.*): (\S+) (\S)", lines)]
     owners = {name: path for path, name, kind in symbols if kind != "U"}

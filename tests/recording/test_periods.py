@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from fleet.test_merge import output, save, summed
 from support.binary import Binary
 from support.commands import run
 from support.profiles import heads, hits
 from support.programs import CLANG, FRAMES
 from support.recording import TAKEN, Recording
-from test_merge import output, save, summed
 
 # Equal work: the function, its samples, and their period.
 UNEVEN = [("alpha", 2000, 10), ("beta", 200, 100)]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from recording.test_kernel import CODE, LINK, SLIDE, Boot, build_module, code_sections, loaded_span
 from support import counts_file
 from support.binary import Binary
 from support.commands import CHECKOUT, run
@@ -17,7 +18,6 @@ from support.programs import CLANG, GCC, MIX
 from support.recording import MISSED, TAKEN, Recording, record
 from support.views import BUSY, folded
 from support.walks import Walker
-from test_kernel import CODE, LINK, SLIDE, Boot, build_module, code_sections, loaded_span
 
 VIEWS = ["report", "folded", "stacks", "flamegraph", "callgrind", "cachegrind", "pprof", "counts"]
 COMPILERS = ["text", "extbinary", "gcc", "bolt"]
