@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "jump_table.h"
 #include "dispatch.h"
+#include "jump_table.h"
 
 /* Instructions from the load of an entry to the jump, which the scheduler may have put between. */
 #define MAX_LOAD_DISTANCE 12

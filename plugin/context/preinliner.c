@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "preinliner.h"
 #include "call_order.h"
 #include "context_sizes.h"
+#include "preinliner.h"
 
 /* llvm-profgen's tuning, in bytes. */
 #define GROWTH 12

@@ -5,6 +5,8 @@
 
 /* How many passes with a history weigh as much as all those with the next shorter one. */
 #define SHORTER_WEIGHT 4
+/* A miss is just what a history fails to foretell, so the branch's overall habit counts too. */
+#define OVERALL_WEIGHT 0.2
 /* The passes to assume of a sort that was never seen. */
 #define UNSEEN 0.05
 #define LEAST_GUESS 1e-4
@@ -91,22 +93,32 @@ static double guess_by_flags(struct outcomes seen)
 	return min(misses / (misses + seen.fell), seen.hit / (seen.hit + seen.flagged));
 }
 
-static double guess_conditional(struct outcomes seen, const struct branch_edge *edge,
-				bool has_flags)
+static double share_of(struct outcomes seen, const struct branch_edge *edge)
 {
 	double taken = seen.hit + seen.flagged;
 
-	return has_flags ? guess_by_flags(seen) :
-			   (edge->falls_through ? taken : seen.fell) / (taken + seen.fell);
+	return (edge->falls_through ? seen.fell : taken) / (taken + seen.fell);
+}
+
+static void discount_stops(struct miss_model *model, const struct miss_sample *sample,
+			   const struct candidate *candidate, struct outcomes seen)
+{
+	const struct branch_edge *edge = &model->graph.edges.items[candidate->edge];
+	double overall = (edge->passes + 0.5) / (model->graph.nodes.items[edge->from].passes + 1);
+	double chance = (1 - OVERALL_WEIGHT) * share_of(seen, edge) + OVERALL_WEIGHT * overall;
+
+	for (u32 k = sample->first_stop; k < sample->first_stop + sample->stop_count; k++)
+		if (model->stops.items[k].first >= -candidate->distance)
+			model->stops.items[k].chance *= (float)chance;
 }
 
 static bool count_outcomes(history_table *table, const struct miss_model *model,
 			   const struct miss_sample *sample)
 {
 	size_t older = sample->count;
+	struct candidates all = miss_candidates(model, sample);
 
-	miss_sample_for_each(candidate, model, sample)
-	{
+	vector_for_each(candidate, &all) {
 		const struct branch_edge *edge = &model->graph.edges.items[candidate->edge];
 		u32 rows[ARRAY_SIZE(history_lengths)];
 
@@ -130,9 +142,9 @@ static bool guess_sample(history_table *table, struct miss_model *model, struct 
 			 bool has_flags, size_t *kept)
 {
 	size_t older = sample->count, first = *kept;
+	struct candidates all = miss_candidates(model, sample);
 
-	miss_sample_for_each(candidate, model, sample)
-	{
+	vector_for_each(candidate, &all) {
 		const struct branch_edge *edge = &model->graph.edges.items[candidate->edge];
 		const struct branch_node *node = &model->graph.nodes.items[edge->from];
 		double guess = RETURN_GUESS;
@@ -148,8 +160,12 @@ static bool guess_sample(history_table *table, struct miss_model *model, struct 
 
 			if (count < 0)
 				return false;
-			guess = guess_conditional(blend(table, rows, count, edge, candidate), edge,
-						  has_flags);
+
+			struct outcomes seen = blend(table, rows, count, edge, candidate);
+
+			guess = has_flags ? guess_by_flags(seen) : 1 - share_of(seen, edge);
+			if (!candidate->chance && candidate->distance < 0)
+				discount_stops(model, sample, candidate, seen);
 		} else if (node->kind != INSN_RETURN) {
 			guess = 1 - edge->passes / (node->passes + UNSEEN);
 		}

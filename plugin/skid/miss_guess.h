@@ -10,7 +10,9 @@
 
 /*
  * Sets the chance of each candidate, and drops those that were flagged as predicted. On entry the
- * chance is 1 for a pass that is known to have run, and else 0. False when memory runs out.
+ * chance is 1 for a pass that shows fairly how its branch behaves, and else 0. Those of the latter
+ * that come after position 0 may not have run, and make the stops after them as unlikely as they
+ * are. False when memory runs out.
  */
 __must_check bool miss_guess(struct miss_model *model, bool has_flags);
 

@@ -109,7 +109,7 @@ static double weigh(struct learner *learner, const struct miss_sample *sample, d
 		    double *sums)
 {
 	const struct miss_model *model = learner->model;
-	const struct candidate *all = &model->candidates.items[sample->first];
+	const struct candidate *all = miss_candidates(model, sample).items;
 	const double *below = learner->skid_below;
 	double whole = 0;
 
@@ -142,7 +142,7 @@ static double weigh(struct learner *learner, const struct miss_sample *sample, d
 static void tally_sample(struct learner *learner, const struct miss_sample *sample)
 {
 	const struct miss_model *model = learner->model;
-	const struct candidate *all = &model->candidates.items[sample->first];
+	const struct candidate *all = miss_candidates(model, sample).items;
 	double chances[MAX_STOPS], sums[MAX_STOPS];
 	double whole = weigh(learner, sample, chances, sums);
 
@@ -276,8 +276,9 @@ static void start_learning(struct learner *learner)
 	for (int i = 0; i <= ROUTE_BINS; i++)
 		model->run_on[i] = 1.0 / (2 + i);
 	vector_for_each(sample, &model->samples) {
-		miss_sample_for_each(candidate, model, sample)
-		{
+		struct candidates all = miss_candidates(model, sample);
+
+		vector_for_each(candidate, &all) {
 			double weight = candidate->flagged ? 0 : (double)sample->row->samples;
 
 			learner->rates[candidate->edge].guess += weight * candidate->chance;
@@ -307,7 +308,7 @@ bool miss_model_learn(struct miss_model *model, bool on_paths)
 	double *room __free = calloc(2 * (most + model->graph.nodes.count), sizeof(*room));
 	double chances[MAX_STOPS], sums[MAX_STOPS];
 
-	if (!rates || !room)
+	if (!rates || !room || !branch_graph_find_routes(&model->graph))
 		return false;
 
 	struct learner learner = { .model = model,

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "miss_paths.h"
-#include "miss_guess.h"
 
 /* Past the longest skid, a path still shows how often its branches run. */
 #define PATH_LENGTH ((size_t)3 * MAX_SKID)
@@ -54,7 +53,7 @@ static struct error *edge_of_step(struct miss_model *model, struct branch_path *
 static struct error *add_run(struct miss_model *model, struct branch_path *path, place_t ip)
 {
 	struct candidate run[MAX_SKID] = {};
-	struct stop stop = {};
+	struct stop stop = { .chance = 1 };
 	size_t count = 0;
 	struct error *err =
 		edge_of_step(model, path, &path->steps.items[path->steps_to_ip], &run->edge);
@@ -74,7 +73,7 @@ static struct error *add_run(struct miss_model *model, struct branch_path *path,
 
 		if (!miss_model_add_stop(model, stop) ||
 		    (path->steps_to_ip == count + 1 &&
-		     !miss_model_add_stop(model, (struct stop){ at, at + 1, AT_IP, 0 })))
+		     !miss_model_add_stop(model, (struct stop){ at, at + 1, AT_IP, 1 })))
 			return &error_no_memory;
 		if (block->kind != INSN_CONDITIONAL || stop.end >= MAX_SKID)
 			break;
@@ -102,6 +101,7 @@ struct error *miss_paths_add(struct miss_model *model, struct branch_path *path,
 {
 	struct error *err = branch_path_follow(path, &row->key, PATH_LENGTH);
 	bool frozen = traits->frozen || !path->steps_to_ip;
+	size_t older = 0; /* entries so far, but for the newest */
 	int distance = frozen ? 0 : -(int)path->length_to_ip;
 
 	*added = path->steps.count > path->steps_to_ip;
@@ -109,7 +109,7 @@ struct error *miss_paths_add(struct miss_model *model, struct branch_path *path,
 		return err;
 	if (!miss_model_open(model, row) ||
 	    (!frozen &&
-	     !miss_model_add_stop(model, (struct stop){ -distance, 1 - distance, AT_IP, 0 })))
+	     !miss_model_add_stop(model, (struct stop){ -distance, 1 - distance, AT_IP, 1 })))
 		return &error_no_memory;
 	if (frozen && (err = add_run(model, path, row->key.ip)))
 		return err;
@@ -119,9 +119,11 @@ struct error *miss_paths_add(struct miss_model *model, struct branch_path *path,
 			.distance = distance,
 			.flagged =
 				step->entry && counts_path(path->counts, step->entry)->mispredicted,
-			.chance = 1,
 		};
 
+		older += step->entry && i > path->steps_to_ip;
+		/* The sampled miss itself selects the newest range of a frozen stack. */
+		candidate.chance = !frozen || older;
 		distance += (int)step->length;
 		if (!step->entry && step->kind != INSN_CONDITIONAL)
 			continue;
@@ -134,23 +136,4 @@ struct error *miss_paths_add(struct miss_model *model, struct branch_path *path,
 			return &error_no_memory;
 	}
 	return NULL;
-}
-
-bool miss_paths_finish(struct miss_model *model, const struct stack_traits *traits)
-{
-	const struct branch_graph *graph = &model->graph;
-
-	vector_for_each(sample, &model->samples) {
-		double chance = 1;
-
-		for (u32 k = 0; k < sample->stop_count; k++) {
-			struct stop *stop = &model->stops.items[sample->first_stop + k];
-
-			if (k && stop->route != AT_IP)
-				chance *= branch_graph_chance(
-					graph, graph->routes.items[stop->route].key.edge);
-			stop->chance = (float)chance;
-		}
-	}
-	return branch_graph_find_routes(&model->graph) && miss_guess(model, traits->has_flags);
 }

@@ -23,7 +23,4 @@ __must_check struct error *miss_paths_add(struct miss_model *model, struct branc
 					  const struct stack_traits *traits,
 					  const struct sample_count *row, bool *added);
 
-/* Call after the last row, and before learning. False when memory runs out. */
-__must_check bool miss_paths_finish(struct miss_model *model, const struct stack_traits *traits);
-
 #endif

@@ -7,6 +7,7 @@
 
 #include "apportion.h"
 #include "backtrack.h"
+#include "miss_guess.h"
 #include "miss_paths.h"
 
 /* Smaller shares of a sample are not worth a frame or a hit. */
@@ -100,8 +101,10 @@ static struct error *settle_miss(struct correction *correction, const struct mis
 	if (rewinds && ((err = branch_path_follow(&correction->path, &row->key, MAX_SKID)) ||
 			(err = branch_path_callers(&correction->path, &row->key, &newest))))
 		return err;
-	miss_sample_for_each(candidate, model, sample)
-	{
+
+	struct candidates all = miss_candidates(model, sample);
+
+	vector_for_each(candidate, &all) {
 		u32 caller = newest;
 
 		if (candidate->chance < LEAST_SHARE)
@@ -126,7 +129,7 @@ static struct error *settle_misses(struct correction *correction, bool on_paths)
 	struct error *err;
 	double tail = 0;
 
-	if ((on_paths && !miss_paths_finish(model, &correction->stacks)) ||
+	if ((on_paths && !miss_guess(model, correction->stacks.has_flags)) ||
 	    !miss_model_learn(model, on_paths))
 		return &error_no_memory;
 	vector_for_each(sample, &model->samples)
@@ -280,13 +283,14 @@ static void account_for_misses(const struct correction *correction, const struct
 	if (correction->outruns_limit)
 		message_warning(
 			"the skid of %s seems longer than the %d instructions that are followed, so samples may be on the wrong branches; "
-			"record with :pp, if the processor has that",
+			"record an event that this processor samples exactly",
 			event->name, MAX_SKID);
 	if (unsure > inexact / 2)
 		message_warning(
-			"%.0f%% of the inexact samples of %s cannot be placed on one branch; record with :pp%s",
+			"%.0f%% of the inexact samples of %s cannot be placed on one branch; "
+			"record an event that this processor samples exactly, or %s",
 			percent(unsure, inexact), event->name,
-			stacks->samples ? ", and keep the binaries" : ", or with -b");
+			stacks->samples ? "check that the binaries are here" : "add -b");
 }
 
 static void account_for_skid(const struct correction *correction, const struct event *event,

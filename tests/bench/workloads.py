@@ -2,7 +2,9 @@
 """The programs and recordings that the suites measure, each built at its first use.
 
 duk  a small clang-built PIE, DWARF 5
-cpp  a small clang-built C++ program, full of templates and branches that miss
+ledger  a small clang-built C++ program, full of templates and branches that miss
+formulas  another, with variants, virtual calls and exceptions
+routes  a gcc-built one, of tight loops over arrays
 jvm  a large gcc-built C++ shared object, with compressed DWARF in a separate file
 rustc  deep call chains of long Rust and C++ names, with symbol tables only
 """
@@ -32,16 +34,28 @@ GCC = ("gcc", "-O2", "-g", "-fno-omit-frame-pointer")
 DUK_RECORDINGS = {  # simrecord's options
     "duk": ["--taken=1009", "--miss=503", "--runs=2"],
     "duk-lbr": ["--taken=503", "--runs=2"],
-    "duk-skid": ["--miss-skid=211"],
 }
 CPP_ROUNDS = "30"
-CPP_RECORDINGS = {  # simrecord's options, besides the event
-    "cpp-skid8": ["--max-skid=8"],
-    "cpp-skid40": ["--max-skid=40"],
-    "cpp-geometric40": ["--max-skid=40", "--skid-shape=geometric"],
-    "cpp-late40": ["--max-skid=40", "--skid-shape=late"],
-    "cpp-plain8": ["--max-skid=8", "--no-lbr"],
-    "cpp-plain40": ["--max-skid=40", "--no-lbr"],
+CPP_PROGRAMS = {  # the compiler, and the period of misses
+    # libstdc++ 12's stable_sort uses what its own headers deprecate.
+    "ledger": (["clang++-22", "-Wno-deprecated-declarations", *CLANG_FLAGS], 101),
+    "formulas": (["clang++-22", *CLANG_FLAGS], 37),
+    "routes": (["g++", "-O2", "-g"], 37),
+}
+SKID_MODES = {  # simrecord's options, besides the event; the last --max-skid counts
+    "skid8": ["--max-skid=8"],
+    "skid40": [],
+    "frozen": ["--freeze=0"],
+    "no-flags": ["--no-flags"],
+    "no-stack": ["--no-lbr"],
+    "frozen-later": ["--freeze=12"],
+    "frozen-no-flags": ["--freeze=0", "--no-flags"],
+    "stalls": ["--stalls"],
+    "geometric": ["--skid-shape=geometric"],
+    "late": ["--skid-shape=late"],
+    "wrong-path": ["--wrong-path", "--depth=16"],
+    "varying-period": ["--vary-period"],
+    "perceptron": ["--predictor=perceptron"],
 }
 # As `perf profgen record` would on a machine with no counters.
 RECORD_CLOCK = ["perf", "record", "-q", "--buildid-mmap", "-g", "-e", "cpu-clock:u", "-c", "200003"]
@@ -154,19 +168,21 @@ class Workloads:
     def gcc_duk_clock_recording(self) -> Path:
         return self._record_clock("duk-gcc-clock", 20, self.gcc_duk(), DUK_SCRIPT)
 
-    def cpp(self) -> Path:
-        # libstdc++ 12's stable_sort uses what its own headers deprecate.
-        return self._compile("cpp", "ledger.cc", "clang++-22", "-Wno-deprecated-declarations")
+    def program(self, name: str) -> Path:
+        if name == "duk":
+            return self.duk()
+        return self._compile(name, f"{name}.cc", *CPP_PROGRAMS[name][0])
 
-    def cpp_recording(self, name: str) -> Path:
-        options = ["--miss-skid=101", *CPP_RECORDINGS[name]]
-        return self._record(name, options, self.cpp(), CPP_ROUNDS)
+    def skid_recording(self, name: str, mode: str) -> Path:
+        period, argument = (211, DUK_SCRIPT) if name == "duk" else (CPP_PROGRAMS[name][1], CPP_ROUNDS)
+        options = [f"--miss-skid={period}", "--max-skid=40", *SKID_MODES[mode]]
+        return self._record(f"{name}-{mode}", options, self.program(name), str(argument))
 
-    def cpp_clock_recording(self) -> Path:
-        return self._record_clock("cpp-clock", 40, self.cpp(), CPP_ROUNDS)
+    def ledger_clock_recording(self) -> Path:
+        return self._record_clock("ledger-clock", 40, self.program("ledger"), CPP_ROUNDS)
 
     def chase(self) -> Path:
-        return self._compile("chase", "chase.c", "clang-22")
+        return self._compile("chase", "chase.c", "clang-22", *CLANG_FLAGS)
 
     def chase_clock_recording(self) -> Path:
         return self._record_clock("chase-clock", 1, self.chase())
@@ -231,7 +247,7 @@ class Workloads:
         binary = self.folder / name
         if is_stale(binary):
             with building(binary) as partial:
-                run(*compiler, *CLANG_FLAGS, PROGRAMS / source, "-o", partial)
+                run(*compiler, PROGRAMS / source, "-o", partial)
         return binary
 
     def _record_clock(

@@ -12,7 +12,7 @@ from support.binary import Binary
 from support.commands import CHECKOUT, run
 from support.product import USAGE
 from support.profiles import parse
-from support.programs import CLANG, GCC, marked_line
+from support.programs import CLANG, CLANGXX, GCC, marked_line
 from support.recording import Recording, record, simulate
 
 MISS = "br_misp_retired.all_branches:u"
@@ -51,6 +51,67 @@ def test_misses_go_back_to_their_branches(profgen, dice, skid):
 
     assert score(profgen, dice) > 0.92
     assert score(profgen, dice, "--skid=none") < 0.3
+
+
+@pytest.mark.parametrize(
+    ("mode", "target", "note"),
+    [
+        ("--freeze 0", 0.9, "freeze before the IP"),
+        ("--freeze 12", 0.9, "freeze before the IP"),
+        ("--no-flags", 0.85, "flag no misses"),
+        ("--wrong-path --depth 16", 0.93, ""),
+        ("--stalls", 0.9, ""),
+        ("--vary-period", 0.93, ""),
+        ("--predictor perceptron", 0.93, ""),
+    ],
+)
+def test_misses_are_placed_on_unkind_processors(profgen, dice, mode, target, note):
+    simulate("perf.data", f"--miss-skid 53 {mode}", dice)
+
+    assert score(profgen, dice) > target
+    result = profgen.succeeds("--binary", dice, *RAW)
+    said = re.findall("freeze before the IP|flag no misses", result.stderr)
+    assert said == [note] * bool(note)
+    assert not result.warnings
+
+
+def test_misses_are_placed_among_templates_and_virtual_calls(profgen, make):
+    formulas = make(f"{CLANGXX} {CHECKOUT}/tests/bench/programs/formulas.cc", "formulas")
+    simulate("perf.data", "--miss-skid 23 --max-skid 40", formulas, "5")
+
+    assert score(profgen, formulas) > 0.93
+
+
+@pytest.mark.parametrize("mode", ["", "--freeze 0"])
+def test_a_miss_keeps_the_callers_that_it_had(profgen, make, mode):
+    coins = make(f"{CLANG} -fno-inline -fno-optimize-sibling-calls coins.c", "coins")
+    simulate("perf.data", f"--miss-skid 23 -g {mode}", coins)
+    profgen.succeeds("--format=folded", "--inline=0", "-o", "stacks")
+
+    stacks = Counter()
+    for line in Path("stacks").read_text().splitlines():
+        stack, weight = line.rsplit(" ", 1)
+        stacks[stack.partition(";main;")[2]] += int(weight)
+    assert stacks["once;toss"] / stacks.total() == pytest.approx(1 / 3, abs=0.05)
+    assert stacks["twice;toss"] / stacks.total() == pytest.approx(2 / 3, abs=0.05)
+
+
+def test_saved_counts_of_frozen_stacks_give_the_same_profile(profgen, dice):
+    simulate("perf.data", "--miss-skid 53 --freeze 0", dice)
+    profgen.succeeds("--format=counts", "-o", "saved.counts")
+    profgen.succeeds("merge", "saved.counts", "--binary", dice, *RAW, "-o", "merged")
+
+    assert Path("merged").read_text() == profgen.text(dice, *RAW)
+
+
+@pytest.mark.parametrize(
+    ("mode", "warning"),
+    [("--max-skid 200", "seems longer than the 64"), ("--max-skid 40 --no-lbr", "or add -b")],
+)
+def test_misses_that_cannot_be_placed_get_a_warning(profgen, dice, mode, warning):
+    simulate("perf.data", f"--miss-skid 53 {mode}", dice)
+
+    assert warning in profgen.succeeds("--binary", dice, *RAW).warnings
 
 
 def test_the_control_flow_graph_serves_without_a_branch_stack(profgen, dice):

@@ -74,12 +74,4 @@ static inline void branch_graph_pass(struct branch_graph *graph, u32 index, doub
 	graph->nodes.items[edge->from].passes += passes;
 }
 
-/* That a conditional branch goes this way; never 0. */
-static inline double branch_graph_chance(const struct branch_graph *graph, u32 index)
-{
-	const struct branch_edge *edge = &graph->edges.items[index];
-
-	return (edge->passes + 0.5) / (graph->nodes.items[edge->from].passes + 1);
-}
-
 #endif

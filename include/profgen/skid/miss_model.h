@@ -63,11 +63,17 @@ __must_check bool miss_model_add_stop(struct miss_model *model, struct stop stop
 /* Gives each candidate its share; all get 0 if none is near enough. False when memory runs out. */
 __must_check bool miss_model_learn(struct miss_model *model, bool on_paths);
 
-#define miss_sample_for_each(candidate, model, sample)                                     \
-	for (struct candidate *candidate =                                                 \
-		     (sample)->count ? &(model)->candidates.items[(sample)->first] : NULL; \
-	     candidate &&                                                                  \
-	     candidate < &(model)->candidates.items[(sample)->first + (sample)->count];    \
-	     candidate++)
+/* The sample's candidates, for the vector macros to read. */
+struct candidates {
+	struct candidate *items;
+	size_t count;
+};
+
+static inline struct candidates miss_candidates(const struct miss_model *model,
+						const struct miss_sample *sample)
+{
+	return (struct candidates){ sample->count ? &model->candidates.items[sample->first] : NULL,
+				    sample->count };
+}
 
 #endif

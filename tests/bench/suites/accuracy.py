@@ -7,9 +7,20 @@ from collections import Counter
 from pathlib import Path
 
 from harness import Bench
-from workloads import PROGRAMS, TOOLS
+from workloads import CPP_PROGRAMS, PROGRAMS, TOOLS
 
-TARGET_MISSES = 0.92
+# A target of 0 asks only for more than the same skid gives with no branch stack.
+TARGETS_OF_ALL: dict[str, float] = {"skid8": 0.93, "skid40": 0.93, "frozen": 0.85, "no-flags": 0}
+TARGETS_OF_FORMULAS = {
+    "frozen-later": 0.85,
+    "frozen-no-flags": 0,
+    "stalls": 0.85,
+    "geometric": 0.93,
+    "late": 0.93,
+    "wrong-path": 0.93,
+    "varying-period": 0.93,
+    "perceptron": 0.93,
+}
 TARGET_LOAD_SHARE = 0.9
 TARGET_DUK_LINES = 0.62
 UNMOVED = "--skid=none"
@@ -22,19 +33,29 @@ def score(kind: str, binary: Path, simulated: Path, profile: Path) -> float:
     return float(subprocess.check_output(command))
 
 
-def score_misses(bench: Bench, binary: Path, recording: Path, target: float | None) -> None:
-    corrected, raw = (
-        score("misses", binary, recording, bench.profile(name, binary, recording, *options))
-        for name, options in [
-            (f"{recording.stem}.corrected", BY_ADDRESS),
-            (f"{recording.stem}.raw", [*BY_ADDRESS, UNMOVED]),
-        ]
+def miss_overlap(bench: Bench, program: str, mode: str, *options: str) -> float:
+    binary = bench.workloads.program(program)
+    recording = bench.workloads.skid_recording(program, mode)
+    name = "".join([recording.stem, *options])
+    profile = bench.profile(name, binary, recording, *BY_ADDRESS, *options)
+    return score("misses", binary, recording, profile)
+
+
+def score_misses(bench: Bench, program: str, targets: dict[str, float]) -> None:
+    plain = miss_overlap(bench, program, "no-stack")
+    raw = miss_overlap(bench, program, "no-stack", UNMOVED)
+    bench.expect(
+        plain > raw,
+        f"misses of {program}, no-stack: overlap {plain:.3f}, {raw:.3f} with {UNMOVED};"
+        " target: a gain",
     )
-    claim = f"misses of {recording.stem}: overlap {corrected:.3f}, {raw:.3f} with {UNMOVED}"
-    if target:
-        bench.expect(corrected >= target, f"{claim}; target {target}")
-    else:
-        bench.expect(corrected > raw, f"{claim}; target: a gain")
+    for mode, target in targets.items():
+        overlap = miss_overlap(bench, program, mode)
+        bench.expect(
+            overlap >= max(target, plain),
+            f"misses of {program}, {mode}: overlap {overlap:.3f};"
+            f" target: {target or 'that of no-stack'}",
+        )
 
 
 def load_share(profile: Path) -> float:
@@ -77,16 +98,15 @@ def score_lines(bench: Bench, binary: Path, clock: Path, simulated: Path, target
 
 def run(bench: Bench) -> None:
     workloads = bench.workloads
-    duk, cpp = workloads.duk(), workloads.cpp()
-    print("  Simulated skid:")
-    score_misses(bench, duk, workloads.duk_recording("duk-skid"), TARGET_MISSES)
-    for name in ("skid8", "skid40", "geometric40", "late40"):
-        score_misses(bench, cpp, workloads.cpp_recording(f"cpp-{name}"), TARGET_MISSES)
-    for name in ("plain8", "plain40"):
-        score_misses(bench, cpp, workloads.cpp_recording(f"cpp-{name}"), None)
+    print("  Simulated mispredictions and skid:")
+    for program in ("duk", *CPP_PROGRAMS):
+        more = TARGETS_OF_FORMULAS if program == "formulas" else {}
+        score_misses(bench, program, TARGETS_OF_ALL | more)
     print("  Real cpu-clock samples:")
     score_stall(bench)
-    duk_counts = workloads.duk_recording("duk-skid")
-    score_lines(bench, duk, workloads.duk_clock_recording(), duk_counts, TARGET_DUK_LINES)
-    cpp_counts = workloads.cpp_recording("cpp-skid8")
-    score_lines(bench, cpp, workloads.cpp_clock_recording(), cpp_counts, 0)
+    for program, clock, target in [
+        ("duk", workloads.duk_clock_recording(), TARGET_DUK_LINES),
+        ("ledger", workloads.ledger_clock_recording(), 0),
+    ]:
+        counts = workloads.skid_recording(program, "skid8")
+        score_lines(bench, workloads.program(program), clock, counts, target)
