@@ -18,7 +18,7 @@ from support.counts_file import (
     OBJECTS,
     SAMPLES,
     SHARES,
-    TURNS,
+    PATHS,
     encode,
     number,
     place,
@@ -304,17 +304,17 @@ def test_folded_stacks_may_be_larger_than_memory(profgen):
     Path("out.folded").unlink()
 
 
-def chained_counts(frames: int, turns: int) -> str:
+def chained_counts(frames: int, entries: int) -> str:
     """A counts file of one sample, with so many callers and so many branches before it."""
     code = place(1, 0x1000)
     tables = [
         (OBJECTS, [[3, 0, 0, 0, 0, b"", 1, [b"//anon"]]]),
         (FRAMES, [[caller, code, 1] for caller in range(frames)]),
-        (TURNS, [[newer, 0 if newer else code, 0, 0] for newer in range(turns)]),
+        (PATHS, [[newer, 0 if newer else code, 0, 0] for newer in range(entries)]),
         (COMMANDS, [[b"app"]]),
         (EVENT, [[b"cycles", 0, 1, 0, 3, 1, 0, 0, 0, 0, 0, 0]]),
         (SHARES, [[1, 1, 0]]),
-        (SAMPLES, [[code, 0, turns, frames, 0, 1, 1, 0]]),
+        (SAMPLES, [[code, 0, entries, frames, 0, 1, 1, 0]]),
     ]
     Path("chained.counts").write_bytes(seal(encode(tables)))
     return "chained.counts"

@@ -6,7 +6,7 @@ import struct
 import zlib
 from pathlib import Path
 
-OBJECTS, NAMES, FRAMES, TURNS, COMMANDS = 1, 2, 3, 4, 5
+OBJECTS, NAMES, FRAMES, PATHS, COMMANDS = 1, 2, 3, 4, 5
 EVENT, SHARES, SAMPLES, BRANCHES, UNWINDING, CONTEXTS = 16, 17, 18, 19, 20, 21
 INTERRUPTIONS, BRANCH_PERIODS, CONTEXT_PERIODS = 22, 23, 24
 
@@ -16,7 +16,7 @@ COLUMNS = {
     OBJECTS: "nnnnnBnT",
     NAMES: "snt",
     FRAMES: "ssn",
-    TURNS: "sddn",
+    PATHS: "sddn",
     COMMANDS: "t",
     EVENT: "tnnnnnnnnnnn",
     SHARES: "nnn",
