@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the manual points to is there."""
+
+import re
+
+from support.commands import CHECKOUT
+
+README = CHECKOUT / "README.md"
+PAGES = sorted(CHECKOUT.glob("docs/*.md"))
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", README.read_text().partition("## Manual")[2], re.M)
+    assert sorted(CHECKOUT / name for name in listed) == PAGES
+
+
+def test_links_lead_to_a_page_and_a_heading():
+    for page in [README, *PAGES]:
+        for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            text = (page.parent / (name or page.name)).read_text()
+            headings = re.findall(r"^#+ (.*)", text.lower(), re.M)
+            anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in anchors, page.name
+
+
+def test_the_paths_that_it_names_exist():
+    pattern = r"(?<![\w/])(?:plugin|include|tests|scripts|packaging)/[\w./-]*[\w/]"
+    paths = {path for page in [README, *PAGES] for path in re.findall(pattern, page.read_text())}
+    named = {path for path in paths if not re.search("[A-Z]", path)}
+    assert "tests/project/test_layers.py" in named
+    assert [path for path in named if not (CHECKOUT / path).exists()] == []
