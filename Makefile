@@ -126,15 +126,19 @@ sanitized:
 		SANITIZE='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 check:
-	$(MAKE) WERROR=1 all unit sanitized
+	$(MAKE) -j$(JOBS) WERROR=1 all unit sanitized
 	rm -rf build/cache/shared
 	$(PYTEST) -n $(JOBS) --build=$(O)
-	$(PYTEST) -n $(JOBS) --build=$(O)/sanitized --ignore=tests/install/test_packages.py
+	$(PYTEST) -n $(JOBS) --build=$(O)/sanitized -m uses_build --ignore=tests/install/test_packages.py
+
+check-quick:
+	$(MAKE) -j$(JOBS) WERROR=1 all unit
+	$(PYTEST) -n $(JOBS) --build=$(O) -m quick
 
 check-threads:
 	$(MAKE) O=$(O)/threads all SANITIZE='-O1 -fsanitize=thread'
-	$(PYTEST) --build=$(O)/threads tests/fleet/test_threads.py tests/compilers/test_build_flags.py tests/compilers/test_contexts.py \
-		tests/fleet/test_output_dir.py
+	$(PYTEST) --build=$(O)/threads tests/fleet/test_threads.py tests/compilers/test_build_flags.py \
+		tests/compilers/test_contexts.py tests/fleet/test_output_dir.py
 
 check-gcc: all
 	scripts/check-gcc $(O) $(GCC_VERSIONS)
@@ -161,7 +165,7 @@ clean:
 	$(if $(filter build build/%,$(O)),rm -rf $(O),rm -f $(PRODUCTS) $(UNIT_TESTS) $(O)/listing \
 		$(O)/flamegraph_script.[co] $(O)/plugin/*/*.[od] $(O)/plugin/*/*/*.[od] $(O)/tests/*/*.[od])
 
-.PHONY: all install uninstall dist deb rpm unit sanitized check check-gcc check-perf \
+.PHONY: all install uninstall dist deb rpm unit sanitized check check-quick check-gcc check-perf \
 	check-systems check-threads check-allocations fuzz bench clean
 .DELETE_ON_ERROR:
 

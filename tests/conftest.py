@@ -2,6 +2,7 @@
 """Fixtures. Every test runs in an empty folder, with a home folder of its own."""
 
 import signal
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,8 @@ from support.product import Build, Product  # noqa: E402
 from support.programs import CLANG, LIBRARY, MIX, Builder  # noqa: E402
 from support.recording import Recording  # noqa: E402
 
+QUICK_TESTS_PER_FILE = 6
+
 
 def pytest_configure():
     """A shell's background job ignores Ctrl-C, and the commands under test would inherit that."""
@@ -23,6 +26,20 @@ def pytest_configure():
 def pytest_addoption(parser):
     parser.addoption("--build", default=CHECKOUT / "build", help="the folder of the build to test")
     parser.addoption("--gcc", default="gcc", help="the GCC that test_gcc.py proves the format with")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Gives the markers that follow from a rule, before -m reads them. See pyproject.toml."""
+    quick = defaultdict(set)
+    for item in items:
+        if "build" in item.fixturenames:
+            item.add_marker("uses_build")
+        chosen = quick[item.path]
+        has_room = len(chosen) < QUICK_TESTS_PER_FILE and item.originalname not in chosen
+        if has_room and not item.get_closest_marker("slow"):
+            chosen.add(item.originalname)
+            item.add_marker("quick")
 
 
 @pytest.fixture(autouse=True)

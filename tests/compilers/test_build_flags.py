@@ -117,11 +117,13 @@ def duk(make):
     return make(f"{CLANG} {flags} /usr/share/duktape/duktape.c {main} -lm", "duk")
 
 
+@pytest.mark.slow
 def test_random_stacks_in_a_javascript_engine(profgen, duk):
     wander(duk, samples=3000).write()
     assert profgen.text(duk) == peers.expected(duk)
 
 
+@pytest.mark.slow
 def test_a_real_run_of_a_javascript_engine(profgen, duk, tmp_path):
     script = tmp_path / "script.js"
     script.write_text(

@@ -18,6 +18,8 @@ from support.programs import CLANG, CLANGXX, FRAMES, GCC, MIX, PROBES, SHAPES
 from support.recording import MISSED, TAKEN, simulate
 from support.views import CALLS
 
+pytestmark = pytest.mark.slow
+
 LAST_RELEASE = "c3ad9a7"
 RELEASE = os.environ.get("RELEASE", LAST_RELEASE)
 
