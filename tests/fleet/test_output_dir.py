@@ -82,7 +82,7 @@ def test_it_does_not_replace_the_recording(profgen, visits):
     recording = Path("perf.data").rename("out/leaves.prof")
     before = recording.read_bytes()
     command = (profgen.build.driver, "-i", recording, "--output-dir=out")
-    assert "would replace the input" in profgen.command_fails(*command, status=USAGE)
+    assert "would replace a recording" in profgen.command_fails(*command, status=USAGE)
     assert recording.read_bytes() == before
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from fleet.test_merge import COMPILERS, VIEWS
 from support import counts_file
 from support.binary import Binary
+from support.merging import COMPILERS, VIEWS
 from support.programs import CLANG, GCC, GXX, MIX, SHAPES
 from support.recording import Recording
 from support.views import parse_report

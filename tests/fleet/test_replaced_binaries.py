@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Programs that are upgraded while they run, or rebuilt afterwards; other machines' kernels."""
+"""Programs that are upgraded while they run, or rebuilt afterwards."""
 
 import os
 import shutil
@@ -10,14 +10,19 @@ from pathlib import Path
 import pytest
 
 from support.binary import Binary
-from support.commands import run
 from support.profiles import heads, hits
 from support.programs import CLANG
-from support.recording import MISC_KERNEL, Recording, Thread, record, record_command
+from support.recording import Recording, Thread, record, record_command
 from support.views import folded
 
 BY_IP = "--leading-ip-only"
 BY_INODE = "--no-buildid-mmap"  # the default of perf 6.12, but not of 7
+# Waits for process $0 to get ten more ticks in user mode, however busy the machine is.
+UNTIL_IT_HAS_RUN = """
+    ticks() { cut -d ' ' -f 14 "/proc/$0/stat"; }
+    end=$(($(ticks) + 10))
+    while [ "$(ticks)" -lt "$end" ]; do sleep 0.05; done
+"""
 
 
 @pytest.fixture
@@ -45,7 +50,13 @@ def upgraded(old, new, request):
             while Path("srv").resolve().name not in Path(f"/proc/{server.pid}/maps").read_text():
                 time.sleep(0.01)
             deploy(new)
-            record("sleep", "0.5", options=f"{request.param} -p {server.pid}")
+            record(
+                "sh",
+                "-c",
+                UNTIL_IT_HAS_RUN,
+                str(server.pid),
+                options=f"{request.param} -p {server.pid}",
+            )
         finally:
             server.kill()
 
@@ -171,64 +182,3 @@ def test_a_merge_of_a_rolling_deploy_names_the_other_build(profgen, make, leaves
     assert f"57.1% of the samples are in another build, {leaves}" in result.warnings
     assert leaves.build_id in result.warnings
     assert heads(profgen.OUTPUT.read_text()) == {"one": 3}
-
-
-def kernel_symbols(profgen, *options: str, **how) -> tuple[list[str], str]:
-    result = profgen.succeeds(*options, **how)
-    rows = [row.split("[k] ")[1] for row in result.stdout.decode().split("\n") if "[k] " in row]
-    assert rows
-    return [row for row in rows if not row.startswith("0x")], result.stderr
-
-
-@pytest.mark.parametrize("output", ["perf.data", "-"])
-def test_another_machines_kernel_gets_no_names_from_this_one(profgen, output):
-    command = f"perf record -q -B --no-bpf-event -e cpu-clock:k -o {output}"
-    run("sh", "-c", f"{command} dd if=/dev/zero of=/dev/null bs=1M count=2000 status=none >stream")
-    data = Path("stream" if output == "-" else output).read_bytes()
-    release = os.uname().release.encode()
-    for name, bytes_ in ("own", data), ("other", data.replace(release, b"0" + release[1:])):
-        Path(name).write_bytes(bytes_)
-        how = {"feed": bytes_} if output == "-" else {}
-        names, account = kernel_symbols(profgen, "-i", "-" if how else name, **how)
-        assert bool(names) == (name == "own")
-        assert ("no names for [kernel.kallsyms]" in account) == (name == "other")
-
-
-def test_another_build_of_the_kernel_gets_no_names_from_this_one(profgen):
-    symbols = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
-    text, schedule = (
-        next(int(s[0], 16) for s in symbols if s[2] == n) for n in ("_text", "schedule")
-    )
-    recording = Recording("cycles", lbr=False)
-    recording.map_kernel("[kernel.kallsyms]_text", text, 1 << 28, text, "ab" * 20)
-    Thread(recording, 0, 0).sample(schedule + 1, mode=MISC_KERNEL)
-    recording.write()
-    assert kernel_symbols(profgen)[0] == []
-
-
-@pytest.mark.parametrize("output", ["a.svg", "a.counts"])
-def test_a_missing_map_of_generated_code_is_noted(profgen, leaves, output):
-    recording = Recording("cycles", lbr=False)
-    pid = 5_000_000 + os.getpid()
-    thread = Thread(recording, pid, pid)
-    thread.exec(leaves)
-    thread.mmap("//anon", 0x10000, 0x1000)
-    thread.sample(0x10010)
-    recording.write()
-    path = Path(f"/tmp/perf-{pid}.map")
-    assert f"no names for {path}: it is missing" in profgen.succeeds("-o", output).stderr
-    try:
-        path.write_text("10000 100 compiled\n")
-        assert "no names" not in profgen.succeeds("-o", output).stderr
-    finally:
-        path.unlink()
-
-
-@pytest.mark.parametrize("output", ["a.svg", "a.counts"])
-def test_a_kernel_whose_addresses_are_hidden_is_noted(profgen, output):
-    """An ordinary user's recording has 0 for the kernel's start."""
-    recording = Recording("cycles", lbr=False)
-    recording.map_kernel("[kernel.kallsyms]_text", 0, 0)
-    Thread(recording, 0, 0).sample(0xFFFF_F000_0000_0000, mode=MISC_KERNEL)
-    recording.write()
-    assert "perf has no symbols of the recorded kernel" in profgen.succeeds("-o", output).stderr

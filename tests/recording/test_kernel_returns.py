@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from compilers.test_bolt import BOLT, RELOCATIONS, counts, follow_advice, tools  # noqa: F401
 from support import counts_file, peers
+from support.bolt import BOLT, RELOCATIONS, counts, follow_advice, tools  # noqa: F401
 from support.commands import run
 from support.programs import CLANG, FRAMES, MIX
 from support.recording import MISSED, Branch, Recording, simulate

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from fleet.test_merge import output, save, summed
 from support.binary import Binary
 from support.commands import run
+from support.merging import output, save, summed
 from support.profiles import heads, hits
 from support.programs import CLANG, FRAMES
 from support.recording import TAKEN, Recording

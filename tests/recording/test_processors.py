@@ -4,11 +4,11 @@
 import pytest
 
 from compilers.test_skid import RAW, addresses
-from fleet.test_merge import output, save
+from support.call_chains import FOLDED, KERNEL_IP, folded, write_copy
+from support.merging import output, save
 from support.programs import CLANG, FRAMES, GCC
 from support.recording import CONTEXT_KERNEL, CONTEXT_USER, MISC_KERNEL, UNMAPPED, Recording
 from support.recording import record as perf_record
-from views.test_call_chains import FOLDED, KERNEL_IP, folded, write_copy
 
 HARDWARE_CYCLES = (0, 0)
 PREDICTED, WRONG_PATH, RIGHT_PATH, SPECULATED_RIGHTLY = 2, 1 << 24, 2 << 24, 3 << 24

@@ -17,9 +17,9 @@ from pathlib import Path
 
 import pytest
 
-from recording.test_kernel import CODE, LINK, Boot, build_module, code_sections, loaded_span
 from support.binary import Binary
 from support.commands import run
+from support.kernel import CODE, LINK, Boot, build_module, code_sections, loaded_span
 from support.product import FAILURE, Product, Result
 from support.programs import CLANG, FRAMES, GCC, GXX, MIX, PROBES, SHAPES
 from support.recording import MISSED, TAKEN, Recording, record, simulate

@@ -12,6 +12,7 @@ from pathlib import Path
 from support.commands import CHECKOUT
 
 FOLDER = CHECKOUT / "build/cache/shared"
+GO_CACHE = CHECKOUT / "build/tools/go-cache"
 
 
 @cache

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from support import cache
 from support.commands import CHECKOUT, Argument, run
 
 
@@ -25,8 +26,8 @@ def perf_script(recording: Argument = "perf.data") -> str:
 def both_stacks(recording: Argument = "perf.data") -> str:
     """The peer's option for the branch stacks and call chains of a recording."""
     script = Path(f"{recording}.script")
-    plugin = script.absolute().with_name("both_stacks.so")
-    run("cc", "-O2", "-shared", "-fPIC", CHECKOUT / "tests/tools/both_stacks.c", "-o", plugin)
+    command = ["cc", "-O2", "-shared", "-fPIC", str(CHECKOUT / "tests/tools/both_stacks.c")]
+    plugin = cache.shared(command, lambda folder: run(*command, cwd=folder)) / "a.out"
     fields = ["--show-mmap-events", "--dlfilter", plugin, "-F", "ip,brstack"]
     script.write_text(run("perf", "script", "-i", recording, *fields).stdout)
     return f"--perfscript={script}"

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from support.binary import Binary
+from support.cache import GO_CACHE
+from support.call_chains import KERNEL_FRAME, KERNEL_IP, folded
 from support.commands import run
 from support.programs import SOURCES
 from support.recording import CONTEXT_KERNEL, CONTEXT_USER, MISC_KERNEL, Recording
-from views.test_call_chains import KERNEL_FRAME, KERNEL_IP, folded
 
 GCC = "aarch64-linux-gnu-gcc -O2 -g leaf_callers.c"
 CLANG = "clang-22 -O2 --target=aarch64-linux-gnu -fuse-ld=lld leaf_callers.c"
@@ -65,10 +66,21 @@ def test_a_leaf_has_its_caller_and_a_stale_register_is_not_one(profgen, make, co
     assert scene.stacks(profgen) == expected
 
 
+@pytest.mark.slow
 def test_go_with_and_without_call_frame_information(profgen):
     source = SOURCES / "leaf_callers.go"
     for flags in ("", "-w"):
-        run("env", "GOARCH=arm64", "go", "build", f"-ldflags={flags}", "-o", "app", source)
+        run(
+            "env",
+            "GOARCH=arm64",
+            f"GOCACHE={GO_CACHE}",
+            "go",
+            "build",
+            f"-ldflags={flags}",
+            "-o",
+            "app",
+            source,
+        )
         scene = Scene(Binary(Path("app").absolute()), "main.")
         expected = leaf_and_stale_samples(scene)
         assert scene.stacks(profgen) == expected

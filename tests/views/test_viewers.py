@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import cache, scenes
-from support.commands import BUILD_TIMEOUT, CHECKOUT, run
+from support.commands import BUILD_TIMEOUT, run
 from support.programs import CLANG, LIBRARY, SOURCES, marked_line
 from support.recording import MISC_KERNEL, UNMAPPED, record
 from support.scenes import INCLUSIVE, OWN, SHOWN
@@ -28,7 +28,7 @@ def pprof():
         "GO111MODULE": "off",
         "CGO_ENABLED": "0",
         "GOPATH": "/usr/share/gocode",
-        "GOCACHE": str(CHECKOUT / "build/tools/go-cache"),
+        "GOCACHE": str(cache.GO_CACHE),
     }
     command = ("go", "build", "-gcflags=all=-N -l", "github.com/google/pprof")
     options = {"env": os.environ | settings, "timeout": BUILD_TIMEOUT}
@@ -125,6 +125,7 @@ def test_callgrind_has_the_addresses_of_instructions(profgen, calls):
     assert f"\ncalls=6 {leaf:#x} {line - 2}\n{place} 600 7\n" in text
 
 
+@pytest.mark.slow
 def test_a_function_with_lines_of_another_file(profgen, pprof, make, tmp_path_factory):
     source = tmp_path_factory.mktemp("source") / "own.c"
     source.write_text('void leaf(void) {}\nint main(void) {\n#line 7 "/other.c"\nleaf(); }\n')
@@ -159,6 +160,7 @@ def test_namesakes_in_two_objects_stay_apart(profgen, make, leaves, kind):
     assert (sorted(found), sorted(found.values())) == (["alpha", "alpha #2"], [3, 4])
 
 
+@pytest.mark.slow
 def test_pprof_has_each_event_and_inline_frames(profgen, pprof, calls):
     def marked(expected):
         return {n + " (inline)" * (n in ("middle", "inner")): c for n, c in expected.items()}
@@ -174,6 +176,7 @@ def test_pprof_has_each_event_and_inline_frames(profgen, pprof, calls):
 
 
 @pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-fuse-ld=lld"])
+@pytest.mark.slow
 def test_pprof_finds_the_code_by_its_mapping(profgen, pprof, make, flags):
     binary = make(f"clang-22 -O1 -g {flags} calls.c")
     scenes.calls(binary)
@@ -183,6 +186,7 @@ def test_pprof_finds_the_code_by_its_mapping(profgen, pprof, make, flags):
     assert top(pprof, "-symbolize=local:force")[0] == OWN
 
 
+@pytest.mark.slow
 def test_frames_without_names(profgen, pprof, make):
     thread = start(make(CALLS))
     thread.mmap("/gone/libgone.so", 0x10000, 0x2000, 0x1000)
@@ -201,6 +205,7 @@ def test_frames_without_names(profgen, pprof, make):
         assert (found["libgone.so+0x1010"], sum(found.values())) == (2, 9)
 
 
+@pytest.mark.slow
 def test_a_real_recording(profgen, pprof, make):
     record(make(BUSY), options="-g")
     stacks = {tuple(stack.split(";")[1:]): count for stack, count in folded(profgen).items()}
@@ -242,6 +247,7 @@ def test_a_name_is_never_taken_for_a_number_or_a_gap(profgen, kind, name, shown)
     assert f".c:{shown}" in annotate(profgen, kind, "--auto=no")
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_pprof(profgen, pprof):
     scenes.hostile()
     profgen.succeeds("-o", "out.pb.gz")
@@ -287,6 +293,7 @@ def test_calls_of_one_function_from_two_lines_stay_apart(profgen, make, tmp_path
     assert re.findall(r"/\* (\w+) \*/\n *(\d+) +=> ", text) == [("often", "9"), ("seldom", "1")]
 
 
+@pytest.mark.slow
 def test_pprof_names_the_functions_of_the_running_kernel(profgen, pprof, make):
     record_with_kernel(make(BUSY))
     rows = perf_report("--no-children")["cpu-clock"].rows
