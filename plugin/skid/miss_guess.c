@@ -55,9 +55,12 @@ static int find_histories(history_table *table, u32 node, const struct candidate
 static void add_outcome(struct outcomes *outcomes, const struct branch_edge *edge,
 			const struct candidate *candidate, double passes)
 {
-	*(edge->falls_through ? &outcomes->fell :
-	  candidate->flagged  ? &outcomes->flagged :
-				&outcomes->hit) += passes * candidate->chance;
+	double *sort = edge->falls_through ? &outcomes->fell :
+		       candidate->flagged  ? &outcomes->flagged :
+					     &outcomes->hit;
+
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a table with a row has items */
+	*sort += passes * candidate->chance;
 }
 
 /* The outcomes after the longest history, filled in from the shorter ones where they are few. */

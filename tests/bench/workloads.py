@@ -42,7 +42,7 @@ CPP_PROGRAMS = {  # the compiler, and the period of misses
     "formulas": (["clang++-22", *CLANG_FLAGS], 37),
     "routes": (["g++", "-O2", "-g"], 37),
 }
-SKID_MODES = {  # simrecord's options, besides the event; the last --max-skid counts
+SKID_MODES: dict[str, list[str]] = {  # simrecord's options, besides the event; the last --max-skid counts
     "skid8": ["--max-skid=8"],
     "skid40": [],
     "frozen": ["--freeze=0"],
@@ -174,9 +174,10 @@ class Workloads:
         return self._compile(name, f"{name}.cc", *CPP_PROGRAMS[name][0])
 
     def skid_recording(self, name: str, mode: str) -> Path:
-        period, argument = (211, DUK_SCRIPT) if name == "duk" else (CPP_PROGRAMS[name][1], CPP_ROUNDS)
+        period = 211 if name == "duk" else CPP_PROGRAMS[name][1]
+        argument = str(DUK_SCRIPT) if name == "duk" else CPP_ROUNDS
         options = [f"--miss-skid={period}", "--max-skid=40", *SKID_MODES[mode]]
-        return self._record(f"{name}-{mode}", options, self.program(name), str(argument))
+        return self._record(f"{name}-{mode}", options, self.program(name), argument)
 
     def ledger_clock_recording(self) -> Path:
         return self._record_clock("ledger-clock", 40, self.program("ledger"), CPP_ROUNDS)
