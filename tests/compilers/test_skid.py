@@ -14,19 +14,14 @@ from support.product import USAGE
 from support.profiles import parse
 from support.programs import CLANG, CLANGXX, GCC, marked_line
 from support.recording import Recording, record, simulate
+from support.skid import RAW, addresses
 
 MISS = "br_misp_retired.all_branches:u"
-RAW = ("--leading-ip-only", "--skip-symbolization", "--use-offset=0")
 
 
 @pytest.fixture
 def dice(make):
     return make(f"{CLANG} dice.c", "dice")
-
-
-def addresses(profgen, binary, *options) -> Counter:
-    rows = re.findall(r"^(\w+)-\1:(\d+)$", profgen.text(binary, *RAW, *options), re.MULTILINE)
-    return Counter({int(address, 16): int(count) for address, count in rows})
 
 
 def score(profgen, binary, *options) -> float:

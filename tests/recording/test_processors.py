@@ -3,12 +3,12 @@
 
 import pytest
 
-from compilers.test_skid import RAW, addresses
 from support.call_chains import FOLDED, KERNEL_IP, folded, write_copy
 from support.merging import output, save
 from support.programs import CLANG, FRAMES, GCC
 from support.recording import CONTEXT_KERNEL, CONTEXT_USER, MISC_KERNEL, UNMAPPED, Recording
 from support.recording import record as perf_record
+from support.skid import RAW, addresses
 
 HARDWARE_CYCLES = (0, 0)
 PREDICTED, WRONG_PATH, RIGHT_PATH, SPECULATED_RIGHTLY = 2, 1 << 24, 2 << 24, 3 << 24
