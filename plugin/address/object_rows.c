@@ -13,7 +13,6 @@ void rows_by_object_deinit(struct rows_by_object *by_object)
 		vector_deinit(&rows->context_weights);
 	}
 	vector_deinit(&by_object->all);
-	account_deinit(&by_object->account);
 }
 
 static bool reserve_objects(struct rows_by_object *by_object, const struct counts *counts)
@@ -30,22 +29,6 @@ static struct object_rows *rows_at(const struct rows_by_object *by_object, place
 	if (by_object->only)
 		return profiled_holds(by_object->only, place) ? by_object->all.items : NULL;
 	return place ? &by_object->all.items[place_object(place)] : NULL;
-}
-
-/* The periods of several events are added as they are, like their columns in a view. */
-static bool choose_periods(struct rows_by_object *by_object, const event_vector *events,
-			   bool of_branches)
-{
-	bool vary = false;
-
-	vector_for_each(event, events)
-		if (!by_object->ignore_periods && !(*event)->periods_ignored)
-			vary |= of_branches ? periods_are_spelt_out(*event) :
-					      periods_of_samples_vary(*event);
-	if (vary)
-		account_note(&by_object->account,
-			     "the periods vary, so each sample weighs its own");
-	return vary;
 }
 
 static bool add_branch(struct object_rows *rows, const struct event *event,
@@ -101,30 +84,28 @@ static void measure_branches(struct object_rows *rows)
 bool rows_by_object_add_branches(struct rows_by_object *by_object, const struct counts *counts,
 				 const event_vector *events)
 {
-	bool by_period = choose_periods(by_object, events, true);
-
 	if (!reserve_objects(by_object, counts))
 		return false;
 	vector_for_each(event, events)
-		if (!add_event(by_object, *event, by_period))
+		if (!add_event(by_object, *event, by_object->by_period))
 			return false;
 	vector_for_each(rows, &by_object->all)
 		measure_branches(rows);
 	return true;
 }
 
-static bool add_frames(struct rows_by_object *by_object, const struct counts *counts,
-		       const hit_vector *hits, bool by_period)
+static bool add_frames(struct rows_by_object *by_object, const struct frame_tree *tree,
+		       const hit_vector *hits)
 {
-	u64 *beneath __free = calloc(counts->frames.count + 1, sizeof(*beneath));
+	u64 *beneath __free = calloc(frame_tree_size(tree) + 1, sizeof(*beneath));
 
 	if (!beneath)
 		return false;
 	vector_for_each(hit, hits)
-		accumulate(&beneath[hit->caller], by_period ? hit->period : hit->samples);
-	/* A frame is numbered after its caller. */
-	for (u32 number = counts->frames.count; number; number--) {
-		const struct frame_key *frame = counts_frame(counts, number);
+		accumulate(&beneath[hit->caller],
+			   by_object->by_period ? hit->period : hit->samples);
+	for (u32 number = frame_tree_size(tree); number; number--) {
+		const struct frame_key *frame = frame_tree_at(tree, number);
 		struct object_rows *rows = rows_at(by_object, frame->place);
 
 		accumulate(&beneath[frame->caller], beneath[number]);
@@ -135,11 +116,13 @@ static bool add_frames(struct rows_by_object *by_object, const struct counts *co
 	return true;
 }
 
-static bool add_hits(struct rows_by_object *by_object, const hit_vector *hits, size_t timed,
-		     bool by_period)
+bool rows_by_object_add_hits(struct rows_by_object *by_object, const struct frame_tree *tree,
+			     const hit_vector *hits, size_t timed)
 {
 	u64 all = 0;
 
+	if (!reserve_objects(by_object, tree->counts))
+		return false;
 	vector_for_each(hit, hits) {
 		struct object_rows *rows = rows_at(by_object, hit->ip);
 
@@ -157,33 +140,10 @@ static bool add_hits(struct rows_by_object *by_object, const hit_vector *hits, s
 			samples += hit->samples;
 			accumulate(&periods, hit->period);
 		}
+		rows->tree = tree;
 		rows->hits_elsewhere = all - samples;
-		if (by_period && periods)
+		if (by_object->by_period && periods)
 			rows->sample_weight = (double)periods / (double)samples;
 	}
-	return true;
-}
-
-struct error *rows_by_object_add_hits(struct rows_by_object *by_object, struct counts *counts,
-				      const event_vector *events, struct catalog *catalog,
-				      const struct skid_settings *skid)
-{
-	bool by_period = choose_periods(by_object, events, false);
-	hit_vector hits __vector = {};
-	size_t timed_hits = 0;
-	struct error *err;
-
-	for (int timed = true; timed >= false; timed--) {
-		timed_hits = hits.count;
-		vector_for_each(event, events)
-			if ((skid_plan_for(skid, *event).kind == KIND_TIME) == timed &&
-			    (err = skid_correct(counts, *event, &(*event)->samples, catalog, skid,
-						&hits, &by_object->account)))
-				return err;
-	}
-	return reserve_objects(by_object, counts) &&
-			       add_hits(by_object, &hits, timed_hits, by_period) &&
-			       add_frames(by_object, counts, &hits, by_period) ?
-		       NULL :
-		       &error_no_memory;
+	return add_frames(by_object, tree, hits);
 }

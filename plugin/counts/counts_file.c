@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The envelope of a counts file: a header, and the tables deflated. */
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <unistd.h>
@@ -7,8 +6,15 @@
 #include <profgen/base/cursor.h>
 #include <profgen/counts/counts_file.h>
 #include <profgen/counts/periods.h>
-#include <profgen/formats/format.h>
 
+#include "counts_tables.h"
+
+#define COUNTS_MAGIC "PGCOUNTS"
+#define COUNTS_VERSION 2 /* the newest; a file gets the oldest that has all its tables */
+#define COUNTS_HEADER_SIZE 32
+#define COUNTS_CHECKED_FROM 16 /* the checksum covers the file from this offset on */
+/* How many times its stored size the tables may have. Real ones stay far below. */
+#define COUNTS_MAX_RATIO 64
 #define DEFLATE_LEVEL 6
 #define MAGIC_SIZE (sizeof(COUNTS_MAGIC) - 1)
 #define READ_SIZE ((u64)1 << 20)
@@ -38,12 +44,12 @@ static u32 version_of(const struct counts *counts)
 	return 1;
 }
 
-struct error *counts_write(const struct models *models, struct buffer *out)
+struct error *counts_file_write(const struct counts *counts, struct buffer *out)
 {
 	struct buffer plain __buffer = {}, sizes __buffer = {};
 	struct error *err;
 
-	counts_tables_write(models->counts, &plain);
+	counts_tables_write(counts, &plain);
 	if ((err = buffer_finish(&plain)))
 		return err;
 
@@ -62,17 +68,11 @@ struct error *counts_write(const struct models *models, struct buffer *out)
 	u32 checksum = libdeflate_crc32(0, sizes.bytes.items, sizes.bytes.count);
 
 	buffer_add_string(out, COUNTS_MAGIC);
-	buffer_add_integer(out, version_of(models->counts), sizeof(u32));
+	buffer_add_integer(out, version_of(counts), sizeof(u32));
 	buffer_add_integer(out, libdeflate_crc32(checksum, packed, size), sizeof(u32));
 	buffer_append(out, &sizes);
 	buffer_add(out, packed, size);
 	return NULL;
-}
-
-struct error *counts_file_corrupt(const char *reason)
-{
-	return error_failure("the file is corrupt (%s); copy or make it again, or leave it out",
-			     reason);
 }
 
 typedef VECTOR(u8) byte_vector;
@@ -117,7 +117,7 @@ static struct error *inflate_tables(const u8 *packed, u64 packed_size, u64 size,
 				    struct counts *counts)
 {
 	if (!size || size > packed_size * COUNTS_MAX_RATIO)
-		return counts_file_corrupt("its tables cannot have the size that it gives");
+		return counts_corrupt("its tables cannot have the size that it gives");
 
 	u8 *plain __free = malloc(size);
 	struct libdeflate_decompressor *inflater = plain ? libdeflate_alloc_decompressor() : NULL;
@@ -131,7 +131,7 @@ static struct error *inflate_tables(const u8 *packed, u64 packed_size, u64 size,
 
 	libdeflate_free_decompressor(inflater);
 	if (result != LIBDEFLATE_SUCCESS || used != packed_size)
-		return counts_file_corrupt("its tables do not inflate to the size that it gives");
+		return counts_corrupt("its tables do not inflate to the size that it gives");
 	return counts_tables_read(plain, size, counts);
 }
 
@@ -156,16 +156,16 @@ struct error *counts_file_read(int fd, struct counts *counts)
 			" of the format, and we read up to %d; use a newer perf-profgen",
 			version, COUNTS_VERSION);
 	if (!version)
-		return counts_file_corrupt("its version is 0");
+		return counts_corrupt("its version is 0");
 	if ((err = read_up_to(fd, &bytes, saturating_add(end, 1))))
 		return err;
 	if (bytes.count < end)
 		return cut_short(bytes.count);
 	if (bytes.count > end)
-		return counts_file_corrupt("it goes on past its end; cat cannot join counts files");
+		return counts_corrupt("it goes on past its end; cat cannot join counts files");
 	if (libdeflate_crc32(0, bytes.items + COUNTS_CHECKED_FROM, end - COUNTS_CHECKED_FROM) !=
 	    checksum)
-		return counts_file_corrupt("its checksum is wrong");
+		return counts_corrupt("its checksum is wrong");
 	if ((err = inflate_tables(bytes.items + COUNTS_HEADER_SIZE, packed_size, size, counts)))
 		return err;
 	/* The checksum does not cover the version. */

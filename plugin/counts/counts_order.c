@@ -140,7 +140,7 @@ static bool sort_paths(struct counts *counts, struct renumbering *numbers)
 	return true;
 }
 
-static int sample_order(const void *left, const void *right)
+int sample_order(const void *left, const void *right)
 {
 	const struct sample_key *a = left, *b = right;
 

@@ -3,8 +3,9 @@
 #include <inttypes.h>
 
 #include <profgen/base/cursor.h>
-#include <profgen/counts/counts_file.h>
 #include <profgen/counts/periods.h>
+
+#include "counts_tables.h"
 
 /* A sample has 64 KiB at most, so no true stack comes near this. */
 #define MAX_STACK_DEPTH 32768
@@ -34,6 +35,12 @@ struct table_kind {
 	void (*read_row)(struct counts_reader *reader);
 };
 
+struct error *counts_corrupt(const char *reason)
+{
+	return error_failure("the file is corrupt (%s); copy or make it again, or leave it out",
+			     reason);
+}
+
 /* Returns whether all is still well. */
 static bool require(struct counts_reader *reader, bool condition, const char *fault)
 {
@@ -44,7 +51,7 @@ static bool require(struct counts_reader *reader, bool condition, const char *fa
 	if (reader->kind)
 		buffer_printf(&reason, "in its %s, ", reader->kind->name);
 	buffer_add_string(&reason, fault);
-	reader->error = counts_file_corrupt(buffer_text(&reason));
+	reader->error = counts_corrupt(buffer_text(&reason));
 	return false;
 }
 

@@ -2,9 +2,6 @@
 #include <profgen/counts/counts_sum.h>
 #include <profgen/counts/periods.h>
 
-/* In a map of numbers: a node that is referred to, and has yet to be added. */
-#define WANTED UINT32_MAX
-
 struct command {
 	struct {
 		const char *theirs;
@@ -15,9 +12,8 @@ struct command {
 struct adder {
 	struct counts *sum;
 	const struct counts *term;
-	const struct addition *how;
+	u64 weight;
 	u32 *objects, *frames, *paths; /* the term's numbers to those of the sum; 0 if not added */
-	bool *named;		       /* for each of the term's names, whether it is wanted */
 	TABLE(struct command) commands;
 	struct error *error; /* the first */
 };
@@ -27,7 +23,6 @@ static void adder_deinit(struct adder *adder)
 	free(adder->objects);
 	free(adder->frames);
 	free(adder->paths);
-	free(adder->named);
 	table_deinit(&adder->commands);
 }
 
@@ -40,7 +35,7 @@ static bool allocated(struct adder *adder, bool success)
 
 static u64 weighed(const struct adder *adder, u64 count)
 {
-	return saturating_multiply(count, adder->how->weight);
+	return saturating_multiply(count, adder->weight);
 }
 
 static struct error *add_object(struct counts *sum, const struct object *object, u32 *number)
@@ -85,55 +80,14 @@ static const char *map_command(struct adder *adder, const char *name)
 	return allocated(adder, command->ours) ? command->ours : NULL;
 }
 
-static u32 kept_path(const struct counts *term, const struct detail *detail, u32 path)
-{
-	if (detail->path)
-		return path;
-	if (!detail->last_branch)
-		return 0;
-	while (path && counts_path(term, path)->newer)
-		path = counts_path(term, path)->newer;
-	return path;
-}
-
-static void want_name(struct adder *adder, place_t place)
-{
-	const struct host_name *name = counts_name(adder->term, place);
-
-	if (name)
-		adder->named[name - adder->term->names.items] = true;
-}
-
-static void want_frames(struct adder *adder, u32 caller)
-{
-	for (; caller && !adder->frames[caller]; caller = counts_frame(adder->term, caller)->caller)
-		adder->frames[caller] = WANTED;
-}
-
-/* A selection's keys are among these. */
-static void want_nodes(struct adder *adder, const struct event *event, const struct detail *detail)
-{
-	const struct counts *term = adder->term;
-
-	table_for_each(row, &event->samples) {
-		want_frames(adder, detail->callers ? row->key.caller : 0);
-		for (u32 at = kept_path(term, detail, row->key.path); at && !adder->paths[at];
-		     at = counts_path(term, at)->newer)
-			adder->paths[at] = WANTED;
-		if (detail->names)
-			want_name(adder, row->key.ip);
-	}
-}
-
 /* A node comes after its parent. */
-static void add_nodes(struct adder *adder)
+static void add_nodes(struct adder *adder, const struct reachable *reachable)
 {
 	for (size_t number = 1; number <= adder->term->frames.count && !adder->error; number++) {
 		struct frame_key key = *counts_frame(adder->term, number);
 
-		if (!adder->frames[number])
+		if (!reachable->frames[number])
 			continue;
-		want_name(adder, key.place - (key.is_return && key.place));
 		key.place = map_place(adder, key.place);
 		key.caller = adder->frames[key.caller];
 		allocated(adder, (adder->frames[number] = counts_add_frame(adder->sum, key)));
@@ -141,7 +95,7 @@ static void add_nodes(struct adder *adder)
 	for (size_t number = 1; number <= adder->term->paths.count && !adder->error; number++) {
 		struct path_key key = *counts_path(adder->term, number);
 
-		if (!adder->paths[number])
+		if (!reachable->paths[number])
 			continue;
 		key.source = map_place(adder, key.source);
 		key.target = map_place(adder, key.target);
@@ -187,45 +141,26 @@ static void add_name(struct adder *adder, const struct host_name *theirs)
 }
 
 static void add_samples(struct adder *adder, sample_table *sum, const sample_table *term,
-			const struct detail *detail)
+			unsigned int needs)
 {
 	table_for_each(row, term) {
-		struct sample_key key = {
-			.ip = map_place(adder, row->key.ip),
-			.command = detail->names ? map_command(adder, row->key.command) : NULL,
-			.caller = detail->callers ? adder->frames[row->key.caller] : 0,
-			.path = adder->paths[kept_path(adder->term, detail, row->key.path)],
-			.exact = row->key.exact,
-		};
+		struct sample_key key = mask_key(adder->term, row->key, needs);
 
+		key.ip = map_place(adder, key.ip);
+		key.command = map_command(adder, key.command);
+		key.caller = adder->frames[key.caller];
+		key.path = adder->paths[key.path];
 		if (!allocated(adder, sample_table_add(sum, &key, weighed(adder, row->samples),
 						       weighed(adder, row->period))))
 			return;
 	}
 }
 
-static void add_selections(struct adder *adder, struct event *sum, const struct event *term,
-			   const struct detail *detail)
-{
-	vector_for_each(theirs, &term->selections) {
-		struct selection *ours =
-			event_add_selection(sum, (*theirs)->filter, (*theirs)->field);
-
-		if (!allocated(adder, ours))
-			return;
-		accumulate(&ours->unmatched, weighed(adder, (*theirs)->unmatched));
-		accumulate(&ours->weightless, weighed(adder, (*theirs)->weightless));
-		add_samples(adder, &ours->samples, &(*theirs)->samples, detail);
-	}
-}
-
-static void add_branches(struct adder *adder, struct event *sum, const struct event *term,
-			 const struct detail *detail)
+static void add_branches(struct adder *adder, struct event *sum, const struct event *term)
 {
 	table_for_each(row, &term->branches) {
 		struct branch_key key = { map_place(adder, row->key.source),
-					  map_place(adder, row->key.target), row->key.run,
-					  detail->depth ? row->key.depth : 0,
+					  map_place(adder, row->key.target), row->key.run, 0,
 					  row->key.interruption };
 		struct branch_count *ours = table_get(&sum->branches, &key);
 
@@ -264,10 +199,6 @@ static void add_totals(struct adder *adder, struct event *sum, const struct even
 	accumulate(&sum->empty_stacks, weighed(adder, term->empty_stacks));
 	for (size_t fault = 0; fault < CHAIN_FAULTS; fault++)
 		accumulate(&sum->chain_faults[fault], weighed(adder, term->chain_faults[fault]));
-	sum->chain_limit = term->chain_limit;
-	accumulate(&sum->chains_at_limit, weighed(adder, term->chains_at_limit));
-	accumulate(&sum->chains_past_limit, weighed(adder, term->chains_past_limit));
-	accumulate(&sum->wrong_path, weighed(adder, term->wrong_path));
 	table_for_each(share, &term->shares) {
 		struct object_share wanted = { .key.object = map_object(adder, share->key.object) };
 		struct object_share *ours = table_get(&sum->shares, &wanted.key);
@@ -292,7 +223,7 @@ static const char *difference(const struct event *a, const struct event *b)
 	return a->traits != b->traits ? "differs in its branch stacks" : NULL;
 }
 
-static void add_event(struct adder *adder, const struct event *term, const struct detail *detail)
+static void add_event(struct adder *adder, const struct event *term, unsigned int needs)
 {
 	size_t before = adder->sum->events.count;
 	struct event *sum = counts_add_event(adder->sum, term->name);
@@ -306,7 +237,7 @@ static void add_event(struct adder *adder, const struct event *term, const struc
 		sum->config = term->config;
 	}
 	accumulate(&sum->seen, weighed(adder, term->seen));
-	if (!detail->samples && !detail->branches)
+	if (!needs)
 		return;
 	if (difference(sum, term)) {
 		adder->error = error_failure(
@@ -317,51 +248,41 @@ static void add_event(struct adder *adder, const struct event *term, const struc
 	if (!allocated(adder, (!term->has_period || periods_expect(sum, term->period)) &&
 				      (!term->periods_vary || periods_spell_out(sum))))
 		return;
-	sum->periods_ignored |= term->periods_ignored;
 	add_totals(adder, sum, term);
-	if (detail->samples)
-		add_samples(adder, &sum->samples, &term->samples, detail);
-	if (detail->samples && detail->selections)
-		add_selections(adder, sum, term, detail);
-	if (detail->branches)
-		add_branches(adder, sum, term, detail);
-	if (detail->contexts)
+	if (needs & NEED_IPS)
+		add_samples(adder, &sum->samples, &term->samples, needs);
+	if (needs & NEED_BRANCHES)
+		add_branches(adder, sum, term);
+	if (needs & NEED_CONTEXTS)
 		add_contexts(adder, sum, term);
 }
 
-struct error *counts_add(struct counts *sum, const struct counts *term, const struct addition *how)
+struct error *counts_add(struct counts *sum, const struct counts *term, u64 weight,
+			 struct mask mask)
 {
 	struct adder adder __cleanup(adder_deinit) = {
 		.sum = sum,
 		.term = term,
-		.how = how,
+		.weight = weight,
 		.objects = calloc(term->objects.count, sizeof(u32)),
 		.frames = calloc(term->frames.count + 1, sizeof(u32)),
 		.paths = calloc(term->paths.count + 1, sizeof(u32)),
-		.named = calloc(term->names.count + 1, sizeof(bool)),
 	};
-	struct detail *details __free = calloc(term->events.count + 1, sizeof(*details));
-	bool names = false;
+	struct reachable reachable __cleanup(reachable_deinit);
+	unsigned int needs = 0;
 
-	if (!adder.objects || !adder.frames || !adder.paths || !adder.named || !details)
+	if (!reachable_init(&reachable, term, mask) || !adder.objects || !adder.frames ||
+	    !adder.paths)
 		return &error_no_memory;
-	for (size_t i = 0; how->all_objects && i < term->objects.count; i++)
-		map_object(&adder, i);
-	for (size_t i = 0; i < term->events.count; i++) {
-		details[i] = how->detail(how->owner, term->events.items[i]);
-		names |= details[i].names;
-		if (details[i].samples)
-			want_nodes(&adder, term->events.items[i], &details[i]);
-		if (details[i].contexts)
-			table_for_each(row, &term->events.items[i]->contexts)
-				want_frames(&adder, row->key.caller);
-	}
-	add_nodes(&adder);
-	for (size_t i = 0; names && i < term->names.count && !adder.error; i++)
-		if (adder.named[i])
+	vector_for_each(event, &term->events)
+		needs |= mask.needs(mask.owner, *event);
+	add_nodes(&adder, &reachable);
+	for (size_t i = 0; needs & NEED_NAMES && i < term->names.count && !adder.error; i++)
+		if (reachable.names[i])
 			add_name(&adder, &term->names.items[i]);
-	for (size_t i = 0; i < term->events.count && !adder.error; i++)
-		add_event(&adder, term->events.items[i], &details[i]);
+	vector_for_each(event, &term->events)
+		if (!adder.error)
+			add_event(&adder, *event, mask.needs(mask.owner, *event));
 	return adder.error;
 }
 

@@ -2,7 +2,7 @@
 /* Writes the tables of a counts file, by column: like values deflate better together. */
 #include <errno.h>
 
-#include <profgen/counts/counts_file.h>
+#include "counts_tables.h"
 
 struct counts_writer {
 	struct buffer *out;

@@ -34,11 +34,11 @@ void periods_ignore(struct event *event)
 	event->periods_ignored = true;
 }
 
-bool periods_of_samples_vary(const struct event *event)
+bool periods_of_samples_vary(const sample_table *samples)
 {
-	const struct sample_count *first = event->samples.items;
+	const struct sample_count *first = samples->items;
 
-	table_for_each(row, &event->samples)
+	table_for_each(row, samples)
 		if (row->period % row->samples ||
 		    row->period / row->samples != first->period / first->samples)
 			return true;
@@ -57,5 +57,5 @@ void periods_recover(struct event *event)
 	event->period = periods / event->counted;
 	event->has_period = true;
 	if (!event->branches.count && !event->contexts.count)
-		event->periods_vary = periods_of_samples_vary(event);
+		event->periods_vary = periods_of_samples_vary(&event->samples);
 }

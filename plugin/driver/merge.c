@@ -4,11 +4,10 @@
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/counts/counts_file.h>
+#include <profgen/counts/counts_sum.h>
 #include <profgen/counts/periods.h>
 #include <profgen/options/help.h>
 #include <profgen/options/option_parser.h>
-#include <profgen/session/counts_job.h>
-#include <profgen/session/job_kind.h>
 #include <profgen/session/session.h>
 
 #include "merge.h"
@@ -68,20 +67,14 @@ static struct error *check_files(const string_vector *files)
 	return NULL;
 }
 
-static unsigned int needs_of(const struct session *session, const struct event *event)
+static unsigned int needs_of(const void *owner, const struct event *event)
 {
+	const struct session *session = owner;
 	unsigned int needs = 0;
 
-	vector_for_each(job, &session->jobs)
-		needs |= job_needs(*job, event);
-	vector_for_each(job, &session->output_dirs)
-		needs |= job_needs(*job, event);
+	vector_for_each(request, &session->options->requests)
+		needs |= request_needs(request, event);
 	return needs;
-}
-
-static struct detail detail_for_session(const void *session, const struct event *event)
-{
-	return detail_for_needs(needs_of(session, event));
 }
 
 static struct error *check_needs(const struct session *session)
@@ -105,7 +98,8 @@ static void compare_rates(struct rates *rates, const struct counts *sum, const s
 			  const char *name)
 {
 	vector_for_each(theirs, &term->events) {
-		rates->some_vary |= periods_of_samples_vary(*theirs) || (*theirs)->periods_vary;
+		rates->some_vary |=
+			periods_of_samples_vary(&(*theirs)->samples) || (*theirs)->periods_vary;
 		vector_for_each(ours, &sum->events)
 			if ((*ours)->has_period && (*theirs)->has_period &&
 			    !strcmp((*ours)->name, (*theirs)->name) &&
@@ -124,7 +118,7 @@ static void heed_weights(struct session *session, const u64_vector *weights,
 	vector_for_each(weight, weights)
 		unequal |= *weight != weights->items[0];
 	vector_for_each(job, &session->jobs)
-		saves |= (*job)->format->model == MODEL_COUNTS;
+		saves |= (*job)->format->model->saves_counts;
 	if (!unequal)
 		return;
 	if (!rates->some_vary)
@@ -139,7 +133,7 @@ static void heed_weights(struct session *session, const u64_vector *weights,
 static struct error *add_file(struct session *session, const char *name, u64 weight,
 			      struct rates *rates)
 {
-	const struct addition how = { weight, false, detail_for_session, session };
+	const struct mask mask = { needs_of, session };
 	bool standard = !strcmp(name, "-");
 	int fd __close = standard ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC);
 
@@ -148,7 +142,7 @@ static struct error *add_file(struct session *session, const char *name, u64 wei
 
 	struct counts term __cleanup(counts_deinit);
 	struct error *err = first_of(counts_init(&term), counts_file_read(fd, &term),
-				     counts_add(&session->counts, &term, &how));
+				     counts_add(&session->counts, &term, weight, mask));
 
 	if (standard)
 		name = "standard input";

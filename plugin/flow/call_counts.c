@@ -105,7 +105,7 @@ static bool add_direct_calls(struct estimator *estimator)
 /* The block that holds the call before a frame's return address, or NO_BLOCK. */
 static u32 site_of(const struct estimator *estimator, u32 number)
 {
-	const struct frame_key *frame = counts_frame(estimator->profiled->counts, number);
+	const struct frame_key *frame = frame_tree_at(estimator->profiled->rows->tree, number);
 	u64 address = profiled_address(estimator->profiled, frame->place);
 	u32 site = frame->is_return && address != NO_ADDRESS ?
 			   flow_graph_block_at(estimator->graph, address - 1) :
@@ -145,7 +145,8 @@ static bool read_chains(struct estimator *estimator)
 					  object_rows_hit_weight(profiled->rows, hit)))
 			return false;
 	vector_for_each(frame_weight, &profiled->rows->frames) {
-		const struct frame_key *frame = counts_frame(profiled->counts, frame_weight->frame);
+		const struct frame_key *frame =
+			frame_tree_at(profiled->rows->tree, frame_weight->frame);
 
 		if (!sight(estimator, frame->caller, frame->place - frame->is_return,
 			   frame_weight->weight))

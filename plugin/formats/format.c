@@ -3,51 +3,48 @@
 
 #include <profgen/base/path.h>
 #include <profgen/formats/format.h>
+#include <profgen/models/compiler_model.h>
 
+/* A row NAME stands for the NAME_format that some file defines. -h lists them in this order. */
 /* clang-format off */
-static const struct format formats[] = {
-	{ "extbinary", MODEL_SOURCE, llvm_extbinary_write, .binary = true, .suffix = ".prof" },
-	{ "text", MODEL_SOURCE, llvm_text_write, .suffix = ".prof" },
-	{ "gcc", MODEL_SOURCE, gcc_afdo_write, .binary = true, .names = { "*.gcov" },
-	  .suffix = ".gcov" },
-	{ "bolt", MODEL_BOLT, bolt_text_write, .names = { "*.preagg" }, .suffix = ".preagg" },
-	{ "report", MODEL_GRAPH, report_write, .several_events = true,
-	  .options = { "children", "group-by", "percent-limit" } },
-	{ "folded", MODEL_GRAPH, folded_write, .about_calls = true, .names_only = true,
-	  .names = { "*.folded" } },
-	{ "flamegraph", MODEL_GRAPH, flamegraph_write, .about_calls = true, .names_only = true,
-	  .names = { "*.svg" } },
-	{ "stacks", MODEL_GRAPH, stacks_write, .several_events = true, .about_calls = true,
-	  .options = { "top" } },
-	{ "callgrind", MODEL_GRAPH, callgrind_write, .several_events = true, .about_calls = true,
-	  .names = { "callgrind.out*" } },
-	{ "cachegrind", MODEL_GRAPH, cachegrind_write, .several_events = true,
-	  .names = { "cachegrind.out*" } },
-	{ "pprof", MODEL_GRAPH, pprof_write, .several_events = true,
-	  .names = { "*.pb.gz", "*.pprof" } },
-	{ "counts", MODEL_COUNTS, counts_write, .binary = true, .several_events = true,
-	  .names = { "*.counts" } },
-};
+#define FORMATS(ROW) \
+	ROW(extbinary) \
+	ROW(text) \
+	ROW(gcc) \
+	ROW(bolt) \
+	ROW(report) \
+	ROW(folded) \
+	ROW(flamegraph) \
+	ROW(stacks) \
+	ROW(callgrind) \
+	ROW(cachegrind) \
+	ROW(pprof) \
+	ROW(counts)
 /* clang-format on */
 
-const struct format format_unsymbolized = { "unsymbolized", MODEL_RAW, raw_text_write,
-					    .suffix = ".raw" };
-const struct format format_by_compiler = { "gcc or extbinary", MODEL_SOURCE, .binary = true };
+#define DECLARE(name) extern const struct format name##_format;
+#define ADDRESS(name) &name##_format,
 
-static const struct format *find(const char *name)
-{
-	array_for_each(format, formats)
-		if (!strcmp(format->name, name))
-			return format;
-	return NULL;
-}
+FORMATS(DECLARE)
+static const struct format *const formats[] = { FORMATS(ADDRESS) };
+
+const struct format format_by_compiler = {
+	.name = "gcc or extbinary",
+	.model = &source_model,
+	.llvm = &extbinary_format,
+	.gcc = &gcc_format,
+	.binary = true,
+};
 
 struct error *format_named(const char *name, const struct format **result)
 {
 	struct buffer names __buffer = {};
 
-	if ((*result = find(name)))
-		return NULL;
+	array_for_each(format, formats) {
+		*result = *format;
+		if (!strcmp((*format)->name, name))
+			return NULL;
+	}
 	format_list(&names);
 	return error_usage("there is no format '%s'; choose from %s", name, buffer_text(&names));
 }
@@ -55,20 +52,20 @@ struct error *format_named(const char *name, const struct format **result)
 void format_list(struct buffer *out)
 {
 	array_for_each(format, formats)
-		buffer_printf(out, "%s%s", format == formats ? "" : ", ", format->name);
+		buffer_printf(out, "%s%s", format == formats ? "" : ", ", (*format)->name);
 }
 
 const struct format *format_for_output(const char *path)
 {
 	if (!path)
-		return find("report");
+		return &report_format;
 	if (!fnmatch("*.afdo", path, FNM_CASEFOLD))
 		return &format_by_compiler;
 	array_for_each(format, formats)
-		array_for_each(pattern, format->names)
+		array_for_each(pattern, (*format)->names)
 			if (*pattern && !fnmatch(*pattern, path_name(path), FNM_CASEFOLD))
-				return format;
-	return find("extbinary");
+				return *format;
+	return &extbinary_format;
 }
 
 bool format_belied_by(const char *path)
@@ -83,20 +80,14 @@ bool format_belied_by(const char *path)
 
 	array_for_each(ending, endings)
 		if (dot && !strcasecmp(dot + 1, *ending))
-			return format_for_output(path) == find("extbinary");
+			return format_for_output(path) == &extbinary_format;
 	return false;
 }
 
-const struct format *format_heeding(const char *name)
+const struct format *format_heeding(const struct model *model, unsigned int groups)
 {
 	array_for_each(format, formats)
-		array_for_each(option, format->options)
-			if (*option && !strcmp(*option, name))
-				return format;
+		if ((*format)->model == model && (*format)->options & groups)
+			return *format;
 	return NULL;
-}
-
-const struct format *format_for_compiler(bool gcc)
-{
-	return find(gcc ? "gcc" : "extbinary");
 }

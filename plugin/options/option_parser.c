@@ -3,9 +3,11 @@
 #include <profgen/base/path.h>
 #include <profgen/base/spelling.h>
 #include <profgen/base/task.h>
+#include <profgen/formats/format.h>
 #include <profgen/options/option_parser.h>
 
 #include "option_value.h"
+#include "request_rules.h"
 
 /* Each profile keeps its model until all are written. */
 #define MAX_REQUESTS 1000
@@ -38,11 +40,6 @@ static struct error *check_output_dir(const struct option_parser *parser,
 	static const char *const of_one_object[] = { "output", "binary", "debug-binary",
 						     "unsymbolized-profile" };
 
-	if (!request->output_dir && request->format->model != MODEL_GRAPH &&
-	    was_given(parser, "percent-limit"))
-		return error_usage(
-			"--percent-limit has no meaning for the %s format, unless with --output-dir",
-			request->format->name);
 	array_for_each(name, of_one_object)
 		if (request->output_dir && was_given(parser, *name))
 			return error_usage(
@@ -51,25 +48,26 @@ static struct error *check_output_dir(const struct option_parser *parser,
 	return NULL;
 }
 
-static void warn_if_unheeded(const struct request *request, const struct option_spec *spec)
+/* To give an option of another format of the same model is a slip that spoils nothing. */
+static struct error *check_heeded(const struct option_parser *parser, const struct request *request,
+				  const struct option_spec *spec)
 {
-	const struct format *heeding = format_heeding(spec->name);
+	const struct format *format = request->format;
+	const struct format *other = format_heeding(format->model, spec->groups);
+	unsigned int heeded = format->options | format->model->options |
+			      (request->output_dir ? OPTIONS_OUTPUT_DIR : 0);
 
-	if (heeding && heeding != request->format && request->format->model == MODEL_GRAPH)
+	if (!spec->groups || spec->groups & heeded)
+		return NULL;
+	if (!other)
+		return error_usage(
+			"--%s has no meaning for the %s format%s", spec->name, format->name,
+			spec->groups & OPTIONS_OUTPUT_DIR ? ", unless with --output-dir" :
+							    "; choose another with --format");
+	if (!parser->options->driven)
 		message_warning("the %s format ignores --%s, which is for --format=%s",
-				request->format->name, spec->name, heeding->name);
-}
-
-static void warn_of_slips(const struct option_parser *parser, const struct request *request)
-{
-	for (size_t i = 0; i < option_table_size; i++)
-		if (parser->given[i])
-			warn_if_unheeded(request, &option_table[i]);
-	if (request->format_guessed && format_belied_by(request->output))
-		message_warning(
-			"%s will be a binary profile for LLVM, as its name chooses no other format; "
-			"choose with --format, such as --format=report, --format=text or --format=extbinary",
-			request->output);
+				format->name, spec->name, other->name);
+	return NULL;
 }
 
 static struct error *finish_request(struct option_parser *parser)
@@ -80,21 +78,21 @@ static struct error *finish_request(struct option_parser *parser)
 	if (err)
 		return err;
 	/* The driver has read the same words. */
-	if (!parser->options->driven)
-		warn_of_slips(parser, request);
+	if (!parser->options->driven && request->format_guessed &&
+	    format_belied_by(request->output))
+		message_warning(
+			"%s will be a binary profile for LLVM, as its name chooses no other format; "
+			"choose with --format, such as --format=report, --format=text or --format=extbinary",
+			request->output);
 	request->from_counts = parser->merging;
 	if (!was_given(parser, "csprof-merge-cold-context"))
 		request->symbolizer.contexts.merge_cold = !request->symbolizer.contexts.preinliner;
 	if (was_given(parser, "binary") && !was_given(parser, "debug-binary"))
 		request->debug_binary = NULL;
 	for (size_t i = 0; i < option_table_size; i++) {
-		const struct option_spec *spec = &option_table[i];
-
-		if (parser->given[i] && spec->models && !(spec->models & request->format->model))
-			return error_usage(
-				"--%s has no meaning for the %s format; choose another with --format",
-				spec->name, request->format->name);
-		parser->given[i] &= !spec->per_request;
+		if (parser->given[i] && (err = check_heeded(parser, request, &option_table[i])))
+			return err;
+		parser->given[i] &= !option_table[i].per_request;
 	}
 	return NULL;
 }

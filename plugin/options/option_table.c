@@ -7,14 +7,12 @@
 	}
 #define RUN(kind, member) .type = (kind), .offset = offsetof(struct options, member)
 #define PERF(kind) RUN(kind, perf_arguments)
-#define PROFILE(kind, member, for_models)                                                \
+#define PROFILE(kind, member, in_groups)                                                 \
 	.type = (kind), .per_request = true, .offset = offsetof(struct request, member), \
-	.models = (for_models)
+	.groups = (in_groups)
 
-#define CONTEXTS(kind, member) PROFILE(kind, symbolizer.contexts.member, COMPILER)
+#define CONTEXTS(kind, member) PROFILE(kind, symbolizer.contexts.member, OPTIONS_COMPILER)
 #define ANY 0
-#define MODELLED (~(unsigned int)MODEL_COUNTS)
-#define COMPILER (MODEL_RAW | MODEL_SOURCE)
 
 /* clang-format off */
 const struct option_spec option_table[] = {
@@ -58,46 +56,46 @@ const struct option_spec option_table[] = {
 	{ "perf-events", NULL, "NAME,...", "use these events together",
 	  PROFILE(OPTION_EVENT_LIST, events, ANY) },
 	{ "skid", NULL, "auto|none|N", "how far back to move inexact samples (default: auto)",
-	  PROFILE(OPTION_SKID, skid.distance, MODELLED) },
+	  PROFILE(OPTION_SKID, skid.distance, OPTIONS_SKID) },
 	{ "event-kind", NULL, "branch-miss|time|exact", "how the event skids (default: by its name)",
-	  PROFILE(OPTION_CHOICE, skid.kind, MODELLED) },
+	  PROFILE(OPTION_CHOICE, skid.kind, OPTIONS_SKID) },
 	{ "next", NULL, NULL, "start another profile, made in the same pass", .type = OPTION_NEXT },
 
 	HEADING("Profiles for compilers"),
 	{ "output-dir", NULL, "DIR", "write one for each hot object, in place of -o",
-	  PROFILE(OPTION_STRING, output_dir, COMPILER | MODEL_BOLT) },
+	  PROFILE(OPTION_STRING, output_dir, OPTIONS_ONE_BINARY) },
 	{ "gcc-version", NULL, "N", "the GCC that will read it (default: the binary's)",
-	  PROFILE(OPTION_COUNT, gcc_version, MODEL_SOURCE) },
+	  PROFILE(OPTION_COUNT, gcc_version, OPTIONS_COMPILER) },
 	{ "leading-ip-only", NULL, NULL, "count each sample at its IP, as for branch misses",
-	  PROFILE(OPTION_FLAG, symbolizer.leading_ip_only, COMPILER | MODEL_BOLT) },
+	  PROFILE(OPTION_FLAG, symbolizer.leading_ip_only, OPTIONS_ONE_BINARY) },
 	{ "sample-period", NULL, "N", "let a sample stand for N events",
-	  PROFILE(OPTION_COUNT, sample_period, COMPILER) },
+	  PROFILE(OPTION_COUNT, sample_period, OPTIONS_COMPILER) },
 	{ "ignore-stack-samples", NULL, NULL, "use the branch stacks and not the call chains",
-	  PROFILE(OPTION_FLAG, ignore_stack_samples, COMPILER) },
+	  PROFILE(OPTION_FLAG, ignore_stack_samples, OPTIONS_COMPILER) },
 	{ "use-dwarf-correlation", NULL, NULL, "use DWARF even if there are pseudo probes",
-	  PROFILE(OPTION_FLAG, use_dwarf_correlation, COMPILER) },
+	  PROFILE(OPTION_FLAG, use_dwarf_correlation, OPTIONS_COMPILER) },
 	{ "update-total-samples", NULL, NULL, "make totals the sums of the line counts",
-	  PROFILE(OPTION_FLAG, symbolizer.update_total_samples, COMPILER) },
+	  PROFILE(OPTION_FLAG, symbolizer.update_total_samples, OPTIONS_COMPILER) },
 	{ "trim-cold-profile", NULL, NULL, "leave out cold functions",
-	  PROFILE(OPTION_FLAG, symbolizer.trim_cold_profile, COMPILER) },
+	  PROFILE(OPTION_FLAG, symbolizer.trim_cold_profile, OPTIONS_COMPILER) },
 	{ "fill-zero-for-all-funcs", NULL, NULL, "write zeros for functions with no samples",
-	  PROFILE(OPTION_FLAG, symbolizer.fill_zero_for_all_funcs, COMPILER) },
+	  PROFILE(OPTION_FLAG, symbolizer.fill_zero_for_all_funcs, OPTIONS_COMPILER) },
 	{ "populate-profile-symbol-list", NULL, NULL, "list every function, in extbinary",
-	  PROFILE(OPTION_FLAG, symbolizer.populate_profile_symbol_list, COMPILER) },
+	  PROFILE(OPTION_FLAG, symbolizer.populate_profile_symbol_list, OPTIONS_COMPILER) },
 	{ "show-density", NULL, NULL, "report the samples for each line",
-	  PROFILE(OPTION_FLAG, show_density, COMPILER) },
+	  PROFILE(OPTION_FLAG, show_density, OPTIONS_COMPILER) },
 	{ "profile-density-threshold", NULL, "N", "warn below this density (default: 50)",
-	  PROFILE(OPTION_REAL, profile_density_threshold, COMPILER) },
+	  PROFILE(OPTION_REAL, profile_density_threshold, OPTIONS_COMPILER) },
 	{ "profile-density-cutoff-hot", NULL, "PPM", "the share of counts that it covers (default: 990000)",
-	  PROFILE(OPTION_COUNT, profile_density_cutoff_hot, COMPILER) },
+	  PROFILE(OPTION_COUNT, profile_density_cutoff_hot, OPTIONS_COMPILER) },
 	{ "skip-symbolization", NULL, NULL, "write ranges and branches by address",
-	  PROFILE(OPTION_FLAG, skip_symbolization, COMPILER) },
+	  PROFILE(OPTION_FLAG, skip_symbolization, OPTIONS_COMPILER) },
 	{ "unsymbolized-profile", "up", "FILE", "read such a file instead of a recording",
-	  PROFILE(OPTION_STRING, unsymbolized_profile, COMPILER) },
+	  PROFILE(OPTION_STRING, unsymbolized_profile, OPTIONS_COMPILER) },
 	{ "use-offset", NULL, NULL, "its addresses count from the code's start (default: 1)",
-	  PROFILE(OPTION_FLAG, use_offset, COMPILER) },
+	  PROFILE(OPTION_FLAG, use_offset, OPTIONS_COMPILER) },
 	{ "use-first-loadable-segment-as-base", NULL, NULL, "they count from the first segment instead",
-	  PROFILE(OPTION_FLAG, use_first_loadable_segment_as_base, COMPILER) },
+	  PROFILE(OPTION_FLAG, use_first_loadable_segment_as_base, OPTIONS_COMPILER) },
 
 	HEADING("Calling contexts and pseudo probes"),
 	{ "csspgo-preinliner", NULL, NULL, "decide what the compiler inlines (default: 1)",
@@ -121,23 +119,23 @@ const struct option_spec option_table[] = {
 	{ "max-search-depth", NULL, "N", "in chains of up to N (default: -1)",
 	  CONTEXTS(OPTION_LIMIT, search_depth) },
 	{ "load-function-from-symbol", NULL, NULL, "probes: use functions with no DWARF (default: 1)",
-	  PROFILE(OPTION_FLAG, symbolizer.load_function_from_symbol, COMPILER) },
+	  PROFILE(OPTION_FLAG, symbolizer.load_function_from_symbol, OPTIONS_COMPILER) },
 
 	HEADING("Profiles for people"),
 	{ "weight", NULL, "period|samples|FIELD", "what a sample weighs (default: period)",
-	  PROFILE(OPTION_STRING, weight, MODEL_GRAPH) },
+	  PROFILE(OPTION_STRING, weight, OPTIONS_VIEW) },
 	{ "filter", NULL, "EXPR", "only the tracepoint samples whose fields match",
-	  PROFILE(OPTION_STRING, filter, MODEL_GRAPH) },
+	  PROFILE(OPTION_STRING, filter, OPTIONS_VIEW) },
 	{ "inline", NULL, NULL, "show inlined calls as frames (default: 1)",
-	  PROFILE(OPTION_FLAG, inline_frames, MODEL_GRAPH) },
+	  PROFILE(OPTION_FLAG, inline_frames, OPTIONS_VIEW) },
 	{ "children", NULL, NULL, "report: add the cost of all that a row calls",
-	  PROFILE(OPTION_FLAG, view.report.children, MODEL_GRAPH) },
+	  PROFILE(OPTION_FLAG, view.report.children, OPTIONS_REPORT) },
 	{ "group-by", NULL, "function|line|instruction", "report: what a row is",
-	  PROFILE(OPTION_CHOICE, view.report.grouping, MODEL_GRAPH) },
+	  PROFILE(OPTION_CHOICE, view.report.grouping, OPTIONS_REPORT) },
 	{ "percent-limit", NULL, "N", "hide rows and callers, or skip objects, below N%",
-	  PROFILE(OPTION_REAL, view.report.percent_limit, ANY) },
+	  PROFILE(OPTION_REAL, view.report.percent_limit, OPTIONS_REPORT | OPTIONS_OUTPUT_DIR) },
 	{ "top", NULL, "N", "stacks: how many to list (default: 20)",
-	  PROFILE(OPTION_COUNT, view.top, MODEL_GRAPH) },
+	  PROFILE(OPTION_COUNT, view.top, OPTIONS_STACKS) },
 
 	HEADING("Other"),
 	{ "quiet", "q", NULL, "no progress and no closing account", RUN(OPTION_FLAG, quiet) },

@@ -32,7 +32,7 @@ struct option_spec {
 	enum option_type type;
 	bool per_request; /* whether `offset` is into struct request or struct options */
 	size_t offset;
-	unsigned int models; /* the enum model bits that it has a meaning for; 0 is all */
+	unsigned int groups; /* the enum option_group bits, of which a format must heed one; or 0 */
 };
 
 extern const struct option_spec option_table[];

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include <profgen/base/path.h>
+#include <profgen/formats/format.h>
 
 #include "option_value.h"
 

@@ -65,7 +65,7 @@ bool options_show_mappings(const struct options *options)
 bool options_need_perf_symbols(const struct options *options)
 {
 	vector_for_each(request, &options->requests)
-		if (!(request->format->model & (MODEL_RAW | MODEL_SOURCE | MODEL_BOLT)))
+		if (request->format->model->perf_symbols)
 			return true;
 	return false;
 }

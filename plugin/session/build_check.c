@@ -113,7 +113,7 @@ struct error *build_check(const job_vector *jobs, const struct counts *counts,
 	if (!used)
 		return &error_no_memory;
 	vector_for_each(job, jobs) {
-		saved |= (*job)->models.counts && !(*job)->request->from_counts;
+		saved |= (*job)->format->model->saves_counts && !(*job)->request->from_counts;
 		vector_for_each(number, &(*job)->profiled.objects)
 			used[*number] = (*job)->profiled.binary;
 	}

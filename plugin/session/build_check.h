@@ -3,8 +3,8 @@
 #ifndef PROFGEN_BUILD_CHECK_H
 #define PROFGEN_BUILD_CHECK_H
 
+#include <profgen/models/job.h>
 #include <profgen/perfdata/mapped_files.h>
-#include <profgen/session/job.h>
 
 /*
  * Call when @jobs are built. @recording is the descriptor of a recording that is a file, or -1.

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/session/job_kind.h>
+#include <profgen/models/object_choice.h>
 
-#include "object_choice.h"
 #include "output_dir.h"
 
 #define HOT_PERCENT 1
@@ -18,10 +17,11 @@ struct namesakes {
 
 typedef TABLE(struct namesakes) namesake_table;
 
-static struct namesakes *namesakes_of(namesake_table *table, struct counts *counts, u64 object)
+static struct namesakes *namesakes_of(namesake_table *table, struct string_pool *names,
+				      const struct object *object)
 {
-	const char *name = path_name(object_path(&counts->objects.items[object]));
-	struct namesakes wanted = { .key.name = string_pool_add(&counts->strings, name) };
+	const char *name = path_name(object_path(object));
+	struct namesakes wanted = { .key.name = string_pool_add(names, name) };
 
 	return wanted.key.name ? table_get(table, &wanted.key) : NULL;
 }
@@ -39,18 +39,18 @@ static char *stem_of(const struct object *object)
 /* Objects of one name are told apart by build ID, or else by their rank. */
 static char *output_path(const struct job *job, const struct namesakes *namesakes)
 {
-	const struct counts *counts = job->profiled.counts;
+	const struct counts *counts = job->counts;
 	const struct build_id *id = &counts->objects.items[job->object].key.build_id;
-	const char *parent = job->request->output_dir;
+	const char *dir = job->request->output_dir;
 	const char *suffix = job->format->suffix;
 	char *stem __free = stem_of(&counts->objects.items[job->object]);
 
 	if (!stem)
 		return NULL;
 	if (namesakes->count == 1)
-		return path_format("%s/%s%s", parent, stem, suffix);
-	return id->size ? path_format("%s/%s-%s%s", parent, stem, build_id_text(id).hex, suffix) :
-			  path_format("%s/%s-%zu%s", parent, stem, namesakes->met, suffix);
+		return path_format("%s/%s%s", dir, stem, suffix);
+	return id->size ? path_format("%s/%s-%s%s", dir, stem, build_id_text(id).hex, suffix) :
+			  path_format("%s/%s-%zu%s", dir, stem, namesakes->met, suffix);
 }
 
 static struct error *add_output(struct job *job, const struct namesakes *namesakes)
@@ -60,37 +60,40 @@ static struct error *add_output(struct job *job, const struct namesakes *namesak
 	return path ? output_init(&job->output, path) : &error_no_memory;
 }
 
-struct error *output_dir_build(struct job *model, struct counts *counts, struct catalog *catalog,
-			       job_vector *jobs)
+struct error *output_dir_build(struct job *dir_job, job_vector *jobs)
 {
-	double limit = model->request->view.report.percent_limit;
+	const struct counts *counts = dir_job->counts;
+	double limit = dir_job->request->view.report.percent_limit;
 	u64_vector hot __vector = {};
-	namesake_table names __table = {};
+	struct string_pool names __cleanup(string_pool_deinit) = {};
+	namesake_table by_name __table = {};
 	size_t before = jobs->count;
 	struct error *err;
 
 	if (limit < 0)
 		limit = HOT_PERCENT;
-	if ((err = job_choose_events(model, counts)) ||
-	    (err = object_list_hot(&model->profiled, model->request->kernel, limit, &hot)))
+	if ((err = job_choose_events(dir_job)) ||
+	    (err = object_list_hot(&dir_job->profiled, dir_job->request->kernel, limit, &hot)))
 		return err;
 	vector_for_each(object, &hot) {
-		struct namesakes *namesakes = namesakes_of(&names, counts, *object);
+		struct namesakes *namesakes =
+			namesakes_of(&by_name, &names, &counts->objects.items[*object]);
 
 		if (!namesakes)
 			return &error_no_memory;
 		namesakes->count++;
 	}
 	vector_for_each(object, &hot) {
-		struct namesakes *namesakes = namesakes_of(&names, counts, *object);
-		struct job *job = job_add(jobs, model->request);
+		struct namesakes *namesakes =
+			namesakes_of(&by_name, &names, &counts->objects.items[*object]);
+		struct job *job = job_add(jobs, dir_job->request, counts, dir_job->catalog);
 
 		if (!job || !namesakes)
 			return &error_no_memory;
 		namesakes->met++;
-		job->parent = model;
+		job->dir_job = dir_job;
 		job->object = *object;
-		if (!(err = job_build(job, counts, catalog))) {
+		if (!(err = job_build(job))) {
 			if ((err = add_output(job, namesakes)))
 				return err;
 			continue;
@@ -105,6 +108,6 @@ struct error *output_dir_build(struct job *model, struct counts *counts, struct 
 	if (jobs->count > before)
 		return NULL;
 	return error_failure("no object with %g%% of the samples gives a profile for %s; %s", limit,
-			     model->request->output_dir,
+			     dir_job->request->output_dir,
 			     hot.count ? "the warnings say why" : "lower --percent-limit");
 }

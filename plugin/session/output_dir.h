@@ -3,14 +3,13 @@
 #ifndef PROFGEN_OUTPUT_DIR_H
 #define PROFGEN_OUTPUT_DIR_H
 
-#include <profgen/session/job.h>
+#include <profgen/models/job.h>
 
 /*
- * Appends to @jobs a built job for each hot object. @model is the job of the request itself, and is
+ * Appends to @jobs a built job for each hot object. @dir_job is that of the request itself, and is
  * never built. An object that gives no profile costs a warning; if none gives one, that is an
  * error.
  */
-__must_check struct error *output_dir_build(struct job *model, struct counts *counts,
-					    struct catalog *catalog, job_vector *jobs);
+__must_check struct error *output_dir_build(struct job *dir_job, job_vector *jobs);
 
 #endif

@@ -12,11 +12,9 @@
 #include <profgen/perfdata/host_names.h>
 #include <profgen/perfdata/recording.h>
 #include <profgen/perfdata/recording_parts.h>
-#include <profgen/session/job_kind.h>
 #include <profgen/session/precious.h>
 #include <profgen/session/session.h>
 
-#include "bolt_job.h"
 #include "build_check.h"
 #include "output_dir.h"
 #include "trace_advice.h"
@@ -34,14 +32,13 @@ static struct error *read_tracing_data(struct session *session)
 				  cursor_over(bytes.bytes.items, bytes.bytes.count));
 }
 
-static struct error *plan_jobs(struct session *session, const job_vector *jobs,
-			       struct source *source)
+static struct error *plan_source(void *owner, struct source *source)
 {
+	struct session *session = owner;
 	struct error *err;
 
-	vector_for_each(job, jobs) {
-		const struct request *request = (*job)->request;
-		unsigned int needs = job_needs(*job, source->event);
+	vector_for_each(request, &session->options->requests) {
+		unsigned int needs = request_needs(request, source->event);
 
 		source->needs |= needs;
 		if (needs && (request->filter || request->field) &&
@@ -51,14 +48,6 @@ static struct error *plan_jobs(struct session *session, const job_vector *jobs,
 			return err;
 	}
 	return NULL;
-}
-
-static struct error *plan_source(void *owner, struct source *source)
-{
-	struct session *session = owner;
-
-	return plan_jobs(session, &session->jobs, source) ?:
-		       plan_jobs(session, &session->output_dirs, source);
 }
 
 static struct error *protect(const struct session *session, const char *input)
@@ -134,10 +123,11 @@ struct error *session_init(struct session *session, const struct options *option
 	if ((err = counts_init(&session->counts)))
 		return err;
 	vector_for_each(request, &options->requests) {
-		struct job *job = job_add(
-			request->output_dir ? &session->output_dirs : &session->jobs, request);
+		struct job *job =
+			job_add(request->output_dir ? &session->output_dirs : &session->jobs,
+				request, &session->counts, &session->catalog);
 
-		if ((err = job ? job_prepare(job, &session->catalog) : &error_no_memory))
+		if ((err = job ? job_prepare(job) : &error_no_memory))
 			return err;
 	}
 	return check_outputs(session);
@@ -146,7 +136,7 @@ struct error *session_init(struct session *session, const struct options *option
 void session_preload(struct session *session)
 {
 	vector_for_each(job, &session->jobs)
-		if ((*job)->profiled.binary && (*job)->format->model & (MODEL_SOURCE | MODEL_GRAPH))
+		if ((*job)->profiled.binary && (*job)->format->model->debug_info)
 			binary_preload((*job)->profiled.binary);
 }
 
@@ -186,30 +176,17 @@ bool session_uses_standard_output(const struct session *session)
 	return false;
 }
 
-static struct error *build_job(struct session *session, struct job *job)
-{
-	struct counts *counts = &session->counts;
-	struct error *err =
-		session->options->requests.count > 1 ? job_narrow_counts(job, &counts) : NULL;
-
-	if (err)
-		return err;
-	return job->request->output_dir ?
-		       output_dir_build(job, counts, &session->catalog, &session->jobs) :
-		       job_build(job, counts, &session->catalog);
-}
-
 static struct error *build(struct session *session)
 {
 	struct error *err;
 
 	vector_for_each(job, &session->jobs)
-		if ((err = build_job(session, *job)))
+		if ((err = job_build(*job)))
 			return session->options->requests.count > 1 ?
 				       error_wrap(err, "%s", (*job)->output.name) :
 				       err;
 	vector_for_each(output_dir, &session->output_dirs)
-		if ((err = build_job(session, *output_dir)))
+		if ((err = output_dir_build(*output_dir, &session->jobs)))
 			return err;
 	return check_outputs(session) ?:
 		       build_check(&session->jobs, &session->counts, &session->catalog,
@@ -237,7 +214,7 @@ static struct error *write_outputs(struct session *session, bool files)
 		if ((job->output.kind == OUTPUT_FILE) != files)
 			continue;
 		if ((err = output_open(&job->output, session->standard_output)) ||
-		    (err = job->format->write(&job->models, &job->output.buffer)) ||
+		    (err = job->format->write(job->profile, &job->output.buffer)) ||
 		    (err = output_close(&job->output)))
 			return write_failure(session, job, err);
 	}
@@ -275,8 +252,8 @@ static void print_account(struct job *job)
 		buffer_printf(&text, "%s%s", event == job->events.items ? ", of " : " and ",
 			      (*event)->name);
 	buffer_append(&text, &account->lines);
-	if (job->format->model == MODEL_BOLT)
-		bolt_job_advise(job, &text);
+	if (job->format->model->advise)
+		job->format->model->advise(job, &text);
 	message_note("%s", buffer_text(&text));
 }
 

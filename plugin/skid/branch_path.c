@@ -195,7 +195,7 @@ static struct error *find_frame(const struct branch_path *path, const struct sam
 			*caller = frame.caller;
 			break;
 		}
-		frame = *counts_frame(path->counts, frame.caller);
+		frame = *frame_tree_at(path->frames, frame.caller);
 	}
 	return err;
 }
@@ -230,8 +230,8 @@ struct error *branch_path_callers(struct branch_path *path, const struct sample_
 		}
 	}
 	while (!err && *caller && count--)
-		if (!(*caller = counts_add_frame(
-			      path->counts, (struct frame_key){ returns[count], *caller, true })))
+		if (!(*caller = frame_tree_add(
+			      path->frames, (struct frame_key){ returns[count], *caller, true })))
 			return &error_no_memory;
 	return err;
 }
@@ -242,12 +242,12 @@ bool branch_path_rewind(const struct branch_path *path, long length, u32 *caller
 		const struct path_step *step = &path->steps.items[i];
 
 		if (is_call(step)) {
-			*caller = counts_frame(path->counts, *caller)->caller;
+			*caller = frame_tree_at(path->frames, *caller)->caller;
 		} else if (step->kind == INSN_RETURN) {
 			struct frame_key frame = { counts_path(path->counts, step->entry)->target,
 						   *caller, true };
 
-			if (!(*caller = counts_add_frame(path->counts, frame)))
+			if (!(*caller = frame_tree_add(path->frames, frame)))
 				return false;
 		}
 		length -= step->length;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include <profgen/base/message.h>
-#include <profgen/collect/collector.h>
+#include <profgen/counts/mask.h>
 #include <profgen/skid/skid.h>
 
 #include "apportion.h"
@@ -311,14 +311,14 @@ static void account_for_skid(const struct correction *correction, const struct e
 			     "for exact samples, add :pp to the event, if the processor has that");
 }
 
-struct error *skid_correct(struct counts *counts, const struct event *event,
+struct error *skid_correct(struct frame_tree *frames, const struct event *event,
 			   const sample_table *samples, struct catalog *catalog,
 			   const struct skid_settings *settings, hit_vector *hits,
 			   struct account *account)
 {
 	struct correction correction __cleanup(correction_deinit) = {
 		.plan = skid_plan_for(settings, event),
-		.path = { .counts = counts, .catalog = catalog },
+		.path = { .counts = frames->counts, .frames = frames, .catalog = catalog },
 		.apportioner.hits = hits,
 	};
 	struct error *err = NULL;

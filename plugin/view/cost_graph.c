@@ -10,7 +10,7 @@ struct name_use {
 	u32 count;
 };
 
-struct tally {
+struct cost_builder {
 	struct cost_graph *costs;
 	const struct call_graph *graph;
 	u32 *function_of; /* for each routine */
@@ -18,11 +18,11 @@ struct tally {
 	VECTOR(u32) sites; /* of one stack, innermost first */
 };
 
-static void tally_deinit(struct tally *tally)
+static void builder_deinit(struct cost_builder *builder)
 {
-	free(tally->function_of);
-	table_deinit(&tally->names);
-	vector_deinit(&tally->sites);
+	free(builder->function_of);
+	table_deinit(&builder->names);
+	vector_deinit(&builder->sites);
 }
 
 static const char *file_key(const char *file)
@@ -30,10 +30,10 @@ static const char *file_key(const char *file)
 	return *file ? file : no_file;
 }
 
-static bool add_functions(struct tally *tally)
+static bool add_functions(struct cost_builder *builder)
 {
-	const struct call_graph *graph = tally->graph;
-	struct cost_graph *costs = tally->costs;
+	const struct call_graph *graph = builder->graph;
+	struct cost_graph *costs = builder->costs;
 
 	table_for_each(routine, &graph->routines) {
 		struct cost_function_key key = { routine->name, file_key(routine->file),
@@ -41,7 +41,7 @@ static bool add_functions(struct tally *tally)
 		struct name_use_key name = { key.name, key.file };
 		size_t known = costs->functions.count;
 		struct cost_function *function = table_get(&costs->functions, &key);
-		struct name_use *use = table_get(&tally->names, &name);
+		struct name_use *use = table_get(&builder->names, &name);
 
 		if (!function || !use)
 			return false;
@@ -49,29 +49,29 @@ static bool add_functions(struct tally *tally)
 			function->namesakes = use->count++;
 		function->address = function->address ?: routine->key.start;
 		function->line = function->line ?: routine->line;
-		tally->function_of[routine - graph->routines.items] =
+		builder->function_of[routine - graph->routines.items] =
 			function - costs->functions.items;
 	}
 	return true;
 }
 
-static struct cost_key key_at(const struct tally *tally, u32 number)
+static struct cost_key key_at(const struct cost_builder *builder, u32 number)
 {
-	const struct site *site = &tally->graph->sites.items[number];
+	const struct site *site = &builder->graph->sites.items[number];
 
 	return (struct cost_key){ .file = file_key(site->file),
 				  .address = site->address - (site->is_return && site->address),
-				  .function = tally->function_of[site->routine],
+				  .function = builder->function_of[site->routine],
 				  .line = site->line,
 				  .callee = NO_CALLEE };
 }
 
-static bool add_cost(struct tally *tally, struct cost_key key, const struct stack *stack,
+static bool add_cost(struct cost_builder *builder, struct cost_key key, const struct stack *stack,
 		     u64 weight)
 {
 	key.column = stack->key.column;
 
-	struct cost *cost = table_get(&tally->costs->costs, &key);
+	struct cost *cost = table_get(&builder->costs->costs, &key);
 
 	if (!cost)
 		return false;
@@ -80,28 +80,30 @@ static bool add_cost(struct tally *tally, struct cost_key key, const struct stac
 	return true;
 }
 
-static bool add_calls(struct tally *tally, const struct stack *stack)
+static bool add_calls(struct cost_builder *builder, const struct stack *stack)
 {
-	struct cost_graph *costs = tally->costs;
+	struct cost_graph *costs = builder->costs;
 	struct cost_function_key key = { stack->key.command, no_file, NULL };
 	const struct cost_function *command = table_get(&costs->functions, &key);
-	u64 number = stack - tally->graph->stacks.items + 1;
+	u64 number = stack - builder->graph->stacks.items + 1;
 
 	if (!command)
 		return false;
-	stack_for_each(at, tally->graph, stack) {
-		if (!vector_push(&tally->sites, at.site))
+	stack_for_each(at, builder->graph, stack) {
+		if (!vector_push(&builder->sites, at.site))
 			return false;
 	}
 
 	struct cost_key call = { .file = no_file, .function = command - costs->functions.items };
 
-	while (tally->sites.count) {
-		struct cost_key next = key_at(tally, tally->sites.items[--tally->sites.count]);
+	while (builder->sites.count) {
+		struct cost_key next =
+			key_at(builder, builder->sites.items[--builder->sites.count]);
 		struct cost_function *callee = &costs->functions.items[next.function];
 
 		call.callee = next.function;
-		if (!add_cost(tally, call, stack, callee->last_stack == number ? 0 : stack->weight))
+		if (!add_cost(builder, call, stack,
+			      callee->last_stack == number ? 0 : stack->weight))
 			return false;
 		callee->last_stack = number;
 		call = next;
@@ -130,22 +132,22 @@ static int cost_order(const void *left, const void *right)
 struct error *cost_graph_init(struct cost_graph *costs, const struct call_graph *graph,
 			      enum cost_detail detail)
 {
-	struct tally tally __cleanup(tally_deinit) = {
+	struct cost_builder builder __cleanup(builder_deinit) = {
 		.costs = costs,
 		.graph = graph,
-		.function_of = calloc(graph->routines.count, sizeof(*tally.function_of)),
+		.function_of = calloc(graph->routines.count, sizeof(*builder.function_of)),
 	};
 
 	*costs = (struct cost_graph){};
-	if (!tally.function_of || !add_functions(&tally))
+	if (!builder.function_of || !add_functions(&builder))
 		return &error_no_memory;
 	table_for_each(stack, &graph->stacks) {
-		struct cost_key own = key_at(&tally, stack->key.site);
+		struct cost_key own = key_at(&builder, stack->key.site);
 
 		if (detail == COST_LINES)
 			own.address = 0;
-		if (!add_cost(&tally, own, stack, stack->weight) ||
-		    (detail == COST_CALLS && !add_calls(&tally, stack)))
+		if (!add_cost(&builder, own, stack, stack->weight) ||
+		    (detail == COST_CALLS && !add_calls(&builder, stack)))
 			return &error_no_memory;
 	}
 	table_sort(&costs->costs, cost_order);

@@ -9,7 +9,7 @@ static struct error *name_callers(struct site_namer *namer, u32 number)
 	struct error *err;
 
 	for (; number && nodes[number].site == NO_SITE; number = nodes[number].caller) {
-		const struct frame_key *frame = counts_frame(namer->graph->counts, number);
+		const struct frame_key *frame = frame_tree_at(namer->settings->frames, number);
 
 		nodes[number].caller = frame->caller;
 		if ((err = site_namer_name(namer, frame->place, frame->is_return,
@@ -41,7 +41,8 @@ static struct error *add_hit(struct site_namer *namer, size_t index, const struc
 	accumulate(&column->period, hit->period);
 	accumulate(&column->weight, weight);
 	column->has_callers |= hit->caller != 0;
-	if (!hit->caller || !place_object(counts_frame(graph->counts, hit->caller)->place))
+	if (!hit->caller ||
+	    !place_object(frame_tree_at(namer->settings->frames, hit->caller)->place))
 		accumulate(&column->callerless, hit->samples);
 	return NULL;
 }
@@ -51,15 +52,11 @@ struct error *call_graph_build(struct call_graph *graph, const hit_vector *hits,
 			       struct account *account)
 {
 	struct site_namer namer __cleanup(site_namer_deinit) = {
-		.graph = graph,
-		.catalog = catalog,
-		.account = account,
-		.inline_frames = settings->inline_frames,
-		.symbols_suffice = settings->symbols_suffice,
+		.graph = graph, .catalog = catalog, .account = account, .settings = settings
 	};
 	struct error *err;
 
-	while (graph->nodes.count <= graph->counts->frames.count)
+	while (graph->nodes.count <= frame_tree_size(settings->frames))
 		if (!vector_push(&graph->nodes, (struct node){ .site = NO_SITE }))
 			return &error_no_memory;
 	for (size_t i = 0; i < graph->columns.count; i++)

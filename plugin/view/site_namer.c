@@ -163,20 +163,20 @@ static struct error *add_sites(struct site_namer *namer, struct name_source *sou
 
 	if (address != NO_ADDRESS && (err = find_symbol(namer, source, address, &key)))
 		return err;
-	if (known && !key.linkage_name) {
+	if (known && namer->settings->names[known - counts->names.items] && !key.linkage_name) {
 		key.linkage_name = known->name;
 		key.start = window + place_offset(known->start);
 	}
 	/* Reading DWARF can take longer than all the rest. */
 	if (source->binary && !source->tried_debug_info &&
-	    (!namer->symbols_suffice || !key.linkage_name) &&
+	    (!namer->settings->symbols_suffice || !key.linkage_name) &&
 	    (err = open_debug_info(namer, source)))
 		return err;
 	if (source->debug_info &&
 	    (err = do_without_debug_info(
 		     namer, source, debug_info_locate(source->debug_info, address, &position))))
 		return err;
-	if (!namer->inline_frames)
+	if (!namer->settings->inline_frames)
 		leave_inlined(&position);
 	for (; position.scope && position.scope->parent; position = position_to_caller(&position))
 		if (!add_site(namer, source, site,

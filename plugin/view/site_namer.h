@@ -22,12 +22,12 @@ struct name_source {
 	struct plt plt;
 };
 
-/* Set the first five members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct site_namer {
 	struct call_graph *graph;
 	struct catalog *catalog;
 	struct account *account;
-	bool inline_frames, symbols_suffice;
+	const struct call_graph_settings *settings;
 
 	TABLE(struct named_place) places;
 	struct name_source *sources; /* by object */

@@ -73,7 +73,7 @@ def parts(profgen, mix) -> list[str]:
 
 
 def test_the_lists_here_hold_every_format(profgen):
-    table = re.findall(r'^\t\{ "(\w+)"', (CHECKOUT / "plugin/formats/format.c").read_text(), re.M)
+    table = re.findall(r"^\tROW\((\w+)\)", (CHECKOUT / "plugin/formats/format.c").read_text(), re.M)
     assert sorted(table) == sorted(COMPILERS + VIEWS)
 
 

@@ -3,10 +3,10 @@
  * Parts: a byte that chooses a profile, and the inflated tables of one or two counts files. They
  * are added in both orders, written and read back, and their sum is made into the profile.
  */
-#include <profgen/counts/counts_file.h>
 #include <profgen/counts/counts_order.h>
 #include <profgen/counts/counts_sum.h>
 
+#include "../../plugin/counts/counts_tables.h"
 #include "program.h"
 
 #define __counts __cleanup(counts_deinit)
@@ -28,26 +28,20 @@ static const char *const profiles[] = {
 	"--format=pprof",
 };
 
-static struct detail everything(const void *owner __unused, const struct event *event __unused)
+static unsigned int everything(const void *owner __unused, const struct event *event __unused)
 {
-	return (struct detail){ .samples = true,
-				.callers = true,
-				.names = true,
-				.path = true,
-				.branches = true,
-				.contexts = true };
+	return ~0U;
 }
 
 /* An empty part adds nothing. */
 static bool add(struct counts *sum, struct cursor tables)
 {
-	const struct addition how = { .weight = 1, .detail = everything };
 	struct counts term __counts;
 
 	require(succeeded(counts_init(&term)));
 	return !cursor_left(&tables) ||
 	       (succeeded(counts_tables_read(tables.at, cursor_left(&tables), &term)) &&
-		succeeded(counts_add(sum, &term, &how)));
+		succeeded(counts_add(sum, &term, 1, (struct mask){ .needs = everything })));
 }
 
 static bool merge(struct counts *sum, struct cursor first, struct cursor second, struct buffer *out)

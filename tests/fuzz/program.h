@@ -3,9 +3,8 @@
 #ifndef FUZZ_PROGRAM_H
 #define FUZZ_PROGRAM_H
 
+#include <profgen/models/job.h>
 #include <profgen/options/option_parser.h>
-#include <profgen/session/job.h>
-#include <profgen/session/job_kind.h>
 
 #include "fuzz.h"
 
@@ -40,7 +39,8 @@ static inline void program_replace(const char *name, struct cursor contents)
 }
 
 /* Makes the profile that the options in @words ask for, in memory. False if it is refused. */
-static inline bool program_profile(const char *words, struct counts *counts, struct buffer *out)
+static inline bool program_profile(const char *words, const struct counts *counts,
+				   struct buffer *out)
 {
 	char *copy __free = strdup(words), *rest = copy;
 	char *argv[16] = { "--binary=program", "--output=/dev/null" };
@@ -53,12 +53,11 @@ static inline bool program_profile(const char *words, struct counts *counts, str
 		argv[argc++] = strsep(&rest, " ");
 	require(succeeded(options_parse(&options, argc, argv)));
 
-	struct job *job = job_add(&jobs, options.requests.items);
+	struct job *job = job_add(&jobs, options.requests.items, counts, catalog);
 
-	require(job && succeeded(job_prepare(job, catalog)));
+	require(job && succeeded(job_prepare(job)));
 
-	bool made = succeeded(job_build(job, counts, catalog)) &&
-		    succeeded(job->format->write(&job->models, out));
+	bool made = succeeded(job_build(job)) && succeeded(job->format->write(job->profile, out));
 
 	require(succeeded(buffer_finish(out)));
 	job_destroy(job);

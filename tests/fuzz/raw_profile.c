@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A byte that chooses a profile, and then what --unsymbolized-profile reads. */
+#include <profgen/address/raw_reader.h>
+#include <profgen/formats/format.h>
+#include <profgen/models/compiler_model.h>
+
 #include "program.h"
 
 #define READ "--up=" INPUT_PATH " "
@@ -15,17 +19,16 @@ static const char *const profiles[] = {
 
 static bool rewrite(struct cursor text, struct buffer *out)
 {
-	struct models models = { .raw_base = program()->image.base };
+	struct compiler_profile read = { .raw_base = program()->image.base };
 
 	input_set(text);
 
-	bool sound =
-		succeeded(raw_text_read(INPUT_PATH, &models)) && !raw_profile_is_empty(&models.raw);
+	bool sound = succeeded(raw_text_read(INPUT_PATH, read.raw_base, &read.raw, &read.contexts,
+					     &read.source.strings)) &&
+		     !raw_profile_is_empty(&read.raw);
 
-	require(!sound || succeeded(raw_text_write(&models, out)));
-	raw_profile_deinit(&models.raw);
-	raw_contexts_deinit(&models.contexts);
-	source_profile_deinit(&models.source);
+	require(!sound || succeeded(unsymbolized_format.write(&read, out)));
+	raw_model.deinit(&read);
 	return sound;
 }
 

@@ -6,8 +6,9 @@
 #ifndef PROFGEN_OBJECT_ROWS_H
 #define PROFGEN_OBJECT_ROWS_H
 
+#include <profgen/address/hit.h>
 #include <profgen/address/profiled_binary.h>
-#include <profgen/skid/skid.h>
+#include <profgen/counts/account.h>
 
 /* A frame, and the weight of all the stacks that hold it. */
 struct frame_weight {
@@ -20,7 +21,8 @@ struct object_rows {
 	VECTOR(const struct branch_count *) branches; /* with either end in it */
 	VECTOR(const struct context_count *) contexts;
 	hit_vector hits;
-	size_t timed_hits; /* those of events that measure time, which come first */
+	size_t timed_hits;	       /* those of events that measure time, which come first */
+	const struct frame_tree *tree; /* of the hits */
 	VECTOR(struct frame_weight) frames; /* that have a caller; innermost first */
 	u64 hits_elsewhere;		    /* in samples */
 	/*
@@ -56,25 +58,22 @@ static inline u64 object_rows_context_weight(const struct object_rows *rows,
 
 /* A zeroed one is not filled yet. */
 struct rows_by_object {
-	const struct profiled_binary
-		*only;	     /* set first to fill one item, at index 0, for its objects */
-	bool ignore_periods; /* set first too */
+	/* Set first, to fill only one item, at index 0, for its objects. */
+	const struct profiled_binary *only;
+	bool by_period;			/* set first too */
 	VECTOR(struct object_rows) all; /* else there is one for each object */
-	struct account account;		/* of the skid and the periods */
 };
 
 void rows_by_object_deinit(struct rows_by_object *by_object);
 
-/* Adds the branches and contexts. False when memory runs out. */
+/* Adds the branches and contexts. Both return false when memory runs out. */
 __must_check bool rows_by_object_add_branches(struct rows_by_object *by_object,
 					      const struct counts *counts,
 					      const event_vector *events);
 
-/* Adds the samples, corrected for skid, and their stacks. */
-__must_check struct error *rows_by_object_add_hits(struct rows_by_object *by_object,
-						   struct counts *counts,
-						   const event_vector *events,
-						   struct catalog *catalog,
-						   const struct skid_settings *skid);
+/* Adds @hits, of which the first @timed measure time, and their stacks. @tree must outlive it. */
+__must_check bool rows_by_object_add_hits(struct rows_by_object *by_object,
+					  const struct frame_tree *tree, const hit_vector *hits,
+					  size_t timed);
 
 #endif

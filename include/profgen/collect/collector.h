@@ -10,18 +10,8 @@
 #include <profgen/collect/context_walker.h>
 #include <profgen/collect/selector.h>
 #include <profgen/collect/stack_walker.h>
+#include <profgen/counts/mask.h>
 #include <profgen/symbols/catalog.h>
-
-enum need {
-	NEED_IPS = 1 << 0,
-	NEED_BRANCHES = 1 << 1,
-	NEED_BRANCH_DEPTH = 1 << 2, /* see struct branch_key */
-	NEED_CALLERS = 1 << 3,
-	NEED_LAST_BRANCH = 1 << 4, /* for inexact samples; so is the next */
-	NEED_PATH = 1 << 5,
-	NEED_NAMES = 1 << 6,	/* of commands, and of code that no file describes */
-	NEED_CONTEXTS = 1 << 7, /* only with NEED_BRANCHES */
-};
 
 /* One of perf's event selectors. */
 struct source {

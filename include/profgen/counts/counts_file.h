@@ -1,52 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * The layout of a counts file, which docs/counts.md specifies. Users keep these files: the
- * numbers here, and those of the enums in counts.h that they hold, never change their meaning.
- */
+/* A counts file: a header, and the tables of counts_tables.h deflated. */
 #ifndef PROFGEN_COUNTS_FILE_H
 #define PROFGEN_COUNTS_FILE_H
 
 #include <profgen/base/buffer.h>
 #include <profgen/counts/counts.h>
-
-#define COUNTS_MAGIC "PGCOUNTS"
-#define COUNTS_VERSION 2 /* the newest; a file gets the oldest that has all its tables */
-#define COUNTS_HEADER_SIZE 32
-#define COUNTS_CHECKED_FROM 16 /* the checksum covers the file from this offset on */
-
-/* Tables come in this order. Those from TAG_EVENT on are repeated for each event. */
-enum counts_tag {
-	TAG_OBJECTS = 1,
-	TAG_NAMES,
-	TAG_FRAMES,
-	TAG_PATHS,
-	TAG_COMMANDS,
-	TAG_EVENT = 16,
-	TAG_SHARES,
-	TAG_SAMPLES,
-	TAG_BRANCHES,
-	TAG_UNWINDING,
-	TAG_CONTEXTS,
-	TAG_INTERRUPTIONS, /* version 2 from here on */
-	TAG_BRANCH_PERIODS,
-	TAG_CONTEXT_PERIODS,
-};
-
-/* How many times its stored size the tables may have. Real ones stay far below. */
-#define COUNTS_MAX_RATIO 64
-
-#define MAX_COLUMNS 16
-
-/* Turns the difference of two words, taken as signed, into a number that is small if that is. */
-static inline u64 zigzag(u64 difference)
-{
-	return difference << 1 ^ -(difference >> 63);
-}
-
-static inline u64 unzigzag(u64 number)
-{
-	return number >> 1 ^ -(number & 1);
-}
 
 /*
  * Reads a file into @counts, which is fresh from counts_init(). All that later stages trust is
@@ -54,13 +12,7 @@ static inline u64 unzigzag(u64 number)
  */
 __must_check struct error *counts_file_read(int fd, struct counts *counts);
 
-/* The same for the tables alone, once inflated. */
-__must_check struct error *counts_tables_read(const void *bytes, size_t size,
-					      struct counts *counts);
-
-/* Adds the tables of @counts, which is sorted and has no selection or depth, to @out. */
-void counts_tables_write(const struct counts *counts, struct buffer *out);
-
-__error struct error *counts_file_corrupt(const char *reason);
+/* @counts is sorted, and has no selection or depth. */
+__must_check struct error *counts_file_write(const struct counts *counts, struct buffer *out);
 
 #endif

@@ -21,8 +21,8 @@ void periods_ignore(struct event *event);
 /* Sets the period of an event that was read from a file, by its samples. */
 void periods_recover(struct event *event);
 
-/* Whether the table of samples shows more than one period. */
-bool periods_of_samples_vary(const struct event *event);
+/* Whether the table shows more than one period. */
+bool periods_of_samples_vary(const sample_table *samples);
 
 /* Whether the vectors hold anything. */
 static inline bool periods_are_spelt_out(const struct event *event)

@@ -3,7 +3,7 @@
 #ifndef PROFGEN_OPTIONS_H
 #define PROFGEN_OPTIONS_H
 
-#include <profgen/options/request.h>
+#include <profgen/models/request.h>
 
 struct options {
 	bool help, version, quiet;

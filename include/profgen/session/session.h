@@ -5,8 +5,9 @@
 
 #include <profgen/base/output_set.h>
 #include <profgen/collect/collector.h>
+#include <profgen/models/job.h>
+#include <profgen/options/options.h>
 #include <profgen/perfdata/mapped_files.h>
-#include <profgen/session/job.h>
 
 struct session {
 	const struct options *options;

@@ -3,6 +3,7 @@
 #ifndef PROFGEN_BRANCH_PATH_H
 #define PROFGEN_BRANCH_PATH_H
 
+#include <profgen/address/hit.h>
 #include <profgen/symbols/catalog.h>
 
 /* Stands for the length of code that cannot be read. */
@@ -29,7 +30,8 @@ struct path_step {
 };
 
 struct branch_path {
-	struct counts *counts;
+	const struct counts *counts;
+	struct frame_tree *frames;
 	struct catalog *catalog;
 	VECTOR(struct path_step) steps; /* the newest first */
 	/* The steps and instructions from the newest entry straight on to the IP; 0 if none lead

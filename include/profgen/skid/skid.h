@@ -37,8 +37,8 @@ struct skid_plan skid_plan_for(const struct skid_settings *settings, const struc
 /* The enum need bits for what this takes. */
 unsigned int skid_needs(const struct skid_settings *settings, const struct event *event);
 
-/* Appends @samples, of @event, to @hits, and notes what was done. It may add frames to @counts. */
-__must_check struct error *skid_correct(struct counts *counts, const struct event *event,
+/* Appends @samples, of @event, to @hits, and notes what was done. It may add to @frames. */
+__must_check struct error *skid_correct(struct frame_tree *frames, const struct event *event,
 					const sample_table *samples, struct catalog *catalog,
 					const struct skid_settings *settings, hit_vector *hits,
 					struct account *account);

@@ -40,7 +40,7 @@ struct site {
 	bool is_return; /* the address follows a call, and the rest describes that call */
 };
 
-/* A frame of the counts, by the same number. A caller's number is below its callee's. */
+/* A frame of the hits, by the same number. A caller's number is below its callee's. */
 struct node {
 	u32 site; /* the innermost; NO_SITE if no stack of this graph has the node */
 	u32 caller;
@@ -73,6 +73,14 @@ struct call_graph {
 	VECTOR(struct site) sites;
 	TABLE(struct routine) routines;
 	struct string_pool strings;
+};
+
+struct call_graph_settings {
+	const struct frame_tree *frames; /* of the hits */
+	const bool *names;		 /* for each name in the counts, whether it may be used */
+	bool inline_frames;
+	bool symbols_suffice; /* files and lines may be left out where a symbol gives the name */
+	bool weigh_samples;   /* rather than periods */
 };
 
 void call_graph_deinit(struct call_graph *graph);

@@ -5,12 +5,6 @@
 
 #include <profgen/view/call_graph.h>
 
-struct call_graph_settings {
-	bool inline_frames;
-	bool symbols_suffice; /* files and lines may be left out where a symbol gives the name */
-	bool weigh_samples;   /* rather than periods */
-};
-
 /*
  * Fills a graph that has only its `counts` and the names and units of its `columns`. @hits has a
  * vector for each column.

@@ -2,7 +2,7 @@
 /* BOLT's pre-aggregated text. Its T lines would be shorter, but cannot hold mispredictions. */
 #include <inttypes.h>
 
-#include <profgen/formats/format.h>
+#include <profgen/models/bolt_model.h>
 
 /* The name is one field, and there is no quoting. */
 static void write_event(const char *name, struct buffer *out)
@@ -28,9 +28,9 @@ static void write_runs(char tag, const raw_table *runs, struct buffer *out)
 			      run->key.to, run->count);
 }
 
-struct error *bolt_text_write(const struct models *models, struct buffer *out)
+static struct error *write_bolt(const void *data, struct buffer *out)
 {
-	const struct bolt_profile *profile = &models->bolt;
+	const struct bolt_profile *profile = data;
 
 	if (profile->events)
 		vector_for_each(event, profile->events)
@@ -48,3 +48,11 @@ struct error *bolt_text_write(const struct models *models, struct buffer *out)
 	write_runs('f', &profile->entered_runs, out);
 	return NULL;
 }
+
+const struct format bolt_format = {
+	.name = "bolt",
+	.model = &bolt_model,
+	.write = write_bolt,
+	.names = { "*.preagg" },
+	.suffix = ".preagg",
+};

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include <profgen/base/path.h>
-#include <profgen/formats/format.h>
+#include <profgen/models/compiler_model.h>
 #include <profgen/source/summary.h>
 
 #include "name_table.h"
@@ -187,11 +187,12 @@ static void write_functions(struct afdo_writer *writer)
 	}
 }
 
-struct error *gcc_afdo_write(const struct models *models, struct buffer *out)
+static struct error *write_gcc(const void *data, struct buffer *out)
 {
+	const struct compiler_profile *profile = data;
 	struct afdo_writer writer __cleanup(writer_deinit) = {
-		.profile = &models->source,
-		.version = 1 + (models->gcc_version >= 12) + (models->gcc_version >= 16),
+		.profile = &profile->source,
+		.version = 1 + (profile->gcc_version >= 12) + (profile->gcc_version >= 16),
 	};
 	struct error *err;
 
@@ -211,3 +212,13 @@ struct error *gcc_afdo_write(const struct models *models, struct buffer *out)
 	finish_section(&writer, TAG_MODULES, out);
 	return NULL;
 }
+
+const struct format gcc_format = {
+	.name = "gcc",
+	.model = &source_model,
+	.write = write_gcc,
+	.names = { "*.gcov" },
+	.suffix = ".gcov",
+	.binary = true,
+	.for_gcc = true,
+};

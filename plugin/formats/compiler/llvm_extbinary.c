@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 
-#include <profgen/formats/format.h>
+#include <profgen/models/compiler_model.h>
 #include <profgen/source/summary.h>
 
 #include "name_table.h"
@@ -201,9 +201,9 @@ static void write_container(struct buffer *out, struct section *sections)
 	}
 }
 
-struct error *llvm_extbinary_write(const struct models *models, struct buffer *out)
+static struct error *write_extbinary(const void *data, struct buffer *out)
 {
-	const struct source_profile *profile = &models->source;
+	const struct source_profile *profile = &((const struct compiler_profile *)data)->source;
 	struct section sections[SECTIONS] = {
 		[SUMMARY] = { .type = 1 },  [NAMES] = { .type = 2 },	 [CONTEXTS] = { .type = 6 },
 		[OFFSETS] = { .type = 4 },  [PROFILES] = { .type = 32 }, [SYMBOLS] = { .type = 3 },
@@ -225,3 +225,11 @@ struct error *llvm_extbinary_write(const struct models *models, struct buffer *o
 	write_container(out, sections);
 	return NULL;
 }
+
+const struct format extbinary_format = {
+	.name = "extbinary",
+	.model = &source_model,
+	.write = write_extbinary,
+	.suffix = ".prof",
+	.binary = true,
+};

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
-#include <profgen/formats/format.h>
+#include <profgen/models/compiler_model.h>
 
 static void write_location(struct buffer *out, struct location location, size_t depth)
 {
@@ -54,10 +54,12 @@ static void write_body(struct buffer *out, const struct instance *instance, bool
 		write_metadata(out, "Attributes", instance->attributes, depth);
 }
 
-struct error *llvm_text_write(const struct models *models, struct buffer *out)
+static struct error *write_text(const void *data, struct buffer *out)
 {
-	vector_for_each(function, &models->source.functions) {
-		if (models->source.bracketed) {
+	const struct compiler_profile *profile = data;
+
+	vector_for_each(function, &profile->source.functions) {
+		if (profile->source.bracketed) {
 			buffer_add_string(out, "[");
 			context_path_print(&(*function)->context, 0, out);
 			buffer_printf(out, "]:%" PRIu64, (*function)->total);
@@ -65,7 +67,14 @@ struct error *llvm_text_write(const struct models *models, struct buffer *out)
 			write_name(out, (*function)->name, (*function)->total);
 		}
 		buffer_printf(out, ":%" PRIu64 "\n", (*function)->head);
-		write_body(out, *function, models->source.by_probes, 1);
+		write_body(out, *function, profile->source.by_probes, 1);
 	}
 	return NULL;
 }
+
+const struct format text_format = {
+	.name = "text",
+	.model = &source_model,
+	.write = write_text,
+	.suffix = ".prof",
+};

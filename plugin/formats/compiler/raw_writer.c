@@ -2,7 +2,7 @@
 /* Writes ranges and branches by address, as llvm-profgen's --skip-symbolization does. */
 #include <inttypes.h>
 
-#include <profgen/formats/format.h>
+#include <profgen/models/compiler_model.h>
 
 struct titled_profile {
 	const char *title;
@@ -54,10 +54,19 @@ static struct error *write_contexts(const raw_contexts *contexts, u64 base, stru
 	return NULL;
 }
 
-struct error *raw_text_write(const struct models *models, struct buffer *out)
+static struct error *write_unsymbolized(const void *data, struct buffer *out)
 {
-	if (models->contexts.count)
-		return write_contexts(&models->contexts, models->raw_base, out);
-	write_profile(out, &models->raw, "", models->raw_base);
+	const struct compiler_profile *profile = data;
+
+	if (profile->contexts.count)
+		return write_contexts(&profile->contexts, profile->raw_base, out);
+	write_profile(out, &profile->raw, "", profile->raw_base);
 	return NULL;
 }
+
+const struct format unsymbolized_format = {
+	.name = "unsymbolized",
+	.model = &raw_model,
+	.write = write_unsymbolized,
+	.suffix = ".raw",
+};

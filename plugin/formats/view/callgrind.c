@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include <profgen/formats/format.h>
+#include <profgen/models/view_model.h>
 #include <profgen/view/cost_graph.h>
 
 #define UNKNOWN "???"
@@ -186,9 +186,10 @@ static void write_call(struct callgrind_writer *writer, const struct cost *row)
 		      callee->address, callee->line);
 }
 
-struct error *callgrind_write(const struct models *models, struct buffer *out)
+static struct error *write_callgrind(const void *data, struct buffer *out)
 {
-	struct callgrind_writer writer __cleanup(writer_deinit) = { .graph = &models->graph,
+	const struct view *view = data;
+	struct callgrind_writer writer __cleanup(writer_deinit) = { .graph = &view->graph,
 								    .out = out };
 	struct error *err = cost_graph_init(&writer.costs, writer.graph, COST_CALLS);
 	const struct cost_key *last = NULL;
@@ -225,9 +226,10 @@ struct error *callgrind_write(const struct models *models, struct buffer *out)
 	return NULL;
 }
 
-struct error *cachegrind_write(const struct models *models, struct buffer *out)
+static struct error *write_cachegrind(const void *data, struct buffer *out)
 {
-	struct callgrind_writer writer __cleanup(writer_deinit) = { .graph = &models->graph,
+	const struct view *view = data;
+	struct callgrind_writer writer __cleanup(writer_deinit) = { .graph = &view->graph,
 								    .out = out };
 	struct error *err = cost_graph_init(&writer.costs, writer.graph, COST_LINES);
 	const struct cost_key *last = NULL;
@@ -250,3 +252,20 @@ struct error *cachegrind_write(const struct models *models, struct buffer *out)
 	write_summary(&writer);
 	return NULL;
 }
+
+const struct format callgrind_format = {
+	.name = "callgrind",
+	.model = &view_model,
+	.write = write_callgrind,
+	.names = { "callgrind.out*" },
+	.several_events = true,
+	.about_calls = true,
+};
+
+const struct format cachegrind_format = {
+	.name = "cachegrind",
+	.model = &view_model,
+	.write = write_cachegrind,
+	.names = { "cachegrind.out*" },
+	.several_events = true,
+};

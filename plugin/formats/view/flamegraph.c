@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include <profgen/base/message.h>
-#include <profgen/formats/format.h>
+#include <profgen/models/view_model.h>
 #include <profgen/view/call_tree.h>
 
 /* In pixels. The script reads these from the file. */
@@ -264,16 +264,26 @@ static void write_picture(struct picture *picture, const struct column *column, 
 		      TEXT_OF(LEAST_DRAWN), LEAST_LETTERS, SHADES);
 }
 
-struct error *flamegraph_write(const struct models *models, struct buffer *out)
+static struct error *write_flamegraph(const void *data, struct buffer *out)
 {
+	const struct view *view = data;
 	struct call_tree tree __cleanup(call_tree_deinit);
-	struct error *err = call_tree_init(&tree, &models->graph);
+	struct error *err = call_tree_init(&tree, &view->graph);
 	struct picture picture __cleanup(picture_deinit) = {};
 
 	if (err)
 		return err;
 	if (!lay_out(&picture, &tree))
 		return &error_no_memory;
-	write_picture(&picture, &models->graph.columns.items[0], out);
+	write_picture(&picture, &view->graph.columns.items[0], out);
 	return buffer_finish(&picture.scratch);
 }
+
+const struct format flamegraph_format = {
+	.name = "flamegraph",
+	.model = &view_model,
+	.write = write_flamegraph,
+	.names = { "*.svg" },
+	.about_calls = true,
+	.names_only = true,
+};

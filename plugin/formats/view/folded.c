@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
-#include <profgen/formats/format.h>
+#include <profgen/models/view_model.h>
 #include <profgen/view/call_tree.h>
 
 /* The format has no way to quote its separator. Its other writers use a colon too. */
@@ -15,10 +15,11 @@ static void add_frame(struct buffer *line, const char *name)
 			line->bytes.items[i] = ':';
 }
 
-struct error *folded_write(const struct models *models, struct buffer *out)
+static struct error *write_folded(const void *data, struct buffer *out)
 {
+	const struct view *view = data;
 	struct call_tree tree __cleanup(call_tree_deinit);
-	struct error *err = call_tree_init(&tree, &models->graph);
+	struct error *err = call_tree_init(&tree, &view->graph);
 	struct buffer line __buffer = {};
 	VECTOR(size_t) ends __vector = {}; /* of the line, at each depth */
 
@@ -41,3 +42,12 @@ struct error *folded_write(const struct models *models, struct buffer *out)
 	}
 	return NULL;
 }
+
+const struct format folded_format = {
+	.name = "folded",
+	.model = &view_model,
+	.write = write_folded,
+	.names = { "*.folded" },
+	.about_calls = true,
+	.names_only = true,
+};

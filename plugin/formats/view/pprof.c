@@ -3,7 +3,7 @@
 #include <libdeflate.h>
 
 #include <profgen/base/path.h>
-#include <profgen/formats/format.h>
+#include <profgen/models/view_model.h>
 
 #define GZIP_LEVEL 3
 #define PAGE_MASK ((u64)4095)
@@ -258,9 +258,10 @@ static struct error *write_gzip(const struct buffer *plain, struct buffer *out)
 	return NULL;
 }
 
-struct error *pprof_write(const struct models *models, struct buffer *out)
+static struct error *write_pprof(const void *data, struct buffer *out)
 {
-	const struct call_graph *graph = &models->graph;
+	const struct view *view = data;
+	const struct call_graph *graph = &view->graph;
 	struct pprof_writer writer __cleanup(writer_deinit) = { .graph = graph };
 
 	vector_for_each(column, &graph->columns)
@@ -282,3 +283,11 @@ struct error *pprof_write(const struct models *models, struct buffer *out)
 		return &error_no_memory;
 	return buffer_finish(&writer.profile) ?: write_gzip(&writer.profile, out);
 }
+
+const struct format pprof_format = {
+	.name = "pprof",
+	.model = &view_model,
+	.write = write_pprof,
+	.names = { "*.pb.gz", "*.pprof" },
+	.several_events = true,
+};

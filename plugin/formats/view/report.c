@@ -3,7 +3,7 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/formats/format.h>
+#include <profgen/models/view_model.h>
 
 #include "text_line.h"
 
@@ -175,13 +175,22 @@ static struct error *write_column(struct page *page, size_t index)
 	return NULL;
 }
 
-struct error *report_write(const struct models *models, struct buffer *out)
+static struct error *write_report(const void *data, struct buffer *out)
 {
-	struct page page = { .graph = &models->graph, .settings = &models->view, .out = out };
+	const struct view *view = data;
+	struct page page = { .graph = &view->graph, .settings = &view->settings, .out = out };
 	struct error *err = NULL;
 
-	for (size_t i = 0; !err && i < models->graph.columns.count; i++)
+	for (size_t i = 0; !err && i < view->graph.columns.count; i++)
 		err = write_column(&page, i);
 	buffer_deinit(&page.line);
 	return err;
 }
+
+const struct format report_format = {
+	.name = "report",
+	.model = &view_model,
+	.write = write_report,
+	.options = OPTIONS_REPORT,
+	.several_events = true,
+};

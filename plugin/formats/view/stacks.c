@@ -3,7 +3,7 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/formats/format.h>
+#include <profgen/models/view_model.h>
 
 #include "text_line.h"
 
@@ -76,9 +76,9 @@ static void write_frames(const struct call_graph *graph, const struct stack *sta
 	}
 }
 
-static struct error *write_column(const struct models *models, size_t index, struct buffer *out)
+static struct error *write_column(const struct view *view, size_t index, struct buffer *out)
 {
-	const struct call_graph *graph = &models->graph;
+	const struct call_graph *graph = &view->graph;
 	const struct column *column = &graph->columns.items[index];
 	VECTOR(const struct stack *) stacks __vector = {};
 
@@ -87,7 +87,7 @@ static struct error *write_column(const struct models *models, size_t index, str
 			return &error_no_memory;
 	vector_sort(&stacks, stack_order);
 
-	size_t shown = min(stacks.count, models->view.top);
+	size_t shown = min(stacks.count, view->settings.top);
 
 	buffer_printf(out, "%s# The %zu hottest of %zu stack%s, in %" PRIu64 " sample%s of ",
 		      index ? "\n" : "", shown, stacks.count, plural(stacks.count), column->samples,
@@ -113,11 +113,21 @@ static struct error *write_column(const struct models *models, size_t index, str
 	return NULL;
 }
 
-struct error *stacks_write(const struct models *models, struct buffer *out)
+static struct error *write_stacks(const void *data, struct buffer *out)
 {
+	const struct view *view = data;
 	struct error *err = NULL;
 
-	for (size_t i = 0; !err && i < models->graph.columns.count; i++)
-		err = write_column(models, i, out);
+	for (size_t i = 0; !err && i < view->graph.columns.count; i++)
+		err = write_column(view, i, out);
 	return err;
 }
+
+const struct format stacks_format = {
+	.name = "stacks",
+	.model = &view_model,
+	.write = write_stacks,
+	.options = OPTIONS_STACKS,
+	.several_events = true,
+	.about_calls = true,
+};

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/options/request.h>
+#include <profgen/formats/format.h>
 #include <profgen/perfdata/trace_filter.h>
 #include <profgen/source/source_policy.h>
+
+#include "request_rules.h"
 
 const struct request request_defaults = {
 	.skid.distance = SKID_AUTO,
@@ -24,7 +26,7 @@ const struct request request_defaults = {
 static struct error *choose_format(struct request *request)
 {
 	if (request->skip_symbolization)
-		request->format = &format_unsymbolized;
+		request->format = &unsymbolized_format;
 
 	if (request->output_dir) {
 		request->format = request->format ?: &format_by_compiler;
@@ -54,9 +56,8 @@ static struct error *check_gcc_version(struct request *request)
 		return NULL;
 	if (request->gcc_version < OLDEST_GCC || request->gcc_version > NEWEST_GCC)
 		return error_usage("--gcc-version takes %d to %d", OLDEST_GCC, NEWEST_GCC);
-	if (request->format == &format_by_compiler)
-		request->format = format_for_compiler(true);
-	if (request->format != format_for_compiler(true))
+	request->format = request->format->gcc ?: request->format;
+	if (!request->format->for_gcc)
 		return error_usage(
 			"--gcc-version has no meaning for the %s format; add --format=gcc",
 			request->format->name);

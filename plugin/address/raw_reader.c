@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include <profgen/address/raw_reader.h>
 #include <profgen/base/path.h>
-#include <profgen/formats/format.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_LINE (1 << 20)
@@ -15,7 +15,10 @@ struct raw_reader {
 	FILE *file;
 	const char *path;
 	size_t number;
-	struct models *models;
+	u64 base;
+	struct raw_profile *raw;
+	raw_contexts *contexts;
+	struct string_pool *names;
 	char *line;
 	const char *at; /* within the line; NULL at the end of the file */
 };
@@ -86,7 +89,7 @@ static bool accept_text(struct raw_reader *reader, const char *text)
 static struct error *read_table(struct raw_reader *reader, raw_table *table, raw_table *sum,
 				bool ranges)
 {
-	u64 base = reader->models->raw_base, rows, from, to, count;
+	u64 base = reader->base, rows, from, to, count;
 	struct error *err;
 
 	if (!accept_number(reader, 10, &rows) || *reader->at)
@@ -110,7 +113,7 @@ static struct error *read_table(struct raw_reader *reader, raw_table *table, raw
 
 static struct error *read_flat(struct raw_reader *reader)
 {
-	struct raw_profile *raw = &reader->models->raw;
+	struct raw_profile *raw = reader->raw;
 	struct error *err = read_table(reader, &raw->ranges, NULL, true) ?:
 				    read_table(reader, &raw->branches, NULL, false);
 
@@ -138,7 +141,7 @@ static struct error *read_frame(struct raw_reader *reader, const char *end, bool
 
 	if (is_address) {
 		sound = accept_number(reader, 16, &frame->address) && reader->at >= end;
-		frame->address += reader->models->raw_base;
+		frame->address += reader->base;
 	} else if (sound && !innermost) {
 		reader->at = name_end + 1;
 		sound = accept_location(reader, &frame->location) && reader->at >= end;
@@ -146,8 +149,8 @@ static struct error *read_frame(struct raw_reader *reader, const char *end, bool
 	if (!sound)
 		return complain(reader,
 				"a context, [CALLER:LINE @ FUNCTION] or [0xADDRESS @ 0xADDRESS]");
-	if (!is_address && !(frame->name = string_pool_add_bytes(&reader->models->source.strings,
-								 start, name_end - start)))
+	if (!is_address &&
+	    !(frame->name = string_pool_add_bytes(reader->names, start, name_end - start)))
 		return &error_no_memory;
 	return NULL;
 }
@@ -179,7 +182,7 @@ static struct error *read_title(struct raw_reader *reader, context_path *path)
 
 static struct error *read_contexts(struct raw_reader *reader)
 {
-	struct raw_profile *sum = &reader->models->raw;
+	struct raw_profile *sum = reader->raw;
 	context_path path __vector = {};
 	struct error *err;
 
@@ -187,7 +190,7 @@ static struct error *read_contexts(struct raw_reader *reader)
 		if ((err = read_title(reader, &path)))
 			return err;
 
-		struct raw_context *context = raw_contexts_get(&reader->models->contexts, &path);
+		struct raw_context *context = raw_contexts_get(reader->contexts, &path);
 
 		if (!context)
 			return &error_no_memory;
@@ -199,10 +202,16 @@ static struct error *read_contexts(struct raw_reader *reader)
 	return NULL;
 }
 
-struct error *raw_text_read(const char *path, struct models *models)
+struct error *raw_text_read(const char *path, u64 base, struct raw_profile *raw,
+			    raw_contexts *contexts, struct string_pool *names)
 {
 	char *line __free = malloc(MAX_LINE + 2);
-	struct raw_reader reader = { .path = path, .models = models, .line = line };
+	struct raw_reader reader = { .path = path,
+				     .base = base,
+				     .raw = raw,
+				     .contexts = contexts,
+				     .names = names,
+				     .line = line };
 
 	if (!line)
 		return &error_no_memory;
@@ -214,7 +223,7 @@ struct error *raw_text_read(const char *path, struct models *models)
 	if (!err)
 		err = reader.at && *reader.at == '[' ? read_contexts(&reader) : read_flat(&reader);
 	fclose(reader.file);
-	raw_profile_seal(&models->raw);
-	raw_contexts_seal(&models->contexts);
+	raw_profile_seal(raw);
+	raw_contexts_seal(contexts);
 	return err;
 }

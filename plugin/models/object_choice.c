@@ -3,9 +3,8 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
+#include <profgen/models/object_choice.h>
 #include <profgen/symbols/object_match.h>
-
-#include "object_choice.h"
 
 #define LISTED_OBJECTS 10
 /* Shells and launchers take a few samples too; the program has this share of all programs'. */

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/perf_event.h>
+
 #include <profgen/base/message.h>
 #include <profgen/binary/fingerprint.h>
-#include <profgen/collect/collector.h>
-#include <profgen/session/counts_job.h>
+#include <profgen/counts/counts_order.h>
+#include <profgen/counts/counts_sum.h>
+#include <profgen/models/counts_model.h>
+#include <profgen/models/job.h>
 #include <profgen/symbols/object_match.h>
 
 #include "chain_account.h"
@@ -11,30 +15,12 @@
 /* Stands for every PMU that the kernel numbers as it finds them. */
 #define SAVED_TYPE_OTHER 6
 
-unsigned int counts_job_needs(const struct event *event)
+/* Those of all the profiles that can be made from saved counts. */
+static unsigned int needs(const struct request *request __unused, const struct event *event)
 {
 	return NEED_IPS | NEED_CALLERS | NEED_NAMES | NEED_PATH |
 	       (event->traits & EVENT_BRANCH_STACK ? NEED_BRANCHES : 0) |
 	       (event_has_both_stacks(event) ? NEED_CONTEXTS : 0);
-}
-
-struct detail detail_for_needs(unsigned int needs)
-{
-	return (struct detail){
-		.samples = needs & NEED_IPS,
-		.callers = needs & NEED_CALLERS,
-		.names = needs & NEED_NAMES,
-		.last_branch = needs & NEED_LAST_BRANCH,
-		.path = needs & NEED_PATH,
-		.branches = needs & NEED_BRANCHES,
-		.depth = needs & NEED_BRANCH_DEPTH,
-		.contexts = needs & NEED_CONTEXTS,
-	};
-}
-
-static struct detail detail_to_save(const void *owner __unused, const struct event *event)
-{
-	return detail_for_needs(counts_job_needs(event));
 }
 
 /* Drops the numbers that a host makes up at boot, so that one event is the same on all. */
@@ -82,14 +68,15 @@ static void note_lost_contexts(const struct counts *counts, const struct event *
 	}
 }
 
-struct error *counts_job_build(struct job *job, const struct counts *counts)
+static struct error *build(struct job *job, void *profile)
 {
-	struct counts chosen = *counts, *saved = &job->counts;
+	struct counts chosen = *job->counts, *saved = profile;
+	struct mask mask = { request_needs, job->request };
 	struct error *err;
 
 	chosen.events = job->events;
-	if ((err = job_copy_counts(job, &chosen,
-				   &(struct addition){ 1, false, detail_to_save, NULL })))
+	if ((err = first_of(counts_init(saved), counts_add(saved, &chosen, 1, mask),
+			    counts_sort(saved))))
 		return err;
 	vector_for_each(event, &saved->events)
 		make_portable(*event);
@@ -97,12 +84,25 @@ struct error *counts_job_build(struct job *job, const struct counts *counts)
 		take_fingerprints(saved);
 	vector_for_each(event, &job->events) {
 		chain_account(*event, &job->account);
-		note_lost_contexts(counts, *event, &job->account);
+		note_lost_contexts(job->counts, *event, &job->account);
 	}
-	missing_names_note(counts, &job->events, NULL, &job->account);
-	job->models.counts = saved;
+	missing_names_note(job->counts, &job->events, NULL, &job->account);
 	buffer_printf(&job->description, "%zu event%s in %zu object%s", saved->events.count,
 		      plural(saved->events.count), saved->objects.count - 1,
 		      plural(saved->objects.count - 1));
 	return NULL;
 }
+
+static void deinit(void *profile)
+{
+	counts_deinit(profile);
+}
+
+const struct model counts_model = {
+	.size = sizeof(struct counts),
+	.perf_symbols = true,
+	.saves_counts = true,
+	.needs = needs,
+	.build = build,
+	.deinit = deinit,
+};

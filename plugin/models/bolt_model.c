@@ -1,26 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/message.h>
-#include <profgen/collect/collector.h>
-
-#include "bolt_job.h"
+#include <profgen/models/bolt_model.h>
+#include <profgen/models/job.h>
 
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+,./-"
 
-unsigned int bolt_job_needs(const struct request *request, const struct event *event)
+static unsigned int needs(const struct request *request, const struct event *event)
 {
 	if (event->traits & EVENT_BRANCH_STACK && !request->symbolizer.leading_ip_only)
 		return NEED_BRANCHES;
 	return NEED_IPS | skid_needs(&request->skid, event);
 }
 
-struct error *bolt_job_build(struct job *job, struct counts *counts, struct catalog *catalog)
+static struct error *build(struct job *job, void *data)
 {
-	struct bolt_profile *profile = &job->models.bolt;
+	struct bolt_profile *profile = data;
 	bool by_branches;
-	struct error *err;
+	struct error *err = job_find_binary(job, &by_branches);
 
-	if ((err = job_uses_branches(job, &by_branches)) ||
-	    (err = job_find_binary(job, counts, catalog, by_branches)))
+	if (err)
 		return err;
 	if (by_branches)
 		err = bolt_profile_from_branches(profile, &job->profiled, &job->account);
@@ -58,14 +56,29 @@ static void add_path(struct buffer *out, const char *path, const char *suffix)
 	buffer_printf(out, "%s%s", suffix, quote);
 }
 
-void bolt_job_advise(const struct job *job, struct buffer *out)
+static void advise(const struct job *job, struct buffer *out)
 {
+	const struct bolt_profile *profile = job->profile;
 	const char *path = job->output.kind == OUTPUT_STANDARD ? "FILE" : job->output.name;
 
 	buffer_add_string(out, "\nnext: perf2bolt");
 	add_path(out, binary_path(job->profiled.binary), "");
-	buffer_printf(out, " --pa%s -p", job->models.bolt.samples.count ? " -ba" : "");
+	buffer_printf(out, " --pa%s -p", profile->samples.count ? " -ba" : "");
 	add_path(out, path, "");
 	buffer_add_string(out, " -o");
 	add_path(out, path, ".fdata");
 }
+
+static void deinit(void *profile)
+{
+	bolt_profile_deinit(profile);
+}
+
+const struct model bolt_model = {
+	.size = sizeof(struct bolt_profile),
+	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY,
+	.needs = needs,
+	.build = build,
+	.deinit = deinit,
+	.advise = advise,
+};

@@ -2,16 +2,16 @@
 #include <linux/perf_event.h>
 
 #include <profgen/base/message.h>
-#include <profgen/collect/collector.h>
 #include <profgen/counts/event_name.h>
+#include <profgen/models/job.h>
+#include <profgen/models/view_model.h>
 #include <profgen/symbols/object_match.h>
 #include <profgen/view/graph_builder.h>
 
 #include "chain_account.h"
 #include "missing_names.h"
-#include "view_job.h"
 
-unsigned int view_job_needs(const struct request *request, const struct event *event)
+static unsigned int needs(const struct request *request, const struct event *event)
 {
 	return NEED_IPS | NEED_CALLERS | NEED_NAMES | skid_needs(&request->skid, event);
 }
@@ -31,9 +31,9 @@ static const char *unit_of(const struct request *request, const struct event *ev
 }
 
 /* Finds or adds the column of events.items[@index]; @leaders has the first event of each. */
-static bool find_column(struct job *job, event_vector *leaders, struct event *event, size_t *index)
+static bool find_column(const struct job *job, struct call_graph *graph, event_vector *leaders,
+			struct event *event, size_t *index)
 {
-	struct call_graph *graph = &job->models.graph;
 	struct column column = { .name = event->name,
 				 .unit = unit_of(job->request, event),
 				 .weighs_field = job->request->field };
@@ -56,7 +56,7 @@ static bool find_column(struct job *job, event_vector *leaders, struct event *ev
 }
 
 /* A view can do without a binary, but one that the user named must not be passed over. */
-static struct error *check_named_binary(const struct job *job, const struct counts *counts)
+static struct error *check_named_binary(const struct job *job)
 {
 	const struct object *nearest = NULL;
 	enum match best = MATCH_NONE;
@@ -67,8 +67,8 @@ static struct error *check_named_binary(const struct job *job, const struct coun
 	const struct elf_file *file =
 		job->profiled.binary ? job->profiled.binary->image.executable : NULL;
 
-	table_for_each(object, &counts->objects) {
-		enum match match = object_match(counts, object, job->request->binary, file);
+	table_for_each(object, &job->counts->objects) {
+		enum match match = object_match(job->counts, object, job->request->binary, file);
 
 		if (match > best) {
 			best = match;
@@ -97,29 +97,46 @@ static const sample_table *samples_of(struct job *job, const struct event *event
 	return &selection->samples;
 }
 
-static struct error *build_graph(struct job *job, struct counts *counts, struct catalog *catalog,
-				 hit_vector *hits)
+static struct error *add_hits(struct job *job, const struct event *event, hit_vector *hits)
+{
+	sample_table spare __table = {};
+	const sample_table *samples = mask_samples(job->counts, samples_of(job, event),
+						   needs(job->request, event), &spare);
+
+	if (!samples)
+		return &error_no_memory;
+	return skid_correct(&job->frames, event, samples, job->catalog, &job->request->skid, hits,
+			    &job->account);
+}
+
+static struct error *build_graph(struct job *job, struct call_graph *graph, hit_vector *hits)
 {
 	const struct request *request = job->request;
-	const struct call_graph_settings settings = {
-		.inline_frames = request->inline_frames,
-		.symbols_suffice = request->format->names_only && !request->inline_frames,
-		.weigh_samples = weighs_samples(request),
-	};
+	struct reachable reachable __cleanup(reachable_deinit);
 	event_vector leaders __vector = {};
 	struct error *err;
 	size_t column;
 
-	job->models.graph.counts = counts;
+	if (!reachable_init(&reachable, job->counts, (struct mask){ request_needs, request }))
+		return &error_no_memory;
+
+	const struct call_graph_settings settings = {
+		.frames = &job->frames,
+		.names = reachable.names,
+		.inline_frames = request->inline_frames,
+		.symbols_suffice = request->format->names_only && !request->inline_frames,
+		.weigh_samples = weighs_samples(request),
+	};
+
+	graph->counts = job->counts;
 	vector_for_each(event, &job->events) {
-		if (!find_column(job, &leaders, *event, &column))
+		if (!find_column(job, graph, &leaders, *event, &column))
 			return &error_no_memory;
 		chain_account(*event, &job->account);
-		if ((err = skid_correct(counts, *event, samples_of(job, *event), catalog,
-					&request->skid, &hits[column], &job->account)))
+		if ((err = add_hits(job, *event, &hits[column])))
 			return err;
 	}
-	return call_graph_build(&job->models.graph, hits, catalog, &settings, &job->account);
+	return call_graph_build(graph, hits, job->catalog, &settings, &job->account);
 }
 
 #define FOR_CALLERS \
@@ -136,9 +153,8 @@ static void check_callers(const struct column *column)
 				percent(column->callerless, column->samples), column->name);
 }
 
-static struct error *check_graph(struct job *job)
+static struct error *check_graph(struct job *job, const struct call_graph *graph)
 {
-	const struct call_graph *graph = &job->models.graph;
 	u64 weight = 0;
 
 	if (!graph->stacks.count)
@@ -159,20 +175,37 @@ static struct error *check_graph(struct job *job)
 	return NULL;
 }
 
-struct error *view_job_build(struct job *job, struct counts *counts, struct catalog *catalog)
+static struct error *build(struct job *job, void *profile)
 {
 	hit_vector *hits __free = calloc(job->events.count, sizeof(*hits));
+	struct view *view = profile;
 
 	if (!hits)
 		return &error_no_memory;
 
-	struct error *err =
-		check_named_binary(job, counts) ?: build_graph(job, counts, catalog, hits);
+	struct error *err = check_named_binary(job) ?: build_graph(job, &view->graph, hits);
 
 	for (size_t i = 0; i < job->events.count; i++)
 		vector_deinit(&hits[i]);
 	if (err)
 		return err;
-	missing_names_note(counts, &job->events, catalog, &job->account);
-	return check_graph(job);
+	view->settings = job->request->view;
+	view->settings.width = job->terminal_width;
+	missing_names_note(job->counts, &job->events, job->catalog, &job->account);
+	return check_graph(job, &view->graph);
 }
+
+static void deinit(void *profile)
+{
+	call_graph_deinit(&((struct view *)profile)->graph);
+}
+
+const struct model view_model = {
+	.size = sizeof(struct view),
+	.options = OPTIONS_SKID | OPTIONS_VIEW,
+	.perf_symbols = true,
+	.debug_info = true,
+	.needs = needs,
+	.build = build,
+	.deinit = deinit,
+};

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/source/source_policy.h>
 
-#include "context_job.h"
+#include "context_choice.h"
 
-bool context_job_wants(const struct request *request, const struct event *event)
+bool contexts_wanted(const struct request *request, const struct event *event)
 {
 	return event_has_both_stacks(event) && !request->ignore_stack_samples &&
-	       !request->symbolizer.leading_ip_only && request->format != format_for_compiler(true);
+	       !request->symbolizer.leading_ip_only && !request->format->for_gcc;
 }
 
-bool context_job_by_probes(const struct job *job)
+bool correlates_by_probes(const struct job *job)
 {
 	return image_probe_file(&job->profiled.binary->image) &&
-	       !job->request->use_dwarf_correlation && !job->models.gcc_version;
+	       !job->request->use_dwarf_correlation && !job->format->for_gcc;
 }
 
 static void note_flat_for_gcc(struct job *job)
@@ -21,7 +21,7 @@ static void note_flat_for_gcc(struct job *job)
 		account_note(&job->account, "GCC takes no calling contexts, so they are not used");
 }
 
-struct error *context_job_gather(struct job *job)
+struct error *contexts_gather(struct job *job, raw_contexts *contexts)
 {
 	const struct request *request = job->request;
 	const struct context_settings *settings = &request->symbolizer.contexts;
@@ -33,7 +33,7 @@ struct error *context_job_gather(struct job *job)
 		with_both += event_has_both_stacks(*event);
 	if (!with_both || request->ignore_stack_samples || request->symbolizer.leading_ip_only)
 		return NULL;
-	if (job->models.gcc_version) {
+	if (job->format->for_gcc) {
 		note_flat_for_gcc(job);
 		return NULL;
 	}
@@ -44,29 +44,28 @@ struct error *context_job_gather(struct job *job)
 		return error_failure(
 			"--sample-period is for flat profiles, and %s has call chains too; add --ignore-stack-samples",
 			job->events.items[0]->name);
-	if (context_job_by_probes(job)) {
+	if (correlates_by_probes(job)) {
 		policy = NULL;
 		limits.depth = min(limits.depth, settings->unsymbolized_depth);
 	}
 
-	struct error *err = raw_contexts_from_samples(&job->models.contexts, &job->profiled, policy,
-						      limits, &job->account);
+	struct error *err =
+		raw_contexts_from_samples(contexts, &job->profiled, policy, limits, &job->account);
 
-	if (err || job->models.contexts.count)
+	if (err || contexts->count)
 		return err;
 	return job_empty_error(
 		job,
 		"no sample has a calling context; add --ignore-stack-samples for a flat profile");
 }
 
-struct error *context_job_check(struct job *job)
+struct error *contexts_check(struct job *job, raw_contexts *contexts)
 {
-	raw_contexts *contexts = &job->models.contexts;
-	bool by_probes = context_job_by_probes(job);
+	bool by_probes = correlates_by_probes(job);
 
-	if (contexts->count && job->models.gcc_version)
+	if (contexts->count && job->format->for_gcc)
 		note_flat_for_gcc(job);
-	if (job->models.gcc_version || job->request->ignore_stack_samples)
+	if (job->format->for_gcc || job->request->ignore_stack_samples)
 		raw_contexts_deinit(contexts);
 	/* The first is the empty context. */
 	for (size_t i = 1; i < contexts->count; i++)

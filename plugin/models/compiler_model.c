@@ -1,38 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/address/range_fit.h>
+#include <profgen/address/raw_reader.h>
 #include <profgen/base/message.h>
-#include <profgen/collect/collector.h>
 #include <profgen/flow/estimate.h>
+#include <profgen/models/compiler_model.h>
 #include <profgen/source/compiler_choice.h>
 #include <profgen/source/summary.h>
 
 #include "chain_account.h"
-#include "compiler_job.h"
-#include "context_job.h"
-#include "object_choice.h"
+#include "context_choice.h"
 
 #define WORRYING_PERCENT 25
 /* A unit that has only compiler-made functions looks bare too, but hardly runs. */
 #define WORRYING_BARE_PERCENT 1
 
-unsigned int compiler_job_needs(const struct request *request, const struct event *event)
+static unsigned int needs(const struct request *request, const struct event *event)
 {
 	if (request->symbolizer.leading_ip_only)
 		return NEED_IPS | skid_needs(&request->skid, event);
 	if (!(event->traits & EVENT_BRANCH_STACK))
 		return NEED_IPS | NEED_CALLERS;
 	return NEED_BRANCHES | (request->sample_period ? NEED_BRANCH_DEPTH : 0) |
-	       (context_job_wants(request, event) ? NEED_CONTEXTS : 0);
+	       (contexts_wanted(request, event) ? NEED_CONTEXTS : 0);
 }
 
-static struct error *raw_from_hits(struct job *job)
+static struct error *raw_from_hits(struct job *job, struct compiler_profile *profile)
 {
 	const struct request *request = job->request;
 	u64 weight = request->sample_period ?: 1;
 
-	if (!job->estimated)
-		return raw_profile_from_ips(&job->models.raw, &job->profiled, weight,
-					    &job->account);
+	if (!profile->estimated)
+		return raw_profile_from_ips(&profile->raw, &job->profiled, weight, &job->account);
 	vector_for_each(event, &job->events) {
 		enum event_kind kind = skid_plan_for(&request->skid, *event).kind;
 
@@ -41,7 +39,7 @@ static struct error *raw_from_hits(struct job *job)
 				"%s does not tell how often code runs; to see where it occurs, use --leading-ip-only",
 				(*event)->name);
 	}
-	return estimate_raw_profile(&job->models.raw, &job->profiled, weight, &job->account);
+	return estimate_raw_profile(&profile->raw, &job->profiled, weight, &job->account);
 }
 
 /* The debug info can be read while the code is decoded. */
@@ -50,7 +48,7 @@ static void expect_addresses(const struct job *job)
 	const struct profiled_binary *profiled = &job->profiled;
 	u64_vector addresses __vector = {};
 
-	if (job->format->model != MODEL_SOURCE || context_job_by_probes(job))
+	if (!job->format->model->debug_info || correlates_by_probes(job))
 		return;
 	vector_for_each(branch, &profiled->rows->branches)
 		if (!vector_push(&addresses, profiled_address(profiled, (*branch)->key.target)))
@@ -61,22 +59,20 @@ static void expect_addresses(const struct job *job)
 	binary_expect(profiled->binary, &addresses);
 }
 
-static struct error *raw_from_samples(struct job *job, struct counts *counts,
-				      struct catalog *catalog)
+static struct error *raw_from_samples(struct job *job, struct compiler_profile *profile)
 {
 	const struct request *request = job->request;
 	bool by_branches;
-	struct error *err;
+	struct error *err = job_find_binary(job, &by_branches);
 
-	if ((err = job_uses_branches(job, &by_branches)) ||
-	    (err = job_find_binary(job, counts, catalog, by_branches)))
+	if (err)
 		return err;
 	expect_addresses(job);
-	job->estimated = !by_branches && !request->symbolizer.leading_ip_only;
+	profile->estimated = !by_branches && !request->symbolizer.leading_ip_only;
 	if (by_branches)
-		return raw_profile_from_branches(&job->models.raw, &job->profiled,
+		return raw_profile_from_branches(&profile->raw, &job->profiled,
 						 request->sample_period, &job->account);
-	return raw_from_hits(job);
+	return raw_from_hits(job, profile);
 }
 
 static u64 raw_base(const struct job *job)
@@ -89,7 +85,7 @@ static u64 raw_base(const struct job *job)
 }
 
 /* The file names no build. Its ranges all count, as in llvm-profgen, whether or not they fit. */
-static struct error *check_fit(const struct job *job)
+static struct error *check_fit(const struct job *job, const struct compiler_profile *profile)
 {
 	struct code *code;
 	struct error *err = binary_code_or_bytes(job->profiled.binary, &code);
@@ -97,7 +93,7 @@ static struct error *check_fit(const struct job *job)
 
 	if (err)
 		return err;
-	table_for_each(range, &job->models.raw.ranges) {
+	table_for_each(range, &profile->raw.ranges) {
 		accumulate(&all, range->count);
 		if (!code_at(code, range->key.from) ||
 		    range_fit_judge(code, range->key.from, range->key.to) != RANGE_SOUND)
@@ -111,33 +107,33 @@ static struct error *check_fit(const struct job *job)
 	return NULL;
 }
 
-static struct error *build_raw(struct job *job, struct counts *counts, struct catalog *catalog)
+static struct error *find_raw(struct job *job, struct compiler_profile *profile)
 {
 	const char *path = job->request->unsymbolized_profile;
-	struct error *err = path ? NULL : raw_from_samples(job, counts, catalog);
+	struct error *err = path ? NULL : raw_from_samples(job, profile);
 
 	if (err)
 		return err;
-	job->models.raw_base = raw_base(job);
-	if (path && (err = raw_text_read(path, &job->models) ?: check_fit(job)))
+	profile->raw_base = raw_base(job);
+	if (path && (err = raw_text_read(path, profile->raw_base, &profile->raw, &profile->contexts, &profile->source.strings) ?: check_fit(job, profile)))
 		return err;
-	if (raw_profile_is_empty(&job->models.raw))
+	if (raw_profile_is_empty(&profile->raw))
 		return job_empty_error(job, path ? "the unsymbolized profile has no counts" :
 						   "no sample could be used; record for longer");
 	return NULL;
 }
 
-static struct error *check_density(struct job *job)
+static struct error *check_density(struct job *job, const struct compiler_profile *profile)
 {
 	const struct request *request = job->request;
 	const char *name = request->output ?: binary_path(job->profiled.binary);
 	double density, wanted = request->profile_density_threshold;
 	struct error *err =
-		summary_density(&job->models.source, request->profile_density_cutoff_hot, &density);
+		summary_density(&profile->source, request->profile_density_cutoff_hot, &density);
 
 	if (err)
 		return err;
-	if (job->estimated)
+	if (profile->estimated)
 		density /= ESTIMATE_SCALE;
 	if (request->show_density)
 		message_note(
@@ -147,7 +143,7 @@ static struct error *check_density(struct job *job)
 	if (density <= 0 || density >= wanted || request->symbolizer.leading_ip_only)
 		return NULL;
 	/* A plain sample is one point, not a run of code: the factor would be in the thousands. */
-	if (job->estimated)
+	if (profile->estimated)
 		message_warning(
 			"%s: the profile's density is low (down to %.2g samples a line), so all but its hottest code is a rough estimate; "
 			"record for longer or with a shorter period",
@@ -192,10 +188,11 @@ static struct error *count_unlocated(const struct profiled_binary *profiled, u64
 	return NULL;
 }
 
-static struct error *account_for_coverage(struct job *job, const struct coverage *coverage)
+static struct error *account_for_coverage(struct job *job, const struct compiler_profile *profile,
+					  const struct coverage *coverage)
 {
 	const struct request *request = job->request;
-	bool by_probes = job->models.source.by_probes;
+	bool by_probes = profile->source.by_probes;
 	const char *lacking = by_probes ? "pseudo probes" : "debug info";
 	double lost = percent(coverage->unlocated,
 			      saturating_add(coverage->located, coverage->unlocated));
@@ -240,19 +237,19 @@ static struct error *account_for_coverage(struct job *job, const struct coverage
 	return NULL;
 }
 
-static struct error *choose_compiler(struct job *job)
+static struct error *choose_compiler(struct job *job, struct compiler_profile *profile)
 {
 	const char *path = binary_path(job->profiled.binary);
 	unsigned int version = job->request->gcc_version;
 	struct error *err;
 
-	if (job->format != &format_by_compiler && job->format != format_for_compiler(true))
+	if (!job->format->gcc && !job->format->for_gcc)
 		return NULL;
-	if (!version && (err = compiler_choose(&job->models.raw, job->profiled.binary, &version)))
+	if (!version && (err = compiler_choose(&profile->raw, job->profiled.binary, &version)))
 		return err;
-	if (job->format == &format_by_compiler)
-		job->format = format_for_compiler(version);
-	if (job->format != format_for_compiler(true))
+	if (job->format->gcc)
+		job->format = version ? job->format->gcc : job->format->llvm;
+	if (!job->format->for_gcc)
 		return NULL;
 	if (!version)
 		return error_failure(
@@ -262,7 +259,7 @@ static struct error *choose_compiler(struct job *job)
 		return error_failure(
 			"%s was built by GCC %u, and we know the formats of GCC %d to %d; choose one with --gcc-version",
 			path, version, OLDEST_GCC, NEWEST_GCC);
-	job->models.gcc_version = version;
+	profile->gcc_version = version;
 	if (version >= 16)
 		account_note(
 			&job->account,
@@ -272,15 +269,14 @@ static struct error *choose_compiler(struct job *job)
 }
 
 /* GCC's own complaint, of a magic number, would come a step later and name no way out. */
-static struct error *check_reader(struct job *job)
+static struct error *check_reader(struct job *job, const struct compiler_profile *profile)
 {
 	unsigned int version;
 
-	if (!job->request->format_guessed || job->format != format_for_compiler(false) ||
-	    job->models.source.by_probes)
+	if (!job->request->format_guessed || job->format->for_gcc || profile->source.by_probes)
 		return NULL;
 
-	struct error *err = compiler_choose(&job->models.raw, job->profiled.binary, &version);
+	struct error *err = compiler_choose(&profile->raw, job->profiled.binary, &version);
 
 	if (!err && version)
 		account_note(
@@ -289,72 +285,110 @@ static struct error *check_reader(struct job *job)
 	return err;
 }
 
-static struct error *build_source(struct job *job)
+static struct error *symbolize_raw(struct job *job, struct compiler_profile *profile)
 {
 	const struct request *request = job->request;
 	struct binary *binary = job->profiled.binary;
-	const struct source_policy *policy = job->models.gcc_version ?
-						     source_policy_gcc(job->models.gcc_version) :
+	const struct source_policy *policy = profile->gcc_version ?
+						     source_policy_gcc(profile->gcc_version) :
 						     source_policy_llvm(&binary->image);
 	struct coverage coverage;
 	struct error *err;
 
-	if (context_job_by_probes(job))
+	if (correlates_by_probes(job))
 		policy = NULL;
 	if (!policy && request->symbolizer.leading_ip_only)
 		return error_failure(
 			"%s has pseudo probes, which count blocks and cannot take single hits; add --use-dwarf-correlation for a profile by line",
 			binary_path(binary));
-	err = symbolize(&job->models.raw, &job->models.contexts, binary, policy,
-			&request->symbolizer, &job->models.source, &coverage);
+	err = symbolize(&profile->raw, &profile->contexts, binary, policy, &request->symbolizer,
+			&profile->source, &coverage);
 	if (!err)
-		err = account_for_coverage(job, &coverage);
+		err = account_for_coverage(job, profile, &coverage);
 	vector_deinit(&coverage.shadowed);
 	if (err)
 		return err;
-	if (!policy && !has_counts(&job->models.source))
+	if (!policy && !has_counts(&profile->source))
 		return job_empty_error(
 			job,
 			"no pseudo probe lies in the sampled code; build it with -fpseudo-probe-for-profiling, or add --use-dwarf-correlation");
-	if (!has_counts(&job->models.source))
+	if (!has_counts(&profile->source))
 		return job_empty_error(
 			job,
 			request->unsymbolized_profile ?
 				"no address lies in a function with debug info; check --binary and --use-offset" :
 				"the sampled code has no debug info, or the samples have no weight; build it with -g, and check --sample-period");
-	return check_reader(job) ?: check_density(job);
+	return check_reader(job, profile) ?: check_density(job, profile);
 }
 
-struct error *compiler_job_build(struct job *job, struct counts *counts, struct catalog *catalog)
+/* All that comes before symbolization. */
+static struct error *gather(struct job *job, struct compiler_profile *profile)
 {
-	const struct models *models = &job->models;
-	struct error *err = build_raw(job, counts, catalog) ?: choose_compiler(job);
+	struct error *err =
+		first_of(find_raw(job, profile), choose_compiler(job, profile),
+			 (job->request->unsymbolized_profile ? contexts_check : contexts_gather)(
+				 job, &profile->contexts));
 
-	if (!err)
-		err = job->request->unsymbolized_profile ? context_job_check(job) :
-							   context_job_gather(job);
 	if (err)
 		return err;
-	if (models->contexts.count)
+	if (profile->contexts.count)
 		vector_for_each(event, &job->events)
 			chain_account(*event, &job->account);
 	buffer_printf(&job->description, "%s profile of %s, ",
 		      job->request->symbolizer.leading_ip_only ? "leading-IP" :
-		      job->estimated			       ? "estimated execution" :
-		      models->contexts.count		       ? "context-sensitive" :
+		      profile->estimated		       ? "estimated execution" :
+		      profile->contexts.count		       ? "context-sensitive" :
 								 "execution",
 		      binary_path(job->profiled.binary));
-	if (models->gcc_version)
-		buffer_printf(&job->description, "for GCC %u, ", models->gcc_version);
-	if (job->request->format->model == MODEL_RAW) {
-		buffer_printf(&job->description, "%zu range%s", models->raw.ranges.count,
-			      plural(models->raw.ranges.count));
-		return NULL;
-	}
-	err = build_source(job);
-	buffer_printf(&job->description, "%zu %s%s%s", models->source.functions.count,
-		      models->source.bracketed ? "context" : "function",
-		      plural(models->source.functions.count),
-		      models->source.by_probes ? ", by pseudo probes" : "");
+	if (profile->gcc_version)
+		buffer_printf(&job->description, "for GCC %u, ", profile->gcc_version);
+	return NULL;
+}
+
+static struct error *build_raw(struct job *job, void *data)
+{
+	struct compiler_profile *profile = data;
+	struct error *err = gather(job, profile);
+
+	buffer_printf(&job->description, "%zu range%s", profile->raw.ranges.count,
+		      plural(profile->raw.ranges.count));
 	return err;
 }
+
+static struct error *build_source(struct job *job, void *data)
+{
+	struct compiler_profile *profile = data;
+	const struct source_profile *source = &profile->source;
+	struct error *err = gather(job, profile) ?: symbolize_raw(job, profile);
+
+	buffer_printf(&job->description, "%zu %s%s%s", source->functions.count,
+		      source->bracketed ? "context" : "function", plural(source->functions.count),
+		      source->by_probes ? ", by pseudo probes" : "");
+	return err;
+}
+
+static void deinit(void *data)
+{
+	struct compiler_profile *profile = data;
+
+	raw_profile_deinit(&profile->raw);
+	raw_contexts_deinit(&profile->contexts);
+	source_profile_deinit(&profile->source);
+}
+
+const struct model raw_model = {
+	.size = sizeof(struct compiler_profile),
+	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY | OPTIONS_COMPILER,
+	.needs = needs,
+	.build = build_raw,
+	.deinit = deinit,
+};
+
+const struct model source_model = {
+	.size = sizeof(struct compiler_profile),
+	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY | OPTIONS_COMPILER,
+	.debug_info = true,
+	.needs = needs,
+	.build = build_source,
+	.deinit = deinit,
+};

@@ -4,7 +4,7 @@
 #define PROFGEN_REQUEST_H
 
 #include <profgen/context/symbolizer.h>
-#include <profgen/formats/format.h>
+#include <profgen/models/view_model.h>
 #include <profgen/skid/skid.h>
 
 struct request {
@@ -30,10 +30,5 @@ struct request {
 	double profile_density_threshold;
 	u64 profile_density_cutoff_hot;
 };
-
-extern const struct request request_defaults;
-
-/* Settles the format and the output, and refuses values that do not go together. */
-__must_check struct error *request_finish(struct request *request);
 
 #endif

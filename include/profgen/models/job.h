@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One requested profile, from its request until it is written; and the steps that models share. */
+#ifndef PROFGEN_JOB_H
+#define PROFGEN_JOB_H
+
+#include <profgen/address/object_rows.h>
+#include <profgen/base/output.h>
+#include <profgen/models/request.h>
+
+struct job {
+	const struct request *request;
+	const struct format *format; /* as requested, until the binary settles it */
+	const struct counts *counts; /* of the whole run, and sorted by the time it is built */
+	struct catalog *catalog;
+	struct output output;
+	size_t terminal_width; /* 0 if the output is none */
+	event_vector events;
+	struct frame_tree frames; /* of its hits */
+	void *profile;		  /* what the format's model builds */
+	struct account account;
+	struct buffer description; /* of the profile, for the closing account */
+
+	/* For a profile of one binary. */
+	struct profiled_binary profiled;
+	struct rows_by_object by_object;
+	struct account split_notes; /* on the periods and skid of `by_object` */
+
+	/* The job of an --output-dir adds one for each hot object, and lends them its `by_object`.
+	 */
+	struct job *dir_job;
+	u32 object; /* that such a job is of; else 0 */
+	bool made_output_dir;
+};
+
+typedef VECTOR(struct job *) job_vector;
+
+/* The enum need bits that the struct request @request has for @event. It can serve in a mask. */
+unsigned int request_needs(const void *request, const struct event *event);
+
+/* Appends a new job to @jobs; NULL when memory runs out. The arguments must outlive it. */
+struct job *job_add(job_vector *jobs, const struct request *request, const struct counts *counts,
+		    struct catalog *catalog);
+void job_destroy(struct job *job);
+
+/* Checks what can be checked before any sample. */
+__must_check struct error *job_prepare(struct job *job);
+
+__must_check struct error *job_choose_events(struct job *job);
+
+/* Chooses the events, and has the model build the profile. */
+__must_check struct error *job_build(struct job *job);
+
+/*
+ * Fills in `profiled`, with its branches or else its hits, as @by_branches then tells. Refuses
+ * branch stacks that hold no ranges.
+ */
+__must_check struct error *job_find_binary(struct job *job, bool *by_branches);
+
+/* The refusal of an empty profile, with the account so far. */
+__must_check struct error *job_empty_error(struct job *job, const char *reason);
+
+#endif

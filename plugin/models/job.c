@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/counts/periods.h>
+#include <profgen/models/job.h>
+#include <profgen/models/object_choice.h>
+
+#include "event_choice.h"
+
+unsigned int request_needs(const void *owner, const struct event *event)
+{
+	const struct request *request = owner;
+
+	if (request->unsymbolized_profile || !event_is_candidate(&request->events, event->name))
+		return 0;
+	return request->format->model->needs(request, event);
+}
+
+struct job *job_add(job_vector *jobs, const struct request *request, const struct counts *counts,
+		    struct catalog *catalog)
+{
+	void *profile __free = calloc(1, request->format->model->size);
+	struct job *job = malloc(sizeof(*job));
+
+	if (!profile || !job || !vector_push(jobs, job)) {
+		free(job);
+		return NULL;
+	}
+	*job = (struct job){ .request = request,
+			     .format = request->format,
+			     .counts = counts,
+			     .catalog = catalog,
+			     .frames.counts = counts,
+			     .profile = take(profile),
+			     .profiled = { counts, &job->events } };
+	return job;
+}
+
+static struct error *prepare_output_dir(struct job *job)
+{
+	char *inside __free = path_format("%s/.", job->request->output_dir);
+
+	if (!inside)
+		return &error_no_memory;
+	job->made_output_dir = !mkdir(job->request->output_dir, 0777);
+	if ((job->made_output_dir || errno == EEXIST) && !access(inside, W_OK | X_OK))
+		return NULL;
+	return error_failure("cannot write in %s: %m; choose another --output-dir",
+			     job->request->output_dir);
+}
+
+struct error *job_prepare(struct job *job)
+{
+	const struct request *request = job->request;
+	struct winsize terminal;
+	struct error *err;
+
+	if (request->output_dir)
+		return prepare_output_dir(job);
+	if ((err = output_init(&job->output, request->output)))
+		return err;
+	if (job->output.kind == OUTPUT_STANDARD && request->format->binary && isatty(STDOUT_FILENO))
+		return error_usage("the %s format is not for a terminal; name a file with -o",
+				   request->format->name);
+	if (job->output.kind == OUTPUT_STANDARD && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal))
+		job->terminal_width = terminal.ws_col;
+	if (!request->binary)
+		return NULL;
+	/* One that was deleted may still be in perf's cache, once the recording gives its ID. */
+	if (!request->unsymbolized_profile && access(request->binary, F_OK) && errno == ENOENT)
+		return NULL;
+	err = catalog_add(job->catalog, request->binary, request->debug_binary,
+			  &job->profiled.binary);
+	if (!err && request->kernel && job->profiled.binary->image.kind == IMAGE_USER)
+		return error_usage(
+			"%s is neither a vmlinux nor a module; give --binary one of those, or say --kernel=0",
+			request->binary);
+	return err;
+}
+
+void job_destroy(struct job *job)
+{
+	/* This fails, as it should, if a profile went into it. */
+	if (job->made_output_dir)
+		rmdir(job->request->output_dir);
+	output_deinit(&job->output);
+	vector_deinit(&job->events);
+	rows_by_object_deinit(&job->by_object);
+	vector_deinit(&job->profiled.objects);
+	table_deinit(&job->frames.added);
+	job->format->model->deinit(job->profile);
+	free(job->profile);
+	account_deinit(&job->split_notes);
+	account_deinit(&job->account);
+	buffer_deinit(&job->description);
+	free(job);
+}
+
+struct error *job_choose_events(struct job *job)
+{
+	struct error *err = event_choose(job->counts, &job->request->events,
+					 job->request->format->several_events, &job->events);
+	u64 seen = 0, counted = 0;
+
+	if (err)
+		return err;
+	vector_for_each(event, &job->counts->events)
+		accumulate(&job->account.offered, (*event)->seen);
+	vector_for_each(event, &job->events) {
+		accumulate(&seen, (*event)->seen);
+		accumulate(&counted, (*event)->counted);
+	}
+	if (!counted)
+		return error_failure(
+			"none of the %" PRIu64
+			" samples of %s passed perf's filters; check --pid, --tid, --comms, --cpu and --time",
+			seen, job->events.items[0]->name);
+	account_drop(&job->account, job->account.offered - seen, "of other events");
+	account_drop(&job->account, seen - counted,
+		     "left out by perf's filters, such as --pid and --time");
+	vector_for_each(event, &job->events)
+		if ((*event)->wrong_path)
+			account_note(&job->account,
+				     "%" PRIu64 " branch record%s of %s dropped: only speculated",
+				     (*event)->wrong_path, plural((*event)->wrong_path),
+				     (*event)->name);
+	return NULL;
+}
+
+struct error *job_build(struct job *job)
+{
+	struct error *err = job->request->unsymbolized_profile ? NULL : job_choose_events(job);
+
+	return err ?: job->format->model->build(job, job->profile);
+}
+
+static struct error *uses_branches(const struct job *job, bool *by_branches)
+{
+	*by_branches = false;
+	if (job->request->symbolizer.leading_ip_only)
+		return NULL;
+	*by_branches = job->events.items[0]->traits & EVENT_BRANCH_STACK;
+	vector_for_each(event, &job->events) {
+		u32 traits = (*event)->traits;
+
+		if (traits & (EVENT_BRANCHES_ARE_CALL_STACK | EVENT_BRANCHES_FILTERED))
+			return error_failure(
+				"the branch stacks of %s were %s, so they hold no ranges; record with -b (-j any), or use --leading-ip-only",
+				(*event)->name,
+				traits & EVENT_BRANCHES_FILTERED ? "filtered by branch type" :
+								   "recorded in call-stack mode");
+		if (!!(traits & EVENT_BRANCH_STACK) != *by_branches)
+			return error_failure(
+				"some of the chosen events have branch stacks and some do not; choose one kind, or use --leading-ip-only");
+	}
+	return NULL;
+}
+
+static struct error *choose_object(struct job *job, bool by_branches)
+{
+	struct profiled_binary *profiled = &job->profiled;
+
+	if (!job->object)
+		return object_choose(profiled, job->catalog, job->request->binary,
+				     job->request->debug_binary, job->request->kernel, by_branches);
+	if (!vector_push(&profiled->objects, (u64)job->object))
+		return &error_no_memory;
+	return catalog_require(job->catalog, job->counts, job->object, NULL, &profiled->binary);
+}
+
+/* The periods of several events are added as they are, like their columns in a view. */
+static void heed_periods(struct job *job, const struct event *event, bool vary)
+{
+	job->by_object.by_period |= vary && !event->periods_ignored && !job->request->sample_period;
+}
+
+static struct error *split_branches(struct job *job)
+{
+	vector_for_each(event, &job->events)
+		heed_periods(job, *event, periods_are_spelt_out(*event));
+	return rows_by_object_add_branches(&job->by_object, job->counts, &job->events) ?
+		       NULL :
+		       &error_no_memory;
+}
+
+static struct error *add_hits(struct job *job, const struct event *event, hit_vector *hits)
+{
+	sample_table spare __table = {};
+	const sample_table *samples = mask_samples(job->counts, &event->samples,
+						   request_needs(job->request, event), &spare);
+
+	if (!samples)
+		return &error_no_memory;
+	heed_periods(job, event, periods_of_samples_vary(samples));
+	return skid_correct(&job->frames, event, samples, job->catalog, &job->request->skid, hits,
+			    &job->split_notes);
+}
+
+static struct error *split_hits(struct job *job)
+{
+	hit_vector hits __vector = {};
+	size_t timed_hits = 0;
+	struct error *err;
+
+	for (int timed = true; timed >= false; timed--) {
+		timed_hits = hits.count;
+		vector_for_each(event, &job->events)
+			if ((skid_plan_for(&job->request->skid, *event).kind == KIND_TIME) ==
+				    timed &&
+			    (err = add_hits(job, *event, &hits)))
+				return err;
+	}
+	return rows_by_object_add_hits(&job->by_object, &job->frames, &hits, timed_hits) ?
+		       NULL :
+		       &error_no_memory;
+}
+
+struct error *job_find_binary(struct job *job, bool *by_branches)
+{
+	struct job *owner = job->dir_job ?: job;
+	struct error *err = uses_branches(job, by_branches) ?: choose_object(job, *by_branches);
+
+	owner->by_object.only = job->dir_job ? NULL : &job->profiled;
+	if (err || (!owner->by_object.all.count &&
+		    (err = (*by_branches ? split_branches : split_hits)(owner))))
+		return err;
+	job->profiled.rows = &owner->by_object.all.items[job->object];
+	if (owner->by_object.by_period)
+		account_note(&job->account, "the periods vary, so each sample weighs its own");
+	buffer_append(&job->account.lines, &owner->split_notes.lines);
+	return NULL;
+}
+
+struct error *job_empty_error(struct job *job, const char *reason)
+{
+	return error_failure("the profile of %s would be empty: %s%s",
+			     binary_path(job->profiled.binary), reason,
+			     buffer_text(&job->account.lines));
+}
