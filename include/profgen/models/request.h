@@ -4,8 +4,15 @@
 #define PROFGEN_REQUEST_H
 
 #include <profgen/context/symbolizer.h>
-#include <profgen/models/view_model.h>
+#include <profgen/models/model.h>
 #include <profgen/skid/skid.h>
+#include <profgen/view/report_model.h>
+
+struct view_settings {
+	struct report_settings report;
+	size_t width; /* of the terminal; 0 if the output is none */
+	u64 top;      /* how many stacks to list */
+};
 
 struct request {
 	const char *output, *output_dir; /* just one is set */
