@@ -70,11 +70,12 @@ static struct outcomes blend(const history_table *table, const u32 *rows, int co
 	struct outcomes sum = { 1, UNSEEN, UNSEEN };
 
 	for (int i = 0; i < count; i++) {
-		const struct outcomes *seen = &table->items[rows[i]].outcomes;
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a row implies items */
+		struct outcomes seen = table->items[rows[i]].outcomes;
 		double scale = i ? SHORTER_WEIGHT / (sum.fell + sum.hit + sum.flagged) : 1;
 
-		sum = (struct outcomes){ sum.fell * scale + seen->fell, sum.hit * scale + seen->hit,
-					 sum.flagged * scale + seen->flagged };
+		sum = (struct outcomes){ sum.fell * scale + seen.fell, sum.hit * scale + seen.hit,
+					 sum.flagged * scale + seen.flagged };
 		/* A rare history would otherwise foretell the very pass that is being judged. */
 		if (i)
 			add_outcome(&sum, edge, candidate, -1);

@@ -24,7 +24,7 @@
 struct rate {
 	double scale, base;
 	double guess, guesses; /* the mean over its candidates, and how many those are */
-	struct tally {
+	struct rate_tally {
 		double samples, by_base, flagged_samples;
 		/*
 		 * Two counts of its passes, in units of samples. Sampling picks misses fairly, and
@@ -216,7 +216,7 @@ static double usual_base(const struct rate *rate)
 
 static void update_rate(struct rate *rate)
 {
-	const struct tally *tally = &rate->tally;
+	const struct rate_tally *tally = &rate->tally;
 	double passes = max(tally->before, tally->after);
 	double guessed = tally->guessed_before + (passes - tally->before) * rate->guess;
 
@@ -237,7 +237,7 @@ static void normalize(double *histogram, const double *sums, size_t count)
 static void start_round(struct learner *learner)
 {
 	for (size_t i = 0; i < learner->model->graph.edges.count; i++)
-		learner->rates[i].tally = (struct tally){};
+		learner->rates[i].tally = (struct rate_tally){};
 	memset(learner->skid_steps, 0, sizeof(learner->skid_steps));
 	memset(learner->run_on, 0, sizeof(learner->run_on));
 	for (int i = 0; i < MAX_SKID; i++)

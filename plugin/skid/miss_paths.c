@@ -123,7 +123,7 @@ struct error *miss_paths_add(struct miss_model *model, struct branch_path *path,
 
 		older += step->entry && i > path->steps_to_ip;
 		/* The sampled miss itself selects the newest range of a frozen stack. */
-		candidate.chance = !frozen || older;
+		candidate.chance = !frozen || older ? 1.0F : 0.0F;
 		distance += (int)step->length;
 		if (!step->entry && step->kind != INSN_CONDITIONAL)
 			continue;

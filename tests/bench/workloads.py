@@ -42,7 +42,9 @@ CPP_PROGRAMS = {  # the compiler, and the period of misses
     "formulas": (["clang++-22", *CLANG_FLAGS], 37),
     "routes": (["g++", "-O2", "-g"], 37),
 }
-SKID_MODES: dict[str, list[str]] = {  # simrecord's options, besides the event; the last --max-skid counts
+SKID_MODES: dict[
+    str, list[str]
+] = {  # simrecord's options, besides the event; the last --max-skid counts
     "skid8": ["--max-skid=8"],
     "skid40": [],
     "frozen": ["--freeze=0"],

@@ -135,6 +135,7 @@ void invent(std::ostream &out, Random &random, int depth)
 }
 } // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): any other exception is a fault of this program
 int main(int argc, char **argv)
 {
 	Random random(static_cast<unsigned int>(argc));

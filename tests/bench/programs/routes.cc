@@ -23,7 +23,7 @@ using Point = std::pair<int, int>;
 
 Map invent_map(Random &random)
 {
-	Map map(SIDE * SIDE);
+	Map map(size_t{ SIDE } * SIDE);
 
 	for (int y = 1; y < SIDE - 1; y++)
 		for (int x = 1; x < SIDE - 1; x++)
