@@ -97,7 +97,7 @@ bool rows_by_object_add_branches(struct rows_by_object *by_object, const struct 
 static bool add_frames(struct rows_by_object *by_object, const struct frame_tree *tree,
 		       const hit_vector *hits)
 {
-	u64 *beneath __free = calloc(frame_tree_size(tree) + 1, sizeof(*beneath));
+	u64 *beneath __free = memory_calloc(frame_tree_size(tree) + 1, sizeof(*beneath));
 
 	if (!beneath)
 		return false;

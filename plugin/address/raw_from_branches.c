@@ -116,7 +116,7 @@ struct error *raw_profile_from_branches(struct raw_profile *raw,
 		if (profiled_holds(profiled, (*branch)->key.target) &&
 		    !add_branch(&reader, *branch, weight_of(&reader, branch)))
 			return &error_no_memory;
-	if (reader.code->failed)
+	if (memory_ran_out())
 		return &error_no_memory;
 	account_for_branch_stacks(profiled, account);
 	account_for_ranges(&reader, account);

@@ -5,25 +5,20 @@ struct error *raw_profile_from_ips(struct raw_profile *raw, const struct profile
 				   u64 weight, struct account *account)
 {
 	u64 external = 0;
-	struct code *code;
-	struct error *err = binary_code_or_bytes(profiled->binary, &code);
-
-	if (err)
-		return err;
+	struct code *code = binary_code_or_bytes(profiled->binary);
 	vector_for_each(hit, &profiled->rows->hits) {
 		u64 address = profiled_address(profiled, hit->ip);
 
 		if (!code_at(code, address))
 			external += hit->samples;
-		else if (!raw_table_add(
-				 &raw->ranges, address, address,
-				 saturating_multiply(object_rows_hit_weight(profiled->rows, hit),
-						     weight)))
-			return &error_no_memory;
+		else
+			raw_table_add(&raw->ranges, address, address,
+				      saturating_multiply(
+					      object_rows_hit_weight(profiled->rows, hit), weight));
 	}
 	account_drop(account, profiled->rows->hits_elsewhere, "in other objects");
 	account_drop(account, external, "in the PLT, or not at the start of an instruction");
 	raw_profile_seal(raw);
 	raw_profile_rescale(raw, profiled->rows);
-	return code->failed ? &error_no_memory : NULL;
+	return error_if_no_memory();
 }

@@ -104,9 +104,9 @@ static struct error *read_table(struct raw_reader *reader, raw_table *table, raw
 							 "a branch, SOURCE->TARGET:COUNT");
 		if (ranges && from + base > to + base)
 			return complain(reader, "a range that does not run backwards");
-		if (!raw_table_add(table, from + base, to + base, count) ||
-		    (sum && !raw_table_add(sum, from + base, to + base, count)))
-			return &error_no_memory;
+		raw_table_add(table, from + base, to + base, count);
+		if (sum)
+			raw_table_add(sum, from + base, to + base, count);
 	}
 	return next_line(reader);
 }
@@ -174,8 +174,7 @@ static struct error *read_title(struct raw_reader *reader, context_path *path)
 			return error_failure(
 				"%s:%zu: a context has over %d callers; make the file with --csprof-max-context-depth",
 				reader->path, reader->number, MAX_CONTEXT_DEPTH);
-		if (!vector_push(path, frame))
-			return &error_no_memory;
+		vector_push(path, frame);
 	}
 	return next_line(reader);
 }
@@ -205,7 +204,7 @@ static struct error *read_contexts(struct raw_reader *reader)
 struct error *raw_text_read(const char *path, u64 base, struct raw_profile *raw,
 			    raw_contexts *contexts, struct string_pool *names)
 {
-	char *line __free = malloc(MAX_LINE + 2);
+	char *line __free = memory_malloc(MAX_LINE + 2);
 	struct raw_reader reader = { .path = path,
 				     .base = base,
 				     .raw = raw,
@@ -215,7 +214,7 @@ struct error *raw_text_read(const char *path, u64 base, struct raw_profile *raw,
 
 	if (!line)
 		return &error_no_memory;
-	if (!(reader.file = fopen(path, "re")))
+	if (!(reader.file = memory_watch(fopen(path, "re"))))
 		return error_failure("cannot read %s: %m", path);
 
 	struct error *err = next_line(&reader);
@@ -225,5 +224,5 @@ struct error *raw_text_read(const char *path, u64 base, struct raw_profile *raw,
 	fclose(reader.file);
 	raw_profile_seal(raw);
 	raw_contexts_seal(contexts);
-	return err;
+	return err ?: error_if_no_memory();
 }

@@ -8,7 +8,7 @@ void *arena_allocate(struct arena *arena, size_t size)
 	size = (size + sizeof(u64) - 1) & -sizeof(u64);
 	if (size > arena->room || !arena->next) {
 		size_t block_size = max(size, BLOCK_SIZE);
-		char *block = calloc(1, block_size);
+		char *block = memory_calloc(1, block_size);
 
 		if (!block || !vector_push(&arena->blocks, block)) {
 			free(block);

@@ -5,14 +5,14 @@
 
 #include <profgen/base/buffer.h>
 #include <profgen/base/interrupt.h>
-#include <profgen/base/shortage.h>
 
 #define FLUSH_SIZE ((size_t)256 << 10)
 #define USUAL_LINE 128
 
 static void buffer_flush(struct buffer *buffer)
 {
-	for (size_t done = 0; done < buffer->bytes.count && !buffer->failure;) {
+	for (size_t done = 0;
+	     done < buffer->bytes.count && !buffer->failure && !memory_ran_out();) {
 		ssize_t written = -1;
 
 		errno = EINTR;
@@ -33,11 +33,10 @@ static char *buffer_room(struct buffer *buffer, size_t size)
 {
 	if (buffer->has_sink && buffer->bytes.count >= FLUSH_SIZE)
 		buffer_flush(buffer);
-	if (!buffer->failure && !vector_reserve(&buffer->bytes, buffer->bytes.count + size + 1)) {
-		buffer->failure = ENOMEM;
-		shortage_note();
-	}
-	return buffer->failure ? NULL : buffer->bytes.items + buffer->bytes.count;
+	if (buffer->failure || memory_ran_out() ||
+	    !vector_reserve(&buffer->bytes, buffer->bytes.count + size + 1))
+		return NULL;
+	return buffer->bytes.items + buffer->bytes.count;
 }
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t size)
@@ -87,7 +86,7 @@ void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments
 		int length = vsnprintf(room, size + 1, format, copy);
 		va_end(copy);
 		if (length < 0) {
-			buffer->failure = errno;
+			memory_fail(); /* or the text passes 2 GiB */
 		} else if ((size_t)length <= size) {
 			buffer->bytes.count += length;
 			return;
@@ -127,7 +126,6 @@ void buffer_add_uleb(struct buffer *buffer, u64 value)
 
 void buffer_append(struct buffer *buffer, const struct buffer *other)
 {
-	buffer->failure = buffer->failure ?: other->failure;
 	buffer_add(buffer, other->bytes.items, other->bytes.count);
 }
 
@@ -187,9 +185,7 @@ struct error *buffer_finish(struct buffer *buffer)
 		buffer_flush(buffer);
 	switch (buffer->failure) {
 	case 0:
-		return NULL;
-	case ENOMEM:
-		return &error_no_memory;
+		return error_if_no_memory();
 	case EINTR:
 		return &error_interrupted;
 	case EPIPE:

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include <profgen/base/error.h>
-#include <profgen/base/shortage.h>
 
 struct error error_no_memory = { STATUS_FAILURE, "out of memory" };
 struct error error_interrupted = { STATUS_INTERRUPTED, "interrupted; nothing was written" };
@@ -18,15 +17,12 @@ static bool error_is_static(const struct error *err)
 struct error *error_create(enum status status, const char *format, ...)
 {
 	va_list arguments;
-	char *text;
 
 	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
+	char *text = memory_vasprintf(format, arguments);
 	va_end(arguments);
-	if (length < 0)
-		return &error_no_memory;
 
-	struct error *err = malloc(sizeof(*err));
+	struct error *err = text ? memory_malloc(sizeof(*err)) : NULL;
 
 	if (!err) {
 		free(text);
@@ -39,27 +35,23 @@ struct error *error_create(enum status status, const char *format, ...)
 struct error *error_wrap(struct error *err, const char *format, ...)
 {
 	va_list arguments;
-	char *context;
 
 	if (error_is_static(err))
 		return err;
 	va_start(arguments, format);
-	int length = vasprintf(&context, format, arguments);
+	char *context __free = memory_vasprintf(format, arguments);
 	va_end(arguments);
-	if (length < 0)
+	if (!context)
 		return err;
 
 	struct error *wrapped = error_create(err->status, "%s: %s", context, err->text);
 
-	free(context);
 	error_destroy(err);
 	return wrapped;
 }
 
 void error_destroy(struct error *err)
 {
-	if (err == &error_no_memory)
-		shortage_note();
 	if (!err || error_is_static(err))
 		return;
 	free((char *)err->text);

@@ -4,13 +4,12 @@
 #include <unistd.h>
 
 #include <profgen/base/message.h>
-#include <profgen/base/shortage.h>
 #include <profgen/base/string_pool.h>
 
 static void message_print(const char *label, const char *text)
 {
 	struct buffer out __buffer = {};
-	char *copy __free = strdup(text);
+	char *copy __free = memory_strdup(text);
 	char *rest = copy;
 
 	buffer_printf(&out, "perf-profgen: %s", label);
@@ -18,12 +17,13 @@ static void message_print(const char *label, const char *text)
 		buffer_add_printable(&out, line);
 		buffer_add_string(&out, rest ? "\n  " : "\n");
 	}
-	if (copy && !out.failure)
+	if (!memory_ran_out())
 		fputs(buffer_text(&out), stderr);
 	else
 		fprintf(stderr, "perf-profgen: %s%s\n", label, error_no_memory.text);
 }
 
+/* Once memory has run out, a warning would blame the input for what is missing. */
 static bool is_news(const char *text)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -32,7 +32,8 @@ static bool is_news(const char *text)
 	pthread_mutex_lock(&lock);
 
 	size_t before = said.strings.count;
-	bool news = !string_pool_add(&said, text) || said.strings.count > before;
+	bool news =
+		string_pool_add(&said, text) && !memory_ran_out() && said.strings.count > before;
 
 	pthread_mutex_unlock(&lock);
 	return news;
@@ -44,8 +45,8 @@ __printf(3, 0) static void message_format(const char *label, bool once, const ch
 	struct buffer text __buffer = {};
 
 	buffer_vprintf(&text, format, arguments);
-	if (text.failure || !once || is_news(buffer_text(&text)))
-		message_print(label, text.failure ? error_no_memory.text : buffer_text(&text));
+	if (!once || is_news(buffer_text(&text)))
+		message_print(label, buffer_text(&text));
 }
 
 void message_note(const char *format, ...)
@@ -72,7 +73,7 @@ int message_error(struct error *err)
 		return 0;
 
 	const struct error *cause =
-		shortage_seen() && err != &error_interrupted ? &error_no_memory : err;
+		memory_ran_out() && err != &error_interrupted ? &error_no_memory : err;
 	int status = cause->status;
 
 	if (cause != &error_reader_left)
@@ -83,6 +84,7 @@ int message_error(struct error *err)
 
 void message_exit_no_memory(void)
 {
+	memory_fail();
 	/* Not exit(), whose handlers would free what another thread is using. */
 	_exit(message_error(&error_no_memory));
 }

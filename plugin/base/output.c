@@ -26,11 +26,11 @@ static struct error *output_error(const struct output *output)
 /* Like realpath(), but the file, or the end of a chain of links, need not exist yet. */
 static char *resolve_target(const char *name)
 {
-	char *path __free = strdup(name);
+	char *path __free = memory_strdup(name);
 
 	for (int links = 0; path && links <= MAX_LINKS; links++) {
 		char *parent __free = path_directory(path);
-		char *directory __free = parent ? realpath(parent, NULL) : NULL;
+		char *directory __free = parent ? memory_watch(realpath(parent, NULL)) : NULL;
 		char link[PATH_MAX] = "";
 
 		if (!directory)
@@ -38,9 +38,9 @@ static char *resolve_target(const char *name)
 		if (readlink(path, link, sizeof(link) - 1) < 0)
 			return path_format("%s/%s", directory, path_name(path));
 		free(path);
-		path = link[0] == '/' ? strdup(link) : path_format("%s/%s", directory, link);
+		path = link[0] == '/' ? memory_strdup(link) : path_format("%s/%s", directory, link);
 	}
-	errno = path ? ELOOP : ENOMEM;
+	errno = ELOOP;
 	return NULL;
 }
 
@@ -55,7 +55,7 @@ static bool is_standard_output(const struct output *output)
 
 struct error *output_init(struct output *output, const char *name)
 {
-	*output = (struct output){ .name = strdup(name) };
+	*output = (struct output){ .name = memory_strdup(name) };
 	if (!output->name)
 		return &error_no_memory;
 	if (!strcmp(name, "-")) {

@@ -1,23 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include <profgen/base/path.h>
-#include <profgen/base/shortage.h>
 
 char *path_format(const char *format, ...)
 {
 	va_list arguments;
-	char *path;
 
 	va_start(arguments, format);
-	int length = vasprintf(&path, format, arguments);
+	char *path = memory_vasprintf(format, arguments);
 	va_end(arguments);
-	if (length >= 0)
-		return path;
-	shortage_note();
-	return NULL;
+	return path;
 }
 
 char *path_directory(const char *path)

@@ -24,7 +24,7 @@ void any_table_reindex(struct any_table *table, size_t key_size, size_t row_size
 static bool index_grow(struct any_table *table, size_t key_size, size_t row_size)
 {
 	size_t size = table->index.slots ? 2 * (table->index.mask + 1) : 16;
-	u32 *slots = reallocarray(NULL, size, sizeof(*slots));
+	u32 *slots = memory_reallocarray(NULL, size, sizeof(*slots));
 
 	if (!slots)
 		return false;
@@ -37,7 +37,7 @@ static bool index_grow(struct any_table *table, size_t key_size, size_t row_size
 void *any_table_add(struct any_table *table, const void *key, size_t key_size, size_t row_size)
 {
 	if (table->count >= UINT32_MAX - 1)
-		return NULL;
+		return memory_fail();
 	if (table->count * SPARSENESS >= table->index.mask &&
 	    !index_grow(table, key_size, row_size))
 		return NULL;

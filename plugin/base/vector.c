@@ -7,7 +7,7 @@ bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 	void *block;
 
 	memcpy(&block, items, sizeof(block));
-	block = reallocarray(block, grown, item_size);
+	block = memory_reallocarray(block, grown, item_size);
 	if (!block)
 		return false;
 	memcpy(items, &block, sizeof(block));

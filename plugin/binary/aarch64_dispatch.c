@@ -54,7 +54,7 @@ static u32 word_of(const struct tracker *tracker, const struct instruction *insn
 	return aarch64_word(section->bytes + (insn->address - section->address));
 }
 
-static bool find_guards(struct tracker *tracker, const struct code_span *span)
+static void find_guards(struct tracker *tracker, const struct code_span *span)
 {
 	u32 limit = 0;
 
@@ -74,11 +74,9 @@ static bool find_guards(struct tracker *tracker, const struct code_span *span)
 				limit + (condition >= COND_HI),
 			};
 
-			if (!vector_push(&tracker->guards, guard))
-				return false;
+			vector_push(&tracker->guards, guard);
 		}
 	}
-	return true;
 }
 
 /* The length of the table that the block from @start dispatches through, or 0. */
@@ -153,7 +151,7 @@ static bool is_readable(const struct dispatch *dispatch)
 	       (dispatch->count || dispatch->entry_size >= sizeof(u32));
 }
 
-static bool find_dispatches(struct tracker *tracker, const struct code_span *span,
+static void find_dispatches(struct tracker *tracker, const struct code_span *span,
 			    dispatch_vector *dispatches)
 {
 	u64 start = span->start;
@@ -167,28 +165,25 @@ static bool find_dispatches(struct tracker *tracker, const struct code_span *spa
 
 			dispatch.jump = insn->address;
 			dispatch.count = entry_count(tracker, start, &dispatch);
-			if (is_readable(&dispatch) && !vector_push(dispatches, dispatch))
-				return false;
+			if (is_readable(&dispatch))
+				vector_push(dispatches, dispatch);
 		}
 		if (instruction_ends_block(insn)) {
 			memset(tracker->values, 0, sizeof(tracker->values));
 			start = instruction_end(insn);
 		}
 	}
-	return true;
 }
 
-bool aarch64_find_dispatches(const struct image *image, const span_vector *spans,
+void aarch64_find_dispatches(const struct image *image, const span_vector *spans,
 			     dispatch_vector *dispatches)
 {
 	struct tracker tracker = { .image = image };
-	bool ok = true;
 
 	vector_for_each(span, spans)
-		ok = ok && find_guards(&tracker, *span);
+		find_guards(&tracker, *span);
 	vector_sort(&tracker.guards, u64_order);
 	vector_for_each(span, spans)
-		ok = ok && find_dispatches(&tracker, *span, dispatches);
+		find_dispatches(&tracker, *span, dispatches);
 	vector_deinit(&tracker.guards);
-	return ok;
 }

@@ -3,7 +3,6 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/base/shortage.h>
 #include <profgen/binary/call_frames.h>
 
 #define X86_SP 7
@@ -33,7 +32,7 @@ static void open_debug_frame(struct call_frames *frames, const struct elf_file *
 
 	if (!wanted || frames->debug_elf)
 		return;
-	frames->debug_elf = shortage_watch(elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL));
+	frames->debug_elf = memory_watch(elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL));
 	if (!frames->debug_elf)
 		return;
 	/* libdw inflates all that it sees. */
@@ -46,8 +45,7 @@ static void open_debug_frame(struct call_frames *frames, const struct elf_file *
 		header.sh_type = SHT_NOBITS;
 		gelf_update_shdr(section, &header);
 	}
-	frames->debug_frame =
-		shortage_watch(dwarf_begin_elf(frames->debug_elf, DWARF_C_READ, NULL));
+	frames->debug_frame = memory_watch(dwarf_begin_elf(frames->debug_elf, DWARF_C_READ, NULL));
 	if (frames->debug_frame)
 		dwarf_new_oom_handler(frames->debug_frame, message_exit_no_memory);
 }
@@ -56,7 +54,7 @@ static Dwarf_Frame *frame_at(Dwarf_CFI *table, u64 address)
 {
 	Dwarf_Frame *frame;
 
-	return shortage_watch(!dwarf_cfi_addrframe(table, address, &frame)) ? frame : NULL;
+	return memory_watch(!dwarf_cfi_addrframe(table, address, &frame)) ? frame : NULL;
 }
 
 /* The caller frees the result. */
@@ -65,7 +63,7 @@ static Dwarf_Frame *find_frame(struct call_frames *frames, const struct image *i
 	Dwarf_Frame *frame;
 
 	if (!frames->tried_eh_frame)
-		frames->eh_frame = shortage_watch(dwarf_getcfi_elf(image->executable->elf));
+		frames->eh_frame = memory_watch(dwarf_getcfi_elf(image->executable->elf));
 	frames->tried_eh_frame = true;
 	if ((frame = frame_at(frames->eh_frame, address)))
 		return frame;
@@ -83,33 +81,32 @@ static bool fits_offset(u64 number)
 }
 
 /* Nearly all expressions have one of a few forms, which then need no interpreter. */
-static bool add_recipe(struct recipe_book *book, u8 target, const Dwarf_Op *ops, size_t count,
-		       bool is_value)
+static void add_register_rule(struct cfi_rules *cfi, u8 target, const Dwarf_Op *ops, size_t count,
+			      bool is_value)
 {
-	struct recipe recipe = { .target = target };
+	struct register_rule reg = { .target = target };
 
 	if (count == 1 && ops->number < FRAME_REGISTERS &&
 	    (ops->atom == DW_OP_regx ||
 	     (ops->atom == DW_OP_bregx && is_value && fits_offset(ops->number2)))) {
-		recipe.kind = RECIPE_REGISTER;
-		recipe.base = ops->number;
-		recipe.offset = ops->atom == DW_OP_bregx ? (s32)ops->number2 : 0;
+		reg.kind = CFI_REGISTER;
+		reg.base = ops->number;
+		reg.offset = ops->atom == DW_OP_bregx ? (s32)ops->number2 : 0;
 	} else if (count == 2 && !is_value && ops[0].atom == DW_OP_call_frame_cfa &&
 		   ops[1].atom == DW_OP_plus_uconst && fits_offset(ops[1].number)) {
-		recipe.kind = RECIPE_SAVED;
-		recipe.offset = (s32)ops[1].number;
+		reg.kind = CFI_OFFSET;
+		reg.offset = (s32)ops[1].number;
 	} else {
-		recipe.kind = is_value ? RECIPE_EXPRESSION : RECIPE_POINTER;
-		recipe.first = book->operations.count;
-		recipe.length = count;
+		reg.kind = is_value ? CFI_VAL_EXPRESSION : CFI_EXPRESSION;
+		reg.first = cfi->operations.count;
+		reg.length = count;
 		for (size_t i = 0; i < count; i++)
-			if (!vector_push(&book->operations, ops[i]))
-				return false;
+			vector_push(&cfi->operations, ops[i]);
 	}
-	return vector_push(&book->recipes, recipe);
+	vector_push(&cfi->regs, reg);
 }
 
-static bool compile(Dwarf_Frame *frame, struct recipe_book *book, struct frame_rule *rule)
+static void compile(Dwarf_Frame *frame, struct cfi_rules *cfi, struct frame_rule *rule)
 {
 	Dwarf_Op room[3], *ops;
 	size_t count;
@@ -117,14 +114,13 @@ static bool compile(Dwarf_Frame *frame, struct recipe_book *book, struct frame_r
 	int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal);
 
 	if (return_register < 0 || return_register >= FRAME_REGISTERS ||
-	    !shortage_watch(!dwarf_frame_cfa(frame, &ops, &count)) || !count)
-		return true;
-	if (!add_recipe(book, 0, ops, count, true))
-		return false;
+	    !memory_watch(!dwarf_frame_cfa(frame, &ops, &count)) || !count)
+		return;
+	add_register_rule(cfi, 0, ops, count, true);
 	rule->kind = is_signal ? RULE_SIGNAL : RULE_CALLED;
 	rule->return_register = return_register;
 	for (int number = 0; number < FRAME_REGISTERS; number++) {
-		if (!shortage_watch(!dwarf_frame_register(frame, number, room, &ops, &count))) {
+		if (!memory_watch(!dwarf_frame_register(frame, number, room, &ops, &count))) {
 			rule->kind = RULE_UNKNOWN;
 			break;
 		}
@@ -139,11 +135,9 @@ static bool compile(Dwarf_Frame *frame, struct recipe_book *book, struct frame_r
 		/* The stack pointer's default, which each step applies anyway. */
 		if (is_value && count == 2 && ops->atom == DW_OP_call_frame_cfa)
 			continue;
-		if (!add_recipe(book, number, ops, count - is_value, is_value))
-			return false;
+		add_register_rule(cfi, number, ops, count - is_value, is_value);
 		rule->count++;
 	}
-	return true;
 }
 
 /* What the stubs for lazy binding have pushed by the time they reach @offset. */
@@ -160,21 +154,24 @@ static s32 x86_plt_pushes(const struct code_section *section, u64 offset)
 }
 
 /* lld describes no PLT, and GNU ld none on AArch64. */
-static bool describe_plt(const struct image *image, const struct code_section *section, u64 address,
-			 struct recipe_book *book, struct frame_rule *rule)
+static void describe_plt(const struct image *image, const struct code_section *section, u64 address,
+			 struct cfi_rules *cfi, struct frame_rule *rule)
 {
-	struct recipe cfa = { .kind = RECIPE_REGISTER, .base = ARM_SP };
-	struct recipe link = { .kind = RECIPE_SAVED, .target = X86_RETURN, .offset = -8 };
+	struct register_rule cfa = { .kind = CFI_REGISTER, .base = ARM_SP };
+	struct register_rule link = { .kind = CFI_OFFSET, .target = X86_RETURN, .offset = -8 };
 
 	rule->kind = RULE_CALLED;
 	rule->return_register = ARM_RETURN;
-	if (image->executable->header.e_machine != EM_X86_64)
-		return vector_push(&book->recipes, cfa);
+	if (image->executable->header.e_machine != EM_X86_64) {
+		vector_push(&cfi->regs, cfa);
+		return;
+	}
 	cfa.base = X86_SP;
 	cfa.offset = 8 + 8 * x86_plt_pushes(section, address - section->address);
 	rule->return_register = X86_RETURN;
 	rule->count = 1;
-	return vector_push(&book->recipes, cfa) && vector_push(&book->recipes, link);
+	vector_push(&cfi->regs, cfa);
+	vector_push(&cfi->regs, link);
 }
 
 static bool is_entry_code(const struct image *image, u64 address)
@@ -186,18 +183,19 @@ static bool is_entry_code(const struct image *image, u64 address)
 	       (!symbol || symbol == image_symbol(image, entry));
 }
 
-bool call_frames_rule(struct call_frames *frames, const struct image *image, u64 address,
-		      struct recipe_book *book, struct frame_rule *rule)
+void call_frames_rule(struct call_frames *frames, const struct image *image, u64 address,
+		      struct cfi_rules *cfi, struct frame_rule *rule)
 {
 	Dwarf_Frame *frame __free = find_frame(frames, image, address);
 	const struct code_section *section = image_section(image, address);
 
-	*rule = (struct frame_rule){ .first = book->recipes.count };
+	*rule = (struct frame_rule){ .first = cfi->regs.count };
 	if (frame)
-		return compile(frame, book, rule);
-	if (section && (has_prefix(section->name, ".plt") || !strcmp(section->name, ".iplt")))
-		return describe_plt(image, section, address, book, rule);
-	if (is_entry_code(image, address))
+		compile(frame, cfi, rule);
+	else if (section && (has_prefix(section->name, ".plt") || !strcmp(section->name, ".iplt")))
+		describe_plt(image, section, address, cfi, rule);
+	else if (is_entry_code(image, address))
 		rule->kind = RULE_OUTERMOST;
-	return true;
+	if (memory_ran_out())
+		rule->kind = RULE_UNKNOWN;
 }

@@ -23,31 +23,29 @@ static instruction_decoder *decoder_for(const struct elf_file *file)
 	}
 }
 
-static bool add_span(struct code *code, u64 start, u64 section_end)
+static void add_span(struct code *code, u64 start, u64 section_end)
 {
 	if (code->spans.count) {
 		struct code_span *last = vector_last(&code->spans);
 
 		if (last->start >= start)
-			return true;
+			return;
 		last->end = min(last->end, start);
 	}
-	return vector_push(&code->spans, (struct code_span){ .start = start, .end = section_end });
+	vector_push(&code->spans, (struct code_span){ .start = start, .end = section_end });
 }
 
 /* Functions that lost their symbols must not pass for the end of the one before. */
-static bool add_unnamed(struct code *code, const struct frame_starts *starts, u64 from, u64 to,
+static void add_unnamed(struct code *code, const struct frame_starts *starts, u64 from, u64 to,
 			u64 section_end)
 {
-	if (from < to && !code->image->symbols.complete && !add_span(code, from, section_end))
-		return false;
+	if (from < to && !code->image->symbols.complete)
+		add_span(code, from, section_end);
 	for (; from < to && (from = frame_start_from(starts, from)) < to; from++)
-		if (!add_span(code, from, section_end))
-			return false;
-	return true;
+		add_span(code, from, section_end);
 }
 
-static bool add_section(struct code *code, const struct code_section *section,
+static void add_section(struct code *code, const struct code_section *section,
 			const struct frame_starts *starts)
 {
 	const struct symbol_table *table = &code->image->symbols;
@@ -57,36 +55,38 @@ static bool add_section(struct code *code, const struct code_section *section,
 	u64 sized = 0;
 
 	if (!strcmp(section->name, ".plt"))
-		return true;
+		return;
 	for (size_t i = symbol_table_from(table, section->address);
 	     i < table->symbols.count && table->symbols.items[i].address < end; i++) {
 		const struct symbol *symbol = &table->symbols.items[i];
 
-		if (!add_unnamed(code, starts, named, symbol->address, end) ||
-		    !add_span(code, symbol->address, end))
-			return false;
+		add_unnamed(code, starts, named, symbol->address, end);
+		add_span(code, symbol->address, end);
 		sized = max(sized, saturating_add(symbol->address, symbol->size));
 		named = sized > symbol->address ? sized : end;
 	}
-	return add_unnamed(code, starts, named, end, end);
+	add_unnamed(code, starts, named, end, end);
 }
 
-struct error *code_init(struct code *code, const struct image *image)
+void code_init(struct code *code, const struct image *image)
 {
 	struct frame_starts starts = image_frame_starts(image);
 
 	*code = (struct code){ .image = image, .decode = decoder_for(image->executable) };
 	vector_for_each(section, &image->sections)
-		if (!add_section(code, section, &starts))
-			return &error_no_memory;
-	return NULL;
+		add_section(code, section, &starts);
+}
+
+bool code_is_decodable(const struct code *code)
+{
+	return code->decode != take_byte;
 }
 
 struct error *code_check_decodable(const struct code *code)
 {
 	const struct elf_file *file = code->image->executable;
 
-	if (code->decode != take_byte)
+	if (code_is_decodable(code))
 		return NULL;
 	return error_failure(
 		"cannot decode the instructions of %s (ELF machine %d), as an execution profile needs; "
@@ -172,10 +172,8 @@ static const struct code_span *span_from(struct code *code, u64 address, u64 end
 	if (index == code->spans.count || code->spans.items[index].start >= end)
 		return NULL;
 	span = &code->spans.items[index];
-	if (!span->items && !decode_span(code, span)) {
-		code->failed = true;
+	if (!span->items && !decode_span(code, span))
 		return NULL;
-	}
 	code->recent = span;
 	return span;
 }

@@ -57,7 +57,7 @@ static u64 find_owner(struct code *code, const symbol_vector *by_name, const str
 	return NO_ADDRESS;
 }
 
-bool cold_parts_find(struct code *code, cold_part_vector *parts)
+void cold_parts_find(struct code *code, cold_part_vector *parts)
 {
 	const __auto_type all = &code->image->symbols.symbols;
 	symbol_vector by_name __vector = {}, cold __vector = {};
@@ -68,18 +68,15 @@ bool cold_parts_find(struct code *code, cold_part_vector *parts)
 			     (symbol == vector_last(all) || symbol[1].address != symbol->address);
 		symbol_vector *list = alone && owner_length(symbol->name) ? &cold : &by_name;
 
-		if (!vector_push(list, *symbol))
-			return false;
+		vector_push(list, *symbol);
 	}
 	if (!cold.count || !by_name.count)
-		return true;
+		return;
 	vector_sort(&by_name, name_order);
 	vector_for_each(part, &cold) {
 		u64 owner = find_owner(code, &by_name, part, owner_length(part->name));
 
-		if (owner != NO_ADDRESS &&
-		    !vector_push(parts, (struct cold_part){ part->address, owner }))
-			return false;
+		if (owner != NO_ADDRESS)
+			vector_push(parts, (struct cold_part){ part->address, owner });
 	}
-	return true;
 }

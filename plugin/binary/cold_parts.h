@@ -12,7 +12,7 @@ struct cold_part {
 
 typedef VECTOR(struct cold_part) cold_part_vector;
 
-/* Lists, by `start`, the parts whose owner can be told. False when memory runs out. */
-__must_check bool cold_parts_find(struct code *code, cold_part_vector *parts);
+/* Lists, by `start`, the parts whose owner can be told. */
+void cold_parts_find(struct code *code, cold_part_vector *parts);
 
 #endif

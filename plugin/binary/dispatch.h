@@ -15,8 +15,8 @@ struct dispatch {
 
 typedef VECTOR(struct dispatch) dispatch_vector;
 
-/* Adds those of one function. False when memory runs out. */
-__must_check bool aarch64_find_dispatches(const struct image *image, const span_vector *spans,
-					  dispatch_vector *dispatches);
+/* Adds those of one function. */
+void aarch64_find_dispatches(const struct image *image, const span_vector *spans,
+			     dispatch_vector *dispatches);
 
 #endif

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <profgen/base/path.h>
-#include <profgen/base/shortage.h>
 #include <profgen/binary/elf_file.h>
 
 static struct error *not_elf(const char *path)
@@ -31,7 +30,7 @@ struct error *elf_file_make_writable(struct elf_file *file)
 		return NULL;
 	file->is_writable = true;
 	elf_end(file->elf);
-	file->elf = shortage_watch(elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL));
+	file->elf = memory_watch(elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL));
 	return file->elf ? NULL : error_failure("cannot read %s: %s", file->path, elf_errmsg(-1));
 }
 
@@ -44,7 +43,7 @@ static struct error *elf_file_read(struct elf_file *file)
 
 	elf_version(EV_CURRENT);
 	if (S_ISREG(file->status.st_mode))
-		file->elf = shortage_watch(elf_begin(file->fd, ELF_C_READ_MMAP, NULL));
+		file->elf = memory_watch(elf_begin(file->fd, ELF_C_READ_MMAP, NULL));
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return not_elf(file->path);
 
@@ -58,7 +57,7 @@ static struct error *elf_file_read(struct elf_file *file)
 		return error_failure("%s is cut short; copy or build it again", file->path);
 
 	const void *bytes;
-	ssize_t size = shortage_watch(max(dwelf_elf_gnu_build_id(file->elf, &bytes), (ssize_t)0));
+	ssize_t size = memory_watch(max(dwelf_elf_gnu_build_id(file->elf, &bytes), (ssize_t)0));
 
 	if (size)
 		file->build_id = build_id_from(bytes, size);
@@ -67,12 +66,12 @@ static struct error *elf_file_read(struct elf_file *file)
 
 struct error *elf_file_open(const char *path, struct elf_file **result)
 {
-	struct elf_file *file = calloc(1, sizeof(*file));
+	struct elf_file *file = memory_calloc(1, sizeof(*file));
 
 	if (!file)
 		return &error_no_memory;
 	file->fd = -1;
-	file->path = strdup(path);
+	file->path = memory_strdup(path);
 
 	struct error *err = file->path ? elf_file_read(file) : &error_no_memory;
 
@@ -146,7 +145,7 @@ Elf_Scn *elf_file_debug_section(const struct elf_file *file, const char *name)
 
 Elf_Data *elf_section_data(Elf_Scn *section)
 {
-	return shortage_watch(elf_getdata(section, NULL));
+	return memory_watch(elf_getdata(section, NULL));
 }
 
 struct cursor elf_file_contents(const struct elf_file *file, Elf_Scn *section)

@@ -8,7 +8,6 @@
 #include <profgen/base/buffer.h>
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/base/shortage.h>
 #include <profgen/binary/file_search.h>
 #include <profgen/binary/kernel_image.h>
 
@@ -105,7 +104,7 @@ void file_search_check_dirs(const string_vector *debug_dirs)
 
 static char *real_directory(const struct elf_file *file)
 {
-	char *real __free = shortage_watch(realpath(file->path, NULL));
+	char *real __free = memory_watch(realpath(file->path, NULL));
 
 	return path_directory(real ?: file->path);
 }
@@ -125,7 +124,7 @@ static void try_pattern(struct search *search, const char *root, const char *pat
 	char *whole __free = path_format("%s/%s", root, pattern);
 	glob_t paths = {};
 
-	if (whole && !search->found && shortage_watch(!glob(whole, GLOB_BRACE, NULL, &paths)))
+	if (whole && !search->found && memory_watch(!glob(whole, GLOB_BRACE, NULL, &paths)))
 		for (size_t i = 0; i < paths.gl_pathc; i++)
 			try_path(search, "%s", paths.gl_pathv[i]);
 	globfree(&paths);
@@ -191,7 +190,7 @@ static char *module_name(const struct elf_file *module)
 		const char *field = cursor_string(&info);
 
 		if (!info.failed && has_prefix(field, "name="))
-			return strdup(field + strlen("name="));
+			return memory_strdup(field + strlen("name="));
 	}
 	return kernel_module_name(module->path);
 }
@@ -215,7 +214,7 @@ struct elf_file *file_search_debug(const struct elf_file *executable,
 	if (elf_file_is_kernel(executable) && executable->build_id.size)
 		try_debug_pattern(&search, KERNEL_PLACES, debug_dirs);
 	if (elf_file_is_module(executable)) {
-		char *name __free = shortage_watch(module_name(executable));
+		char *name __free = module_name(executable);
 
 		try_module_tree(&search, name, debug_dirs);
 	}

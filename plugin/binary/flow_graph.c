@@ -7,7 +7,7 @@
 /* Each block that nothing else leads to is paired with this many of the jumps without a table. */
 #define MAX_GUESSES 16
 
-struct builder {
+struct flow_builder {
 	struct flow_graph *graph;
 	struct code *code;
 	cold_part_vector cold_parts;
@@ -20,7 +20,7 @@ struct loose_end {
 	u32 function, is_target, block;
 };
 
-static bool find_entries(struct builder *builder, const u64_vector *addresses)
+static void find_entries(struct flow_builder *builder, const u64_vector *addresses)
 {
 	vector_for_each(address, addresses) {
 		const struct code_span *span = code_span_at(builder->code, *address);
@@ -33,11 +33,10 @@ static bool find_entries(struct builder *builder, const u64_vector *addresses)
 
 		if (part && part->start == span->start)
 			span = code_span_at(builder->code, part->owner);
-		if (span && span->count && !vector_push(&builder->entries, span->start))
-			return false;
+		if (span && span->count)
+			vector_push(&builder->entries, span->start);
 	}
 	u64_vector_make_set(&builder->entries);
-	return true;
 }
 
 static int owner_order(const void *left, const void *right)
@@ -54,39 +53,34 @@ static int span_order(const void *left, const void *right)
 	return compare((*a)->start, (*b)->start);
 }
 
-static bool find_spans(struct builder *builder, u64 entry, span_vector *spans)
+static void find_spans(struct flow_builder *builder, u64 entry, span_vector *spans)
 {
 	const cold_part_vector *parts = &builder->cold_parts;
 
-	if (!vector_push(spans, code_span_at(builder->code, entry)))
-		return false;
+	vector_push(spans, code_span_at(builder->code, entry));
 	for (size_t i = vector_bisect(parts, part, part->owner < entry);
 	     i < parts->count && parts->items[i].owner == entry; i++) {
 		const struct code_span *span = code_span_at(builder->code, parts->items[i].start);
 
-		if (span && span->start != entry && !vector_push(spans, span))
-			return false;
+		if (span && span->start != entry)
+			vector_push(spans, span);
 	}
 	vector_sort(spans, span_order);
-	return true;
 }
 
-static bool find_targets(struct builder *builder, const span_vector *spans, u64_vector *targets)
+static void find_targets(struct flow_builder *builder, const span_vector *spans,
+			 u64_vector *targets)
 {
 	size_t known = builder->table_jumps.count;
 
-	if (!jump_tables_read(builder->code->image, spans, &builder->table_jumps))
-		return false;
+	jump_tables_read(builder->code->image, spans, &builder->table_jumps);
 	for (size_t i = known; i < builder->table_jumps.count; i++)
-		if (!vector_push(targets, builder->table_jumps.items[i].to))
-			return false;
+		vector_push(targets, builder->table_jumps.items[i].to);
 	vector_for_each(span, spans)
 		vector_for_each(insn, *span)
-			if (instruction_is_direct_jump(insn) &&
-			    !vector_push(targets, instruction_target(insn)))
-				return false;
+			if (instruction_is_direct_jump(insn))
+				vector_push(targets, instruction_target(insn));
 	u64_vector_make_set(targets);
-	return true;
 }
 
 static bool falls_through(const struct instruction *insn)
@@ -95,7 +89,7 @@ static bool falls_through(const struct instruction *insn)
 	       insn->kind != INSN_RETURN && insn->kind != INSN_TRAP;
 }
 
-static bool add_blocks(struct flow_graph *graph, const struct code_span *span, u32 function,
+static void add_blocks(struct flow_graph *graph, const struct code_span *span, u32 function,
 		       const u64_vector *targets)
 {
 	size_t next = vector_bisect(targets, target, *target < span->start);
@@ -118,24 +112,20 @@ static bool add_blocks(struct flow_graph *graph, const struct code_span *span, u
 		if (starts && !vector_push(&graph->blocks, (struct block){ .first = insn,
 									   .function = function,
 									   .padding = padding }))
-			return false;
+			return;
 		vector_last(&graph->blocks)->count++;
 	}
-	return true;
 }
 
-static bool add_function(struct builder *builder, u32 function)
+static void add_function(struct flow_builder *builder, u32 function)
 {
 	span_vector spans __vector = {};
 	u64_vector targets __vector = {};
 
-	if (!find_spans(builder, builder->entries.items[function], &spans) ||
-	    !find_targets(builder, &spans, &targets))
-		return false;
+	find_spans(builder, builder->entries.items[function], &spans);
+	find_targets(builder, &spans, &targets);
 	vector_for_each(span, &spans)
-		if (!add_blocks(builder->graph, *span, function, &targets))
-			return false;
-	return true;
+		add_blocks(builder->graph, *span, function, &targets);
 }
 
 static int block_order(const void *left, const void *right)
@@ -159,43 +149,42 @@ static u32 block_starting(const struct flow_graph *graph, u32 function, u64 addr
 }
 
 /* Does nothing if an end is NO_BLOCK. */
-static bool add_edge(struct flow_graph *graph, struct edge edge)
+static void add_edge(struct flow_graph *graph, struct edge edge)
 {
 	if (edge.from == NO_BLOCK || edge.to == NO_BLOCK)
-		return true;
+		return;
 	graph->blocks.items[edge.from].out_count++;
 	graph->blocks.items[edge.to].in_count++;
-	return vector_push(&graph->edges, edge);
+	vector_push(&graph->edges, edge);
 }
 
-static bool add_direct_edges(struct flow_graph *graph, u32 from)
+static void add_direct_edges(struct flow_graph *graph, u32 from)
 {
 	struct block *block = &graph->blocks.items[from];
 	const struct instruction *last = block_last(block);
 	u32 next = NO_BLOCK, taken = NO_BLOCK;
 
 	if (block->padding)
-		return true;
+		return;
 	if (falls_through(last))
 		next = block_starting(graph, block->function, instruction_end(last));
 	if (instruction_is_direct_jump(last))
 		taken = block_starting(graph, block->function, instruction_target(last));
 	block->leaves = last->kind == INSN_RETURN ||
 			(instruction_is_direct_jump(last) && taken == NO_BLOCK);
-	return add_edge(graph,
-			(struct edge){ .from = from, .to = next, .kind = EDGE_FALL_THROUGH }) &&
-	       add_edge(graph, (struct edge){ .from = from, .to = taken, .kind = EDGE_TAKEN });
+	add_edge(graph, (struct edge){ .from = from, .to = next, .kind = EDGE_FALL_THROUGH });
+	add_edge(graph, (struct edge){ .from = from, .to = taken, .kind = EDGE_TAKEN });
 }
 
-static bool add_table_edge(struct flow_graph *graph, const struct jump *jump)
+static void add_table_edge(struct flow_graph *graph, const struct jump *jump)
 {
 	struct edge edge = { .from = flow_graph_block_at(graph, jump->from),
 			     .kind = EDGE_INDIRECT };
 
 	if (edge.from == NO_BLOCK)
-		return true;
+		return;
 	edge.to = block_starting(graph, graph->blocks.items[edge.from].function, jump->to);
-	return add_edge(graph, edge);
+	add_edge(graph, edge);
 }
 
 static int loose_end_order(const void *left, const void *right)
@@ -207,21 +196,19 @@ static int loose_end_order(const void *left, const void *right)
 }
 
 /* Gives every jump and every target an edge, and pairs them all if the jumps are few. */
-static bool pair_up(struct flow_graph *graph, const struct loose_end *jumps, size_t jump_count,
+static void pair_up(struct flow_graph *graph, const struct loose_end *jumps, size_t jump_count,
 		    size_t target_count)
 {
 	const struct loose_end *targets = jumps + jump_count;
 	size_t each = min(jump_count, max(jump_count / target_count + 1, (size_t)MAX_GUESSES));
 
 	for (size_t i = 0; i < target_count * each; i++)
-		if (!add_edge(graph, (struct edge){ jumps[i % jump_count].block,
-						    targets[i / each].block, EDGE_INDIRECT, true }))
-			return false;
-	return true;
+		add_edge(graph, (struct edge){ jumps[i % jump_count].block, targets[i / each].block,
+					       EDGE_INDIRECT, true });
 }
 
 /* A jump without a table is a tail call, or leads to the blocks that nothing else does. */
-static bool guess_edges(struct flow_graph *graph)
+static void guess_edges(struct flow_graph *graph)
 {
 	VECTOR(struct loose_end) ends __vector = {};
 
@@ -230,13 +217,11 @@ static bool guess_edges(struct flow_graph *graph)
 
 		if (block_last(block)->kind == INSN_INDIRECT_JUMP && !block->out_count) {
 			block->leaves = true;
-			if (!vector_push(&ends, (struct loose_end){ block->function, false, i }))
-				return false;
+			vector_push(&ends, (struct loose_end){ block->function, false, i });
 		}
 		if (!block->in_count && !block->padding &&
-		    graph->functions.items[block->function].entry != i &&
-		    !vector_push(&ends, (struct loose_end){ block->function, true, i }))
-			return false;
+		    graph->functions.items[block->function].entry != i)
+			vector_push(&ends, (struct loose_end){ block->function, true, i });
 	}
 	vector_sort(&ends, loose_end_order);
 	for (size_t first = 0, end = 0; first < ends.count; first = end) {
@@ -245,10 +230,9 @@ static bool guess_edges(struct flow_graph *graph)
 		for (; end < ends.count && ends.items[end].function == ends.items[first].function;
 		     end++)
 			targets += ends.items[end].is_target;
-		if (targets && !pair_up(graph, &ends.items[first], end - first - targets, targets))
-			return false;
+		if (targets)
+			pair_up(graph, &ends.items[first], end - first - targets, targets);
 	}
-	return true;
 }
 
 static int edge_order(const void *left, const void *right)
@@ -258,12 +242,12 @@ static int edge_order(const void *left, const void *right)
 	return compare(a->from, b->from) ?: compare(a->kind, b->kind) ?: compare(a->to, b->to);
 }
 
-static bool index_edges(struct flow_graph *graph)
+static void index_edges(struct flow_graph *graph)
 {
 	u32 out = 0, in = 0;
 
-	if (!vector_reserve(&graph->edges_in, graph->edges.count))
-		return false;
+	if (memory_ran_out() || !vector_reserve(&graph->edges_in, graph->edges.count))
+		return;
 	graph->edges_in.count = graph->edges.count;
 	vector_sort(&graph->edges, edge_order);
 	vector_for_each(block, &graph->blocks) {
@@ -278,49 +262,45 @@ static bool index_edges(struct flow_graph *graph)
 
 		graph->edges_in.items[to->first_in + to->in_count++] = i;
 	}
-	return true;
 }
 
-static bool build(struct builder *builder, const u64_vector *addresses)
+static void build(struct flow_builder *builder, const u64_vector *addresses)
 {
 	struct flow_graph *graph = builder->graph;
 
-	if (!cold_parts_find(builder->code, &builder->cold_parts) ||
-	    !find_entries(builder, addresses))
-		return false;
+	cold_parts_find(builder->code, &builder->cold_parts);
+	find_entries(builder, addresses);
 	vector_sort(&builder->cold_parts, owner_order);
 	for (u32 i = 0; i < builder->entries.count; i++)
-		if (!add_function(builder, i))
-			return false;
+		add_function(builder, i);
 	vector_sort(&graph->blocks, block_order);
 	vector_for_each(entry, &builder->entries) {
 		u32 block = vector_bisect(&graph->blocks, item, item->first->address < *entry);
 
-		if (!vector_push(&graph->functions, (struct flow_function){ block }))
-			return false;
+		vector_push(&graph->functions, (struct flow_function){ block });
 	}
+	if (memory_ran_out())
+		return;
 	for (u32 i = 0; i < graph->blocks.count; i++)
-		if (!add_direct_edges(graph, i))
-			return false;
+		add_direct_edges(graph, i);
 	vector_for_each(jump, &builder->table_jumps)
-		if (!add_table_edge(graph, jump))
-			return false;
-	return guess_edges(graph) && index_edges(graph);
+		add_table_edge(graph, jump);
+	guess_edges(graph);
+	index_edges(graph);
 }
 
-struct error *flow_graph_init(struct flow_graph *graph, struct code *code,
-			      const u64_vector *addresses)
+void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vector *addresses)
 {
-	struct builder builder = { .graph = graph, .code = code };
+	struct flow_builder builder = { .graph = graph, .code = code };
 
 	*graph = (struct flow_graph){};
-
-	bool ok = build(&builder, addresses);
+	build(&builder, addresses);
 
 	vector_deinit(&builder.cold_parts);
 	vector_deinit(&builder.entries);
 	vector_deinit(&builder.table_jumps);
-	return ok && !code->failed ? NULL : &error_no_memory;
+	if (memory_ran_out())
+		flow_graph_deinit(graph);
 }
 
 void flow_graph_deinit(struct flow_graph *graph)

@@ -18,8 +18,8 @@ static struct error *read_segments(struct image *image)
 			continue;
 		if (!image->load_start)
 			image->load_start = header.p_vaddr & -BASE_ALIGNMENT;
-		if (header.p_flags & PF_X && !vector_push(&image->segments, segment))
-			return &error_no_memory;
+		if (header.p_flags & PF_X)
+			vector_push(&image->segments, segment);
 	}
 	if (!image->segments.count)
 		return error_failure(
@@ -39,7 +39,8 @@ static struct error *load_module(struct image *image)
 				    module_relocate_code(image->executable);
 
 	image->base = image->load_start = MODULE_BASE;
-	return err || vector_push(&image->segments, code) ? err : &error_no_memory;
+	vector_push(&image->segments, code);
+	return err;
 }
 
 static int section_order(const void *left, const void *right)
@@ -64,9 +65,8 @@ static struct error *read_sections(struct image *image)
 		struct code_section code = { name, header.sh_addr, cursor_left(&contents),
 					     contents.at };
 
-		if (code.size && code.address + code.size > code.address &&
-		    !vector_push(&image->sections, code))
-			return &error_no_memory;
+		if (code.size && code.address + code.size > code.address)
+			vector_push(&image->sections, code);
 	}
 	if (!image->sections.count)
 		return error_failure(
@@ -116,7 +116,8 @@ struct error *image_load(struct image *image, struct elf_file *executable, const
 	if (image->kind == IMAGE_MODULE && image->debug_file &&
 	    (err = module_lay_out(image->debug_file, image->keeps_exit_code, NULL)))
 		return err;
-	if (image->kind != IMAGE_USER && (err = kernel_image_finish(image)))
-		return err;
-	return symbol_table_init(&image->symbols, executable, image->debug_file);
+	if (image->kind != IMAGE_USER)
+		kernel_image_finish(image);
+	symbol_table_init(&image->symbols, executable, image->debug_file);
+	return NULL;
 }

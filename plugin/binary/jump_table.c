@@ -65,7 +65,7 @@ static bool is_offset_table(const struct table_reader *reader, u64 address)
 }
 
 /* A table's address is often loaded outside a loop, so registers are followed across blocks. */
-static bool find_dispatches(struct table_reader *reader, const struct code_span *span)
+static void find_dispatches(struct table_reader *reader, const struct code_span *span)
 {
 	const struct instruction *load = NULL;
 	struct dispatch dispatch = {};
@@ -80,20 +80,18 @@ static bool find_dispatches(struct table_reader *reader, const struct code_span 
 					   offset_table(reader->registers[insn->table_register]) :
 					   pointer_table(reader, instruction_target(insn));
 		}
-		if ((insn->table_role == TABLE_ADDRESS || insn->table_role == TABLE_LOAD_POINTER) &&
-		    !vector_push(&reader->starts, instruction_target(insn)))
-			return false;
+		if (insn->table_role == TABLE_ADDRESS || insn->table_role == TABLE_LOAD_POINTER)
+			vector_push(&reader->starts, instruction_target(insn));
 		dispatch.jump = insn->address;
 		if (insn->kind == INSN_INDIRECT_JUMP && load && insn - load <= MAX_LOAD_DISTANCE &&
-		    dispatch.table && !vector_push(&reader->dispatches, dispatch))
-			return false;
+		    dispatch.table)
+			vector_push(&reader->dispatches, dispatch);
 		if (instruction_ends_block(insn))
 			load = NULL;
 	}
-	return true;
 }
 
-static bool read_table(struct table_reader *reader, const struct dispatch *dispatch,
+static void read_table(struct table_reader *reader, const struct dispatch *dispatch,
 		       jump_vector *jumps)
 {
 	struct cursor entries = image_contents(reader->image, dispatch->table);
@@ -108,13 +106,11 @@ static bool read_table(struct table_reader *reader, const struct dispatch *dispa
 	for (u64 target;
 	     reader->budget && (target = next_target(reader, dispatch, &entries)) != NO_ADDRESS;
 	     reader->budget--)
-		if (spans_instruction(reader->spans, target) && !vector_push(&targets, target))
-			return false;
+		if (spans_instruction(reader->spans, target))
+			vector_push(&targets, target);
 	u64_vector_make_set(&targets);
 	vector_for_each(target, &targets)
-		if (!vector_push(jumps, (struct jump){ dispatch->jump, *target }))
-			return false;
-	return true;
+		vector_push(jumps, (struct jump){ dispatch->jump, *target });
 }
 
 static bool has_indirect_jump(const span_vector *spans)
@@ -126,37 +122,31 @@ static bool has_indirect_jump(const span_vector *spans)
 	return false;
 }
 
-static bool find_all_dispatches(struct table_reader *reader)
+static void find_all_dispatches(struct table_reader *reader)
 {
 	if (reader->image->executable->header.e_machine != EM_AARCH64) {
 		vector_for_each(span, reader->spans)
-			if (!find_dispatches(reader, *span))
-				return false;
-		return true;
+			find_dispatches(reader, *span);
+		return;
 	}
-	if (!aarch64_find_dispatches(reader->image, reader->spans, &reader->dispatches))
-		return false;
+	aarch64_find_dispatches(reader->image, reader->spans, &reader->dispatches);
 	vector_for_each(dispatch, &reader->dispatches)
-		if (!vector_push(&reader->starts, dispatch->table))
-			return false;
-	return true;
+		vector_push(&reader->starts, dispatch->table);
 }
 
-bool jump_tables_read(const struct image *image, const span_vector *spans, jump_vector *jumps)
+void jump_tables_read(const struct image *image, const span_vector *spans, jump_vector *jumps)
 {
 	struct table_reader reader = { .image = image, .spans = spans };
 
 	if (!has_indirect_jump(spans) || image->executable->header.e_ident[EI_DATA] != ELFDATA2LSB)
-		return true;
+		return;
 	vector_for_each(span, spans)
 		reader.budget += (*span)->count * MAX_ENTRIES_PER_INSTRUCTION;
 
-	bool ok = find_all_dispatches(&reader);
-
+	find_all_dispatches(&reader);
 	u64_vector_make_set(&reader.starts);
 	vector_for_each(dispatch, &reader.dispatches)
-		ok = ok && read_table(&reader, dispatch, jumps);
+		read_table(&reader, dispatch, jumps);
 	vector_deinit(&reader.dispatches);
 	vector_deinit(&reader.starts);
-	return ok;
 }

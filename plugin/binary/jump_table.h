@@ -13,9 +13,8 @@ typedef VECTOR(struct jump) jump_vector;
 
 /*
  * Adds to @jumps each distinct target of each jump through a table, up to a number that is linear
- * in the function's size. False when memory runs out.
+ * in the function's size.
  */
-__must_check bool jump_tables_read(const struct image *image, const span_vector *spans,
-				   jump_vector *jumps);
+void jump_tables_read(const struct image *image, const span_vector *spans, jump_vector *jumps);
 
 #endif

@@ -33,7 +33,8 @@ bool elf_file_is_module(const struct elf_file *file)
 char *kernel_module_name(const char *path)
 {
 	const char *file = path_name(path), *suffix = strstr(file, ".ko");
-	char *name = suffix ? path_format("[%.*s]", (int)(suffix - file), file) : strdup(file);
+	char *name =
+		suffix ? path_format("[%.*s]", (int)(suffix - file), file) : memory_strdup(file);
 
 	for (char *dash = name; dash && (dash = strchr(dash, '-'));)
 		*dash = '_';
@@ -66,7 +67,7 @@ static u64 section_address(const struct image *image, const char *name, u64 *siz
 	return header.sh_addr;
 }
 
-static bool count_from_text(struct image *image)
+static void count_from_text(struct image *image)
 {
 	u64 size, count = image->segments.count;
 	u64 text = symbol_value(image, "_text", image->segments.items[0].address);
@@ -77,13 +78,11 @@ static bool count_from_text(struct image *image)
 
 		image->segments.items[i].offset = again.address - text;
 		again.offset = again.address - stext + KERNEL_STEXT_OFFSET;
-		if (!vector_push(&image->segments, again))
-			return false;
+		vector_push(&image->segments, again);
 	}
-	return true;
 }
 
-static bool read_patch_table(struct image *image, const struct patch_table *table)
+static void read_patch_table(struct image *image, const struct patch_table *table)
 {
 	u64 size, start = section_address(image, table->section, &size);
 
@@ -100,27 +99,18 @@ static bool read_patch_table(struct image *image, const struct patch_table *tabl
 		u64 site = table->relative ? start + at + (s32)cursor_integer(&entry, sizeof(s32)) :
 					     cursor_integer(&entry, sizeof(u64));
 
-		if (!vector_push(&image->patch_sites, site))
-			return false;
+		vector_push(&image->patch_sites, site);
 	}
-	return true;
 }
 
-static int address_order(const void *left, const void *right)
+void kernel_image_finish(struct image *image)
 {
-	return compare(*(const u64 *)left, *(const u64 *)right);
-}
-
-struct error *kernel_image_finish(struct image *image)
-{
-	if (image->kind == IMAGE_KERNEL && !count_from_text(image))
-		return &error_no_memory;
+	if (image->kind == IMAGE_KERNEL)
+		count_from_text(image);
 	array_for_each(table, patch_tables)
-		if (image->executable->header.e_ident[EI_CLASS] == ELFCLASS64 &&
-		    !read_patch_table(image, table))
-			return &error_no_memory;
-	vector_sort(&image->patch_sites, address_order);
-	return NULL;
+		if (image->executable->header.e_ident[EI_CLASS] == ELFCLASS64)
+			read_patch_table(image, table);
+	vector_sort(&image->patch_sites, u64_order);
 }
 
 bool kernel_image_patches(const struct image *image, u64 address)

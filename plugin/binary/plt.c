@@ -30,7 +30,7 @@ static const char *resolver_name(const struct image *image, u64 address)
 	return best;
 }
 
-static bool read_slots(struct plt *plt, const struct image *image, const char *section_name)
+static void read_slots(struct plt *plt, const struct image *image, const char *section_name)
 {
 	const struct elf_file *file = image->executable;
 	Elf_Data *relocations = elf_section_data(elf_file_section(file, section_name));
@@ -48,10 +48,9 @@ static bool read_slots(struct plt *plt, const struct image *image, const char *s
 			slot.name = resolver_name(image, relocation.r_addend);
 		else if (gelf_getsym(elf_section_data(symbols), index, &symbol))
 			slot.name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
-		if (slot.name && !vector_push(&plt->slots, slot))
-			return false;
+		if (slot.name)
+			vector_push(&plt->slots, slot);
 	}
-	return true;
 }
 
 /* Every kind of x86-64 stub holds `jmp *SLOT(%rip)`. */
@@ -128,7 +127,7 @@ static u64 aarch64_stub(const struct code_section *section, u64 offset, struct s
 	       aarch64_field(word_at(section, page + AARCH64_WORD), 10, 12) * sizeof(u64);
 }
 
-struct error *plt_find(struct plt *plt, const struct image *image, u64 address, struct symbol *stub)
+void plt_find(struct plt *plt, const struct image *image, u64 address, struct symbol *stub)
 {
 	const struct code_section *section = image_section(image, address);
 	int machine = image->executable->header.e_machine;
@@ -136,10 +135,10 @@ struct error *plt_find(struct plt *plt, const struct image *image, u64 address, 
 	*stub = (struct symbol){};
 	if (!section || !(has_prefix(section->name, ".plt") || !strcmp(section->name, ".iplt")) ||
 	    (machine != EM_X86_64 && machine != EM_AARCH64))
-		return NULL;
+		return;
 	if (!plt->loaded) {
-		if (!read_slots(plt, image, ".rela.plt") || !read_slots(plt, image, ".rela.dyn"))
-			return &error_no_memory;
+		read_slots(plt, image, ".rela.plt");
+		read_slots(plt, image, ".rela.dyn");
 		vector_sort(&plt->slots, u64_order);
 		plt->loaded = true;
 	}
@@ -149,5 +148,4 @@ struct error *plt_find(struct plt *plt, const struct image *image, u64 address, 
 	const struct plt_slot *slot = vector_find_last(&plt->slots, item, item->address <= wanted);
 
 	stub->name = slot && slot->address == wanted ? slot->name : NULL;
-	return NULL;
 }

@@ -17,26 +17,26 @@ static int mapping_order(const void *left, const void *right)
 	return compare(a->address, b->address) ?: compare(b->is_data, a->is_data);
 }
 
-static bool add_symbol(struct symbol_table *table, int machine, struct symbol symbol)
+static void add_symbol(struct symbol_table *table, int machine, struct symbol symbol)
 {
 	bool is_label = symbol.type == STT_NOTYPE && symbol.binding == STB_LOCAL;
 
 	if (is_label && symbol.name[0] == '$' &&
-	    (machine == EM_AARCH64 || machine == EM_ARM || machine == EM_RISCV))
-		return vector_push(
-			&table->mapping,
-			(struct mapping_symbol){ symbol.address, symbol.name[1] == 'd' });
+	    (machine == EM_AARCH64 || machine == EM_ARM || machine == EM_RISCV)) {
+		vector_push(&table->mapping,
+			    (struct mapping_symbol){ symbol.address, symbol.name[1] == 'd' });
+		return;
+	}
 	/* The assembler's own labels are kept there for the linker's relaxation. */
 	if (is_label && machine == EM_RISCV && has_prefix(symbol.name, ".L"))
-		return true;
+		return;
 	/* The lowest bit says that a function is Thumb code. */
 	if (machine == EM_ARM && (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC))
 		symbol.address &= ~1ULL;
-	return vector_push(&table->symbols, symbol);
+	vector_push(&table->symbols, symbol);
 }
 
-static struct error *read_symbols(struct symbol_table *table, const struct elf_file *file,
-				  Elf_Scn *section)
+static void read_symbols(struct symbol_table *table, const struct elf_file *file, Elf_Scn *section)
 {
 	Elf_Data *data = elf_section_data(section);
 	GElf_Shdr header, home;
@@ -62,16 +62,15 @@ static struct error *read_symbols(struct symbol_table *table, const struct elf_f
 		if (!(home.sh_flags & SHF_EXECINSTR))
 			table->fs_discriminators |=
 				!strcmp(symbol.name, "__llvm_fs_discriminator__");
-		else if (!add_symbol(table, file->header.e_machine, symbol))
-			return &error_no_memory;
+		else
+			add_symbol(table, file->header.e_machine, symbol);
 	}
 	vector_sort(&table->symbols, symbol_order);
 	vector_sort(&table->mapping, mapping_order);
-	return NULL;
 }
 
-struct error *symbol_table_init(struct symbol_table *table, const struct elf_file *executable,
-				const struct elf_file *debug_file)
+void symbol_table_init(struct symbol_table *table, const struct elf_file *executable,
+		       const struct elf_file *debug_file)
 {
 	/* The debug file comes first, since stripping may have taken only the local symbols. */
 	const struct elf_file *file =
@@ -79,7 +78,7 @@ struct error *symbol_table_init(struct symbol_table *table, const struct elf_fil
 	Elf_Scn *section = elf_file_section(file, ".symtab");
 
 	*table = (struct symbol_table){ .complete = section };
-	return read_symbols(table, file, section ?: elf_file_section(file, ".dynsym"));
+	read_symbols(table, file, section ?: elf_file_section(file, ".dynsym"));
 }
 
 void symbol_table_deinit(struct symbol_table *table)

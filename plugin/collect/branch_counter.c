@@ -97,21 +97,18 @@ static void count_full(void *argument)
 		size_t count = stack->entries_end - entry;
 
 		/* Two copies of the loop, so that a fixed period costs it nothing. */
-		if (!periods_expect(event, stack->period) ||
+		if (memory_ran_out() || !periods_expect(event, stack->period) ||
 		    !(event->periods_vary ? count_stack(event, entries, count, &stack->period) :
 					    count_stack(event, entries, count, NULL)) ||
 		    !count_contexts(event, stack->period, &batch.contexts, context,
-				    stack->contexts_end)) {
-			counter->failed = true;
+				    stack->contexts_end))
 			return;
-		}
 		entry = stack->entries_end;
 		context = stack->contexts_end;
 	}
 }
 
-/* False if memory ran out for an earlier batch. */
-static bool swap(struct branch_counter *counter)
+static void swap(struct branch_counter *counter)
 {
 	task_wait(&counter->task);
 
@@ -120,25 +117,23 @@ static bool swap(struct branch_counter *counter)
 	counted.stacks.count = counted.entries.count = counted.contexts.count = 0;
 	counter->full = counter->filling;
 	counter->filling = counted;
-	return !counter->failed;
 }
 
-struct error *branch_counter_open(struct branch_counter *counter, struct branch_stack *stack)
+bool branch_counter_open(struct branch_counter *counter, struct branch_stack *stack)
 {
 	struct branch_batch *batch = &counter->filling;
 
 	if (batch->entries.count + stack->count > ENTRIES_AT_ONCE ||
 	    batch->stacks.count == ENTRIES_AT_ONCE) {
-		if (!swap(counter))
-			return &error_no_memory;
+		swap(counter);
 		if (!task_start(&counter->task, count_full, counter))
 			count_full(counter);
 	}
 	if (!vector_reserve(&batch->entries, batch->entries.count + stack->count + 1) ||
 	    !vector_reserve(&batch->stacks, batch->stacks.count + 1))
-		return &error_no_memory;
+		return false;
 	stack->items = &batch->entries.items[batch->entries.count];
-	return NULL;
+	return true;
 }
 
 void branch_counter_close(struct branch_counter *counter, struct event *event, u64 period,
@@ -152,11 +147,10 @@ void branch_counter_close(struct branch_counter *counter, struct event *event, u
 					batch->contexts.count };
 }
 
-struct error *branch_counter_finish(struct branch_counter *counter)
+void branch_counter_finish(struct branch_counter *counter)
 {
-	if (swap(counter))
-		count_full(counter);
-	return counter->failed ? &error_no_memory : NULL;
+	swap(counter);
+	count_full(counter);
 }
 
 static void batch_deinit(struct branch_batch *batch)

@@ -128,31 +128,29 @@ static void measure_depth(const struct branch_stack *stack, struct code *code, u
 }
 
 /* Does what a stack needs once for each object that it leads into. */
-static struct error *visit_object(struct collector *collector, const struct branch_stack *stack,
-				  u32 object)
+static void visit_object(struct collector *collector, const struct branch_stack *stack, u32 object)
 {
 	const struct source *source = collector->source;
 	struct object_share *share = share_of(source->event, object);
 	struct code *code = NULL;
-	struct error *err = NULL;
 
 	if (!share)
-		return &error_no_memory;
+		return;
 	share->branch_stacks++;
 	if (source->needs & (NEED_CONTEXTS | NEED_BRANCH_DEPTH))
-		err = catalog_code(collector->catalog, collector->counts, object, &code);
-	if (err || !code)
-		return err;
+		code = catalog_code(collector->catalog, collector->counts, object);
+	if (!code)
+		return;
 	if (source->needs & NEED_BRANCH_DEPTH)
 		measure_depth(stack, code, object);
 	if (!(source->needs & NEED_CONTEXTS))
-		return code->failed ? &error_no_memory : NULL;
+		return;
 
 	const struct two_stacks stacks = { stack, &collector->walker.frames,
 					   collector->walker.top };
 
-	return context_walker_walk(&collector->contexts, collector->counts, share, code, &stacks,
-				   &collector->counter.filling.contexts);
+	context_walker_walk(&collector->contexts, collector->counts, share, code, &stacks,
+			    &collector->counter.filling.contexts);
 }
 
 static u8 kernel_ends(const struct perf_branch_entry *entry)
@@ -189,24 +187,20 @@ static bool is_first_mention(const u32 *objects, size_t index)
 	return true;
 }
 
-static struct error *count_branches(struct collector *collector, const struct sample *sample)
+static void count_branches(struct collector *collector, const struct sample *sample)
 {
 	struct branch_stack stack = { .count = sample->branch_count };
-	struct error *err;
 
 	/* An empty stack goes on all the same, for its period. */
 	collector->source->event->empty_stacks += !stack.count;
-	if (!vector_reserve(&collector->objects, stack.count))
-		return &error_no_memory;
-	if ((err = branch_counter_open(&collector->counter, &stack)))
-		return err;
+	if (!vector_reserve(&collector->objects, stack.count) ||
+	    !branch_counter_open(&collector->counter, &stack))
+		return;
 	translate_stack(collector, sample->branches, stack);
 	for (size_t i = 0; i < collector->objects.count; i++)
-		if (is_first_mention(collector->objects.items, i) &&
-		    (err = visit_object(collector, &stack, collector->objects.items[i])))
-			return err;
+		if (is_first_mention(collector->objects.items, i))
+			visit_object(collector, &stack, collector->objects.items[i]);
 	branch_counter_close(&collector->counter, collector->source->event, sample->period, &stack);
-	return NULL;
 }
 
 /*
@@ -214,14 +208,14 @@ static struct error *count_branches(struct collector *collector, const struct sa
  * it may have run on after the stack froze. Nor does an interrupt, for an event that is not counted
  * in the kernel: the code goes on where it was stopped.
  */
-static struct error *add_path(struct collector *collector, const struct sample *sample, u32 *path)
+static void add_path(struct collector *collector, const struct sample *sample, u32 *path)
 {
 	const struct source *source = collector->source;
 	const struct perf_branch_entry *newer = NULL;
-	size_t paths = source->needs & NEED_PATH ? MAX_PATH_ENTRIES : 1;
+	size_t entries = source->needs & NEED_PATH ? MAX_PATH_ENTRIES : 1;
 	u64 bytes = 0;
 
-	for (size_t i = 0; paths && i < sample->branch_count; i++) {
+	for (size_t i = 0; entries && i < sample->branch_count; i++) {
 		const struct perf_branch_entry *entry = &sample->branches[i];
 
 		if (kernel_ends(entry) && source->key.attr->exclude_kernel && !sample->in_kernel)
@@ -229,7 +223,7 @@ static struct error *add_path(struct collector *collector, const struct sample *
 		if (newer)
 			accumulate(&bytes, newer->from - entry->to);
 		newer = entry;
-		paths--;
+		entries--;
 		if (bytes > MAX_PATH_BYTES)
 			break;
 
@@ -241,37 +235,33 @@ static struct error *add_path(struct collector *collector, const struct sample *
 		};
 
 		if (!(*path = counts_add_path(collector->counts, key)))
-			return &error_no_memory;
+			return;
 	}
-	return NULL;
 }
 
-static struct error *count_ip(struct collector *collector, const struct sample *sample, place_t ip)
+static void count_ip(struct collector *collector, const struct sample *sample, place_t ip)
 {
 	struct event *event = collector->source->event;
 	unsigned int needs = collector->source->needs;
 	struct sample_key key = { .ip = ip, .exact = sample->exact };
-	struct error *err;
 
 	if (needs & NEED_NAMES) {
 		if (!collector->command || strcmp(collector->command, sample->command))
 			collector->command =
 				string_pool_add(&collector->counts->strings, sample->command);
 		if (!(key.command = collector->command))
-			return &error_no_memory;
+			return;
 		translator_name_ip(&collector->translator, ip);
 	}
 	if (needs & (NEED_PATH | NEED_LAST_BRANCH) && !sample->exact &&
-	    event->traits & EVENT_BRANCH_STACK && (err = add_path(collector, sample, &key.path)))
-		return err;
-	if (needs & NEED_CALLERS &&
-	    !stack_walker_enter(&collector->walker, collector->counts, &key.caller))
-		return &error_no_memory;
+	    event->traits & EVENT_BRANCH_STACK)
+		add_path(collector, sample, &key.path);
+	if (needs & NEED_CALLERS)
+		key.caller = stack_walker_enter(&collector->walker, collector->counts);
 
 	vector_for_each(selector, &collector->source->selectors)
-		if ((err = selector_count(selector, sample, &key)))
-			return err;
-	return sample_table_add(&event->samples, &key, 1, sample->period) ? NULL : &error_no_memory;
+		selector_count(selector, sample, &key);
+	sample_table_add(&event->samples, &key, 1, sample->period);
 }
 
 static struct error *count_sample(struct collector *collector, const struct sample *sample)
@@ -279,21 +269,18 @@ static struct error *count_sample(struct collector *collector, const struct samp
 	const struct source *source = collector->source;
 	place_t ip = translator_begin(&collector->translator, sample);
 	struct object_share *share = share_of(source->event, place_object(ip));
-	struct error *err;
 
 	if (!share)
 		return &error_no_memory;
 	share->hits++;
 	source->event->counted++;
-	if (source->needs & (NEED_CALLERS | NEED_CONTEXTS) &&
-	    (err = stack_walker_read(&collector->walker, &collector->translator, source->event,
-				     ip)))
-		return err;
-	if (source->needs & NEED_IPS && (err = count_ip(collector, sample, ip)))
-		return err;
-	if (source->needs & NEED_BRANCHES && (err = count_branches(collector, sample)))
-		return err;
-	return take(collector->translator.error);
+	if (source->needs & (NEED_CALLERS | NEED_CONTEXTS))
+		stack_walker_read(&collector->walker, &collector->translator, source->event, ip);
+	if (source->needs & NEED_IPS)
+		count_ip(collector, sample, ip);
+	if (source->needs & NEED_BRANCHES)
+		count_branches(collector, sample);
+	return take(collector->translator.error) ?: error_if_no_memory();
 }
 
 static u64 flags_of(const struct perf_branch_entry *entry)
@@ -331,8 +318,8 @@ static struct error *count_retired(struct collector *collector, struct sample sa
 	for (size_t i = 0; i < sample.branch_count; i++)
 		if (spec_of(flags_of(&sample.branches[i])) == SPEC_WRONG_PATH)
 			collector->source->event->wrong_path++;
-		else if (!vector_push(&collector->retired, sample.branches[i]))
-			return &error_no_memory;
+		else
+			vector_push(&collector->retired, sample.branches[i]);
 	sample.branches = collector->retired.items;
 	sample.branch_count = collector->retired.count;
 	return count_sample(collector, &sample);
@@ -350,5 +337,6 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 
 struct error *collector_finish(struct collector *collector)
 {
-	return branch_counter_finish(&collector->counter);
+	branch_counter_finish(&collector->counter);
+	return error_if_no_memory();
 }

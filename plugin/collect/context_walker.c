@@ -9,7 +9,6 @@ struct context_walk {
 	struct counts *counts;
 	struct code *code;
 	u32 object;
-	bool failed;
 };
 
 void context_walker_deinit(struct context_walker *walker)
@@ -51,7 +50,6 @@ static void recall(struct context_walk *walk, place_t place, struct code_point *
 
 	if (point && !point->known)
 		describe(point, walk->code);
-	walk->failed |= !point;
 	*recent = point ? *point : wanted;
 }
 
@@ -78,10 +76,8 @@ static void push_caller(struct context_walk *walk, struct code_point return_addr
 	struct context_walker *walker = walk->walker;
 	struct frame_key key = { .place = return_address.key.place - return_address.call_size,
 				 .caller = innermost(walker) };
-	u32 frame = 0;
+	u32 frame = return_address.call_size ? counts_add_frame(walk->counts, key) : 0;
 
-	if (return_address.call_size && !(frame = counts_add_frame(walk->counts, key)))
-		walk->failed = true;
 	/* The room was reserved. */
 	walker->stack.items[walker->stack.count++] = frame;
 }
@@ -175,17 +171,17 @@ static void unwind(struct context_walk *walk, const struct branch_stack *branche
 	}
 }
 
-struct error *context_walker_walk(struct context_walker *walker, struct counts *counts,
-				  struct object_share *share, struct code *code,
-				  const struct two_stacks *stacks, context_keys *keys)
+void context_walker_walk(struct context_walker *walker, struct counts *counts,
+			 struct object_share *share, struct code *code,
+			 const struct two_stacks *stacks, context_keys *keys)
 {
 	struct context_walk walk = { walker, counts, code, .object = share->key.object };
 	size_t entries = stacks->branches->count;
 
-	walker->recent = walker->recent ?: calloc(RECENT_POINTS, sizeof(*walker->recent));
+	walker->recent = walker->recent ?: memory_calloc(RECENT_POINTS, sizeof(*walker->recent));
 	if (!walker->recent || !vector_reserve(&walker->stack, stacks->callers->count + entries) ||
 	    !vector_reserve(keys, keys->count + entries))
-		return &error_no_memory;
+		return;
 
 	struct code_point top = point_at(&walk, stacks->top);
 
@@ -196,5 +192,4 @@ struct error *context_walker_walk(struct context_walker *walker, struct counts *
 		enter_chain(&walk, stacks->callers, !top.is_instruction);
 		unwind(&walk, stacks->branches, keys);
 	}
-	return walk.failed || code->failed ? &error_no_memory : NULL;
 }

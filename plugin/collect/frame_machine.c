@@ -187,47 +187,46 @@ static bool evaluate(struct frame_machine *machine, const Dwarf_Op *op, size_t c
 	return true;
 }
 
-static __always_inline bool follow(struct frame_machine *machine, const struct recipe_book *book,
-				   const struct recipe *recipe, u64 cfa, u64 *value)
+static __always_inline bool follow(struct frame_machine *machine, const struct cfi_rules *cfi,
+				   const struct register_rule *reg, u64 cfa, u64 *value)
 {
-	u64 address = cfa + recipe->offset;
+	u64 address = cfa + reg->offset;
 
-	if (recipe->kind == RECIPE_REGISTER)
-		return get_register(machine, recipe->base, recipe->offset, value);
-	if (unlikely(recipe->kind != RECIPE_SAVED) &&
-	    !evaluate(machine, &book->operations.items[recipe->first], recipe->length, cfa,
-		      &address))
+	if (reg->kind == CFI_REGISTER)
+		return get_register(machine, reg->base, reg->offset, value);
+	if (unlikely(reg->kind != CFI_OFFSET) &&
+	    !evaluate(machine, &cfi->operations.items[reg->first], reg->length, cfa, &address))
 		return false;
-	if (recipe->kind == RECIPE_EXPRESSION) {
+	if (reg->kind == CFI_VAL_EXPRESSION) {
 		*value = address;
 		return true;
 	}
 	/* GCC's epilogues do not say that a register has been popped. */
 	if (address < machine->stack_start)
-		return get_register(machine, recipe->target, 0, value);
+		return get_register(machine, reg->target, 0, value);
 	return load(machine, address, value);
 }
 
-bool frame_machine_step(struct frame_machine *machine, const struct recipe_book *book,
+bool frame_machine_step(struct frame_machine *machine, const struct cfi_rules *cfi,
 			const struct frame_rule *rule)
 {
 	const struct frame_abi *abi = machine->abi;
-	const struct recipe *recipes = &book->recipes.items[rule->first];
+	const struct register_rule *regs = &cfi->regs.items[rule->first];
 	u64 cfa, values[FRAME_REGISTERS], sp = machine->registers[abi->sp], pc = machine->pc;
 	u32 known = machine->known | 1U << abi->sp;
 
-	if (!follow(machine, book, recipes++, 0, &cfa))
+	if (!follow(machine, cfi, regs++, 0, &cfa))
 		return false;
 	for (size_t i = 0; i < rule->count; i++) {
 		values[i] = 0;
-		known |= 1U << recipes[i].target;
-		if (!follow(machine, book, &recipes[i], cfa, &values[i]))
-			known &= ~(1U << recipes[i].target);
+		known |= 1U << regs[i].target;
+		if (!follow(machine, cfi, &regs[i], cfa, &values[i]))
+			known &= ~(1U << regs[i].target);
 	}
 	machine->known = known;
 	machine->registers[abi->sp] = cfa;
 	for (size_t i = 0; i < rule->count; i++)
-		machine->registers[recipes[i].target] = values[i];
+		machine->registers[regs[i].target] = values[i];
 	if (!get_register(machine, rule->return_register, 0, &machine->pc))
 		return false;
 	machine->pc &= abi->address_mask;

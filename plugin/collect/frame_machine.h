@@ -25,7 +25,7 @@ u64 frame_machine_init_link(struct frame_machine *machine, const struct user_sta
 bool frame_machine_runs(const struct frame_machine *machine, const struct elf_file *file);
 
 /* Each moves to the caller. After a failure, only `ran_off` has a meaning. */
-bool frame_machine_step(struct frame_machine *machine, const struct recipe_book *book,
+bool frame_machine_step(struct frame_machine *machine, const struct cfi_rules *cfi,
 			const struct frame_rule *rule);
 bool frame_machine_follow_frame_pointer(struct frame_machine *machine);
 

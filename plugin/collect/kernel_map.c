@@ -42,13 +42,14 @@ enum object_kind mapping_kind(const struct mapping *mapping)
 
 static const char *object_name(struct kernel_map *map, const char *path)
 {
-	char *name __free = names_kernel(path) ? strdup(KERNEL_NAME) : kernel_module_name(path);
+	char *name __free =
+		names_kernel(path) ? memory_strdup(KERNEL_NAME) : kernel_module_name(path);
 
 	return name ? string_pool_add(&map->strings, name) : NULL;
 }
 
 /* Whole pages, as the translator remembers those. */
-static bool add_region(struct kernel_map *map, struct kernel_region region, const char *path)
+static void add_region(struct kernel_map *map, struct kernel_region region, const char *path)
 {
 	region.start &= -PAGE_BYTES;
 	region.end = saturating_add(region.end, -region.end % PAGE_BYTES);
@@ -56,10 +57,11 @@ static bool add_region(struct kernel_map *map, struct kernel_region region, cons
 
 	size_t at = vector_bisect(&map->regions, known, known->start < region.start);
 
-	return region.name && vector_insert(&map->regions, at, region);
+	if (region.name)
+		vector_insert(&map->regions, at, region);
 }
 
-static bool add_recorded(void *owner, const struct recorded_mapping *mapping)
+static void add_recorded(void *owner, const struct recorded_mapping *mapping)
 {
 	struct kernel_map *map = owner;
 	struct kernel_region region = { .start = mapping->start,
@@ -74,17 +76,17 @@ static bool add_recorded(void *owner, const struct recorded_mapping *mapping)
 		if (has_suffix(mapping->path, "_stext"))
 			region.origin -= KERNEL_STEXT_OFFSET;
 	} else if (mapping->path[0] != '/' && mapping->path[0] != '[') {
-		return true; /* an entry trampoline */
+		return; /* an entry trampoline */
 	}
 	map->recorded = true;
 	/* kptr_restrict turns the addresses into 0. */
 	if (region.start < PAGE_BYTES)
-		return true;
+		return;
 	region.end = min(region.end, saturating_add(region.start, MAX_REGION_SIZE));
-	return add_region(map, region, mapping->path);
+	add_region(map, region, mapping->path);
 }
 
-static bool add_build_id(void *owner, const struct recorded_mapping *entry)
+static void add_build_id(void *owner, const struct recorded_mapping *entry)
 {
 	struct kernel_map *map = owner;
 	const char *name = object_name(map, entry->path);
@@ -92,7 +94,6 @@ static bool add_build_id(void *owner, const struct recorded_mapping *entry)
 	vector_for_each(region, &map->regions)
 		if (region->name == name && !region->build_id.size)
 			region->build_id = entry->build_id;
-	return name;
 }
 
 /* The first address of the mapping that holds @address, to the page. */
@@ -111,13 +112,13 @@ static u64 bisect_start(const struct sample *sample, u64 address, const char *pa
 }
 
 /* perf moves the start of the kernel's mapping only when it stops giving addresses for offsets. */
-static bool learn_region(struct kernel_map *map, const struct sample *sample, u64 address,
+static void learn_region(struct kernel_map *map, const struct sample *sample, u64 address,
 			 const struct mapping *mapping)
 {
 	bool is_kernel = mapping_kind(mapping) == OBJECT_KERNEL;
 
 	if (is_kernel && mapping->offset != address)
-		return true;
+		return;
 
 	u64 start = bisect_start(sample, address, mapping->path);
 	u64 end = saturating_add(address | (PAGE_BYTES - 1), 1);
@@ -125,16 +126,15 @@ static bool learn_region(struct kernel_map *map, const struct sample *sample, u6
 
 	sample->resolve(sample->context, start, &first);
 	if (first.path != mapping->path || (is_kernel && start % TEXT_ALIGNMENT) || !start)
-		return true;
+		return;
 	vector_for_each(region, &map->regions) {
 		if (region->start == start) {
 			region->end = end;
-			return true;
+			return;
 		}
 	}
-	return add_region(map,
-			  (struct kernel_region){ .start = start, .end = end, .origin = start },
-			  mapping->path);
+	add_region(map, (struct kernel_region){ .start = start, .end = end, .origin = start },
+		   mapping->path);
 }
 
 static const struct kernel_region *find_region(const struct kernel_map *map, u64 address)
@@ -159,27 +159,26 @@ static void place_in_region(const struct kernel_region *region, u64 address,
 	mapping->in_kernel = true;
 }
 
-struct error *kernel_map_place(struct kernel_map *map, const struct sample *sample, u64 address,
-			       struct mapping *mapping)
+void kernel_map_place(struct kernel_map *map, const struct sample *sample, u64 address,
+		      struct mapping *mapping)
 {
 	/* On some architectures perf takes the modules for user code, as they lie lower. */
 	if (mapping->path && !mapping->in_kernel && mapping->path[0] != '[' &&
 	    !strstr(mapping->path, ".ko"))
-		return NULL;
-	if (!map->read && map->header_fd &&
-	    (!recording_for_each_kernel_mapping(*map->header_fd, add_recorded, map) ||
-	     !recording_for_each_kernel_build_id(*map->header_fd, add_build_id, map)))
-		return &error_no_memory;
+		return;
+	if (!map->read && map->header_fd) {
+		recording_for_each_kernel_mapping(*map->header_fd, add_recorded, map);
+		recording_for_each_kernel_build_id(*map->header_fd, add_build_id, map);
+	}
 	map->read = true;
 
 	bool claimed = mapping->path && mapping->in_kernel;
 
 	/* A module's recorded size covers its data too, so BPF programs can lie within it. */
 	if (claimed && mapping_kind(mapping) == OBJECT_ANONYMOUS)
-		return NULL;
-	if (claimed && !map->recorded && !find_region(map, address) &&
-	    !learn_region(map, sample, address, mapping))
-		return &error_no_memory;
+		return;
+	if (claimed && !map->recorded && !find_region(map, address))
+		learn_region(map, sample, address, mapping);
 
 	const struct kernel_region *region = find_region(map, address);
 
@@ -190,5 +189,4 @@ struct error *kernel_map_place(struct kernel_map *map, const struct sample *samp
 		mapping->offset = address;
 		mapping->build_id_size = 0;
 	}
-	return NULL;
 }

@@ -34,8 +34,8 @@ void selector_deinit(struct selector *selector)
 	trace_filter_deinit(&selector->filter);
 }
 
-struct error *selector_count(struct selector *selector, const struct sample *sample,
-			     const struct sample_key *key)
+void selector_count(struct selector *selector, const struct sample *sample,
+		    const struct sample_key *key)
 {
 	struct selection *selection = selector->selection;
 	struct cursor payload = cursor_over(sample->payload, sample->payload_size);
@@ -46,8 +46,7 @@ struct error *selector_count(struct selector *selector, const struct sample *sam
 	} else if (selection->field && (!trace_field_number(&selector->field, payload, &weight) ||
 					(selector->field.is_signed && (s64)weight < 0))) {
 		selection->weightless++;
-	} else if (!sample_table_add(&selection->samples, key, 1, weight)) {
-		return &error_no_memory;
+	} else {
+		sample_table_add(&selection->samples, key, 1, weight);
 	}
-	return selector->filter.scratch.failure ? &error_no_memory : NULL;
 }

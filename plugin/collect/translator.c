@@ -18,7 +18,7 @@ static struct error *add_object(struct counts *counts, const struct mapping *map
 	bool deleted = has_suffix(mapping->path, DELETED_SUFFIX);
 	/* With no build ID, only the mark keeps it apart from the file that is there now. */
 	size_t mark = deleted && (id.size || kind != OBJECT_FILE) ? strlen(DELETED_SUFFIX) : 0;
-	char *path __free = strndup(mapping->path, strlen(mapping->path) - mark);
+	char *path __free = memory_strndup(mapping->path, strlen(mapping->path) - mark);
 
 	if (!path)
 		return &error_no_memory;
@@ -43,9 +43,7 @@ static place_t place_in(struct translator *translator, u64 address, const struct
 	struct mapping placed = *found;
 	const struct mapping *mapping = &placed;
 
-	translator->error =
-		translator->error ?:
-			kernel_map_place(&translator->kernel, translator->sample, address, &placed);
+	kernel_map_place(&translator->kernel, translator->sample, address, &placed);
 
 	struct object_hint_key key = {
 		.path = mapping->path,
@@ -60,16 +58,12 @@ static place_t place_in(struct translator *translator, u64 address, const struct
 
 	struct object_hint *hint = table_get(&translator->hints, &key);
 
-	if (!hint) {
-		translator->error = &error_no_memory;
+	if (!hint)
 		return 0;
-	}
 	if (!hint->path || strcmp(hint->path, mapping->path) != 0) {
 		hint->path = string_pool_add(&translator->counts->strings, mapping->path);
-		translator->error = hint->path ?
-					    add_object(translator->counts, mapping, &hint->object) :
-					    &error_no_memory;
-		if (translator->error)
+		if (!hint->path ||
+		    (translator->error = add_object(translator->counts, mapping, &hint->object)))
 			return 0;
 	}
 	return place_of(hint->object, mapping->offset);
@@ -144,10 +138,8 @@ static void keep_name(struct translator *translator, place_t place, const struct
 	const char *name = string_pool_add_bytes(&counts->strings, mapping->symbol, length);
 	struct host_name *row = name ? table_get(&counts->names, &wanted.key) : NULL;
 
-	if (!row) {
-		translator->error = &error_no_memory;
+	if (!row)
 		return;
-	}
 	row->start = place - min((u64)mapping->symbol_offset, place_offset(place));
 	row->name = name;
 }

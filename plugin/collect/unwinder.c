@@ -17,8 +17,8 @@
 void unwinder_deinit(struct unwinder *unwinder)
 {
 	table_deinit(&unwinder->rules);
-	vector_deinit(&unwinder->book.recipes);
-	vector_deinit(&unwinder->book.operations);
+	vector_deinit(&unwinder->cfi.regs);
+	vector_deinit(&unwinder->cfi.operations);
 	binary_destroy(take(unwinder->vdso));
 }
 
@@ -40,61 +40,56 @@ static struct elf_file *open_own_vdso(const struct build_id *build_id)
 }
 
 /* The vdso has no file. As in perf, ours stands in unless the recording names another build. */
-static struct error *find_vdso(struct unwinder *unwinder, const struct object *object,
-			       struct binary **binary)
+static struct binary *find_vdso(struct unwinder *unwinder, const struct build_id *id)
 {
-	const struct build_id *id = &object->key.build_id;
 	struct elf_file *file = unwinder->vdso ? NULL : open_own_vdso(id);
-	struct error *err =
-		file ? binary_create(file, NULL, unwinder->catalog->debug_dirs, &unwinder->vdso) :
-		       NULL;
 
-	if (unwinder->vdso &&
-	    (!id->size || build_id_equal(id, &unwinder->vdso->image.executable->build_id)))
-		*binary = unwinder->vdso;
-	return err;
+	if (file)
+		error_destroy(
+			binary_create(file, NULL, unwinder->catalog->debug_dirs, &unwinder->vdso));
+	if (unwinder->vdso && id->size &&
+	    !build_id_equal(id, &unwinder->vdso->image.executable->build_id))
+		return NULL;
+	return unwinder->vdso;
 }
 
-static struct error *compile_rule(struct unwinder *unwinder, const struct counts *counts,
-				  const struct frame_machine *machine, struct cached_rule *cached)
+static void compile_rule(struct unwinder *unwinder, const struct counts *counts,
+			 const struct frame_machine *machine, struct cached_rule *cached)
 {
 	u32 number = place_object(cached->key.place);
 	const struct object *object = &counts->objects.items[number];
-	struct binary *binary;
-	struct error *err;
 
 	cached->fault = CHAIN_NO_RULE;
 	if (object->kind != OBJECT_FILE && object->kind != OBJECT_VDSO)
-		return NULL;
-	if ((err = catalog_find(unwinder->catalog, counts, number, &binary)))
-		return err;
-	if (!binary && object->kind == OBJECT_VDSO && (err = find_vdso(unwinder, object, &binary)))
-		return err;
+		return;
+
+	struct binary *binary = catalog_find(unwinder->catalog, counts, number);
+
+	if (!binary && object->kind == OBJECT_VDSO)
+		binary = find_vdso(unwinder, &object->key.build_id);
 	if (!binary || !frame_machine_runs(machine, binary->image.executable)) {
 		cached->fault = binary ? CHAIN_FOREIGN : CHAIN_NO_BINARY;
-		return NULL;
+		return;
 	}
 
 	u64 address = image_address(&binary->image, place_offset(cached->key.place));
 
 	cached->image = &binary->image;
-	if (address != NO_ADDRESS && !call_frames_rule(&binary->call_frames, &binary->image,
-						       address, &unwinder->book, &cached->rule))
-		return &error_no_memory;
-	return NULL;
+	if (address != NO_ADDRESS)
+		call_frames_rule(&binary->call_frames, &binary->image, address, &unwinder->cfi,
+				 &cached->rule);
 }
 
-static struct error *find_rule(struct unwinder *unwinder, const struct counts *counts,
-			       const struct frame_machine *machine, place_t place,
-			       struct cached_rule **cached)
+static const struct cached_rule *find_rule(struct unwinder *unwinder, const struct counts *counts,
+					   const struct frame_machine *machine, place_t place)
 {
 	struct cached_rule wanted = { .key.place = place };
 	size_t known = unwinder->rules.count;
+	struct cached_rule *cached = table_get(&unwinder->rules, &wanted.key);
 
-	if (!(*cached = table_get(&unwinder->rules, &wanted.key)))
-		return &error_no_memory;
-	return unwinder->rules.count == known ? NULL :
-						compile_rule(unwinder, counts, machine, *cached);
+	if (unwinder->rules.count > known)
+		compile_rule(unwinder, counts, machine, cached);
+	return cached;
 }
 
 /* Moves to the caller if there is one. @faults has a bit for each enum chain_fault. */
@@ -109,14 +104,14 @@ static bool step(const struct unwinder *unwinder, struct frame_machine *machine,
 		return cached->fault != CHAIN_FOREIGN &&
 		       frame_machine_follow_frame_pointer(machine);
 	}
-	if (frame_machine_step(machine, &unwinder->book, &cached->rule))
+	if (frame_machine_step(machine, &unwinder->cfi, &cached->rule))
 		return machine->pc;
 	*faults |= 1U << (machine->ran_off ? CHAIN_CUT : CHAIN_NO_RULE);
 	return false;
 }
 
-static struct error *walk(struct unwinder *unwinder, struct translator *translator,
-			  struct frame_machine *machine, frame_vector *frames, u32 *faults)
+static void walk(struct unwinder *unwinder, struct translator *translator,
+		 struct frame_machine *machine, frame_vector *frames, u32 *faults)
 {
 	bool is_return = false;
 
@@ -125,35 +120,31 @@ static struct error *walk(struct unwinder *unwinder, struct translator *translat
 			.place = translator_frame(translator, machine->pc, is_return),
 			.is_return = is_return,
 		};
-		struct cached_rule *cached;
-		struct error *err;
+		const struct cached_rule *cached;
 
 		/* What leads to no code is no return address. */
 		if (!frame.place && depth)
 			break;
-		if ((err = find_rule(unwinder, translator->counts, machine, frame.place - is_return,
-				     &cached)))
-			return err;
+		if (!(cached = find_rule(unwinder, translator->counts, machine,
+					 frame.place - is_return)))
+			return;
 		/* No call comes before the code that a signal handler returns to. */
 		is_return = cached->rule.kind != RULE_SIGNAL;
 		frame.is_return &= is_return;
 		/* During an exec, the registers still point into the program that is gone. */
-		if ((depth || translator->sample->in_kernel) && frame.place &&
-		    !vector_push(frames, frame))
-			return &error_no_memory;
+		if ((depth || translator->sample->in_kernel) && frame.place)
+			vector_push(frames, frame);
 		if (!step(unwinder, machine, cached, faults))
-			return NULL;
+			return;
 	}
 	*faults = *faults ?: 1U << CHAIN_NO_RULE;
-	return NULL;
 }
 
-struct error *unwinder_unwind(struct unwinder *unwinder, struct translator *translator,
-			      struct event *event, frame_vector *frames)
+void unwinder_unwind(struct unwinder *unwinder, struct translator *translator, struct event *event,
+		     frame_vector *frames)
 {
 	const struct sample *sample = translator->sample;
 	struct frame_machine machine;
-	struct error *err = NULL;
 	u32 faults = 0;
 
 	if (sample->user.kind == USER_STATE_32_BIT)
@@ -163,10 +154,9 @@ struct error *unwinder_unwind(struct unwinder *unwinder, struct translator *tran
 		 (!sample->in_kernel && machine.pc != sample->ip))
 		faults = 1U << CHAIN_UNREADABLE;
 	else
-		err = walk(unwinder, translator, &machine, frames, &faults);
+		walk(unwinder, translator, &machine, frames, &faults);
 	for (; faults; faults &= faults - 1)
 		event->chain_faults[__builtin_ctz(faults)]++;
-	return err;
 }
 
 static bool keeps_link_register(const struct unwinder *unwinder, const struct frame_rule *rule)
@@ -174,7 +164,7 @@ static bool keeps_link_register(const struct unwinder *unwinder, const struct fr
 	if (rule->kind != RULE_CALLED)
 		return false;
 	for (size_t i = 1; i <= rule->count; i++)
-		if (unwinder->book.recipes.items[rule->first + i].target == rule->return_register)
+		if (unwinder->cfi.regs.items[rule->first + i].target == rule->return_register)
 			return false;
 	return true;
 }
@@ -212,23 +202,20 @@ static bool follows_call_into(const struct cached_rule *cached, place_t link)
  * The rule says when the register holds the return address. The code must speak where there is no
  * rule, and in a prologue that has saved the register and has yet to set the frame pointer.
  */
-struct error *unwinder_find_skipped(struct unwinder *unwinder, struct translator *translator,
-				    struct event *event, place_t top, place_t next,
-				    place_t *skipped)
+place_t unwinder_find_skipped(struct unwinder *unwinder, struct translator *translator,
+			      struct event *event, place_t top, place_t next)
 {
 	struct frame_machine machine;
 	u64 address = frame_machine_init_link(&machine, &translator->sample->user);
-	struct cached_rule *cached;
-	struct error *err = find_rule(unwinder, translator->counts, &machine, top, &cached);
+	const struct cached_rule *cached = find_rule(unwinder, translator->counts, &machine, top);
 
-	*skipped = 0;
-	if (err)
-		return err;
+	if (!cached)
+		return 0;
 	if (cached->fault == CHAIN_NO_BINARY &&
 	    translator->counts->objects.items[place_object(top)].kind == OBJECT_FILE)
 		event->chain_faults[CHAIN_NO_BINARY]++;
 	if (!cached->image)
-		return NULL;
+		return 0;
 
 	bool kept = keeps_link_register(unwinder, &cached->rule);
 	/* A stale value must not leave a name in the counts. */
@@ -237,6 +224,6 @@ struct error *unwinder_find_skipped(struct unwinder *unwinder, struct translator
 
 	if (link != next &&
 	    (kept || (place_object(link) == place_object(top) && follows_call_into(cached, link))))
-		*skipped = link;
-	return NULL;
+		return link;
+	return 0;
 }

@@ -55,7 +55,7 @@ static int call_key_order(const void *left, const void *right)
 	return compare(a->caller, b->caller) ?: compare(a->callee, b->callee);
 }
 
-static bool add_call(struct graph *graph, const struct context *callee)
+static void add_call(struct graph *graph, const struct context *callee)
 {
 	struct call_key key = { node_named(graph, callee->parent->name) - graph->nodes.items,
 				node_named(graph, callee->name) - graph->nodes.items };
@@ -63,18 +63,17 @@ static bool add_call(struct graph *graph, const struct context *callee)
 
 	if (call && callee->instance && callee->parent->instance)
 		accumulate(&call->weight, context_calls(callee));
-	return call;
 }
 
-static bool build(struct graph *graph, const context_vector *contexts, u64 cold)
+static void build(struct graph *graph, const context_vector *contexts, u64 cold)
 {
 	vector_for_each(context, contexts)
 		if (!node_named(graph, (*context)->name))
-			return false;
+			return;
 	table_sort(&graph->nodes, string_order);
 	vector_for_each(context, contexts)
-		if ((*context)->parent->parent && !add_call(graph, *context))
-			return false;
+		if ((*context)->parent->parent)
+			add_call(graph, *context);
 	vector_filter(&graph->calls, call, !cold || call->weight > cold);
 	vector_sort(&graph->calls, call_key_order);
 	for (size_t i = 0, at = 0; i < graph->nodes.count; i++) {
@@ -86,7 +85,6 @@ static bool build(struct graph *graph, const context_vector *contexts, u64 cold)
 			at++;
 		node->end_call = at;
 	}
-	return true;
 }
 
 static u32 group_of(struct ordered_function *nodes, u32 node)
@@ -106,7 +104,7 @@ static int weight_order(const void *left, const void *right)
 }
 
 /* Sets @calls to those within the cycle, which is `open` from @first on; the heaviest first. */
-static bool span_cycle(struct graph *graph, size_t first, call_vector *calls)
+static void span_cycle(struct graph *graph, size_t first, call_vector *calls)
 {
 	struct ordered_function *nodes = graph->nodes.items;
 
@@ -117,9 +115,8 @@ static bool span_cycle(struct graph *graph, size_t first, call_vector *calls)
 			struct call *call = &graph->calls.items[i];
 
 			call->rank = calls->count;
-			if (nodes[call->key.callee].cycle == node->cycle &&
-			    !vector_push(calls, call))
-				return false;
+			if (nodes[call->key.callee].cycle == node->cycle)
+				vector_push(calls, call);
 		}
 	}
 	vector_sort(calls, weight_order);
@@ -131,21 +128,22 @@ static bool span_cycle(struct graph *graph, size_t first, call_vector *calls)
 		(*call)->spans = caller != callee;
 		nodes[(*call)->key.callee].callers += (*call)->spans;
 	}
-	return true;
 }
 
 /* Lists the cycle backwards, as all of the order is made. */
-static bool list_cycle(struct graph *graph, size_t first)
+static void list_cycle(struct graph *graph, size_t first)
 {
 	struct ordered_function *nodes = graph->nodes.items;
 	call_vector calls __vector = {};
 	node_vector queue __vector = {};
 
-	if (!span_cycle(graph, first, &calls) ||
-	    !vector_reserve(&queue, graph->open.count - first) || !queue.items)
-		return false;
-	if (!calls.count)
-		return vector_push(graph->order, nodes[graph->open.items[first]].key.name);
+	span_cycle(graph, first, &calls);
+	if (!vector_reserve(&queue, graph->open.count - first) || !queue.items)
+		return;
+	if (!calls.count) {
+		vector_push(graph->order, nodes[graph->open.items[first]].key.name);
+		return;
+	}
 	vector_for_each(call, &calls) {
 		struct ordered_function *caller = &nodes[(*call)->key.caller];
 
@@ -162,72 +160,68 @@ static bool list_cycle(struct graph *graph, size_t first)
 		}
 	}
 	while (queue.count)
-		if (!vector_push(graph->order, nodes[queue.items[--queue.count]].key.name))
-			return false;
-	return true;
+		vector_push(graph->order, nodes[queue.items[--queue.count]].key.name);
 }
 
-static bool enter(struct graph *graph, u32 number)
+static void enter(struct graph *graph, u32 number)
 {
 	struct ordered_function *node = &graph->nodes.items[number];
 
 	node->visit = node->lowest = ++graph->visits;
-	return vector_push(&graph->open, number) && vector_push(&graph->path, number);
+	vector_push(&graph->open, number);
+	vector_push(&graph->path, number);
 }
 
-static bool leave(struct graph *graph)
+static void leave(struct graph *graph)
 {
 	struct ordered_function *nodes = graph->nodes.items;
 	u32 number = graph->path.items[--graph->path.count];
 	size_t first = graph->open.count;
 
 	if (nodes[number].lowest != nodes[number].visit)
-		return true;
+		return;
 	do
 		nodes[graph->open.items[--first]].cycle = nodes[number].visit;
 	while (graph->open.items[first] != number);
 
-	bool listed = list_cycle(graph, first);
-
+	list_cycle(graph, first);
 	graph->open.count = first;
-	return listed;
 }
 
 /* A call is looked at again once its callee has been searched. */
-static bool step(struct graph *graph)
+static void step(struct graph *graph)
 {
 	struct ordered_function *node = &graph->nodes.items[*vector_last(&graph->path)];
 
-	if (node->next_call == node->end_call)
-		return leave(graph);
+	if (node->next_call == node->end_call) {
+		leave(graph);
+		return;
+	}
 
 	u32 number = graph->calls.items[node->next_call].key.callee;
 	const struct ordered_function *callee = &graph->nodes.items[number];
 
-	if (!callee->visit)
-		return enter(graph, number);
+	if (!callee->visit) {
+		enter(graph, number);
+		return;
+	}
 	if (!callee->cycle)
 		node->lowest = min(node->lowest, callee->lowest);
 	node->next_call++;
-	return true;
 }
 
-bool call_order(const context_vector *contexts, u64 cold, string_vector *order)
+void call_order(const context_vector *contexts, u64 cold, string_vector *order)
 {
 	string_vector backwards __vector = {};
 	struct graph graph __cleanup(graph_deinit) = { .order = &backwards };
 
-	if (!build(&graph, contexts, cold))
-		return false;
-	for (size_t i = 0; i < graph.nodes.count; i++) {
-		if (!graph.nodes.items[i].visit && !enter(&graph, i))
-			return false;
-		while (graph.path.count)
-			if (!step(&graph))
-				return false;
+	build(&graph, contexts, cold);
+	for (size_t i = 0; i < graph.nodes.count && !memory_ran_out(); i++) {
+		if (!graph.nodes.items[i].visit)
+			enter(&graph, i);
+		while (graph.path.count && !memory_ran_out())
+			step(&graph);
 	}
 	while (backwards.count)
-		if (!vector_push(order, backwards.items[--backwards.count]))
-			return false;
-	return true;
+		vector_push(order, backwards.items[--backwards.count]);
 }

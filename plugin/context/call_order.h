@@ -7,8 +7,8 @@
 
 /*
  * Adds the names of the functions of @contexts to @order. Calls that ran at most @cold times do not
- * count, and within a cycle the hottest decide. False when memory runs out.
+ * count, and within a cycle the hottest decide.
  */
-__must_check bool call_order(const context_vector *contexts, u64 cold, string_vector *order);
+void call_order(const context_vector *contexts, u64 cold, string_vector *order);
 
 #endif

@@ -5,33 +5,30 @@
 
 #define HOT_SHARE 990000
 
-static struct error *summarize(const struct context_tree *tree, struct summary *summary)
+static void summarize(const struct context_tree *tree, struct summary *summary)
 {
 	struct source_profile merged __cleanup(source_profile_deinit) = {};
 
 	vector_for_each(context, &tree->all)
-		if ((*context)->instance && !source_profile_add(&merged, (*context)->instance))
-			return &error_no_memory;
-	return summary_compute(&merged, summary);
+		if ((*context)->instance)
+			source_profile_add(&merged, (*context)->instance);
+	summary_compute(&merged, summary);
 }
 
 /* Adds the counts of @context to the context in @tree that has just its last @depth frames. */
-static bool add_tail(struct context_tree *tree, const struct context *context, u64 depth,
+static void add_tail(struct context_tree *tree, const struct context *context, u64 depth,
 		     bool only_if_known)
 {
 	context_path path __vector = {};
 	struct context *tail =
 		context_get_path(context, depth, &path) ? context_at(tree, &path) : NULL;
 
-	if (!tail)
-		return false;
-	if (only_if_known && !tail->instance)
-		return true;
-	return context_instance(tail) && instance_merge(tail->instance, context->instance, 0);
+	if (tail && (tail->instance || !only_if_known) && context_instance(tail))
+		instance_merge(tail->instance, context->instance, 0);
 }
 
 /* To trim a context that is to be inlined would undo the pre-inliner's decision. */
-static bool reduce_cold(struct context_tree *tree, const struct context_settings *settings,
+static void reduce_cold(struct context_tree *tree, const struct context_settings *settings,
 			bool trim, u64 hot)
 {
 	struct context_tree merged __cleanup(context_tree_deinit) = {};
@@ -43,46 +40,38 @@ static bool reduce_cold(struct context_tree *tree, const struct context_settings
 		if (!context->instance || context->instance->total >= hot ||
 		    (bases_only && context->parent->parent))
 			continue;
-		if (settings->merge_cold &&
-		    !add_tail(&merged, context, settings->cold_depth, false))
-			return false;
+		if (settings->merge_cold)
+			add_tail(&merged, context, settings->cold_depth, false);
 		instance_destroy(take(context->instance));
 	}
 	vector_for_each(context, &merged.all)
-		if ((*context)->instance &&
-		    !add_tail(tree, *context, NO_LIMIT, trim && (*context)->instance->total < hot))
-			return false;
-	return true;
+		if ((*context)->instance)
+			add_tail(tree, *context, NO_LIMIT,
+				 trim && (*context)->instance->total < hot);
 }
 
 /* A context whose caller has no counts becomes a part of its function's own profile. */
-static bool nest(struct context *caller, struct source_profile *profile)
+static void nest(struct context *caller, struct source_profile *profile)
 {
 	vector_for_each(child, &caller->children) {
-		if (!nest(*child, profile))
-			return false;
+		nest(*child, profile);
 
 		struct instance *callee = take((*child)->instance);
 
 		if (!callee)
 			continue;
 		if (caller->instance) {
-			if (!instance_inline(caller->instance, (*child)->call_site, callee))
-				return false;
+			instance_inline(caller->instance, (*child)->call_site, callee);
 		} else if (source_profile_find(profile, callee->name, NULL)) {
-			bool added = source_profile_add(profile, callee);
-
+			source_profile_add(profile, callee);
 			instance_destroy(callee);
-			if (!added)
-				return false;
-		} else if (!source_profile_adopt(profile, callee)) {
-			return false;
+		} else {
+			source_profile_adopt(profile, callee);
 		}
 	}
-	return true;
 }
 
-static bool bracket(const struct context_tree *tree, struct source_profile *profile)
+static void bracket(const struct context_tree *tree, struct source_profile *profile)
 {
 	profile->bracketed = true;
 	vector_for_each(context, &tree->all) {
@@ -92,28 +81,25 @@ static bool bracket(const struct context_tree *tree, struct source_profile *prof
 			continue;
 		if (!context_get_path(*context, NO_LIMIT, &instance->context) ||
 		    !vector_push(&profile->functions, instance))
-			return false;
+			return;
 		(*context)->instance = NULL;
 	}
-	return true;
 }
 
-struct error *context_profile_make(struct context_tree *tree, const struct context_tree *sizes,
-				   const struct context_settings *settings, bool trim_cold,
-				   struct source_profile *profile)
+void context_profile_make(struct context_tree *tree, const struct context_tree *sizes,
+			  const struct context_settings *settings, bool trim_cold,
+			  struct source_profile *profile)
 {
 	struct summary summary;
-	struct error *err = summarize(tree, &summary);
 
-	if (err)
-		return err;
+	summarize(tree, &summary);
 	profile->preinlined = settings->preinliner;
-	if (settings->preinliner && !preinline(tree, sizes, &summary))
-		return &error_no_memory;
-	if ((trim_cold || settings->merge_cold) &&
-	    !reduce_cold(tree, settings, trim_cold, summary_threshold(&summary, HOT_SHARE)))
-		return &error_no_memory;
-	return (settings->nested ? nest(&tree->root, profile) : bracket(tree, profile)) ?
-		       NULL :
-		       &error_no_memory;
+	if (settings->preinliner)
+		preinline(tree, sizes, &summary);
+	if (trim_cold || settings->merge_cold)
+		reduce_cold(tree, settings, trim_cold, summary_threshold(&summary, HOT_SHARE));
+	if (settings->nested)
+		nest(&tree->root, profile);
+	else
+		bracket(tree, profile);
 }

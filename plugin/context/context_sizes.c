@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/context/context_sizes.h>
 #include <profgen/source/source_policy.h>
-
-#include "context_sizes.h"
 
 static struct context *enter_scope(struct context_tree *sizes, const struct scope *scope,
 				   bool by_probes)
@@ -53,7 +52,7 @@ static bool is_stray(const struct probe *probe, const struct function_index *ind
 	return !range || function_of(index, range)->key.name != probe_outermost(probe)->name;
 }
 
-bool context_sizes_add_probes(struct context_tree *sizes, const struct probe_map *probes,
+void context_sizes_add_probes(struct context_tree *sizes, const struct probe_map *probes,
 			      const struct function_index *index)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every probe has a scope */
@@ -71,10 +70,9 @@ bool context_sizes_add_probes(struct context_tree *sizes, const struct probe_map
 			call_index = scope->call_index;
 		}
 		if (!node)
-			return false;
+			return;
 		node->has_size = true;
 	}
-	return true;
 }
 
 u64 context_sizes_find(const struct context_tree *sizes, const struct context *context)

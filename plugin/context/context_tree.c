@@ -104,14 +104,12 @@ bool context_get_path(const struct context *context, u64 depth, context_path *pa
 	return true;
 }
 
-bool context_tree_list(const struct context_tree *tree, context_vector *list)
+void context_tree_list(const struct context_tree *tree, context_vector *list)
 {
 	list->count = 0;
 	for (size_t next = 0; next <= list->count; next++)
 		vector_for_each(child, &(next ? list->items[next - 1] : &tree->root)->children)
-			if (!vector_push(list, *child))
-				return false;
-	return true;
+			vector_push(list, *child);
 }
 
 u64 context_entries(const struct context *context)
@@ -131,50 +129,48 @@ u64 context_calls(const struct context *context)
 	return max(context_entries(context), target ? target->count : 0);
 }
 
-static bool merge_into(struct context *from, struct context *into);
+static void merge_into(struct context *from, struct context *into);
 
 /* The old parent still lists @context afterwards. */
-static bool move_below(struct context *context, struct context *parent, struct location call_site)
+static void move_below(struct context *context, struct context *parent, struct location call_site)
 {
 	struct context *twin = context_find(parent, call_site, context->guid);
 
-	if (twin)
-		return merge_into(context, twin);
+	if (twin) {
+		merge_into(context, twin);
+		return;
+	}
 	context->call_site = call_site;
-	return attach(parent, context);
+	attach(parent, context);
 }
 
 /* With recursion, @from may lie below @into, and so gain children on the way. */
-static bool merge_into(struct context *from, struct context *into)
+static void merge_into(struct context *from, struct context *into)
 {
 	if (from->instance && !into->instance) {
 		into->instance = take(from->instance);
 		from->heir = into;
-	} else if (from->instance && !instance_merge(into->instance, from->instance, 0)) {
-		return false;
+	} else if (from->instance) {
+		instance_merge(into->instance, from->instance, 0);
 	}
-	for (size_t at = 0; at < from->children.count;) {
+	for (size_t at = 0; at < from->children.count && !memory_ran_out();) {
 		struct context *child = from->children.items[at];
 
-		if (!move_below(child, into, child->call_site))
-			return false;
+		move_below(child, into, child->call_site);
 		at = position_among(from, hash_of(child)) + 1;
 	}
 	vector_deinit(&from->children);
 	instance_destroy(take(from->instance));
-	return true;
 }
 
 /*
  * As in LLVM, it leaves its parent last. A head count that repeats the very call that is promoted
  * therefore stays behind with it.
  */
-bool context_promote(struct context_tree *tree, struct context *context)
+void context_promote(struct context_tree *tree, struct context *context)
 {
 	struct context *parent = context->parent;
 
-	if (!move_below(context, &tree->root, (struct location){}))
-		return false;
+	move_below(context, &tree->root, (struct location){});
 	vector_filter(&parent->children, child, *child != context);
-	return true;
 }

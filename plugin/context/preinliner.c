@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/context/context_sizes.h>
+
 #include "call_order.h"
-#include "context_sizes.h"
 #include "preinliner.h"
 
 /* llvm-profgen's tuning, in bytes. */
@@ -71,18 +72,17 @@ static struct inline_candidate take_best(struct preinliner *preinliner)
 	return best;
 }
 
-static bool add_callees(struct preinliner *preinliner, const struct context *caller)
+static void add_callees(struct preinliner *preinliner, const struct context *caller)
 {
 	vector_for_each(callee, &caller->children) {
 		if (!(*callee)->instance)
 			continue;
 		if (!vector_reserve(&preinliner->heap, preinliner->heap.count + 1))
-			return false;
+			return;
 		sift_up(preinliner->heap.items, preinliner->heap.count++,
 			(struct inline_candidate){ *callee, context_calls(*callee),
 						   size_of(preinliner, *callee) });
 	}
-	return true;
 }
 
 static u64 size_bound(const struct preinliner *preinliner, const struct inline_candidate *candidate)
@@ -101,14 +101,13 @@ static u64 size_bound(const struct preinliner *preinliner, const struct inline_c
 		       size;
 }
 
-static bool inline_into(struct preinliner *preinliner, const struct context *base)
+static void inline_into(struct preinliner *preinliner, const struct context *base)
 {
 	u64 size = size_of(preinliner, base);
 	u64 budget = max(min(size * GROWTH, (u64)MOST_BUDGET), (u64)LEAST_BUDGET);
 
 	preinliner->heap.count = 0;
-	if (!add_callees(preinliner, base))
-		return false;
+	add_callees(preinliner, base);
 	while (preinliner->heap.count && size < budget) {
 		struct inline_candidate best = take_best(preinliner);
 
@@ -116,10 +115,8 @@ static bool inline_into(struct preinliner *preinliner, const struct context *bas
 			continue;
 		best.context->instance->attributes |= INSTANCE_SHOULD_BE_INLINED;
 		size += best.size;
-		if (!add_callees(preinliner, best.context))
-			return false;
+		add_callees(preinliner, best.context);
 	}
-	return true;
 }
 
 static bool is_settled(const struct context *context)
@@ -128,7 +125,7 @@ static bool is_settled(const struct context *context)
 	       context->instance->attributes & INSTANCE_SHOULD_BE_INLINED;
 }
 
-static bool visit(struct preinliner *preinliner, const struct function_contexts *function)
+static void visit(struct preinliner *preinliner, const struct function_contexts *function)
 {
 	u64 guid = 0;
 
@@ -138,14 +135,15 @@ static bool visit(struct preinliner *preinliner, const struct function_contexts 
 		while (context->heir)
 			context = context->heir;
 		guid = context->guid;
-		if (!is_settled(context) && !context_promote(preinliner->tree, context))
-			return false;
+		if (!is_settled(context))
+			context_promote(preinliner->tree, context);
 	}
 
 	const struct context *base =
 		context_find(&preinliner->tree->root, (struct location){}, guid);
 
-	return !base || !base->instance || inline_into(preinliner, base);
+	if (base && base->instance && !memory_ran_out())
+		inline_into(preinliner, base);
 }
 
 static struct function_contexts *function_named(struct preinliner *preinliner, const char *name)
@@ -155,7 +153,7 @@ static struct function_contexts *function_named(struct preinliner *preinliner, c
 	return table_get(&preinliner->functions, &wanted.key);
 }
 
-bool preinline(struct context_tree *tree, const struct context_tree *sizes,
+void preinline(struct context_tree *tree, const struct context_tree *sizes,
 	       const struct summary *summary)
 {
 	struct preinliner preinliner __cleanup(
@@ -164,20 +162,20 @@ bool preinline(struct context_tree *tree, const struct context_tree *sizes,
 	context_vector contexts __vector = {};
 	string_vector order __vector = {};
 
-	if (!context_tree_list(tree, &contexts) || !call_order(&contexts, preinliner.cold, &order))
-		return false;
+	context_tree_list(tree, &contexts);
+	call_order(&contexts, preinliner.cold, &order);
 	vector_for_each(context, &contexts) {
 		struct function_contexts *function = function_named(&preinliner, (*context)->name);
 
-		if (!function ||
-		    ((*context)->instance && !vector_push(&function->contexts, *context)))
-			return false;
+		if (!function)
+			return;
+		if ((*context)->instance)
+			vector_push(&function->contexts, *context);
 	}
 	vector_for_each(name, &order)
-		if (!visit(&preinliner, function_named(&preinliner, *name)))
-			return false;
+		if (!memory_ran_out())
+			visit(&preinliner, function_named(&preinliner, *name));
 	vector_for_each(context, &contexts)
 		if (!is_settled(*context))
 			instance_destroy(take((*context)->instance));
-	return true;
 }

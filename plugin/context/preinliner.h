@@ -10,7 +10,7 @@
 #include <profgen/source/summary.h>
 
 /* @sizes is as in context_sizes.h; with NULL, a function's size is its number of lines. */
-__must_check bool preinline(struct context_tree *tree, const struct context_tree *sizes,
-			    const struct summary *summary);
+void preinline(struct context_tree *tree, const struct context_tree *sizes,
+	       const struct summary *summary);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "correlation.h"
+#include <profgen/context/probe_correlation.h>
+
 #include "tail_calls.h"
 
 /* The node that the probes of one scope have in the context in hand. */
@@ -23,7 +24,7 @@ struct probe_counter {
 	context_path path;
 };
 
-static void destination_deinit(struct probe_counter *to)
+static void counter_deinit(struct probe_counter *to)
 {
 	tail_calls_deinit(&to->tails);
 	vector_deinit(&to->calls);
@@ -71,32 +72,32 @@ static struct instance *enter(struct probe_counter *to, const struct probe_scope
 }
 
 /* The compiler cannot follow a context through a call that has lost its probe. */
-static bool append_frames(context_path *path, const struct probe_scope *scope, u32 index)
+static void append_frames(context_path *path, const struct probe_scope *scope, u32 index)
 {
 	if (scope->parent && !scope->call_index)
 		path->count = 0;
-	else if (scope->parent && !append_frames(path, scope->parent, scope->call_index))
-		return false;
-	return vector_push(path,
-			   (struct context_frame){ .name = scope->name, .location.offset = index });
+	else if (scope->parent)
+		append_frames(path, scope->parent, scope->call_index);
+	vector_push(path, (struct context_frame){ .name = scope->name, .location.offset = index });
 }
 
 static bool make_path(struct probe_counter *to, const struct probe *leaf)
 {
 	size_t known = to->calls.count;
-	bool made = tail_calls_bridge(&to->tails, &to->calls, leaf->address);
 
+	tail_calls_bridge(&to->tails, &to->calls, leaf->address);
 	to->path.count = 0;
 	vector_for_each(address, &to->calls) {
 		const struct probe *call = probe_map_call(&to->correlation->probes, *address);
 
 		if (call)
-			made &= append_frames(&to->path, call->scope, call->index);
+			append_frames(&to->path, call->scope, call->index);
 		else
 			to->path.count = 0;
 	}
 	to->calls.count = known;
-	if (!made || !append_frames(&to->path, leaf->scope, 0))
+	append_frames(&to->path, leaf->scope, 0);
+	if (memory_ran_out())
 		return false;
 	to->path.count--;
 	context_path_shorten(&to->path, to->correlation->settings->contexts.limits);
@@ -109,7 +110,7 @@ static struct scope_context *context_of(struct probe_counter *to, const struct p
 	struct scope_context *known = table_get(&to->scopes, &wanted.key);
 
 	if (!known || known->context)
-		return known;
+		return known && known->context->instance ? known : NULL;
 	if (!make_path(to, probe) ||
 	    !context_instance(known->context = context_at(to->tree, &to->path)))
 		return NULL;
@@ -120,47 +121,47 @@ static struct scope_context *context_of(struct probe_counter *to, const struct p
 }
 
 /* A probe that is left out of the profile is one that was optimised away, not one that is cold. */
-static bool add_zeros(const struct probe_map *map, struct scope_context *known)
+static void add_zeros(const struct probe_map *map, struct scope_context *known)
 {
 	const struct probe_scope *scope = known->key.scope;
 
 	for (size_t i = scope->first; !known->has_zeros && i < scope->first + scope->count; i++)
-		if (!instance_line(known->context->instance, location_of(&map->probes.items[i])))
-			return false;
+		instance_line(known->context->instance, location_of(&map->probes.items[i]));
 	known->has_zeros = true;
-	return true;
 }
 
 /* No branch shows an inlined call, so its count is that of the callee's entry. */
-static bool add_inlined_call(const struct context *context, const struct probe *probe, u64 count)
+static void add_inlined_call(const struct context *context, const struct probe *probe, u64 count)
 {
 	if (probe->index != ENTRY_PROBE || !probe->scope->parent || !context->parent->parent)
-		return true;
+		return;
 
 	struct instance *caller = context_instance(context->parent);
 
-	if (caller)
-		caller->checksum = probe->scope->parent->checksum;
-	return caller && instance_add_call(caller, context->call_site, context->name, count);
+	if (!caller)
+		return;
+	caller->checksum = probe->scope->parent->checksum;
+	instance_add_call(caller, context->call_site, context->name, count);
 }
 
 /* The copies of a probe add up. In a context, a call probe is counted from its branch instead. */
-static bool count_probe(struct probe_counter *to, const struct probe *probe, u64 count)
+static void count_probe(struct probe_counter *to, const struct probe *probe, u64 count)
 {
 	struct instance *instance;
 
 	if (to->tree && probe->is_call)
-		return true;
+		return;
 	if (to->tree) {
 		struct scope_context *known = context_of(to, probe);
 
-		if (!known || !add_zeros(&to->correlation->probes, known) ||
-		    !add_inlined_call(known->context, probe, count))
-			return false;
+		if (!known)
+			return;
+		add_zeros(&to->correlation->probes, known);
+		add_inlined_call(known->context, probe, count);
 		instance = known->context->instance;
 		accumulate(&instance->total, count);
 	} else if (!(instance = enter(to, probe->scope, count))) {
-		return false;
+		return;
 	}
 
 	struct source_line *line = instance_line(instance, location_of(probe));
@@ -169,10 +170,9 @@ static bool count_probe(struct probe_counter *to, const struct probe *probe, u64
 		accumulate(&line->count, count);
 	if (probe->index == ENTRY_PROBE)
 		accumulate(&instance->head, count);
-	return line;
 }
 
-static bool count_range(struct probe_counter *to, const struct range_count *range)
+static void count_range(struct probe_counter *to, const struct range_count *range)
 {
 	const struct correlation *correlation = to->correlation;
 	const struct probe_map *map = &correlation->probes;
@@ -191,14 +191,12 @@ static bool count_range(struct probe_counter *to, const struct range_count *rang
 		for (; at < map->by_address.count &&
 		       map->by_address.items[at]->address <= insn->address;
 		     at++)
-			if (map->by_address.items[at]->address == insn->address &&
-			    !count_probe(to, map->by_address.items[at], range->count))
-				return false;
+			if (map->by_address.items[at]->address == insn->address)
+				count_probe(to, map->by_address.items[at], range->count);
 	}
-	return true;
 }
 
-static bool count_call(struct probe_counter *to, const struct raw_count *branch)
+static void count_call(struct probe_counter *to, const struct raw_count *branch)
 {
 	const struct probe *call = probe_map_call(&to->correlation->probes, branch->key.from);
 	const char *callee = call ? callee_name(to->correlation, branch->key.to) : NULL;
@@ -206,76 +204,72 @@ static bool count_call(struct probe_counter *to, const struct raw_count *branch)
 	struct source_line *line;
 
 	if (!call || (!callee && !to->tree))
-		return true;
+		return;
 	if (to->tree) {
 		const struct scope_context *known = context_of(to, call);
 
 		instance = known ? known->context->instance : NULL;
-		if (!instance || !instance_add_call(instance, (struct location){ call->index, 0 },
-						    NULL, branch->count))
-			return false;
+		if (!instance)
+			return;
+		instance_add_call(instance, (struct location){ call->index, 0 }, NULL,
+				  branch->count);
 	} else if (!(instance = enter(to, call->scope, 0))) {
-		return false;
+		return;
 	}
 	if (!callee)
-		return true;
+		return;
 	line = instance_line(instance,
 			     (struct location){ call->index, to->tree ? call->discriminator : 0 });
-	return line && source_line_add_target(line, callee, branch->count);
+	if (line)
+		source_line_add_target(line, callee, branch->count);
 }
 
-static bool count_profile(struct probe_counter *to, const struct raw_profile *raw,
+static void count_profile(struct probe_counter *to, const struct raw_profile *raw,
 			  enum zero_fill fill)
 {
 	range_count_vector sum __vector = {};
 
-	if (!range_sum(&raw->ranges, to->correlation->index, fill, &sum))
-		return false;
+	range_sum(&raw->ranges, to->correlation->index, fill, &sum);
 	vector_for_each(range, &sum)
-		if (!count_range(to, range))
-			return false;
+		count_range(to, range);
 	table_for_each(branch, &raw->branches)
-		if (!count_call(to, branch))
-			return false;
-	return true;
+		count_call(to, branch);
 }
 
-struct error *probes_correlate(const struct correlation *correlation, const struct raw_profile *raw,
-			       struct source_profile *profile)
+void probes_correlate(const struct correlation *correlation, const struct raw_profile *raw,
+		      struct source_profile *profile)
 {
 	struct probe_counter to = { correlation, .profile = profile };
 
-	return count_profile(&to, raw, correlation_fill(correlation)) ? NULL : &error_no_memory;
+	count_profile(&to, raw, correlation_fill(correlation));
 }
 
-static bool turn_to(struct probe_counter *to, const raw_contexts *contexts,
-		    const struct raw_context *context)
+static void enter_context(struct probe_counter *to, const raw_contexts *contexts,
+			  const struct raw_context *context)
 {
 	to->calls.count = 0;
 	table_deinit(&to->scopes);
 	if (!raw_contexts_path(contexts, context, &to->path))
-		return false;
-	vector_for_each(frame, &to->path)
-		if (!tail_calls_bridge(&to->tails, &to->calls, frame->address) ||
-		    !vector_push(&to->calls, frame->address))
-			return false;
-	return true;
+		return;
+	vector_for_each(frame, &to->path) {
+		tail_calls_bridge(&to->tails, &to->calls, frame->address);
+		vector_push(&to->calls, frame->address);
+	}
 }
 
-struct error *probes_correlate_contexts(const struct correlation *correlation,
-					const raw_contexts *contexts, struct context_tree *tree)
+void probes_correlate_contexts(const struct correlation *correlation, const raw_contexts *contexts,
+			       struct context_tree *tree)
 {
 	const struct context_settings *settings = &correlation->settings->contexts;
-	struct probe_counter to __cleanup(destination_deinit) = { correlation, .tree = tree };
+	struct probe_counter to __cleanup(counter_deinit) = { correlation, .tree = tree };
 
-	if (settings->infer_missing_frames &&
-	    !tail_calls_init(&to.tails, contexts, correlation->code, correlation->index,
-			     settings->search_depth))
-		return &error_no_memory;
-	table_for_each(context, contexts)
-		if (!raw_profile_is_empty(&context->raw) &&
-		    (!turn_to(&to, contexts, context) ||
-		     !count_profile(&to, &context->raw, FILL_NOTHING)))
-			return &error_no_memory;
-	return NULL;
+	if (settings->infer_missing_frames)
+		tail_calls_init(&to.tails, contexts, correlation->code, correlation->index,
+				settings->search_depth);
+	table_for_each(context, contexts) {
+		if (raw_profile_is_empty(&context->raw))
+			continue;
+		enter_context(&to, contexts, context);
+		count_profile(&to, &context->raw, FILL_NOTHING);
+	}
 }

@@ -35,7 +35,7 @@ struct context_reader {
 	TABLE(struct known_context) known;
 };
 
-static void reading_deinit(struct context_reader *reader)
+static void reader_deinit(struct context_reader *reader)
 {
 	table_deinit(&reader->ranges);
 	vector_deinit(&reader->pieces);
@@ -44,14 +44,16 @@ static void reading_deinit(struct context_reader *reader)
 	table_deinit(&reader->known);
 }
 
-static bool append_position(const struct context_reader *reader, context_path *path,
+static void append_position(const struct context_reader *reader, context_path *path,
 			    struct position position)
 {
-	return !position.scope ||
-	       (append_position(reader, path, position_to_caller(&position)) &&
-		vector_push(path, (struct context_frame){ .name = position.scope->name,
-							  .location = source_policy_locate(
-								  reader->policy, &position) }));
+	if (!position.scope)
+		return;
+	append_position(reader, path, position_to_caller(&position));
+
+	vector_push(path, (struct context_frame){
+				  .name = position.scope->name,
+				  .location = source_policy_locate(reader->policy, &position) });
 }
 
 /* A caller without debug info cuts the context, as one outside the binary does. */
@@ -60,18 +62,19 @@ static struct error *append_call(struct context_reader *reader, u64 address)
 	struct position position;
 	struct error *err;
 
-	if (!reader->info)
-		return vector_push(&reader->callers, (struct context_frame){ .address = address }) ?
-			       NULL :
-			       &error_no_memory;
+	if (!reader->info) {
+		vector_push(&reader->callers, (struct context_frame){ .address = address });
+		return NULL;
+	}
 	if ((err = debug_info_locate(reader->info, address, &position)))
 		return err;
 	if (!position.scope)
 		reader->callers.count = 0;
-	return append_position(reader, &reader->callers, position) ? NULL : &error_no_memory;
+	append_position(reader, &reader->callers, position);
+	return NULL;
 }
 
-static struct error *turn_to(struct context_reader *reader, u32 caller)
+static struct error *enter_context(struct context_reader *reader, u32 caller)
 {
 	const struct counts *counts = reader->profiled->counts;
 	u64_vector calls __vector = {};
@@ -81,9 +84,8 @@ static struct error *turn_to(struct context_reader *reader, u32 caller)
 	reader->callers.count = 0;
 	table_deinit(&reader->known);
 	for (; caller; caller = counts_frame(counts, caller)->caller)
-		if (!vector_push(&calls, profiled_address(reader->profiled,
-							  counts_frame(counts, caller)->place)))
-			return &error_no_memory;
+		vector_push(&calls, profiled_address(reader->profiled,
+						     counts_frame(counts, caller)->place));
 	while (calls.count && !err)
 		err = append_call(reader, calls.items[--calls.count]);
 	return err;
@@ -97,12 +99,13 @@ static struct raw_context *add_context(struct context_reader *reader, const stru
 	path->count = 0;
 	if (reader->info && !scope)
 		return raw_contexts_get(reader->contexts, path);
-	if (!context_path_copy(path, &reader->callers) ||
-	    (scope && !append_position(reader, path, position_to_caller(&leaf))))
+	if (!context_path_copy(path, &reader->callers))
 		return NULL;
+	if (scope)
+		append_position(reader, path, position_to_caller(&leaf));
 	context_path_shorten(path, reader->limits);
-	if (scope && !vector_push(path, (struct context_frame){ .name = scope->name }))
-		return NULL;
+	if (scope)
+		vector_push(path, (struct context_frame){ .name = scope->name });
 
 	struct raw_context *context = raw_contexts_get(reader->contexts, path);
 
@@ -156,8 +159,6 @@ static struct error *split(struct context_reader *reader, struct split_range *ra
 		else if (vector_push(&reader->pieces, (struct piece){ insn->address, insn->address,
 								      position.scope }))
 			range->count++;
-		else
-			return &error_no_memory;
 	}
 	return NULL;
 }
@@ -185,10 +186,10 @@ static struct error *add_pieces(struct context_reader *reader, u64 first, u64 la
 		const struct piece *piece = &reader->pieces.items[range->first + i];
 		struct raw_profile *raw = profile_of(reader, piece->scope);
 
-		if (!raw ||
-		    !(branch ? raw_table_add(&raw->branches, branch->from, branch->to, count) :
-			       raw_table_add(&raw->ranges, piece->first, piece->last, count)))
-			err = &error_no_memory;
+		if (raw && branch)
+			raw_table_add(&raw->branches, branch->from, branch->to, count);
+		else if (raw)
+			raw_table_add(&raw->ranges, piece->first, piece->last, count);
 	}
 	return err;
 }
@@ -203,14 +204,14 @@ static struct error *add_row(struct context_reader *reader, const struct context
 
 	if (source == NO_ADDRESS && branch.to == NO_ADDRESS)
 		return NULL;
-	if (row->key.caller != reader->caller && (err = turn_to(reader, row->key.caller)))
+	if (row->key.caller != reader->caller && (err = enter_context(reader, row->key.caller)))
 		return err;
 	if (source == NO_ADDRESS) {
 		struct raw_profile *raw = profile_of(reader, NULL);
 
-		return raw && raw_table_add(&raw->branches, EXTERNAL_ADDRESS, branch.to, weight) ?
-			       NULL :
-			       &error_no_memory;
+		if (raw)
+			raw_table_add(&raw->branches, EXTERNAL_ADDRESS, branch.to, weight);
+		return NULL;
 	}
 	if (row->key.run != RUN_UNKNOWN && row->key.run <= source &&
 	    (err = add_pieces(reader, source - row->key.run, source, NULL, weight)))
@@ -251,8 +252,8 @@ struct error *raw_contexts_from_samples(raw_contexts *contexts,
 					const struct source_policy *policy,
 					struct context_limits limits, struct account *account)
 {
-	struct context_reader reader __cleanup(reading_deinit) = { contexts, profiled, policy,
-								   .limits = limits };
+	struct context_reader reader __cleanup(reader_deinit) = { contexts, profiled, policy,
+								  .limits = limits };
 	struct error *err;
 
 	if ((err = binary_code(profiled->binary, &reader.code)) ||
@@ -264,5 +265,5 @@ struct error *raw_contexts_from_samples(raw_contexts *contexts,
 	account_for_unwinding(profiled, account);
 	raw_contexts_seal(contexts);
 	rescale_contexts(contexts, profiled->rows);
-	return reader.code->failed ? &error_no_memory : NULL;
+	return error_if_no_memory();
 }

@@ -3,24 +3,25 @@
 
 #define MAX_CHAIN 1024
 
-static bool add_branch(struct tail_calls *tails, struct code *code, const struct raw_key *branch)
+static void add_branch(struct tail_calls *tails, struct code *code, const struct raw_key *branch)
 {
 	const struct instruction *insn = code_at(code, branch->from);
 	const struct function_range *from = function_index_find(tails->index, branch->from);
 	const struct function_range *to = function_index_find(tails->index, branch->to);
 
 	if (!insn || !from || !to)
-		return true;
+		return;
 
 	struct sampled_call_key key = { branch->from, branch->from, to->function };
 
-	if (instruction_is_call(insn))
-		return table_get(&tails->calls, &key);
+	if (instruction_is_call(insn)) {
+		table_get(&tails->calls, &key);
+		return;
+	}
 	key.origin = from->function;
 	if (insn->kind == INSN_JUMP ? from->function != to->function :
 				      insn->kind == INSN_INDIRECT_JUMP && from != to)
-		return table_get(&tails->jumps, &key);
-	return true;
+		table_get(&tails->jumps, &key);
 }
 
 static int call_order(const void *left, const void *right)
@@ -31,7 +32,7 @@ static int call_order(const void *left, const void *right)
 			compare(a->callee, b->callee));
 }
 
-bool tail_calls_init(struct tail_calls *tails, const raw_contexts *contexts, struct code *code,
+void tail_calls_init(struct tail_calls *tails, const raw_contexts *contexts, struct code *code,
 		     const struct function_index *index, u64 max_depth)
 {
 	raw_table branches __table = {};
@@ -39,14 +40,11 @@ bool tail_calls_init(struct tail_calls *tails, const raw_contexts *contexts, str
 	*tails = (struct tail_calls){ index, .max_depth = min(max_depth, (u64)MAX_CHAIN) };
 	table_for_each(context, contexts)
 		table_for_each(branch, &context->raw.branches)
-			if (!table_get(&branches, &branch->key))
-				return false;
+			table_get(&branches, &branch->key);
 	table_for_each(branch, &branches)
-		if (!add_branch(tails, code, &branch->key))
-			return false;
+		add_branch(tails, code, &branch->key);
 	table_sort(&tails->calls, call_order);
 	table_sort(&tails->jumps, call_order);
-	return true;
 }
 
 void tail_calls_deinit(struct tail_calls *tails)
@@ -55,11 +53,6 @@ void tail_calls_deinit(struct tail_calls *tails)
 	table_deinit(&tails->jumps);
 	table_deinit(&tails->routes);
 	vector_deinit(&tails->steps);
-}
-
-static void append(struct tail_calls *tails, u64_vector *addresses, u64 address)
-{
-	tails->failed |= !vector_push(addresses, address);
 }
 
 static unsigned int find_routes(struct tail_calls *tails, struct tail_route_key key, u64 depth,
@@ -78,7 +71,7 @@ static unsigned int follow(struct tail_calls *tails, const sampled_calls *calls,
 		size_t before = stack->count;
 
 		if (calls == &tails->jumps)
-			append(tails, stack, call->address);
+			vector_push(stack, call->address);
 
 		/* Without a limit, one answer serves at every depth. */
 		u64 reach = tails->max_depth < MAX_CHAIN ? tails->max_depth - depth : MAX_CHAIN;
@@ -102,12 +95,11 @@ static unsigned int find_routes(struct tail_calls *tails, struct tail_route_key 
 	struct tail_route *route = table_get(&tails->routes, &key);
 	size_t start = stack->count;
 
-	tails->failed |= !route;
 	if (!route || route->open || (!route->known && depth == tails->max_depth))
 		return 0;
 	if (route->known) {
-		for (size_t i = 0; i < route->length && !tails->failed; i++)
-			append(tails, stack, tails->steps.items[route->first + i]);
+		for (size_t i = 0; i < route->length && !memory_ran_out(); i++)
+			vector_push(stack, tails->steps.items[route->first + i]);
 		return route->routes;
 	}
 	route->open = true;
@@ -119,22 +111,21 @@ static unsigned int find_routes(struct tail_calls *tails, struct tail_route_key 
 		(struct tail_route){ key, tails->steps.count, stack->count - start, routes,
 				     .known = true };
 	for (size_t i = start; i < stack->count; i++)
-		append(tails, &tails->steps, stack->items[i]);
+		vector_push(&tails->steps, stack->items[i]);
 	return routes;
 }
 
-bool tail_calls_bridge(struct tail_calls *tails, u64_vector *stack, u64 address)
+void tail_calls_bridge(struct tail_calls *tails, u64_vector *stack, u64 address)
 {
 	const struct function_range *to = stack->count && tails->jumps.count ?
 						  function_index_find(tails->index, address) :
 						  NULL;
 
 	if (!to)
-		return true;
+		return;
 
 	struct sampled_call_key direct = { *vector_last(stack), *vector_last(stack), to->function };
 
 	if (!table_find(&tails->calls, &direct))
 		follow(tails, &tails->calls, direct.origin, to->function, 0, stack);
-	return !tails->failed;
 }

@@ -32,19 +32,16 @@ struct tail_calls {
 	sampled_calls calls, jumps; /* sorted */
 	TABLE(struct tail_route) routes;
 	u64_vector steps;
-	bool failed;
 };
 
-/* False when memory runs out. Needs tail_calls_deinit() even then. */
-__must_check bool tail_calls_init(struct tail_calls *tails, const raw_contexts *contexts,
-				  struct code *code, const struct function_index *index,
-				  u64 max_depth);
+void tail_calls_init(struct tail_calls *tails, const raw_contexts *contexts, struct code *code,
+		     const struct function_index *index, u64 max_depth);
 void tail_calls_deinit(struct tail_calls *tails);
 
 /*
  * @stack holds the addresses of calls. If the last was never seen to call the function at @address,
  * and just one chain of tail calls leads there, appends that chain.
  */
-__must_check bool tail_calls_bridge(struct tail_calls *tails, u64_vector *stack, u64 address);
+void tail_calls_bridge(struct tail_calls *tails, u64_vector *stack, u64 address);
 
 #endif

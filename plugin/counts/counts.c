@@ -93,7 +93,7 @@ struct event *counts_add_event(struct counts *counts, const char *name)
 	if (at < counts->events.count && counts->events.items[at]->name == name)
 		return counts->events.items[at];
 
-	struct event *event = calloc(1, sizeof(*event));
+	struct event *event = memory_calloc(1, sizeof(*event));
 
 	if (!event || !vector_insert(&counts->events, at, event)) {
 		free(event);
@@ -142,7 +142,7 @@ struct selection *event_add_selection(struct event *event, const char *filter, c
 
 	if (selection)
 		return selection;
-	selection = calloc(1, sizeof(*selection));
+	selection = memory_calloc(1, sizeof(*selection));
 	if (!selection || !vector_push(&event->selections, selection)) {
 		free(selection);
 		return NULL;

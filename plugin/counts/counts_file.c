@@ -22,7 +22,7 @@
 /* Returns the size of the result, or 0 when memory runs out. */
 static size_t deflate_at(int level, const struct buffer *plain, char *packed, size_t room)
 {
-	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(level);
+	struct libdeflate_compressor *compressor = memory_watch(libdeflate_alloc_compressor(level));
 	size_t size = compressor ? libdeflate_deflate_compress(compressor, plain->bytes.items,
 							       plain->bytes.count, packed, room) :
 				   0;
@@ -54,7 +54,7 @@ struct error *counts_file_write(const struct counts *counts, struct buffer *out)
 		return err;
 
 	size_t room = libdeflate_deflate_compress_bound(NULL, plain.bytes.count);
-	char *packed __free = malloc(room);
+	char *packed __free = memory_malloc(room);
 	size_t size = packed ? deflate_at(DEFLATE_LEVEL, &plain, packed, room) : 0;
 
 	/* Level 0 only stores. */
@@ -119,8 +119,9 @@ static struct error *inflate_tables(const u8 *packed, u64 packed_size, u64 size,
 	if (!size || size > packed_size * COUNTS_MAX_RATIO)
 		return counts_corrupt("its tables cannot have the size that it gives");
 
-	u8 *plain __free = malloc(size);
-	struct libdeflate_decompressor *inflater = plain ? libdeflate_alloc_decompressor() : NULL;
+	u8 *plain __free = memory_malloc(size);
+	struct libdeflate_decompressor *inflater =
+		plain ? memory_watch(libdeflate_alloc_decompressor()) : NULL;
 	size_t used = 0;
 
 	if (!inflater)

@@ -37,9 +37,9 @@ static int object_order(const void *left, const void *right)
 static bool sort_objects(struct counts *counts, struct renumbering *numbers)
 {
 	size_t count = counts->objects.count;
-	struct object *before __free = calloc(count, sizeof(*before));
+	struct object *before __free = memory_calloc(count, sizeof(*before));
 
-	numbers->objects = calloc(count, sizeof(*numbers->objects));
+	numbers->objects = memory_calloc(count, sizeof(*numbers->objects));
 	if (!before || !numbers->objects)
 		return false;
 	memcpy(before, counts->objects.items, count * sizeof(*before));
@@ -71,9 +71,9 @@ static int node_order(const void *left, const void *right)
  */
 static u32 *sort_tree(struct tree_node **tree, size_t count)
 {
-	struct tree_node *nodes = *tree, *sorted __free = calloc(count + 1, sizeof(*sorted));
-	u32 *numbers __free = calloc(count + 1, sizeof(*numbers));
-	u32 *ends __free = calloc(count + 2, sizeof(*ends));
+	struct tree_node *nodes = *tree, *sorted __free = memory_calloc(count + 1, sizeof(*sorted));
+	u32 *numbers __free = memory_calloc(count + 1, sizeof(*numbers));
+	u32 *ends __free = memory_calloc(count + 2, sizeof(*ends));
 
 	if (!sorted || !numbers || !ends)
 		return NULL;
@@ -102,7 +102,7 @@ static bool sort_frames(struct counts *counts, struct renumbering *numbers)
 {
 	struct frame *frames = counts->frames.items;
 	size_t count = counts->frames.count;
-	struct tree_node *nodes __free = calloc(count + 1, sizeof(*nodes));
+	struct tree_node *nodes __free = memory_calloc(count + 1, sizeof(*nodes));
 
 	for (size_t i = 0; nodes && i < count; i++)
 		nodes[i] = (struct tree_node){ .first = renumber(numbers, frames[i].key.place),
@@ -121,7 +121,7 @@ static bool sort_paths(struct counts *counts, struct renumbering *numbers)
 {
 	struct path_entry *paths = counts->paths.items;
 	size_t count = counts->paths.count;
-	struct tree_node *nodes __free = calloc(count + 1, sizeof(*nodes));
+	struct tree_node *nodes __free = memory_calloc(count + 1, sizeof(*nodes));
 
 	for (size_t i = 0; nodes && i < count; i++) {
 		const struct path_key *key = &paths[i].key;
@@ -183,7 +183,7 @@ static void sort_samples(sample_table *samples, const struct renumbering *number
 		struct {                                                                        \
 			typeof((table)->items->key) key;                                        \
 			typeof(*(values)->items) value;                                         \
-		} *pairs_ __free = calloc(count_ + 1, sizeof(*pairs_));                         \
+		} *pairs_ __free = memory_calloc(count_ + 1, sizeof(*pairs_));                  \
                                                                                                 \
 		for (size_t i = 0; pairs_ && i < count_; i++)                                   \
 			pairs_[i] =                                                             \

@@ -264,9 +264,9 @@ struct error *counts_add(struct counts *sum, const struct counts *term, u64 weig
 		.sum = sum,
 		.term = term,
 		.weight = weight,
-		.objects = calloc(term->objects.count, sizeof(u32)),
-		.frames = calloc(term->frames.count + 1, sizeof(u32)),
-		.paths = calloc(term->paths.count + 1, sizeof(u32)),
+		.objects = memory_calloc(term->objects.count, sizeof(u32)),
+		.frames = memory_calloc(term->frames.count + 1, sizeof(u32)),
+		.paths = memory_calloc(term->paths.count + 1, sizeof(u32)),
 	};
 	struct reachable reachable __cleanup(reachable_deinit);
 	unsigned int needs = 0;

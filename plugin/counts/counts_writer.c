@@ -123,19 +123,16 @@ static void write_paths(struct counts_writer *writer, const struct counts *count
 	end_table(writer, TAG_PATHS);
 }
 
-static bool list_commands(string_vector *commands, const struct counts *counts)
+static void list_commands(string_vector *commands, const struct counts *counts)
 {
 	TABLE(struct { const char *key; }) seen __table = {};
 
 	vector_for_each(event, &counts->events)
 		table_for_each(row, &(*event)->samples)
-			if (!table_get(&seen, &row->key.command))
-				return false;
+			table_get(&seen, &row->key.command);
 	table_for_each(command, &seen)
-		if (!vector_push(commands, command->key))
-			return false;
+		vector_push(commands, command->key);
 	vector_sort(commands, string_order);
-	return true;
 }
 
 static void write_commands(struct counts_writer *writer)
@@ -270,8 +267,7 @@ void counts_tables_write(const struct counts *counts, struct buffer *out)
 {
 	struct counts_writer writer = { .out = out };
 
-	if (!list_commands(&writer.commands, counts))
-		out->failure = ENOMEM;
+	list_commands(&writer.commands, counts);
 	write_objects(&writer, counts);
 	write_names(&writer, counts);
 	write_frames(&writer, counts);

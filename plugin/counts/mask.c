@@ -58,9 +58,9 @@ static void reach_frames(struct reachable *reachable, const struct counts *count
 
 bool reachable_init(struct reachable *reachable, const struct counts *counts, struct mask mask)
 {
-	reachable->frames = calloc(counts->frames.count + 1, sizeof(bool));
-	reachable->paths = calloc(counts->paths.count + 1, sizeof(bool));
-	reachable->names = calloc(counts->names.count + 1, sizeof(bool));
+	reachable->frames = memory_calloc(counts->frames.count + 1, sizeof(bool));
+	reachable->paths = memory_calloc(counts->paths.count + 1, sizeof(bool));
+	reachable->names = memory_calloc(counts->names.count + 1, sizeof(bool));
 	if (!reachable->frames || !reachable->paths || !reachable->names)
 		return false;
 	vector_for_each(event, &counts->events) {

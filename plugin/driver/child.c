@@ -63,6 +63,9 @@ int child_start(struct child *child, char *const *arguments, int input, int outp
 struct error *child_start_perf(struct child *child, const string_vector *arguments, int input,
 			       int output, int log)
 {
+	if (memory_ran_out())
+		return &error_no_memory;
+
 	int failure = child_start(child, (char *const *)arguments->items, input, output, log);
 
 	if (!failure)

@@ -98,7 +98,7 @@ static struct error *add_line(struct gathering *gathering, char *line)
 		line = unwrap(line);
 
 	bool whole = exists(line);
-	char *rest = after_weight(line), *copy __free = strdup(rest ?: "");
+	char *rest = after_weight(line), *copy __free = memory_strdup(rest ?: "");
 
 	if (!copy)
 		return &error_no_memory;
@@ -155,7 +155,7 @@ static struct error *read_list(struct gathering *gathering, FILE *list, size_t *
 static struct error *add_list(struct gathering *gathering, const char *name)
 {
 	bool standard = !strcmp(name, "-");
-	FILE *list = standard ? stdin : fopen(name, "re");
+	FILE *list = standard ? stdin : memory_watch(fopen(name, "re"));
 	size_t number = 1;
 
 	if (!list)

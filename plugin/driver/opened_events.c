@@ -16,7 +16,7 @@ static struct opened_event *event_of(struct opened_events *events, u64 id)
 	return row ? &events->all.items[row->event] : NULL;
 }
 
-static bool add_event(struct opened_events *events, struct cursor body)
+static void add_event(struct opened_events *events, struct cursor body)
 {
 	struct cursor ids = body;
 	struct opened_event event = { .type = cursor_integer(&body, sizeof(u32)) };
@@ -25,27 +25,25 @@ static bool add_event(struct opened_events *events, struct cursor body)
 	event.config = cursor_integer(&body, sizeof(u64));
 	event.period = cursor_integer(&body, sizeof(u64));
 	if (!vector_push(&events->all, event))
-		return false;
+		return;
 	while (cursor_left(&ids) >= sizeof(u64)) {
 		struct event_id wanted = { .key.id = cursor_integer(&ids, sizeof(u64)) };
 		struct event_id *row = table_get(&events->ids, &wanted.key);
 
 		if (!row)
-			return false;
+			return;
 		row->event = events->all.count - 1;
 	}
-	return true;
 }
 
-static bool name_event(struct opened_events *events, struct cursor body)
+static void name_event(struct opened_events *events, struct cursor body)
 {
 	u64 update = cursor_integer(&body, sizeof(u64));
 	struct opened_event *event = event_of(events, cursor_integer(&body, sizeof(u64)));
 
 	if (update != UPDATE_NAME || !event)
-		return true;
+		return;
 	event->name = string_pool_add(&events->names, cursor_string(&body));
-	return event->name;
 }
 
 static bool describes_event(const struct perf_event_header *header)
@@ -53,9 +51,9 @@ static bool describes_event(const struct perf_event_header *header)
 	return header->type == RECORD_ATTR || header->type == RECORD_EVENT_UPDATE;
 }
 
-static bool visit_record(void *events, const struct perf_event_header *header, struct cursor body)
+static void visit_record(void *events, const struct perf_event_header *header, struct cursor body)
 {
-	return header->type == RECORD_ATTR ? add_event(events, body) : name_event(events, body);
+	(header->type == RECORD_ATTR ? add_event : name_event)(events, body);
 }
 
 static void note_cpu(void *events, const struct recorded_id *id)
@@ -68,8 +66,9 @@ static void note_cpu(void *events, const struct recorded_id *id)
 
 bool opened_events_read(struct opened_events *events, int stream)
 {
-	return recording_for_each_early_record(stream, describes_event, visit_record, events) &&
-	       recording_for_each_id(stream, note_cpu, events);
+	recording_for_each_early_record(stream, describes_event, visit_record, events);
+	recording_for_each_id(stream, note_cpu, events);
+	return !memory_ran_out();
 }
 
 void opened_events_deinit(struct opened_events *events)

@@ -20,7 +20,7 @@ static struct error *start_perf(struct recorder *recorder, const char *output, i
 {
 	int their_output __close = inheritable(recorder->command_output);
 	int their_reports __close = inheritable(reports);
-	char *self __free = realpath("/proc/self/exe", NULL);
+	char *self __free = memory_watch(realpath("/proc/self/exe", NULL));
 
 	if (their_output < 0 || their_reports < 0 || !self)
 		return error_failure("cannot prepare to run %s: %m", recorder->command[0]);

@@ -44,7 +44,7 @@ static void script_deinit(struct script *script)
 
 static struct error *find_plugin(struct script *script)
 {
-	char *self __free = realpath("/proc/self/exe", NULL);
+	char *self __free = memory_watch(realpath("/proc/self/exe", NULL));
 	char *directory __free = self ? path_directory(self) : NULL;
 
 	script->plugin = directory ? path_format("%s/profgen.so", directory) : NULL;
@@ -328,8 +328,9 @@ static struct error *start_reading(struct script *script, const char *input)
 		return error_failure(
 			"cannot read %s: %m; make a recording with perf profgen record COMMAND or perf record, or name one with -i",
 			input);
-	return S_ISREG(file.st_mode) || S_ISDIR(file.st_mode) ? run_on_file(script, strdup(input)) :
-								run_on_pipe(script, input);
+	return S_ISREG(file.st_mode) || S_ISDIR(file.st_mode) ?
+		       run_on_file(script, memory_strdup(input)) :
+		       run_on_pipe(script, input);
 }
 
 /* As for perf's own commands. */

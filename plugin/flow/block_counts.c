@@ -37,32 +37,31 @@ struct network {
 	double prior, unit, edge_cost;
 };
 
-static bool add_arc(struct network *network, u32 from, u32 to, double cost)
+static void add_arc(struct network *network, u32 from, u32 to, double cost)
 {
-	return vector_push(&network->arcs, (struct arc){ .from = from,
-							 .to = to,
-							 .samples = network->prior,
-							 .cost = cost * network->unit });
+	vector_push(&network->arcs, (struct arc){ .from = from,
+						  .to = to,
+						  .samples = network->prior,
+						  .cost = cost * network->unit });
 }
 
-static bool visit(struct network *network, u32 block, enum reach reach)
+static void visit(struct network *network, u32 block, enum reach reach)
 {
 	if (network->reached[block] & reach)
-		return true;
+		return;
 	network->reached[block] |= reach;
-	return vector_push(&network->stack, block);
+	vector_push(&network->stack, block);
 }
 
 /* Joins a block to the outside, and marks all that this connects. */
-static bool add_door(struct network *network, u32 index, enum reach reach, double cost)
+static void add_outside_arc(struct network *network, u32 index, enum reach reach, double cost)
 {
 	const struct flow_graph *graph = network->graph;
 	bool forward = reach == FROM_OUTSIDE;
 	u32 head = network->heads[index];
 
-	if (!add_arc(network, forward ? OUTSIDE : head + 1, forward ? head : OUTSIDE, cost) ||
-	    !visit(network, index, reach))
-		return false;
+	add_arc(network, forward ? OUTSIDE : head + 1, forward ? head : OUTSIDE, cost);
+	visit(network, index, reach);
 	while (network->stack.count) {
 		const struct block *block =
 			&graph->blocks.items[network->stack.items[--network->stack.count]];
@@ -71,49 +70,42 @@ static bool add_door(struct network *network, u32 index, enum reach reach, doubl
 			u32 edge = forward ? block->first_out + i :
 					     graph->edges_in.items[block->first_in + i];
 
-			if (!visit(network,
-				   forward ? graph->edges.items[edge].to :
-					     graph->edges.items[edge].from,
-				   reach))
-				return false;
+			visit(network,
+			      forward ? graph->edges.items[edge].to : graph->edges.items[edge].from,
+			      reach);
 		}
 	}
-	return true;
 }
 
-static bool add_edges(struct network *network, u32 index)
+static void add_edges(struct network *network, u32 index)
 {
 	const struct block *block = &network->graph->blocks.items[index];
 
 	for (u32 i = 0; i < block->out_count; i++) {
 		const struct edge *edge = &network->graph->edges.items[block->first_out + i];
 
-		if (!add_arc(network, network->heads[index] + 1, network->heads[edge->to],
-			     network->edge_cost))
-			return false;
+		add_arc(network, network->heads[index] + 1, network->heads[edge->to],
+			network->edge_cost);
 	}
-	if (block->leaves)
-		return add_door(network, index, TO_OUTSIDE, network->edge_cost);
-	return block->out_count || add_door(network, index, TO_OUTSIDE, LEAK_COST);
+	if (block->leaves || !block->out_count)
+		add_outside_arc(network, index, TO_OUTSIDE,
+				block->leaves ? network->edge_cost : LEAK_COST);
 }
 
-/* Landing pads and endless loops get doors so dear that only their own samples open them. */
-static bool add_leaks(struct network *network)
+/* Landing pads and endless loops get arcs so dear that only their own samples use them. */
+static void add_leaks(struct network *network)
 {
 	for (size_t i = 0; i < network->size; i++) {
 		u32 first = network->members[i], last = network->members[network->size - 1 - i];
 
-		if (!(network->reached[first] & FROM_OUTSIDE) &&
-		    !add_door(network, first, FROM_OUTSIDE, LEAK_COST))
-			return false;
-		if (!(network->reached[last] & TO_OUTSIDE) &&
-		    !add_door(network, last, TO_OUTSIDE, LEAK_COST))
-			return false;
+		if (!(network->reached[first] & FROM_OUTSIDE))
+			add_outside_arc(network, first, FROM_OUTSIDE, LEAK_COST);
+		if (!(network->reached[last] & TO_OUTSIDE))
+			add_outside_arc(network, last, TO_OUTSIDE, LEAK_COST);
 	}
-	return true;
 }
 
-static bool build(struct network *network, u32 entry, const struct block_weight *total)
+static void build(struct network *network, u32 entry, const struct block_weight *total)
 {
 	network->arcs.count = 0;
 	network->prior = min(MAX_PRIOR, PRIOR_SHARE * total->samples / (double)network->size);
@@ -122,25 +114,22 @@ static bool build(struct network *network, u32 entry, const struct block_weight 
 		EDGE_COST * min(1.0, AMPLE_SAMPLES * (double)network->size / total->samples);
 	for (u32 i = 0; i < network->size; i++) {
 		u32 block = network->members[i], head = 1 + 2 * i;
-		const struct block_weight *weights = &network->weights[block];
+		const struct block_weight *weight = &network->weights[block];
 
 		network->heads[block] = head;
-		if (!vector_push(&network->arcs, (struct arc){ .from = head,
-							       .to = head + 1,
-							       .samples = max(weights->samples,
-									      network->prior / 10),
-							       .cost = weights->cost }))
-			return false;
+		vector_push(&network->arcs,
+			    (struct arc){ .from = head,
+					  .to = head + 1,
+					  .samples = max(weight->samples, network->prior / 10),
+					  .cost = weight->cost });
 	}
-	if (!add_door(network, entry, FROM_OUTSIDE, network->edge_cost))
-		return false;
+	add_outside_arc(network, entry, FROM_OUTSIDE, network->edge_cost);
 	for (size_t i = 0; i < network->size; i++)
-		if (!add_edges(network, network->members[i]))
-			return false;
-	return add_leaks(network);
+		add_edges(network, network->members[i]);
+	add_leaks(network);
 }
 
-static bool count_function(struct network *network, u32 function, struct block_counts *counts)
+static void count_function(struct network *network, u32 function, struct block_counts *counts)
 {
 	u32 entry = network->graph->functions.items[function].entry;
 	struct block_weight total = {};
@@ -148,28 +137,26 @@ static bool count_function(struct network *network, u32 function, struct block_c
 
 	for (size_t i = 0; i < network->size; i++) {
 		u32 block = network->members[i];
-		const struct block_weight *weights = &network->weights[block];
+		const struct block_weight *weight = &network->weights[block];
 
-		total.samples += weights->samples;
-		total.cost += weights->cost;
-		counts->runs[block] = weights->samples / weights->cost;
+		total.samples += weight->samples;
+		total.cost += weight->cost;
+		counts->runs[block] = weight->samples / weight->cost;
 		if (!network->graph->blocks.items[block].out_count)
 			counts->exits[block] = counts->runs[block];
 	}
 	counts->entries[function] = counts->runs[entry];
 	if (total.samples <= 0)
-		return true;
-	if (!build(network, entry, &total))
-		return false;
+		return;
+	build(network, entry, &total);
 
-	enum circulation_result result = circulation_solve(&network->arcs, 1 + 2 * network->size);
 	const struct arc *arcs = network->arcs.items;
 
-	if (result != CIRCULATION_SOLVED) {
+	if (!circulation_solve(&network->arcs, 1 + 2 * network->size)) {
 		counts->unbalanced++;
-		return result != CIRCULATION_NO_MEMORY;
+		return;
 	}
-	/* The prior and the doors shape the flow, but must not change its amount. */
+	/* The prior and the outside arcs shape the flow, but must not change its amount. */
 	for (size_t i = 0; i < network->size; i++)
 		explained += arcs[i].flow * arcs[i].cost;
 
@@ -181,18 +168,16 @@ static bool count_function(struct network *network, u32 function, struct block_c
 	vector_for_each(arc, &network->arcs)
 		if (arc->to == OUTSIDE)
 			counts->exits[(u32)network->members[arc->from / 2 - 1]] = arc->flow * scale;
-	return true;
 }
 
-static bool count_functions(struct network *network, struct block_counts *counts)
+static void count_functions(struct network *network, struct block_counts *counts)
 {
 	const struct flow_graph *graph = network->graph;
 	u64_vector order __vector = {};
 
 	for (u32 i = 0; i < graph->blocks.count; i++)
-		if (!graph->blocks.items[i].padding &&
-		    !vector_push(&order, (u64)graph->blocks.items[i].function << 32 | i))
-			return false;
+		if (!graph->blocks.items[i].padding)
+			vector_push(&order, (u64)graph->blocks.items[i].function << 32 | i);
 	vector_sort(&order, u64_order);
 	for (size_t first = 0, end = 0; first < order.count; first = end) {
 		u32 function = order.items[first] >> 32;
@@ -201,33 +186,29 @@ static bool count_functions(struct network *network, struct block_counts *counts
 			end++;
 		network->members = &order.items[first];
 		network->size = end - first;
-		if (!count_function(network, function, counts))
-			return false;
+		count_function(network, function, counts);
 	}
-	return true;
 }
 
-bool block_counts_init(struct block_counts *counts, const struct flow_graph *graph,
+void block_counts_init(struct block_counts *counts, const struct flow_graph *graph,
 		       const struct block_weight *weights)
 {
-	u32 *heads __free = calloc(graph->blocks.count + 1, sizeof(*heads));
-	u8 *reached __free = calloc(graph->blocks.count + 1, sizeof(*reached));
+	u32 *heads __free = memory_calloc(graph->blocks.count + 1, sizeof(*heads));
+	u8 *reached __free = memory_calloc(graph->blocks.count + 1, sizeof(*reached));
 	struct network network = {
 		.graph = graph, .weights = weights, .heads = heads, .reached = reached
 	};
 
 	*counts = (struct block_counts){
-		.runs = calloc(graph->blocks.count + 1, sizeof(*counts->runs)),
-		.exits = calloc(graph->blocks.count + 1, sizeof(*counts->exits)),
-		.entries = calloc(graph->functions.count + 1, sizeof(*counts->entries)),
+		.runs = memory_calloc(graph->blocks.count + 1, sizeof(*counts->runs)),
+		.exits = memory_calloc(graph->blocks.count + 1, sizeof(*counts->exits)),
+		.entries = memory_calloc(graph->functions.count + 1, sizeof(*counts->entries)),
 	};
-
-	bool ok = heads && reached && counts->runs && counts->exits && counts->entries &&
-		  count_functions(&network, counts);
+	if (!memory_ran_out())
+		count_functions(&network, counts);
 
 	vector_deinit(&network.stack);
 	vector_deinit(&network.arcs);
-	return ok;
 }
 
 void block_counts_deinit(struct block_counts *counts)

@@ -14,9 +14,9 @@ struct block_counts {
 			    */
 };
 
-/* @weights is by block. Needs block_counts_deinit() in any case. False when memory runs out. */
-__must_check bool block_counts_init(struct block_counts *counts, const struct flow_graph *graph,
-				    const struct block_weight *weights);
+/* @weights is by block. The arrays are NULL if memory runs out. */
+void block_counts_init(struct block_counts *counts, const struct flow_graph *graph,
+		       const struct block_weight *weights);
 void block_counts_deinit(struct block_counts *counts);
 
 #endif

@@ -5,17 +5,17 @@
 #define MAX_CANDIDATES 8
 
 /* A function, as a callee and as a caller. */
-struct call_end {
+struct function_calls {
 	double direct;			/* the runs of the blocks that call it */
 	double unknown;			/* the entries that no caller accounts for yet */
-	double sighted;			/* the weight of the links into it */
+	double in_chains;		/* the weight of the links into it */
 	u32 candidates[MAX_CANDIDATES]; /* its blocks that end in an indirect call or tail call */
 	u32 candidate_count;
 };
 
 /* A function that was seen running beneath a call. */
-struct sighting {
-	struct sighting_key {
+struct chain_call {
+	struct chain_call_key {
 		u32 site, callee; /* a block and a function */
 	} key;
 	u64 weight;
@@ -37,9 +37,9 @@ struct estimator {
 	const struct block_counts *counts;
 	const struct profiled_binary *profiled;
 	call_count_vector *calls;
-	struct call_end *functions;
+	struct function_calls *functions;
 	TABLE(struct direct_call) direct_calls;
-	TABLE(struct sighting) sightings;
+	TABLE(struct chain_call) chain_calls;
 	VECTOR(struct call_link) links;
 };
 
@@ -57,7 +57,7 @@ static bool calls_indirectly(const struct block *block)
 	return kind == INSN_INDIRECT_CALL || (block->leaves && kind == INSN_INDIRECT_JUMP);
 }
 
-static bool add_direct_call(struct estimator *estimator, u32 site)
+static void add_direct_call(struct estimator *estimator, u32 site)
 {
 	const struct block *block = &estimator->graph->blocks.items[site];
 	const struct instruction *last = block_last(block);
@@ -70,23 +70,22 @@ static bool add_direct_call(struct estimator *estimator, u32 site)
 		call.count = estimator->counts->runs[site];
 	if (key.callee != NO_FUNCTION) {
 		estimator->functions[key.callee].direct += call.count;
-		if (!table_get(&estimator->direct_calls, &key))
-			return false;
+		table_get(&estimator->direct_calls, &key);
 	}
-	return vector_push(estimator->calls, call);
+	vector_push(estimator->calls, call);
 }
 
-static bool add_direct_calls(struct estimator *estimator)
+static void add_direct_calls(struct estimator *estimator)
 {
 	const struct flow_graph *graph = estimator->graph;
 	const double *entries = estimator->counts->entries;
 
 	for (u32 i = 0; i < graph->blocks.count; i++) {
 		const struct block *block = &graph->blocks.items[i];
-		struct call_end *caller = &estimator->functions[block->function];
+		struct function_calls *caller = &estimator->functions[block->function];
 
-		if (calls_directly(block) && !add_direct_call(estimator, i))
-			return false;
+		if (calls_directly(block))
+			add_direct_call(estimator, i);
 		if (calls_indirectly(block) && caller->candidate_count++ < MAX_CANDIDATES)
 			caller->candidates[caller->candidate_count - 1] = i;
 	}
@@ -99,7 +98,6 @@ static bool add_direct_calls(struct estimator *estimator)
 	for (u32 i = 0; i < graph->functions.count; i++)
 		estimator->functions[i].unknown =
 			max(entries[i] - estimator->functions[i].direct, 0.0);
-	return true;
 }
 
 /* The block that holds the call before a frame's return address, or NO_BLOCK. */
@@ -119,63 +117,62 @@ static u32 site_of(const struct estimator *estimator, u32 number)
 	return instruction_is_call(last) && instruction_end(last) == address ? site : NO_BLOCK;
 }
 
-static bool sight(struct estimator *estimator, u32 caller, place_t place, u64 weight)
+static void add_chain_call(struct estimator *estimator, u32 caller, place_t place, u64 weight)
 {
-	struct sighting_key key = { site_of(estimator, caller),
-				    flow_graph_function_at(
-					    estimator->graph,
-					    profiled_address(estimator->profiled, place)) };
+	struct chain_call_key key = { site_of(estimator, caller),
+				      flow_graph_function_at(
+					      estimator->graph,
+					      profiled_address(estimator->profiled, place)) };
 
 	if (key.site == NO_BLOCK || key.callee == NO_FUNCTION)
-		return true;
+		return;
 
-	struct sighting *sighting = table_get(&estimator->sightings, &key);
+	struct chain_call *chain_call = table_get(&estimator->chain_calls, &key);
 
-	if (sighting)
-		accumulate(&sighting->weight, weight);
-	return sighting;
+	if (chain_call)
+		accumulate(&chain_call->weight, weight);
 }
 
-static bool read_chains(struct estimator *estimator)
+static void read_chains(struct estimator *estimator)
 {
 	const struct profiled_binary *profiled = estimator->profiled;
 
 	vector_for_each(hit, &profiled->rows->hits)
-		if (hit->caller && !sight(estimator, hit->caller, hit->ip,
-					  object_rows_hit_weight(profiled->rows, hit)))
-			return false;
+		if (hit->caller)
+			add_chain_call(estimator, hit->caller, hit->ip,
+				       object_rows_hit_weight(profiled->rows, hit));
 	vector_for_each(frame_weight, &profiled->rows->frames) {
 		const struct frame_key *frame =
 			frame_tree_at(profiled->rows->tree, frame_weight->frame);
 
-		if (!sight(estimator, frame->caller, frame->place - frame->is_return,
-			   frame_weight->weight))
-			return false;
+		add_chain_call(estimator, frame->caller, frame->place - frame->is_return,
+			       frame_weight->weight);
 	}
-	return true;
 }
 
-static bool add_link(struct estimator *estimator, u32 site, u32 callee, double weight)
+static void add_link(struct estimator *estimator, u32 site, u32 callee, double weight)
 {
-	estimator->functions[callee].sighted += weight;
-	return weight <= 0 ||
-	       vector_push(&estimator->links, (struct call_link){ site, callee, weight });
+	estimator->functions[callee].in_chains += weight;
+	if (weight > 0)
+		vector_push(&estimator->links, (struct call_link){ site, callee, weight });
 }
 
 /*
  * A chain lacks a function that made a tail call, and by frame pointers also the caller of a leaf
  * without a frame. So beneath a direct call of another function, that one did the calling.
  */
-static bool explain(struct estimator *estimator, const struct sighting *sighting)
+static void explain(struct estimator *estimator, const struct chain_call *chain_call)
 {
 	const struct instruction *call =
-		block_last(&estimator->graph->blocks.items[sighting->key.site]);
+		block_last(&estimator->graph->blocks.items[chain_call->key.site]);
 	const double *runs = estimator->counts->runs;
-	double weight = (double)sighting->weight, total = 0;
-	u32 callee = sighting->key.callee;
+	double weight = (double)chain_call->weight, total = 0;
+	u32 callee = chain_call->key.callee;
 
-	if (call->kind == INSN_INDIRECT_CALL)
-		return add_link(estimator, sighting->key.site, callee, weight);
+	if (call->kind == INSN_INDIRECT_CALL) {
+		add_link(estimator, chain_call->key.site, callee, weight);
+		return;
+	}
 
 	struct direct_key key = {
 		flow_graph_function_starting(estimator->graph, instruction_target(call)), callee
@@ -183,44 +180,41 @@ static bool explain(struct estimator *estimator, const struct sighting *sighting
 
 	if (key.caller == NO_FUNCTION || key.caller == callee ||
 	    table_find(&estimator->direct_calls, &key))
-		return true;
+		return;
 
-	const struct call_end *missing = &estimator->functions[key.caller];
+	const struct function_calls *missing = &estimator->functions[key.caller];
 	u32 count = missing->candidate_count <= MAX_CANDIDATES ? missing->candidate_count : 0;
 
 	for (u32 i = 0; i < count; i++)
 		total += runs[missing->candidates[i]];
 	for (u32 i = 0; i < count && total > 0; i++)
-		if (!add_link(estimator, missing->candidates[i], callee,
-			      weight * runs[missing->candidates[i]] / total))
-			return false;
-	return true;
+		add_link(estimator, missing->candidates[i], callee,
+			 weight * runs[missing->candidates[i]] / total);
 }
 
-static int sighting_order(const void *left, const void *right)
+static int chain_call_order(const void *left, const void *right)
 {
-	const struct sighting *a = left, *b = right;
+	const struct chain_call *a = left, *b = right;
 
 	return compare(a->key.site, b->key.site) ?: compare(a->key.callee, b->key.callee);
 }
 
 /* Chains measure time, so they only share out each callee's entries among its callers. */
-static bool add_indirect_calls(struct estimator *estimator)
+static void add_indirect_calls(struct estimator *estimator)
 {
 	const struct flow_graph *graph = estimator->graph;
-	double *claimed __free = calloc(graph->blocks.count + 1, sizeof(*claimed));
+	double *claimed __free = memory_calloc(graph->blocks.count + 1, sizeof(*claimed));
 
 	if (!claimed)
-		return false;
+		return;
 	/* Sums of fractions depend on their order. */
-	vector_sort(&estimator->sightings, sighting_order);
-	table_for_each(sighting, &estimator->sightings)
-		if (!explain(estimator, sighting))
-			return false;
+	vector_sort(&estimator->chain_calls, chain_call_order);
+	table_for_each(chain_call, &estimator->chain_calls)
+		explain(estimator, chain_call);
 	vector_for_each(link, &estimator->links) {
-		const struct call_end *callee = &estimator->functions[link->callee];
+		const struct function_calls *callee = &estimator->functions[link->callee];
 
-		link->weight *= callee->unknown / callee->sighted;
+		link->weight *= callee->unknown / callee->in_chains;
 		claimed[link->site] += link->weight;
 	}
 	vector_for_each(link, &estimator->links) {
@@ -232,30 +226,31 @@ static bool add_indirect_calls(struct estimator *estimator)
 		if (claimed[link->site] > runs)
 			call.count *= runs / claimed[link->site];
 		estimator->functions[link->callee].unknown -= call.count;
-		if (!vector_push(estimator->calls, call))
-			return false;
+		vector_push(estimator->calls, call);
 	}
-	return true;
 }
 
-bool call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
+void call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
 			  const struct block_counts *counts, const struct profiled_binary *profiled)
 {
-	struct call_end *functions __free = calloc(graph->functions.count + 1, sizeof(*functions));
+	struct function_calls *functions __free =
+		memory_calloc(graph->functions.count + 1, sizeof(*functions));
 	struct estimator estimator = { .graph = graph,
 				       .counts = counts,
 				       .profiled = profiled,
 				       .calls = calls,
 				       .functions = functions };
-	bool ok = functions && add_direct_calls(&estimator) && read_chains(&estimator) &&
-		  add_indirect_calls(&estimator);
 
-	for (u32 i = 0; ok && i < graph->functions.count; i++)
-		ok = vector_push(calls, (struct call_count){ EXTERNAL_ADDRESS,
-							     flow_graph_entry_address(graph, i),
-							     max(functions[i].unknown, 0.0) });
+	if (!functions)
+		return;
+	add_direct_calls(&estimator);
+	read_chains(&estimator);
+	add_indirect_calls(&estimator);
+	for (u32 i = 0; i < graph->functions.count; i++)
+		vector_push(calls, (struct call_count){ EXTERNAL_ADDRESS,
+							flow_graph_entry_address(graph, i),
+							max(functions[i].unknown, 0.0) });
 	table_deinit(&estimator.direct_calls);
-	table_deinit(&estimator.sightings);
+	table_deinit(&estimator.chain_calls);
 	vector_deinit(&estimator.links);
-	return ok;
 }

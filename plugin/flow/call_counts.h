@@ -16,10 +16,10 @@ typedef VECTOR(struct call_count) call_count_vector;
 
 /*
  * Lists the calls and tail calls. Those into a function of @graph add up to its entries, and those
- * from a block to no more than its runs. False when memory runs out.
+ * from a block to no more than its runs.
  */
-__must_check bool call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
-				       const struct block_counts *counts,
-				       const struct profiled_binary *profiled);
+void call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
+			  const struct block_counts *counts,
+			  const struct profiled_binary *profiled);
 
 #endif

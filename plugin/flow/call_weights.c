@@ -22,13 +22,13 @@ static bool is_explained(double entries, double calls)
 	return entries > 0 && entries < MAX_EXCESS * calls;
 }
 
-bool call_weights_add(struct block_weight *weights, const struct flow_graph *graph,
+void call_weights_add(struct block_weight *weights, const struct flow_graph *graph,
 		      const struct block_counts *counts)
 {
-	double *calls __free = calloc(graph->functions.count + 1, sizeof(*calls));
+	double *calls __free = memory_calloc(graph->functions.count + 1, sizeof(*calls));
 
 	if (!calls)
-		return false;
+		return;
 	for (size_t i = 0; i < graph->blocks.count; i++) {
 		u32 callee = callee_of(graph, &graph->blocks.items[i]);
 
@@ -51,5 +51,4 @@ bool call_weights_add(struct block_weight *weights, const struct flow_graph *gra
 		entry->samples += CALLERS_WORTH;
 		entry->cost += CALLERS_WORTH / calls[i];
 	}
-	return true;
 }

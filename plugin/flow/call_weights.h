@@ -7,8 +7,8 @@
 
 #include "block_counts.h"
 
-/* Adds to @weights, which is by block, what first @counts show. False when memory runs out. */
-__must_check bool call_weights_add(struct block_weight *weights, const struct flow_graph *graph,
-				   const struct block_counts *counts);
+/* Adds to @weights, which is by block, what first @counts show. */
+void call_weights_add(struct block_weight *weights, const struct flow_graph *graph,
+		      const struct block_counts *counts);
 
 #endif

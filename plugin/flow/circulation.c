@@ -88,7 +88,7 @@ static double take_step(struct solver *solver)
 	return change;
 }
 
-static enum circulation_result solve(struct solver *solver)
+static bool solve(struct solver *solver)
 {
 	struct arc_state *state = solver->states;
 	double fewest = INFINITY;
@@ -98,34 +98,33 @@ static enum circulation_result solve(struct solver *solver)
 		fewest = min(fewest, arc->samples);
 	}
 	vector_for_each(arc, solver->arcs) {
-		if (!laplacian_link(&solver->laplacian, arc->from, arc->to, &state->link))
-			return CIRCULATION_NO_MEMORY;
+		state->link = laplacian_link(&solver->laplacian, arc->from, arc->to);
 		state->price = arc->cost;
 		arc->flow = solver->loan / arc->cost;
 		state++;
 	}
-	if (!laplacian_plan(&solver->laplacian, solver->nodes))
-		return CIRCULATION_NO_MEMORY;
+	laplacian_plan(&solver->laplacian, solver->nodes);
+	if (memory_ran_out())
+		return false;
 	for (int step = 0; step < MAX_STEPS && !solver->laplacian.tangled; step++) {
 		bool repaid = solver->loan <= fewest;
 
 		find_direction(solver);
 		if (take_step(solver) < TOLERANCE && repaid)
-			return CIRCULATION_SOLVED;
+			return true;
 	}
-	return CIRCULATION_TOO_HARD;
+	return false;
 }
 
-enum circulation_result circulation_solve(arc_vector *arcs, u32 nodes)
+bool circulation_solve(arc_vector *arcs, u32 nodes)
 {
-	struct arc_state *states __free = calloc(arcs->count, sizeof(*states));
-	double *potentials __free = calloc(nodes, sizeof(*potentials));
+	struct arc_state *states __free = memory_calloc(arcs->count, sizeof(*states));
+	double *potentials __free = memory_calloc(nodes, sizeof(*potentials));
 	struct solver solver = {
 		.arcs = arcs, .states = states, .potentials = potentials, .nodes = nodes
 	};
-	enum circulation_result result =
-		states && potentials ? solve(&solver) : CIRCULATION_NO_MEMORY;
+	bool solved = !memory_ran_out() && solve(&solver);
 
 	laplacian_deinit(&solver.laplacian);
-	return result;
+	return solved;
 }

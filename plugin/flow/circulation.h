@@ -16,13 +16,10 @@ struct arc {
 
 typedef VECTOR(struct arc) arc_vector;
 
-enum circulation_result {
-	CIRCULATION_SOLVED,
-	CIRCULATION_TOO_HARD, /* for near-linear time; the flows mean nothing */
-	CIRCULATION_NO_MEMORY,
-};
-
-/* Sets the flows. Each of the @nodes must be reachable from every other. */
-__must_check enum circulation_result circulation_solve(arc_vector *arcs, u32 nodes);
+/*
+ * Sets the flows. Each of the @nodes must be reachable from every other. False if that is too hard
+ * for near-linear time, and then the flows mean nothing.
+ */
+__must_check bool circulation_solve(arc_vector *arcs, u32 nodes);
 
 #endif

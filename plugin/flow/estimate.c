@@ -28,15 +28,17 @@ static struct error *find_blocks(struct estimate *estimate, struct binary *binar
 {
 	u64_vector addresses __vector = {};
 	struct code *code;
+	struct error *err = binary_code(binary, &code);
 
 	table_for_each(range, &estimate->sampled.ranges)
-		if (!vector_push(&addresses, range->key.from))
-			return &error_no_memory;
-	return binary_code(binary, &code) ?: flow_graph_init(&estimate->graph, code, &addresses);
+		vector_push(&addresses, range->key.from);
+	if (!err)
+		flow_graph_init(&estimate->graph, code, &addresses);
+	return err;
 }
 
 /* Spreads the ranges, which are sorted as the blocks are, over all the instructions. */
-static bool place_samples(struct estimate *estimate)
+static void place_samples(struct estimate *estimate)
 {
 	const raw_table *sampled = &estimate->sampled.ranges;
 	size_t next = 0;
@@ -48,11 +50,9 @@ static bool place_samples(struct estimate *estimate)
 				   sampled->items[next].key.from <= insn->address;
 			u64 samples = hit ? sampled->items[next++].count : 0;
 
-			if (!vector_push(&estimate->samples, block->padding ? 0 : samples))
-				return false;
+			vector_push(&estimate->samples, block->padding ? 0 : samples);
 		}
 	}
-	return true;
 }
 
 static struct error *account_for_padding(const struct flow_graph *graph,
@@ -94,20 +94,23 @@ static void weigh_blocks(const struct estimate *estimate, const double *expected
 }
 
 /* Once for each function alone, and again in the light of that and of its callers and callees. */
-static bool count_blocks(struct estimate *estimate)
+static void count_blocks(struct estimate *estimate)
 {
 	const struct flow_graph *graph = &estimate->graph;
-	struct block_weight *weights __free = calloc(graph->blocks.count + 1, sizeof(*weights));
+	struct block_weight *weights __free =
+		memory_calloc(graph->blocks.count + 1, sizeof(*weights));
 	struct block_counts first __cleanup(block_counts_deinit) = {};
 
-	if (!weights)
-		return false;
+	if (memory_ran_out())
+		return;
+
 	weigh_blocks(estimate, NULL, weights);
-	if (!block_counts_init(&first, graph, weights))
-		return false;
+	block_counts_init(&first, graph, weights);
+	if (memory_ran_out())
+		return;
 	weigh_blocks(estimate, first.runs, weights);
-	return call_weights_add(weights, graph, &first) &&
-	       block_counts_init(&estimate->counts, graph, weights);
+	call_weights_add(weights, graph, &first);
+	block_counts_init(&estimate->counts, graph, weights);
 }
 
 static u64 to_count(double estimate)
@@ -117,7 +120,7 @@ static u64 to_count(double estimate)
 	return scaled < 0x1p64 ? (u64)scaled : UINT64_MAX;
 }
 
-static bool fill(struct raw_profile *raw, const struct estimate *estimate, u64 weight)
+static void fill(struct raw_profile *raw, const struct estimate *estimate, u64 weight)
 {
 	const u64 *samples = estimate->samples.items;
 
@@ -128,18 +131,17 @@ static bool fill(struct raw_profile *raw, const struct estimate *estimate, u64 w
 		/* A block with a sample did run, however long the path that shares it. */
 		for (const u64 *end = samples + block->count; samples < end; samples++)
 			count = count ?: *samples > 0;
-		if (count &&
-		    !raw_table_add(&raw->ranges, block->first->address, block_last(block)->address,
-				   saturating_multiply(count, weight)))
-			return false;
+		if (count)
+			raw_table_add(&raw->ranges, block->first->address,
+				      block_last(block)->address,
+				      saturating_multiply(count, weight));
 	}
 	vector_for_each(call, &estimate->calls) {
 		u64 count = saturating_multiply(to_count(call->count), weight);
 
-		if (count && !raw_table_add(&raw->branches, call->from, call->to, count))
-			return false;
+		if (count)
+			raw_table_add(&raw->branches, call->from, call->to, count);
 	}
-	return true;
 }
 
 static struct error *add_estimate(struct raw_profile *raw, const struct profiled_binary *profiled,
@@ -152,10 +154,12 @@ static struct error *add_estimate(struct raw_profile *raw, const struct profiled
 	    (err = find_blocks(&estimate, profiled->binary)) ||
 	    (err = account_for_padding(&estimate.graph, profiled, account)))
 		return err;
-	if (!place_samples(&estimate) || !count_blocks(&estimate) ||
-	    !call_counts_estimate(&estimate.calls, &estimate.graph, &estimate.counts, profiled) ||
-	    !fill(raw, &estimate, weight))
+	place_samples(&estimate);
+	count_blocks(&estimate);
+	if (memory_ran_out())
 		return &error_no_memory;
+	call_counts_estimate(&estimate.calls, &estimate.graph, &estimate.counts, profiled);
+	fill(raw, &estimate, weight);
 	if (estimate.counts.unbalanced)
 		account_note(account,
 			     "%zu function%s too tangled to balance, and got block averages",

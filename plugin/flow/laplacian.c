@@ -28,99 +28,91 @@ void laplacian_deinit(struct laplacian *laplacian)
 	vector_deinit(&laplacian->fills);
 }
 
-bool laplacian_link(struct laplacian *laplacian, u32 a, u32 b, u32 *link)
+u32 laplacian_link(struct laplacian *laplacian, u32 a, u32 b)
 {
 	struct link_key key = { min(a, b), max(a, b) };
 	const struct link *row = table_get(&laplacian->links, &key);
 
-	if (row)
-		*link = row - laplacian->links.items;
-	return row;
+	return row ? row - laplacian->links.items : 0;
 }
 
-static bool introduce(struct planner *planner, u32 link)
+static void introduce(struct planner *planner, u32 link)
 {
 	struct link_key key = planner->laplacian->links.items[link].key;
 	struct vertex *low = &planner->nodes[key.low], *high = &planner->nodes[key.high];
 
 	low->degree++;
 	high->degree++;
-	return vector_push(&low->neighbours, (struct neighbour){ key.high, link }) &&
-	       vector_push(&high->neighbours, (struct neighbour){ key.low, link });
+	vector_push(&low->neighbours, (struct neighbour){ key.high, link });
+	vector_push(&high->neighbours, (struct neighbour){ key.low, link });
 }
 
-static bool add_fill(struct planner *planner, u32 a, u32 b)
+static void add_fill(struct planner *planner, u32 a, u32 b)
 {
 	struct laplacian *laplacian = planner->laplacian;
 	size_t known = laplacian->links.count;
-	u32 link;
+	u32 link = laplacian_link(laplacian, a, b);
 
-	return laplacian_link(laplacian, a, b, &link) &&
-	       (link < known || introduce(planner, link)) && vector_push(&laplacian->fills, link);
+	if (link >= known)
+		introduce(planner, link);
+	vector_push(&laplacian->fills, link);
 }
 
-static bool eliminate(struct planner *planner, u32 index)
+static void eliminate(struct planner *planner, u32 index)
 {
 	struct laplacian *laplacian = planner->laplacian;
 	struct vertex *node = &planner->nodes[index];
 
 	if (laplacian->fills.count + (size_t)node->degree * node->degree / 2 > planner->budget) {
 		laplacian->tangled = true;
-		return true;
+		return;
 	}
 	node->gone = true;
 	vector_filter(&node->neighbours, other, !planner->nodes[other->node].gone);
 	vector_for_each(a, &node->neighbours) {
 		planner->nodes[a->node].degree--;
-		if (!vector_push(&laplacian->neighbours, *a) ||
-		    !vector_push(&planner->ready, a->node))
-			return false;
+		vector_push(&laplacian->neighbours, *a);
+		vector_push(&planner->ready, a->node);
 		for (const struct neighbour *b = node->neighbours.items; b < a; b++)
-			if (!add_fill(planner, a->node, b->node))
-				return false;
+			add_fill(planner, a->node, b->node);
 	}
-	return vector_push(&laplacian->pivots,
-			   (struct pivot){ .node = index, .degree = node->degree });
+	vector_push(&laplacian->pivots, (struct pivot){ .node = index, .degree = node->degree });
 }
 
-static bool eliminate_up_to_limit(struct planner *planner, u32 nodes)
+static void eliminate_up_to_limit(struct planner *planner, u32 nodes)
 {
 	planner->ready.count = 0;
 	for (u32 i = 0; i < nodes; i++)
-		if (!planner->nodes[i].gone && !vector_push(&planner->ready, i))
-			return false;
+		if (!planner->nodes[i].gone)
+			vector_push(&planner->ready, i);
 	for (size_t i = 0; i < planner->ready.count && !planner->laplacian->tangled; i++) {
 		u32 index = planner->ready.items[i];
 		const struct vertex *node = &planner->nodes[index];
 
-		if (index != GROUND && !node->gone && node->degree <= planner->limit &&
-		    !eliminate(planner, index))
-			return false;
+		if (index != GROUND && !node->gone && node->degree <= planner->limit)
+			eliminate(planner, index);
 	}
-	return true;
 }
 
-bool laplacian_plan(struct laplacian *laplacian, u32 nodes)
+void laplacian_plan(struct laplacian *laplacian, u32 nodes)
 {
 	struct planner planner = { .laplacian = laplacian,
-				   .nodes = calloc(nodes, sizeof(*planner.nodes)),
+				   .nodes = memory_calloc(nodes, sizeof(*planner.nodes)),
 				   .budget =
 					   laplacian->links.count * FILLS_PER_LINK + SPARE_FILLS };
-	bool ok = true;
 
 	if (!planner.nodes)
-		return false;
-	for (u32 i = 0; ok && i < laplacian->links.count; i++)
-		ok = introduce(&planner, i);
-	while (ok && !laplacian->tangled && laplacian->pivots.count + 1 < nodes) {
+		return;
+	for (u32 i = 0; i < laplacian->links.count; i++)
+		introduce(&planner, i);
+	while (!memory_ran_out() && !laplacian->tangled && laplacian->pivots.count + 1 < nodes) {
 		planner.limit += 1 + planner.limit / 4;
-		ok = eliminate_up_to_limit(&planner, nodes);
+		eliminate_up_to_limit(&planner, nodes);
 	}
 	for (u32 i = 0; i < nodes; i++)
 		vector_deinit(&planner.nodes[i].neighbours);
 	free(planner.nodes);
 	vector_deinit(&planner.ready);
-	return ok;
 }
 
 /* Conductances are only added and multiplied, so a vast range of them loses no precision. */

@@ -38,10 +38,10 @@ struct laplacian {
 void laplacian_deinit(struct laplacian *laplacian);
 
 /* Finds or adds the link between two different nodes, and gives its index. */
-__must_check bool laplacian_link(struct laplacian *laplacian, u32 a, u32 b, u32 *link);
+u32 laplacian_link(struct laplacian *laplacian, u32 a, u32 b);
 
-/* Call it once, after the last link. It adds links of its own. False when memory runs out. */
-__must_check bool laplacian_plan(struct laplacian *laplacian, u32 nodes);
+/* Call it once, after the last link. It adds links of its own. */
+void laplacian_plan(struct laplacian *laplacian, u32 nodes);
 
 /* Turns the currents into the nodes, in @values, into potentials. Zeroes the conductances. */
 void laplacian_solve(struct laplacian *laplacian, double *values);

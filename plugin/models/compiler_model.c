@@ -85,26 +85,20 @@ static u64 raw_base(const struct job *job)
 }
 
 /* The file names no build. Its ranges all count, as in llvm-profgen, whether or not they fit. */
-static struct error *check_fit(const struct job *job, const struct compiler_profile *profile)
+static void check_fit(const struct job *job, const struct compiler_profile *profile)
 {
-	struct code *code;
-	struct error *err = binary_code_or_bytes(job->profiled.binary, &code);
+	struct code *code = binary_code_or_bytes(job->profiled.binary);
 	u64 bad = 0, all = 0;
 
-	if (err)
-		return err;
 	table_for_each(range, &profile->raw.ranges) {
 		accumulate(&all, range->count);
 		if (!code_at(code, range->key.from) ||
 		    range_fit_judge(code, range->key.from, range->key.to) != RANGE_SOUND)
 			accumulate(&bad, range->count);
 	}
-	if (code->failed)
-		return &error_no_memory;
 	range_fit_warn(
 		job->profiled.binary, bad, all,
 		", and are --use-offset and --use-first-loadable-segment-as-base as when the file was written");
-	return NULL;
 }
 
 static struct error *find_raw(struct job *job, struct compiler_profile *profile)
@@ -115,24 +109,24 @@ static struct error *find_raw(struct job *job, struct compiler_profile *profile)
 	if (err)
 		return err;
 	profile->raw_base = raw_base(job);
-	if (path && (err = raw_text_read(path, profile->raw_base, &profile->raw, &profile->contexts, &profile->source.strings) ?: check_fit(job, profile)))
+	if (path && (err = raw_text_read(path, profile->raw_base, &profile->raw, &profile->contexts,
+					 &profile->source.strings)))
 		return err;
+	if (path)
+		check_fit(job, profile);
 	if (raw_profile_is_empty(&profile->raw))
 		return job_empty_error(job, path ? "the unsymbolized profile has no counts" :
 						   "no sample could be used; record for longer");
 	return NULL;
 }
 
-static struct error *check_density(struct job *job, const struct compiler_profile *profile)
+static void check_density(struct job *job, const struct compiler_profile *profile)
 {
 	const struct request *request = job->request;
 	const char *name = request->output ?: binary_path(job->profiled.binary);
-	double density, wanted = request->profile_density_threshold;
-	struct error *err =
-		summary_density(&profile->source, request->profile_density_cutoff_hot, &density);
+	double density = summary_density(&profile->source, request->profile_density_cutoff_hot);
+	double wanted = request->profile_density_threshold;
 
-	if (err)
-		return err;
 	if (profile->estimated)
 		density /= ESTIMATE_SCALE;
 	if (request->show_density)
@@ -141,7 +135,7 @@ static struct error *check_density(struct job *job, const struct compiler_profil
 			name, density, (double)request->profile_density_cutoff_hot / 10000);
 	/* Hits are meant to be sparse: most lines never miss. */
 	if (density <= 0 || density >= wanted || request->symbolizer.leading_ip_only)
-		return NULL;
+		return;
 	/* A plain sample is one point, not a run of code: the factor would be in the thousands. */
 	if (profile->estimated)
 		message_warning(
@@ -153,7 +147,6 @@ static struct error *check_density(struct job *job, const struct compiler_profil
 			"%s: the profile's density is low (%.1f samples a line); it would optimise better with %.1fx more samples, "
 			"so record for longer or with a shorter period",
 			name, density, wanted / density);
-	return NULL;
 }
 
 static bool has_counts(const struct source_profile *profile)
@@ -169,12 +162,11 @@ static struct error *count_unlocated(const struct profiled_binary *profiled, u64
 {
 	struct debug_info *info;
 	struct position position;
-	struct code *code;
+	struct code *code = binary_code_or_bytes(profiled->binary);
 	struct error *err;
 
 	*samples = 0;
-	if ((err = binary_code_or_bytes(profiled->binary, &code)) ||
-	    (err = binary_debug_info(profiled->binary, &info)))
+	if ((err = binary_debug_info(profiled->binary, &info)))
 		return err;
 	vector_for_each(hit, &profiled->rows->hits) {
 		u64 address = profiled_address(profiled, hit->ip);
@@ -318,7 +310,10 @@ static struct error *symbolize_raw(struct job *job, struct compiler_profile *pro
 			request->unsymbolized_profile ?
 				"no address lies in a function with debug info; check --binary and --use-offset" :
 				"the sampled code has no debug info, or the samples have no weight; build it with -g, and check --sample-period");
-	return check_reader(job, profile) ?: check_density(job, profile);
+	if ((err = check_reader(job, profile)))
+		return err;
+	check_density(job, profile);
+	return NULL;
 }
 
 /* All that comes before symbolization. */

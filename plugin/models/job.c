@@ -24,8 +24,8 @@ unsigned int request_needs(const void *owner, const struct event *event)
 struct job *job_add(job_vector *jobs, const struct request *request, const struct counts *counts,
 		    struct catalog *catalog)
 {
-	void *profile __free = calloc(1, request->format->model->size);
-	struct job *job = malloc(sizeof(*job));
+	void *profile __free = memory_calloc(1, request->format->model->size);
+	struct job *job = memory_malloc(sizeof(*job));
 
 	if (!profile || !job || !vector_push(jobs, job)) {
 		free(job);

@@ -45,7 +45,7 @@ static bool ranking_init(struct object_ranking *ranking, const struct profiled_b
 {
 	size_t count = profiled->counts->objects.count;
 
-	ranking->candidates.items = calloc(count, sizeof(struct ranked_object));
+	ranking->candidates.items = memory_calloc(count, sizeof(struct ranked_object));
 	if (!ranking->candidates.items)
 		return false;
 	ranking->candidates.count = count;

@@ -48,8 +48,7 @@ static bool find_column(const struct job *job, struct call_graph *graph, event_v
 		if (strcmp(shared->unit, column.unit))
 			shared->unit = "events";
 		buffer_printf(&name, "%s + %s", shared->name, event->name);
-		shared->name =
-			name.failure ? NULL : string_pool_add(&graph->strings, buffer_text(&name));
+		shared->name = string_pool_add(&graph->strings, buffer_text(&name));
 		return shared->name;
 	}
 	return vector_push(leaders, event) && vector_push(&graph->columns, column);
@@ -177,7 +176,7 @@ static struct error *check_graph(struct job *job, const struct call_graph *graph
 
 static struct error *build(struct job *job, void *profile)
 {
-	hit_vector *hits __free = calloc(job->events.count, sizeof(*hits));
+	hit_vector *hits __free = memory_calloc(job->events.count, sizeof(*hits));
 	struct view *view = profile;
 
 	if (!hits)

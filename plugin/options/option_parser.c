@@ -198,7 +198,7 @@ static struct error *parse_option(struct option_parser *parser)
 
 	const char *start = argument + 1 + (argument[1] == '-'), *end = strchrnul(start, '=');
 	const char *value = *end ? end + 1 : NULL;
-	char *name __free = strndup(start, end - start);
+	char *name __free = memory_strndup(start, end - start);
 
 	if (!name)
 		return &error_no_memory;
@@ -225,7 +225,7 @@ static struct error *parse_option(struct option_parser *parser)
 
 static struct error *parse(struct options *options, int argc, char *const *argv, bool merging)
 {
-	bool *given __free = calloc(option_table_size, sizeof(*given));
+	bool *given __free = memory_calloc(option_table_size, sizeof(*given));
 	struct option_parser parser = { options, argv, argc ? argv + argc : argv, merging, given };
 
 	*options = (struct options){};

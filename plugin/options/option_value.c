@@ -134,7 +134,7 @@ static bool list_ids(const char *value, struct buffer *list)
 			return false;
 		add_item(list, value, end - value);
 	}
-	return list->bytes.count || list->failure;
+	return list->bytes.count;
 }
 
 /* A name can start with a blank, and a kernel thread's be long, so each goes as typed too. */
@@ -169,7 +169,7 @@ static struct error *push_list_for_perf(struct string_pool *strings, string_vect
 
 	const char *text = list.bytes.count ? buffer_text(&list) : value;
 
-	return list.failure ? &error_no_memory : push_for_perf(strings, arguments, spec, text);
+	return push_for_perf(strings, arguments, spec, text);
 }
 
 struct error *option_value_store(const struct option_spec *spec, const char *value, void *field,

@@ -140,7 +140,7 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 
 int start(void **data, void *ctx)
 {
-	struct plugin *plugin = calloc(1, sizeof(*plugin));
+	struct plugin *plugin = memory_calloc(1, sizeof(*plugin));
 
 	start_called = true;
 	if (!plugin)

@@ -8,7 +8,6 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/base/shortage.h>
 #include <profgen/perfdata/recording.h>
 
 #include "host.h"
@@ -17,13 +16,13 @@ static u64_vector inherited;
 
 static void list_descriptors(u64_vector *list)
 {
-	DIR *files = shortage_watch(opendir("/proc/self/fd"));
+	DIR *files = memory_watch(opendir("/proc/self/fd"));
 
 	for (struct dirent *entry; files && (entry = readdir(files));) {
 		int fd = (int)strtol(entry->d_name, NULL, 10);
 
-		if (entry->d_name[0] != '.' && fd != dirfd(files) && !vector_push(list, (u64)fd))
-			shortage_note();
+		if (entry->d_name[0] != '.' && fd != dirfd(files))
+			vector_push(list, (u64)fd);
 	}
 	if (files)
 		closedir(files);
@@ -69,7 +68,7 @@ static int find_recording(void)
 	}
 	if (recording_has_magic(STDIN_FILENO) && lseek(STDIN_FILENO, 0, SEEK_CUR) > 0)
 		return STDIN_FILENO;
-	if (!streams && !shortage_seen())
+	if (!streams)
 		message_warning(
 			"cannot find the recording among perf's files, to check that it is whole; use perf profgen");
 	return -1;
@@ -130,7 +129,7 @@ struct error *host_find_recording(struct session *session)
 
 bool host_shows_only_header(void)
 {
-	FILE *words = fopen("/proc/self/cmdline", "re");
+	FILE *words = memory_watch(fopen("/proc/self/cmdline", "re"));
 	char *word __free = NULL;
 	bool found = false;
 

@@ -5,7 +5,6 @@
 #include <sys/sysmacros.h>
 
 #include <profgen/base/message.h>
-#include <profgen/base/shortage.h>
 
 #include "map_watch.h"
 
@@ -29,8 +28,7 @@ static void note_inode(struct map_watch *watch, const char *bytes, size_t size)
 	    !path || !inode.number)
 		return;
 	inode.device = makedev(major, minor);
-	if (!mapped_files_add(watch->files, line + path, inode))
-		shortage_note();
+	mapped_files_add(watch->files, line + path, inode);
 }
 
 static ssize_t overhear(void *cookie, const char *line, size_t size)
@@ -50,7 +48,8 @@ static ssize_t overhear(void *cookie, const char *line, size_t size)
 struct error *map_watch_start(struct map_watch *watch, struct mapped_files *files)
 {
 	watch->files = files;
-	watch->stream = fopencookie(watch, "w", (cookie_io_functions_t){ .write = overhear });
+	watch->stream =
+		memory_watch(fopencookie(watch, "w", (cookie_io_functions_t){ .write = overhear }));
 	if (!watch->stream)
 		return &error_no_memory;
 	setlinebuf(watch->stream);

@@ -17,7 +17,8 @@ static ssize_t overhear(void *cookie, const char *text, size_t size)
 
 struct error *skip_watch_start(struct skip_watch *watch)
 {
-	watch->stream = fopencookie(watch, "w", (cookie_io_functions_t){ .write = overhear });
+	watch->stream =
+		memory_watch(fopencookie(watch, "w", (cookie_io_functions_t){ .write = overhear }));
 	if (!watch->stream)
 		return &error_no_memory;
 	setbuf(watch->stream, NULL);

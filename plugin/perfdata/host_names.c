@@ -4,7 +4,6 @@
 #include <sys/utsname.h>
 
 #include <profgen/base/path.h>
-#include <profgen/base/shortage.h>
 #include <profgen/binary/kernel_image.h>
 #include <profgen/perfdata/host_names.h>
 #include <profgen/perfdata/recording.h>
@@ -61,7 +60,7 @@ static void mark(start_table *starts, u64 offset, const char *symbol)
 
 static void mark_host_symbols(start_table *starts)
 {
-	FILE *kallsyms = shortage_watch(fopen("/proc/kallsyms", "re"));
+	FILE *kallsyms = memory_watch(fopen("/proc/kallsyms", "re"));
 	u64 text = 0, stext = 0;
 	char line[1024], *rest;
 
@@ -82,7 +81,7 @@ static void mark_host_symbols(start_table *starts)
 }
 
 /* perf may as well have had the right symbols, from its cache or its own options. */
-static struct error *are_from_kallsyms(const struct counts *counts, bool *answer)
+static bool are_from_kallsyms(const struct counts *counts)
 {
 	start_table starts __table = {};
 	size_t found = 0;
@@ -93,16 +92,14 @@ static struct error *are_from_kallsyms(const struct counts *counts, bool *answer
 
 		if (!is_kernel_code(object) || object->kind == OBJECT_MODULE)
 			continue;
-		if (!(start = table_get(&starts, &wanted.key)))
-			return &error_no_memory;
-		start->name = name->name;
+		if ((start = table_get(&starts, &wanted.key)))
+			start->name = name->name;
 	}
 	if (starts.count)
 		mark_host_symbols(&starts);
 	table_for_each(start, &starts)
 		found += start->in_kallsyms;
-	*answer = found * 2 >= starts.count;
-	return NULL;
+	return found * 2 >= starts.count;
 }
 
 static bool is_foreign(const struct object *object, bool kernel, bool vdso)
@@ -110,20 +107,16 @@ static bool is_foreign(const struct object *object, bool kernel, bool vdso)
 	return is_kernel_code(object) ? kernel : object->kind == OBJECT_VDSO && vdso;
 }
 
-struct error *host_names_drop_foreign(struct counts *counts, int recording)
+void host_names_drop_foreign(struct counts *counts, int recording)
 {
 	if (!counts->names.count)
-		return NULL;
+		return;
 
-	bool other_release = has_other_release(recording), kernel = false;
+	bool other_release = has_other_release(recording);
 	bool vdso = other_release && !recording_has_feature(recording, FEATURE_BUILD_ID);
-	struct error *err;
+	bool kernel = (other_release || has_other_build_id(counts)) && are_from_kallsyms(counts);
 
-	if ((other_release || has_other_build_id(counts)) &&
-	    (err = are_from_kallsyms(counts, &kernel)))
-		return err;
 	vector_filter(&counts->names, name,
 		      !is_foreign(&counts->objects.items[place_object(name->start)], kernel, vdso));
 	table_reindex(&counts->names);
-	return NULL;
 }

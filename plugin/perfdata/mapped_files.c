@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <time.h>
 
-#include <profgen/base/shortage.h>
 #include <profgen/perfdata/mapped_files.h>
 
 /* NTP steers the monotonic clock and not perf's, so they part by up to a crystal's error. */
@@ -13,27 +12,25 @@ void mapped_files_deinit(struct mapped_files *files)
 	string_pool_deinit(&files->paths);
 }
 
-bool mapped_files_add(struct mapped_files *files, const char *path, struct inode_id inode)
+void mapped_files_add(struct mapped_files *files, const char *path, struct inode_id inode)
 {
 	struct mapped_file wanted = { .key.path = string_pool_add(&files->paths, path) };
 	struct mapped_file *file = wanted.key.path ? table_get(&files->files, &wanted.key) : NULL;
 
 	if (!file)
-		return false;
+		return;
 	if (!file->inode.number)
 		file->inode = inode;
 	file->inode.generation = file->inode.generation ?: inode.generation;
 	/* Not by device: each container of one image has its own. */
 	file->several |= inode.number != file->inode.number ||
 			 (inode.generation && inode.generation != file->inode.generation);
-	return true;
 }
 
 const struct mapped_file *mapped_files_find(struct mapped_files *files, const char *path)
 {
-	struct mapped_file wanted = {};
+	struct mapped_file wanted = { .key.path = string_pool_add(&files->paths, path) };
 
-	wanted.key.path = shortage_watch(string_pool_add(&files->paths, path));
 	return table_find(&files->files, &wanted.key);
 }
 

@@ -7,7 +7,6 @@
 
 #include <profgen/base/cursor.h>
 #include <profgen/base/path.h>
-#include <profgen/base/shortage.h>
 #include <profgen/perfdata/recording.h>
 
 /* The layouts are those of perf's Documentation/perf.data-file-format.txt. */
@@ -257,14 +256,14 @@ void recording_read_tracing_data(int fd, struct buffer *out)
 	}
 }
 
-bool recording_for_each_early_record(int fd, record_test *wanted, record_visitor *visit,
+void recording_for_each_early_record(int fd, record_test *wanted, record_visitor *visit,
 				     void *owner)
 {
 	struct file_header file = {};
 	struct perf_event_header header;
 
 	if (pread(fd, &file, sizeof(file), 0) < STREAM_HEADER_SIZE || file.magic != MAGIC)
-		return true;
+		return;
 	if (file.size == STREAM_HEADER_SIZE)
 		file.data = (struct file_section){ STREAM_HEADER_SIZE, INT64_MAX };
 	for (u64 at = file.data.offset;
@@ -281,12 +280,11 @@ bool recording_for_each_early_record(int fd, record_test *wanted, record_visitor
 		struct cursor body = cursor_over(record.bytes.items, record.bytes.count);
 
 		cursor_bytes(&body, sizeof(header));
-		if (record.failure || (wanted(&header) && !visit(owner, &header, body)))
-			return false;
+		if (wanted(&header))
+			visit(owner, &header, body);
 		if (header.type == RECORD_TRACING_DATA)
 			at += cursor_integer(&body, sizeof(u32));
 	}
-	return true;
 }
 
 static bool is_feature(const struct perf_event_header *header)
@@ -294,12 +292,11 @@ static bool is_feature(const struct perf_event_header *header)
 	return header->type == RECORD_FEATURE;
 }
 
-static bool keep_os_release(void *section, const struct perf_event_header *header __unused,
+static void keep_os_release(void *section, const struct perf_event_header *header __unused,
 			    struct cursor body)
 {
 	if (cursor_integer(&body, sizeof(u64)) == FEATURE_OS_RELEASE)
 		buffer_add(section, body.at, cursor_left(&body));
-	return true;
 }
 
 void recording_read_os_release(int fd, struct buffer *out)
@@ -311,8 +308,8 @@ void recording_read_os_release(int fd, struct buffer *out)
 		return;
 	if (header.size != STREAM_HEADER_SIZE)
 		read_feature(fd, &header, FEATURE_OS_RELEASE, &section);
-	else if (!recording_for_each_early_record(fd, is_feature, keep_os_release, &section))
-		shortage_note();
+	else
+		recording_for_each_early_record(fd, is_feature, keep_os_release, &section);
 
 	struct cursor in = cursor_over(section.bytes.items, section.bytes.count);
 
@@ -330,7 +327,7 @@ static bool is_id_index(const struct perf_event_header *header)
 	return header->type == RECORD_ID_INDEX;
 }
 
-static bool visit_ids(void *context, const struct perf_event_header *header __unused,
+static void visit_ids(void *context, const struct perf_event_header *header __unused,
 		      struct cursor body)
 {
 	const struct id_visit *visit = context;
@@ -344,13 +341,12 @@ static bool visit_ids(void *context, const struct perf_event_header *header __un
 		memcpy(&id, bytes, sizeof(id));
 		visit->visit(visit->owner, &id);
 	}
-	return true;
 }
 
-bool recording_for_each_id(int fd, id_visitor *visit, void *owner)
+void recording_for_each_id(int fd, id_visitor *visit, void *owner)
 {
-	return recording_for_each_early_record(fd, is_id_index, visit_ids,
-					       &(struct id_visit){ visit, owner });
+	recording_for_each_early_record(fd, is_id_index, visit_ids,
+					&(struct id_visit){ visit, owner });
 }
 
 bool recording_is_all_in_files(int fd)
@@ -380,7 +376,7 @@ bool recording_is_all_in_files(int fd)
 		if (cursor_byte(&entry) != '/')
 			return false;
 	}
-	return !table.failure;
+	return true;
 }
 
 static bool is_of_host_kernel(const struct perf_event_header *header)
@@ -399,7 +395,7 @@ struct mapping_visit {
 	void *owner;
 };
 
-static bool visit_mapping(void *context, const struct perf_event_header *header, struct cursor in)
+static void visit_mapping(void *context, const struct perf_event_header *header, struct cursor in)
 {
 	const struct mapping_visit *visit = context;
 	struct recorded_mapping mapping = {};
@@ -416,16 +412,17 @@ static bool visit_mapping(void *context, const struct perf_event_header *header,
 			mapping.build_id = build_id_from(id + sizeof(u32), id[0]);
 	}
 	mapping.path = cursor_string(&in);
-	return in.failed || visit->visit(visit->owner, &mapping);
+	if (!in.failed)
+		visit->visit(visit->owner, &mapping);
 }
 
-bool recording_for_each_kernel_mapping(int fd, mapping_visitor *visit, void *owner)
+void recording_for_each_kernel_mapping(int fd, mapping_visitor *visit, void *owner)
 {
-	return recording_for_each_early_record(fd, maps_host_kernel, visit_mapping,
-					       &(struct mapping_visit){ visit, owner });
+	recording_for_each_early_record(fd, maps_host_kernel, visit_mapping,
+					&(struct mapping_visit){ visit, owner });
 }
 
-bool recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *owner)
+void recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *owner)
 {
 	struct file_header file;
 	struct buffer table __buffer = {};
@@ -448,8 +445,7 @@ bool recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *ow
 			break;
 		mapping.build_id = build_id_from(
 			id, header.misc & MISC_BUILD_ID_SIZE ? id[BUILD_ID_MAX] : BUILD_ID_MAX);
-		if (is_of_host_kernel(&header) && !visit(owner, &mapping))
-			return false;
+		if (is_of_host_kernel(&header))
+			visit(owner, &mapping);
 	}
-	return !table.failure;
 }

@@ -24,7 +24,7 @@ static bool is_number(const char *text)
 /* Finds the highest number that is there. */
 static struct error *list_parts(const char *folder, u64 *last)
 {
-	DIR *entries = opendir(folder);
+	DIR *entries = memory_watch(opendir(folder));
 
 	if (!entries)
 		return error_failure("cannot read %s: %m", folder);
@@ -55,8 +55,9 @@ struct error *recording_check_parts(int fd, const char *path)
 	struct error *err;
 	u64 recorded = 0, present = 0;
 
-	if (!folder || !recording_for_each_id(fd, note_ring_buffer, &recorded))
+	if (!folder)
 		return &error_no_memory;
+	recording_for_each_id(fd, note_ring_buffer, &recorded);
 	if ((err = list_parts(folder, &present)))
 		return err;
 	/* Where perf did not list its ring buffers, only a gap can be seen. */

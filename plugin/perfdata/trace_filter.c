@@ -55,11 +55,6 @@ static struct error *expected(const struct filter_parser *parser, const char *wh
 		*parser->at ? "'" : "");
 }
 
-static struct error *emit(struct filter_parser *parser, struct filter_step step)
-{
-	return vector_push(&parser->filter->steps, step) ? NULL : &error_no_memory;
-}
-
 static struct error *take_text(struct filter_parser *parser, size_t length, const char **text)
 {
 	*text = string_pool_add_bytes(&parser->filter->strings, parser->at, length);
@@ -135,7 +130,8 @@ static struct error *parse_comparison(struct filter_parser *parser)
 	if ((err = parse_value(parser, &step.text, &quoted)) ||
 	    (parser->event && (err = bind(parser, name, quoted, &step))))
 		return err;
-	return emit(parser, step);
+	vector_push(&parser->filter->steps, step);
+	return NULL;
 }
 
 static struct error *parse_chain(struct filter_parser *parser, enum operation joint);
@@ -158,7 +154,9 @@ static struct error *parse_term(struct filter_parser *parser)
 			err = expected(parser, "')'");
 		parser->nesting--;
 	}
-	return err || !negated ? err : emit(parser, (struct filter_step){ .operation = NOT });
+	if (negated)
+		vector_push(&parser->filter->steps, (struct filter_step){ .operation = NOT });
+	return err;
 }
 
 /* && binds more tightly than ||. */
@@ -169,8 +167,9 @@ static struct error *parse_chain(struct filter_parser *parser, enum operation jo
 	for (bool first = true; !err && (first || accept(parser, joint == OR ? "||" : "&&"));
 	     first = false) {
 		err = joint == OR ? parse_chain(parser, AND) : parse_term(parser);
-		if (!err && !first)
-			err = emit(parser, (struct filter_step){ .operation = joint });
+		if (!first)
+			vector_push(&parser->filter->steps,
+				    (struct filter_step){ .operation = joint });
 	}
 	return err;
 }

@@ -48,15 +48,14 @@ static void add_field(const struct format_parser *parser, char *line, struct buf
 }
 
 /* What is malformed is left out, as no profile may need it. */
-static struct error *parse_format(const struct format_parser *parser, struct cursor *in,
-				  const char *system)
+static void parse_format(const struct format_parser *parser, struct cursor *in, const char *system)
 {
 	struct cursor bytes = cursor_slice(in, cursor_integer(in, 8));
 
 	if (!cursor_left(&bytes))
-		return NULL;
+		return;
 
-	char *text __free = strndup((const char *)bytes.at, cursor_left(&bytes));
+	char *text __free = memory_strndup((const char *)bytes.at, cursor_left(&bytes));
 	struct buffer sound __buffer = {};
 	regmatch_t heading;
 
@@ -68,21 +67,18 @@ static struct error *parse_format(const struct format_parser *parser, struct cur
 			add_field(parser, strsep(&rest, "\n"), &sound);
 		/* We print no events, and a newer kernel's way of printing them may not parse. */
 		buffer_add_string(&sound, "\nprint fmt: \"\"\n");
-		if (!sound.failure)
+		if (!memory_ran_out())
 			tep_parse_event(parser->formats, sound.bytes.items, sound.bytes.count,
 					system);
 	}
-	return !text || errno == ENOMEM ? &error_no_memory : buffer_finish(&sound);
+	if (errno == ENOMEM)
+		memory_fail();
 }
 
-static struct error *parse_system(const struct format_parser *parser, struct cursor *in,
-				  const char *system)
+static void parse_system(const struct format_parser *parser, struct cursor *in, const char *system)
 {
-	struct error *err = NULL;
-
-	for (u64 count = cursor_integer(in, 4); count && !in->failed && !err; count--)
-		err = parse_format(parser, in, system);
-	return err;
+	for (u64 count = cursor_integer(in, 4); count && !in->failed; count--)
+		parse_format(parser, in, system);
 }
 
 struct error *tracing_data_parse(struct tracing_data *tracing, struct cursor in)
@@ -94,8 +90,10 @@ struct error *tracing_data_parse(struct tracing_data *tracing, struct cursor in)
 	tracing->formats = parser.formats;
 	errno = 0; /* regcomp() can claim success though an allocation failed */
 	if (!parser.formats || regcomp(&parser.heading, HEADING, REG_EXTENDED) ||
-	    regcomp(&parser.field, FIELD, REG_EXTENDED | REG_NOSUB) || errno == ENOMEM)
+	    regcomp(&parser.field, FIELD, REG_EXTENDED | REG_NOSUB) || errno == ENOMEM) {
+		memory_fail();
 		return &error_no_memory;
+	}
 	if (!magic || memcmp(magic, MAGIC, strlen(MAGIC)))
 		cursor_fail(&in);
 	cursor_string(&in); /* version */
@@ -110,14 +108,13 @@ struct error *tracing_data_parse(struct tracing_data *tracing, struct cursor in)
 		cursor_bytes(&in, cursor_integer(&in, 8));
 	}
 
-	struct error *err = parse_system(&parser, &in, "ftrace");
-
-	for (u64 count = cursor_integer(&in, 4); count && !in.failed && !err; count--)
-		err = parse_system(&parser, &in, cursor_string(&in));
-	if (!err && in.failed)
+	parse_system(&parser, &in, "ftrace");
+	for (u64 count = cursor_integer(&in, 4); count && !in.failed; count--)
+		parse_system(&parser, &in, cursor_string(&in));
+	if (in.failed)
 		return error_failure(
 			"the tracepoint formats in the recording are corrupt; record again");
-	return err;
+	return error_if_no_memory();
 }
 
 void tracing_data_deinit(struct tracing_data *tracing)

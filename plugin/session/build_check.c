@@ -107,7 +107,8 @@ struct error *build_check(const job_vector *jobs, const struct counts *counts,
 			  struct catalog *catalog, struct mapped_files *mapped, int recording)
 {
 	const struct check check = check_for(counts, mapped, recording);
-	const struct binary **used __free = calloc(counts->objects.count, sizeof(struct binary *));
+	const struct binary **used __free =
+		memory_calloc(counts->objects.count, sizeof(struct binary *));
 	bool saved = false;
 
 	if (!used)

@@ -33,7 +33,7 @@ static char *stem_of(const struct object *object)
 
 	if (object->kind == OBJECT_MODULE && name[0] == '[')
 		return path_format("%.*s.ko", (int)strcspn(name + 1, "]"), name + 1);
-	return strdup(object->kind == OBJECT_KERNEL ? "vmlinux" : name);
+	return memory_strdup(object->kind == OBJECT_KERNEL ? "vmlinux" : name);
 }
 
 /* Objects of one name are told apart by build ID, or else by their rank. */
@@ -98,8 +98,6 @@ struct error *output_dir_build(struct job *dir_job, job_vector *jobs)
 				return err;
 			continue;
 		}
-		if (err == &error_no_memory)
-			return err;
 		message_warning("no profile of %s: %s",
 				object_path(&counts->objects.items[*object]), err->text);
 		error_destroy(err);

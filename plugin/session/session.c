@@ -6,7 +6,6 @@
 #include <profgen/base/interrupt.h>
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/base/shortage.h>
 #include <profgen/binary/file_search.h>
 #include <profgen/counts/counts_order.h>
 #include <profgen/perfdata/host_names.h>
@@ -26,7 +25,7 @@ static struct error *read_tracing_data(struct session *session)
 	if (session->tracing.formats || session->header_fd < 0)
 		return NULL;
 	recording_read_tracing_data(session->header_fd, &bytes);
-	if (bytes.failure || !bytes.bytes.count)
+	if (!bytes.bytes.count)
 		return buffer_finish(&bytes);
 	return tracing_data_parse(&session->tracing,
 				  cursor_over(bytes.bytes.items, bytes.bytes.count));
@@ -218,7 +217,7 @@ static struct error *write_outputs(struct session *session, bool files)
 		    (err = output_close(&job->output)))
 			return write_failure(session, job, err);
 	}
-	return interrupt_seen() ? &error_interrupted : shortage_seen() ? &error_no_memory : NULL;
+	return interrupt_seen() ? &error_interrupted : error_if_no_memory();
 }
 
 static struct error *publish(struct session *session)
@@ -259,9 +258,9 @@ static void print_account(struct job *job)
 
 struct error *session_finish(struct session *session)
 {
-	struct error *err = first_of(collector_finish(&session->collector),
-				     host_names_drop_foreign(&session->counts, session->header_fd),
-				     counts_sort(&session->counts));
+	host_names_drop_foreign(&session->counts, session->header_fd);
+
+	struct error *err = collector_finish(&session->collector) ?: counts_sort(&session->counts);
 
 	/* Not in session_init(), which both `record` and its perf call. */
 	file_search_check_dirs(&session->options->debug_dirs);
@@ -270,7 +269,7 @@ struct error *session_finish(struct session *session)
 	catalog_forget_numbers(&session->catalog);
 	if ((err = build(session)))
 		return trace_advise(err, session->header_fd, &session->counts);
-	if (shortage_seen())
+	if (memory_ran_out())
 		return &error_no_memory;
 	interrupt_catch();
 	/* Files come first: they can be taken back, and what went down a pipe cannot. */

@@ -13,22 +13,21 @@ static bool describes_trace(const struct perf_event_header *header)
 	return header->type == RECORD_AUXTRACE_INFO;
 }
 
-static bool note_kind(void *needs_code, const struct perf_event_header *header __unused,
+static void note_kind(void *needs_code, const struct perf_event_header *header __unused,
 		      struct cursor body)
 {
 	u64 kind = cursor_integer(&body, sizeof(u32));
 
 	*(bool *)needs_code |= kind == AUXTRACE_INTEL_PT || kind == AUXTRACE_CS_ETM;
-	return true;
 }
 
 struct error *trace_advise(struct error *err, int header_fd, const struct counts *counts)
 {
 	bool needs_code = false;
 
-	if (err == &error_no_memory || err->status != STATUS_FAILURE ||
-	    !recording_for_each_early_record(header_fd, describes_trace, note_kind, &needs_code) ||
-	    !needs_code)
+	if (err->status == STATUS_FAILURE)
+		recording_for_each_early_record(header_fd, describes_trace, note_kind, &needs_code);
+	if (!needs_code)
 		return err;
 
 	struct error *advised = error_failure(

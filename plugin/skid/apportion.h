@@ -12,11 +12,11 @@ struct offer {
 	place_t place;
 	u32 caller;
 	double weight;
-	size_t debt; /* private, as is the next */
+	size_t remainder; /* private, as is the next */
 	u64 samples;
 };
 
-struct debt {
+struct remainder {
 	struct {
 		place_t place;
 	} key;
@@ -28,20 +28,18 @@ struct apportioner {
 	hit_vector *hits;
 	u64 moved, stayed;
 	VECTOR(struct offer) offers; /* of the row in hand */
-	TABLE(struct debt) debts;
+	TABLE(struct remainder) remainders;
 };
 
 void apportioner_deinit(struct apportioner *apportioner);
 
 /* Offers the row in hand to a place. @weight is above 0. */
-__must_check bool apportioner_offer(struct apportioner *apportioner, place_t place, u32 caller,
-				    double weight);
+void apportioner_offer(struct apportioner *apportioner, place_t place, u32 caller, double weight);
 
 /* Whether places were offered, but none has half of the weight. */
 bool apportioner_is_split(struct apportioner *apportioner);
 
 /* Turns @row into hits at the places offered, or at its own IP if none was. */
-__must_check bool apportioner_settle(struct apportioner *apportioner,
-				     const struct sample_count *row);
+void apportioner_settle(struct apportioner *apportioner, const struct sample_count *row);
 
 #endif

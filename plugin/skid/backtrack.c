@@ -8,11 +8,11 @@
 /* Lets a block without samples have a small share. */
 #define LEAST_DENSITY 0.02
 
-static bool add_arrival(struct backtrack *backtrack, u32 from, u32 to, double chance,
+static void add_arrival(struct backtrack *backtrack, u32 from, u32 to, double chance,
 			bool fell_through)
 {
-	return vector_push(&backtrack->arrivals,
-			   (struct arrival){ from, to, (float)chance, fell_through });
+	vector_push(&backtrack->arrivals,
+		    (struct arrival){ from, to, (float)chance, fell_through });
 }
 
 /* The function whose entry @block calls or jumps to, or NO_BLOCK. */
@@ -37,13 +37,13 @@ struct callee {
 	u32 returns[4];
 };
 
-static bool add_calls(struct backtrack *backtrack)
+static void add_calls(struct backtrack *backtrack)
 {
 	const struct flow_graph *graph = &backtrack->graph;
-	struct callee *callees __free = calloc(graph->functions.count + 1, sizeof(*callees));
+	struct callee *callees __free = memory_calloc(graph->functions.count + 1, sizeof(*callees));
 
 	if (!callees)
-		return false;
+		return;
 	vector_for_each(block, &graph->blocks) {
 		struct callee *own = &callees[block->function];
 		u32 index = block - graph->blocks.items, callee = callee_of(graph, block);
@@ -54,8 +54,7 @@ static bool add_calls(struct backtrack *backtrack)
 		if (callee == NO_BLOCK)
 			continue;
 		callees[callee].callers++;
-		if (!add_arrival(backtrack, index, graph->functions.items[callee].entry, 1, false))
-			return false;
+		add_arrival(backtrack, index, graph->functions.items[callee].entry, 1, false);
 	}
 	vector_for_each(edge, &graph->edges) {
 		const struct block *from = &graph->blocks.items[edge->from];
@@ -63,23 +62,21 @@ static bool add_calls(struct backtrack *backtrack)
 			block_last(from)->kind == INSN_CALL ? callee_of(graph, from) : NO_BLOCK;
 
 		for (u32 i = 0; callee != NO_BLOCK && i < callees[callee].return_count; i++)
-			if (!add_arrival(backtrack, callees[callee].returns[i], edge->to,
-					 1.0 / callees[callee].callers, false))
-				return false;
+			add_arrival(backtrack, callees[callee].returns[i], edge->to,
+				    1.0 / callees[callee].callers, false);
 	}
-	return true;
 }
 
 /* A block's samples for each instruction stand in for how often it ran. */
-static bool add_edges(struct backtrack *backtrack, const struct sampled_address *sampled,
+static void add_edges(struct backtrack *backtrack, const struct sampled_address *sampled,
 		      size_t count)
 {
 	const struct flow_graph *graph = &backtrack->graph;
-	double *density __free = calloc(graph->blocks.count + 1, sizeof(*density));
-	double *onward __free = calloc(graph->blocks.count + 1, sizeof(*onward));
+	double *density __free = memory_calloc(graph->blocks.count + 1, sizeof(*density));
+	double *onward __free = memory_calloc(graph->blocks.count + 1, sizeof(*onward));
 
 	if (!density || !onward)
-		return false;
+		return;
 	for (size_t i = 0; i < count; i++) {
 		u32 block = flow_graph_block_at(graph, sampled[i].address);
 
@@ -99,11 +96,9 @@ static bool add_edges(struct backtrack *backtrack, const struct sampled_address 
 		else if (edge->kind != EDGE_INDIRECT)
 			/* Misses say little of which way a branch usually goes. */
 			chance = 1.0 / graph->blocks.items[edge->from].out_count;
-		if (!add_arrival(backtrack, edge->from, edge->to, chance,
-				 edge->kind == EDGE_FALL_THROUGH))
-			return false;
+		add_arrival(backtrack, edge->from, edge->to, chance,
+			    edge->kind == EDGE_FALL_THROUGH);
 	}
-	return true;
 }
 
 static int arrival_order(const void *left, const void *right)
@@ -114,26 +109,21 @@ static int arrival_order(const void *left, const void *right)
 			compare(a->from, b->from), compare(a->fell_through, b->fell_through));
 }
 
-struct error *backtrack_init(struct backtrack *backtrack, enum backtrack_mode mode,
-			     struct code *code, const struct sampled_address *sampled, size_t count)
+void backtrack_init(struct backtrack *backtrack, enum backtrack_mode mode, struct code *code,
+		    const struct sampled_address *sampled, size_t count)
 {
 	u64_vector addresses __vector = {};
 
 	*backtrack = (struct backtrack){ .mode = mode };
 	for (size_t i = 0; i < count; i++)
-		if (!vector_push(&addresses, sampled[i].address))
-			return &error_no_memory;
+		vector_push(&addresses, sampled[i].address);
 	u64_vector_make_set(&addresses);
 
-	struct error *err = flow_graph_init(&backtrack->graph, code, &addresses);
-
-	if (err)
-		return err;
-	if (!add_edges(backtrack, sampled, count) ||
-	    (mode == BACKTRACK_LIKELIHOODS && !add_calls(backtrack)))
-		return &error_no_memory;
+	flow_graph_init(&backtrack->graph, code, &addresses);
+	add_edges(backtrack, sampled, count);
+	if (mode == BACKTRACK_LIKELIHOODS)
+		add_calls(backtrack);
 	vector_sort(&backtrack->arrivals, arrival_order);
-	return NULL;
 }
 
 void backtrack_deinit(struct backtrack *backtrack)
@@ -144,13 +134,13 @@ void backtrack_deinit(struct backtrack *backtrack)
 	vector_deinit(&backtrack->scratch);
 }
 
-bool backtrack_start(struct backtrack *backtrack, u64 address)
+void backtrack_start(struct backtrack *backtrack, u64 address)
 {
 	u32 number = flow_graph_block_at(&backtrack->graph, address);
 
 	backtrack->traces.count = 0;
 	if (number == NO_BLOCK)
-		return true;
+		return;
 
 	const struct block *block = &backtrack->graph.blocks.items[number];
 	const struct {
@@ -159,16 +149,16 @@ bool backtrack_start(struct backtrack *backtrack, u64 address)
 	} body = { block->first, block->count };
 	size_t index = vector_bisect(&body, insn, insn->address < address);
 
-	return index == body.count || body.items[index].address != address ||
-	       vector_push(&backtrack->traces,
-			   (struct trace){ .block = number, .index = index, .chance = 1 });
+	if (index < body.count && body.items[index].address == address)
+		vector_push(&backtrack->traces,
+			    (struct trace){ .block = number, .index = index, .chance = 1 });
 }
 
-static bool leave_trace(struct backtrack *backtrack, struct trace trace)
+static void leave_trace(struct backtrack *backtrack, struct trace trace)
 {
 	if (trace.index && trace_instruction(backtrack, &trace)[-1].kind == INSN_PREFIX)
 		trace.index--;
-	return vector_push(&backtrack->traces, trace);
+	vector_push(&backtrack->traces, trace);
 }
 
 /* Takes @trace back through @arrival. False if control cannot have come that way. */
@@ -197,14 +187,15 @@ static bool arrive(const struct backtrack *backtrack, const struct trace *trace,
 	return earlier->chance >= LEAST_CHANCE;
 }
 
-static bool step_one(struct backtrack *backtrack, const struct trace *trace)
+static void step_one(struct backtrack *backtrack, const struct trace *trace)
 {
 	struct trace earlier = *trace;
 
 	if (trace->index) {
 		earlier.index--;
 		earlier.fell_through = false;
-		return leave_trace(backtrack, earlier);
+		leave_trace(backtrack, earlier);
+		return;
 	}
 
 	const struct arrival *arrivals = backtrack->arrivals.items;
@@ -214,15 +205,13 @@ static bool step_one(struct backtrack *backtrack, const struct trace *trace)
 	bool shares = backtrack->mode == BACKTRACK_SHARES;
 	double whole = !shares;
 
-	if (first == end)
-		return !shares || vector_push(&backtrack->traces, *trace);
+	if (first == end && shares)
+		vector_push(&backtrack->traces, *trace);
 	for (size_t i = first; shares && i < end; i++)
 		whole += arrivals[i].chance;
 	for (size_t i = first; i < end; i++)
-		if (arrive(backtrack, trace, &arrivals[i], whole, &earlier) &&
-		    !leave_trace(backtrack, earlier))
-			return false;
-	return true;
+		if (arrive(backtrack, trace, &arrivals[i], whole, &earlier))
+			leave_trace(backtrack, earlier);
 }
 
 static int position_order(const void *left, const void *right)
@@ -259,7 +248,7 @@ static void merge_traces(struct backtrack *backtrack)
 	}
 }
 
-bool backtrack_step(struct backtrack *backtrack)
+void backtrack_step(struct backtrack *backtrack)
 {
 	typeof(backtrack->traces) earlier = backtrack->traces;
 	bool forked = false;
@@ -269,10 +258,8 @@ bool backtrack_step(struct backtrack *backtrack)
 	backtrack->scratch = earlier;
 	vector_for_each(trace, &earlier) {
 		forked |= !trace->index;
-		if (!step_one(backtrack, trace))
-			return false;
+		step_one(backtrack, trace);
 	}
 	if (forked)
 		merge_traces(backtrack);
-	return true;
 }

@@ -42,17 +42,15 @@ struct backtrack {
 	VECTOR(struct trace) traces, scratch;
 };
 
-/* Needs backtrack_deinit() even on failure. */
-__must_check struct error *backtrack_init(struct backtrack *backtrack, enum backtrack_mode mode,
-					  struct code *code, const struct sampled_address *sampled,
-					  size_t count);
+void backtrack_init(struct backtrack *backtrack, enum backtrack_mode mode, struct code *code,
+		    const struct sampled_address *sampled, size_t count);
 void backtrack_deinit(struct backtrack *backtrack);
 
 /* Leaves one trace, at @address; none if no instruction of the graph starts there. */
-__must_check bool backtrack_start(struct backtrack *backtrack, u64 address);
+void backtrack_start(struct backtrack *backtrack, u64 address);
 
 /* Moves every trace back by one instruction. */
-__must_check bool backtrack_step(struct backtrack *backtrack);
+void backtrack_step(struct backtrack *backtrack);
 
 static inline const struct instruction *trace_instruction(const struct backtrack *backtrack,
 							  const struct trace *trace)

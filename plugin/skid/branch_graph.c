@@ -20,23 +20,23 @@ static bool add_node(struct branch_graph *graph, place_t place, u32 *index)
 	return node;
 }
 
-struct error *branch_graph_edge(struct branch_graph *graph, struct branch_path *path,
-				struct branch_edge_key key, u8 kind, bool falls_through, u32 *index)
+bool branch_graph_edge(struct branch_graph *graph, struct branch_path *path,
+		       struct branch_edge_key key, u8 kind, bool falls_through, u32 *index)
 {
 	size_t known = graph->edges.count;
 	struct branch_edge *edge = table_get(&graph->edges, &key);
 	const struct path_block *block = &(struct path_block){};
-	struct error *err;
 
-	if (!edge)
-		return &error_no_memory;
+	/* An edge that was left half made must not be found again. */
+	if (!edge || memory_ran_out())
+		return false;
 	*index = edge - graph->edges.items;
 	if (*index < known)
-		return NULL;
-	if (path && (err = branch_path_block(path, key.target, &block)))
-		return err;
+		return true;
+	if (path && !(block = branch_path_block(path, key.target)))
+		return false;
 	if (!add_node(graph, key.source, &edge->from) || !add_node(graph, block->last, &edge->to))
-		return &error_no_memory;
+		return false;
 
 	struct branch_node *from = &graph->nodes.items[edge->from];
 
@@ -45,26 +45,25 @@ struct error *branch_graph_edge(struct branch_graph *graph, struct branch_path *
 	edge->sibling = from->edges;
 	from->edges = *index + 1;
 	from->kind = kind;
-	return NULL;
+	return true;
 }
 
-struct error *branch_graph_route(struct branch_graph *graph, struct branch_path *path, u32 edge,
-				 place_t place, u32 *index)
+bool branch_graph_route(struct branch_graph *graph, struct branch_path *path, u32 edge,
+			place_t place, u32 *index)
 {
-	const struct path_block *block;
-	struct error *err = branch_path_block(path, place, &block);
+	const struct path_block *block = branch_path_block(path, place);
 
-	if (err)
-		return err;
+	if (!block)
+		return false;
 
 	struct route_key key = { .edge = edge, .before = block->count };
 	const struct route *route =
 		add_node(graph, block->last, &key.node) ? table_get(&graph->routes, &key) : NULL;
 
 	if (!route)
-		return &error_no_memory;
+		return false;
 	*index = route - graph->routes.items;
-	return NULL;
+	return true;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level takes at least one of few instructions */
@@ -91,14 +90,12 @@ static void walk(struct branch_graph *graph, const struct branch_edge *edge, siz
 	}
 }
 
-bool branch_graph_find_routes(struct branch_graph *graph)
+void branch_graph_find_routes(struct branch_graph *graph)
 {
 	u64_vector by_edge __vector = {};
 
 	table_for_each(route, &graph->routes)
-		if (!vector_push(&by_edge,
-				 (u64)route->key.edge << 32 | (route - graph->routes.items)))
-			return false;
+		vector_push(&by_edge, (u64)route->key.edge << 32 | (route - graph->routes.items));
 	vector_sort(&by_edge, u64_order);
 	for (size_t first = 0, end = 0; first < by_edge.count; first = end) {
 		u32 edge = by_edge.items[first] >> 32;
@@ -115,5 +112,4 @@ bool branch_graph_find_routes(struct branch_graph *graph)
 			graph->nodes.items[graph->routes.items[(u32)by_edge.items[i]].key.node]
 				.routes = 0;
 	}
-	return true;
 }

@@ -14,7 +14,7 @@ void branch_path_deinit(struct branch_path *path)
 	vector_deinit(&path->places);
 }
 
-static bool decode_block(struct branch_path *path, const struct code *code,
+static void decode_block(struct branch_path *path, const struct code *code,
 			 struct path_block *block)
 {
 	struct instruction insn;
@@ -25,7 +25,7 @@ static bool decode_block(struct branch_path *path, const struct code *code,
 		/* A prefix and its instruction are one. */
 		if (block->kind != INSN_PREFIX) {
 			if (!vector_push(&path->places, block->last = block->end))
-				return false;
+				return;
 			block->count++;
 		}
 		block->kind = insn.kind;
@@ -33,27 +33,23 @@ static bool decode_block(struct branch_path *path, const struct code *code,
 		if (instruction_ends_block(&insn))
 			break;
 	}
-	return true;
 }
 
-struct error *branch_path_block(struct branch_path *path, place_t start,
-				const struct path_block **block)
+const struct path_block *branch_path_block(struct branch_path *path, place_t start)
 {
-	struct path_block wanted = { .key.start = start, .first = path->places.count }, *added;
-	struct error *err;
-	struct code *code;
+	struct path_block wanted = { .key.start = start, .first = path->places.count };
+	struct path_block *block = table_find(&path->blocks, &wanted.key);
 
-	if ((*block = table_find(&path->blocks, &wanted.key)))
-		return NULL;
-	if ((err = catalog_code(path->catalog, path->counts, place_object(start), &code)))
-		return err;
-	wanted.unknown = !code;
-	if ((code && !decode_block(path, code, &wanted)) ||
-	    !(added = table_get(&path->blocks, &wanted.key)))
-		return &error_no_memory;
-	*added = wanted;
-	*block = added;
-	return NULL;
+	if (block || !(block = table_get(&path->blocks, &wanted.key)))
+		return block;
+
+	const struct code *code = catalog_code(path->catalog, path->counts, place_object(start));
+
+	*block = wanted;
+	block->unknown = !code;
+	if (code)
+		decode_block(path, code, block);
+	return block;
 }
 
 /* How many instructions of @block lie before @place; or -1 if none starts there. */
@@ -73,15 +69,14 @@ static long position_in(const struct branch_path *path, const struct path_block 
  * Adds the steps from @start straight on to @end, which is the source of @entry, or else the IP.
  * Adds none if no code can run that way.
  */
-static struct error *add_range(struct branch_path *path, place_t start, place_t end, u32 entry)
+static void add_range(struct branch_path *path, place_t start, place_t end, u32 entry)
 {
 	size_t first = path->steps.count;
 	const struct path_block *block;
-	struct error *err;
 
 	for (; end - start <= MAX_RANGE_BYTES; start = block->end) {
-		if ((err = branch_path_block(path, start, &block)))
-			return err;
+		if (!(block = branch_path_block(path, start)))
+			break;
 
 		struct path_step step = { block->last, block - path->blocks.items, block->count, 0,
 					  block->kind };
@@ -93,56 +88,51 @@ static struct error *add_range(struct branch_path *path, place_t start, place_t 
 						   entry && end == block->last ? block->kind :
 										 INSN_PLAIN };
 		if (!vector_push(&path->steps, step))
-			return &error_no_memory;
+			break;
 		if (position >= 0) {
 			for (size_t i = first, j = path->steps.count - 1; i < j; i++, j--) {
 				step = path->steps.items[i];
 				path->steps.items[i] = path->steps.items[j];
 				path->steps.items[j] = step;
 			}
-			return NULL;
+			return;
 		}
 		if (block->kind != INSN_CONDITIONAL)
 			break;
 	}
 	path->steps.count = first;
-	return NULL;
 }
 
-struct error *branch_path_follow(struct branch_path *path, const struct sample_key *sample,
-				 size_t limit)
+void branch_path_follow(struct branch_path *path, const struct sample_key *sample, size_t limit)
 {
-	u32 paths[MAX_PATH_ENTRIES];
+	u32 entries[MAX_PATH_ENTRIES];
 	size_t count = 0, length = 0;
-	struct error *err;
 
 	path->steps.count = path->steps_to_ip = path->length_to_ip = 0;
 	for (u32 entry = sample->path; entry && count < MAX_PATH_ENTRIES;
 	     entry = counts_path(path->counts, entry)->newer)
-		paths[count++] = entry;
+		entries[count++] = entry;
 	if (!count)
-		return NULL;
-	if ((err = add_range(path, counts_path(path->counts, paths[count - 1])->target, sample->ip,
-			     0)))
-		return err;
+		return;
+	add_range(path, counts_path(path->counts, entries[count - 1])->target, sample->ip, 0);
 	while (path->steps_to_ip < path->steps.count)
 		path->length_to_ip += path->steps.items[path->steps_to_ip++].length;
 	for (size_t measured = path->steps_to_ip; count--;) {
-		place_t source = counts_path(path->counts, paths[count])->source;
+		place_t source = counts_path(path->counts, entries[count])->source;
 
 		while (measured < path->steps.count)
 			length += path->steps.items[measured++].length;
 		if (length >= limit)
 			break;
-		if (count &&
-		    (err = add_range(path, counts_path(path->counts, paths[count - 1])->target,
-				     source, paths[count])))
-			return err;
+		if (count)
+			add_range(path, counts_path(path->counts, entries[count - 1])->target,
+				  source, entries[count]);
 		/* What led to this branch is unknown, but the branch itself is a step. */
-		if (measured == path->steps.count)
-			return add_range(path, source, source, paths[count]);
+		if (measured == path->steps.count) {
+			add_range(path, source, source, entries[count]);
+			return;
+		}
 	}
-	return NULL;
 }
 
 place_t branch_path_place(const struct branch_path *path, size_t distance)
@@ -168,56 +158,51 @@ static bool is_call(const struct path_step *step)
 }
 
 /* Moves @place to the start of its function, if that is known. */
-static struct error *find_start(const struct branch_path *path, place_t *place)
+static void find_start(const struct branch_path *path, place_t *place)
 {
-	struct code *code;
-	struct error *err = catalog_code(path->catalog, path->counts, place_object(*place), &code);
+	struct code *code = catalog_code(path->catalog, path->counts, place_object(*place));
 	const struct code_span *span =
-		!err && code ?
-			code_span_at(code, image_address(code->image, place_offset(*place))) :
-			NULL;
+		code ? code_span_at(code, image_address(code->image, place_offset(*place))) : NULL;
 
 	if (span)
 		*place = place_of(place_object(*place), image_offset(code->image, span->start));
-	return !err && code && code->failed ? &error_no_memory : err;
 }
 
 /* Looks for the function of @place among the innermost frames of @sample. */
-static struct error *find_frame(const struct branch_path *path, const struct sample_key *sample,
-				place_t place, u32 *caller)
+static void find_frame(const struct branch_path *path, const struct sample_key *sample,
+		       place_t place, u32 *caller)
 {
 	struct frame_key frame = { sample->ip, sample->caller, false };
-	struct error *err = find_start(path, &place);
 
-	for (int calls = 0; !err && frame.caller && calls <= MAX_CALLS_ON; calls++) {
+	find_start(path, &place);
+	for (int calls = 0; frame.caller && calls <= MAX_CALLS_ON; calls++) {
 		frame.place -= frame.is_return && frame.place;
-		if (!(err = find_start(path, &frame.place)) && frame.place == place) {
+		find_start(path, &frame.place);
+		if (frame.place == place) {
 			*caller = frame.caller;
 			break;
 		}
 		frame = *frame_tree_at(path->frames, frame.caller);
 	}
-	return err;
 }
 
 /*
  * The call chain is that of the IP. If the function of the newest target has returned by then, the
  * calls on the path that were still open lead up to one that has not.
  */
-struct error *branch_path_callers(struct branch_path *path, const struct sample_key *sample,
-				  u32 *caller)
+void branch_path_callers(struct branch_path *path, const struct sample_key *sample, u32 *caller)
 {
 	place_t returns[MAX_PATH_ENTRIES];
 	size_t count = 0, closed = 0;
 
 	*caller = path->steps_to_ip ? sample->caller : 0;
 	if (path->steps_to_ip || !sample->caller)
-		return NULL;
+		return;
 
-	struct error *err = find_frame(
-		path, sample, counts_path(path->counts, path->steps.items->entry)->target, caller);
+	find_frame(path, sample, counts_path(path->counts, path->steps.items->entry)->target,
+		   caller);
 
-	for (size_t i = 0; !err && !*caller && i < path->steps.count; i++) {
+	for (size_t i = 0; !*caller && i < path->steps.count; i++) {
 		const struct path_step *step = &path->steps.items[i];
 
 		if (step->kind == INSN_RETURN) {
@@ -226,17 +211,15 @@ struct error *branch_path_callers(struct branch_path *path, const struct sample_
 			closed--;
 		} else if (is_call(step)) {
 			returns[count++] = path->blocks.items[step->block].end;
-			err = find_frame(path, sample, step->last, caller);
+			find_frame(path, sample, step->last, caller);
 		}
 	}
-	while (!err && *caller && count--)
-		if (!(*caller = frame_tree_add(
-			      path->frames, (struct frame_key){ returns[count], *caller, true })))
-			return &error_no_memory;
-	return err;
+	while (*caller && count--)
+		*caller = frame_tree_add(path->frames,
+					 (struct frame_key){ returns[count], *caller, true });
 }
 
-bool branch_path_rewind(const struct branch_path *path, long length, u32 *caller)
+void branch_path_rewind(const struct branch_path *path, long length, u32 *caller)
 {
 	for (size_t i = path->steps_to_ip; length > 0 && *caller && i < path->steps.count; i++) {
 		const struct path_step *step = &path->steps.items[i];
@@ -247,10 +230,8 @@ bool branch_path_rewind(const struct branch_path *path, long length, u32 *caller
 			struct frame_key frame = { counts_path(path->counts, step->entry)->target,
 						   *caller, true };
 
-			if (!(*caller = frame_tree_add(path->frames, frame)))
-				return false;
+			*caller = frame_tree_add(path->frames, frame);
 		}
 		length -= step->length;
 	}
-	return true;
 }

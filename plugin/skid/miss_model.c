@@ -24,7 +24,7 @@
 struct rate {
 	double scale, base;
 	double guess, guesses; /* the mean over its candidates, and how many those are */
-	struct rate_tally {
+	struct observed {
 		double samples, by_base, flagged_samples;
 		/*
 		 * Two counts of its passes, in units of samples. Sampling picks misses fairly, and
@@ -32,7 +32,7 @@ struct rate {
 		 * the paths, or followed from their starts, in the graph. Either may be cut short.
 		 */
 		double before, guessed_before, after;
-	} tally;
+	} observed;
 };
 
 struct learner {
@@ -60,16 +60,16 @@ bool miss_model_open(struct miss_model *model, const struct sample_count *row)
 								  model->stops.count, 0 });
 }
 
-bool miss_model_add_candidate(struct miss_model *model, struct candidate candidate)
+void miss_model_add_candidate(struct miss_model *model, struct candidate candidate)
 {
 	vector_last(&model->samples)->count++;
-	return vector_push(&model->candidates, candidate);
+	vector_push(&model->candidates, candidate);
 }
 
-bool miss_model_add_stop(struct miss_model *model, struct stop stop)
+void miss_model_add_stop(struct miss_model *model, struct stop stop)
 {
 	vector_last(&model->samples)->stop_count++;
-	return vector_push(&model->stops, stop);
+	vector_push(&model->stops, stop);
 }
 
 static int clamp_skid(int distance)
@@ -139,7 +139,7 @@ static double weigh(struct learner *learner, const struct miss_sample *sample, d
 	return whole;
 }
 
-static void tally_sample(struct learner *learner, const struct miss_sample *sample)
+static void observe_sample(struct learner *learner, const struct miss_sample *sample)
 {
 	const struct miss_model *model = learner->model;
 	const struct candidate *all = miss_candidates(model, sample).items;
@@ -168,14 +168,15 @@ static void tally_sample(struct learner *learner, const struct miss_sample *samp
 		double share = learner->weights[i] * scale;
 
 		if (all[i].flagged) {
-			rate->tally.flagged_samples += share;
+			rate->observed.flagged_samples += share;
 		} else {
-			rate->tally.samples += share;
+			rate->observed.samples += share;
 			if (learner->on_paths) {
-				rate->tally.by_base += share * rate->base /
-						       (rate->scale * all[i].chance + rate->base);
-				rate->tally.before += in_run;
-				rate->tally.guessed_before += in_run * all[i].chance;
+				rate->observed.by_base +=
+					share * rate->base /
+					(rate->scale * all[i].chance + rate->base);
+				rate->observed.before += in_run;
+				rate->observed.guessed_before += in_run * all[i].chance;
 			}
 		}
 		in_run = in_run * (1 - learner->misses[i]) + share;
@@ -189,8 +190,8 @@ static void follow_misses(struct learner *learner)
 
 	memset(now, 0, graph->nodes.count * sizeof(*now));
 	for (size_t i = 0; i < graph->edges.count; i++)
-		now[graph->edges.items[i].to] +=
-			learner->rates[i].tally.samples + learner->rates[i].tally.flagged_samples;
+		now[graph->edges.items[i].to] += learner->rates[i].observed.samples +
+						 learner->rates[i].observed.flagged_samples;
 	for (int sweep = 0; sweep < SWEEPS; sweep++) {
 		memset(next, 0, graph->nodes.count * sizeof(*next));
 		table_for_each(edge, &graph->edges) {
@@ -202,7 +203,7 @@ static void follow_misses(struct learner *learner)
 			double flow = now[edge->from] * (edge->passes - edge->flagged) /
 				      graph->nodes.items[edge->from].passes;
 
-			rate->tally.after += flow;
+			rate->observed.after += flow;
 			next[edge->to] += flow * (1 - miss_chance(learner, rate, rate->guess));
 		}
 		memcpy(now, next, graph->nodes.count * sizeof(*now));
@@ -216,12 +217,13 @@ static double usual_base(const struct rate *rate)
 
 static void update_rate(struct rate *rate)
 {
-	const struct rate_tally *tally = &rate->tally;
-	double passes = max(tally->before, tally->after);
-	double guessed = tally->guessed_before + (passes - tally->before) * rate->guess;
+	const struct observed *observed = &rate->observed;
+	double passes = max(observed->before, observed->after);
+	double guessed = observed->guessed_before + (passes - observed->before) * rate->guess;
 
-	rate->scale = (tally->samples - tally->by_base + PRIOR_SAMPLES) / (guessed + PRIOR_SAMPLES);
-	rate->base = (tally->by_base + 1) / (passes * UNSEEN_PASSES + 1 / usual_base(rate));
+	rate->scale =
+		(observed->samples - observed->by_base + PRIOR_SAMPLES) / (guessed + PRIOR_SAMPLES);
+	rate->base = (observed->by_base + 1) / (passes * UNSEEN_PASSES + 1 / usual_base(rate));
 }
 
 static void normalize(double *histogram, const double *sums, size_t count)
@@ -237,7 +239,7 @@ static void normalize(double *histogram, const double *sums, size_t count)
 static void start_round(struct learner *learner)
 {
 	for (size_t i = 0; i < learner->model->graph.edges.count; i++)
-		learner->rates[i].tally = (struct rate_tally){};
+		learner->rates[i].observed = (struct observed){};
 	memset(learner->skid_steps, 0, sizeof(learner->skid_steps));
 	memset(learner->run_on, 0, sizeof(learner->run_on));
 	for (int i = 0; i < MAX_SKID; i++)
@@ -260,7 +262,7 @@ static void finish_round(struct learner *learner)
 	for (struct rate *rate = learner->rates; rate < learner->rates + model->graph.edges.count;
 	     rate++) {
 		if (!learner->on_paths)
-			rate->scale = rate->tally.samples + UNSEEN_SAMPLES;
+			rate->scale = rate->observed.samples + UNSEEN_SAMPLES;
 		else if (rate->guesses > 0)
 			update_rate(rate);
 	}
@@ -295,21 +297,22 @@ static void start_learning(struct learner *learner)
 	}
 }
 
-bool miss_model_learn(struct miss_model *model, bool on_paths)
+void miss_model_learn(struct miss_model *model, bool on_paths)
 {
 	size_t most = 0;
 
 	vector_for_each(sample, &model->samples)
 		most = max(most, (size_t)sample->count);
-	if (!most)
-		return true;
+	if (!most || memory_ran_out())
+		return;
 
-	struct rate *rates __free = calloc(model->graph.edges.count, sizeof(*rates));
-	double *room __free = calloc(2 * (most + model->graph.nodes.count), sizeof(*room));
+	struct rate *rates __free = memory_calloc(model->graph.edges.count, sizeof(*rates));
+	double *room __free = memory_calloc(2 * (most + model->graph.nodes.count), sizeof(*room));
 	double chances[MAX_STOPS], sums[MAX_STOPS];
 
-	if (!rates || !room || !branch_graph_find_routes(&model->graph))
-		return false;
+	if (!rates || !room)
+		return;
+	branch_graph_find_routes(&model->graph);
 
 	struct learner learner = { .model = model,
 				   .on_paths = on_paths,
@@ -322,7 +325,7 @@ bool miss_model_learn(struct miss_model *model, bool on_paths)
 	for (int round = 0; round < (on_paths ? PATH_ROUNDS : GRAPH_ROUNDS); round++) {
 		start_round(&learner);
 		vector_for_each(sample, &model->samples)
-			tally_sample(&learner, sample);
+			observe_sample(&learner, sample);
 		finish_round(&learner);
 	}
 	start_round(&learner);
@@ -333,5 +336,4 @@ bool miss_model_learn(struct miss_model *model, bool on_paths)
 			model->candidates.items[sample->first + i].chance =
 				whole > 0 ? (float)(learner.weights[i] / whole) : 0;
 	}
-	return true;
 }

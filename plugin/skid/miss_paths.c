@@ -15,29 +15,26 @@ static bool has_flag(const struct counts *counts, u32 entry)
 	return entry;
 }
 
-struct error *miss_paths_survey(struct branch_path *path, const sample_table *samples,
-				struct stack_traits *traits)
+void miss_paths_classify(struct branch_path *path, const sample_table *samples,
+			 struct stack_traits *traits)
 {
-	struct error *err;
 	u64 flagged = 0;
 
 	*traits = (struct stack_traits){};
 	table_for_each(row, samples) {
 		if (row->key.exact || !row->key.path)
 			continue;
-		if ((err = branch_path_follow(path, &row->key, 0)))
-			return err;
+		branch_path_follow(path, &row->key, 0);
 		accumulate(&traits->samples, row->samples);
 		accumulate(&traits->apart, path->steps_to_ip ? 0 : row->samples);
 		accumulate(&flagged, has_flag(path->counts, row->key.path) ? row->samples : 0);
 	}
 	traits->has_flags = flagged > traits->samples / FLAGGED_ONE_IN;
 	traits->frozen = traits->apart > traits->samples / APART_ONE_IN;
-	return NULL;
 }
 
-static struct error *edge_of_step(struct miss_model *model, struct branch_path *path,
-				  const struct path_step *step, u32 *edge)
+static bool edge_of_step(struct miss_model *model, struct branch_path *path,
+			 const struct path_step *step, u32 *edge)
 {
 	struct branch_edge_key key = { step->last, path->blocks.items[step->block].end };
 
@@ -50,42 +47,39 @@ static struct error *edge_of_step(struct miss_model *model, struct branch_path *
  * A frozen stack stopped somewhere in the straight run after its newest entry. Each block of that
  * is a stop, and each branch that the run may have fallen through is a candidate.
  */
-static struct error *add_run(struct miss_model *model, struct branch_path *path, place_t ip)
+static void add_run(struct miss_model *model, struct branch_path *path, place_t ip)
 {
 	struct candidate run[MAX_SKID] = {};
 	struct stop stop = { .chance = 1 };
 	size_t count = 0;
-	struct error *err =
-		edge_of_step(model, path, &path->steps.items[path->steps_to_ip], &run->edge);
 
-	while (!err) {
+	if (!edge_of_step(model, path, &path->steps.items[path->steps_to_ip], &run->edge))
+		return;
+	for (;;) {
 		place_t start = model->graph.edges.items[run[count].edge].key.target;
 		const struct path_block *block;
 
-		if ((err = branch_graph_route(&model->graph, path, run[count].edge, ip,
-					      &stop.route)) ||
-		    (err = branch_path_block(path, start, &block)))
-			return err;
+		if (!branch_graph_route(&model->graph, path, run[count].edge, ip, &stop.route) ||
+		    !(block = branch_path_block(path, start)))
+			return;
 		stop.first = stop.end;
 		stop.end += block->count ?: USUAL_BLOCK_LENGTH;
 
 		u16 at = path->length_to_ip;
 
-		if (!miss_model_add_stop(model, stop) ||
-		    (path->steps_to_ip == count + 1 &&
-		     !miss_model_add_stop(model, (struct stop){ at, at + 1, AT_IP, 1 })))
-			return &error_no_memory;
+		miss_model_add_stop(model, stop);
+		if (path->steps_to_ip == count + 1)
+			miss_model_add_stop(model, (struct stop){ at, at + 1, AT_IP, 1 });
 		if (block->kind != INSN_CONDITIONAL || stop.end >= MAX_SKID)
 			break;
 		run[++count].distance = -stop.end;
-		err = branch_graph_edge(&model->graph, path,
-					(struct branch_edge_key){ block->last, block->end },
-					block->kind, true, &run[count].edge);
+		if (!branch_graph_edge(&model->graph, path,
+				       (struct branch_edge_key){ block->last, block->end },
+				       block->kind, true, &run[count].edge))
+			return;
 	}
-	for (; count && !err; count--)
-		if (!miss_model_add_candidate(model, run[count]))
-			return &error_no_memory;
-	return err;
+	for (; count; count--)
+		miss_model_add_candidate(model, run[count]);
 }
 
 /* Conditional and indirect branches stay even if they are known to have hit, as history. */
@@ -95,24 +89,21 @@ static bool is_candidate(u8 kind, bool has_flags)
 	       kind == INSN_INDIRECT_CALL || (kind == INSN_RETURN && !has_flags);
 }
 
-struct error *miss_paths_add(struct miss_model *model, struct branch_path *path,
-			     const struct stack_traits *traits, const struct sample_count *row,
-			     bool *added)
+bool miss_paths_add(struct miss_model *model, struct branch_path *path,
+		    const struct stack_traits *traits, const struct sample_count *row)
 {
-	struct error *err = branch_path_follow(path, &row->key, PATH_LENGTH);
+	branch_path_follow(path, &row->key, PATH_LENGTH);
+
 	bool frozen = traits->frozen || !path->steps_to_ip;
 	size_t older = 0; /* entries so far, but for the newest */
 	int distance = frozen ? 0 : -(int)path->length_to_ip;
 
-	*added = path->steps.count > path->steps_to_ip;
-	if (err || !*added)
-		return err;
-	if (!miss_model_open(model, row) ||
-	    (!frozen &&
-	     !miss_model_add_stop(model, (struct stop){ -distance, 1 - distance, AT_IP, 1 })))
-		return &error_no_memory;
-	if (frozen && (err = add_run(model, path, row->key.ip)))
-		return err;
+	if (path->steps.count <= path->steps_to_ip || !miss_model_open(model, row))
+		return false;
+	if (!frozen)
+		miss_model_add_stop(model, (struct stop){ -distance, 1 - distance, AT_IP, 1 });
+	if (frozen)
+		add_run(model, path, row->key.ip);
 	for (size_t i = frozen ? path->steps_to_ip : 0; i < path->steps.count; i++) {
 		const struct path_step *step = &path->steps.items[i];
 		struct candidate candidate = {
@@ -127,13 +118,12 @@ struct error *miss_paths_add(struct miss_model *model, struct branch_path *path,
 		distance += (int)step->length;
 		if (!step->entry && step->kind != INSN_CONDITIONAL)
 			continue;
-		if ((err = edge_of_step(model, path, step, &candidate.edge)))
-			return err;
+		if (!edge_of_step(model, path, step, &candidate.edge))
+			break;
 		branch_graph_pass(&model->graph, candidate.edge, (double)row->samples,
 				  candidate.flagged);
-		if ((candidate.flagged || is_candidate(step->kind, traits->has_flags)) &&
-		    !miss_model_add_candidate(model, candidate))
-			return &error_no_memory;
+		if (candidate.flagged || is_candidate(step->kind, traits->has_flags))
+			miss_model_add_candidate(model, candidate);
 	}
-	return NULL;
+	return true;
 }

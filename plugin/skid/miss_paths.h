@@ -15,12 +15,11 @@ struct stack_traits {
 	bool has_flags, frozen;
 };
 
-__must_check struct error *miss_paths_survey(struct branch_path *path, const sample_table *samples,
-					     struct stack_traits *traits);
+void miss_paths_classify(struct branch_path *path, const sample_table *samples,
+			 struct stack_traits *traits);
 
-/* Adds @row to @model, unless it has no path to speak of. */
-__must_check struct error *miss_paths_add(struct miss_model *model, struct branch_path *path,
-					  const struct stack_traits *traits,
-					  const struct sample_count *row, bool *added);
+/* Adds @row to @model. False if it has no path to speak of. */
+bool miss_paths_add(struct miss_model *model, struct branch_path *path,
+		    const struct stack_traits *traits, const struct sample_count *row);
 
 #endif

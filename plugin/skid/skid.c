@@ -60,47 +60,43 @@ unsigned int skid_needs(const struct skid_settings *settings, const struct event
 	return plan.distance == 1 ? NEED_LAST_BRANCH : NEED_PATH;
 }
 
-static struct error *move_on_path(struct correction *correction, const struct sample_count *row)
+static void move_on_path(struct correction *correction, const struct sample_count *row)
 {
 	struct branch_path *path = &correction->path;
 	size_t distance = correction->plan.distance;
-	struct error *err = branch_path_follow(path, &row->key, distance);
 	u32 caller = row->key.caller;
 
-	if (err)
-		return err;
+	branch_path_follow(path, &row->key, distance);
 
 	place_t place = branch_path_place(path, distance - 1);
-	bool done =
-		place ? branch_path_rewind(path, (long)(distance - path->length_to_ip), &caller) &&
-				apportioner_offer(&correction->apportioner, place, caller, 1) &&
-				apportioner_settle(&correction->apportioner, row) :
-			vector_push(&correction->pathless, row);
 
-	return done ? NULL : &error_no_memory;
+	if (!place) {
+		vector_push(&correction->pathless, row);
+		return;
+	}
+	branch_path_rewind(path, (long)(distance - path->length_to_ip), &caller);
+	apportioner_offer(&correction->apportioner, place, caller, 1);
+	apportioner_settle(&correction->apportioner, row);
 }
 
-static struct error *find_on_path(struct correction *correction, const struct sample_count *row)
+static void find_on_path(struct correction *correction, const struct sample_count *row)
 {
-	bool added;
-	struct error *err = miss_paths_add(&correction->model, &correction->path,
-					   &correction->stacks, row, &added);
-
-	return err || added || vector_push(&correction->pathless, row) ? err : &error_no_memory;
+	if (!miss_paths_add(&correction->model, &correction->path, &correction->stacks, row))
+		vector_push(&correction->pathless, row);
 }
 
-static struct error *settle_miss(struct correction *correction, const struct miss_sample *sample,
-				 bool on_path)
+static void settle_miss(struct correction *correction, const struct miss_sample *sample,
+			bool on_path)
 {
 	const struct miss_model *model = &correction->model;
 	const struct sample_count *row = sample->row;
 	bool rewinds = on_path && row->key.caller;
 	u32 newest = row->key.caller;
-	struct error *err;
 
-	if (rewinds && ((err = branch_path_follow(&correction->path, &row->key, MAX_SKID)) ||
-			(err = branch_path_callers(&correction->path, &row->key, &newest))))
-		return err;
+	if (rewinds) {
+		branch_path_follow(&correction->path, &row->key, MAX_SKID);
+		branch_path_callers(&correction->path, &row->key, &newest);
+	}
 
 	struct candidates all = miss_candidates(model, sample);
 
@@ -109,38 +105,38 @@ static struct error *settle_miss(struct correction *correction, const struct mis
 
 		if (candidate->chance < LEAST_SHARE)
 			continue;
-		if ((rewinds &&
-		     !branch_path_rewind(&correction->path, candidate->distance + 1, &caller)) ||
-		    !apportioner_offer(&correction->apportioner,
-				       model->graph.edges.items[candidate->edge].key.source, caller,
-				       candidate->chance))
-			return &error_no_memory;
+		if (rewinds)
+			branch_path_rewind(&correction->path, candidate->distance + 1, &caller);
+		apportioner_offer(&correction->apportioner,
+				  model->graph.edges.items[candidate->edge].key.source, caller,
+				  candidate->chance);
 	}
 	if (apportioner_is_split(&correction->apportioner))
 		accumulate(on_path ? &correction->shared : &correction->shared_pathless,
 			   row->samples);
-	return apportioner_settle(&correction->apportioner, row) ? NULL : &error_no_memory;
+	apportioner_settle(&correction->apportioner, row);
 }
 
 /* Settles every sample of the model, and empties it. */
-static struct error *settle_misses(struct correction *correction, bool on_paths)
+static void settle_misses(struct correction *correction, bool on_paths)
 {
 	struct miss_model *model = &correction->model;
-	struct error *err;
 	double tail = 0;
 
-	if ((on_paths && !miss_guess(model, correction->stacks.has_flags)) ||
-	    !miss_model_learn(model, on_paths))
-		return &error_no_memory;
+	if (memory_ran_out())
+		return;
+	if (on_paths && !miss_guess(model, correction->stacks.has_flags))
+		return;
+	miss_model_learn(model, on_paths);
+	if (memory_ran_out())
+		return;
 	vector_for_each(sample, &model->samples)
-		if ((err = settle_miss(correction, sample, on_paths)))
-			return err;
+		settle_miss(correction, sample, on_paths);
 	for (int i = MAX_SKID - MAX_SKID / 8; i < MAX_SKID; i++)
 		tail += model->skid[i];
 	if (on_paths && correction->stacks.samples >= ENOUGH_SAMPLES)
 		correction->outruns_limit = tail > TAIL_SHARE;
 	miss_model_deinit(model);
-	return NULL;
 }
 
 static place_t place_of_trace(const struct backtrack *backtrack, const struct trace *trace,
@@ -150,15 +146,14 @@ static place_t place_of_trace(const struct backtrack *backtrack, const struct tr
 			image_offset(image, trace_instruction(backtrack, trace)->address));
 }
 
-static bool find_in_graph(struct correction *correction, struct backtrack *backtrack,
+static void find_in_graph(struct correction *correction, struct backtrack *backtrack,
 			  const struct image *image, const struct sample_count *row)
 {
-	if (!miss_model_open(&correction->model, row) ||
-	    !miss_model_add_stop(&correction->model, (struct stop){ 0, 1, AT_IP, 1 }))
-		return false;
+	if (!miss_model_open(&correction->model, row))
+		return;
+	miss_model_add_stop(&correction->model, (struct stop){ 0, 1, AT_IP, 1 });
 	for (size_t distance = 0; distance < MAX_SKID && backtrack->traces.count; distance++) {
-		if (!backtrack_step(backtrack))
-			return false;
+		backtrack_step(backtrack);
 		vector_for_each(trace, &backtrack->traces) {
 			u8 kind = trace_instruction(backtrack, trace)->kind;
 
@@ -173,64 +168,60 @@ static bool find_in_graph(struct correction *correction, struct backtrack *backt
 			struct candidate candidate = { .distance = (int)distance,
 						       .chance = (float)trace->chance };
 
-			if (branch_graph_edge(&correction->model.graph, NULL, key, kind,
-					      trace->fell_through, &candidate.edge) ||
-			    !miss_model_add_candidate(&correction->model, candidate))
-				return false;
+			if (!branch_graph_edge(&correction->model.graph, NULL, key, kind,
+					       trace->fell_through, &candidate.edge))
+				return;
+			miss_model_add_candidate(&correction->model, candidate);
 		}
 	}
-	return true;
 }
 
-static bool move_in_graph(struct correction *correction, struct backtrack *backtrack,
+static void move_in_graph(struct correction *correction, struct backtrack *backtrack,
 			  const struct image *image, const struct sample_count *row)
 {
 	for (int i = 0; i < correction->plan.distance; i++)
-		if (!backtrack_step(backtrack))
-			return false;
+		backtrack_step(backtrack);
 	vector_for_each(trace, &backtrack->traces) {
 		place_t place = place_of_trace(backtrack, trace, image, row->key.ip);
 		bool stuck = backtrack->traces.count == 1 && place == row->key.ip;
 
-		if (!stuck && !apportioner_offer(&correction->apportioner, place, row->key.caller,
-						 trace->chance))
-			return false;
+		if (!stuck)
+			apportioner_offer(&correction->apportioner, place, row->key.caller,
+					  trace->chance);
 	}
-	return apportioner_settle(&correction->apportioner, row);
+	apportioner_settle(&correction->apportioner, row);
 }
 
 /* The @rows are all of one object. */
-static struct error *follow_graph(struct correction *correction,
-				  const struct sample_count *const *rows, size_t count)
+static void follow_graph(struct correction *correction, const struct sample_count *const *rows,
+			 size_t count)
 {
 	bool fixed = correction->plan.method == SKID_FIXED;
 	struct backtrack backtrack __cleanup(backtrack_deinit) = {};
-	struct sampled_address *sampled __free = calloc(count, sizeof(*sampled));
-	struct code *code;
-	struct error *err = catalog_code(correction->path.catalog, correction->path.counts,
-					 place_object(rows[0]->key.ip), &code);
+	struct sampled_address *sampled __free = memory_calloc(count, sizeof(*sampled));
+	struct code *code = catalog_code(correction->path.catalog, correction->path.counts,
+					 place_object(rows[0]->key.ip));
 
-	if (err || !sampled)
-		return err ?: &error_no_memory;
+	if (!sampled)
+		return;
 	for (size_t i = 0; i < count; i++) {
 		if (code)
 			sampled[i] = (struct sampled_address){
 				image_address(code->image, place_offset(rows[i]->key.ip)),
 				rows[i]->samples
 			};
-		else if (!apportioner_settle(&correction->apportioner, rows[i]))
-			return &error_no_memory;
+		else
+			apportioner_settle(&correction->apportioner, rows[i]);
 	}
-	if (!code ||
-	    (err = backtrack_init(&backtrack, fixed ? BACKTRACK_SHARES : BACKTRACK_LIKELIHOODS,
-				  code, sampled, count)))
-		return err;
-	for (size_t i = 0; i < count; i++)
-		if (!backtrack_start(&backtrack, sampled[i].address) ||
-		    !(fixed ? move_in_graph : find_in_graph)(correction, &backtrack, code->image,
-							     rows[i]))
-			return &error_no_memory;
-	return NULL;
+	if (!code)
+		return;
+	backtrack_init(&backtrack, fixed ? BACKTRACK_SHARES : BACKTRACK_LIKELIHOODS, code, sampled,
+		       count);
+	for (size_t i = 0; i < count; i++) {
+		backtrack_start(&backtrack, sampled[i].address);
+		(fixed ? move_in_graph : find_in_graph)(correction, &backtrack, code->image,
+							rows[i]);
+	}
 }
 
 static int row_order(const void *left, const void *right)
@@ -241,21 +232,19 @@ static int row_order(const void *left, const void *right)
 	return compare(a->key.ip, b->key.ip) ?: compare(a, b);
 }
 
-static struct error *follow_graphs(struct correction *correction)
+static void follow_graphs(struct correction *correction)
 {
 	size_t count = correction->pathless.count;
 	const struct sample_count **rows = correction->pathless.items;
-	struct error *err;
 
 	vector_sort(&correction->pathless, row_order);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count &&
 		       place_object(rows[end]->key.ip) == place_object(rows[first]->key.ip))
 			end++;
-		if ((err = follow_graph(correction, rows + first, end - first)))
-			return err;
+		follow_graph(correction, rows + first, end - first);
 	}
-	return settle_misses(correction, false);
+	settle_misses(correction, false);
 }
 
 static void account_for_misses(const struct correction *correction, const struct event *event,
@@ -321,26 +310,20 @@ struct error *skid_correct(struct frame_tree *frames, const struct event *event,
 		.path = { .counts = frames->counts, .frames = frames, .catalog = catalog },
 		.apportioner.hits = hits,
 	};
-	struct error *err = NULL;
 	u64 exact = 0;
 
-	if (correction.plan.method == SKID_TO_BRANCH &&
-	    (err = miss_paths_survey(&correction.path, samples, &correction.stacks)))
-		return err;
+	if (correction.plan.method == SKID_TO_BRANCH)
+		miss_paths_classify(&correction.path, samples, &correction.stacks);
 	table_for_each(row, samples) {
 		if (correction.plan.kind == KIND_EXACT || row->key.exact)
 			accumulate(&exact, row->samples);
 		if (row->key.exact || correction.plan.method == SKID_STAY)
-			err = apportioner_settle(&correction.apportioner, row) ? NULL :
-										 &error_no_memory;
+			apportioner_settle(&correction.apportioner, row);
 		else
-			err = (correction.plan.distance ? move_on_path : find_on_path)(&correction,
-										       row);
-		if (err)
-			return err;
+			(correction.plan.distance ? move_on_path : find_on_path)(&correction, row);
 	}
-	if ((err = settle_misses(&correction, true)) || (err = follow_graphs(&correction)))
-		return err;
+	settle_misses(&correction, true);
+	follow_graphs(&correction);
 	account_for_skid(&correction, event, exact, account);
-	return NULL;
+	return error_if_no_memory();
 }

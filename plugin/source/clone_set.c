@@ -90,7 +90,7 @@ static bool find_origin(struct debug_info *info, const struct function_range *ra
 
 	*origin = (struct origin){
 		.name = clone_name(info, range),
-		.file = path ? string_pool_add(&info->strings, path_name(path)) : NULL,
+		.file = string_pool_add(&info->strings, path_name(path)),
 	};
 	dwarf_decl_line(&die, &origin->line);
 	return origin->name && origin->file;
@@ -112,7 +112,7 @@ static int family_order(const void *left, const void *right)
 			compare(b->instance->total, a->instance->total), origin_order(a, b));
 }
 
-static bool gather_families(struct merger *merger, struct clone_set *set, u32 copy_bits)
+static void gather_families(struct merger *merger, struct clone_set *set, u32 copy_bits)
 {
 	VECTOR(struct family) copies __vector = {};
 
@@ -123,37 +123,36 @@ static bool gather_families(struct merger *merger, struct clone_set *set, u32 co
 		/* Finding the file is slow, and most functions have no copy and no namesake. */
 		if (function_of(&merger->info->index, clone->range)->extents.count > 1 &&
 		    !find_origin(merger->info, clone->range, &copy.origin))
-			return false;
-		if (!vector_push(&copies, copy))
-			return false;
+			return;
+		vector_push(&copies, copy);
 	}
 	vector_sort(&copies, origin_order);
 	vector_for_each(copy, &copies) {
 		if (copy == copies.items || origin_order(copy, copy - 1)) {
 			if (!vector_push(&merger->families,
 					 (struct family){ .origin = copy->origin }))
-				return false;
+				return;
 			vector_last(&merger->families)->instance =
 				instance_create(copy->origin.name);
 		}
 
 		struct instance *sum = vector_last(&merger->families)->instance;
 
-		if (!sum || !instance_merge(sum, copy->instance, copy_bits))
-			return false;
+		if (!sum)
+			return;
+		instance_merge(sum, copy->instance, copy_bits);
 	}
 	vector_sort(&merger->families, family_order);
-	return true;
 }
 
 /* A namesake that never ran counts too: it must not be given the profile of one that did. */
-static bool find_namesakes(struct merger *merger, const struct clone_set *set)
+static void find_namesakes(struct merger *merger, const struct clone_set *set)
 {
 	const struct function_index *index = &merger->info->index;
-	bool *sampled __free = calloc(index->functions.count + 1, sizeof(*sampled));
+	bool *sampled __free = memory_calloc(index->functions.count + 1, sizeof(*sampled));
 
 	if (!sampled)
-		return false;
+		return;
 	table_for_each(clone, &set->clones)
 		sampled[clone->range->function] = true;
 	vector_for_each(range, &index->ranges) {
@@ -162,19 +161,18 @@ static bool find_namesakes(struct merger *merger, const struct clone_set *set)
 		if (!sampled[range->function] || function_of(index, range)->extents.count == 1)
 			continue;
 		if (!find_origin(merger->info, range, &wanted.first))
-			return false;
+			return;
 		wanted.key.name = wanted.first.name;
-		if (!(use = table_get(&merger->names, &wanted.key)) ||
-		    !vector_push(&merger->origins, wanted.first))
-			return false;
+		if (!(use = table_get(&merger->names, &wanted.key)))
+			return;
+		vector_push(&merger->origins, wanted.first);
 		if (!use->first.name)
 			use->first = wanted.first;
 		use->in_several_files |= use->first.file != wanted.first.file;
 	}
-	return true;
 }
 
-static bool publish(struct merger *merger, struct source_profile *profile, string_vector *shadowed)
+static void publish(struct merger *merger, struct source_profile *profile, string_vector *shadowed)
 {
 	vector_for_each(family, &merger->families) {
 		struct use_of_name wanted = { .key.name = family->origin.name };
@@ -188,17 +186,16 @@ static bool publish(struct merger *merger, struct source_profile *profile, strin
 		/* With an entry count of 0, GCC 12 wipes the counts of the whole function. */
 		function->head = function->head ?: !!function->total;
 		if (source_profile_find(profile, function->name, function->file)) {
-			if (function->total && !vector_push(shadowed, function->name))
-				return false;
-		} else if (!source_profile_adopt(profile, take(family->instance))) {
-			return false;
+			if (function->total)
+				vector_push(shadowed, function->name);
+		} else {
+			source_profile_adopt(profile, take(family->instance));
 		}
 	}
-	return true;
 }
 
 /* GCC gives a function that has no record the record of a namesake in any other file. */
-static bool publish_idle_namesakes(const struct merger *merger, struct source_profile *profile)
+static void publish_idle_namesakes(const struct merger *merger, struct source_profile *profile)
 {
 	vector_for_each(origin, &merger->origins) {
 		struct use_of_name wanted = { .key.name = origin->name };
@@ -211,27 +208,28 @@ static bool publish_idle_namesakes(const struct merger *merger, struct source_pr
 		struct instance *function = instance_create(origin->name);
 
 		if (!function)
-			return false;
+			return;
 		function->file = origin->file;
-		if (!source_profile_adopt(profile, function))
-			return false;
+		source_profile_adopt(profile, function);
 	}
-	return true;
 }
 
-bool clone_set_merge(struct clone_set *set, struct debug_info *info,
+void clone_set_merge(struct clone_set *set, struct debug_info *info,
 		     const struct source_policy *policy, struct source_profile *profile,
 		     string_vector *shadowed)
 {
 	struct merger merger = { .info = info };
-	bool done = gather_families(&merger, set, policy->copy_bits) &&
-		    (!policy->knows_files || find_namesakes(&merger, set)) &&
-		    publish(&merger, profile, shadowed) && publish_idle_namesakes(&merger, profile);
 
+	gather_families(&merger, set, policy->copy_bits);
+	if (policy->knows_files)
+		find_namesakes(&merger, set);
+	if (!memory_ran_out()) {
+		publish(&merger, profile, shadowed);
+		publish_idle_namesakes(&merger, profile);
+	}
 	vector_for_each(family, &merger.families)
 		instance_destroy(family->instance);
 	vector_deinit(&merger.families);
 	table_deinit(&merger.names);
 	vector_deinit(&merger.origins);
-	return done;
 }

@@ -9,10 +9,12 @@ struct step {
 
 typedef VECTOR(struct step) step_vector;
 
-static bool add_extent(step_vector *steps, u64 start, u64 end, u64 count)
+static void add_extent(step_vector *steps, u64 start, u64 end, u64 count)
 {
-	return start >= end || (vector_push(steps, (struct step){ start, count, 1 }) &&
-				vector_push(steps, (struct step){ end, count, -1 }));
+	if (start >= end)
+		return;
+	vector_push(steps, (struct step){ start, count, 1 });
+	vector_push(steps, (struct step){ end, count, -1 });
 }
 
 static int step_order(const void *left, const void *right)
@@ -23,26 +25,24 @@ static int step_order(const void *left, const void *right)
 }
 
 /* The lines that did not run, in a function that did, tell the compiler what is cold. */
-static bool add_zeros(step_vector *steps, const raw_table *ranges,
+static void add_zeros(step_vector *steps, const raw_table *ranges,
 		      const struct function_index *index, enum zero_fill fill)
 {
-	bool *entered __free = calloc(index->functions.count + 1, sizeof(*entered));
+	bool *entered __free = memory_calloc(index->functions.count + 1, sizeof(*entered));
 
 	if (!entered)
-		return false;
+		return;
 	table_for_each(range, ranges)
 		function_index_mark(index, range->key.from, entered);
 	for (size_t i = 0; i < index->functions.count; i++) {
 		if (!entered[i] && fill != FILL_ALL_FUNCTIONS)
 			continue;
 		vector_for_each(extent, &index->functions.items[i].extents)
-			if (!add_extent(steps, extent->start, extent->end, 0))
-				return false;
+			add_extent(steps, extent->start, extent->end, 0);
 	}
-	return true;
 }
 
-bool range_sum(const raw_table *ranges, const struct function_index *index, enum zero_fill fill,
+void range_sum(const raw_table *ranges, const struct function_index *index, enum zero_fill fill,
 	       range_count_vector *sum)
 {
 	step_vector steps __vector = {};
@@ -50,11 +50,9 @@ bool range_sum(const raw_table *ranges, const struct function_index *index, enum
 	u64 count = 0;
 
 	table_for_each(range, ranges)
-		if (!add_extent(&steps, range->key.from, saturating_add(range->key.to, 1),
-				range->count))
-			return false;
-	if (fill != FILL_NOTHING && !add_zeros(&steps, ranges, index, fill))
-		return false;
+		add_extent(&steps, range->key.from, saturating_add(range->key.to, 1), range->count);
+	if (fill != FILL_NOTHING)
+		add_zeros(&steps, ranges, index, fill);
 	vector_sort(&steps, step_order);
 	sum->count = 0;
 	for (size_t i = 0; i + 1 < steps.count; i++) {
@@ -66,10 +64,8 @@ bool range_sum(const raw_table *ranges, const struct function_index *index, enum
 			wraps -= __builtin_sub_overflow(count, step->count, &count);
 		cover += step->cover;
 		if (cover && step->address < step[1].address &&
-		    (count || wraps || fill != FILL_NOTHING) &&
-		    !vector_push(sum, (struct range_count){ step->address, step[1].address,
-							    wraps ? UINT64_MAX : count }))
-			return false;
+		    (count || wraps || fill != FILL_NOTHING))
+			vector_push(sum, (struct range_count){ step->address, step[1].address,
+							       wraps ? UINT64_MAX : count });
 	}
-	return true;
 }

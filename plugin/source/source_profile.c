@@ -3,7 +3,7 @@
 
 struct instance *instance_create(const char *name)
 {
-	struct instance *instance = calloc(1, sizeof(*instance));
+	struct instance *instance = memory_calloc(1, sizeof(*instance));
 
 	if (instance)
 		instance->name = name;
@@ -66,11 +66,12 @@ struct instance *source_profile_function(struct source_profile *profile, const c
 	return function && source_profile_adopt(profile, function) ? function : NULL;
 }
 
-bool source_profile_add(struct source_profile *profile, const struct instance *function)
+void source_profile_add(struct source_profile *profile, const struct instance *function)
 {
 	struct instance *sum = source_profile_function(profile, function->name);
 
-	return sum && instance_merge(sum, function, 0);
+	if (sum)
+		instance_merge(sum, function, 0);
 }
 
 static int inlined_order(const struct instance *instance, struct location call_site,
@@ -134,25 +135,27 @@ struct call_target *source_line_target(const struct source_line *line, const cha
 	return NULL;
 }
 
-bool source_line_add_target(struct source_line *line, const char *name, u64 count)
+void source_line_add_target(struct source_line *line, const char *name, u64 count)
 {
 	struct call_target *target = source_line_target(line, name);
 
 	if (target)
 		accumulate(&target->count, count);
-	return target || vector_push(&line->targets, (struct call_target){ name, count });
+	else
+		vector_push(&line->targets, (struct call_target){ name, count });
 }
 
-bool instance_add_call(struct instance *caller, struct location call_site, const char *callee,
+void instance_add_call(struct instance *caller, struct location call_site, const char *callee,
 		       u64 count)
 {
 	struct source_line *line = instance_line(caller, call_site);
 
 	if (!line)
-		return false;
+		return;
 	accumulate(&line->count, count);
 	accumulate(&caller->total, count);
-	return !callee || source_line_add_target(line, callee, count);
+	if (callee)
+		source_line_add_target(line, callee, count);
 }
 
 /* Returns the count that the line lost. It goes too, if none is left. */
@@ -170,14 +173,14 @@ static u64 remove_calls(struct instance *caller, struct source_line *line, const
 	return count;
 }
 
-bool instance_inline(struct instance *caller, struct location call_site, struct instance *callee)
+void instance_inline(struct instance *caller, struct location call_site, struct instance *callee)
 {
 	struct source_line *line = instance_find_line(caller, call_site);
 	size_t at = inlined_index(caller, call_site, callee->name);
 
 	if (!vector_insert(&caller->inlined, at, callee)) {
 		instance_destroy(callee);
-		return false;
+		return;
 	}
 	callee->call_site = call_site;
 	accumulate(&caller->total, callee->total);
@@ -186,7 +189,6 @@ bool instance_inline(struct instance *caller, struct location call_site, struct 
 
 		caller->total -= min(caller->total, calls);
 	}
-	return true;
 }
 
 void instance_raise_to_calls(struct instance *instance)
@@ -205,7 +207,7 @@ static struct location without_bits(struct location location, u32 bits)
 	return (struct location){ location.offset, location.discriminator & ~bits };
 }
 
-bool instance_merge(struct instance *into, const struct instance *from, u32 cleared_bits)
+void instance_merge(struct instance *into, const struct instance *from, u32 cleared_bits)
 {
 	into->checksum = into->checksum ?: from->checksum;
 	accumulate(&into->total, from->total);
@@ -215,23 +217,22 @@ bool instance_merge(struct instance *into, const struct instance *from, u32 clea
 			instance_line(into, without_bits(line->location, cleared_bits));
 
 		if (!sum)
-			return false;
+			return;
 		accumulate(&sum->count, line->count);
 		vector_for_each(target, &line->targets)
-			if (!source_line_add_target(sum, target->name, target->count))
-				return false;
+			source_line_add_target(sum, target->name, target->count);
 	}
 	vector_for_each(inlined, &from->inlined) {
 		size_t before = into->inlined.count;
 		struct instance *sum = instance_inlined(
 			into, without_bits((*inlined)->call_site, cleared_bits), (*inlined)->name);
 
-		if (!sum || !instance_merge(sum, *inlined, cleared_bits))
-			return false;
+		if (!sum)
+			return;
+		instance_merge(sum, *inlined, cleared_bits);
 		if (into->inlined.count > before)
 			sum->attributes = (*inlined)->attributes;
 	}
-	return true;
 }
 
 struct removal {

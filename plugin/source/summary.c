@@ -8,18 +8,15 @@ static u64 share_of(u64 sum, u64 parts_per_million)
 	return sum / MILLION * parts_per_million + sum % MILLION * parts_per_million / MILLION;
 }
 
-static bool gather_counts(const struct instance *instance, u64_vector *counts)
+static void gather_counts(const struct instance *instance, u64_vector *counts)
 {
 	vector_for_each(line, &instance->lines)
-		if (!vector_push(counts, line->count))
-			return false;
+		vector_push(counts, line->count);
 	vector_for_each(inlined, &instance->inlined)
-		if (!gather_counts(*inlined, counts))
-			return false;
-	return true;
+		gather_counts(*inlined, counts);
 }
 
-static struct error *summarize(const struct source_profile *profile, struct summary *summary)
+static void summarize(const struct source_profile *profile, struct summary *summary)
 {
 	static const u32 shares[SUMMARY_CUTOFFS] = {
 		10000,	100000, 200000, 300000, 400000, 500000, 600000, 700000,
@@ -30,8 +27,7 @@ static struct error *summarize(const struct source_profile *profile, struct summ
 	*summary = (struct summary){ .functions = profile->functions.count };
 	vector_for_each(function, &profile->functions) {
 		summary->largest_head = max(summary->largest_head, (*function)->head);
-		if (!gather_counts(*function, &counts))
-			return &error_no_memory;
+		gather_counts(*function, &counts);
 	}
 	vector_sort(&counts, u64_order);
 	vector_for_each(count, &counts) {
@@ -53,20 +49,20 @@ static struct error *summarize(const struct source_profile *profile, struct summ
 		}
 		summary->cutoffs[i] = (struct cutoff){ shares[i], least, counts.count - left };
 	}
-	return NULL;
 }
 
 /* Many cool contexts can make one hot function. */
-struct error *summary_compute(const struct source_profile *profile, struct summary *summary)
+void summary_compute(const struct source_profile *profile, struct summary *summary)
 {
 	struct source_profile merged __cleanup(source_profile_deinit) = {};
 
-	if (!profile->bracketed)
-		return summarize(profile, summary);
+	if (!profile->bracketed) {
+		summarize(profile, summary);
+		return;
+	}
 	vector_for_each(function, &profile->functions)
-		if (!source_profile_add(&merged, *function))
-			return &error_no_memory;
-	return summarize(&merged, summary);
+		source_profile_add(&merged, *function);
+	summarize(&merged, summary);
 }
 
 u64 summary_threshold(const struct summary *summary, u32 parts_per_million)
@@ -90,34 +86,31 @@ static int density_order(const void *left, const void *right)
 	return compare(b->value, a->value) ?: compare(a->sum, b->sum);
 }
 
-struct error *summary_density(const struct source_profile *profile, u64 parts_per_million,
-			      double *density)
+double summary_density(const struct source_profile *profile, u64 parts_per_million)
 {
 	VECTOR(struct density) densities __vector = {};
 	u64_vector counts __vector = {};
 	u64 all = 0, covered = 0;
+	double density = 0;
 
 	vector_for_each(function, &profile->functions) {
 		u64 sum = 0;
 
 		counts.count = 0;
-		if (!gather_counts(*function, &counts))
-			return &error_no_memory;
+		gather_counts(*function, &counts);
 		vector_for_each(count, &counts)
 			accumulate(&sum, *count);
-		if (sum &&
-		    !vector_push(&densities,
-				 (struct density){ (double)sum / (double)counts.count, sum }))
-			return &error_no_memory;
+		if (sum)
+			vector_push(&densities,
+				    (struct density){ (double)sum / (double)counts.count, sum });
 		accumulate(&all, sum);
 	}
 	vector_sort(&densities, density_order);
-	*density = 0;
 	vector_for_each(function, &densities) {
 		if ((double)covered >= (double)all * (double)parts_per_million / MILLION)
 			break;
 		accumulate(&covered, function->sum);
-		*density = function->value;
+		density = function->value;
 	}
-	return NULL;
+	return density;
 }

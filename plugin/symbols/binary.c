@@ -5,7 +5,7 @@
 struct error *binary_create(struct elf_file *executable, const char *debug_path,
 			    const string_vector *debug_dirs, struct binary **result)
 {
-	struct binary *binary = calloc(1, sizeof(*binary));
+	struct binary *binary = memory_calloc(1, sizeof(*binary));
 
 	if (!binary) {
 		elf_file_close(executable);
@@ -29,7 +29,6 @@ void binary_destroy(struct binary *binary)
 	task_wait(&binary->loader);
 	vector_deinit(&binary->expected);
 	error_destroy(binary->debug_error);
-	error_destroy(binary->code_error);
 	debug_info_deinit(&binary->debug_info);
 	call_frames_deinit(&binary->call_frames);
 	code_deinit(&binary->code);
@@ -66,23 +65,17 @@ void binary_expect(struct binary *binary, u64_vector *addresses)
 	task_start(&binary->loader, load_debug_info, binary);
 }
 
-static struct error *repeat(struct error *err)
+struct code *binary_code_or_bytes(struct binary *binary)
 {
-	return !err || err == &error_no_memory ? err : error_failure("%s", err->text);
-}
-
-struct error *binary_code_or_bytes(struct binary *binary, struct code **code)
-{
-	if (!binary->code_loaded)
-		binary->code_error = code_init(&binary->code, &binary->image);
-	binary->code_loaded = true;
-	*code = &binary->code;
-	return repeat(binary->code_error);
+	if (!binary->code.image)
+		code_init(&binary->code, &binary->image);
+	return &binary->code;
 }
 
 struct error *binary_code(struct binary *binary, struct code **code)
 {
-	return binary_code_or_bytes(binary, code) ?: code_check_decodable(*code);
+	*code = binary_code_or_bytes(binary);
+	return code_check_decodable(*code);
 }
 
 struct error *binary_debug_info(struct binary *binary, struct debug_info **info)
@@ -90,5 +83,5 @@ struct error *binary_debug_info(struct binary *binary, struct debug_info **info)
 	task_wait(&binary->loader);
 	load_debug_info(binary);
 	*info = &binary->debug_info;
-	return repeat(binary->debug_error);
+	return binary->debug_error ? error_failure("%s", binary->debug_error->text) : NULL;
 }

@@ -80,8 +80,8 @@ static struct elf_file *open_object(const struct catalog *catalog, const struct 
 				      catalog->debug_dirs);
 }
 
-static struct error *search(struct catalog *catalog, const struct counts *counts,
-			    const struct object *object, struct binary **binary)
+static void search(struct catalog *catalog, const struct counts *counts,
+		   const struct object *object, struct binary **binary)
 {
 	enum match best = MATCH_OTHER_BUILD;
 
@@ -95,49 +95,34 @@ static struct error *search(struct catalog *catalog, const struct counts *counts
 		}
 	}
 	if (*binary || object->kind == OBJECT_UNMAPPED || object->kind == OBJECT_ANONYMOUS)
-		return NULL;
+		return;
 
 	struct elf_file *executable = open_object(catalog, object);
-	struct error *err =
-		executable ? add_binary(catalog, &catalog->found, executable, NULL, binary) : NULL;
 
-	if (err == &error_no_memory)
-		return err;
-	error_destroy(err);
-	return NULL;
+	if (executable)
+		error_destroy(add_binary(catalog, &catalog->found, executable, NULL, binary));
 }
 
-struct error *catalog_find(struct catalog *catalog, const struct counts *counts, u32 number,
-			   struct binary **binary)
+struct binary *catalog_find(struct catalog *catalog, const struct counts *counts, u32 number)
 {
 	while (catalog->objects.count <= number)
 		if (!vector_push(&catalog->objects, (struct catalog_entry){}))
-			return &error_no_memory;
+			return NULL;
 
 	struct catalog_entry *entry = &catalog->objects.items[number];
-	struct error *err =
-		entry->searched ?
-			NULL :
-			search(catalog, counts, &counts->objects.items[number], &entry->binary);
 
-	entry->searched = !err;
-	*binary = entry->binary;
-	return err;
+	if (!entry->searched)
+		search(catalog, counts, &counts->objects.items[number], &entry->binary);
+	entry->searched = true;
+	return entry->binary;
 }
 
-struct error *catalog_code(struct catalog *catalog, const struct counts *counts, u32 number,
-			   struct code **code)
+struct code *catalog_code(struct catalog *catalog, const struct counts *counts, u32 number)
 {
-	struct binary *binary;
-	struct error *err = catalog_find(catalog, counts, number, &binary);
+	struct binary *binary = catalog_find(catalog, counts, number);
+	struct code *code = binary ? binary_code_or_bytes(binary) : NULL;
 
-	*code = NULL;
-	if (err || !binary || !(err = binary_code(binary, code)) || err == &error_no_memory)
-		return err;
-	/* A profile that cannot do without the code meets the same error. */
-	error_destroy(err);
-	*code = NULL;
-	return NULL;
+	return code && code_is_decodable(code) ? code : NULL;
 }
 
 static struct error *explain_missing(const struct object *object)
@@ -169,10 +154,10 @@ struct error *catalog_require(struct catalog *catalog, const struct counts *coun
 			      const char *debug_path, struct binary **binary)
 {
 	const struct object *object = &counts->objects.items[number];
-	struct error *err = catalog_find(catalog, counts, number, binary);
 
-	if (err || (*binary && !debug_path))
-		return err;
+	*binary = catalog_find(catalog, counts, number);
+	if (*binary && !debug_path)
+		return NULL;
 
 	struct elf_file *executable = *binary ? elf_file_try(binary_path(*binary), &any_build) :
 						open_object(catalog, object);

@@ -3,7 +3,6 @@
 #include <elfutils/libdwfl.h>
 
 #include <profgen/base/path.h>
-#include <profgen/base/shortage.h>
 #include <profgen/base/task.h>
 #include <profgen/symbols/debug_info.h>
 
@@ -16,9 +15,9 @@ struct error *debug_info_init(struct debug_info *info, const struct image *image
 	if ((err = dwarf_file_init(&info->dwarf, image, debug_dirs)) ||
 	    (err = function_index_init(&info->index, &info->dwarf, image, &info->strings)))
 		return err;
-	info->scopes = calloc(info->index.ranges.count + 1, sizeof(*info->scopes));
-	info->lines = calloc(info->index.units.count + 1, sizeof(*info->lines));
-	return info->scopes && info->lines ? NULL : &error_no_memory;
+	info->scopes = memory_calloc(info->index.ranges.count + 1, sizeof(*info->scopes));
+	info->lines = memory_calloc(info->index.units.count + 1, sizeof(*info->lines));
+	return error_if_no_memory();
 }
 
 void debug_info_deinit(struct debug_info *info)
@@ -55,7 +54,7 @@ static struct error *check_not_lost(struct debug_info *info, u64 address)
 	const char *path = info->dwarf.file->path;
 	const char *name = first_of(unit_string(unit, DW_AT_dwo_name),
 				    unit_string(unit, DW_AT_GNU_dwo_name), "a .dwo file");
-	char *real __free = shortage_watch(realpath(path, NULL));
+	char *real __free = memory_watch(realpath(path, NULL));
 	char *package __free = path_format("%s.dwp", real ?: path);
 	bool reads_packages = strverscmp(dwfl_version(NULL), "0.191") >= 0;
 
@@ -159,10 +158,9 @@ void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses)
 		if (!range || range == last)
 			continue;
 		last = range;
-		if (!vector_push(&ahead.ranges, range) ||
-		    (!info->lines[range->unit].expected &&
-		     !vector_push(&ahead.units, find_lines(info, range->unit))))
-			break;
+		vector_push(&ahead.ranges, range);
+		if (!info->lines[range->unit].expected)
+			vector_push(&ahead.units, find_lines(info, range->unit));
 		info->lines[range->unit].expected = true;
 	}
 	tasks_for_each(1 + ahead.units.count, read_part, &ahead);
@@ -212,15 +210,11 @@ const char *debug_info_declared_in(struct debug_info *info, const struct functio
 	if (dwarf_formudata(dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute), &file))
 		return "";
 	if (attribute.cu != die.cu)
-		return shortage_watch(dwarf_decl_file(&die)) ?: "";
-
-	struct error *err = load_lines(info, find_lines(info, range->unit));
-	bool no_memory = err == &error_no_memory;
+		return memory_watch(dwarf_decl_file(&die)) ?: "";
 
 	/* A table that is corrupt fails the run only if its unit has samples. */
-	error_destroy(err);
-	return no_memory ? NULL :
-			   line_table_path(&info->lines[range->unit].table, file, &info->strings);
+	error_destroy(load_lines(info, find_lines(info, range->unit)));
+	return line_table_path(&info->lines[range->unit].table, file, &info->strings);
 }
 
 const char *debug_info_name(struct debug_info *info, const struct function_range *range)

@@ -3,7 +3,6 @@
 #include <libdeflate.h>
 
 #include <profgen/base/path.h>
-#include <profgen/base/shortage.h>
 #include <profgen/base/task.h>
 #include <profgen/binary/module_loader.h>
 #include <profgen/symbols/debug_sections.h>
@@ -138,8 +137,8 @@ static struct error *read_part(const struct elf_file *file, struct part *part, b
 			       corrupt() :
 			       NULL;
 	}
-	if (!shortage_watch((part->is_flagged ? elf_compress(part->section, 0, 0) :
-						elf_compress_gnu(part->section, 0, 0)) >= 0)) {
+	if (!memory_watch((part->is_flagged ? elf_compress(part->section, 0, 0) :
+					      elf_compress_gnu(part->section, 0, 0)) >= 0)) {
 		if (packing.ch_type != ELFCOMPRESS_ZSTD)
 			return error_failure("%s", elf_errmsg(-1));
 		return error_failure(
@@ -173,7 +172,7 @@ static struct error *read_parts(const struct elf_file *file, struct part *parts,
 /* libelf would use zlib, which takes three times as long over a large binary. */
 static struct error *inflate_part(struct part *part)
 {
-	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	struct libdeflate_decompressor *inflater = memory_watch(libdeflate_alloc_decompressor());
 
 	if (!inflater)
 		return &error_no_memory;
@@ -246,7 +245,7 @@ static struct error *make_copy(struct debug_sections *sections, struct part *par
 
 	for (int i = 0; i < PARTS; i++)
 		size = saturating_add(size, parts[i].size);
-	if (size > PTRDIFF_MAX || !(sections->copy = malloc(size)))
+	if (!(sections->copy = memory_malloc(size)))
 		return &error_no_memory;
 	if (!describe_copy(file, (struct copy_head *)sections->copy, parts))
 		return error_failure("cannot read %s: %s", file->path, elf_errmsg(-1));
@@ -259,7 +258,7 @@ static struct error *make_copy(struct debug_sections *sections, struct part *par
 		else if (sections->relocatable && part->size)
 			err = module_relocate_section(file, part->section, part->bytes, part->size);
 	}
-	if (!err && !(sections->elf = shortage_watch(elf_memory((char *)sections->copy, size))))
+	if (!err && !(sections->elf = memory_watch(elf_memory((char *)sections->copy, size))))
 		return error_failure("cannot read %s: %s", file->path, elf_errmsg(-1));
 	return err;
 }
@@ -314,7 +313,7 @@ void debug_sections_deinit(struct debug_sections *sections)
 /* libdw may read a section as data or as raw data, and nothing promises that they are one. */
 static bool has_one_buffer(const struct part *part)
 {
-	const Elf_Data *raw = shortage_watch(elf_rawdata(part->section, NULL));
+	const Elf_Data *raw = memory_watch(elf_rawdata(part->section, NULL));
 
 	return raw && raw->d_buf == part->stored.at;
 }

@@ -24,7 +24,7 @@ static void add_piece(const char *piece, size_t size, void *argument)
 	struct demangling *demangling = argument;
 
 	buffer_add(&demangling->text, piece, size);
-	if (demangling->text.bytes.count > MAX_DEMANGLED || demangling->text.failure)
+	if (demangling->text.bytes.count > MAX_DEMANGLED || memory_ran_out())
 		longjmp(demangling->too_long, 1);
 }
 
@@ -48,7 +48,7 @@ const char *demangle(struct string_pool *strings, const char *name)
 
 	if (mangled && try_demangle(&demangling, name) && demangling.text.bytes.count)
 		name = buffer_text(&demangling.text);
-	name = demangling.text.failure ? NULL : string_pool_add(strings, name);
+	name = string_pool_add(strings, name);
 	buffer_deinit(&demangling.text);
 	return name;
 }

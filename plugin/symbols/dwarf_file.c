@@ -78,7 +78,7 @@ static struct error *open_supplement(struct dwarf_file *dwarf, const string_vect
 
 	struct build_id id = build_id_from(bytes, size);
 
-	dwarf->supplement = calloc(1, sizeof(*dwarf->supplement));
+	dwarf->supplement = memory_calloc(1, sizeof(*dwarf->supplement));
 	if (!dwarf->supplement)
 		return &error_no_memory;
 	dwarf->supplement->file = file_search_supplement(dwarf->file, name, &id, debug_dirs);
@@ -133,7 +133,7 @@ void dwarf_file_deinit(struct dwarf_file *dwarf)
 struct error *dwarf_file_error(const struct dwarf_file *dwarf)
 {
 	if (errno == ENOMEM)
-		return &error_no_memory;
+		memory_fail();
 	return error_failure(
 		"cannot read the debug info of %s: %s; if it is damaged, copy or build it again",
 		dwarf->file->path, dwarf_errmsg(-1));

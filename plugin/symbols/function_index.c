@@ -21,13 +21,13 @@ static struct function *function_named(struct function_index *index, struct stri
 	return wanted.key.name ? table_get(&index->functions, &wanted.key) : NULL;
 }
 
-static bool add_range(struct function_index *index, struct function *function,
+static void add_range(struct function_index *index, struct function *function,
 		      struct function_range range)
 {
 	range.function = function - index->functions.items;
 	range.order = index->ranges.count;
-	return vector_push(&function->extents, (struct extent){ range.start, range.end }) &&
-	       vector_push(&index->ranges, range);
+	if (vector_push(&function->extents, (struct extent){ range.start, range.end }))
+		vector_push(&index->ranges, range);
 }
 
 static struct error *add_subprogram(struct scan *scan, Dwarf_Die *die)
@@ -58,8 +58,7 @@ static struct error *add_subprogram(struct scan *scan, Dwarf_Die *die)
 		struct function_range range = { start, end, .unit = index->units.count - 1,
 						.die = *die };
 
-		if (!add_range(index, function, range))
-			return &error_no_memory;
+		add_range(index, function, range);
 	}
 	return next < 0 ? dwarf_file_error(scan->dwarf) : NULL;
 }
@@ -108,22 +107,21 @@ static struct error *scan_children(struct scan *scan, Dwarf_Die *parent, int dep
 	return status < 0 ? dwarf_file_error(scan->dwarf) : NULL;
 }
 
-static struct error *add_lost_unit(struct function_index *index, Dwarf_Die *skeleton)
+static void add_lost_unit(struct function_index *index, Dwarf_Die *skeleton)
 {
 	struct lost_range range = { .unit = index->units.count - 1 };
 	Dwarf_Addr base;
 
 	for (ptrdiff_t next = 0;
 	     (next = dwarf_ranges(skeleton, next, &base, &range.start, &range.end)) > 0;)
-		if (!vector_push(&index->lost, range))
-			return &error_no_memory;
-	return NULL;
+		vector_push(&index->lost, range);
 }
 
 static struct error *scan_units(struct scan *scan)
 {
 	Dwarf_CU *cu = NULL;
 	Dwarf_Die die, split;
+	struct error *err;
 	u8 type;
 	int status;
 
@@ -140,7 +138,7 @@ static struct error *scan_units(struct scan *scan)
 		if (root == &split && split.addr)
 			dwarf_new_oom_handler(dwarf_cu_getdwarf(split.cu), message_exit_no_memory);
 		else if (root == &split && errno == ENOMEM)
-			return &error_no_memory;
+			memory_fail();
 		if (root->addr)
 			unit.producer =
 				dwarf_formstring(dwarf_attr(root, DW_AT_producer, &attribute));
@@ -149,10 +147,9 @@ static struct error *scan_units(struct scan *scan)
 		if (!vector_push(&scan->index->units, unit))
 			return &error_no_memory;
 
-		struct error *err = root->addr ? scan_children(scan, root, 0, false) :
-						 add_lost_unit(scan->index, &die);
-
-		if (err)
+		if (!root->addr)
+			add_lost_unit(scan->index, &die);
+		else if ((err = scan_children(scan, root, 0, false)))
 			return err;
 	}
 	return status < 0 ? dwarf_file_error(scan->dwarf) : NULL;
@@ -266,7 +263,7 @@ static const struct symbol *earliest_alias(const struct symbol_table *table,
 	return earliest;
 }
 
-static bool add_symbols(struct function_index *index, const struct function_index *dwarf,
+static void add_symbols(struct function_index *index, const struct function_index *dwarf,
 			const struct image *image, struct string_pool *strings)
 {
 	u64 covered = 0;
@@ -283,16 +280,15 @@ static bool add_symbols(struct function_index *index, const struct function_inde
 		struct function *function = function_named(index, strings, symbol->name,
 							   whole_function_length(symbol->name));
 
-		if (!function || !add_range(index, function, range))
-			return false;
+		if (!function)
+			return;
+		add_range(index, function, range);
 		covered = range.end;
 	}
-	return true;
 }
 
-struct error *function_index_extend(struct function_index *index,
-				    const struct function_index *dwarf, const struct image *image,
-				    bool by_symbols, struct string_pool *strings)
+void function_index_extend(struct function_index *index, const struct function_index *dwarf,
+			   const struct image *image, bool by_symbols, struct string_pool *strings)
 {
 	*index = (struct function_index){};
 	for (size_t i = 0; dwarf && i < dwarf->functions.count; i++) {
@@ -310,14 +306,14 @@ struct error *function_index_extend(struct function_index *index,
 			struct function *function =
 				function_named(index, strings, name, strlen(name));
 
-			if (!function || !add_range(index, function, range))
-				return &error_no_memory;
+			if (!function)
+				return;
+			add_range(index, function, range);
 		}
 	}
-	if (by_symbols && !add_symbols(index, dwarf, image, strings))
-		return &error_no_memory;
+	if (by_symbols)
+		add_symbols(index, dwarf, image, strings);
 	sort_ranges(index, image);
-	return NULL;
 }
 
 void function_index_deinit(struct function_index *index)

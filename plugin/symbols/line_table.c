@@ -11,7 +11,6 @@ struct line_reader {
 	struct line_table *table;
 	const struct line_sections *sections;
 	const struct image *image;
-	bool no_memory;
 
 	u16 version;
 	u8 offset_size, instruction_length, line_range, opcode_base;
@@ -67,7 +66,7 @@ static u64 read_field(struct line_reader *reader, struct cursor *in, u64 form, c
 
 static void add_directory(struct line_reader *reader, const char *name, u64 directory __unused)
 {
-	reader->no_memory |= !vector_push(&reader->directories, name);
+	vector_push(&reader->directories, name);
 }
 
 static void add_file(struct line_reader *reader, const char *name, u64 directory)
@@ -76,7 +75,7 @@ static void add_file(struct line_reader *reader, const char *name, u64 directory
 
 	if (directory < reader->directories.count)
 		file.directory = reader->directories.items[directory];
-	reader->no_memory |= !vector_push(&reader->table->files, file);
+	vector_push(&reader->table->files, file);
 }
 
 static void read_entries(struct line_reader *reader, struct cursor *in,
@@ -172,7 +171,7 @@ static void add_row(struct line_reader *reader)
 		*last = *row;
 	else if (!last || last->line != row->line || last->file != row->file ||
 		 last->discriminator != row->discriminator)
-		reader->no_memory |= !vector_push(&table->rows, *row);
+		vector_push(&table->rows, *row);
 	reader->row.discriminator = 0;
 }
 
@@ -187,7 +186,7 @@ static void end_sequence(struct line_reader *reader)
 
 	sequence.start = sequence.count ? table->rows.items[sequence.first].address : sequence.end;
 	if (sequence.start < sequence.end && image_section(reader->image, sequence.start))
-		reader->no_memory |= !vector_push(&table->sequences, sequence);
+		vector_push(&table->sequences, sequence);
 	else
 		table->rows.count = sequence.first;
 	start_sequence(reader);
@@ -292,8 +291,6 @@ struct error *line_table_init(struct line_table *table, const struct line_sectio
 	bool sound = read_header(&reader, &unit) && run_program(&reader, &unit);
 
 	vector_deinit(&reader.directories);
-	if (reader.no_memory)
-		return &error_no_memory;
 	if (!sound)
 		return error_failure("the line table at offset %#" PRIx64
 				     " is corrupt, or newer than DWARF 5; build again",
@@ -343,5 +340,5 @@ const char *line_table_path(struct line_table *table, u64 index, struct string_p
 					*directory ? "/" : "", file->name);
 
 	file->path = path ? string_pool_add(strings, path) : NULL;
-	return file->path;
+	return file->path ?: "";
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/path.h>
-#include <profgen/base/shortage.h>
 #include <profgen/binary/fingerprint.h>
 #include <profgen/binary/kernel_image.h>
 #include <profgen/symbols/object_match.h>
@@ -39,7 +38,7 @@ bool object_looks_like_library(const struct object *object)
 bool object_path_leads_to(const struct object *object, const struct elf_file *file)
 {
 	vector_for_each(recorded, &object->paths) {
-		char *path __free = shortage_watch(strndup(*recorded, unmarked_length(*recorded)));
+		char *path __free = memory_strndup(*recorded, unmarked_length(*recorded));
 		struct stat status;
 
 		if (path && !stat(path, &status) && same_file(&status, &file->status))
@@ -60,7 +59,7 @@ static bool could_be_kernel_code(const struct object *object, const char *path,
 				 const struct elf_file *file)
 {
 	if (object->kind == OBJECT_MODULE) {
-		char *name __free = shortage_watch(kernel_module_name(path));
+		char *name __free = kernel_module_name(path);
 
 		return name && !strcmp(name, object_path(object));
 	}
@@ -78,7 +77,7 @@ static enum match match_path(const struct object *object, const char *path,
 	if (file && !object_is_deleted(object) && object_path_leads_to(object, file))
 		return MATCH_PATH;
 
-	char *resolved __free = shortage_watch(realpath(path, NULL));
+	char *resolved __free = memory_watch(realpath(path, NULL));
 	const char *real = resolved ?: path;
 
 	vector_for_each(recorded, &object->paths) {

@@ -37,19 +37,13 @@ struct decoder {
 	const char *holder;	    /* the symbol whose code the tree in hand describes, if known */
 	bool keeps;		    /* that tree */
 	bool is_chained;	    /* that tree has the layout of LLVM 15 and older */
-	bool out_of_memory, too_deep;
+	bool too_deep;
 };
 
 static void decoder_deinit(struct decoder *decoder)
 {
 	table_deinit(&decoder->descriptors);
 	vector_deinit(&decoder->symbols);
-}
-
-static void run_out(struct decoder *decoder)
-{
-	decoder->out_of_memory = true;
-	cursor_fail(&decoder->cursor);
 }
 
 static void read_descriptors(struct decoder *decoder)
@@ -62,9 +56,7 @@ static void read_descriptors(struct decoder *decoder)
 
 		descriptor.checksum = cursor_integer(cursor, sizeof(u64));
 		descriptor.name = cursor_slice(cursor, cursor_uleb(cursor));
-		if (!row)
-			run_out(decoder);
-		else if (!row->name.at)
+		if (row && !row->name.at)
 			*row = descriptor;
 	}
 }
@@ -76,17 +68,15 @@ static int symbol_order(const void *left, const void *right)
 	return compare(a->guid, b->guid) ?: compare(a->address, b->address);
 }
 
-static bool list_symbols(struct decoder *decoder, const struct image *image)
+static void list_symbols(struct decoder *decoder, const struct image *image)
 {
 	vector_for_each(symbol, &image->symbols.symbols)
-		if (!vector_push(&decoder->symbols,
-				 (struct named_address){ .guid = guid_of(symbol->name),
-							 .address = symbol->address,
-							 .size = symbol->size,
-							 .name = symbol->name }))
-			return false;
+		vector_push(&decoder->symbols,
+			    (struct named_address){ .guid = guid_of(symbol->name),
+						    .address = symbol->address,
+						    .size = symbol->size,
+						    .name = symbol->name });
 	vector_sort(&decoder->symbols, symbol_order);
-	return true;
 }
 
 static bool is_wanted(const struct decoder *decoder, u64 address)
@@ -217,12 +207,10 @@ static const struct descriptor *find_outlined_from(struct decoder *decoder)
 	if (!suffix)
 		return NULL;
 
-	char *name __free = strndup(decoder->holder, suffix - decoder->holder);
+	char *name __free = memory_strndup(decoder->holder, suffix - decoder->holder);
 
-	if (!name) {
-		run_out(decoder);
+	if (!name)
 		return NULL;
-	}
 	name[canonical_length(name)] = '\0';
 	return find_descriptor(decoder, guid_of(name));
 }
@@ -244,10 +232,8 @@ static struct probe_scope *add_scope(struct decoder *decoder, const struct probe
 
 	name = string_pool_add_bytes(decoder->strings, name,
 				     strnlen(name, cursor_left(&descriptor->name)));
-	if (!scope || !name) {
-		run_out(decoder);
+	if (!scope || !name)
 		return NULL;
-	}
 	*scope = (struct probe_scope){ parent, name, descriptor->checksum, call_index,
 				       .first = decoder->map->probes.count };
 	return scope;
@@ -268,8 +254,6 @@ static void read_probe(struct decoder *decoder, struct probe_scope *scope)
 	decoder->address = probe.address;
 	if (scope && vector_push(&decoder->map->probes, probe))
 		scope->count++;
-	else if (scope)
-		run_out(decoder);
 }
 
 /*
@@ -326,8 +310,6 @@ static struct error *read_section(struct decoder *decoder, const struct elf_file
 {
 	decoder->cursor = elf_file_contents(file, elf_file_section(file, name));
 	read(decoder);
-	if (decoder->out_of_memory)
-		return &error_no_memory;
 	if (decoder->too_deep)
 		return error_failure(
 			"the probes of %s nest more than %d deep, which is the limit; inline less",
@@ -356,16 +338,14 @@ struct error *probe_map_init(struct probe_map *map, const struct image *image,
 	struct error *err;
 
 	*map = (struct probe_map){};
-	if (!list_symbols(&decoder, image))
-		return &error_no_memory;
+	list_symbols(&decoder, image);
 	if ((err = read_section(&decoder, file, ".pseudo_probe_desc", read_descriptors)) ||
 	    (err = read_section(&decoder, file, ".pseudo_probe", read_trees)))
 		return err;
 	vector_for_each(probe, &map->probes)
-		if (!vector_push(&map->by_address, probe))
-			return &error_no_memory;
+		vector_push(&map->by_address, probe);
 	vector_sort(&map->by_address, probe_order);
-	return NULL;
+	return error_if_no_memory();
 }
 
 void probe_map_deinit(struct probe_map *map)

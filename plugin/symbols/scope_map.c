@@ -57,9 +57,7 @@ static struct error *add_inlined_call(struct scope_walk *walk, Dwarf_Die *die,
 		if (start >= end)
 			continue;
 		*scope = *scope ?: scope_create(walk, die, parent);
-		if (!*scope ||
-		    !vector_push(&walk->ranges, (struct scope_range){ start, end, *scope }))
-			return &error_no_memory;
+		vector_push(&walk->ranges, (struct scope_range){ start, end, *scope });
 	}
 	return next < 0 ? dwarf_file_error(walk->dwarf) : NULL;
 }
@@ -81,9 +79,8 @@ static struct error *walk_children(struct scope_walk *walk, Dwarf_Die *parent,
 		case DW_TAG_inlined_subroutine:
 			err = add_inlined_call(walk, &die, scope, &inner);
 			/* GCC's ranges for a call may leave out those of the calls within it. */
-			if (!err && !inner && dwarf_haschildren(&die) > 0 &&
-			    !(inner = scope_create(walk, &die, scope)))
-				err = &error_no_memory;
+			if (!err && !inner && dwarf_haschildren(&die) > 0)
+				inner = scope_create(walk, &die, scope);
 			break;
 		case DW_TAG_lexical_block:
 		case DW_TAG_try_block:
@@ -100,22 +97,22 @@ static struct error *walk_children(struct scope_walk *walk, Dwarf_Die *parent,
 
 /* Cuts the range wherever a scope's range starts or ends, then lets later ones cover earlier ones.
  */
-static bool paint(struct scope_map *map, const struct scope_walk *walk)
+static void paint(struct scope_map *map, const struct scope_walk *walk)
 {
 	u64_vector cuts __vector = {};
 
-	vector_for_each(span, &walk->ranges)
-		if (!vector_push(&cuts, span->start) || !vector_push(&cuts, span->end))
-			return false;
+	vector_for_each(range, &walk->ranges) {
+		vector_push(&cuts, range->start);
+		vector_push(&cuts, range->end);
+	}
 	u64_vector_make_set(&cuts);
 	vector_for_each(cut, &cuts)
 		if (!vector_push(&map->cells, (struct scope_cell){ .start = *cut }))
-			return false;
-	vector_for_each(span, &walk->ranges)
-		for (size_t i = vector_bisect(&cuts, cut, *cut < span->start);
-		     i < cuts.count && cuts.items[i] < span->end; i++)
-			map->cells.items[i].scope = span->scope;
-	return true;
+			return;
+	vector_for_each(range, &walk->ranges)
+		for (size_t i = vector_bisect(&cuts, cut, *cut < range->start);
+		     i < cuts.count && cuts.items[i] < range->end; i++)
+			map->cells.items[i].scope = range->scope;
 }
 
 struct error *scope_map_init(struct scope_map *map, const struct function_range *range,
@@ -127,15 +124,16 @@ struct error *scope_map_init(struct scope_map *map, const struct function_range 
 	};
 	Dwarf_Die die = range->die;
 	struct scope_range body = { range->start, range->end, scope_create(&walk, &die, NULL) };
-	struct error *err = &error_no_memory;
 
 	*map = (struct scope_map){};
-	if (body.scope && vector_push(&walk.ranges, body))
-		err = walk_children(&walk, &die, body.scope, 0);
-	if (!err && !paint(map, &walk))
-		err = &error_no_memory;
+	vector_push(&walk.ranges, body);
+
+	struct error *err = walk_children(&walk, &die, body.scope, 0);
+
+	if (!err)
+		paint(map, &walk);
 	vector_deinit(&walk.ranges);
-	return err;
+	return err ?: error_if_no_memory();
 }
 
 void scope_map_deinit(struct scope_map *map)

@@ -2,8 +2,8 @@
 #include <profgen/view/call_tree.h>
 
 /* Its index is its number, and 0 is the root. */
-struct branch {
-	struct branch_name {
+struct tree_entry {
+	struct tree_key {
 		const char *name;
 		u32 parent, style;
 	} key;
@@ -12,21 +12,21 @@ struct branch {
 
 /* Where a node of the graph lies in the tree, under the command that last passed it. */
 struct shortcut {
-	u32 command, branch;
+	u32 command, entry;
 };
 
-struct growth {
+struct tree_builder {
 	const struct call_graph *graph;
-	TABLE(struct branch) branches;
+	TABLE(struct tree_entry) entries;
 	struct shortcut *shortcuts;
 	VECTOR(u32) pending;
 };
 
-static void growth_deinit(struct growth *growth)
+static void builder_deinit(struct tree_builder *builder)
 {
-	table_deinit(&growth->branches);
-	free(growth->shortcuts);
-	vector_deinit(&growth->pending);
+	table_deinit(&builder->entries);
+	free(builder->shortcuts);
+	vector_deinit(&builder->pending);
 }
 
 static enum frame_style style_of(const struct call_graph *graph, const struct routine *routine)
@@ -40,131 +40,121 @@ static enum frame_style style_of(const struct call_graph *graph, const struct ro
 	return object->kind == OBJECT_ANONYMOUS ? STYLE_JIT : STYLE_USER;
 }
 
-static bool descend(struct growth *growth, u32 *at, const char *name, enum frame_style style)
+static void descend(struct tree_builder *builder, u32 *at, const char *name, enum frame_style style)
 {
-	struct branch_name key = { name, *at, style };
-	struct branch *branch = table_get(&growth->branches, &key);
+	struct tree_key key = { name, *at, style };
+	struct tree_entry *entry = table_get(&builder->entries, &key);
 
-	if (branch)
-		*at = branch - growth->branches.items;
-	return branch;
+	if (entry)
+		*at = entry - builder->entries.items;
 }
 
-static bool descend_address(struct growth *growth, u32 *at, u32 innermost)
+static void descend_address(struct tree_builder *builder, u32 *at, u32 innermost)
 {
-	for (u32 site = site_outermost(growth->graph, innermost) + 1; site-- > innermost;) {
-		const struct routine *routine = site_routine(growth->graph, site);
+	for (u32 site = site_outermost(builder->graph, innermost) + 1; site-- > innermost;) {
+		const struct routine *routine = site_routine(builder->graph, site);
 
-		if (!descend(growth, at, routine->name, style_of(growth->graph, routine)))
-			return false;
+		descend(builder, at, routine->name, style_of(builder->graph, routine));
 	}
-	return true;
 }
 
-static bool add_stack(struct growth *growth, const struct stack *stack)
+static void add_stack(struct tree_builder *builder, const struct stack *stack)
 {
-	const struct node *nodes = growth->graph->nodes.items;
+	const struct node *nodes = builder->graph->nodes.items;
 	u32 command = 0, node = stack->key.caller;
 
-	if (!descend(growth, &command, stack->key.command, STYLE_COMMAND))
-		return false;
-	for (; node && growth->shortcuts[node].command != command; node = nodes[node].caller)
-		if (!vector_push(&growth->pending, node))
-			return false;
+	descend(builder, &command, stack->key.command, STYLE_COMMAND);
+	for (; node && builder->shortcuts[node].command != command; node = nodes[node].caller)
+		vector_push(&builder->pending, node);
 
-	u32 at = node ? growth->shortcuts[node].branch : command;
+	u32 at = node ? builder->shortcuts[node].entry : command;
 
-	while (growth->pending.count) {
-		node = growth->pending.items[--growth->pending.count];
-		if (!descend_address(growth, &at, nodes[node].site))
-			return false;
-		growth->shortcuts[node] = (struct shortcut){ command, at };
+	while (builder->pending.count) {
+		node = builder->pending.items[--builder->pending.count];
+		descend_address(builder, &at, nodes[node].site);
+		builder->shortcuts[node] = (struct shortcut){ command, at };
 	}
-	if (!descend_address(growth, &at, stack->key.site))
-		return false;
-	accumulate(&growth->branches.items[at].self_samples, stack->samples);
-	accumulate(&growth->branches.items[at].self_weight, stack->weight);
-	return true;
+	descend_address(builder, &at, stack->key.site);
+	accumulate(&builder->entries.items[at].self_samples, stack->samples);
+	accumulate(&builder->entries.items[at].self_weight, stack->weight);
 }
 
-static void sum_upwards(struct growth *growth)
+static void sum_upwards(struct tree_builder *builder)
 {
-	for (size_t i = growth->branches.count; i--;) {
-		struct branch *branch = &growth->branches.items[i],
-			      *parent = &growth->branches.items[branch->key.parent];
+	for (size_t i = builder->entries.count; i--;) {
+		struct tree_entry *entry = &builder->entries.items[i],
+				  *parent = &builder->entries.items[entry->key.parent];
 
-		accumulate(&branch->samples, branch->self_samples);
-		accumulate(&branch->weight, branch->self_weight);
+		accumulate(&entry->samples, entry->self_samples);
+		accumulate(&entry->weight, entry->self_weight);
 		if (i) {
-			accumulate(&parent->samples, branch->samples);
-			accumulate(&parent->weight, branch->weight);
+			accumulate(&parent->samples, entry->samples);
+			accumulate(&parent->weight, entry->weight);
 		}
 	}
 }
 
 struct child_entry {
-	const struct branch *branch;
+	const struct tree_entry *entry;
 	u32 depth;
 };
 
 static int child_order(const void *left, const void *right)
 {
-	const struct branch_name *a = &((const struct child_entry *)left)->branch->key,
-				 *b = &((const struct child_entry *)right)->branch->key;
+	const struct tree_key *a = &((const struct child_entry *)left)->entry->key,
+			      *b = &((const struct child_entry *)right)->entry->key;
 
 	return strcmp(b->name, a->name) ?: compare(b->style, a->style);
 }
 
-static bool flatten(struct call_tree *tree, const struct growth *growth)
+static void flatten(struct call_tree *tree, const struct tree_builder *builder)
 {
-	const struct branch *branches = growth->branches.items;
-	size_t count = growth->branches.count;
-	u32 *first_child __free = calloc(count, sizeof(*first_child));
-	u32 *next_sibling __free = calloc(count, sizeof(*next_sibling));
+	const struct tree_entry *entries = builder->entries.items;
+	size_t count = builder->entries.count;
+	u32 *first_child __free = memory_calloc(count, sizeof(*first_child));
+	u32 *next_sibling __free = memory_calloc(count, sizeof(*next_sibling));
 	VECTOR(struct child_entry) due __vector = {};
 
 	if (!first_child || !next_sibling || !vector_reserve(&tree->frames, count) ||
-	    !vector_push(&due, (struct child_entry){ branches, 0 }))
-		return false;
+	    !vector_push(&due, (struct child_entry){ entries, 0 }))
+		return;
 	for (size_t i = 1; i < count; i++) {
-		next_sibling[i] = first_child[branches[i].key.parent];
-		first_child[branches[i].key.parent] = i;
+		next_sibling[i] = first_child[entries[i].key.parent];
+		first_child[entries[i].key.parent] = i;
 	}
 	while (due.count) {
 		struct child_entry next = due.items[--due.count];
-		const struct branch *branch = next.branch;
-		struct tree_frame frame = { branch->key.name,	branch->key.style,
-					    next.depth,		branch->samples,
-					    branch->weight,	branch->self_samples,
-					    branch->self_weight };
+		const struct tree_entry *entry = next.entry;
+		struct tree_frame frame = { entry->key.name,   entry->key.style,
+					    next.depth,	       entry->samples,
+					    entry->weight,     entry->self_samples,
+					    entry->self_weight };
 		size_t start = due.count;
 
-		if (!vector_push(&tree->frames, frame))
-			return false;
-		for (u32 child = first_child[branch - branches]; child; child = next_sibling[child])
-			if (!vector_push(&due,
-					 (struct child_entry){ &branches[child], next.depth + 1 }))
-				return false;
+		vector_push(&tree->frames, frame);
+		for (u32 child = first_child[entry - entries]; child; child = next_sibling[child])
+			vector_push(&due, (struct child_entry){ &entries[child], next.depth + 1 });
 		qsort(&due.items[start], due.count - start, sizeof(*due.items), child_order);
 	}
-	return true;
 }
 
 struct error *call_tree_init(struct call_tree *tree, const struct call_graph *graph)
 {
-	struct growth growth __cleanup(growth_deinit) = {
-		.graph = graph, .shortcuts = calloc(graph->nodes.count, sizeof(*growth.shortcuts))
+	struct tree_builder builder __cleanup(builder_deinit) = {
+		.graph = graph,
+		.shortcuts = memory_calloc(graph->nodes.count, sizeof(*builder.shortcuts))
 	};
 	u32 root = 0;
 
 	*tree = (struct call_tree){};
-	if (!growth.shortcuts || !descend(&growth, &root, "all", STYLE_ROOT))
+	descend(&builder, &root, "all", STYLE_ROOT);
+	if (memory_ran_out())
 		return &error_no_memory;
 	table_for_each(stack, &graph->stacks)
-		if (!add_stack(&growth, stack))
-			return &error_no_memory;
-	sum_upwards(&growth);
-	return flatten(tree, &growth) ? NULL : &error_no_memory;
+		add_stack(&builder, stack);
+	sum_upwards(&builder);
+	flatten(tree, &builder);
+	return error_if_no_memory();
 }
 
 void call_tree_deinit(struct call_tree *tree)

@@ -30,7 +30,7 @@ static const char *file_key(const char *file)
 	return *file ? file : no_file;
 }
 
-static bool add_functions(struct cost_builder *builder)
+static void add_functions(struct cost_builder *builder)
 {
 	const struct call_graph *graph = builder->graph;
 	struct cost_graph *costs = builder->costs;
@@ -44,7 +44,7 @@ static bool add_functions(struct cost_builder *builder)
 		struct name_use *use = table_get(&builder->names, &name);
 
 		if (!function || !use)
-			return false;
+			return;
 		if (costs->functions.count > known)
 			function->namesakes = use->count++;
 		function->address = function->address ?: routine->key.start;
@@ -52,7 +52,6 @@ static bool add_functions(struct cost_builder *builder)
 		builder->function_of[routine - graph->routines.items] =
 			function - costs->functions.items;
 	}
-	return true;
 }
 
 static struct cost_key key_at(const struct cost_builder *builder, u32 number)
@@ -66,7 +65,7 @@ static struct cost_key key_at(const struct cost_builder *builder, u32 number)
 				  .callee = NO_CALLEE };
 }
 
-static bool add_cost(struct cost_builder *builder, struct cost_key key, const struct stack *stack,
+static void add_cost(struct cost_builder *builder, struct cost_key key, const struct stack *stack,
 		     u64 weight)
 {
 	key.column = stack->key.column;
@@ -74,13 +73,12 @@ static bool add_cost(struct cost_builder *builder, struct cost_key key, const st
 	struct cost *cost = table_get(&builder->costs->costs, &key);
 
 	if (!cost)
-		return false;
+		return;
 	accumulate(&cost->samples, stack->samples);
 	accumulate(&cost->weight, weight);
-	return true;
 }
 
-static bool add_calls(struct cost_builder *builder, const struct stack *stack)
+static void add_calls(struct cost_builder *builder, const struct stack *stack)
 {
 	struct cost_graph *costs = builder->costs;
 	struct cost_function_key key = { stack->key.command, no_file, NULL };
@@ -88,10 +86,9 @@ static bool add_calls(struct cost_builder *builder, const struct stack *stack)
 	u64 number = stack - builder->graph->stacks.items + 1;
 
 	if (!command)
-		return false;
+		return;
 	stack_for_each(at, builder->graph, stack) {
-		if (!vector_push(&builder->sites, at.site))
-			return false;
+		vector_push(&builder->sites, at.site);
 	}
 
 	struct cost_key call = { .file = no_file, .function = command - costs->functions.items };
@@ -102,13 +99,10 @@ static bool add_calls(struct cost_builder *builder, const struct stack *stack)
 		struct cost_function *callee = &costs->functions.items[next.function];
 
 		call.callee = next.function;
-		if (!add_cost(builder, call, stack,
-			      callee->last_stack == number ? 0 : stack->weight))
-			return false;
+		add_cost(builder, call, stack, callee->last_stack == number ? 0 : stack->weight);
 		callee->last_stack = number;
 		call = next;
 	}
-	return true;
 }
 
 int cost_place_order(const struct cost_key *a, const struct cost_key *b)
@@ -135,23 +129,26 @@ struct error *cost_graph_init(struct cost_graph *costs, const struct call_graph 
 	struct cost_builder builder __cleanup(builder_deinit) = {
 		.costs = costs,
 		.graph = graph,
-		.function_of = calloc(graph->routines.count, sizeof(*builder.function_of)),
+		.function_of = memory_calloc(graph->routines.count, sizeof(*builder.function_of)),
 	};
 
 	*costs = (struct cost_graph){};
-	if (!builder.function_of || !add_functions(&builder))
+	if (!builder.function_of)
+		return &error_no_memory;
+	add_functions(&builder);
+	if (memory_ran_out())
 		return &error_no_memory;
 	table_for_each(stack, &graph->stacks) {
 		struct cost_key own = key_at(&builder, stack->key.site);
 
 		if (detail == COST_LINES)
 			own.address = 0;
-		if (!add_cost(&builder, own, stack, stack->weight) ||
-		    (detail == COST_CALLS && !add_calls(&builder, stack)))
-			return &error_no_memory;
+		add_cost(&builder, own, stack, stack->weight);
+		if (detail == COST_CALLS)
+			add_calls(&builder, stack);
 	}
 	table_sort(&costs->costs, cost_order);
-	return NULL;
+	return error_if_no_memory();
 }
 
 void cost_graph_deinit(struct cost_graph *costs)

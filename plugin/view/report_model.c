@@ -51,7 +51,7 @@ static struct report_key key_of(const struct report_builder *builder, const stru
 }
 
 /* The first pass adds up the rows; the second gives stacks to those that will show callers. */
-static bool visit_stack(struct report_builder *builder, size_t index, bool second_pass)
+static void visit_stack(struct report_builder *builder, size_t index, bool second_pass)
 {
 	const struct call_graph *graph = builder->graph;
 	const struct stack *stack = &graph->stacks.items[index];
@@ -64,23 +64,21 @@ static bool visit_stack(struct report_builder *builder, size_t index, bool secon
 		struct report_row *row = table_get(&builder->report->rows, &key);
 
 		if (!row)
-			return false;
+			return;
 		/* A recursive function counts once in a stack. */
 		if (row->last_stack != stamp && !second_pass) {
 			row->site = at.site;
 			accumulate(&row->total, stack->weight);
 			accumulate(&row->self, leaf ? stack->weight : 0);
 		} else if (row->last_stack != stamp &&
-			   reaches(builder, row->total, builder->caller_percent) &&
-			   !vector_push(&row->cursors,
-					(struct stack_cursor){ .at = at, .stack = index })) {
-			return false;
+			   reaches(builder, row->total, builder->caller_percent)) {
+			vector_push(&row->cursors,
+				    (struct stack_cursor){ .at = at, .stack = index });
 		}
 		row->last_stack = stamp;
 		at = frame_cursor_next(
 			graph, (struct frame_cursor){ site_outermost(graph, at.site), at.caller });
 	}
-	return true;
 }
 
 static int cursor_order(const void *left, const void *right)
@@ -98,7 +96,7 @@ static int group_order(const void *left, const void *right)
 }
 
 /* Splits @whole by the frame that each cursor is at, and pushes the parts, the heaviest last. */
-static bool split(const struct report_builder *builder, struct stack_cursor *cursors,
+static void split(const struct report_builder *builder, struct stack_cursor *cursors,
 		  const struct cursor_group *whole, group_vector *due)
 {
 	size_t end = whole->first + whole->count, start = due->count;
@@ -125,32 +123,27 @@ static bool split(const struct report_builder *builder, struct stack_cursor *cur
 				   builder->graph->stacks.items[cursors[i].stack].weight);
 			cursors[i].at = frame_cursor_next(builder->graph, cursors[i].at);
 		}
-		if (reaches(builder, part.line.weight, builder->caller_percent) &&
-		    !vector_push(due, part))
-			return false;
+		if (reaches(builder, part.line.weight, builder->caller_percent))
+			vector_push(due, part);
 	}
 	if (due->count > start) {
 		qsort(&due->items[start], due->count - start, sizeof(*due->items), group_order);
 		due->items[start].line.is_last = true;
 	}
-	return true;
 }
 
-static bool list_callers(const struct report_builder *builder, struct report_row *row)
+static void list_callers(const struct report_builder *builder, struct report_row *row)
 {
 	group_vector due __vector = {};
 	struct cursor_group group = { .count = row->cursors.count };
 
-	while (split(builder, row->cursors.items, &group, &due)) {
-		if (!due.count) {
-			vector_deinit(&row->cursors);
-			return true;
-		}
+	split(builder, row->cursors.items, &group, &due);
+	while (due.count) {
 		group = due.items[--due.count];
-		if (!vector_push(&row->callers, group.line))
-			break;
+		vector_push(&row->callers, group.line);
+		split(builder, row->cursors.items, &group, &due);
 	}
-	return false;
+	vector_deinit(&row->cursors);
 }
 
 static int row_order(const void *left, const void *right)
@@ -171,15 +164,14 @@ struct error *report_model_init(struct report_model *report, const struct call_g
 	*report = (struct report_model){};
 	for (int pass = 0; pass < 1 + graph->columns.items[column].has_callers; pass++)
 		for (size_t i = 0; i < graph->stacks.count; i++)
-			if (graph->stacks.items[i].key.column == column &&
-			    !visit_stack(&builder, i, pass))
-				return &error_no_memory;
+			if (graph->stacks.items[i].key.column == column)
+				visit_stack(&builder, i, pass);
 	vector_filter(&report->rows, row, reaches(&builder, row->total, limit));
 	vector_sort(&report->rows, row_order);
 	table_for_each(row, &report->rows)
-		if (row->cursors.count && !list_callers(&builder, row))
-			return &error_no_memory;
-	return NULL;
+		if (row->cursors.count)
+			list_callers(&builder, row);
+	return error_if_no_memory();
 }
 
 void report_model_deinit(struct report_model *report)

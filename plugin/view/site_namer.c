@@ -15,41 +15,39 @@ void site_namer_deinit(struct site_namer *namer)
 }
 
 /* Symbols will do, so a fault in the debug info costs only the lines and inlined frames. */
-static struct error *do_without_debug_info(struct site_namer *namer, struct name_source *source,
-					   struct error *err)
+static void do_without_debug_info(struct site_namer *namer, struct name_source *source,
+				  struct error *err)
 {
-	if (!err || err == &error_no_memory)
-		return err;
+	if (!err)
+		return;
 	account_note(namer->account, "no source lines: %s", err->text);
 	error_destroy(err);
 	source->debug_info = NULL;
-	return NULL;
 }
 
-static struct error *open_source(struct site_namer *namer, u32 number, struct name_source *source)
+static void open_source(struct site_namer *namer, u32 number, struct name_source *source)
 {
 	const struct object *object = &namer->graph->counts->objects.items[number];
 
 	source->opened = true;
-	if (object->kind != OBJECT_FILE && !object->in_kernel)
-		return NULL;
-	return catalog_find(namer->catalog, namer->graph->counts, number, &source->binary);
+	if (object->kind == OBJECT_FILE || object->in_kernel)
+		source->binary = catalog_find(namer->catalog, namer->graph->counts, number);
 }
 
-static struct error *open_debug_info(struct site_namer *namer, struct name_source *source)
+static void open_debug_info(struct site_namer *namer, struct name_source *source)
 {
 	source->tried_debug_info = true;
 	if (!image_has_dwarf(&source->binary->image))
-		return NULL;
-	return do_without_debug_info(namer, source,
-				     binary_debug_info(source->binary, &source->debug_info));
+		return;
+	do_without_debug_info(namer, source,
+			      binary_debug_info(source->binary, &source->debug_info));
 }
 
 static const char *unknown_name(struct call_graph *graph, const struct routine_key *key, u64 offset)
 {
 	const char *path = object_path(&graph->counts->objects.items[key->object]);
-	char *name __free =
-		key->object ? path_format("%s+0x%" PRIx64, path_name(path), offset) : strdup(path);
+	char *name __free = key->object ? path_format("%s+0x%" PRIx64, path_name(path), offset) :
+					  memory_strdup(path);
 
 	return name ? string_pool_add(&graph->strings, name) : NULL;
 }
@@ -62,7 +60,7 @@ static const char *readable_name(struct call_graph *graph, const char *linkage_n
 	if (!*suffix)
 		return demangle(&graph->strings, linkage_name);
 
-	char *bare __free = strndup(linkage_name, suffix - linkage_name);
+	char *bare __free = memory_strndup(linkage_name, suffix - linkage_name);
 	const char *readable = bare ? demangle(&graph->strings, bare) : NULL;
 	char *whole __free = readable ? path_format("%s%s", readable, suffix) : NULL;
 
@@ -74,7 +72,7 @@ static const char *file_of(struct site_namer *namer, struct name_source *source,
 {
 	const char *file = position->scope ? debug_info_file(source->debug_info, position) : "";
 
-	return file ? string_pool_add(&namer->graph->strings, file) : NULL;
+	return string_pool_add(&namer->graph->strings, file);
 }
 
 /* Moves @position out to the function that was not inlined. */
@@ -96,20 +94,20 @@ static const char *home_file(struct site_namer *namer, struct name_source *sourc
 	return entry.scope ? file_of(namer, source, &entry) : seen;
 }
 
-static bool add_site(struct site_namer *namer, struct name_source *source, struct site site,
+static void add_site(struct site_namer *namer, struct name_source *source, struct site site,
 		     struct routine_key key, const struct position *position)
 {
 	struct call_graph *graph = namer->graph;
 
 	if (key.linkage_name &&
 	    !(key.linkage_name = string_pool_add(&graph->strings, key.linkage_name)))
-		return false;
+		return;
 
 	struct routine *routine = table_get(&graph->routines, &key);
 
 	site.file = file_of(namer, source, position);
 	if (!routine || !site.file)
-		return false;
+		return;
 	if (!routine->name) {
 		routine->name = key.linkage_name ? readable_name(graph, key.linkage_name) :
 						   unknown_name(graph, &key, site.offset);
@@ -118,35 +116,33 @@ static bool add_site(struct site_namer *namer, struct name_source *source, struc
 	}
 	site.routine = routine - graph->routines.items;
 	site.line = position->scope ? position->line : 0;
-	return routine->name && routine->file && graph->sites.count < NO_SITE &&
-	       vector_push(&graph->sites, site);
+	if (graph->sites.count == NO_SITE)
+		memory_fail();
+	vector_push(&graph->sites, site);
 }
 
 /* Leaves @key alone if no symbol holds @address. */
-static struct error *find_symbol(struct site_namer *namer, struct name_source *source, u64 address,
-				 struct routine_key *key)
+static void find_symbol(struct site_namer *namer, struct name_source *source, u64 address,
+			struct routine_key *key)
 {
 	const struct image *image = &source->binary->image;
 	const struct symbol *symbol = image_symbol(image, address);
 	struct symbol stub;
-	struct error *err = plt_find(&source->plt, image, address, &stub);
 
+	plt_find(&source->plt, image, address, &stub);
 	if (stub.name) {
 		char *name __free = path_format("%s@plt", stub.name);
 
 		key->linkage_name = name ? string_pool_add(&namer->graph->strings, name) : NULL;
 		key->start = stub.address;
-		return key->linkage_name ? NULL : &error_no_memory;
-	}
-	if (symbol) {
+	} else if (symbol) {
 		key->linkage_name = symbol->name;
 		key->start = symbol->address;
 	}
-	return err;
 }
 
-static struct error *add_sites(struct site_namer *namer, struct name_source *source, place_t place,
-			       bool is_return)
+static void add_sites(struct site_namer *namer, struct name_source *source, place_t place,
+		      bool is_return)
 {
 	const struct counts *counts = namer->graph->counts;
 	const struct host_name *known = counts_name(counts, place - (is_return && place));
@@ -159,58 +155,52 @@ static struct error *add_sites(struct site_namer *namer, struct name_source *sou
 			     .is_return = is_return };
 	struct routine_key key = { .start = offset, .object = place_object(place) };
 	struct position position = {};
-	struct error *err;
 
-	if (address != NO_ADDRESS && (err = find_symbol(namer, source, address, &key)))
-		return err;
+	if (address != NO_ADDRESS)
+		find_symbol(namer, source, address, &key);
 	if (known && namer->settings->names[known - counts->names.items] && !key.linkage_name) {
 		key.linkage_name = known->name;
 		key.start = window + place_offset(known->start);
 	}
 	/* Reading DWARF can take longer than all the rest. */
 	if (source->binary && !source->tried_debug_info &&
-	    (!namer->settings->symbols_suffice || !key.linkage_name) &&
-	    (err = open_debug_info(namer, source)))
-		return err;
-	if (source->debug_info &&
-	    (err = do_without_debug_info(
-		     namer, source, debug_info_locate(source->debug_info, address, &position))))
-		return err;
+	    (!namer->settings->symbols_suffice || !key.linkage_name))
+		open_debug_info(namer, source);
+	if (source->debug_info)
+		do_without_debug_info(namer, source,
+				      debug_info_locate(source->debug_info, address, &position));
 	if (!namer->settings->inline_frames)
 		leave_inlined(&position);
 	for (; position.scope && position.scope->parent; position = position_to_caller(&position))
-		if (!add_site(namer, source, site,
-			      (struct routine_key){ position.scope->name, 0, key.object, true },
-			      &position))
-			return &error_no_memory;
+		add_site(namer, source, site,
+			 (struct routine_key){ position.scope->name, 0, key.object, true },
+			 &position);
 	if (!key.linkage_name && position.scope) {
 		key.linkage_name = position.scope->name;
 		key.start = function_index_find(&source->debug_info->index, address)->start;
 	}
-	return add_site(namer, source, site, key, &position) ? NULL : &error_no_memory;
+	add_site(namer, source, site, key, &position);
 }
 
-struct error *site_namer_name(struct site_namer *namer, place_t place, bool is_return, u32 *site)
+u32 site_namer_name(struct site_namer *namer, place_t place, bool is_return)
 {
 	struct named_place_key key = { place, is_return };
 	struct named_place *named = table_find(&namer->places, &key);
-	struct error *err;
 
-	if (named) {
-		*site = named->site;
-		return NULL;
-	}
+	if (named)
+		return named->site;
 	namer->sources =
 		namer->sources ?:
-				 calloc(namer->graph->counts->objects.count, sizeof(*namer->sources));
+			memory_calloc(namer->graph->counts->objects.count, sizeof(*namer->sources));
 	named = namer->sources ? table_get(&namer->places, &key) : NULL;
 	if (!named)
-		return &error_no_memory;
+		return NO_SITE;
 
 	struct name_source *source = &namer->sources[place_object(place)];
 
-	if (!source->opened && (err = open_source(namer, place_object(place), source)))
-		return err;
-	*site = named->site = namer->graph->sites.count;
-	return add_sites(namer, source, place, is_return);
+	if (!source->opened)
+		open_source(namer, place_object(place), source);
+	named->site = namer->graph->sites.count;
+	add_sites(namer, source, place, is_return);
+	return named->site;
 }

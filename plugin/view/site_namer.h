@@ -36,7 +36,6 @@ struct site_namer {
 void site_namer_deinit(struct site_namer *namer);
 
 /* Gives the innermost site of @place, adding sites and routines to the graph if it is new. */
-__must_check struct error *site_namer_name(struct site_namer *namer, place_t place, bool is_return,
-					   u32 *site);
+u32 site_namer_name(struct site_namer *namer, place_t place, bool is_return);
 
 #endif

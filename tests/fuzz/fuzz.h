@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 /* Consumes @err. Memory does not run out here, so to say so is to have asked for too much. */
 static inline bool succeeded(struct error *err)
 {
-	require(err != &error_no_memory && (!err || *err->text));
+	require(!memory_ran_out() && (!err || *err->text));
 	error_destroy(err);
 	return !err;
 }

@@ -27,9 +27,8 @@ static void analyse(const struct image *image)
 	struct code code __cleanup(code_deinit);
 	struct flow_graph graph __cleanup(flow_graph_deinit);
 
-	require(succeeded(code_init(&code, image)));
-	require(succeeded(
-		flow_graph_init(&graph, &code, &(u64_vector){ &(u64){ ADDRESS }, 1, 1 })));
+	code_init(&code, image);
+	flow_graph_init(&graph, &code, &(u64_vector){ &(u64){ ADDRESS }, 1, 1 });
 	check(&graph);
 }
 

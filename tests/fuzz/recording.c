@@ -4,11 +4,10 @@
 
 #include "fuzz.h"
 
-static bool visit(void *owner, const struct recorded_mapping *mapping)
+static void visit(void *owner, const struct recorded_mapping *mapping)
 {
 	require(mapping->build_id.size <= BUILD_ID_MAX);
 	buffer_add_string(owner, mapping->path);
-	return true;
 }
 
 static void visit_id(void *owner, const struct recorded_id *id)
@@ -35,9 +34,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	recording_has_feature(INPUT_FD, FEATURE_AUXTRACE);
 	recording_is_all_in_files(INPUT_FD);
 	recording_read_tracing_data(INPUT_FD, &out);
-	require(recording_for_each_kernel_mapping(INPUT_FD, visit, &out));
-	require(recording_for_each_kernel_build_id(INPUT_FD, visit, &out));
-	require(recording_for_each_id(INPUT_FD, visit_id, &out));
-	require(!out.failure);
+	recording_for_each_kernel_mapping(INPUT_FD, visit, &out);
+	recording_for_each_kernel_build_id(INPUT_FD, visit, &out);
+	recording_for_each_id(INPUT_FD, visit_id, &out);
+	require(!memory_ran_out());
 	return 0;
 }

@@ -38,7 +38,7 @@ static void unwind(const struct sample *sample)
 
 	require(succeeded(counts_init(&counts)));
 	translator_begin(&translator, sample);
-	require(succeeded(unwinder_unwind(&unwinder, &translator, &event, &frames)));
+	unwinder_unwind(&unwinder, &translator, &event, &frames);
 	vector_for_each(frame, &frames)
 		require(frame->place && place_object(frame->place) < counts.objects.count);
 }

@@ -80,3 +80,9 @@ def test_no_two_structures_share_a_name():
 
 def test_only_one_folder_knows_perf():
     assert {folder(path) for path in SOURCES if "perf_dlfilter" in path.read_text()} == {"perf"}
+
+
+def test_only_one_module_allocates():
+    """Any other failure would go unrecorded, and its caller may not check."""
+    pattern = r"\b(?:malloc|calloc|realloc|reallocarray|strn?dup|v?asprintf)\("
+    assert {path.name for path in FILES if re.search(pattern, path.read_text())} == {"memory.c"}

@@ -2,7 +2,7 @@
 """Whichever allocation fails, a run gives the usual profiles, or an error and no change.
 
 A seeded sample is tried, unless $ALLOCATIONS is `all`. Then each fails once, and one from each site
-in the code starts a lasting shortage.
+in the code is the first of a lasting failure.
 """
 
 import functools

@@ -16,14 +16,15 @@ static bool list_span(const struct code *code, const struct code_span *span)
 	span_vector spans __vector = {};
 	jump_vector jumps __vector = {};
 
-	if (!span || !vector_push(&spans, span) || !jump_tables_read(code->image, &spans, &jumps))
+	if (!span || !vector_push(&spans, span))
 		return false;
+	jump_tables_read(code->image, &spans, &jumps);
 	vector_for_each(insn, span)
 		printf("insn %" PRIx64 " %d %d %" PRIx64 "\n", insn->address, insn->kind,
 		       insn->work, instruction_target(insn));
 	vector_for_each(jump, &jumps)
 		printf("case %" PRIx64 " %" PRIx64 "\n", jump->from, jump->to);
-	return true;
+	return !memory_ran_out();
 }
 
 static struct error *list(const char *path)

@@ -20,7 +20,7 @@
 
 #define MAX_FRAMES 12
 #define MAX_SITES 65536
-#define SITE_DEPTH 4 /* in frames of the product */
+#define SITE_DEPTH 5 /* in frames of the product */
 #define NEXT(function)                                      \
 	({                                                  \
 		static typeof(function) *next;              \

@@ -33,7 +33,7 @@ static inline bool raw_profile_is_empty(const struct raw_profile *raw)
 	return !raw->ranges.count && !raw->branches.count;
 }
 
-__must_check bool raw_table_add(raw_table *table, u64 from, u64 to, u64 count);
+bool raw_table_add(raw_table *table, u64 from, u64 to, u64 count);
 
 /* For rows that start with a struct raw_key. */
 int raw_key_order(const void *left, const void *right);

@@ -17,7 +17,7 @@ struct buffer {
 	bool has_sink;
 	int sink;    /* a descriptor, not owned */
 	u64 flushed; /* bytes that the sink has taken */
-	int failure; /* an errno value */
+	int failure; /* the sink's errno value */
 };
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t size);
@@ -31,7 +31,7 @@ __printf(2, 0) void buffer_vprintf(struct buffer *buffer, const char *format, va
 void buffer_add_integer(struct buffer *buffer, u64 value, size_t size);
 void buffer_add_uleb(struct buffer *buffer, u64 value);
 
-/* Adds what @other, a buffer in memory, holds; its failure carries over. */
+/* Adds what @other, a buffer in memory, holds. */
 void buffer_append(struct buffer *buffer, const struct buffer *other);
 
 /* Adds untrusted text. Control characters and bytes that are not UTF-8 become \xNN. */

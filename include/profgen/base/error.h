@@ -6,7 +6,7 @@
 #ifndef PROFGEN_ERROR_H
 #define PROFGEN_ERROR_H
 
-#include <profgen/base/compiler.h>
+#include <profgen/base/memory.h>
 
 /* Also the exit statuses, which scripts rely on. */
 enum status {
@@ -36,7 +36,12 @@ __error __printf(2, 3) struct error *error_create(enum status status, const char
 /* Consumes @err, and puts "CONTEXT: " before its text. */
 __error __printf(2, 3) struct error *error_wrap(struct error *err, const char *format, ...);
 
-/* To drop error_no_memory still fails the run: see shortage.h. */
 void error_destroy(struct error *err);
+
+/* For a function that returns errors to stop its caller, which would use what is incomplete. */
+static inline struct error *error_if_no_memory(void)
+{
+	return memory_ran_out() ? &error_no_memory : NULL;
+}
 
 #endif

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <profgen/base/compiler.h>
+#include <profgen/base/memory.h>
 
 __printf(1, 2) char *path_format(const char *format, ...);
 char *path_directory(const char *path);

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Typed growable arrays. A zeroed vector is empty. Growing moves the items, so keep indices
- * rather than pointers. What can fail yields false when memory runs out, and changes nothing.
+ * rather than pointers. What grows yields false if it cannot (see memory.h), and changes nothing.
  */
 #ifndef PROFGEN_VECTOR_H
 #define PROFGEN_VECTOR_H
 
 #include <string.h>
 
-#include <profgen/base/compiler.h>
+#include <profgen/base/memory.h>
 
 #define VECTOR(type)                    \
 	struct {                        \
@@ -22,15 +22,26 @@ __must_check bool vector_grow(void *items, size_t *capacity, size_t wanted, size
 	((wanted) <= (v)->capacity || \
 	 vector_grow(&(v)->items, &(v)->capacity, wanted, sizeof(*(v)->items)))
 
-#define vector_push(v, ...)                   \
-	(vector_reserve(v, (v)->count + 1) && \
-	 ((v)->items[(v)->count] = (__VA_ARGS__), ++(v)->count))
+#define vector_push(v, ...)                                       \
+	({                                                        \
+		bool pushes_ = vector_reserve(v, (v)->count + 1); \
+		if (pushes_) {                                    \
+			(v)->items[(v)->count] = (__VA_ARGS__);   \
+			(v)->count++;                             \
+		}                                                 \
+		pushes_;                                          \
+	})
 
-#define vector_insert(v, index, ...)                             \
-	(vector_reserve(v, (v)->count + 1) &&                    \
-	 (memmove(&(v)->items[(index) + 1], &(v)->items[index],  \
-		  ((v)->count - (index)) * sizeof(*(v)->items)), \
-	  (v)->items[index] = (__VA_ARGS__), ++(v)->count))
+#define vector_insert(v, index, ...)                                             \
+	({                                                                       \
+		bool inserts_ = vector_reserve(v, (v)->count + 1);               \
+		if (inserts_) {                                                  \
+			memmove(&(v)->items[(index) + 1], &(v)->items[index],    \
+				((v)->count++ - (index)) * sizeof(*(v)->items)); \
+			(v)->items[index] = (__VA_ARGS__);                       \
+		}                                                                \
+		inserts_;                                                        \
+	})
 
 #define vector_last(v) (&(v)->items[(v)->count - 1])
 

@@ -13,12 +13,12 @@
 #define FRAME_REGISTERS 32
 
 /* How to get a value of the caller. The CFA is the stack pointer before the call. */
-struct recipe {
+struct register_rule {
 	enum {
-		RECIPE_REGISTER,   /* register `base` plus `offset` */
-		RECIPE_SAVED,	   /* in memory at the CFA plus `offset` */
-		RECIPE_EXPRESSION, /* what `length` operations from number `first` compute */
-		RECIPE_POINTER,	   /* in memory at the address that they compute */
+		CFI_REGISTER,	    /* register `base` plus `offset` */
+		CFI_OFFSET,	    /* in memory at the CFA plus `offset` */
+		CFI_VAL_EXPRESSION, /* what `length` operations from number `first` compute */
+		CFI_EXPRESSION,	    /* in memory at the address that they compute */
 	} kind : 8;
 	u8 target, base;
 	s32 offset;
@@ -34,12 +34,12 @@ struct frame_rule {
 	} kind : 8;
 	u8 return_register;
 	u8 count;  /* of registers that the frame changed */
-	u32 first; /* the number of the CFA's recipe; those of the registers follow */
+	u32 first; /* the number of the CFA's rule; those of the registers follow */
 };
 
 /* What rules refer to. */
-struct recipe_book {
-	VECTOR(struct recipe) recipes;
+struct cfi_rules {
+	VECTOR(struct register_rule) regs;
 	VECTOR(Dwarf_Op) operations;
 };
 
@@ -52,8 +52,8 @@ struct call_frames {
 
 void call_frames_deinit(struct call_frames *frames);
 
-/* Compiles the rule for the instruction that holds @address. False when memory runs out. */
-__must_check bool call_frames_rule(struct call_frames *frames, const struct image *image,
-				   u64 address, struct recipe_book *book, struct frame_rule *rule);
+/* Compiles the rule for the instruction that holds @address. */
+void call_frames_rule(struct call_frames *frames, const struct image *image, u64 address,
+		      struct cfi_rules *cfi, struct frame_rule *rule);
 
 #endif

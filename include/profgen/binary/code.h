@@ -6,8 +6,7 @@
  * On an architecture with no decoder, each byte stands for a plain instruction. That is enough to
  * place sampled IPs, and for nothing else.
  *
- * Instructions last as long as the struct code. When memory runs out, look-ups find nothing and
- * `failed` is set; check it before trusting a result.
+ * Instructions last as long as the struct code. When memory runs out, look-ups find nothing.
  */
 #ifndef PROFGEN_CODE_H
 #define PROFGEN_CODE_H
@@ -37,14 +36,14 @@ struct code {
 	struct code_span *recent;
 	VECTOR(struct instruction) scratch;
 	struct arena arena;
-	bool failed;
 };
 
-/* @image must outlive @code, which needs code_deinit() even on failure. */
-__must_check struct error *code_init(struct code *code, const struct image *image);
+/* @image must outlive @code. */
+void code_init(struct code *code, const struct image *image);
 void code_deinit(struct code *code);
 
-/* An error if the architecture has no decoder. */
+/* False, or an error, if the architecture has no decoder. */
+bool code_is_decodable(const struct code *code);
 __must_check struct error *code_check_decodable(const struct code *code);
 
 /* Decodes whatever is at @address, in a span or not. False if that is no instruction. */

@@ -38,7 +38,7 @@ const char *elf_file_describe(const struct elf_file *file, Elf_Scn *section, GEl
 /* The section of this name if the file has its contents, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 
-/* elf_getdata(), with a shortage of memory noted. */
+/* elf_getdata(), under memory_watch(). */
 Elf_Data *elf_section_data(Elf_Scn *section);
 
 /* The contents of @section; empty for NULL. */

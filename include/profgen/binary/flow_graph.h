@@ -45,10 +45,8 @@ struct flow_graph {
 	VECTOR(u32) edges_in;	     /* indices of edges, by `to` */
 };
 
-/* Covers the functions that hold @addresses, a sorted set. Needs flow_graph_deinit() in any case.
- */
-__must_check struct error *flow_graph_init(struct flow_graph *graph, struct code *code,
-					   const u64_vector *addresses);
+/* Covers the functions that hold @addresses, a sorted set. It is whole, or else empty. */
+void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vector *addresses);
 void flow_graph_deinit(struct flow_graph *graph);
 
 /* The index of the block that holds @address, or NO_BLOCK. */

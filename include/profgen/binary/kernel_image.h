@@ -21,7 +21,7 @@ bool elf_file_is_module(const struct elf_file *file);
 char *kernel_module_name(const char *path);
 
 /* Turns the file offsets of vmlinux's segments into ours, and finds the patch sites of either. */
-__must_check struct error *kernel_image_finish(struct image *image);
+void kernel_image_finish(struct image *image);
 
 /* Whether the kernel turns the call or jump at @address into a no-op, or back, as it runs. */
 bool kernel_image_patches(const struct image *image, u64 address);

@@ -18,7 +18,6 @@ struct plt {
 void plt_deinit(struct plt *plt);
 
 /* Sets @stub to the stub at @address, named after what it calls; its name is NULL if none is. */
-__must_check struct error *plt_find(struct plt *plt, const struct image *image, u64 address,
-				    struct symbol *stub);
+void plt_find(struct plt *plt, const struct image *image, u64 address, struct symbol *stub);
 
 #endif

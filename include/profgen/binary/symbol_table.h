@@ -27,9 +27,8 @@ struct symbol_table {
 };
 
 /* Reads the .symtab of either file, or else the executable's .dynsym. @debug_file may be NULL. */
-__must_check struct error *symbol_table_init(struct symbol_table *table,
-					     const struct elf_file *executable,
-					     const struct elf_file *debug_file);
+void symbol_table_init(struct symbol_table *table, const struct elf_file *executable,
+		       const struct elf_file *debug_file);
 void symbol_table_deinit(struct symbol_table *table);
 
 /* The index of the first symbol at or after @address. */

@@ -2,7 +2,7 @@
 /*
  * Adds branch stacks to the tables of their events on another thread, as that is a third of the
  * work of a sample. Nothing else may touch those tables, or their periods, until
- * branch_tally_finish(). A zeroed one is ready.
+ * branch_counter_finish(). A zeroed one is ready.
  */
 #ifndef PROFGEN_BRANCH_COUNTER_H
 #define PROFGEN_BRANCH_COUNTER_H
@@ -41,20 +41,18 @@ struct branch_counter {
 	struct branch_batch filling;
 	/* These belong to the task while it runs. */
 	struct branch_batch full;
-	bool failed;
 	struct task task;
 };
 
 /*
  * Gives @stack room for its `count` entries. The caller fills them in, may append the sample's keys
- * to `filling.contexts`, and calls branch_tally_close().
+ * to `filling.contexts`, and calls branch_counter_close().
  */
-__must_check struct error *branch_counter_open(struct branch_counter *counter,
-					       struct branch_stack *stack);
+__must_check bool branch_counter_open(struct branch_counter *counter, struct branch_stack *stack);
 void branch_counter_close(struct branch_counter *counter, struct event *event, u64 period,
 			  const struct branch_stack *stack);
 
-__must_check struct error *branch_counter_finish(struct branch_counter *counter);
+void branch_counter_finish(struct branch_counter *counter);
 void branch_counter_deinit(struct branch_counter *counter);
 
 #endif

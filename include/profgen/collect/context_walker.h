@@ -40,8 +40,8 @@ struct two_stacks {
 };
 
 /* Appends to @keys those of one sample in the object of @share, whose code is @code. */
-__must_check struct error *context_walker_walk(struct context_walker *walker, struct counts *counts,
-					       struct object_share *share, struct code *code,
-					       const struct two_stacks *stacks, context_keys *keys);
+void context_walker_walk(struct context_walker *walker, struct counts *counts,
+			 struct object_share *share, struct code *code,
+			 const struct two_stacks *stacks, context_keys *keys);
 
 #endif

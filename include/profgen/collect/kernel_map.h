@@ -40,7 +40,7 @@ enum object_kind mapping_kind(const struct mapping *mapping);
  * Turns perf's @mapping of @address, in @sample, into one that is the same in every boot. Code of
  * the kernel's that cannot be placed keeps its address for an offset, and is `unplaced`.
  */
-__must_check struct error *kernel_map_place(struct kernel_map *map, const struct sample *sample,
-					    u64 address, struct mapping *mapping);
+void kernel_map_place(struct kernel_map *map, const struct sample *sample, u64 address,
+		      struct mapping *mapping);
 
 #endif

@@ -19,7 +19,7 @@ __must_check struct error *selector_init(struct selector *selector, struct selec
 					 const struct tracing_data *tracing);
 void selector_deinit(struct selector *selector);
 
-__must_check struct error *selector_count(struct selector *selector, const struct sample *sample,
-					  const struct sample_key *key);
+void selector_count(struct selector *selector, const struct sample *sample,
+		    const struct sample_key *key);
 
 #endif

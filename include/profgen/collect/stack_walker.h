@@ -16,12 +16,10 @@ struct stack_walker {
 void stack_walker_deinit(struct stack_walker *walker);
 
 /* Sets `frames` and `top` for the translator's sample, whose IP is at @ip. */
-__must_check struct error *stack_walker_read(struct stack_walker *walker,
-					     struct translator *translator, struct event *event,
-					     place_t ip);
+void stack_walker_read(struct stack_walker *walker, struct translator *translator,
+		       struct event *event, place_t ip);
 
-/* Gives the number of the innermost of those frames, or 0. False when memory runs out. */
-__must_check bool stack_walker_enter(struct stack_walker *walker, struct counts *counts,
-				     u32 *caller);
+/* Gives the number of the innermost of those frames, or 0. */
+u32 stack_walker_enter(struct stack_walker *walker, struct counts *counts);
 
 #endif

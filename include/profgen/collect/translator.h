@@ -46,7 +46,7 @@ struct translator {
 
 void translator_deinit(struct translator *translator);
 
-/* Turns to @sample, and returns the place of its IP. */
+/* Starts on @sample, and returns the place of its IP. */
 place_t translator_begin(struct translator *translator, const struct sample *sample);
 
 const struct translated_page *translator_load_page(struct translator *translator, u64 address);

@@ -23,7 +23,7 @@ struct cached_rule {
 struct unwinder {
 	struct catalog *catalog;
 	TABLE(struct cached_rule) rules;
-	struct recipe_book book;
+	struct cfi_rules cfi;
 	struct binary *vdso; /* that of this process, once it is needed */
 };
 
@@ -33,16 +33,15 @@ void unwinder_deinit(struct unwinder *unwinder);
  * Appends the user frames above the IP of the translator's sample, innermost first, and counts in
  * @event what kept them from being complete.
  */
-__must_check struct error *unwinder_unwind(struct unwinder *unwinder, struct translator *translator,
-					   struct event *event, frame_vector *frames);
+void unwinder_unwind(struct unwinder *unwinder, struct translator *translator, struct event *event,
+		     frame_vector *frames);
 
 /*
  * For a sample of USER_STATE_LINK_REGISTER, whose user code stopped at @top, and whose chain goes
  * on with the return address @next, or 0. Gives the return address that it lacks between them, or
  * 0.
  */
-__must_check struct error *unwinder_find_skipped(struct unwinder *unwinder,
-						 struct translator *translator, struct event *event,
-						 place_t top, place_t next, place_t *skipped);
+place_t unwinder_find_skipped(struct unwinder *unwinder, struct translator *translator,
+			      struct event *event, place_t top, place_t next);
 
 #endif

@@ -4,23 +4,11 @@
 #define PROFGEN_CONTEXT_PROFILE_H
 
 #include <profgen/context/context_tree.h>
-
-struct context_settings {
-	struct context_limits limits;
-	u64 unsymbolized_depth; /* a further limit, on calls that were not inlined; only for probes
-				 */
-	bool infer_missing_frames;
-	u64 search_depth; /* for those */
-	bool preinliner, context_cost;
-	bool merge_cold;
-	u64 cold_depth; /* how many frames a merged context keeps */
-	bool nested;
-};
+#include <profgen/source/symbolizer_settings.h>
 
 /* Takes the instances out of @tree. @sizes is for preinline(). */
-__must_check struct error *context_profile_make(struct context_tree *tree,
-						const struct context_tree *sizes,
-						const struct context_settings *settings,
-						bool trim_cold, struct source_profile *profile);
+void context_profile_make(struct context_tree *tree, const struct context_tree *sizes,
+			  const struct context_settings *settings, bool trim_cold,
+			  struct source_profile *profile);
 
 #endif

@@ -52,13 +52,13 @@ struct instance *context_instance(struct context *context);
 __must_check bool context_get_path(const struct context *context, u64 depth, context_path *path);
 
 /* Sets @list to all but the root, level by level. */
-__must_check bool context_tree_list(const struct context_tree *tree, context_vector *list);
+void context_tree_list(const struct context_tree *tree, context_vector *list);
 
 /* The best estimate of how often @context, which has an instance, was entered or called. */
 u64 context_entries(const struct context *context);
 u64 context_calls(const struct context *context);
 
 /* Adds @context, with all below it, to the context of the same function that has no callers. */
-__must_check bool context_promote(struct context_tree *tree, struct context *context);
+void context_promote(struct context_tree *tree, struct context *context);
 
 #endif

@@ -157,8 +157,7 @@ struct sample_count {
 typedef TABLE(struct sample_count) sample_table;
 
 /* False when memory runs out. */
-__must_check bool sample_table_add(sample_table *table, const struct sample_key *key, u64 samples,
-				   u64 period);
+bool sample_table_add(sample_table *table, const struct sample_key *key, u64 samples, u64 period);
 
 /* The samples of a tracepoint that match a filter. With a field, its sum stands for the period. */
 struct selection {

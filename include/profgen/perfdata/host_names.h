@@ -9,6 +9,6 @@
 #include <profgen/counts/counts.h>
 
 /* Removes such names. @recording is its descriptor, that of the start of its stream, or -1. */
-__must_check struct error *host_names_drop_foreign(struct counts *counts, int recording);
+void host_names_drop_foreign(struct counts *counts, int recording);
 
 #endif

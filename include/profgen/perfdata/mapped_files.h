@@ -33,9 +33,7 @@ struct mapped_files {
 
 void mapped_files_deinit(struct mapped_files *files);
 
-/* False when memory runs out. */
-__must_check bool mapped_files_add(struct mapped_files *files, const char *path,
-				   struct inode_id inode);
+void mapped_files_add(struct mapped_files *files, const char *path, struct inode_id inode);
 
 /* Call with the time of each sample. */
 static inline void mapped_files_date(struct mapped_files *files, u64 time)

@@ -58,13 +58,12 @@ bool recording_is_all_in_files(int fd);
 
 typedef bool record_test(const struct perf_event_header *header);
 
-/* Returns false when memory runs out, and so then does the function that calls it. */
-typedef bool record_visitor(void *owner, const struct perf_event_header *header,
+typedef void record_visitor(void *owner, const struct perf_event_header *header,
 			    struct cursor body);
 
 /* Visits the @wanted records among those that come before any sample. */
-__must_check bool recording_for_each_early_record(int fd, record_test *wanted,
-						  record_visitor *visit, void *owner);
+void recording_for_each_early_record(int fd, record_test *wanted, record_visitor *visit,
+				     void *owner);
 
 /* One descriptor that the recorder opened for an event. */
 struct recorded_id {
@@ -73,8 +72,8 @@ struct recorded_id {
 
 typedef void id_visitor(void *owner, const struct recorded_id *id);
 
-/* An older perf may list none. False when memory runs out. */
-__must_check bool recording_for_each_id(int fd, id_visitor *visit, void *owner);
+/* An older perf may list none. */
+void recording_for_each_id(int fd, id_visitor *visit, void *owner);
 
 /* A mapping record, or without the numbers an entry in the list of build IDs. */
 struct recorded_mapping {
@@ -83,12 +82,11 @@ struct recorded_mapping {
 	struct build_id build_id;
 };
 
-/* Returns false when memory runs out, and so then do the functions that call it. */
-typedef bool mapping_visitor(void *owner, const struct recorded_mapping *mapping);
+typedef void mapping_visitor(void *owner, const struct recorded_mapping *mapping);
 
 /* Visits the host kernel's and its modules' mappings, which perf writes before any sample. */
-__must_check bool recording_for_each_kernel_mapping(int fd, mapping_visitor *visit, void *owner);
-__must_check bool recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *owner);
+void recording_for_each_kernel_mapping(int fd, mapping_visitor *visit, void *owner);
+void recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *owner);
 
 /* Follows the record boundaries of a pipe-format stream. Starts zeroed. */
 struct stream_framing {

@@ -53,16 +53,16 @@ struct branch_graph {
 void branch_graph_deinit(struct branch_graph *graph);
 
 /* Finds or adds the edge out of a branch of @kind. Without a @path, it leads nowhere. */
-__must_check struct error *branch_graph_edge(struct branch_graph *graph, struct branch_path *path,
-					     struct branch_edge_key key, u8 kind,
-					     bool falls_through, u32 *index);
+__must_check bool branch_graph_edge(struct branch_graph *graph, struct branch_path *path,
+				    struct branch_edge_key key, u8 kind, bool falls_through,
+				    u32 *index);
 
 /* Finds or adds the route from @edge to @place, and gives its index. */
-__must_check struct error *branch_graph_route(struct branch_graph *graph, struct branch_path *path,
-					      u32 edge, place_t place, u32 *index);
+__must_check bool branch_graph_route(struct branch_graph *graph, struct branch_path *path, u32 edge,
+				     place_t place, u32 *index);
 
-/* Sets the chances of all routes, once the passes are counted. False when memory runs out. */
-__must_check bool branch_graph_find_routes(struct branch_graph *graph);
+/* Sets the chances of all routes, once the passes are counted. */
+void branch_graph_find_routes(struct branch_graph *graph);
 
 static inline void branch_graph_pass(struct branch_graph *graph, u32 index, double passes,
 				     bool flagged)

@@ -45,14 +45,12 @@ struct branch_path {
 
 void branch_path_deinit(struct branch_path *path);
 
-/* The result lasts until the next call of this or of branch_path_follow(). */
-__must_check struct error *branch_path_block(struct branch_path *path, place_t start,
-					     const struct path_block **block);
+/* The result lasts until the next call of this or of branch_path_follow(). NULL: no memory. */
+const struct path_block *branch_path_block(struct branch_path *path, place_t start);
 
 /* Sets `steps`, back to @limit instructions before the newest target, or as far as the path holds.
  */
-__must_check struct error *branch_path_follow(struct branch_path *path,
-					      const struct sample_key *sample, size_t limit);
+void branch_path_follow(struct branch_path *path, const struct sample_key *sample, size_t limit);
 
 /* The instruction with @distance others between it and the IP, or 0 if that is not known. */
 place_t branch_path_place(const struct branch_path *path, size_t distance);
@@ -61,10 +59,9 @@ place_t branch_path_place(const struct branch_path *path, size_t distance);
  * Gives the callers of @sample, which was just followed, at its newest target; 0 if the IP ran on
  * to where they cannot be told.
  */
-__must_check struct error *branch_path_callers(struct branch_path *path,
-					       const struct sample_key *sample, u32 *caller);
+void branch_path_callers(struct branch_path *path, const struct sample_key *sample, u32 *caller);
 
 /* Winds those callers back over the @length instructions before that target. */
-__must_check bool branch_path_rewind(const struct branch_path *path, long length, u32 *caller);
+void branch_path_rewind(const struct branch_path *path, long length, u32 *caller);
 
 #endif

@@ -57,11 +57,11 @@ void miss_model_deinit(struct miss_model *model);
 
 /* Starts a sample, to which the candidates and stops that are added next belong. */
 __must_check bool miss_model_open(struct miss_model *model, const struct sample_count *row);
-__must_check bool miss_model_add_candidate(struct miss_model *model, struct candidate candidate);
-__must_check bool miss_model_add_stop(struct miss_model *model, struct stop stop);
+void miss_model_add_candidate(struct miss_model *model, struct candidate candidate);
+void miss_model_add_stop(struct miss_model *model, struct stop stop);
 
-/* Gives each candidate its share; all get 0 if none is near enough. False when memory runs out. */
-__must_check bool miss_model_learn(struct miss_model *model, bool on_paths);
+/* Gives each candidate its share; all get 0 if none is near enough. */
+void miss_model_learn(struct miss_model *model, bool on_paths);
 
 /* The sample's candidates, for the vector macros to read. */
 struct candidates {

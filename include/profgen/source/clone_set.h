@@ -37,8 +37,8 @@ struct instance *clone_set_instance(struct clone_set *set, struct debug_info *in
 
 /* Adds the copies up in @profile. Functions that lose their name to a hotter one go in @shadowed.
  */
-__must_check bool clone_set_merge(struct clone_set *set, struct debug_info *info,
-				  const struct source_policy *policy,
-				  struct source_profile *profile, string_vector *shadowed);
+void clone_set_merge(struct clone_set *set, struct debug_info *info,
+		     const struct source_policy *policy, struct source_profile *profile,
+		     string_vector *shadowed);
 
 #endif

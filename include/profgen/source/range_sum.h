@@ -20,8 +20,8 @@ enum zero_fill {
 	FILL_ALL_FUNCTIONS,
 };
 
-/* Sets @sum to disjoint ranges, by address. False when memory runs out. */
-__must_check bool range_sum(const raw_table *ranges, const struct function_index *index,
-			    enum zero_fill fill, range_count_vector *sum);
+/* Sets @sum to disjoint ranges, by address. */
+void range_sum(const raw_table *ranges, const struct function_index *index, enum zero_fill fill,
+	       range_count_vector *sum);
 
 #endif

@@ -63,14 +63,13 @@ struct instance *instance_create(const char *name);
 void instance_destroy(struct instance *instance);
 
 /* Adds the counts of @from to @into, clearing @cleared_bits in each discriminator. */
-__must_check bool instance_merge(struct instance *into, const struct instance *from,
-				 u32 cleared_bits);
+void instance_merge(struct instance *into, const struct instance *from, u32 cleared_bits);
 
 struct instance *source_profile_find(const struct source_profile *profile, const char *name,
 				     const char *file);
 
 /* Takes over @function, even on failure. The profile has none of that name and file yet. */
-__must_check bool source_profile_adopt(struct source_profile *profile, struct instance *function);
+bool source_profile_adopt(struct source_profile *profile, struct instance *function);
 
 /* Each finds or adds, and returns NULL when memory runs out. Adding a line moves its fellows. */
 struct instance *source_profile_function(struct source_profile *profile, const char *name);
@@ -78,23 +77,21 @@ struct instance *instance_inlined(struct instance *caller, struct location call_
 				  const char *name);
 struct source_line *instance_line(struct instance *instance, struct location location);
 
-__must_check bool source_line_add_target(struct source_line *line, const char *name, u64 count);
+void source_line_add_target(struct source_line *line, const char *name, u64 count);
 
-/* Adds the counts of @function to those of its name. False when memory runs out. */
-__must_check bool source_profile_add(struct source_profile *profile,
-				     const struct instance *function);
+/* Adds the counts of @function to those of its name. */
+void source_profile_add(struct source_profile *profile, const struct instance *function);
 
 /* Each gives NULL if there is none. */
 struct source_line *instance_find_line(const struct instance *instance, struct location location);
 struct call_target *source_line_target(const struct source_line *line, const char *name);
 
 /* Adds @count to the line and the total, and to the target @callee unless that is NULL. */
-__must_check bool instance_add_call(struct instance *caller, struct location call_site,
-				    const char *callee, u64 count);
+void instance_add_call(struct instance *caller, struct location call_site, const char *callee,
+		       u64 count);
 
 /* Puts @callee in the place of its calls at @call_site. Takes it over, even on failure. */
-__must_check bool instance_inline(struct instance *caller, struct location call_site,
-				  struct instance *callee);
+void instance_inline(struct instance *caller, struct location call_site, struct instance *callee);
 
 /* A line ran at least as often as it called. Like llvm-profgen, this leaves inlined lines alone. */
 void instance_raise_to_calls(struct instance *instance);

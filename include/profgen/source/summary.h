@@ -19,8 +19,7 @@ struct summary {
 	struct cutoff cutoffs[SUMMARY_CUTOFFS];
 };
 
-__must_check struct error *summary_compute(const struct source_profile *profile,
-					   struct summary *summary);
+void summary_compute(const struct source_profile *profile, struct summary *summary);
 
 /* The least count needed to reach that share, which is one of the cutoffs. */
 u64 summary_threshold(const struct summary *summary, u32 parts_per_million);
@@ -34,7 +33,6 @@ static inline u64 summary_cold_threshold(const struct summary *summary)
  * Samples for each line, in the least dense of the functions that make up @parts_per_million of
  * all counts.
  */
-__must_check struct error *summary_density(const struct source_profile *profile,
-					   u64 parts_per_million, double *density);
+double summary_density(const struct source_profile *profile, u64 parts_per_million);
 
 #endif

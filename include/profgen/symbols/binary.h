@@ -14,8 +14,8 @@ struct binary {
 	struct call_frames call_frames;
 
 	/* The rest is private. */
-	bool code_loaded, debug_loaded;
-	struct error *code_error, *debug_error;
+	bool debug_loaded;
+	struct error *debug_error;
 	struct code code;
 	struct debug_info debug_info;
 	struct task loader; /* while it runs, it owns all to do with the debug info */
@@ -38,7 +38,7 @@ __must_check struct error *binary_code(struct binary *binary, struct code **code
 __must_check struct error *binary_debug_info(struct binary *binary, struct debug_info **info);
 
 /* As binary_code(), but an architecture with no decoder is no error; see code.h. */
-__must_check struct error *binary_code_or_bytes(struct binary *binary, struct code **code);
+struct code *binary_code_or_bytes(struct binary *binary);
 
 static inline const char *binary_path(const struct binary *binary)
 {

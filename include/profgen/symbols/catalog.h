@@ -32,12 +32,10 @@ __must_check struct error *catalog_add(struct catalog *catalog, const char *path
 				       const char *debug_path, struct binary **binary);
 
 /* The binary of object @number, or NULL if it has none or none can be read. */
-__must_check struct error *catalog_find(struct catalog *catalog, const struct counts *counts,
-					u32 number, struct binary **binary);
+struct binary *catalog_find(struct catalog *catalog, const struct counts *counts, u32 number);
 
 /* The instructions of object @number, or NULL if they cannot be had or decoded. */
-__must_check struct error *catalog_code(struct catalog *catalog, const struct counts *counts,
-					u32 number, struct code **code);
+struct code *catalog_code(struct catalog *catalog, const struct counts *counts, u32 number);
 
 /* Like catalog_find(), with the symbols and DWARF of @debug_path; having none is an error. */
 __must_check struct error *catalog_require(struct catalog *catalog, const struct counts *counts,

@@ -47,7 +47,7 @@ void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses)
 /* The canonical name of the function of @range, pooled; NULL when memory runs out. */
 const char *debug_info_name(struct debug_info *info, const struct function_range *range);
 
-/* The source file of a located position: "" if unknown, NULL when memory runs out. */
+/* The source file of a located position, or "". */
 const char *debug_info_file(struct debug_info *info, const struct position *position);
 
 /* The same for the declaration of the function of @range. */

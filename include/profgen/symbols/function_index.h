@@ -58,10 +58,8 @@ __must_check struct error *function_index_init(struct function_index *index,
  * the symbol table gives the functions that @dwarf lacks or has in bare units. It has no units or
  * DIEs to look up.
  */
-__must_check struct error *function_index_extend(struct function_index *index,
-						 const struct function_index *dwarf,
-						 const struct image *image, bool by_symbols,
-						 struct string_pool *strings);
+void function_index_extend(struct function_index *index, const struct function_index *dwarf,
+			   const struct image *image, bool by_symbols, struct string_pool *strings);
 void function_index_deinit(struct function_index *index);
 
 /* The range that holds @address, or NULL. */

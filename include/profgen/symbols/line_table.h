@@ -48,7 +48,7 @@ void line_table_deinit(struct line_table *table);
 /* The row in force at @address, or NULL. */
 const struct line_row *line_table_find(const struct line_table *table, u64 address);
 
-/* The path of file number @index, kept in @strings: "" if there is none, NULL without memory. */
+/* The path of file number @index, kept in @strings, or "". */
 const char *line_table_path(struct line_table *table, u64 index, struct string_pool *strings);
 
 /* Steps over the next length-prefixed part of a DWARF section, and returns its contents. */

@@ -61,13 +61,11 @@ static void finish_section(struct afdo_writer *writer, u32 tag, struct buffer *o
 	writer->section.bytes.count = 0;
 }
 
-static struct error *write_summary(const struct source_profile *profile, struct buffer *out)
+static void write_summary(const struct source_profile *profile, struct buffer *out)
 {
 	struct summary summary;
-	struct error *err = summary_compute(profile, &summary);
 
-	if (err)
-		return err;
+	summary_compute(profile, &summary);
 
 	const u64 figures[] = { summary.sum,	summary.largest,   summary.largest_head,
 				summary.counts, summary.functions, SUMMARY_CUTOFFS };
@@ -80,7 +78,6 @@ static struct error *write_summary(const struct source_profile *profile, struct 
 		add_count(out, cutoff->least);
 		add_count(out, cutoff->needed);
 	}
-	return NULL;
 }
 
 static void add_name(struct afdo_writer *writer, const char *name, u32 file)
@@ -98,8 +95,6 @@ static void add_name_with_file(struct afdo_writer *writer, const char *name, u32
 
 	if (unique)
 		add_name(writer, unique, file);
-	else
-		writer->section.failure = ENOMEM;
 }
 
 static const struct name_number *file_of(struct afdo_writer *writer,
@@ -113,14 +108,13 @@ static const struct name_number *file_of(struct afdo_writer *writer,
 	return file;
 }
 
-/* False when memory runs out. */
-static bool write_names(struct afdo_writer *writer)
+static void write_names(struct afdo_writer *writer)
 {
 	u32 with_file = 0;
 
 	vector_for_each(function, &writer->profile->functions) {
 		if ((*function)->file && !file_of(writer, *function))
-			return false;
+			return;
 		with_file += !!(*function)->file;
 	}
 	if (writer->version >= 3)
@@ -135,7 +129,6 @@ static bool write_names(struct afdo_writer *writer)
 		if ((*function)->file)
 			add_name_with_file(writer, (*function)->name,
 					   file_of(writer, *function)->number);
-	return true;
 }
 
 static u32 number_of(const struct afdo_writer *writer, const char *name)
@@ -194,17 +187,15 @@ static struct error *write_gcc(const void *data, struct buffer *out)
 		.profile = &profile->source,
 		.version = 1 + (profile->gcc_version >= 12) + (profile->gcc_version >= 16),
 	};
-	struct error *err;
 
 	if (!name_table_init(&writer.names, writer.profile))
 		return &error_no_memory;
 	add_word(out, MAGIC);
 	add_word(out, writer.version);
 	add_word(out, 0);
-	if (writer.version >= 3 && (err = write_summary(writer.profile, out)))
-		return err;
-	if (!write_names(&writer))
-		return &error_no_memory;
+	if (writer.version >= 3)
+		write_summary(writer.profile, out);
+	write_names(&writer);
 	finish_section(&writer, TAG_NAMES, out);
 	write_functions(&writer);
 	finish_section(&writer, TAG_FUNCTIONS, out);

@@ -131,7 +131,7 @@ static int context_order(const void *left, const void *right)
 }
 
 /* A compiler loads a context with those that follow it, so callees have to follow their callers. */
-static bool write_functions(struct section *sections, const struct source_profile *profile,
+static void write_functions(struct section *sections, const struct source_profile *profile,
 			    const struct name_table *names)
 {
 	struct buffer *offsets = &sections[OFFSETS].contents,
@@ -139,8 +139,7 @@ static bool write_functions(struct section *sections, const struct source_profil
 	VECTOR(const struct instance *) functions __vector = {};
 
 	vector_for_each(function, &profile->functions)
-		if (!vector_push(&functions, *function))
-			return false;
+		vector_push(&functions, *function);
 	if (profile->bracketed)
 		vector_sort(&functions, context_order);
 	buffer_add_uleb(&sections[CONTEXTS].contents, profile->bracketed ? functions.count : 0);
@@ -161,7 +160,6 @@ static bool write_functions(struct section *sections, const struct source_profil
 			write_metadata(&sections[METADATA], function, names, profile->bracketed);
 		}
 	}
-	return true;
 }
 
 static void set_flags(struct section *sections, const struct source_profile *profile)
@@ -211,16 +209,14 @@ static struct error *write_extbinary(const void *data, struct buffer *out)
 	};
 	struct name_table names __cleanup(name_table_deinit) = {};
 	struct summary summary;
-	struct error *err = name_table_init(&names, profile) ? summary_compute(profile, &summary) :
-							       &error_no_memory;
 
-	if (err)
-		return err;
+	if (!name_table_init(&names, profile))
+		return &error_no_memory;
+	summary_compute(profile, &summary);
 	set_flags(sections, profile);
 	write_summary(&sections[SUMMARY].contents, &summary);
 	write_names(&sections[NAMES], &names);
-	if (!write_functions(sections, profile, &names))
-		out->failure = ENOMEM;
+	write_functions(sections, profile, &names);
 	write_strings(&sections[SYMBOLS].contents, &profile->symbol_list);
 	write_container(out, sections);
 	return NULL;

@@ -1,27 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "name_table.h"
 
-static bool add_name(struct name_table *table, const char *name)
+static void add_name(struct name_table *table, const char *name)
 {
 	struct name_number wanted = { .key.name = name };
 
-	return table_find(&table->numbers, &wanted.key) ||
-	       (table_get(&table->numbers, &wanted.key) && vector_push(&table->sorted, name));
+	if (!table_find(&table->numbers, &wanted.key) && table_get(&table->numbers, &wanted.key))
+		vector_push(&table->sorted, name);
 }
 
-static bool add_names(struct name_table *table, const struct instance *instance)
+static void add_names(struct name_table *table, const struct instance *instance)
 {
 	vector_for_each(line, &instance->lines)
 		vector_for_each(target, &line->targets)
-			if (!add_name(table, target->name))
-				return false;
+			add_name(table, target->name);
 	vector_for_each(inlined, &instance->inlined)
-		if (!add_names(table, *inlined))
-			return false;
+		add_names(table, *inlined);
 	vector_for_each(frame, &instance->context)
-		if (!add_name(table, frame->name))
-			return false;
-	return add_name(table, instance->name);
+		add_name(table, frame->name);
+	add_name(table, instance->name);
 }
 
 static struct name_number *row_of(const struct name_table *table, const char *name)
@@ -35,12 +32,11 @@ bool name_table_init(struct name_table *table, const struct source_profile *prof
 {
 	*table = (struct name_table){};
 	vector_for_each(function, &profile->functions)
-		if (!add_names(table, *function))
-			return false;
+		add_names(table, *function);
 	vector_sort(&table->sorted, string_order);
 	for (size_t i = 0; i < table->sorted.count; i++)
 		row_of(table, table->sorted.items[i])->number = i;
-	return true;
+	return !memory_ran_out();
 }
 
 void name_table_deinit(struct name_table *table)

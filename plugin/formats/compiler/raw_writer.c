@@ -43,8 +43,8 @@ static struct error *write_contexts(const raw_contexts *contexts, u64 base, stru
 		struct titled_profile block = { string_pool_add(&titles, buffer_text(&text)),
 						&context->raw };
 
-		if (text.failure || !block.title || !vector_push(&blocks, block))
-			return &error_no_memory;
+		if (block.title)
+			vector_push(&blocks, block);
 	}
 	vector_sort(&blocks, string_order);
 	vector_for_each(block, &blocks) {

@@ -136,10 +136,8 @@ static bool refer(struct callgrind_writer *writer, const char *tag, name_numbers
 	size_t known = numbers->count;
 	const struct seen_name *seen = table_get(numbers, &thing);
 
-	if (!seen) {
-		writer->out->failure = writer->out->failure ?: ENOMEM;
+	if (!seen)
 		return false;
-	}
 	buffer_printf(writer->out, "%s=(%td)%s", tag, seen - numbers->items + 1,
 		      numbers->count > known ? " " : "");
 	return numbers->count > known;

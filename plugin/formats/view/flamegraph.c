@@ -276,7 +276,7 @@ static struct error *write_flamegraph(const void *data, struct buffer *out)
 	if (!lay_out(&picture, &tree))
 		return &error_no_memory;
 	write_picture(&picture, &view->graph.columns.items[0], out);
-	return buffer_finish(&picture.scratch);
+	return NULL;
 }
 
 const struct format flamegraph_format = {

@@ -58,7 +58,6 @@ struct pprof_writer {
 	TABLE(struct pprof_function) functions;
 	struct buffer profile, message, part; /* each is built inside the one before */
 	struct buffer text;
-	bool out_of_memory;
 };
 
 static void writer_deinit(struct pprof_writer *writer)
@@ -97,10 +96,8 @@ static u64 string_index(struct pprof_writer *writer, const char *text)
 	size_t known = writer->strings.count;
 	const struct string *string = pooled ? table_get(&writer->strings, &pooled) : NULL;
 
-	if (!string) {
-		writer->out_of_memory = true;
+	if (!string)
 		return 0;
-	}
 	if (writer->strings.count > known) {
 		buffer_add_printable(&writer->text, text);
 		put_bytes(&writer->profile, PROFILE_STRING, &writer->text);
@@ -130,7 +127,6 @@ static void write_types(struct pprof_writer *writer)
 		buffer_printf(&name, "%s_samples", column->name);
 		write_type(writer, buffer_text(&name), "count");
 		write_type(writer, column->name, counts ? "count" : column->unit);
-		writer->out_of_memory |= name.failure != 0;
 	}
 	put_number(&writer->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
 		   string_index(writer, writer->graph->columns.items[0].name));
@@ -155,7 +151,7 @@ static void write_sample(struct pprof_writer *writer, const struct stack *stack)
 	put_bytes(&writer->profile, PROFILE_SAMPLE, &writer->message);
 }
 
-static bool write_location(struct pprof_writer *writer, u32 innermost)
+static void write_location(struct pprof_writer *writer, u32 innermost)
 {
 	const struct call_graph *graph = writer->graph;
 	const struct site *site = &graph->sites.items[innermost];
@@ -166,7 +162,7 @@ static bool write_location(struct pprof_writer *writer, u32 innermost)
 	u64 page = address - ((site->offset - back) & PAGE_MASK);
 
 	if (!mapping)
-		return false;
+		return;
 	mapping->start = mapping->limit ? min(mapping->start, page) : page;
 	mapping->limit = max(mapping->limit, saturating_add(page, PAGE_MASK + 1));
 	mapping->has_lines |= site->line != 0;
@@ -179,13 +175,12 @@ static bool write_location(struct pprof_writer *writer, u32 innermost)
 		const struct pprof_function *function = table_get(&writer->functions, &name);
 
 		if (!function)
-			return false;
+			return;
 		put_number(&writer->part, LINE_FUNCTION, function - writer->functions.items + 1);
 		put_number(&writer->part, LINE_NUMBER, site->line);
 		put_bytes(&writer->message, LOCATION_LINE, &writer->part);
 	}
 	put_bytes(&writer->profile, PROFILE_LOCATION, &writer->message);
-	return true;
 }
 
 static void write_mapping(struct pprof_writer *writer, const struct pprof_mapping *mapping)
@@ -242,20 +237,19 @@ static void write_function(struct pprof_writer *writer, const struct pprof_funct
 	put_bytes(&writer->profile, PROFILE_FUNCTION, &writer->message);
 }
 
-static struct error *write_gzip(const struct buffer *plain, struct buffer *out)
+static void write_gzip(const struct buffer *plain, struct buffer *out)
 {
 	size_t room = libdeflate_gzip_compress_bound(NULL, plain->bytes.count);
-	char *packed __free = malloc(room);
+	char *packed __free = memory_malloc(room);
 	struct libdeflate_compressor *compressor =
-		packed ? libdeflate_alloc_compressor(GZIP_LEVEL) : NULL;
+		packed ? memory_watch(libdeflate_alloc_compressor(GZIP_LEVEL)) : NULL;
 
 	if (!compressor)
-		return &error_no_memory;
+		return;
 	buffer_add(out, packed,
 		   libdeflate_gzip_compress(compressor, plain->bytes.items, plain->bytes.count,
 					    packed, room));
 	libdeflate_free_compressor(compressor);
-	return NULL;
 }
 
 static struct error *write_pprof(const void *data, struct buffer *out)
@@ -274,14 +268,12 @@ static struct error *write_pprof(const void *data, struct buffer *out)
 	table_for_each(stack, &graph->stacks)
 		write_sample(&writer, stack);
 	for (u32 site = 0; site < graph->sites.count; site = site_outermost(graph, site) + 1)
-		if (!write_location(&writer, site))
-			return &error_no_memory;
+		write_location(&writer, site);
 	write_mappings(&writer);
 	table_for_each(function, &writer.functions)
 		write_function(&writer, function);
-	if (writer.out_of_memory)
-		return &error_no_memory;
-	return buffer_finish(&writer.profile) ?: write_gzip(&writer.profile, out);
+	write_gzip(&writer.profile, out);
+	return NULL;
 }
 
 const struct format pprof_format = {

@@ -119,7 +119,7 @@ static void write_margin(struct page *page, const struct buffer *margin)
 }
 
 /* A caller that has all the weight of its callee stands right below it; others branch off. */
-static bool write_callers(struct page *page, const struct report_row *row)
+static void write_callers(struct page *page, const struct report_row *row)
 {
 	struct buffer margin __buffer = {};
 	VECTOR(size_t) ends __vector = {}; /* of the margin, at each depth */
@@ -147,11 +147,10 @@ static bool write_callers(struct page *page, const struct report_row *row)
 		buffer_add_printable(&page->line, routine->name);
 		buffer_add_string(&page->line, routine->key.inlined ? " (inlined)" : "");
 		end_line(page);
-		if (margin.failure || !vector_push(&ends, margin.bytes.count))
-			return false;
+		if (!vector_push(&ends, margin.bytes.count))
+			return;
 	}
 	buffer_add_string(page->out, row->callers.count ? "\n" : "");
-	return true;
 }
 
 static struct error *write_column(struct page *page, size_t index)
@@ -169,8 +168,7 @@ static struct error *write_column(struct page *page, size_t index)
 		buffer_add_string(page->out, "# No row reaches --percent-limit.\n");
 	table_for_each(row, &report.rows) {
 		write_row(page, row);
-		if (!write_callers(page, row))
-			return &error_no_memory;
+		write_callers(page, row);
 	}
 	return NULL;
 }

@@ -76,15 +76,15 @@ static void write_frames(const struct call_graph *graph, const struct stack *sta
 	}
 }
 
-static struct error *write_column(const struct view *view, size_t index, struct buffer *out)
+static void write_column(const struct view *view, size_t index, struct buffer *out)
 {
 	const struct call_graph *graph = &view->graph;
 	const struct column *column = &graph->columns.items[index];
 	VECTOR(const struct stack *) stacks __vector = {};
 
 	table_for_each(stack, &graph->stacks)
-		if (stack->key.column == index && !vector_push(&stacks, stack))
-			return &error_no_memory;
+		if (stack->key.column == index)
+			vector_push(&stacks, stack);
 	vector_sort(&stacks, stack_order);
 
 	size_t shown = min(stacks.count, view->settings.top);
@@ -110,17 +110,15 @@ static struct error *write_column(const struct view *view, size_t index, struct 
 		buffer_add_string(out, "\n");
 		write_frames(graph, stack, out);
 	}
-	return NULL;
 }
 
 static struct error *write_stacks(const void *data, struct buffer *out)
 {
 	const struct view *view = data;
-	struct error *err = NULL;
 
-	for (size_t i = 0; !err && i < view->graph.columns.count; i++)
-		err = write_column(view, i, out);
-	return err;
+	for (size_t i = 0; i < view->graph.columns.count; i++)
+		write_column(view, i, out);
+	return NULL;
 }
 
 const struct format stacks_format = {

@@ -18,9 +18,8 @@ __must_check struct error *context_sizes_add_code(struct context_tree *sizes,
 						  bool by_probes);
 
 /* Adds the size 0 for each inlined call that has probes, which may be all that is left of it. */
-__must_check bool context_sizes_add_probes(struct context_tree *sizes,
-					   const struct probe_map *probes,
-					   const struct function_index *index);
+void context_sizes_add_probes(struct context_tree *sizes, const struct probe_map *probes,
+			      const struct function_index *index);
 
 /* The size in the way of inlining that is most like @context. */
 u64 context_sizes_find(const struct context_tree *sizes, const struct context *context);

@@ -1,18 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * How counts by address find their place in the source: by the lines of the DWARF, or by pseudo
- * probes. Each way fills a flat profile from a raw one, or a tree from raw contexts.
+ * probes. This is what both ways work with.
  */
 #ifndef PROFGEN_CORRELATION_H
 #define PROFGEN_CORRELATION_H
 
-#include <profgen/address/raw_contexts.h>
-#include <profgen/context/context_tree.h>
-#include <profgen/context/symbolizer_settings.h>
 #include <profgen/source/range_sum.h>
 #include <profgen/source/source_policy.h>
+#include <profgen/source/symbolizer_settings.h>
 #include <profgen/symbols/binary.h>
 #include <profgen/symbols/probe_map.h>
+
+/* How the counts of all instructions divide. */
+struct coverage {
+	u64 located, unlocated;
+	u64 bare; /* of those located: their debug info lacks what this profile needs */
+	/* Functions left out for a hotter one of their name. The caller frees it. */
+	string_vector shadowed;
+	const char *shared_name; /* see struct probe_map */
+};
 
 struct correlation {
 	const struct source_policy *policy;
@@ -43,14 +50,5 @@ static inline bool correlation_needs_sizes(const struct correlation *correlation
 
 	return settings->preinliner && settings->context_cost;
 }
-
-typedef struct error *flat_correlator(const struct correlation *correlation,
-				      const struct raw_profile *raw,
-				      struct source_profile *profile);
-typedef struct error *context_correlator(const struct correlation *correlation,
-					 const raw_contexts *contexts, struct context_tree *tree);
-
-flat_correlator lines_correlate, probes_correlate;
-context_correlator lines_correlate_contexts, probes_correlate_contexts;
 
 #endif

@@ -4,9 +4,7 @@
 #define PROFGEN_SYMBOLIZER_H
 
 #include <profgen/address/raw_contexts.h>
-#include <profgen/context/symbolizer_settings.h>
-#include <profgen/source/source_policy.h>
-#include <profgen/symbols/binary.h>
+#include <profgen/source/correlation.h>
 
 /* Correlates by probes if @policy is NULL, and uses @contexts unless that is empty. */
 __must_check struct error *symbolize(const struct raw_profile *raw, const raw_contexts *contexts,

@@ -1,16 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/source/clone_set.h>
-
-#include "correlation.h"
-
-/* Where the counts go: a flat profile, or else one context. */
-struct line_counter {
-	const struct correlation *correlation;
-	struct source_profile *profile;
-	struct clone_set clones;
-	struct context_tree *tree;
-	struct context *context;
-};
+#include <profgen/source/line_correlation.h>
 
 static struct instance *function_instance(struct line_counter *to,
 					  const struct function_range *range, const char *name)
@@ -30,8 +19,8 @@ static struct instance *enter(struct line_counter *to, const struct position *po
 
 	if (policy->adds_clones && clone_is_rejoined(position->scope))
 		return enter(to, &call, total);
-	if (to->context)
-		instance = to->context->instance;
+	if (to->callee)
+		instance = to->instance;
 	else if (!call.scope)
 		instance = function_instance(to, position->scope->range, name);
 	else if ((instance = enter(to, &call, total)))
@@ -51,11 +40,10 @@ static struct source_line *line_at(struct line_counter *to, const struct positio
 			  NULL;
 }
 
-/* The root of a tree holds the code of no known function. */
 static struct error *locate(const struct line_counter *to, u64 address, struct position *position)
 {
 	*position = (struct position){};
-	return to->context && !to->context->parent ?
+	return to->callee && !to->instance ?
 		       NULL :
 		       debug_info_locate(to->correlation->info, address, position);
 }
@@ -76,7 +64,7 @@ static struct error *count_instruction(struct line_counter *to, const struct ins
 		accumulate(&coverage->bare, count);
 
 	struct source_line *line =
-		line_at(to, &position, saturating_multiply(count, to->context ? 1 : insn->size));
+		line_at(to, &position, saturating_multiply(count, to->callee ? 1 : insn->size));
 	u32 factor = correlation->policy->duplication_factor(position.discriminator);
 
 	if (!line)
@@ -104,14 +92,14 @@ static struct instance *callee_instance(struct line_counter *to, const struct po
 {
 	struct location call_site = {};
 
-	if (!to->context)
+	if (!to->callee)
 		return function_instance(to, entry, name);
 	if (call->scope)
 		call_site = (struct location){
 			source_policy_locate(to->correlation->policy, call).offset,
 			call->discriminator
 		};
-	return context_instance(context_child(to->tree, to->context, call_site, name));
+	return to->callee(to->context, call_site, name);
 }
 
 static struct error *count_call(struct line_counter *to, const struct raw_count *branch)
@@ -140,18 +128,18 @@ static struct error *count_call(struct line_counter *to, const struct raw_count 
 
 	struct source_line *line = line_at(to, &position, 0);
 
-	return line && source_line_add_target(line, callee->name, branch->count) ? NULL :
-										   &error_no_memory;
+	if (line)
+		source_line_add_target(line, callee->name, branch->count);
+	return NULL;
 }
 
-static struct error *count_profile(struct line_counter *to, const struct raw_profile *raw,
-				   enum zero_fill fill)
+struct error *line_counter_add(struct line_counter *to, const struct raw_profile *raw,
+			       enum zero_fill fill)
 {
 	range_count_vector sum __vector = {};
 	struct error *err;
 
-	if (!range_sum(&raw->ranges, to->correlation->index, fill, &sum))
-		return &error_no_memory;
+	range_sum(&raw->ranges, to->correlation->index, fill, &sum);
 	vector_for_each(range, &sum)
 		code_for_each(insn, to->correlation->code, range->start, range->end)
 			if ((err = count_instruction(to, insn, range->count)))
@@ -166,66 +154,11 @@ struct error *lines_correlate(const struct correlation *correlation, const struc
 			      struct source_profile *profile)
 {
 	struct line_counter to = { correlation, .profile = profile };
-	struct error *err = count_profile(&to, raw, correlation_fill(correlation));
+	struct error *err = line_counter_add(&to, raw, correlation_fill(correlation));
 
-	if (!err && !clone_set_merge(&to.clones, correlation->info, correlation->policy, profile,
-				     &correlation->coverage->shadowed))
-		err = &error_no_memory;
+	if (!err)
+		clone_set_merge(&to.clones, correlation->info, correlation->policy, profile,
+				&correlation->coverage->shadowed);
 	clone_set_deinit(&to.clones);
 	return err;
-}
-
-/* No branch shows an inlined call, so its count is that of the callee's first line. */
-static bool infer_calls(struct context *context)
-{
-	vector_for_each(child, &context->children)
-		if (!infer_calls(*child))
-			return false;
-	if (!context->instance || context->instance->head || !context->parent->parent)
-		return true;
-
-	struct instance *caller = context_instance(context->parent);
-	u64 calls = context_entries(context) ?: !context->instance->lines.count;
-
-	return caller && instance_add_call(caller, context->call_site, context->name, calls);
-}
-
-/* Names that were read from a file are in a pool of their own. */
-static bool pool_names(context_path *path, struct string_pool *pool)
-{
-	vector_for_each(frame, path)
-		if (!(frame->name = string_pool_add(pool, frame->name)))
-			return false;
-	return true;
-}
-
-struct error *lines_correlate_contexts(const struct correlation *correlation,
-				       const raw_contexts *contexts, struct context_tree *tree)
-{
-	struct line_counter to = { correlation, .tree = tree };
-	context_path path __vector = {};
-	struct error *err;
-
-	table_for_each(context, contexts) {
-		if (raw_profile_is_empty(&context->raw))
-			continue;
-		if (!raw_contexts_path(contexts, context, &path) ||
-		    (context->is_foreign && !pool_names(&path, &correlation->info->strings)) ||
-		    !(to.context = context_at(tree, &path)) ||
-		    (path.count && !context_instance(to.context)))
-			return &error_no_memory;
-		if (context->was_inlined)
-			to.context->instance->attributes |= INSTANCE_WAS_INLINED;
-		if ((err = count_profile(&to, &context->raw, FILL_NOTHING)))
-			return err;
-	}
-	if (!infer_calls(&tree->root))
-		return &error_no_memory;
-	vector_for_each(context, &tree->all) {
-		if ((*context)->instance && correlation->settings->update_total_samples)
-			instance_sum_totals((*context)->instance);
-		if ((*context)->instance)
-			instance_raise_to_calls((*context)->instance);
-	}
-	return NULL;
 }

@@ -1,9 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the symbolizer is asked for, and what it tells besides the profile. */
+/* What the symbolizer is asked for. */
 #ifndef PROFGEN_SYMBOLIZER_SETTINGS_H
 #define PROFGEN_SYMBOLIZER_SETTINGS_H
 
-#include <profgen/context/context_profile.h>
+#include <profgen/address/context_path.h>
+
+struct context_settings {
+	struct context_limits limits;
+	u64 unsymbolized_depth; /* limits calls that were not inlined; only for probes */
+	bool infer_missing_frames;
+	u64 search_depth; /* for those */
+	bool preinliner, context_cost;
+	bool merge_cold;
+	u64 cold_depth; /* how many frames a merged context keeps */
+	bool nested;
+};
 
 struct symbolizer_settings {
 	/* Counts are hits to add up, not frequencies of which a line takes the largest. */
@@ -14,15 +25,6 @@ struct symbolizer_settings {
 	bool populate_profile_symbol_list;
 	bool load_function_from_symbol; /* for probes, in functions that the DWARF lacks */
 	struct context_settings contexts;
-};
-
-/* How the counts of all instructions divide. */
-struct coverage {
-	u64 located, unlocated;
-	u64 bare; /* of those located: their debug info lacks what this profile needs */
-	/* Functions left out for a hotter one of their name. The caller frees it. */
-	string_vector shadowed;
-	const char *shared_name; /* see struct probe_map */
 };
 
 #endif

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/path.h>
-#include <profgen/context/symbolizer.h>
+#include <profgen/context/context_correlation.h>
+#include <profgen/context/context_profile.h>
+#include <profgen/context/context_sizes.h>
+#include <profgen/context/probe_correlation.h>
+#include <profgen/models/symbolizer.h>
+#include <profgen/source/line_correlation.h>
 #include <profgen/source/summary.h>
-
-#include "context_sizes.h"
-#include "correlation.h"
 
 struct symbolizer {
 	struct correlation correlation;
@@ -39,7 +41,7 @@ static bool mark_sampled(struct symbolizer *symbolizer, const struct raw_profile
 {
 	const struct function_index *index = symbolizer->correlation.index;
 
-	symbolizer->sampled = calloc(index->functions.count + 1, sizeof(bool));
+	symbolizer->sampled = memory_calloc(index->functions.count + 1, sizeof(bool));
 	if (!symbolizer->sampled)
 		return false;
 	if (!contexts->count && symbolizer->correlation.settings->fill_zero_for_all_funcs)
@@ -62,8 +64,8 @@ static struct error *open_binary(struct symbolizer *symbolizer, struct binary *b
 	const struct symbolizer_settings *settings = correlation->settings;
 	struct error *err;
 
-	if ((err = binary_code_or_bytes(binary, &correlation->code)) ||
-	    (!settings->leading_ip_only && (err = code_check_decodable(correlation->code))))
+	correlation->code = binary_code_or_bytes(binary);
+	if (!settings->leading_ip_only && (err = code_check_decodable(correlation->code)))
 		return err;
 	if ((correlation->policy || image_has_dwarf(&binary->image)) &&
 	    (err = binary_debug_info(binary, &correlation->info)))
@@ -73,8 +75,9 @@ static struct error *open_binary(struct symbolizer *symbolizer, struct binary *b
 		return NULL;
 	}
 	correlation->index = &symbolizer->with_symbols;
-	return function_index_extend(&symbolizer->with_symbols, correlation_dwarf(correlation),
-				     &binary->image, settings->load_function_from_symbol, strings);
+	function_index_extend(&symbolizer->with_symbols, correlation_dwarf(correlation),
+			      &binary->image, settings->load_function_from_symbol, strings);
+	return NULL;
 }
 
 static struct error *measure_sizes(struct symbolizer *symbolizer)
@@ -88,10 +91,8 @@ static struct error *measure_sizes(struct symbolizer *symbolizer)
 			     &symbolizer->sizes, &correlation->index->functions.items[i],
 			     correlation->code, correlation->info, !correlation->policy)))
 			return err;
-	return context_sizes_add_probes(&symbolizer->sizes, &correlation->probes,
-					correlation->index) ?
-		       NULL :
-		       &error_no_memory;
+	context_sizes_add_probes(&symbolizer->sizes, &correlation->probes, correlation->index);
+	return NULL;
 }
 
 static struct error *make_from_contexts(struct symbolizer *symbolizer, const raw_contexts *contexts,
@@ -100,14 +101,17 @@ static struct error *make_from_contexts(struct symbolizer *symbolizer, const raw
 	const struct correlation *correlation = &symbolizer->correlation;
 	const struct context_settings *settings = &correlation->settings->contexts;
 	bool by_size = correlation_needs_sizes(correlation);
-	struct error *err =
-		(correlation->policy ? lines_correlate_contexts : probes_correlate_contexts)(
-			correlation, contexts, &symbolizer->tree);
+	struct error *err = NULL;
 
-	if (err || (by_size && (err = measure_sizes(symbolizer))))
+	if (correlation->policy)
+		err = lines_correlate_contexts(correlation, contexts, &symbolizer->tree);
+	else
+		probes_correlate_contexts(correlation, contexts, &symbolizer->tree);
+	if (err || (by_size && (err = measure_sizes(symbolizer))) || (err = error_if_no_memory()))
 		return err;
-	return context_profile_make(&symbolizer->tree, by_size ? &symbolizer->sizes : NULL,
-				    settings, correlation->settings->trim_cold_profile, profile);
+	context_profile_make(&symbolizer->tree, by_size ? &symbolizer->sizes : NULL, settings,
+			     correlation->settings->trim_cold_profile, profile);
+	return NULL;
 }
 
 static bool is_cold(const struct instance *instance, u64 threshold)
@@ -119,18 +123,20 @@ static struct error *make_flat(const struct correlation *correlation, const stru
 			       struct source_profile *profile)
 {
 	struct summary summary;
-	struct error *err = (correlation->policy ? lines_correlate :
-						   probes_correlate)(correlation, raw, profile);
+	struct error *err;
 
-	if (err)
+	if (!correlation->policy)
+		probes_correlate(correlation, raw, profile);
+	else if ((err = lines_correlate(correlation, raw, profile)))
 		return err;
 	vector_for_each(function, &profile->functions) {
 		instance_raise_to_calls(*function);
 		if (correlation->settings->update_total_samples)
 			instance_sum_totals(*function);
 	}
-	if (!correlation->settings->trim_cold_profile || (err = summary_compute(profile, &summary)))
-		return err;
+	if (!correlation->settings->trim_cold_profile)
+		return NULL;
+	summary_compute(profile, &summary);
 	source_profile_remove(profile, is_cold, summary_cold_threshold(&summary), false);
 	return NULL;
 }
@@ -142,16 +148,14 @@ static bool is_ambiguous(const struct instance *instance, u64 argument __unused)
 	       has_prefix(instance->name, "__tls_init");
 }
 
-static bool list_symbols(struct source_profile *profile, const struct function_index *index)
+static void list_symbols(struct source_profile *profile, const struct function_index *index)
 {
 	string_vector *list = &profile->symbol_list;
 
 	vector_for_each(range, &index->ranges)
-		if (!vector_push(list, function_of(index, range)->key.name))
-			return false;
+		vector_push(list, function_of(index, range)->key.name);
 	vector_sort(list, string_order);
 	vector_filter(list, name, name == list->items || *name != name[-1]);
-	return true;
 }
 
 struct error *symbolize(const struct raw_profile *raw, const raw_contexts *contexts,
@@ -181,8 +185,7 @@ struct error *symbolize(const struct raw_profile *raw, const raw_contexts *conte
 		return err;
 	source_profile_remove(profile, is_ambiguous, 0, true);
 	source_profile_sort(profile);
-	if (correlation->code->failed ||
-	    (settings->populate_profile_symbol_list && !list_symbols(profile, correlation->index)))
-		return &error_no_memory;
-	return NULL;
+	if (settings->populate_profile_symbol_list)
+		list_symbols(profile, correlation->index);
+	return error_if_no_memory();
 }

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <string.h>
+
+#include <profgen/base/memory.h>
+
+#define attempt(allocation) (memory_ran_out() ? NULL : (allocation) ?: memory_fail())
+
+atomic_bool memory_failed;
+
+void *memory_fail(void)
+{
+	memory_failed = true;
+	return NULL;
+}
+
+void *memory_malloc(size_t size)
+{
+	return attempt(size > PTRDIFF_MAX ? NULL : malloc(size));
+}
+
+void *memory_calloc(size_t count, size_t size)
+{
+	return attempt(calloc(count, size));
+}
+
+void *memory_reallocarray(void *block, size_t count, size_t size)
+{
+	return attempt(reallocarray(block, count, size));
+}
+
+char *memory_strdup(const char *text)
+{
+	return attempt(strdup(text));
+}
+
+char *memory_strndup(const char *text, size_t length)
+{
+	return attempt(strndup(text, length));
+}
+
+char *memory_vasprintf(const char *format, va_list arguments)
+{
+	char *text;
+
+	return attempt(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}

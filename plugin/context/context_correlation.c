@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/context/context_correlation.h>
+#include <profgen/source/line_correlation.h>
+
+struct tree_position {
+	struct context_tree *tree;
+	struct context *context;
+};
+
+static struct instance *callee_instance(void *argument, struct location call_site, const char *name)
+{
+	const struct tree_position *at = argument;
+
+	return context_instance(context_child(at->tree, at->context, call_site, name));
+}
+
+/* No branch shows an inlined call, so its count is that of the callee's first line. */
+static void infer_calls(struct context *context)
+{
+	vector_for_each(child, &context->children)
+		infer_calls(*child);
+	if (!context->instance || context->instance->head || !context->parent->parent)
+		return;
+
+	struct instance *caller = context_instance(context->parent);
+	u64 calls = context_entries(context) ?: !context->instance->lines.count;
+
+	if (caller)
+		instance_add_call(caller, context->call_site, context->name, calls);
+}
+
+/* Names that were read from a file are in a pool of their own. */
+static bool pool_names(context_path *path, struct string_pool *pool)
+{
+	vector_for_each(frame, path)
+		if (!(frame->name = string_pool_add(pool, frame->name)))
+			return false;
+	return true;
+}
+
+struct error *lines_correlate_contexts(const struct correlation *correlation,
+				       const raw_contexts *contexts, struct context_tree *tree)
+{
+	struct tree_position at = { .tree = tree };
+	struct line_counter to = { correlation, .callee = callee_instance, .context = &at };
+	context_path path __vector = {};
+	struct error *err;
+
+	table_for_each(context, contexts) {
+		if (raw_profile_is_empty(&context->raw))
+			continue;
+		if (!raw_contexts_path(contexts, context, &path) ||
+		    (context->is_foreign && !pool_names(&path, &correlation->info->strings)) ||
+		    !(at.context = context_at(tree, &path)) ||
+		    (path.count && !context_instance(at.context)))
+			return &error_no_memory;
+		if (context->was_inlined)
+			at.context->instance->attributes |= INSTANCE_WAS_INLINED;
+		to.instance = at.context->instance;
+		if ((err = line_counter_add(&to, &context->raw, FILL_NOTHING)))
+			return err;
+	}
+	infer_calls(&tree->root);
+	vector_for_each(context, &tree->all) {
+		if ((*context)->instance && correlation->settings->update_total_samples)
+			instance_sum_totals((*context)->instance);
+		if ((*context)->instance)
+			instance_raise_to_calls((*context)->instance);
+	}
+	return NULL;
+}
