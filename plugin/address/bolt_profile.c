@@ -29,7 +29,7 @@ static u32 whole_run(const struct branch_key *key, enum interruption interruptio
 }
 
 /* Adds to @broken the runs that cannot have happened. */
-static bool add_branch(struct bolt_profile *profile, const struct profiled_binary *profiled,
+static void add_branch(struct bolt_profile *profile, const struct profiled_binary *profiled,
 		       const struct branch_count *branch, struct branch_weight weight, u64 *broken)
 {
 	struct raw_key key = { profiled_address(profiled, branch->key.source),
@@ -41,22 +41,22 @@ static bool add_branch(struct bolt_profile *profile, const struct profiled_binar
 
 	if ((key.from == NO_ADDRESS && key.to == NO_ADDRESS) ||
 	    interruption == INTERRUPTION_CROSSES)
-		return true;
+		return;
 
 	struct bolt_branch *row = table_get(&profile->branches, &key);
 
 	if (!row)
-		return false;
+		return;
 	accumulate(&row->count, weight.all);
 	accumulate(&row->mispredictions, weight.mispredicted);
 	if (key.to == NO_ADDRESS || run == RUN_UNKNOWN)
-		return true;
+		return;
 	if (run == RUN_BROKEN || run == RUN_REPEATED) {
 		accumulate(broken, branch->count);
-		return true;
+		return;
 	}
-	return raw_table_add(runs_after(profile, &profiled->binary->image, &key), key.to,
-			     key.to + run, weight.all);
+	raw_table_add(runs_after(profile, &profiled->binary->image, &key), key.to, key.to + run,
+		      weight.all);
 }
 
 static void rescale_branches(struct bolt_profile *profile, double sample_weight)
@@ -84,9 +84,8 @@ struct error *bolt_profile_from_branches(struct bolt_profile *profile,
 	u64 broken = 0;
 
 	vector_for_each(branch, &profiled->rows->branches)
-		if (!add_branch(profile, profiled, *branch,
-				object_rows_branch_weight(profiled->rows, branch), &broken))
-			return &error_no_memory;
+		add_branch(profile, profiled, *branch,
+			   object_rows_branch_weight(profiled->rows, branch), &broken);
 	account_for_branch_stacks(profiled, account);
 	if (broken)
 		account_note(account, "%" PRIu64 " ranges dropped: they run backwards", broken);
@@ -108,9 +107,9 @@ struct error *bolt_profile_from_ips(struct bolt_profile *profile,
 
 		if (address == NO_ADDRESS)
 			elsewhere += hit->samples;
-		else if (!raw_table_add(&profile->samples, address, 0,
-					object_rows_hit_weight(profiled->rows, hit)))
-			return &error_no_memory;
+		else
+			raw_table_add(&profile->samples, address, 0,
+				      object_rows_hit_weight(profiled->rows, hit));
 	}
 	account_drop(account, elsewhere, "in other objects");
 	vector_sort(&profile->samples, raw_key_order);

@@ -31,33 +31,29 @@ static struct object_rows *rows_at(const struct rows_by_object *by_object, place
 	return place ? &by_object->all.items[place_object(place)] : NULL;
 }
 
-static bool add_branch(struct object_rows *rows, const struct event *event,
+static void add_branch(struct object_rows *rows, const struct event *event,
 		       const struct branch_count *row, bool by_period)
 {
-	return !rows ||
-	       (vector_push(&rows->branches, row) &&
-		(!by_period || vector_push(&rows->branch_weights, periods_of_branch(event, row))));
+	if (rows && vector_push(&rows->branches, row) && by_period)
+		vector_push(&rows->branch_weights, periods_of_branch(event, row));
 }
 
-static bool add_event(struct rows_by_object *by_object, const struct event *event, bool by_period)
+static void add_event(struct rows_by_object *by_object, const struct event *event, bool by_period)
 {
 	table_for_each(row, &event->branches) {
 		struct object_rows *from = rows_at(by_object, row->key.source);
 		struct object_rows *to = rows_at(by_object, row->key.target);
 
-		if (!add_branch(from, event, row, by_period) ||
-		    (to != from && !add_branch(to, event, row, by_period)))
-			return false;
+		add_branch(from, event, row, by_period);
+		if (to != from)
+			add_branch(to, event, row, by_period);
 	}
 	table_for_each(row, &event->contexts) {
 		struct object_rows *rows = rows_at(by_object, row->key.source ?: row->key.target);
 
-		if (rows && (!vector_push(&rows->contexts, row) ||
-			     (by_period && !vector_push(&rows->context_weights,
-							periods_of_context(event, row)))))
-			return false;
+		if (rows && vector_push(&rows->contexts, row) && by_period)
+			vector_push(&rows->context_weights, periods_of_context(event, row));
 	}
-	return true;
 }
 
 /* A stack's period counts for each of its entries, so the sum can be more than a word holds. */
@@ -81,26 +77,24 @@ static void measure_branches(struct object_rows *rows)
 	rows->sample_weight = weight ? (double)weight / (double)entries : 0;
 }
 
-bool rows_by_object_add_branches(struct rows_by_object *by_object, const struct counts *counts,
+void rows_by_object_add_branches(struct rows_by_object *by_object, const struct counts *counts,
 				 const event_vector *events)
 {
 	if (!reserve_objects(by_object, counts))
-		return false;
+		return;
 	vector_for_each(event, events)
-		if (!add_event(by_object, *event, by_object->by_period))
-			return false;
+		add_event(by_object, *event, by_object->by_period);
 	vector_for_each(rows, &by_object->all)
 		measure_branches(rows);
-	return true;
 }
 
-static bool add_frames(struct rows_by_object *by_object, const struct frame_tree *tree,
+static void add_frames(struct rows_by_object *by_object, const struct frame_tree *tree,
 		       const hit_vector *hits)
 {
 	u64 *beneath __free = memory_calloc(frame_tree_size(tree) + 1, sizeof(*beneath));
 
 	if (!beneath)
-		return false;
+		return;
 	vector_for_each(hit, hits)
 		accumulate(&beneath[hit->caller],
 			   by_object->by_period ? hit->period : hit->samples);
@@ -109,28 +103,26 @@ static bool add_frames(struct rows_by_object *by_object, const struct frame_tree
 		struct object_rows *rows = rows_at(by_object, frame->place);
 
 		accumulate(&beneath[frame->caller], beneath[number]);
-		if (rows && beneath[number] && frame->caller &&
-		    !vector_push(&rows->frames, (struct frame_weight){ number, beneath[number] }))
-			return false;
+		if (rows && beneath[number] && frame->caller)
+			vector_push(&rows->frames,
+				    (struct frame_weight){ number, beneath[number] });
 	}
-	return true;
 }
 
-bool rows_by_object_add_hits(struct rows_by_object *by_object, const struct frame_tree *tree,
+void rows_by_object_add_hits(struct rows_by_object *by_object, const struct frame_tree *tree,
 			     const hit_vector *hits, size_t timed)
 {
 	u64 all = 0;
 
 	if (!reserve_objects(by_object, tree->counts))
-		return false;
+		return;
 	vector_for_each(hit, hits) {
 		struct object_rows *rows = rows_at(by_object, hit->ip);
 
 		all += hit->samples;
 		if (!rows)
 			continue;
-		if (!vector_push(&rows->hits, *hit))
-			return false;
+		vector_push(&rows->hits, *hit);
 		rows->timed_hits += hit < hits->items + timed;
 	}
 	vector_for_each(rows, &by_object->all) {
@@ -145,5 +137,5 @@ bool rows_by_object_add_hits(struct rows_by_object *by_object, const struct fram
 		if (by_object->by_period && periods)
 			rows->sample_weight = (double)periods / (double)samples;
 	}
-	return add_frames(by_object, tree, hits);
+	add_frames(by_object, tree, hits);
 }

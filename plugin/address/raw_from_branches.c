@@ -42,7 +42,7 @@ static u64 weight_of(const struct branch_reader *reader, const struct branch_cou
 	return saturating_multiply((*row)->count, reader->period / (depth > 1 ? depth - 1 : 1));
 }
 
-static bool add_branch(struct branch_reader *reader, const struct branch_count *branch, u64 weight)
+static void add_branch(struct branch_reader *reader, const struct branch_count *branch, u64 weight)
 {
 	u64 source = profiled_address(reader->profiled, branch->key.source);
 	u64 target = profiled_address(reader->profiled, branch->key.target);
@@ -50,24 +50,23 @@ static bool add_branch(struct branch_reader *reader, const struct branch_count *
 	if (!code_at(reader->code, target)) {
 		if (branch->key.run != RUN_UNKNOWN && code_span_at(reader->code, target))
 			reader->ranges[RANGE_MISALIGNED] += branch->count;
-		return true;
+		return;
 	}
 	if (is_repeat(reader->code, &branch->key, target)) {
 		reader->repeats += branch->count;
-		return true;
+		return;
 	}
 	if (!code_at(reader->code, source))
 		source = EXTERNAL_ADDRESS;
-	if (!raw_table_add(&reader->raw->branches, source, target, weight))
-		return false;
+	raw_table_add(&reader->raw->branches, source, target, weight);
 	if (branch->key.run == RUN_UNKNOWN)
-		return true;
+		return;
 
 	enum range_fit fit = judge_range(reader->code, target, branch->key.run);
 
 	reader->ranges[fit] += branch->count;
-	return fit != RANGE_SOUND ||
-	       raw_table_add(&reader->raw->ranges, target, target + branch->key.run, weight);
+	if (fit == RANGE_SOUND)
+		raw_table_add(&reader->raw->ranges, target, target + branch->key.run, weight);
 }
 
 void account_for_branch_stacks(const struct profiled_binary *profiled, struct account *account)
@@ -113,14 +112,11 @@ struct error *raw_profile_from_branches(struct raw_profile *raw,
 	if (err)
 		return err;
 	vector_for_each(branch, &profiled->rows->branches)
-		if (profiled_holds(profiled, (*branch)->key.target) &&
-		    !add_branch(&reader, *branch, weight_of(&reader, branch)))
-			return &error_no_memory;
-	if (memory_ran_out())
-		return &error_no_memory;
+		if (profiled_holds(profiled, (*branch)->key.target))
+			add_branch(&reader, *branch, weight_of(&reader, branch));
 	account_for_branch_stacks(profiled, account);
 	account_for_ranges(&reader, account);
 	raw_profile_seal(raw);
 	raw_profile_rescale(raw, profiled->rows);
-	return NULL;
+	return error_if_no_memory();
 }

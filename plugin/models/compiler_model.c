@@ -9,6 +9,7 @@
 
 #include "chain_account.h"
 #include "context_choice.h"
+#include "symbolizer.h"
 
 #define WORRYING_PERCENT 25
 /* A unit that has only compiler-made functions looks bare too, but hardly runs. */

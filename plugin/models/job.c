@@ -183,9 +183,8 @@ static struct error *split_branches(struct job *job)
 {
 	vector_for_each(event, &job->events)
 		heed_periods(job, *event, periods_are_spelt_out(*event));
-	return rows_by_object_add_branches(&job->by_object, job->counts, &job->events) ?
-		       NULL :
-		       &error_no_memory;
+	rows_by_object_add_branches(&job->by_object, job->counts, &job->events);
+	return error_if_no_memory();
 }
 
 static struct error *add_hits(struct job *job, const struct event *event, hit_vector *hits)
@@ -215,9 +214,8 @@ static struct error *split_hits(struct job *job)
 			    (err = add_hits(job, *event, &hits)))
 				return err;
 	}
-	return rows_by_object_add_hits(&job->by_object, &job->frames, &hits, timed_hits) ?
-		       NULL :
-		       &error_no_memory;
+	rows_by_object_add_hits(&job->by_object, &job->frames, &hits, timed_hits);
+	return error_if_no_memory();
 }
 
 struct error *job_find_binary(struct job *job, bool *by_branches)

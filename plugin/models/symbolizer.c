@@ -4,9 +4,10 @@
 #include <profgen/context/context_profile.h>
 #include <profgen/context/context_sizes.h>
 #include <profgen/context/probe_correlation.h>
-#include <profgen/models/symbolizer.h>
 #include <profgen/source/line_correlation.h>
 #include <profgen/source/summary.h>
+
+#include "symbolizer.h"
 
 struct symbolizer {
 	struct correlation correlation;

@@ -102,7 +102,7 @@ bool miss_paths_add(struct miss_model *model, struct branch_path *path,
 		return false;
 	if (!frozen)
 		miss_model_add_stop(model, (struct stop){ -distance, 1 - distance, AT_IP, 1 });
-	if (frozen)
+	else
 		add_run(model, path, row->key.ip);
 	for (size_t i = frozen ? path->steps_to_ip : 0; i < path->steps.count; i++) {
 		const struct path_step *step = &path->steps.items[i];

@@ -154,8 +154,8 @@ static int row_order(const void *left, const void *right)
 			strcmp(a->key.command, b->key.command), compare(a->site, b->site));
 }
 
-struct error *report_model_init(struct report_model *report, const struct call_graph *graph,
-				size_t column, const struct report_settings *settings)
+void report_model_init(struct report_model *report, const struct call_graph *graph, size_t column,
+		       const struct report_settings *settings)
 {
 	double limit = settings->percent_limit;
 	struct report_builder builder = { report, graph, settings, column,
@@ -171,7 +171,6 @@ struct error *report_model_init(struct report_model *report, const struct call_g
 	table_for_each(row, &report->rows)
 		if (row->cursors.count)
 			list_callers(&builder, row);
-	return error_if_no_memory();
 }
 
 void report_model_deinit(struct report_model *report)

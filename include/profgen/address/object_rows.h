@@ -66,14 +66,12 @@ struct rows_by_object {
 
 void rows_by_object_deinit(struct rows_by_object *by_object);
 
-/* Adds the branches and contexts. Both return false when memory runs out. */
-__must_check bool rows_by_object_add_branches(struct rows_by_object *by_object,
-					      const struct counts *counts,
-					      const event_vector *events);
+/* Adds the branches and contexts.  */
+void rows_by_object_add_branches(struct rows_by_object *by_object, const struct counts *counts,
+				 const event_vector *events);
 
 /* Adds @hits, of which the first @timed measure time, and their stacks. @tree must outlive it. */
-__must_check bool rows_by_object_add_hits(struct rows_by_object *by_object,
-					  const struct frame_tree *tree, const hit_vector *hits,
-					  size_t timed);
+void rows_by_object_add_hits(struct rows_by_object *by_object, const struct frame_tree *tree,
+			     const hit_vector *hits, size_t timed);
 
 #endif

@@ -156,7 +156,6 @@ struct sample_count {
 
 typedef TABLE(struct sample_count) sample_table;
 
-/* False when memory runs out. */
 bool sample_table_add(sample_table *table, const struct sample_key *key, u64 samples, u64 period);
 
 /* The samples of a tracepoint that match a filter. With a field, its sum stands for the period. */

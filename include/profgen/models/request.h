@@ -3,9 +3,9 @@
 #ifndef PROFGEN_REQUEST_H
 #define PROFGEN_REQUEST_H
 
-#include <profgen/source/symbolizer_settings.h>
 #include <profgen/models/model.h>
 #include <profgen/skid/skid.h>
+#include <profgen/source/symbolizer_settings.h>
 #include <profgen/view/report_model.h>
 
 struct view_settings {

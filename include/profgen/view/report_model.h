@@ -44,10 +44,8 @@ struct report_model {
 	TABLE(struct report_row) rows; /* heaviest first; only for iterating */
 };
 
-/* Needs report_model_deinit() even on failure. */
-__must_check struct error *report_model_init(struct report_model *report,
-					     const struct call_graph *graph, size_t column,
-					     const struct report_settings *settings);
+void report_model_init(struct report_model *report, const struct call_graph *graph, size_t column,
+		       const struct report_settings *settings);
 void report_model_deinit(struct report_model *report);
 
 #endif

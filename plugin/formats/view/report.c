@@ -153,13 +153,11 @@ static void write_callers(struct page *page, const struct report_row *row)
 	buffer_add_string(page->out, row->callers.count ? "\n" : "");
 }
 
-static struct error *write_column(struct page *page, size_t index)
+static void write_column(struct page *page, size_t index)
 {
 	struct report_model report __cleanup(report_model_deinit);
-	struct error *err = report_model_init(&report, page->graph, index, &page->settings->report);
 
-	if (err)
-		return err;
+	report_model_init(&report, page->graph, index, &page->settings->report);
 	page->column = &page->graph->columns.items[index];
 	measure(page, &report);
 	buffer_add_string(page->out, index ? "\n" : "");
@@ -170,19 +168,17 @@ static struct error *write_column(struct page *page, size_t index)
 		write_row(page, row);
 		write_callers(page, row);
 	}
-	return NULL;
 }
 
 static struct error *write_report(const void *data, struct buffer *out)
 {
 	const struct view *view = data;
 	struct page page = { .graph = &view->graph, .settings = &view->settings, .out = out };
-	struct error *err = NULL;
 
-	for (size_t i = 0; !err && i < view->graph.columns.count; i++)
-		err = write_column(&page, i);
+	for (size_t i = 0; i < view->graph.columns.count; i++)
+		write_column(&page, i);
 	buffer_deinit(&page.line);
-	return err;
+	return NULL;
 }
 
 const struct format report_format = {
