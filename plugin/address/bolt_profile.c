@@ -83,37 +83,36 @@ struct error *bolt_profile_from_branches(struct bolt_profile *profile,
 {
 	u64 broken = 0;
 
-	vector_for_each(branch, &profiled->rows->branches)
+	vector_for_each(branch, &profiled->own->branches)
 		add_branch(profile, profiled, *branch,
-			   object_rows_branch_weight(profiled->rows, branch), &broken);
+			   object_counts_branch_weight(profiled->own, branch), &broken);
 	account_for_branch_stacks(profiled, account);
 	if (broken)
 		account_note(account, "%" PRIu64 " ranges dropped: they run backwards", broken);
 	vector_sort(&profile->branches, raw_key_order);
 	vector_sort(&profile->inner_runs, raw_key_order);
 	vector_sort(&profile->entered_runs, raw_key_order);
-	rescale_branches(profile, profiled->rows->sample_weight);
+	rescale_branches(profile, profiled->own->sample_weight);
 	return NULL;
 }
 
 struct error *bolt_profile_from_ips(struct bolt_profile *profile,
 				    const struct profiled_binary *profiled, struct account *account)
 {
-	u64 elsewhere = profiled->rows->hits_elsewhere;
+	u64 elsewhere = profiled->own->hits_elsewhere;
 
 	profile->events = profiled->events;
-	vector_for_each(hit, &profiled->rows->hits) {
+	vector_for_each(hit, &profiled->own->hits) {
 		u64 address = profiled_address(profiled, hit->ip);
 
 		if (address == NO_ADDRESS)
 			elsewhere += hit->samples;
 		else
 			raw_table_add(&profile->samples, address, 0,
-				      object_rows_hit_weight(profiled->rows, hit));
+				      object_counts_hit_weight(profiled->own, hit));
 	}
 	account_drop(account, elsewhere, "in other objects");
 	vector_sort(&profile->samples, raw_key_order);
-	raw_table_rescale(&profile->samples,
-			  &(struct rescaler){ profiled->rows->sample_weight, 0 });
+	raw_table_rescale(&profile->samples, &(struct rescaler){ profiled->own->sample_weight, 0 });
 	return NULL;
 }

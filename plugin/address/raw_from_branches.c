@@ -38,7 +38,7 @@ static u64 weight_of(const struct branch_reader *reader, const struct branch_cou
 	u32 depth = (*row)->key.depth;
 
 	if (!reader->period)
-		return object_rows_branch_weight(reader->profiled->rows, row).all;
+		return object_counts_branch_weight(reader->profiled->own, row).all;
 	return saturating_multiply((*row)->count, reader->period / (depth > 1 ? depth - 1 : 1));
 }
 
@@ -111,12 +111,12 @@ struct error *raw_profile_from_branches(struct raw_profile *raw,
 
 	if (err)
 		return err;
-	vector_for_each(branch, &profiled->rows->branches)
+	vector_for_each(branch, &profiled->own->branches)
 		if (profiled_holds(profiled, (*branch)->key.target))
 			add_branch(&reader, *branch, weight_of(&reader, branch));
 	account_for_branch_stacks(profiled, account);
 	account_for_ranges(&reader, account);
 	raw_profile_seal(raw);
-	raw_profile_rescale(raw, profiled->rows);
+	raw_profile_rescale(raw, profiled->own);
 	return error_if_no_memory();
 }

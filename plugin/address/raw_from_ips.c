@@ -6,19 +6,20 @@ struct error *raw_profile_from_ips(struct raw_profile *raw, const struct profile
 {
 	u64 external = 0;
 	struct code *code = binary_code_or_bytes(profiled->binary);
-	vector_for_each(hit, &profiled->rows->hits) {
+	vector_for_each(hit, &profiled->own->hits) {
 		u64 address = profiled_address(profiled, hit->ip);
 
 		if (!code_at(code, address))
 			external += hit->samples;
 		else
-			raw_table_add(&raw->ranges, address, address,
-				      saturating_multiply(
-					      object_rows_hit_weight(profiled->rows, hit), weight));
+			raw_table_add(
+				&raw->ranges, address, address,
+				saturating_multiply(object_counts_hit_weight(profiled->own, hit),
+						    weight));
 	}
-	account_drop(account, profiled->rows->hits_elsewhere, "in other objects");
+	account_drop(account, profiled->own->hits_elsewhere, "in other objects");
 	account_drop(account, external, "in the PLT, or not at the start of an instruction");
 	raw_profile_seal(raw);
-	raw_profile_rescale(raw, profiled->rows);
+	raw_profile_rescale(raw, profiled->own);
 	return error_if_no_memory();
 }

@@ -63,7 +63,7 @@ void raw_table_rescale(raw_table *table, struct rescaler *rescaler)
 	table->count = kept;
 }
 
-void raw_profile_rescale(struct raw_profile *raw, const struct object_rows *rows)
+void raw_profile_rescale(struct raw_profile *raw, const struct object_counts *rows)
 {
 	raw_table_rescale(&raw->ranges, &(struct rescaler){ rows->sample_weight, 0 });
 	raw_table_rescale(&raw->branches, &(struct rescaler){ rows->sample_weight, 0 });

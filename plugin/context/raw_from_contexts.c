@@ -237,7 +237,7 @@ static void account_for_unwinding(const struct profiled_binary *profiled, struct
 		"counted without the binary at hand, so they have no contexts; --ignore-stack-samples uses them");
 }
 
-static void rescale_contexts(raw_contexts *contexts, const struct object_rows *rows)
+static void rescale_contexts(raw_contexts *contexts, const struct object_counts *rows)
 {
 	struct rescaler ranges = { rows->sample_weight, 0 }, branches = ranges;
 
@@ -259,11 +259,12 @@ struct error *raw_contexts_from_samples(raw_contexts *contexts,
 	if ((err = binary_code(profiled->binary, &reader.code)) ||
 	    (policy && (err = binary_debug_info(profiled->binary, &reader.info))))
 		return err;
-	vector_for_each(row, &profiled->rows->contexts)
-		if ((err = add_row(&reader, *row, object_rows_context_weight(profiled->rows, row))))
+	vector_for_each(row, &profiled->own->contexts)
+		if ((err = add_row(&reader, *row,
+				   object_counts_context_weight(profiled->own, row))))
 			return err;
 	account_for_unwinding(profiled, account);
 	raw_contexts_seal(contexts);
-	rescale_contexts(contexts, profiled->rows);
+	rescale_contexts(contexts, profiled->own);
 	return error_if_no_memory();
 }

@@ -7,7 +7,7 @@
 #include <profgen/counts/event_name.h>
 #include <profgen/options/help.h>
 #include <profgen/options/option_parser.h>
-#include <profgen/session/precious.h>
+#include <profgen/session/protected_file.h>
 #include <profgen/session/session.h>
 
 #include "record.h"
@@ -219,8 +219,8 @@ static struct error *record_to_profiles(struct record *record, int *status)
 
 static struct error *check_place(const struct record *record, const struct output *output)
 {
-	enum precious kind = precious_kind(output);
-	const char *loss = kind == PRECIOUS_RECORDING ? NULL : precious_name(kind);
+	enum protected_kind kind = protected_file_kind(output);
+	const char *loss = kind == PROTECTED_RECORDING ? NULL : protected_file_name(kind);
 	struct stat status;
 
 	if (output->kind != OUTPUT_FILE)
@@ -243,7 +243,7 @@ static struct error *set_aside(const struct output *output)
 	struct stat status;
 
 	if (stat(output->target, &status) || !status.st_size ||
-	    precious_kind(output) == PRECIOUS_RECORDING)
+	    protected_file_kind(output) == PROTECTED_RECORDING)
 		return NULL;
 	for (unsigned int number = 0;; number++) {
 		char *aside __free = path_format("%s.old%.0u", output->target, number);

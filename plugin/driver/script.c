@@ -8,7 +8,7 @@
 
 #include <profgen/base/interrupt.h>
 #include <profgen/base/path.h>
-#include <profgen/base/receipt.h>
+#include <profgen/base/status_pipe.h>
 #include <profgen/perfdata/recording.h>
 
 #include "child.h"
@@ -27,7 +27,7 @@ struct script {
 	int copy;	  /* of a file that came down a pipe, or of the start of a stream */
 	u8 head[RECORDING_FORM_SIZE]; /* read from a pipe before perf is started */
 	size_t head_size;
-	struct receipt receipt;
+	struct status_pipe status_pipe;
 	struct child child;
 	struct recorder *recorder; /* the source of the stream, if we run it ourselves */
 	int interrupts;
@@ -36,7 +36,7 @@ struct script {
 
 static void script_deinit(struct script *script)
 {
-	receipt_deinit(&script->receipt);
+	status_pipe_deinit(&script->status_pipe);
 	close_indirect(&script->copy);
 	free(script->file);
 	free(script->plugin);
@@ -75,8 +75,8 @@ static bool make_arguments(const struct script *script, const char *input_option
 	/* "-F event" asks for no field that a recording could lack. */
 	if (!child_add(arguments, child_perf(), "script", "-i", script->file ?: "-", "-F", "event",
 		       "--no-demangle", "--dlfilter", script->plugin, "--dlarg", "--driven",
-		       "--dlarg", "--driver-receipt", "--dlarg", script->receipt.address, "--dlarg",
-		       input_option))
+		       "--dlarg", "--driver-status-pipe", "--dlarg", script->status_pipe.address,
+		       "--dlarg", input_option))
 		return false;
 	/* With no files to be found, perf loads no symbols. */
 	if (!perf_needs_files(options, script->file) &&
@@ -176,7 +176,7 @@ static struct error *start_perf(struct script *script, int input)
 						   NULL;
 	string_vector arguments __vector = {};
 	/* Only now, so that a recorded command inherits neither this nor the variable. */
-	struct error *err = receipt_init(&script->receipt);
+	struct error *err = status_pipe_init(&script->status_pipe);
 
 	if (err)
 		return err;
@@ -359,11 +359,11 @@ struct error *script_run(const struct options *options, int argc, char *const *a
 
 	int wait_status = child_wait(&script.child);
 
-	*status = receipt_read(&script.receipt);
+	*status = status_pipe_read(&script.status_pipe);
 	/* When memory runs out inside libdw, the plugin says so and leaves at once. */
-	if (*status == RECEIPT_STARTED && wait_status == W_EXITCODE(STATUS_FAILURE, 0))
+	if (*status == STATUS_PIPE_STARTED && wait_status == W_EXITCODE(STATUS_FAILURE, 0))
 		*status = STATUS_FAILURE;
-	if (*status != RECEIPT_NONE && *status != RECEIPT_STARTED)
+	if (*status != STATUS_PIPE_NONE && *status != STATUS_PIPE_STARTED)
 		return NULL;
 	return script.child.signalled ?
 		       &error_interrupted :

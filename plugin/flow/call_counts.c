@@ -103,7 +103,7 @@ static void add_direct_calls(struct estimator *estimator)
 /* The block that holds the call before a frame's return address, or NO_BLOCK. */
 static u32 site_of(const struct estimator *estimator, u32 number)
 {
-	const struct frame_key *frame = frame_tree_at(estimator->profiled->rows->tree, number);
+	const struct frame_key *frame = frame_tree_at(estimator->profiled->own->tree, number);
 	u64 address = profiled_address(estimator->profiled, frame->place);
 	u32 site = frame->is_return && address != NO_ADDRESS ?
 			   flow_graph_block_at(estimator->graph, address - 1) :
@@ -137,13 +137,13 @@ static void read_chains(struct estimator *estimator)
 {
 	const struct profiled_binary *profiled = estimator->profiled;
 
-	vector_for_each(hit, &profiled->rows->hits)
+	vector_for_each(hit, &profiled->own->hits)
 		if (hit->caller)
 			add_chain_call(estimator, hit->caller, hit->ip,
-				       object_rows_hit_weight(profiled->rows, hit));
-	vector_for_each(frame_weight, &profiled->rows->frames) {
+				       object_counts_hit_weight(profiled->own, hit));
+	vector_for_each(frame_weight, &profiled->own->frames) {
 		const struct frame_key *frame =
-			frame_tree_at(profiled->rows->tree, frame_weight->frame);
+			frame_tree_at(profiled->own->tree, frame_weight->frame);
 
 		add_chain_call(estimator, frame->caller, frame->place - frame->is_return,
 			       frame_weight->weight);

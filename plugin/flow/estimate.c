@@ -65,7 +65,7 @@ static struct error *account_for_padding(const struct flow_graph *graph,
 
 	if (err)
 		return err;
-	vector_for_each(hit, &profiled->rows->hits) {
+	vector_for_each(hit, &profiled->own->hits) {
 		u64 address = profiled_address(profiled, hit->ip);
 		u32 block = flow_graph_block_at(graph, address);
 
@@ -171,12 +171,12 @@ static struct error *add_estimate(struct raw_profile *raw, const struct profiled
 struct error *estimate_raw_profile(struct raw_profile *raw, const struct profiled_binary *profiled,
 				   u64 weight, struct account *account)
 {
-	const struct object_rows *whole = profiled->rows;
-	struct object_rows part = *whole;
+	const struct object_counts *whole = profiled->own;
+	struct object_counts part = *whole;
 	struct profiled_binary of_part = *profiled;
 	struct error *err = NULL;
 
-	of_part.rows = &part;
+	of_part.own = &part;
 	if (whole->timed_hits) {
 		part.hits.count = whole->timed_hits;
 		err = add_estimate(raw, &of_part, true, weight, account);

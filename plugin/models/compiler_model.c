@@ -51,10 +51,10 @@ static void expect_addresses(const struct job *job)
 
 	if (!job->format->model->debug_info || correlates_by_probes(job))
 		return;
-	vector_for_each(branch, &profiled->rows->branches)
+	vector_for_each(branch, &profiled->own->branches)
 		if (!vector_push(&addresses, profiled_address(profiled, (*branch)->key.target)))
 			return;
-	vector_for_each(hit, &profiled->rows->hits)
+	vector_for_each(hit, &profiled->own->hits)
 		if (!vector_push(&addresses, profiled_address(profiled, hit->ip)))
 			return;
 	binary_expect(profiled->binary, &addresses);
@@ -169,7 +169,7 @@ static struct error *count_unlocated(const struct profiled_binary *profiled, u64
 	*samples = 0;
 	if ((err = binary_debug_info(profiled->binary, &info)))
 		return err;
-	vector_for_each(hit, &profiled->rows->hits) {
+	vector_for_each(hit, &profiled->own->hits) {
 		u64 address = profiled_address(profiled, hit->ip);
 
 		if (!code_at(code, address))
@@ -195,7 +195,7 @@ static struct error *account_for_coverage(struct job *job, const struct compiler
 		u64 samples = coverage->unlocated / (request->sample_period ?: 1);
 		struct error *err;
 
-		if (job->profiled.rows->sample_weight > 0 &&
+		if (job->profiled.own->sample_weight > 0 &&
 		    (err = count_unlocated(&job->profiled, &samples)))
 			return err;
 		account_drop(&job->account, samples, "in code without debug info");

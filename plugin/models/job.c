@@ -90,7 +90,7 @@ void job_destroy(struct job *job)
 		rmdir(job->request->output_dir);
 	output_deinit(&job->output);
 	vector_deinit(&job->events);
-	rows_by_object_deinit(&job->by_object);
+	counts_by_object_deinit(&job->split);
 	vector_deinit(&job->profiled.objects);
 	table_deinit(&job->frames.added);
 	job->format->model->deinit(job->profile);
@@ -176,28 +176,29 @@ static struct error *choose_object(struct job *job, bool by_branches)
 /* The periods of several events are added as they are, like their columns in a view. */
 static void heed_periods(struct job *job, const struct event *event, bool vary)
 {
-	job->by_object.by_period |= vary && !event->periods_ignored && !job->request->sample_period;
+	job->split.by_period |= vary && !event->periods_ignored && !job->request->sample_period;
 }
 
 static struct error *split_branches(struct job *job)
 {
 	vector_for_each(event, &job->events)
 		heed_periods(job, *event, periods_are_spelt_out(*event));
-	rows_by_object_add_branches(&job->by_object, job->counts, &job->events);
+	counts_by_object_add_branches(&job->split, job->counts, &job->events);
 	return error_if_no_memory();
 }
 
-static struct error *add_hits(struct job *job, const struct event *event, hit_vector *hits)
+struct error *job_add_hits(struct job *job, const struct event *event, const sample_table *unmasked,
+			   hit_vector *hits, struct account *account)
 {
 	sample_table spare __table = {};
-	const sample_table *samples = mask_samples(job->counts, &event->samples,
-						   request_needs(job->request, event), &spare);
+	const sample_table *samples =
+		mask_samples(job->counts, unmasked, request_needs(job->request, event), &spare);
 
 	if (!samples)
 		return &error_no_memory;
 	heed_periods(job, event, periods_of_samples_vary(samples));
 	return skid_correct(&job->frames, event, samples, job->catalog, &job->request->skid, hits,
-			    &job->split_notes);
+			    account);
 }
 
 static struct error *split_hits(struct job *job)
@@ -211,10 +212,11 @@ static struct error *split_hits(struct job *job)
 		vector_for_each(event, &job->events)
 			if ((skid_plan_for(&job->request->skid, *event).kind == KIND_TIME) ==
 				    timed &&
-			    (err = add_hits(job, *event, &hits)))
+			    (err = job_add_hits(job, *event, &(*event)->samples, &hits,
+						&job->split_notes)))
 				return err;
 	}
-	rows_by_object_add_hits(&job->by_object, &job->frames, &hits, timed_hits);
+	counts_by_object_add_hits(&job->split, &job->frames, &hits, timed_hits);
 	return error_if_no_memory();
 }
 
@@ -223,12 +225,12 @@ struct error *job_find_binary(struct job *job, bool *by_branches)
 	struct job *owner = job->dir_job ?: job;
 	struct error *err = uses_branches(job, by_branches) ?: choose_object(job, *by_branches);
 
-	owner->by_object.only = job->dir_job ? NULL : &job->profiled;
-	if (err || (!owner->by_object.all.count &&
+	owner->split.only = job->dir_job ? NULL : &job->profiled;
+	if (err || (!owner->split.all.count &&
 		    (err = (*by_branches ? split_branches : split_hits)(owner))))
 		return err;
-	job->profiled.rows = &owner->by_object.all.items[job->object];
-	if (owner->by_object.by_period)
+	job->profiled.own = &owner->split.all.items[job->object];
+	if (owner->split.by_period)
 		account_note(&job->account, "the periods vary, so each sample weighs its own");
 	buffer_append(&job->account.lines, &owner->split_notes.lines);
 	return NULL;

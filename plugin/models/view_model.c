@@ -96,18 +96,6 @@ static const sample_table *samples_of(struct job *job, const struct event *event
 	return &selection->samples;
 }
 
-static struct error *add_hits(struct job *job, const struct event *event, hit_vector *hits)
-{
-	sample_table spare __table = {};
-	const sample_table *samples = mask_samples(job->counts, samples_of(job, event),
-						   needs(job->request, event), &spare);
-
-	if (!samples)
-		return &error_no_memory;
-	return skid_correct(&job->frames, event, samples, job->catalog, &job->request->skid, hits,
-			    &job->account);
-}
-
 static struct error *build_graph(struct job *job, struct call_graph *graph, hit_vector *hits)
 {
 	const struct request *request = job->request;
@@ -132,7 +120,8 @@ static struct error *build_graph(struct job *job, struct call_graph *graph, hit_
 		if (!find_column(job, graph, &leaders, *event, &column))
 			return &error_no_memory;
 		chain_account(*event, &job->account);
-		if ((err = add_hits(job, *event, &hits[column])))
+		if ((err = job_add_hits(job, *event, samples_of(job, *event), &hits[column],
+					&job->account)))
 			return err;
 	}
 	return call_graph_build(graph, hits, job->catalog, &settings, &job->account);

@@ -143,7 +143,7 @@ const struct option_spec option_table[] = {
 	{ "help", "h", NULL, "print this", RUN(OPTION_FLAG, help) },
 	{ "pd", "input", NULL, NULL, RUN(OPTION_STRING, input) },
 	{ "driven", NULL, NULL, NULL, RUN(OPTION_FLAG, driven) },
-	{ "driver-receipt", NULL, NULL, NULL, RUN(OPTION_STRING, driver.receipt) },
+	{ "driver-status-pipe", "driver-receipt", NULL, NULL, RUN(OPTION_STRING, driver.status_pipe) },
 	{ "driver-file", NULL, NULL, NULL, RUN(OPTION_STRING, driver.file) },
 	{ "driver-stream-start", NULL, NULL, NULL, RUN(OPTION_STRING, driver.stream_start) },
 };

@@ -19,27 +19,19 @@ static struct error *parse_flag(const struct option_spec *spec, const char *valu
 	return error_usage("--%s takes 0, 1, true or false, not '%s'", spec->name, value);
 }
 
-static struct error *parse_count(const struct option_spec *spec, const char *value, u64 *count)
+static struct error *parse_whole(const struct option_spec *spec, const char *value, u64 *number)
 {
+	bool is_limit = spec->type == OPTION_LIMIT;
 	char *end;
 
 	errno = 0;
-	*count = strtoull(value, &end, 10);
-	if (isdigit((unsigned char)*value) && !*end && !errno && *count)
+	*number = strtoull(value, &end, 10);
+	if (is_limit && !strcmp(value, "-1"))
 		return NULL;
-	return error_usage("--%s takes a whole number above 0, not '%s'", spec->name, value);
-}
-
-static struct error *parse_limit(const struct option_spec *spec, const char *value, u64 *limit)
-{
-	char *end;
-
-	errno = 0;
-	*limit = strtoull(value, &end, 10);
-	if (!strcmp(value, "-1") || (isdigit((unsigned char)*value) && !*end && !errno))
+	if (isdigit((unsigned char)*value) && !*end && !errno && (*number || is_limit))
 		return NULL;
-	return error_usage("--%s takes a whole number, or -1 for no limit, not '%s'", spec->name,
-			   value);
+	return error_usage("--%s takes a whole number%s, not '%s'", spec->name,
+			   is_limit ? ", or -1 for no limit" : " above 0", value);
 }
 
 static struct error *parse_real(const struct option_spec *spec, const char *value, double *real)
@@ -185,9 +177,8 @@ struct error *option_value_store(const struct option_spec *spec, const char *val
 		*(const char **)field = string_pool_add(strings, value);
 		return *(const char **)field ? NULL : &error_no_memory;
 	case OPTION_COUNT:
-		return parse_count(spec, value, field);
 	case OPTION_LIMIT:
-		return parse_limit(spec, value, field);
+		return parse_whole(spec, value, field);
 	case OPTION_REAL:
 		return parse_real(spec, value, field);
 	case OPTION_FORMAT:

@@ -13,7 +13,7 @@
 #pragma GCC visibility pop
 
 #include <profgen/base/message.h>
-#include <profgen/base/receipt.h>
+#include <profgen/base/status_pipe.h>
 #include <profgen/options/help.h>
 #include <profgen/options/option_parser.h>
 #include <profgen/session/progress.h>
@@ -40,7 +40,7 @@ struct plugin {
 	struct skip_watch skips;
 	struct string_pool event_names;
 	const char *event; /* the name of the last sample's, pooled */
-	int receipt;
+	int status_pipe;
 	struct error *error; /* why we stopped perf */
 	u64 samples;
 	pid_t pid;
@@ -78,7 +78,7 @@ static struct error *conclude(struct plugin *plugin, int perf_status)
 /* Ends the run with @status, which it returns. */
 static int plugin_end(struct plugin *plugin, int status)
 {
-	receipt_write(plugin->receipt, status);
+	status_pipe_write(plugin->status_pipe, status);
 	map_watch_stop(&plugin->maps);
 	if (plugin->session.standard_output > STDERR_FILENO)
 		close(plugin->session.standard_output);
@@ -113,9 +113,9 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 	char **argv = perf_dlfilter_fns.args(ctx, &argc);
 	struct error *err = options_parse(&plugin->options, argc, argv);
 
-	if (err || (err = receipt_open(options->driver.receipt, &plugin->receipt)))
+	if (err || (err = status_pipe_open(options->driver.status_pipe, &plugin->status_pipe)))
 		return err;
-	receipt_write(plugin->receipt, RECEIPT_STARTED);
+	status_pipe_write(plugin->status_pipe, STATUS_PIPE_STARTED);
 	if (options->help || options->version)
 		exit(message_error(help_print(options)));
 	if (options->perf_arguments.count && !options->driven)
@@ -145,7 +145,7 @@ int start(void **data, void *ctx)
 	start_called = true;
 	if (!plugin)
 		return message_error(&error_no_memory);
-	plugin->receipt = -1;
+	plugin->status_pipe = -1;
 	host_hold_interrupt();
 
 	int status = message_error(plugin_init(plugin, ctx));

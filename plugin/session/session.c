@@ -11,7 +11,7 @@
 #include <profgen/perfdata/host_names.h>
 #include <profgen/perfdata/recording.h>
 #include <profgen/perfdata/recording_parts.h>
-#include <profgen/session/precious.h>
+#include <profgen/session/protected_file.h>
 #include <profgen/session/session.h>
 
 #include "build_check.h"
@@ -100,7 +100,7 @@ static struct error *check_outputs(struct session *session)
 	if ((err = protect_inputs(session)))
 		return err;
 	vector_for_each(job, &session->jobs)
-		if ((err = precious_protect(&(*job)->output)))
+		if ((err = protected_file_check(&(*job)->output)))
 			return err;
 	return NULL;
 }

@@ -11,7 +11,7 @@ struct profiled_binary {
 	const event_vector *events;
 	struct binary *binary;
 	u64_vector objects; /* the numbers of those that are the binary; nearly always one */
-	const struct object_rows *rows; /* its rows of those events; see object_rows.h */
+	const struct object_counts *own; /* its part of the counts; see object_counts.h */
 };
 
 static inline bool profiled_holds(const struct profiled_binary *profiled, place_t place)

@@ -6,7 +6,7 @@
 #ifndef PROFGEN_RAW_PROFILE_H
 #define PROFGEN_RAW_PROFILE_H
 
-#include <profgen/address/object_rows.h>
+#include <profgen/address/object_counts.h>
 #include <profgen/counts/account.h>
 
 /* Stands for any address outside the binary's instructions, as in llvm-profgen. */
@@ -42,11 +42,11 @@ int raw_key_order(const void *left, const void *right);
 void raw_profile_seal(struct raw_profile *raw);
 
 /*
- * Turns the weights of a portion's rows back into numbers of samples. What rounding takes from a
+ * Turns the weights of an object's counts back into numbers of samples. What rounding takes from a
  * small number goes to the next, so that thinly sampled code keeps its share.
  */
 struct rescaler {
-	double sample_weight; /* see object_rows.h */
+	double sample_weight; /* see object_counts.h */
 	double carry;
 };
 
@@ -56,7 +56,7 @@ u64 rescale(struct rescaler *rescaler, u64 weight);
 void raw_table_rescale(raw_table *table, struct rescaler *rescaler);
 
 /* The same for both tables of a sealed profile. */
-void raw_profile_rescale(struct raw_profile *raw, const struct object_rows *rows);
+void raw_profile_rescale(struct raw_profile *raw, const struct object_counts *rows);
 
 /* From branch stacks. Each entry has its weight, or its share of @period if that is not 0. */
 __must_check struct error *raw_profile_from_branches(struct raw_profile *raw,

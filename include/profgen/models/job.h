@@ -3,7 +3,7 @@
 #ifndef PROFGEN_JOB_H
 #define PROFGEN_JOB_H
 
-#include <profgen/address/object_rows.h>
+#include <profgen/address/object_counts.h>
 #include <profgen/base/output.h>
 #include <profgen/models/request.h>
 
@@ -22,10 +22,10 @@ struct job {
 
 	/* For a profile of one binary. */
 	struct profiled_binary profiled;
-	struct rows_by_object by_object;
-	struct account split_notes; /* on the periods and skid of `by_object` */
+	struct counts_by_object split;
+	struct account split_notes; /* on the periods and skid of `split` */
 
-	/* The job of an --output-dir adds one for each hot object, and lends them its `by_object`.
+	/* The job of an --output-dir adds one for each hot object, and lends them its `split`.
 	 */
 	struct job *dir_job;
 	u32 object; /* that such a job is of; else 0 */
@@ -55,6 +55,11 @@ __must_check struct error *job_build(struct job *job);
  * branch stacks that hold no ranges.
  */
 __must_check struct error *job_find_binary(struct job *job, bool *by_branches);
+
+/* Appends @unmasked, of @event, to @hits: through the job's mask, and corrected for skid. */
+__must_check struct error *job_add_hits(struct job *job, const struct event *event,
+					const sample_table *unmasked, hit_vector *hits,
+					struct account *account);
 
 /* The refusal of an empty profile, with the account so far. */
 __must_check struct error *job_empty_error(struct job *job, const char *reason);

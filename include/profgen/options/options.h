@@ -9,7 +9,7 @@ struct options {
 	bool help, version, quiet;
 	bool driven; /* our driver started perf, and gave it `input` and `perf_arguments` */
 	struct {
-		const char *receipt;	  /* see receipt.h */
+		const char *status_pipe;  /* see status_pipe.h */
 		const char *file;	  /* what perf reads, unless that is a stream */
 		const char *stream_start; /* else a file with a copy, up to the first sample */
 	} driver;

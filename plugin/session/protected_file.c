@@ -3,7 +3,7 @@
 
 #include <profgen/base/path.h>
 #include <profgen/perfdata/recording.h>
-#include <profgen/session/precious.h>
+#include <profgen/session/protected_file.h>
 
 static bool is_part(const char *path)
 {
@@ -20,40 +20,40 @@ static bool is_part(const char *path)
 	       (of_kcore || recording_has_feature(fd, FEATURE_DIR_FORMAT));
 }
 
-enum precious precious_kind(const struct output *output)
+enum protected_kind protected_file_kind(const struct output *output)
 {
 	int fd __close = recording_open(output->target);
 	char magic[SELFMAG];
 
 	if (output->kind != OUTPUT_FILE)
-		return PRECIOUS_NOT;
+		return PROTECTED_NONE;
 	if (pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG))
-		return PRECIOUS_ELF;
+		return PROTECTED_ELF;
 	if (!recording_has_magic(fd))
-		return is_part(output->target) ? PRECIOUS_PART : PRECIOUS_NOT;
-	return recording_has_feature(fd, FEATURE_DIR_FORMAT) ? PRECIOUS_PART : PRECIOUS_RECORDING;
+		return is_part(output->target) ? PROTECTED_PART : PROTECTED_NONE;
+	return recording_has_feature(fd, FEATURE_DIR_FORMAT) ? PROTECTED_PART : PROTECTED_RECORDING;
 }
 
-const char *precious_name(enum precious kind)
+const char *protected_file_name(enum protected_kind kind)
 {
 	static const char *const names[] = {
-		[PRECIOUS_ELF] = "an ELF file",
-		[PRECIOUS_RECORDING] = "a recording",
-		[PRECIOUS_PART] = "a part of a recording",
+		[PROTECTED_ELF] = "an ELF file",
+		[PROTECTED_RECORDING] = "a recording",
+		[PROTECTED_PART] = "a part of a recording",
 	};
 
 	return names[kind];
 }
 
-struct error *precious_protect(const struct output *output)
+struct error *protected_file_check(const struct output *output)
 {
-	enum precious kind = precious_kind(output);
+	enum protected_kind kind = protected_file_kind(output);
 
 	if (!kind)
 		return NULL;
 	return error_usage("the output %s would replace %s; give -o another name%s", output->name,
-			   precious_name(kind),
-			   kind == PRECIOUS_RECORDING ?
+			   protected_file_name(kind),
+			   kind == PROTECTED_RECORDING ?
 				   ". -o names a profile, and -i a recording, for record too" :
 				   "");
 }

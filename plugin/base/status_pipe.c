@@ -3,39 +3,39 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/base/receipt.h>
+#include <profgen/base/status_pipe.h>
 
-struct error *receipt_init(struct receipt *receipt)
+struct error *status_pipe_init(struct status_pipe *status_pipe)
 {
-	if (pipe2(receipt->ends, O_NONBLOCK))
+	if (pipe2(status_pipe->ends, O_NONBLOCK))
 		return error_failure("cannot make a pipe: %m");
-	receipt->address = path_of_descriptor(receipt->ends[1]);
-	if (receipt->address)
+	status_pipe->address = path_of_descriptor(status_pipe->ends[1]);
+	if (status_pipe->address)
 		return NULL;
-	close(receipt->ends[0]);
-	close(receipt->ends[1]);
+	close(status_pipe->ends[0]);
+	close(status_pipe->ends[1]);
 	return &error_no_memory;
 }
 
-void receipt_deinit(struct receipt *receipt)
+void status_pipe_deinit(struct status_pipe *status_pipe)
 {
-	if (!receipt->address)
+	if (!status_pipe->address)
 		return;
-	close(receipt->ends[0]);
-	close(receipt->ends[1]);
-	free(receipt->address);
+	close(status_pipe->ends[0]);
+	close(status_pipe->ends[1]);
+	free(status_pipe->address);
 }
 
-int receipt_read(const struct receipt *receipt)
+int status_pipe_read(const struct status_pipe *status_pipe)
 {
-	int last = RECEIPT_NONE;
+	int last = STATUS_PIPE_NONE;
 
-	for (u8 word; read(receipt->ends[0], &word, 1) == 1;)
+	for (u8 word; read(status_pipe->ends[0], &word, 1) == 1;)
 		last = word;
 	return last;
 }
 
-struct error *receipt_open(const char *address, int *fd)
+struct error *status_pipe_open(const char *address, int *fd)
 {
 	*fd = address ? open(address, O_WRONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 	if (*fd >= 0 || !address)
@@ -54,7 +54,7 @@ struct error *receipt_open(const char *address, int *fd)
 	return NULL;
 }
 
-void receipt_write(int fd, u8 word)
+void status_pipe_write(int fd, u8 word)
 {
 	if (fd >= 0 && write(fd, &word, 1) != 1)
 		message_warning("the plugin cannot report to perf profgen: %m");
