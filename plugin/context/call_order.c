@@ -159,8 +159,8 @@ static void list_cycle(struct graph *graph, size_t first)
 				queue.items[queue.count++] = call->key.callee;
 		}
 	}
-	while (queue.count)
-		vector_push(graph->order, nodes[queue.items[--queue.count]].key.name);
+	for (size_t i = queue.count; i--;)
+		vector_push(graph->order, nodes[queue.items[i]].key.name);
 }
 
 static void enter(struct graph *graph, u32 number)
@@ -222,6 +222,6 @@ void call_order(const context_vector *contexts, u64 cold, string_vector *order)
 		while (graph.path.count && !memory_ran_out())
 			step(&graph);
 	}
-	while (backwards.count)
-		vector_push(order, backwards.items[--backwards.count]);
+	for (size_t i = backwards.count; i--;)
+		vector_push(order, backwards.items[i]);
 }
