@@ -29,3 +29,10 @@ def test_the_paths_that_it_names_exist():
     named = {path for path in paths if not re.search("[A-Z]", path)}
     assert "tests/project/test_layers.py" in named
     assert [path for path in named if not (CHECKOUT / path).exists()] == []
+
+
+def test_the_functions_that_the_architecture_names_exist():
+    named = set(re.findall(r"`(\w+_\w+)\(\)`", (CHECKOUT / "docs/architecture.md").read_text()))
+    sources = "".join(path.read_text() for path in CHECKOUT.glob("plugin/**/*.c"))
+    assert "skid_correct" in named
+    assert named <= set(re.findall(r"(\w+)\(", sources))
