@@ -34,8 +34,8 @@ struct job {
 
 typedef VECTOR(struct job *) job_vector;
 
-/* The enum need bits that the struct request @request has for @event. It can serve in a mask. */
-unsigned int request_needs(const void *request, const struct event *event);
+/* The enum need bits that the struct request @owner has for @event. It can serve in a mask. */
+unsigned int request_needs(const void *owner, const struct event *event);
 
 /* Appends a new job to @jobs; NULL when memory runs out. The arguments must outlive it. */
 struct job *job_add(job_vector *jobs, const struct request *request, const struct counts *counts,
