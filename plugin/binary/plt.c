@@ -35,6 +35,7 @@ static void read_slots(struct plt *plt, const struct image *image, const char *s
 	const struct elf_file *file = image->executable;
 	Elf_Data *relocations = elf_section_data(elf_file_section(file, section_name));
 	Elf_Scn *symbols = elf_file_section(file, ".dynsym");
+	u32 relative = file->header.e_machine == EM_X86_64 ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE;
 	GElf_Shdr header;
 	GElf_Rela relocation;
 	GElf_Sym symbol;
@@ -44,6 +45,9 @@ static void read_slots(struct plt *plt, const struct image *image, const char *s
 		int index = (int)GELF_R_SYM(relocation.r_info);
 		struct plt_slot slot = { .address = relocation.r_offset };
 
+		/* A large library has a great many of these, and no stub jumps through one. */
+		if (GELF_R_TYPE(relocation.r_info) == relative)
+			continue;
 		if (!index)
 			slot.name = resolver_name(image, relocation.r_addend);
 		else if (gelf_getsym(elf_section_data(symbols), index, &symbol))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/path.h>
+#include <profgen/base/sort.h>
 #include <profgen/binary/symbol_table.h>
 
 static int symbol_order(const void *left, const void *right)
@@ -65,8 +66,8 @@ static void read_symbols(struct symbol_table *table, const struct elf_file *file
 		else
 			add_symbol(table, file->header.e_machine, symbol);
 	}
-	vector_sort(&table->symbols, symbol_order);
-	vector_sort(&table->mapping, mapping_order);
+	vector_sort_by(&table->symbols, address, symbol_order);
+	vector_sort_by(&table->mapping, address, mapping_order);
 }
 
 void symbol_table_init(struct symbol_table *table, const struct elf_file *executable,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/sort.h>
 #include <profgen/base/string_pool.h>
 
 #include "check.h"
@@ -40,6 +41,29 @@ static void set_is_sorted_and_searchable(void)
 	CHECK(!vector_find_last(&set, item, *item <= 0));
 }
 
+static int pair_order(const void *left, const void *right)
+{
+	const struct pair *x = left, *y = right;
+
+	return compare(x->a, y->a) ?: compare(x->b, y->b);
+}
+
+/* The keys differ only in the bits of @mask. */
+static void sorting_by_key_agrees_with_qsort(size_t count, u64 mask)
+{
+	VECTOR(struct pair) ours __vector = {}, theirs __vector = {};
+
+	for (u64 i = 0; i < count; i++) {
+		struct pair pair = { table_hash(&i, sizeof(i)) | ~mask, count - i };
+
+		CHECK(vector_push(&ours, pair) && vector_push(&theirs, pair));
+	}
+	vector_sort_by(&ours, a, pair_order);
+	vector_sort(&theirs, pair_order);
+	for (size_t i = 0; i < count; i++)
+		CHECK(!pair_order(&ours.items[i], &theirs.items[i]));
+}
+
 static void pool_gives_one_pointer_for_one_text(void)
 {
 	struct string_pool pool __cleanup(string_pool_deinit) = {};
@@ -54,6 +78,9 @@ int main(void)
 {
 	table_keeps_rows_and_indices_as_it_grows();
 	set_is_sorted_and_searchable();
+	for (size_t count = 0; count < 10000; count = 3 * count + 1)
+		for (u64 mask = 0, i = 0; i < 8; i++, mask = mask << 13 | 0x1003)
+			sorting_by_key_agrees_with_qsort(count, mask);
 	pool_gives_one_pointer_for_one_text();
 	return 0;
 }
