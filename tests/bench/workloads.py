@@ -42,9 +42,8 @@ CPP_PROGRAMS = {  # the compiler, and the period of misses
     "formulas": (["clang++-22", *CLANG_FLAGS], 37),
     "routes": (["g++", "-O2", "-g"], 37),
 }
-SKID_MODES: dict[
-    str, list[str]
-] = {  # simrecord's options, besides the event; the last --max-skid counts
+# simrecord's options, besides the event; the last --max-skid counts.
+SKID_MODES: dict[str, list[str]] = {
     "skid8": ["--max-skid=8"],
     "skid40": [],
     "frozen": ["--freeze=0"],
@@ -61,8 +60,12 @@ SKID_MODES: dict[
 }
 # As `perf profgen record` would on a machine with no counters.
 RECORD_CLOCK = ["perf", "record", "-q", "--buildid-mmap", "-g", "-e", "cpu-clock:u", "-c", "200003"]
+# 50 kHz, so that a million samples take 20 seconds. The last -c counts.
+SHORT_PERIOD = ("-c", "20011")
 JDK_PACKAGES = ["openjdk-17-dbg", "openjdk-17-jre-headless", "openjdk-17-jdk-headless"]
 JAVA_HOME = "usr/lib/jvm/java-17-openjdk-amd64"
+# -Xcomp compiles every method that runs, which exercises much of libjvm.so.
+JAVA_ARGUMENTS = ["-Xcomp", "-XX:+UseSerialGC", "--list-modules"]
 
 
 def run(*command: str | Path, cwd: Path | None = None) -> None:
@@ -147,6 +150,9 @@ class Workloads:
     def duk_clock_recording(self) -> Path:
         return self._record_clock("duk-clock", 20, self.duk(), DUK_SCRIPT)
 
+    def duk_timer_recording(self) -> Path:
+        return self._record_clock("duk-timer", 32, self.duk(), DUK_SCRIPT, options=SHORT_PERIOD)
+
     def duk_instrumented_profile(self) -> Path:
         profile = self.folder / "duk.profdata"
         if is_stale(profile, self.duk()):
@@ -220,10 +226,14 @@ class Workloads:
         return whole
 
     def jvm_recording(self) -> Path:
-        # -Xcomp compiles every method that runs, which exercises much of libjvm.so.
-        java = self._jdk() / JAVA_HOME / "bin/java"
-        arguments = ["-Xcomp", "-XX:+UseSerialGC", "--list-modules"]
-        return self._record("jvm", ["--taken=1009"], java, *arguments)
+        return self._record("jvm", ["--taken=1009"], self._java(), *JAVA_ARGUMENTS)
+
+    def jvm_timer_recording(self) -> Path:
+        java = self._java()
+        return self._record_clock("jvm-timer", 2, java, *JAVA_ARGUMENTS, options=SHORT_PERIOD)
+
+    def _java(self) -> Path:
+        return self._jdk() / JAVA_HOME / "bin/java"
 
     def _jdk(self) -> Path:
         """Unpacked, not installed, so that an upgrade cannot part it from its recording."""
