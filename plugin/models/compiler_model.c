@@ -124,7 +124,8 @@ static struct error *find_raw(struct job *job, struct compiler_profile *profile)
 static void check_density(struct job *job, const struct compiler_profile *profile)
 {
 	const struct request *request = job->request;
-	const char *name = request->output ?: binary_path(job->profiled.binary);
+	const char *name =
+		request->output ? output_label(&job->output) : binary_path(job->profiled.binary);
 	double density = summary_density(&profile->source, request->profile_density_cutoff_hot);
 	double wanted = request->profile_density_threshold;
 

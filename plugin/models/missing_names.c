@@ -7,6 +7,12 @@
 
 #define LISTED 10
 
+struct nameless {
+	u32 number;
+	u64 hits;
+	const char *reason;
+};
+
 static bool has_names(const struct counts *counts, u32 number)
 {
 	const struct host_name *last =
@@ -15,22 +21,23 @@ static bool has_names(const struct counts *counts, u32 number)
 	return last && place_object(last->key.place) == number;
 }
 
-static bool has_hits(const event_vector *events, u32 number)
+static u64 hits_in(const event_vector *events, u32 number)
 {
 	const struct object_share wanted = { .key.object = number };
+	u64 hits = 0;
 
 	vector_for_each(event, events) {
 		const struct object_share *share = table_find(&(*event)->shares, &wanted.key);
 
-		if (share && share->hits)
-			return true;
+		if (share)
+			accumulate(&hits, share->hits);
 	}
-	return false;
+	return hits;
 }
 
 /* NULL if the object has names, or nothing could give it any. */
-static const char *reason_for(const struct counts *counts, const event_vector *events,
-			      const struct catalog *catalog, u32 number)
+static const char *reason_for(const struct counts *counts, const struct catalog *catalog,
+			      u32 number, u64 hits)
 {
 	const struct object *object = &counts->objects.items[number];
 	const char *path = object_path(object);
@@ -43,8 +50,10 @@ static const char *reason_for(const struct counts *counts, const event_vector *e
 		return "it was replaced or removed while it ran, and has no recorded build ID; " DELETED_ADVICE;
 	if (object->kind == OBJECT_FILE)
 		return "it is missing, unreadable or rebuilt; name a copy with --binary or --debug-dir";
-	if (!has_hits(events, number))
+	if (!hits)
 		return NULL;
+	if (object->in_kernel && !strcmp(path, "[unknown]"))
+		return "it is kernel code that the recording does not describe; to name it, record as root, without :u";
 	if (object->in_kernel && path[0] == '[')
 		return "perf has no symbols of the recorded kernel; run as root on the machine that recorded, "
 		       "or name its vmlinux with --binary or --debug-dir";
@@ -54,18 +63,31 @@ static const char *reason_for(const struct counts *counts, const event_vector *e
 	return NULL;
 }
 
+static int hottest_first(const void *left, const void *right)
+{
+	const struct nameless *a = left, *b = right;
+
+	return compare(b->hits, a->hits) ?: compare(a->number, b->number);
+}
+
 void missing_names_note(const struct counts *counts, const event_vector *events,
 			const struct catalog *catalog, struct account *account)
 {
-	size_t missing = 0;
+	VECTOR(struct nameless) missing __vector = {};
 
 	for (u32 number = 1; number < counts->objects.count; number++) {
-		const char *reason = reason_for(counts, events, catalog, number);
+		u64 hits = hits_in(events, number);
+		struct nameless object = { number, hits,
+					   reason_for(counts, catalog, number, hits) };
 
-		if (reason && missing++ < LISTED)
-			account_note(account, "no names for %s: %s",
-				     object_path(&counts->objects.items[number]), reason);
+		if (object.reason && !vector_push(&missing, object))
+			return;
 	}
-	if (missing > LISTED)
-		account_note(account, "no names for %zu more binaries", missing - LISTED);
+	vector_sort(&missing, hottest_first);
+	for (size_t i = 0; i < missing.count && i < LISTED; i++)
+		account_note(account, "no names for %s: %s",
+			     object_path(&counts->objects.items[missing.items[i].number]),
+			     missing.items[i].reason);
+	if (missing.count > LISTED)
+		account_note(account, "no names for %zu more binaries", missing.count - LISTED);
 }

@@ -9,7 +9,6 @@
 #include "option_value.h"
 
 #define BLANKS " \t\r\n"
-#define COMM_LENGTH 15 /* what the kernel keeps of a command's name */
 
 static struct error *parse_flag(const struct option_spec *spec, const char *value, bool *flag)
 {

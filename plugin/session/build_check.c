@@ -68,7 +68,7 @@ static void check_object(const struct check *check, const struct object *object,
 		if (mapped && mapped->several) {
 			message_warning(
 				"several files ran as %s, and the recording does not tell them apart; if they are different builds, "
-				"the profile is wrong. Choose one with --pid or --time, or record with --buildid-mmap",
+				"the profile is wrong for all but the last. Choose that one with --pid or --time, or record with --buildid-mmap",
 				*path);
 			return;
 		}
@@ -103,8 +103,8 @@ static struct check check_for(const struct counts *counts, struct mapped_files *
 	return check;
 }
 
-struct error *build_check(const job_vector *jobs, const struct counts *counts,
-			  struct catalog *catalog, struct mapped_files *mapped, int recording)
+void build_check(const job_vector *jobs, const struct counts *counts, struct catalog *catalog,
+		 struct mapped_files *mapped, int recording)
 {
 	const struct check check = check_for(counts, mapped, recording);
 	const struct binary **used __free =
@@ -112,7 +112,7 @@ struct error *build_check(const job_vector *jobs, const struct counts *counts,
 	bool saved = false;
 
 	if (!used)
-		return &error_no_memory;
+		return;
 	vector_for_each(job, jobs) {
 		saved |= (*job)->format->model->saves_counts && !(*job)->request->from_counts;
 		vector_for_each(number, &(*job)->profiled.objects)
@@ -136,5 +136,4 @@ struct error *build_check(const job_vector *jobs, const struct counts *counts,
 			elf_file_close(file);
 		}
 	}
-	return NULL;
 }

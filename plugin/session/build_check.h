@@ -7,11 +7,10 @@
 #include <profgen/perfdata/mapped_files.h>
 
 /*
- * Call when @jobs are built. @recording is the descriptor of a recording that is a file, or -1.
- * @mapped is empty unless the driver runs perf.
+ * Call when @jobs are built, or one has failed. @recording is the descriptor of a recording that is
+ * a file, or -1. @mapped is empty unless the driver runs perf.
  */
-__must_check struct error *build_check(const job_vector *jobs, const struct counts *counts,
-				       struct catalog *catalog, struct mapped_files *mapped,
-				       int recording);
+void build_check(const job_vector *jobs, const struct counts *counts, struct catalog *catalog,
+		 struct mapped_files *mapped, int recording);
 
 #endif

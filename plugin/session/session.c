@@ -116,6 +116,7 @@ struct error *session_init(struct session *session, const struct options *option
 		.header_fd = -1,
 	};
 	tasks_limit(options->threads);
+	command_check_init(&session->commands, options);
 	collector_init(&session->collector, &session->counts, &session->catalog, plan_source,
 		       session);
 	session->collector.translator.kernel.header_fd = &session->header_fd;
@@ -151,6 +152,7 @@ void session_deinit(struct session *session)
 	collector_deinit(&session->collector);
 	tracing_data_deinit(&session->tracing);
 	mapped_files_deinit(&session->mapped);
+	command_check_deinit(&session->commands);
 	if (session->options)
 		close_indirect(&session->header_fd);
 	catalog_deinit(&session->catalog);
@@ -182,14 +184,12 @@ static struct error *build(struct session *session)
 	vector_for_each(job, &session->jobs)
 		if ((err = job_build(*job)))
 			return session->options->requests.count > 1 ?
-				       error_wrap(err, "%s", (*job)->output.name) :
+				       error_wrap(err, "%s", output_label(&(*job)->output)) :
 				       err;
 	vector_for_each(output_dir, &session->output_dirs)
 		if ((err = output_dir_build(*output_dir, &session->jobs)))
 			return err;
-	return check_outputs(session) ?:
-		       build_check(&session->jobs, &session->counts, &session->catalog,
-				   &session->mapped, session->has_file ? session->header_fd : -1);
+	return check_outputs(session);
 }
 
 /* To stop reading early is no news to the reader, unless it costs other profiles. */
@@ -264,10 +264,15 @@ struct error *session_finish(struct session *session)
 
 	/* Not in session_init(), which both `record` and its perf call. */
 	file_search_check_dirs(&session->options->debug_dirs);
+	command_check_warn(&session->commands);
 	if (err)
 		return err;
 	catalog_forget_numbers(&session->catalog);
-	if ((err = build(session)))
+	err = build(session);
+	/* After a failure too, as the wrong build may be its cause. */
+	build_check(&session->jobs, &session->counts, &session->catalog, &session->mapped,
+		    session->has_file ? session->header_fd : -1);
+	if (err)
 		return trace_advise(err, session->header_fd, &session->counts);
 	if (memory_ran_out())
 		return &error_no_memory;

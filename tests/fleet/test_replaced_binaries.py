@@ -124,6 +124,15 @@ def test_a_rebuild_after_a_recording_without_build_ids(profgen, old, new, output
     assert "srv is newer than the recording" in profgen.succeeds("-o", output).warnings
 
 
+def test_a_rebuild_is_named_when_it_makes_the_profile_fail(profgen, make, old):
+    deploy(old)
+    record("./srv", "first", options=f"--no-buildid {BY_INODE}")
+    deploy(make(f"{CLANG} -g0 spin.c", "srv"))
+    result = profgen.run("--binary=srv", *profgen.TEXT)
+    assert result.errors
+    assert "srv is newer than the recording" in result.warnings
+
+
 @pytest.mark.parametrize("in_place", [False, True])
 @pytest.mark.parametrize("options", [(), (BY_IP, "--format=text")])
 def test_a_rebuild_after_a_stream(profgen, old, new, in_place, options):
@@ -149,6 +158,7 @@ def upgrade_while_recording(old: Binary, new: Binary, then: str, options: str = 
 def test_two_builds_from_one_path(profgen, old, new):
     upgrade_while_recording(old, new, "./srv first")
     assert "several files ran as" in profgen.succeeds().warnings
+    assert "wrong for all but the last" in profgen.succeeds().warnings
     upgrade_while_recording(old, new, "./srv first", "--buildid-mmap")
     assert "several files" not in profgen.succeeds().warnings
     assert {"first", "third"} & hits(profgen.text(old, BY_IP)).keys() == {"first"}

@@ -108,6 +108,22 @@ def test_lists_as_people_and_pgrep_write_them(profgen, leaves, option):
         recording.start(leaves, comm=comm).visit(function)
     recording.write()
     assert heads(profgen.text(leaves, option)) == {"alpha": 1, "beta": 1}
+    assert "--comms" not in profgen.succeeds(option).warnings
+
+
+def test_a_mistyped_command_beside_a_good_one(profgen, leaves):
+    recording = Recording()
+    recording.start(leaves, comm="app").visit("alpha")
+    recording.write()
+    warnings = profgen.succeeds("--comms=ap,app, a-very-long-command-name").warnings
+    assert re.findall("'(.*?)' in --comms", warnings) == ["ap", "a-very-long-command-name"]
+
+
+def test_messages_call_standard_output_by_its_name(profgen, leaves, visits):
+    sparse = ("--format=text", "--profile-density-threshold=1e9")
+    assert "standard output: the profile's density" in profgen.succeeds(*sparse).warnings
+    failed = profgen.run("-o", "a.svg", "--next", "--format=text", "--perf-event=absent")
+    assert "standard output: " in failed.errors
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 """Another machine's kernel and generated code get no wrong names, and a note says why."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -69,3 +70,48 @@ def test_a_kernel_whose_addresses_are_hidden_is_noted(profgen, output):
     Thread(recording, 0, 0).sample(0xFFFF_F000_0000_0000, mode=MISC_KERNEL)
     recording.write()
     assert "perf has no symbols of the recorded kernel" in profgen.succeeds("-o", output).stderr
+
+
+def test_a_sample_that_skids_into_a_kernel_that_was_not_recorded(profgen):
+    recording = Recording("cycles:u", lbr=False)
+    Thread(recording, 0, 0).sample(0xFFFF_F000_0000_0000, mode=MISC_KERNEL)
+    recording.write()
+    account = profgen.succeeds().stderr
+    assert "record as root" in account
+    assert "vmlinux" not in account
+
+
+def test_the_hottest_of_many_missing_binaries_are_the_ones_listed(profgen):
+    recording = Recording("cycles", lbr=False)
+    thread = Thread(recording, 1, 1)
+    for number in range(1, 13):
+        thread.mmap(f"/gone/{number:02}", number << 16, 0x1000)
+        thread.sample(number << 16, times=number)
+    recording.write()
+    account = profgen.succeeds().stderr
+    assert re.findall(r"no names for /gone/(\d+)", account) == [f"{n:02}" for n in range(12, 2, -1)]
+    assert "no names for 2 more" in account
+
+
+def test_a_view_takes_no_names_from_the_event_of_another_output(profgen, leaves):
+    """Only the cycles lie at the branch to which the misses are moved."""
+    recording = Recording("cycles", "branch-misses")
+    pid = 5_000_000 + os.getpid()
+    thread = Thread(recording, pid, pid)
+    thread.exec(leaves)
+    thread.mmap("//anon", 0x10000, 0x1000)
+    branch = (0x10010, 0x10110)
+    thread.sample(0x10010, event="cycles")
+    thread.sample(0x10110, [branch], event="branch-misses", exact=False, missed=[branch])
+    recording.write()
+    misses = ("--perf-event=branch-misses", "--format=folded")
+    path = Path(f"/tmp/perf-{pid}.map")
+    try:
+        path.write_text("10000 100 source\n10100 100 target\n")
+        alone = profgen.succeeds(*misses).stdout
+        both = profgen.succeeds("--perf-event=cycles", "-o", "a.folded", "--next", *misses).stdout
+    finally:
+        path.unlink()
+    assert "source" in Path("a.folded").read_text()
+    assert b"target" not in alone
+    assert both == alone

@@ -5,6 +5,8 @@
 
 #include <profgen/models/request.h>
 
+#define COMM_LENGTH 15 /* what the kernel keeps of a command's name */
+
 struct options {
 	bool help, version, quiet;
 	bool driven; /* our driver started perf, and gave it `input` and `perf_arguments` */

@@ -8,6 +8,7 @@
 #include <profgen/models/job.h>
 #include <profgen/options/options.h>
 #include <profgen/perfdata/mapped_files.h>
+#include <profgen/session/command_check.h>
 
 struct session {
 	const struct options *options;
@@ -22,6 +23,7 @@ struct session {
 	int header_fd; /* the recording, the start of its stream, or -1 */
 	struct tracing_data tracing;
 	struct mapped_files mapped;
+	struct command_check commands;
 
 	/* Of a recording that is a file. */
 	bool has_file;
