@@ -161,6 +161,8 @@ void buffer_add_printable(struct buffer *buffer, const char *text)
 	for (const u8 *at = (const u8 *)text; *at;) {
 		const u8 *start = at;
 
+		while (*at >= ' ' && *at < 0x7f)
+			at++;
 		for (size_t length; (length = printable_length(at));)
 			at += length;
 		buffer_add(buffer, start, at - start);

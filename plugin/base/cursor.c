@@ -22,7 +22,7 @@ u64 cursor_integer(struct cursor *cursor, size_t size)
 	return value;
 }
 
-static u64 read_leb(struct cursor *cursor, bool is_signed)
+u64 cursor_leb(struct cursor *cursor, bool is_signed)
 {
 	u64 value = 0, shift = 0;
 	u8 byte;
@@ -36,16 +36,6 @@ static u64 read_leb(struct cursor *cursor, bool is_signed)
 	if (is_signed && shift < 64 && byte & 0x40)
 		value |= UINT64_MAX << shift;
 	return value;
-}
-
-u64 cursor_uleb(struct cursor *cursor)
-{
-	return read_leb(cursor, false);
-}
-
-s64 cursor_sleb(struct cursor *cursor)
-{
-	return (s64)read_leb(cursor, true);
 }
 
 const char *cursor_string(struct cursor *cursor)

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include <profgen/base/memory.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
 
 #define attempt(allocation) (memory_ran_out() ? NULL : (allocation) ?: memory_fail())
 
@@ -44,4 +47,12 @@ char *memory_vasprintf(const char *format, va_list arguments)
 	char *text;
 
 	return attempt(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+void memory_prefer_huge_pages(void *block, size_t size)
+{
+	size_t lead = -(uintptr_t)block % HUGE_PAGE;
+
+	if (size >= lead + HUGE_PAGE)
+		madvise((char *)block + lead, (size - lead) & -HUGE_PAGE, MADV_HUGEPAGE);
 }

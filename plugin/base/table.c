@@ -29,6 +29,7 @@ static bool index_grow(struct any_table *table, size_t key_size, size_t row_size
 	if (!slots)
 		return false;
 	free(table->index.slots);
+	memory_prefer_huge_pages(slots, size * sizeof(*slots));
 	table->index = (struct table_index){ slots, size - 1 };
 	any_table_reindex(table, key_size, row_size);
 	return true;

@@ -15,18 +15,27 @@ static struct instance *enter(struct line_counter *to, const struct position *po
 	const struct source_policy *policy = to->correlation->policy;
 	struct position call = position_to_caller(position);
 	const char *name = position->scope->name;
+	struct recent_scope *recent =
+		&to->recent[(uintptr_t)position->scope / sizeof(struct scope) % RECENT_SCOPES];
 	struct instance *instance;
 
 	if (policy->adds_clones && clone_is_rejoined(position->scope))
 		return enter(to, &call, total);
-	if (to->callee)
+	if (to->callee) {
 		instance = to->instance;
-	else if (!call.scope)
+	} else if (recent->scope == position->scope) {
+		instance = recent->instance;
+		if (total && call.scope)
+			enter(to, &call, total);
+	} else if (!call.scope) {
 		instance = function_instance(to, position->scope->range, name);
-	else if ((instance = enter(to, &call, total)))
+	} else if ((instance = enter(to, &call, total))) {
 		instance = instance_inlined(instance, source_policy_locate(policy, &call), name);
-	if (instance)
-		accumulate(&instance->total, total);
+	}
+	if (!instance)
+		return NULL;
+	*recent = (struct recent_scope){ position->scope, instance };
+	accumulate(&instance->total, total);
 	return instance;
 }
 

@@ -36,33 +36,53 @@ void binary_destroy(struct binary *binary)
 	free(binary);
 }
 
-static void load_debug_info(void *argument)
+static void load_debug_info(struct binary *binary)
 {
-	struct binary *binary = argument;
-
 	if (!binary->debug_loaded)
 		binary->debug_error =
 			debug_info_init(&binary->debug_info, &binary->image, binary->debug_dirs);
 	binary->debug_loaded = true;
+}
+
+static void read_expected(void *argument)
+{
+	struct binary *binary = argument;
+
+	load_debug_info(binary);
 	if (!binary->debug_error && binary->expected.count)
 		debug_info_read_ahead(&binary->debug_info, &binary->expected);
 	vector_deinit(&binary->expected);
 }
 
+static void preload(void *argument)
+{
+	struct binary *binary = argument;
+
+	load_debug_info(binary);
+	if (atomic_exchange(&binary->half_ready, true))
+		read_expected(binary);
+}
+
 void binary_preload(struct binary *binary)
 {
-	binary_expect(binary, &(u64_vector){});
+	if (!binary->loader.started && !binary->debug_loaded)
+		binary->preloading = task_start(&binary->loader, preload, binary);
 }
 
 void binary_expect(struct binary *binary, u64_vector *addresses)
 {
-	if (task_is_busy(&binary->loader))
-		return;
-	task_wait(&binary->loader);
+	bool preloading = binary->preloading;
+
+	binary->preloading = false;
+	if (!preloading)
+		task_wait(&binary->loader);
 	vector_deinit(&binary->expected);
 	binary->expected = *addresses;
 	*addresses = (u64_vector){};
-	task_start(&binary->loader, load_debug_info, binary);
+	if (preloading && !atomic_exchange(&binary->half_ready, true))
+		return;
+	task_wait(&binary->loader);
+	task_start(&binary->loader, read_expected, binary);
 }
 
 struct code *binary_code_or_bytes(struct binary *binary)
@@ -81,7 +101,7 @@ struct error *binary_code(struct binary *binary, struct code **code)
 struct error *binary_debug_info(struct binary *binary, struct debug_info **info)
 {
 	task_wait(&binary->loader);
-	load_debug_info(binary);
+	read_expected(binary);
 	*info = &binary->debug_info;
 	return binary->debug_error ? error_failure("%s", binary->debug_error->text) : NULL;
 }

@@ -11,7 +11,8 @@ struct error *debug_info_init(struct debug_info *info, const struct image *image
 {
 	struct error *err;
 
-	*info = (struct debug_info){ .image = image };
+	*info = (struct debug_info){ .image = image,
+				     .scope_reader = { &info->dwarf, .strings = &info->strings } };
 	if ((err = dwarf_file_init(&info->dwarf, image, debug_dirs)) ||
 	    (err = function_index_init(&info->index, &info->dwarf, image, &info->strings)))
 		return err;
@@ -31,7 +32,7 @@ void debug_info_deinit(struct debug_info *info)
 	function_index_deinit(&info->index);
 	dwarf_file_deinit(&info->dwarf);
 	string_pool_deinit(&info->strings);
-	arena_deinit(&info->arena);
+	scope_reader_deinit(&info->scope_reader);
 }
 
 static const char *unit_string(struct unit *unit, unsigned int name)
@@ -121,8 +122,7 @@ static struct error *load_scopes(struct debug_info *info, const struct function_
 	if (scopes->cells.count)
 		return NULL;
 
-	struct error *err =
-		scope_map_init(scopes, range, &info->dwarf, &info->strings, &info->arena);
+	struct error *err = scope_map_init(scopes, range, &info->scope_reader);
 
 	if (err)
 		scope_map_deinit(scopes);
@@ -147,22 +147,37 @@ static void read_part(void *argument, size_t part)
 			error_destroy(load_scopes(ahead->info, *range));
 }
 
+static void expect_range(struct read_ahead *ahead, const struct function_range *range)
+{
+	struct debug_info *info = ahead->info;
+
+	vector_push(&ahead->ranges, range);
+	if (!info->lines[range->unit].expected)
+		vector_push(&ahead->units, find_lines(info, range->unit));
+	info->lines[range->unit].expected = true;
+}
+
+static int dwarf_order(const void *left, const void *right)
+{
+	const struct function_range *const *a = left, *const *b = right;
+
+	return compare((*a)->order, (*b)->order);
+}
+
 void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses)
 {
+	const struct function_index *index = &info->index;
+	bool *sampled __free = memory_calloc(index->functions.count + 1, sizeof(*sampled));
 	struct read_ahead ahead = { .info = info };
-	const struct function_range *last = NULL;
 
-	vector_for_each(address, addresses) {
-		const struct function_range *range = function_index_find(&info->index, *address);
-
-		if (!range || range == last)
-			continue;
-		last = range;
-		vector_push(&ahead.ranges, range);
-		if (!info->lines[range->unit].expected)
-			vector_push(&ahead.units, find_lines(info, range->unit));
-		info->lines[range->unit].expected = true;
-	}
+	if (!sampled)
+		return;
+	vector_for_each(address, addresses)
+		function_index_mark(index, *address, sampled);
+	vector_for_each(range, &index->ranges)
+		if (sampled[range->function])
+			expect_range(&ahead, range);
+	vector_sort(&ahead.ranges, dwarf_order);
 	tasks_for_each(1 + ahead.units.count, read_part, &ahead);
 	vector_deinit(&ahead.ranges);
 	vector_deinit(&ahead.units);
@@ -170,7 +185,8 @@ void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses)
 
 struct error *debug_info_locate(struct debug_info *info, u64 address, struct position *position)
 {
-	const struct function_range *range = function_index_find(&info->index, address);
+	const struct function_range *range =
+		function_index_find_near(&info->index, address, &info->range_hint);
 	struct error *err;
 
 	*position = (struct position){};
@@ -178,7 +194,8 @@ struct error *debug_info_locate(struct debug_info *info, u64 address, struct pos
 		return check_not_lost(info, address);
 
 	if ((err = load_scopes(info, range)) ||
-	    (err = load_lines(info, find_lines(info, range->unit))))
+	    (!info->lines[range->unit].loaded &&
+	     (err = load_lines(info, find_lines(info, range->unit)))))
 		return err;
 
 	const struct line_row *row = line_table_find(&info->lines[range->unit].table, address);

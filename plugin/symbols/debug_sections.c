@@ -247,6 +247,7 @@ static struct error *make_copy(struct debug_sections *sections, struct part *par
 		size = saturating_add(size, parts[i].size);
 	if (!(sections->copy = memory_malloc(size)))
 		return &error_no_memory;
+	memory_prefer_huge_pages(sections->copy, size);
 	if (!describe_copy(file, (struct copy_head *)sections->copy, parts))
 		return error_failure("cannot read %s: %s", file->path, elf_errmsg(-1));
 	tasks_for_each(PARTS, fill_part, parts);

@@ -130,13 +130,18 @@ void dwarf_file_deinit(struct dwarf_file *dwarf)
 	free(dwarf->supplement);
 }
 
+struct error *dwarf_file_unreadable(const struct dwarf_file *dwarf, const char *reason)
+{
+	return error_failure(
+		"cannot read the debug info of %s: %s; if it is damaged, copy or build it again",
+		dwarf->file->path, reason);
+}
+
 struct error *dwarf_file_error(const struct dwarf_file *dwarf)
 {
 	if (errno == ENOMEM)
 		memory_fail();
-	return error_failure(
-		"cannot read the debug info of %s: %s; if it is damaged, copy or build it again",
-		dwarf->file->path, dwarf_errmsg(-1));
+	return dwarf_file_unreadable(dwarf, dwarf_errmsg(-1));
 }
 
 struct error *dwarf_file_too_deep(const struct dwarf_file *dwarf)
@@ -159,12 +164,4 @@ const char *die_function_name(Dwarf_Die *die)
 			return name;
 	}
 	return NULL;
-}
-
-u64 die_number(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? 0 : value;
 }

@@ -4,6 +4,7 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
+#include <profgen/symbols/die_walk.h>
 #include <profgen/symbols/function_index.h>
 
 struct scan {
@@ -11,6 +12,7 @@ struct scan {
 	const struct dwarf_file *dwarf;
 	const struct image *image;
 	struct string_pool *strings;
+	struct die_walk walk;
 };
 
 static struct function *function_named(struct function_index *index, struct string_pool *strings,
@@ -38,8 +40,6 @@ static struct error *add_subprogram(struct scan *scan, Dwarf_Die *die)
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
 
-	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
-		return NULL;
 	unit->is_bare = unit->is_bare && !dwarf_hasattr_integrate(die, DW_AT_decl_line);
 	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
 		/* Linkers park discarded functions at or near 0. */
@@ -63,9 +63,9 @@ static struct error *add_subprogram(struct scan *scan, Dwarf_Die *die)
 	return next < 0 ? dwarf_file_error(scan->dwarf) : NULL;
 }
 
-static bool may_hold_functions(Dwarf_Die *die, int tag, bool in_function)
+static bool may_hold_functions(struct die_kind kind, bool in_function)
 {
-	switch (tag) {
+	switch (kind.tag) {
 	case DW_TAG_namespace:
 	case DW_TAG_module:
 	case DW_TAG_subprogram:
@@ -79,32 +79,41 @@ static bool may_hold_functions(Dwarf_Die *die, int tag, bool in_function)
 		 * Types are most of the DWARF. GCC defines methods inside them only in local
 		 * classes, and it alone gives the sibling link that makes skipping a gain.
 		 */
-		return in_function || !dwarf_hasattr(die, DW_AT_sibling);
+		return in_function || !kind.has_sibling;
 	default:
 		return false;
 	}
 }
 
-static struct error *scan_children(struct scan *scan, Dwarf_Die *parent, int depth,
-				   bool in_function)
+static struct error *scan_children(struct scan *scan, int depth, bool in_function)
 {
+	struct die_entry entry;
 	struct error *err;
 	Dwarf_Die die;
-	int status;
 
 	if (depth > MAX_DIE_DEPTH)
 		return dwarf_file_too_deep(scan->dwarf);
-	for (status = dwarf_child(parent, &die); !status; status = dwarf_siblingof(&die, &die)) {
-		int tag = dwarf_tag(&die);
-		bool is_function = tag == DW_TAG_subprogram;
+	while (die_walk_next(&scan->walk, &entry)) {
+		bool is_function = entry.kind.tag == DW_TAG_subprogram;
 
-		if (is_function && (err = add_subprogram(scan, &die)))
+		if (is_function && entry.kind.has_code && die_walk_get(&scan->walk, &entry, &die) &&
+		    (err = add_subprogram(scan, &die)))
 			return err;
-		if (may_hold_functions(&die, tag, in_function) &&
-		    (err = scan_children(scan, &die, depth + 1, in_function || is_function)))
+		if (!entry.kind.has_children || !may_hold_functions(entry.kind, in_function))
+			die_walk_skip(&scan->walk, &entry);
+		else if ((err = scan_children(scan, depth + 1, in_function || is_function)))
 			return err;
 	}
-	return status < 0 ? dwarf_file_error(scan->dwarf) : NULL;
+	return NULL;
+}
+
+static struct error *scan_unit(struct scan *scan, Dwarf_Die *root)
+{
+	struct error *err = die_walk_start(&scan->walk, scan->dwarf, root) ?
+				    scan_children(scan, 0, false) :
+				    NULL;
+
+	return err ?: die_walk_check(&scan->walk, scan->dwarf);
 }
 
 static void add_lost_unit(struct function_index *index, Dwarf_Die *skeleton)
@@ -149,7 +158,7 @@ static struct error *scan_units(struct scan *scan)
 
 		if (!root->addr)
 			add_lost_unit(scan->index, &die);
-		else if ((err = scan_children(scan, root, 0, false)))
+		else if ((err = scan_unit(scan, root)))
 			return err;
 	}
 	return status < 0 ? dwarf_file_error(scan->dwarf) : NULL;
@@ -216,12 +225,13 @@ static int lost_order(const void *left, const void *right)
 struct error *function_index_init(struct function_index *index, const struct dwarf_file *dwarf,
 				  const struct image *image, struct string_pool *strings)
 {
-	struct scan scan = { index, dwarf, image, strings };
+	struct scan scan = { index, dwarf, image, .strings = strings };
 
 	*index = (struct function_index){};
 
 	struct error *err = scan_units(&scan);
 
+	die_walk_deinit(&scan.walk);
 	if (err)
 		return err;
 	vector_sort(&index->lost, lost_order);
@@ -328,8 +338,14 @@ void function_index_deinit(struct function_index *index)
 
 const struct function_range *function_index_find(const struct function_index *index, u64 address)
 {
+	return function_index_find_near(index, address, &(size_t){ NO_HINT });
+}
+
+const struct function_range *function_index_find_near(const struct function_index *index,
+						      u64 address, size_t *hint)
+{
 	const struct function_range *range =
-		vector_find_last(&index->ranges, item, item->start <= address);
+		vector_find_last_near(&index->ranges, hint, item, item->start <= address);
 
 	return range && address < range->end ? range : NULL;
 }

@@ -306,9 +306,10 @@ void line_table_deinit(struct line_table *table)
 	vector_deinit(&table->sequences);
 }
 
-const struct line_row *line_table_find(const struct line_table *table, u64 address)
+const struct line_row *line_table_find(struct line_table *table, u64 address)
 {
-	size_t index = vector_bisect(&table->sequences, sequence, sequence->end <= address);
+	size_t index = vector_bisect_near(&table->sequences, &table->sequence_hint, sequence,
+					  sequence->end <= address);
 
 	if (index == table->sequences.count)
 		return NULL;
@@ -319,7 +320,7 @@ const struct line_row *line_table_find(const struct line_table *table, u64 addre
 		size_t count;
 	} rows = { &table->rows.items[sequence->first], sequence->count };
 
-	return vector_find_last(&rows, row, row->address <= address);
+	return vector_find_last_near(&rows, &table->row_hint, row, row->address <= address);
 }
 
 const char *line_table_path(struct line_table *table, u64 index, struct string_pool *strings)

@@ -13,86 +13,144 @@ struct scope_range {
 
 struct scope_walk {
 	const struct function_range *range;
-	const struct dwarf_file *dwarf;
-	struct string_pool *strings;
-	struct arena *arena;
+	struct scope_reader *reader;
 	VECTOR(struct scope_range) ranges; /* callers before what they inline */
 };
 
-static struct scope *scope_create(struct scope_walk *walk, Dwarf_Die *die,
-				  const struct scope *parent)
+/* A function or inlined call that the walk is in. It gets a scope once it proves to have code. */
+struct open_scope {
+	struct open_scope *parent;
+	Dwarf_Die die;
+	const struct scope *scope;
+};
+
+struct call_attributes {
+	Dwarf_Word line, discriminator, file;
+	Dwarf_Die origin;
+	bool overrides_origin;
+};
+
+static int note_attribute(Dwarf_Attribute *attribute, void *argument)
 {
-	struct scope *scope = arena_allocate(walk->arena, sizeof(*scope));
-	const char *name = die_function_name(die);
+	struct call_attributes *call = argument;
+
+	switch (dwarf_whatattr(attribute)) {
+	case DW_AT_call_line:
+		dwarf_formudata(attribute, &call->line);
+		break;
+	case AT_GNU_DISCRIMINATOR:
+		dwarf_formudata(attribute, &call->discriminator);
+		break;
+	case DW_AT_call_file:
+		dwarf_formudata(attribute, &call->file);
+		break;
+	case DW_AT_abstract_origin:
+		call->overrides_origin |= !dwarf_formref_die(attribute, &call->origin);
+		break;
+	case DW_AT_linkage_name:
+	case DW_AT_MIPS_linkage_name:
+	case DW_AT_name:
+	case DW_AT_decl_line:
+		call->overrides_origin = true;
+		break;
+	}
+	return DWARF_CB_OK;
+}
+
+static const struct abstract_origin *find_origin(struct scope_reader *reader, Dwarf_Die *die)
+{
+	struct abstract_origin wanted = { .key.die = die->addr };
+	struct abstract_origin *origin = table_get(&reader->origins, &wanted.key);
 	Dwarf_Attribute attribute;
 	Dwarf_Word line = 0;
 
-	if (!scope ||
-	    (name && !(name = string_pool_add_bytes(walk->strings, name, canonical_length(name)))))
+	if (!origin || origin->name)
+		return origin;
+
+	const char *name = die_function_name(die);
+
+	if (name &&
+	    !(origin->name = string_pool_add_bytes(reader->strings, name, canonical_length(name))))
 		return NULL;
 	dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), &line);
+	origin->declaration_line = line;
+	return origin;
+}
+
+/* NULL within a nameless inlined call: a stack ends at its outermost nameless frame. */
+static const struct scope *scope_of(struct scope_walk *walk, struct open_scope *open)
+{
+	const struct scope *parent = NULL;
+	struct call_attributes call = {};
+
+	if (open->scope)
+		return open->scope;
+	if (open->parent &&
+	    (!(parent = scope_of(walk, open->parent)) || (parent->parent && !parent->name)))
+		return NULL;
+	dwarf_getattrs(&open->die, note_attribute, &call, 0);
+
+	const struct abstract_origin *origin =
+		find_origin(walk->reader,
+			    call.origin.addr && !call.overrides_origin ? &call.origin : &open->die);
+	struct scope *scope = arena_allocate(&walk->reader->arena, sizeof(*scope));
+
+	if (!origin || !scope)
+		return NULL;
 	*scope = (struct scope){
 		.parent = parent,
 		.range = walk->range,
-		.name = name,
-		.declaration_line = line,
-		.call_line = die_number(die, DW_AT_call_line),
-		.call_discriminator = die_number(die, AT_GNU_DISCRIMINATOR),
-		.call_file = die_number(die, DW_AT_call_file),
-		.die = *die,
+		.name = origin->name,
+		.declaration_line = origin->declaration_line,
+		.call_line = call.line,
+		.call_discriminator = call.discriminator,
+		.call_file = call.file,
+		.die = open->die,
 	};
-	return scope;
+	return open->scope = scope;
 }
 
-/* Sets @scope if any of the call's code is in our range. */
-static struct error *add_inlined_call(struct scope_walk *walk, Dwarf_Die *die,
-				      const struct scope *parent, const struct scope **scope)
+static struct error *add_inlined_call(struct scope_walk *walk, struct open_scope *call)
 {
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
 
-	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
+	while ((next = dwarf_ranges(&call->die, next, &base, &start, &end)) > 0) {
 		start = max(start, walk->range->start);
 		end = min(end, walk->range->end);
-		if (start >= end)
-			continue;
-		*scope = *scope ?: scope_create(walk, die, parent);
-		vector_push(&walk->ranges, (struct scope_range){ start, end, *scope });
+		if (start < end && scope_of(walk, call))
+			vector_push(&walk->ranges, (struct scope_range){ start, end, call->scope });
 	}
-	return next < 0 ? dwarf_file_error(walk->dwarf) : NULL;
+	return next < 0 ? dwarf_file_error(walk->reader->dwarf) : NULL;
 }
 
-static struct error *walk_children(struct scope_walk *walk, Dwarf_Die *parent,
-				   const struct scope *scope, int depth)
+static bool is_block(u32 tag)
 {
-	struct error *err = NULL;
-	Dwarf_Die die;
-	int status;
+	return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+static struct error *walk_children(struct scope_walk *walk, struct open_scope *open, int depth)
+{
+	struct die_walk *entries = &walk->reader->entries;
+	struct die_entry entry;
+	struct error *err;
 
 	if (depth > MAX_DIE_DEPTH)
-		return dwarf_file_too_deep(walk->dwarf);
-	for (status = dwarf_child(parent, &die); !status && !err;
-	     status = dwarf_siblingof(&die, &die)) {
-		const struct scope *inner = NULL;
+		return dwarf_file_too_deep(walk->reader->dwarf);
+	while (die_walk_next(entries, &entry)) {
+		bool is_call = entry.kind.tag == DW_TAG_inlined_subroutine;
+		struct open_scope call = { .parent = open };
 
-		switch (dwarf_tag(&die)) {
-		case DW_TAG_inlined_subroutine:
-			err = add_inlined_call(walk, &die, scope, &inner);
-			/* GCC's ranges for a call may leave out those of the calls within it. */
-			if (!err && !inner && dwarf_haschildren(&die) > 0)
-				inner = scope_create(walk, &die, scope);
-			break;
-		case DW_TAG_lexical_block:
-		case DW_TAG_try_block:
-		case DW_TAG_catch_block:
-			inner = scope;
-			break;
-		}
-		/* A stack ends at its outermost nameless frame. */
-		if (!err && inner && inner->name)
-			err = walk_children(walk, &die, inner, depth + 1);
+		if (is_call && die_walk_get(entries, &entry, &call.die) &&
+		    (err = add_inlined_call(walk, &call)))
+			return err;
+		/* GCC's ranges for a call may leave out those of the calls within it. */
+		if (!entry.kind.has_children || !(is_call || is_block(entry.kind.tag)))
+			die_walk_skip(entries, &entry);
+		else if ((err = walk_children(walk, is_call ? &call : open, depth + 1)))
+			return err;
 	}
-	return err ?: status < 0 ? dwarf_file_error(walk->dwarf) : NULL;
+	return NULL;
 }
 
 /* Cuts the range wherever a scope's range starts or ends, then lets later ones cover earlier ones.
@@ -100,36 +158,46 @@ static struct error *walk_children(struct scope_walk *walk, Dwarf_Die *parent,
 static void paint(struct scope_map *map, const struct scope_walk *walk)
 {
 	u64_vector cuts __vector = {};
+	size_t hint = 0;
 
 	vector_for_each(range, &walk->ranges) {
 		vector_push(&cuts, range->start);
 		vector_push(&cuts, range->end);
 	}
 	u64_vector_make_set(&cuts);
+	if (!vector_reserve(&map->cells, cuts.count))
+		return;
 	vector_for_each(cut, &cuts)
-		if (!vector_push(&map->cells, (struct scope_cell){ .start = *cut }))
-			return;
+		vector_push(&map->cells, (struct scope_cell){ .start = *cut });
 	vector_for_each(range, &walk->ranges)
-		for (size_t i = vector_bisect(&cuts, cut, *cut < range->start);
+		for (size_t i = vector_bisect_near(&cuts, &hint, cut, *cut < range->start);
 		     i < cuts.count && cuts.items[i] < range->end; i++)
 			map->cells.items[i].scope = range->scope;
 }
 
-struct error *scope_map_init(struct scope_map *map, const struct function_range *range,
-			     const struct dwarf_file *dwarf, struct string_pool *strings,
-			     struct arena *arena)
+void scope_reader_deinit(struct scope_reader *reader)
 {
-	struct scope_walk walk = {
-		.range = range, .dwarf = dwarf, .strings = strings, .arena = arena
-	};
-	Dwarf_Die die = range->die;
-	struct scope_range body = { range->start, range->end, scope_create(&walk, &die, NULL) };
+	arena_deinit(&reader->arena);
+	die_walk_deinit(&reader->entries);
+	table_deinit(&reader->origins);
+}
+
+struct error *scope_map_init(struct scope_map *map, const struct function_range *range,
+			     struct scope_reader *reader)
+{
+	struct scope_walk walk = { .range = range, .reader = reader };
+	struct open_scope body = { .die = range->die };
+	struct error *err = NULL;
 
 	*map = (struct scope_map){};
-	vector_push(&walk.ranges, body);
-
-	struct error *err = walk_children(&walk, &die, body.scope, 0);
-
+	if (body.die.cu != reader->entries.unit)
+		table_deinit(&reader->origins);
+	if (!scope_of(&walk, &body))
+		return &error_no_memory;
+	vector_push(&walk.ranges, (struct scope_range){ range->start, range->end, body.scope });
+	if (die_walk_start(&reader->entries, reader->dwarf, &body.die))
+		err = walk_children(&walk, &body, 0);
+	err = err ?: die_walk_check(&reader->entries, reader->dwarf);
 	if (!err)
 		paint(map, &walk);
 	vector_deinit(&walk.ranges);
@@ -141,9 +209,10 @@ void scope_map_deinit(struct scope_map *map)
 	vector_deinit(&map->cells);
 }
 
-const struct scope *scope_map_find(const struct scope_map *map, u64 address)
+const struct scope *scope_map_find(struct scope_map *map, u64 address)
 {
-	const struct scope_cell *cell = vector_find_last(&map->cells, item, item->start <= address);
+	const struct scope_cell *cell =
+		vector_find_last_near(&map->cells, &map->hint, item, item->start <= address);
 
 	return cell ? cell->scope : NULL;
 }

@@ -53,8 +53,19 @@ struct cursor cursor_slice(struct cursor *cursor, u64 size);
 
 /* An unsigned integer of @size bytes, at most 8. */
 u64 cursor_integer(struct cursor *cursor, size_t size);
-u64 cursor_uleb(struct cursor *cursor);
-s64 cursor_sleb(struct cursor *cursor);
+
+u64 cursor_leb(struct cursor *cursor, bool is_signed);
+
+static inline u64 cursor_uleb(struct cursor *cursor)
+{
+	return cursor_left(cursor) && *cursor->at < 0x80 ? *cursor->at++ :
+							   cursor_leb(cursor, false);
+}
+
+static inline s64 cursor_sleb(struct cursor *cursor)
+{
+	return (s64)cursor_leb(cursor, true);
+}
 
 /* A NUL-terminated string; "" on failure. */
 const char *cursor_string(struct cursor *cursor);

@@ -47,4 +47,7 @@ char *memory_strdup(const char *text);
 char *memory_strndup(const char *text, size_t length);
 __printf(1, 0) char *memory_vasprintf(const char *format, va_list arguments);
 
+/* For a block that will be filled and never resized: saves page faults and misses of the TLB. */
+void memory_prefer_huge_pages(void *block, size_t size);
+
 #endif

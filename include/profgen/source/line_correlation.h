@@ -12,6 +12,13 @@ __must_check struct error *lines_correlate(const struct correlation *correlation
 					   struct source_profile *profile);
 
 /* Where the counts go: a flat profile, or else one context. */
+#define RECENT_SCOPES 256
+
+struct recent_scope {
+	const struct scope *scope;
+	struct instance *instance;
+};
+
 struct line_counter {
 	const struct correlation *correlation;
 	struct source_profile *profile;
@@ -21,6 +28,7 @@ struct line_counter {
 	struct instance *(*callee)(void *context, struct location call_site, const char *name);
 	void *context;
 	struct instance *instance; /* its own; NULL for the code of no known function */
+	struct recent_scope recent[RECENT_SCOPES]; /* saves searching for the instance */
 };
 
 __must_check struct error *line_counter_add(struct line_counter *to, const struct raw_profile *raw,

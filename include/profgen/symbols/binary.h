@@ -20,6 +20,9 @@ struct binary {
 	struct debug_info debug_info;
 	struct task loader; /* while it runs, it owns all to do with the debug info */
 	u64_vector expected;
+	/* Set by the first to come of the end of the preload, and binary_expect(). */
+	atomic_bool half_ready;
+	bool preloading;
 };
 
 /* Takes over @executable. @debug_path may be NULL. @debug_dirs must outlive the binary. */

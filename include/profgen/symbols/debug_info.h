@@ -20,7 +20,8 @@ struct debug_info {
 	struct scope_map *scopes; /* one for each range of the index */
 	struct unit_lines *lines; /* one for each unit */
 	struct string_pool strings;
-	struct arena arena;
+	struct scope_reader scope_reader;
+	size_t range_hint;
 };
 
 /* A point in the source. Its callers follow from position_to_caller(). */
@@ -39,8 +40,8 @@ __must_check struct error *debug_info_locate(struct debug_info *info, u64 addres
 					     struct position *position);
 
 /*
- * Reads what locating @addresses will need, the units in parallel. It only saves time: a failure
- * is left for debug_info_locate() to meet again.
+ * Reads what locating the functions of @addresses will need, the units in parallel. It only saves
+ * time: a failure is left for debug_info_locate() to meet again.
  */
 void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses);
 

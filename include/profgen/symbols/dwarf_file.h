@@ -19,6 +19,8 @@ __must_check struct error *dwarf_file_init(struct dwarf_file *dwarf, const struc
 					   const string_vector *debug_dirs);
 void dwarf_file_deinit(struct dwarf_file *dwarf);
 
+__error struct error *dwarf_file_unreadable(const struct dwarf_file *dwarf, const char *reason);
+
 /* An error for libdw's last failure in this thread. */
 __error struct error *dwarf_file_error(const struct dwarf_file *dwarf);
 
@@ -29,8 +31,5 @@ __error struct error *dwarf_file_too_deep(const struct dwarf_file *dwarf);
 
 /* The linkage name of a subprogram or inlined call, else its plain name, else NULL. */
 const char *die_function_name(Dwarf_Die *die);
-
-/* The value of the entry's own attribute, or 0. */
-u64 die_number(Dwarf_Die *die, unsigned int name);
 
 #endif

@@ -64,6 +64,8 @@ void function_index_deinit(struct function_index *index);
 
 /* The range that holds @address, or NULL. */
 const struct function_range *function_index_find(const struct function_index *index, u64 address);
+const struct function_range *function_index_find_near(const struct function_index *index,
+						      u64 address, size_t *hint);
 
 /* The range that a branch to @address calls, or NULL if that is no call. */
 const struct function_range *function_index_entry(const struct function_index *index, u64 address);

@@ -3,6 +3,7 @@
 #ifndef PROFGEN_SCOPE_MAP_H
 #define PROFGEN_SCOPE_MAP_H
 
+#include <profgen/symbols/die_walk.h>
 #include <profgen/symbols/function_index.h>
 
 /* A function's body, or a copy of it inlined into `parent`. */
@@ -22,15 +23,35 @@ struct scope_cell {
 
 struct scope_map {
 	VECTOR(struct scope_cell) cells;
+	size_t hint;
 };
 
-/* The scopes go into @arena. Needs scope_map_deinit() even on failure. */
+/* What the inlined copies of one function have in common. */
+struct abstract_origin {
+	struct {
+		const void *die;
+	} key;
+	const char *name;
+	u32 declaration_line;
+};
+
+/* Makes scope maps, fastest when those of one unit come together. It owns their scopes. */
+struct scope_reader {
+	const struct dwarf_file *dwarf;
+	struct string_pool *strings;
+	struct arena arena;
+	struct die_walk entries;
+	TABLE(struct abstract_origin) origins; /* met in the unit of the walk */
+};
+
+void scope_reader_deinit(struct scope_reader *reader);
+
+/* Needs scope_map_deinit() even on failure. */
 __must_check struct error *scope_map_init(struct scope_map *map, const struct function_range *range,
-					  const struct dwarf_file *dwarf,
-					  struct string_pool *strings, struct arena *arena);
+					  struct scope_reader *reader);
 void scope_map_deinit(struct scope_map *map);
 
 /* The innermost scope at @address, which lies in the range. */
-const struct scope *scope_map_find(const struct scope_map *map, u64 address);
+const struct scope *scope_map_find(struct scope_map *map, u64 address);
 
 #endif

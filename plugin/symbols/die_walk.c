@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <dwarf.h>
+
+#include <profgen/symbols/die_walk.h>
+
+#define VARIABLE_SIZE (-1)
+
+void die_walk_deinit(struct die_walk *walk)
+{
+	table_deinit(&walk->abbreviations);
+	vector_deinit(&walk->runs);
+}
+
+static int form_size(const struct die_walk *walk, u64 form)
+{
+	static const u8 sizes[] = {
+		[DW_FORM_flag] = 1,	[DW_FORM_data1] = 1,	[DW_FORM_data2] = 2,
+		[DW_FORM_data4] = 4,	[DW_FORM_data8] = 8,	[DW_FORM_data16] = 16,
+		[DW_FORM_ref1] = 1,	[DW_FORM_ref2] = 2,	[DW_FORM_ref4] = 4,
+		[DW_FORM_ref8] = 8,	[DW_FORM_ref_sig8] = 8, [DW_FORM_ref_sup4] = 4,
+		[DW_FORM_ref_sup8] = 8, [DW_FORM_strx1] = 1,	[DW_FORM_strx2] = 2,
+		[DW_FORM_strx3] = 3,	[DW_FORM_strx4] = 4,	[DW_FORM_addrx1] = 1,
+		[DW_FORM_addrx2] = 2,	[DW_FORM_addrx3] = 3,	[DW_FORM_addrx4] = 4,
+	};
+
+	switch (form) {
+	case DW_FORM_flag_present:
+	case DW_FORM_implicit_const:
+		return 0;
+	case DW_FORM_addr:
+		return walk->address_size;
+	case DW_FORM_ref_addr:
+		return walk->version == 2 ? walk->address_size : walk->offset_size;
+	case DW_FORM_sec_offset:
+	case DW_FORM_strp:
+	case DW_FORM_line_strp:
+	case DW_FORM_strp_sup:
+	case DW_FORM_GNU_ref_alt:
+	case DW_FORM_GNU_strp_alt:
+		return walk->offset_size;
+	default:
+		return form < ARRAY_SIZE(sizes) && sizes[form] ? sizes[form] : VARIABLE_SIZE;
+	}
+}
+
+/* Steps over a value. Returns it if it is a reference within the unit, and else 0. */
+static u64 read_value(struct die_walk *walk, u64 form)
+{
+	struct cursor *in = &walk->in;
+
+	while (form == DW_FORM_indirect)
+		form = cursor_uleb(in);
+	switch (form) {
+	case DW_FORM_ref1 ... DW_FORM_ref8:
+		return cursor_integer(in, 1 << (form - DW_FORM_ref1));
+	case DW_FORM_ref_udata:
+		return cursor_uleb(in);
+	case DW_FORM_sdata:
+	case DW_FORM_udata:
+	case DW_FORM_strx:
+	case DW_FORM_addrx:
+	case DW_FORM_loclistx:
+	case DW_FORM_rnglistx:
+	case DW_FORM_GNU_addr_index:
+	case DW_FORM_GNU_str_index:
+		while (cursor_byte(in) & 0x80)
+			;
+		break;
+	case DW_FORM_string:
+		cursor_string(in);
+		break;
+	case DW_FORM_block1:
+		cursor_bytes(in, cursor_byte(in));
+		break;
+	case DW_FORM_block2:
+	case DW_FORM_block4:
+		cursor_bytes(in, cursor_integer(in, form == DW_FORM_block2 ? 2 : 4));
+		break;
+	case DW_FORM_block:
+	case DW_FORM_exprloc:
+		cursor_bytes(in, cursor_uleb(in));
+		break;
+	default:
+		if (form_size(walk, form) == VARIABLE_SIZE)
+			cursor_fail(in);
+		else
+			cursor_bytes(in, form_size(walk, form));
+	}
+	return 0;
+}
+
+bool die_walk_get(struct die_walk *walk, const struct die_entry *entry, Dwarf_Die *die)
+{
+	if (dwarf_die_addr_die(dwarf_cu_getdwarf(walk->unit), (void *)entry->start, die))
+		return true;
+	cursor_fail(&walk->in);
+	return false;
+}
+
+static const struct abbreviation *add_abbreviation(struct die_walk *walk, u64 code,
+						   const struct die_entry *entry)
+{
+	struct abbreviation known = { code, .first_run = walk->runs.count }, *row;
+	struct attribute_run run = {};
+	unsigned int name, form;
+	Dwarf_Die die;
+
+	if (!die_walk_get(walk, entry, &die) || !(known.kind.tag = memory_watch(dwarf_tag(&die))) ||
+	    dwarf_getabbrevcode(die.abbrev) != code)
+		return NULL;
+	known.kind.has_children = dwarf_abbrevhaschildren(die.abbrev) > 0;
+	for (size_t i = 0; !dwarf_getabbrevattr(die.abbrev, i, &name, &form, NULL); i++) {
+		int size = name == DW_AT_sibling ? VARIABLE_SIZE : form_size(walk, form);
+
+		known.kind.has_sibling |= name == DW_AT_sibling;
+		known.kind.has_code |= name == DW_AT_low_pc || name == DW_AT_ranges;
+		if (size != VARIABLE_SIZE) {
+			run.size += size;
+			continue;
+		}
+		if (!form ||
+		    !vector_push(&walk->runs,
+				 (struct attribute_run){ run.size, form, name == DW_AT_sibling }))
+			return NULL;
+		run.size = 0;
+	}
+	if (!vector_push(&walk->runs, run) || !(row = table_get(&walk->abbreviations, &code)))
+		return NULL;
+	*row = known;
+	return row;
+}
+
+bool die_walk_next(struct die_walk *walk, struct die_entry *entry)
+{
+	struct cursor *in = &walk->in;
+
+	*entry = (struct die_entry){ .start = in->at };
+
+	/* A unit may end without closing its open entries. */
+	u64 code = cursor_left(in) ? cursor_uleb(in) : 0;
+
+	if (!code)
+		return false;
+
+	const struct abbreviation *abbreviation =
+		table_find(&walk->abbreviations, &code) ?: add_abbreviation(walk, code, entry);
+
+	if (!abbreviation) {
+		cursor_fail(in);
+		return false;
+	}
+	entry->kind = abbreviation->kind;
+	for (const struct attribute_run *run = &walk->runs.items[abbreviation->first_run];; run++) {
+		cursor_bytes(in, run->size);
+		if (!run->form)
+			return !in->failed;
+
+		u64 reference = read_value(walk, run->form);
+
+		if (run->is_sibling)
+			entry->sibling = reference;
+	}
+}
+
+/* Whether the children of @entry, which was just read, are behind us without being read. */
+static bool jump_children(struct die_walk *walk, const struct die_entry *entry)
+{
+	/* A link that leads backwards wraps around, and fails. */
+	if (entry->kind.has_children && entry->sibling)
+		cursor_bytes(&walk->in, entry->sibling - (walk->in.at - walk->unit_start));
+	return !entry->kind.has_children || entry->sibling;
+}
+
+void die_walk_skip(struct die_walk *walk, const struct die_entry *entry)
+{
+	struct die_entry inner;
+
+	for (size_t depth = !jump_children(walk, entry); depth;) {
+		if (die_walk_next(walk, &inner))
+			depth += !jump_children(walk, &inner);
+		else
+			depth--;
+	}
+}
+
+static bool enter_unit(struct die_walk *walk, Dwarf_Die *die)
+{
+	Dwarf *dwarf = dwarf_cu_getdwarf(die->cu);
+	Dwarf_Off offset = dwarf_dieoffset(die), start = offset - dwarf_cuoffset(die), end;
+	Dwarf_Die last;
+
+	die_walk_deinit(walk);
+	walk->unit = NULL;
+	/* The length in a unit's header may pass the end of the section. */
+	if (dwarf_next_unit(dwarf, start, &end, NULL, &walk->version, NULL, &walk->address_size,
+			    &walk->offset_size, NULL, NULL) ||
+	    end <= offset || !dwarf_offdie(dwarf, end - 1, &last))
+		return false;
+	walk->unit = die->cu;
+	walk->unit_start = (const u8 *)die->addr - (offset - start);
+	walk->in = cursor_over(walk->unit_start, end - start);
+	return true;
+}
+
+bool die_walk_start(struct die_walk *walk, const struct dwarf_file *dwarf, Dwarf_Die *parent)
+{
+	struct die_entry entry;
+
+	if (parent->cu != walk->unit && !enter_unit(walk, parent)) {
+		cursor_fail(&walk->in);
+		return false;
+	}
+	walk->in.at = parent->addr;
+	walk->in.failed = false;
+	walk->in.big_endian = dwarf->sections.info.big_endian;
+	return die_walk_next(walk, &entry) && entry.kind.has_children;
+}
+
+struct error *die_walk_check(const struct die_walk *walk, const struct dwarf_file *dwarf)
+{
+	return walk->in.failed ? dwarf_file_unreadable(dwarf, "invalid DWARF") : NULL;
+}
