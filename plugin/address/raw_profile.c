@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include <profgen/address/raw_profile.h>
+#include <profgen/base/sort.h>
 
 /* From here on a number is rounded alone, so that equal weights give equal counts. */
 #define SMALL_COUNT 4
@@ -31,8 +32,8 @@ int raw_key_order(const void *left, const void *right)
 
 void raw_profile_seal(struct raw_profile *raw)
 {
-	vector_sort(&raw->ranges, raw_key_order);
-	vector_sort(&raw->branches, raw_key_order);
+	vector_sort_by(&raw->ranges, key.from, raw_key_order);
+	vector_sort_by(&raw->branches, key.from, raw_key_order);
 }
 
 u64 rescale(struct rescaler *rescaler, u64 weight)

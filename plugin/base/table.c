@@ -3,6 +3,8 @@
 
 /* Slots for each row, at least. They are small beside the rows, and keep probes short. */
 #define SPARSENESS 4
+/* The slots of this many rows are fetched from memory together. */
+#define REINDEX_BATCH 64
 
 static void index_insert(struct table_index *index, size_t hash, size_t row)
 {
@@ -16,9 +18,16 @@ void any_table_reindex(struct any_table *table, size_t key_size, size_t row_size
 	if (!table->index.slots)
 		return;
 	memset(table->index.slots, 0, (table->index.mask + 1) * sizeof(*table->index.slots));
-	for (size_t row = 0; row < table->count; row++)
-		index_insert(&table->index, table_hash(table->items + row * row_size, key_size),
-			     row);
+	for (size_t first = 0; first < table->count; first += REINDEX_BATCH) {
+		size_t hashes[REINDEX_BATCH], count = min(table->count - first, ARRAY_SIZE(hashes));
+
+		for (size_t i = 0; i < count; i++) {
+			hashes[i] = table_hash(table->items + (first + i) * row_size, key_size);
+			__builtin_prefetch(&table->index.slots[hashes[i] & table->index.mask], 1);
+		}
+		for (size_t i = 0; i < count; i++)
+			index_insert(&table->index, hashes[i], first + i);
+	}
 }
 
 static bool index_grow(struct any_table *table, size_t key_size, size_t row_size)

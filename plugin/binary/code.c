@@ -68,6 +68,11 @@ static void add_section(struct code *code, const struct code_section *section,
 	add_unnamed(code, starts, named, end, end);
 }
 
+static u64 span_start(const void *span)
+{
+	return ((const struct code_span *)span)->start;
+}
+
 void code_init(struct code *code, const struct image *image)
 {
 	struct frame_starts starts = image_frame_starts(image);
@@ -75,6 +80,7 @@ void code_init(struct code *code, const struct image *image)
 	*code = (struct code){ .image = image, .decode = decoder_for(image->executable) };
 	vector_for_each(section, &image->sections)
 		add_section(code, section, &starts);
+	address_hints_init(&code->hints, &code->spans, span_start);
 }
 
 bool code_is_decodable(const struct code *code)
@@ -97,6 +103,7 @@ struct error *code_check_decodable(const struct code *code)
 void code_deinit(struct code *code)
 {
 	vector_deinit(&code->spans);
+	address_hints_deinit(&code->hints);
 	vector_deinit(&code->scratch);
 	arena_deinit(&code->arena);
 }
@@ -167,7 +174,8 @@ static const struct code_span *span_from(struct code *code, u64 address, u64 end
 	if (span && address >= span->start && address < span->end)
 		return span;
 
-	size_t index = vector_bisect(&code->spans, item, item->end <= address);
+	size_t index = vector_bisect_near(&code->spans, address_hint(&code->hints, address), item,
+					  item->end <= address);
 
 	if (index == code->spans.count || code->spans.items[index].start >= end)
 		return NULL;
@@ -183,11 +191,20 @@ const struct code_span *code_span_at(struct code *code, u64 address)
 	return span_from(code, address, address + 1);
 }
 
+/* As if all its instructions were of one length. */
+static size_t likely_index(const struct code_span *span, u64 address)
+{
+	return address > span->start ?
+		       (address - span->start) * span->count / (span->end - span->start) :
+		       0;
+}
+
 const struct instruction *code_first(struct code *code, u64 start, u64 end)
 {
 	for (const struct code_span *span; start < end && (span = span_from(code, start, end));
 	     start = span->end) {
-		size_t index = vector_bisect(span, insn, insn->address < start);
+		size_t index = vector_bisect_near(span, likely_index(span, start), insn,
+						  insn->address < start);
 
 		if (index < span->count)
 			return span->items[index].address < end ? &span->items[index] : NULL;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/sort.h>
 #include <profgen/binary/flow_graph.h>
 
 #include "cold_parts.h"
@@ -249,7 +250,7 @@ static void index_edges(struct flow_graph *graph)
 	if (memory_ran_out() || !vector_reserve(&graph->edges_in, graph->edges.count))
 		return;
 	graph->edges_in.count = graph->edges.count;
-	vector_sort(&graph->edges, edge_order);
+	vector_sort_by(&graph->edges, from, edge_order);
 	vector_for_each(block, &graph->blocks) {
 		block->first_out = out;
 		block->first_in = in;
@@ -264,6 +265,11 @@ static void index_edges(struct flow_graph *graph)
 	}
 }
 
+static u64 block_address(const void *block)
+{
+	return ((const struct block *)block)->first->address;
+}
+
 static void build(struct flow_builder *builder, const u64_vector *addresses)
 {
 	struct flow_graph *graph = builder->graph;
@@ -274,8 +280,10 @@ static void build(struct flow_builder *builder, const u64_vector *addresses)
 	for (u32 i = 0; i < builder->entries.count; i++)
 		add_function(builder, i);
 	vector_sort(&graph->blocks, block_order);
+	address_hints_init(&graph->hints, &graph->blocks, block_address);
 	vector_for_each(entry, &builder->entries) {
-		u32 block = vector_bisect(&graph->blocks, item, item->first->address < *entry);
+		u32 block = vector_bisect_near(&graph->blocks, address_hint(&graph->hints, *entry),
+					       item, item->first->address < *entry);
 
 		vector_push(&graph->functions, (struct flow_function){ block });
 	}
@@ -307,6 +315,7 @@ void flow_graph_deinit(struct flow_graph *graph)
 {
 	vector_deinit(&graph->functions);
 	vector_deinit(&graph->blocks);
+	address_hints_deinit(&graph->hints);
 	vector_deinit(&graph->edges);
 	vector_deinit(&graph->edges_in);
 }
@@ -314,7 +323,8 @@ void flow_graph_deinit(struct flow_graph *graph)
 u32 flow_graph_block_at(const struct flow_graph *graph, u64 address)
 {
 	const struct block *block =
-		vector_find_last(&graph->blocks, item, item->first->address <= address);
+		vector_find_last_near(&graph->blocks, address_hint(&graph->hints, address), item,
+				      item->first->address <= address);
 
 	return block && address < instruction_end(block_last(block)) ?
 		       (u32)(block - graph->blocks.items) :

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Every tie is broken as in LLVM, as the pre-inliner's result depends on it. */
+#include <profgen/base/sort.h>
+
 #include "call_order.h"
 
 struct call {
@@ -75,7 +77,7 @@ static void build(struct graph *graph, const context_vector *contexts, u64 cold)
 		if ((*context)->parent->parent)
 			add_call(graph, *context);
 	vector_filter(&graph->calls, call, !cold || call->weight > cold);
-	vector_sort(&graph->calls, call_key_order);
+	vector_sort_by(&graph->calls, key.caller, call_key_order);
 	for (size_t i = 0, at = 0; i < graph->nodes.count; i++) {
 		struct ordered_function *node = &graph->nodes.items[i];
 

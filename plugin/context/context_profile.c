@@ -98,6 +98,7 @@ void context_profile_make(struct context_tree *tree, const struct context_tree *
 		preinline(tree, sizes, &summary);
 	if (trim_cold || settings->merge_cold)
 		reduce_cold(tree, settings, trim_cold, summary_threshold(&summary, HOT_SHARE));
+	context_tree_sort(tree);
 	if (settings->nested)
 		nest(&tree->root, profile);
 	else

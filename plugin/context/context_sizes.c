@@ -80,7 +80,7 @@ u64 context_sizes_find(const struct context_tree *sizes, const struct context *c
 	const struct context *node = &sizes->root, *next, *best = NULL;
 	struct location call_site = {};
 
-	for (; context->parent && (next = context_find(node, call_site, context->guid));
+	for (; context->parent && (next = context_find(sizes, node, call_site, context->guid));
 	     context = context->parent) {
 		node = next;
 		best = node->has_size ? node : best;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/guid.h>
+#include <profgen/base/sort.h>
 #include <profgen/context/context_tree.h>
 
 void context_tree_deinit(struct context_tree *tree)
@@ -10,6 +11,7 @@ void context_tree_deinit(struct context_tree *tree)
 	}
 	vector_deinit(&tree->root.children);
 	vector_deinit(&tree->all);
+	table_deinit(&tree->bases);
 	table_deinit(&tree->guids);
 	arena_deinit(&tree->arena);
 }
@@ -29,9 +31,25 @@ static size_t position_among(const struct context *parent, u64 hash)
 	return vector_bisect(&parent->children, child, hash_of(*child) < hash);
 }
 
-struct context *context_find(const struct context *parent, struct location call_site, u64 guid)
+void context_tree_sort(struct context_tree *tree)
+{
+	vector_sort_by(&tree->bases, key, u64_order);
+	table_reindex(&tree->bases);
+	for (size_t i = 0; i < tree->root.children.count; i++)
+		tree->root.children.items[i] = tree->bases.items[i].context;
+}
+
+struct context *context_find(const struct context_tree *tree, const struct context *parent,
+			     struct location call_site, u64 guid)
 {
 	u64 hash = call_hash(call_site, guid);
+
+	if (parent == &tree->root) {
+		const struct base_context *base = table_find(&tree->bases, &hash);
+
+		return base ? base->context : NULL;
+	}
+
 	size_t at = position_among(parent, hash);
 
 	return at < parent->children.count && hash_of(parent->children.items[at]) == hash ?
@@ -39,11 +57,19 @@ struct context *context_find(const struct context *parent, struct location call_
 		       NULL;
 }
 
-static bool attach(struct context *parent, struct context *child)
+static bool attach(struct context_tree *tree, struct context *parent, struct context *child)
 {
-	size_t at = position_among(parent, hash_of(child));
+	u64 hash = hash_of(child);
+	size_t at = parent == &tree->root ? parent->children.count : position_among(parent, hash);
 
 	child->parent = parent;
+	if (parent == &tree->root) {
+		struct base_context *base = table_get(&tree->bases, &hash);
+
+		if (!base)
+			return false;
+		base->context = child;
+	}
 	return vector_insert(&parent->children, at, child);
 }
 
@@ -57,7 +83,7 @@ struct context *context_child(struct context_tree *tree, struct context *parent,
 		return NULL;
 	known->guid = known->guid ?: guid_of(name);
 
-	struct context *child = context_find(parent, call_site, known->guid);
+	struct context *child = context_find(tree, parent, call_site, known->guid);
 
 	if (child)
 		return child;
@@ -65,7 +91,7 @@ struct context *context_child(struct context_tree *tree, struct context *parent,
 	if (!child || !vector_push(&tree->all, child))
 		return NULL;
 	*child = (struct context){ name, known->guid, .call_site = call_site };
-	return attach(parent, child) ? child : NULL;
+	return attach(tree, parent, child) ? child : NULL;
 }
 
 struct context *context_at(struct context_tree *tree, const context_path *path)
@@ -104,8 +130,9 @@ bool context_get_path(const struct context *context, u64 depth, context_path *pa
 	return true;
 }
 
-void context_tree_list(const struct context_tree *tree, context_vector *list)
+void context_tree_list(struct context_tree *tree, context_vector *list)
 {
+	context_tree_sort(tree);
 	list->count = 0;
 	for (size_t next = 0; next <= list->count; next++)
 		vector_for_each(child, &(next ? list->items[next - 1] : &tree->root)->children)
@@ -129,23 +156,24 @@ u64 context_calls(const struct context *context)
 	return max(context_entries(context), target ? target->count : 0);
 }
 
-static void merge_into(struct context *from, struct context *into);
+static void merge_into(struct context_tree *tree, struct context *from, struct context *into);
 
 /* The old parent still lists @context afterwards. */
-static void move_below(struct context *context, struct context *parent, struct location call_site)
+static void move_below(struct context_tree *tree, struct context *context, struct context *parent,
+		       struct location call_site)
 {
-	struct context *twin = context_find(parent, call_site, context->guid);
+	struct context *twin = context_find(tree, parent, call_site, context->guid);
 
 	if (twin) {
-		merge_into(context, twin);
+		merge_into(tree, context, twin);
 		return;
 	}
 	context->call_site = call_site;
-	attach(parent, context);
+	attach(tree, parent, context);
 }
 
 /* With recursion, @from may lie below @into, and so gain children on the way. */
-static void merge_into(struct context *from, struct context *into)
+static void merge_into(struct context_tree *tree, struct context *from, struct context *into)
 {
 	if (from->instance && !into->instance) {
 		into->instance = take(from->instance);
@@ -156,7 +184,7 @@ static void merge_into(struct context *from, struct context *into)
 	for (size_t at = 0; at < from->children.count && !memory_ran_out();) {
 		struct context *child = from->children.items[at];
 
-		move_below(child, into, child->call_site);
+		move_below(tree, child, into, child->call_site);
 		at = position_among(from, hash_of(child)) + 1;
 	}
 	vector_deinit(&from->children);
@@ -171,6 +199,6 @@ void context_promote(struct context_tree *tree, struct context *context)
 {
 	struct context *parent = context->parent;
 
-	move_below(context, &tree->root, (struct location){});
+	move_below(tree, context, &tree->root, (struct location){});
 	vector_filter(&parent->children, child, *child != context);
 }

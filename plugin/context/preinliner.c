@@ -140,7 +140,7 @@ static void visit(struct preinliner *preinliner, const struct function_contexts 
 	}
 
 	const struct context *base =
-		context_find(&preinliner->tree->root, (struct location){}, guid);
+		context_find(preinliner->tree, &preinliner->tree->root, (struct location){}, guid);
 
 	if (base && base->instance && !memory_ran_out())
 		inline_into(preinliner, base);

@@ -93,6 +93,7 @@ static struct error *measure_sizes(struct symbolizer *symbolizer)
 			     correlation->code, correlation->info, !correlation->policy)))
 			return err;
 	context_sizes_add_probes(&symbolizer->sizes, &correlation->probes, correlation->index);
+	context_tree_sort(&symbolizer->sizes);
 	return NULL;
 }
 

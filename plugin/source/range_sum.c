@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/sort.h>
 #include <profgen/source/range_sum.h>
 
 /* Where the sum changes. Zero-filled code is covered by ranges of count 0. */
@@ -53,7 +54,7 @@ void range_sum(const raw_table *ranges, const struct function_index *index, enum
 		add_extent(&steps, range->key.from, saturating_add(range->key.to, 1), range->count);
 	if (fill != FILL_NOTHING)
 		add_zeros(&steps, ranges, index, fill);
-	vector_sort(&steps, step_order);
+	vector_sort_by(&steps, address, step_order);
 	sum->count = 0;
 	for (size_t i = 0; i + 1 < steps.count; i++) {
 		const struct step *step = &steps.items[i];

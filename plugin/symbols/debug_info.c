@@ -17,6 +17,7 @@ struct error *debug_info_init(struct debug_info *info, const struct image *image
 	    (err = function_index_init(&info->index, &info->dwarf, image, &info->strings)))
 		return err;
 	info->scopes = memory_calloc(info->index.ranges.count + 1, sizeof(*info->scopes));
+	info->line_hints = memory_calloc(info->index.ranges.count + 1, sizeof(*info->line_hints));
 	info->lines = memory_calloc(info->index.units.count + 1, sizeof(*info->lines));
 	return error_if_no_memory();
 }
@@ -28,6 +29,7 @@ void debug_info_deinit(struct debug_info *info)
 	for (size_t i = 0; info->lines && i < info->index.units.count; i++)
 		line_table_deinit(&info->lines[i].table);
 	free(info->scopes);
+	free(info->line_hints);
 	free(info->lines);
 	function_index_deinit(&info->index);
 	dwarf_file_deinit(&info->dwarf);
@@ -185,8 +187,7 @@ void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses)
 
 struct error *debug_info_locate(struct debug_info *info, u64 address, struct position *position)
 {
-	const struct function_range *range =
-		function_index_find_near(&info->index, address, &info->range_hint);
+	const struct function_range *range = function_index_find(&info->index, address);
 	struct error *err;
 
 	*position = (struct position){};
@@ -198,7 +199,9 @@ struct error *debug_info_locate(struct debug_info *info, u64 address, struct pos
 	     (err = load_lines(info, find_lines(info, range->unit)))))
 		return err;
 
-	const struct line_row *row = line_table_find(&info->lines[range->unit].table, address);
+	const struct line_row *row =
+		line_table_find(&info->lines[range->unit].table, address,
+				&info->line_hints[range - info->index.ranges.items]);
 
 	*position = (struct position){
 		.scope = scope_map_find(scopes_of(info, range), address),

@@ -206,6 +206,11 @@ static int range_order(const void *left, const void *right)
 	return compare(a->start, b->start) ?: compare(a->order, b->order);
 }
 
+static u64 range_start(const void *range)
+{
+	return ((const struct function_range *)range)->start;
+}
+
 static void sort_ranges(struct function_index *index, const struct image *image)
 {
 	vector_sort(&index->ranges, range_order);
@@ -213,6 +218,7 @@ static void sort_ranges(struct function_index *index, const struct image *image)
 		      range == index->ranges.items || range->start != range[-1].start);
 	vector_for_each(range, &index->ranges)
 		range->is_entry = is_entry(range, function_of(index, range), &image->symbols);
+	address_hints_init(&index->hints, &index->ranges, range_start);
 }
 
 static int lost_order(const void *left, const void *right)
@@ -333,19 +339,14 @@ void function_index_deinit(struct function_index *index)
 	table_deinit(&index->functions);
 	vector_deinit(&index->units);
 	vector_deinit(&index->ranges);
+	address_hints_deinit(&index->hints);
 	vector_deinit(&index->lost);
 }
 
 const struct function_range *function_index_find(const struct function_index *index, u64 address)
 {
-	return function_index_find_near(index, address, &(size_t){ NO_HINT });
-}
-
-const struct function_range *function_index_find_near(const struct function_index *index,
-						      u64 address, size_t *hint)
-{
-	const struct function_range *range =
-		vector_find_last_near(&index->ranges, hint, item, item->start <= address);
+	const struct function_range *range = vector_find_last_near(
+		&index->ranges, address_hint(&index->hints, address), item, item->start <= address);
 
 	return range && address < range->end ? range : NULL;
 }

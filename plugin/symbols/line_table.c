@@ -306,9 +306,10 @@ void line_table_deinit(struct line_table *table)
 	vector_deinit(&table->sequences);
 }
 
-const struct line_row *line_table_find(struct line_table *table, u64 address)
+const struct line_row *line_table_find(const struct line_table *table, u64 address,
+				       struct line_hint *hint)
 {
-	size_t index = vector_bisect_near(&table->sequences, &table->sequence_hint, sequence,
+	size_t index = vector_bisect_near(&table->sequences, hint->sequence, sequence,
 					  sequence->end <= address);
 
 	if (index == table->sequences.count)
@@ -320,7 +321,9 @@ const struct line_row *line_table_find(struct line_table *table, u64 address)
 		size_t count;
 	} rows = { &table->rows.items[sequence->first], sequence->count };
 
-	return vector_find_last_near(&rows, &table->row_hint, row, row->address <= address);
+	hint->sequence = index;
+	hint->row = vector_bisect_near(&rows, hint->row, row, row->address <= address);
+	return vector_before(&rows, hint->row);
 }
 
 const char *line_table_path(struct line_table *table, u64 index, struct string_pool *strings)

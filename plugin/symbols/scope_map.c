@@ -158,7 +158,7 @@ static struct error *walk_children(struct scope_walk *walk, struct open_scope *o
 static void paint(struct scope_map *map, const struct scope_walk *walk)
 {
 	u64_vector cuts __vector = {};
-	size_t hint = 0;
+	size_t first = 0;
 
 	vector_for_each(range, &walk->ranges) {
 		vector_push(&cuts, range->start);
@@ -169,10 +169,11 @@ static void paint(struct scope_map *map, const struct scope_walk *walk)
 		return;
 	vector_for_each(cut, &cuts)
 		vector_push(&map->cells, (struct scope_cell){ .start = *cut });
-	vector_for_each(range, &walk->ranges)
-		for (size_t i = vector_bisect_near(&cuts, &hint, cut, *cut < range->start);
-		     i < cuts.count && cuts.items[i] < range->end; i++)
+	vector_for_each(range, &walk->ranges) {
+		first = vector_bisect_near(&cuts, first, cut, *cut < range->start);
+		for (size_t i = first; i < cuts.count && cuts.items[i] < range->end; i++)
 			map->cells.items[i].scope = range->scope;
+	}
 }
 
 void scope_reader_deinit(struct scope_reader *reader)
@@ -211,8 +212,6 @@ void scope_map_deinit(struct scope_map *map)
 
 const struct scope *scope_map_find(struct scope_map *map, u64 address)
 {
-	const struct scope_cell *cell =
-		vector_find_last_near(&map->cells, &map->hint, item, item->start <= address);
-
-	return cell ? cell->scope : NULL;
+	map->hint = vector_bisect_near(&map->cells, map->hint, cell, cell->start <= address);
+	return map->hint ? map->cells.items[map->hint - 1].scope : NULL;
 }

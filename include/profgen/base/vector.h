@@ -51,38 +51,51 @@ __must_check bool vector_grow(void *items, size_t *capacity, size_t wanted, size
 #define vector_sort(v, order) \
 	((v)->count ? qsort((v)->items, (v)->count, sizeof(*(v)->items), order) : (void)0)
 
-/*
- * The index of the first item for which @before, an expression of @item, is false. It tries the
- * index in *@hint and the next one first, and leaves its answer there, for searches that come in
- * order. Any hint gives the same answer.
- */
-#define vector_bisect_near(v, hint, item, before)                                      \
-	({                                                                             \
-		size_t low_ = 0, high_ = (v)->count, *hint_ = (hint);                  \
-		for (size_t near_ = *hint_ - 1; low_ < high_; near_++) {               \
-			bool is_near_ = *hint_ != NO_HINT && near_ <= *hint_ + 1 &&    \
-					near_ >= low_ && near_ < high_;                \
-			size_t middle_ = is_near_ ? near_ : low_ + (high_ - low_) / 2; \
-			__auto_type item = &(v)->items[middle_];                       \
-			if (before)                                                    \
-				low_ = middle_ + 1;                                    \
-			else                                                           \
-				high_ = middle_;                                       \
-		}                                                                      \
-		*hint_ = low_;                                                         \
+/* The index of the first item for which @before, an expression of @item, is false. */
+#define vector_bisect(v, item, before)                              \
+	({                                                          \
+		size_t low_ = 0, high_ = (v)->count;                \
+		while (low_ < high_) {                              \
+			size_t middle_ = low_ + (high_ - low_) / 2; \
+			__auto_type item = &(v)->items[middle_];    \
+			if (before)                                 \
+				low_ = middle_ + 1;                 \
+			else                                        \
+				high_ = middle_;                    \
+		}                                                   \
+		low_;                                               \
+	})
+
+/* The same, for any @hint, but faster the closer that is. It steps away from there, doubling. */
+#define vector_bisect_near(v, hint, item, before)                  \
+	({                                                         \
+		size_t low_ = 0, high_ = (v)->count, at_ = (hint); \
+		for (size_t step_ = 1; low_ < high_; step_ *= 2) { \
+			if (at_ < low_ || at_ >= high_)            \
+				at_ = low_ + (high_ - low_) / 2;   \
+			__auto_type item = &(v)->items[at_];       \
+			if (before) {                              \
+				low_ = at_ + 1;                    \
+				at_ += step_;                      \
+			} else {                                   \
+				high_ = at_;                       \
+				at_ -= step_;                      \
+			}                                          \
+		}                                                  \
+		low_;                                              \
+	})
+
+/* The item before index @after, or NULL. */
+#define vector_before(v, after)                          \
+	({                                               \
+		size_t after_ = (after);                 \
+		after_ ? &(v)->items[after_ - 1] : NULL; \
 	})
 
 /* The last item for which @before holds, or NULL. */
-#define vector_find_last_near(v, hint, item, before)                       \
-	({                                                                 \
-		size_t after_ = vector_bisect_near(v, hint, item, before); \
-		after_ ? &(v)->items[after_ - 1] : NULL;                   \
-	})
-
-#define NO_HINT SIZE_MAX
-#define vector_bisect(v, item, before) vector_bisect_near(v, &(size_t){ NO_HINT }, item, before)
-#define vector_find_last(v, item, before) \
-	vector_find_last_near(v, &(size_t){ NO_HINT }, item, before)
+#define vector_find_last(v, item, before) vector_before(v, vector_bisect(v, item, before))
+#define vector_find_last_near(v, hint, item, before) \
+	vector_before(v, vector_bisect_near(v, hint, item, before))
 
 /* Keeps, in order, the items for which @keep, an expression of @item, holds. */
 #define vector_filter(v, item, keep)                         \
@@ -111,6 +124,8 @@ typedef VECTOR(const char *) string_vector;
 /* Orders for vector_sort(): of integers, and of pointers to strings. */
 int u64_order(const void *a, const void *b);
 int string_order(const void *a, const void *b);
+
+void u64_vector_sort(u64_vector *vector);
 
 /* Sorts, and drops the repeats. */
 void u64_vector_make_set(u64_vector *vector);

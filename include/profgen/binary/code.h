@@ -11,6 +11,7 @@
 #ifndef PROFGEN_CODE_H
 #define PROFGEN_CODE_H
 
+#include <profgen/base/address_hints.h>
 #include <profgen/base/arena.h>
 #include <profgen/binary/image.h>
 #include <profgen/binary/instruction.h>
@@ -33,6 +34,7 @@ struct code {
 	const struct image *image;
 	instruction_decoder *decode;
 	VECTOR(struct code_span) spans;
+	struct address_hints hints; /* for those */
 	struct code_span *recent;
 	VECTOR(struct instruction) scratch;
 	struct arena arena;

@@ -41,6 +41,7 @@ struct flow_function {
 struct flow_graph {
 	VECTOR(struct flow_function) functions;
 	VECTOR(struct block) blocks; /* by address */
+	struct address_hints hints;  /* for those */
 	VECTOR(struct edge) edges;   /* by `from` */
 	VECTOR(u32) edges_in;	     /* indices of edges, by `to` */
 };

@@ -30,17 +30,28 @@ struct name_guid {
 	u64 guid;
 };
 
+struct base_context {
+	u64 key; /* the hash by which children are ordered */
+	struct context *context;
+};
+
 struct context_tree {
 	struct context root;
 	context_vector all;
+	/* The root has a child for each function: too many to keep in order as they come. */
+	TABLE(struct base_context) bases;
 	TABLE(struct name_guid) guids;
 	struct arena arena;
 };
 
 void context_tree_deinit(struct context_tree *tree);
 
+/* Puts the children of the root in order, until it gains another. */
+void context_tree_sort(struct context_tree *tree);
+
 /* The child for a call of the function @guid, or NULL. */
-struct context *context_find(const struct context *parent, struct location call_site, u64 guid);
+struct context *context_find(const struct context_tree *tree, const struct context *parent,
+			     struct location call_site, u64 guid);
 
 /* Each finds or adds, and returns NULL when memory runs out or it is given NULL. */
 struct context *context_child(struct context_tree *tree, struct context *parent,
@@ -52,7 +63,7 @@ struct instance *context_instance(struct context *context);
 __must_check bool context_get_path(const struct context *context, u64 depth, context_path *path);
 
 /* Sets @list to all but the root, level by level. */
-void context_tree_list(const struct context_tree *tree, context_vector *list);
+void context_tree_list(struct context_tree *tree, context_vector *list);
 
 /* The best estimate of how often @context, which has an instance, was entered or called. */
 u64 context_entries(const struct context *context);

@@ -17,11 +17,11 @@ struct debug_info {
 	const struct image *image;
 	struct dwarf_file dwarf;
 	struct function_index index;
-	struct scope_map *scopes; /* one for each range of the index */
-	struct unit_lines *lines; /* one for each unit */
+	struct scope_map *scopes;     /* one for each range of the index */
+	struct line_hint *line_hints; /* likewise */
+	struct unit_lines *lines;     /* one for each unit */
 	struct string_pool strings;
 	struct scope_reader scope_reader;
-	size_t range_hint;
 };
 
 /* A point in the source. Its callers follow from position_to_caller(). */

@@ -6,6 +6,7 @@
 #ifndef PROFGEN_FUNCTION_INDEX_H
 #define PROFGEN_FUNCTION_INDEX_H
 
+#include <profgen/base/address_hints.h>
 #include <profgen/symbols/dwarf_file.h>
 
 struct extent {
@@ -45,6 +46,7 @@ struct function_index {
 	VECTOR(struct unit) units;
 	TABLE(struct function) functions;
 	VECTOR(struct function_range) ranges; /* by start, no two alike */
+	struct address_hints hints;	      /* for those */
 	VECTOR(struct lost_range) lost;
 };
 
@@ -64,8 +66,6 @@ void function_index_deinit(struct function_index *index);
 
 /* The range that holds @address, or NULL. */
 const struct function_range *function_index_find(const struct function_index *index, u64 address);
-const struct function_range *function_index_find_near(const struct function_index *index,
-						      u64 address, size_t *hint);
 
 /* The range that a branch to @address calls, or NULL if that is no call. */
 const struct function_range *function_index_entry(const struct function_index *index, u64 address);

@@ -34,7 +34,11 @@ struct line_table {
 	VECTOR(struct line_file) files;
 	VECTOR(struct line_row) rows;
 	VECTOR(struct line_sequence) sequences;
-	size_t sequence_hint, row_hint;
+};
+
+/* Where the last search ended. Any values will do. */
+struct line_hint {
+	u32 sequence, row;
 };
 
 /*
@@ -47,7 +51,8 @@ __must_check struct error *line_table_init(struct line_table *table,
 void line_table_deinit(struct line_table *table);
 
 /* The row in force at @address, or NULL. */
-const struct line_row *line_table_find(struct line_table *table, u64 address);
+const struct line_row *line_table_find(const struct line_table *table, u64 address,
+				       struct line_hint *hint);
 
 /* The path of file number @index, kept in @strings, or "". */
 const char *line_table_path(struct line_table *table, u64 index, struct string_pool *strings);

@@ -23,7 +23,7 @@ struct scope_cell {
 
 struct scope_map {
 	VECTOR(struct scope_cell) cells;
-	size_t hint;
+	size_t hint; /* where the last search ended */
 };
 
 /* What the inlined copies of one function have in common. */
