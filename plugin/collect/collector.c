@@ -256,12 +256,15 @@ static void count_ip(struct collector *collector, const struct sample *sample, p
 	if (needs & (NEED_PATH | NEED_LAST_BRANCH) && !sample->exact &&
 	    event->traits & EVENT_BRANCH_STACK)
 		add_path(collector, sample, &key.path);
-	if (needs & NEED_CALLERS)
+	if (needs & NEED_CALLERS && needs & NEED_CONTEXTS)
 		key.caller = stack_walker_enter(&collector->walker, collector->counts);
+	else if (needs & NEED_CALLERS)
+		key.caller =
+			stack_walker_find(&collector->walker, &collector->translator, event, ip);
 
 	vector_for_each(selector, &collector->source->selectors)
 		selector_count(selector, sample, &key);
-	sample_table_add(&event->samples, &key, 1, sample->period);
+	sample_batch_add(&collector->samples, &event->samples, &key, sample->period);
 }
 
 static struct error *count_sample(struct collector *collector, const struct sample *sample)
@@ -274,7 +277,7 @@ static struct error *count_sample(struct collector *collector, const struct samp
 		return &error_no_memory;
 	share->hits++;
 	source->event->counted++;
-	if (source->needs & (NEED_CALLERS | NEED_CONTEXTS))
+	if (source->needs & NEED_CONTEXTS)
 		stack_walker_read(&collector->walker, &collector->translator, source->event, ip);
 	if (source->needs & NEED_IPS)
 		count_ip(collector, sample, ip);
@@ -337,6 +340,7 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 
 struct error *collector_finish(struct collector *collector)
 {
+	sample_batch_flush(&collector->samples);
 	branch_counter_finish(&collector->counter);
 	return error_if_no_memory();
 }

@@ -2,55 +2,60 @@
 #include <profgen/collect/stack_walker.h>
 
 #define NO_USER_CODE SIZE_MAX
+#define CACHE_BITS 13
 
 void stack_walker_deinit(struct stack_walker *walker)
 {
 	unwinder_deinit(&walker->unwinder);
 	vector_deinit(&walker->frames);
 	vector_deinit(&walker->previous);
+	free(walker->cache);
 }
 
-static void push(struct stack_walker *walker, struct translator *translator, u64 address,
-		 bool is_return)
+/* Until it is translated, a frame has its run-time address for a place. Room has been reserved. */
+static struct frame_key *push(struct frame_key *next, u64 address, bool is_return)
 {
-	vector_push(&walker->frames,
-		    (struct frame_key){ .place = translator_frame(translator, address, is_return),
-					.is_return = is_return });
+	*next = (struct frame_key){ .place = address, .is_return = is_return };
+	return next + 1;
 }
 
 /*
  * The first address of each context is where it was interrupted. In the sample's own context that
  * stands for the IP, but --user-callchains leaves that context out of a kernel sample's chain.
  */
-static void read_chain(struct stack_walker *walker, struct translator *translator, size_t length)
+static struct frame_key *read_chain(struct stack_walker *walker, struct translator *translator,
+				    size_t length)
 {
 	const struct sample *sample = translator->sample;
-	bool in_kernel = sample->in_kernel, first = true, first_of_context = true;
+	const u64 *chain = sample->chain;
+	struct frame_key *next = walker->frames.items;
+	bool in_kernel = sample->in_kernel, first = true;
 
-	for (size_t i = 0; i < length; i++) {
-		if (sample->chain[i] >= (u64)PERF_CONTEXT_MAX) {
-			in_kernel = !context_is_user(sample->chain[i]);
-			first_of_context = true;
+	for (size_t i = 0; i < length;) {
+		u64 address = chain[i++];
+
+		if (address >= (u64)PERF_CONTEXT_MAX) {
+			in_kernel = !context_is_user(address);
 			continue;
 		}
 		/* A precise sample's interrupt can come after the thread has entered the kernel. */
 		if (in_kernel && !sample->in_kernel)
 			continue;
-
-		bool is_ip = first && in_kernel == sample->in_kernel;
-
-		if (is_ip && sample->chain[i] != sample->ip)
-			walker->top = translator_place(translator, sample->chain[i]);
-		if (!is_ip)
-			push(walker, translator, sample->chain[i], !first_of_context);
-		if (first_of_context && !in_kernel)
-			walker->user_callers = walker->frames.count;
-		first = first_of_context = false;
+		if (!first || in_kernel != sample->in_kernel)
+			next = push(next, address, false);
+		else if (address != sample->ip)
+			walker->top = translator_place(translator, address);
+		if (!in_kernel)
+			walker->user_callers = next - walker->frames.items;
+		first = false;
+		while (i < length && chain[i] < (u64)PERF_CONTEXT_MAX)
+			next = push(next, chain[i++], true);
 	}
+	return next;
 }
 
 /* The branch stack holds the open calls of user code, and replaces that part of a chain. */
-static void read_open_calls(struct stack_walker *walker, struct translator *translator)
+static struct frame_key *read_open_calls(struct stack_walker *walker, struct translator *translator)
 {
 	const struct sample *sample = translator->sample;
 	size_t marker = 0;
@@ -61,16 +66,17 @@ static void read_open_calls(struct stack_walker *walker, struct translator *tran
 	bool has_user_ip = marker + 1 < sample->chain_length;
 
 	/* A kernel thread meets the calls that the last process left behind. */
-	if (sample->in_kernel && sample->chain_length && marker == sample->chain_length) {
-		read_chain(walker, translator, marker);
-		return;
-	}
-	read_chain(walker, translator, has_user_ip ? marker + 2 : marker);
+	if (sample->in_kernel && sample->chain_length && marker == sample->chain_length)
+		return read_chain(walker, translator, marker);
+
+	struct frame_key *next = read_chain(walker, translator, has_user_ip ? marker + 2 : marker);
+
 	if (sample->in_kernel && !has_user_ip)
-		push(walker, translator, sample->branches[0].to, false);
+		next = push(next, sample->branches[0].to, false);
 	for (size_t i = 0; i < sample->branch_count; i++)
 		if (sample->branches[i].from)
-			push(walker, translator, sample->branches[i].from, false);
+			next = push(next, sample->branches[i].from, false);
+	return next;
 }
 
 /* Successive stacks mostly differ only near the leaf, so the shared part costs no look-ups. */
@@ -127,22 +133,105 @@ static void measure_chain(const struct sample *sample, struct event *event)
 	event->chains_past_limit += frames > event->chain_limit;
 }
 
+static bool has_open_calls(const struct sample *sample, const struct event *event)
+{
+	return event->traits & EVENT_BRANCHES_ARE_CALL_STACK && sample->branch_count;
+}
+
+/* Lists the frames that the sample records, and does not translate them. */
+static void list_frames(struct stack_walker *walker, struct translator *translator,
+			struct event *event, place_t ip)
+{
+	const struct sample *sample = translator->sample;
+	frame_vector *frames = &walker->frames;
+
+	frames->count = 0;
+	walker->top = ip;
+	walker->user_callers = NO_USER_CODE;
+	if (!vector_reserve(frames, sample->chain_length + sample->branch_count + 1))
+		return;
+	if (has_open_calls(sample, event)) {
+		frames->count = read_open_calls(walker, translator) - frames->items;
+		return;
+	}
+	frames->count = read_chain(walker, translator, sample->chain_length) - frames->items;
+	measure_chain(sample, event);
+}
+
 void stack_walker_read(struct stack_walker *walker, struct translator *translator,
 		       struct event *event, place_t ip)
 {
 	const struct sample *sample = translator->sample;
 
-	walker->frames.count = 0;
-	walker->top = ip;
-	walker->user_callers = NO_USER_CODE;
-	if (event->traits & EVENT_BRANCHES_ARE_CALL_STACK && sample->branch_count) {
-		read_open_calls(walker, translator);
+	list_frames(walker, translator, event, ip);
+	vector_for_each(frame, &walker->frames)
+		frame->place = translator_frame(translator, frame->place, frame->is_return);
+	if (has_open_calls(sample, event))
 		return;
-	}
-	read_chain(walker, translator, sample->chain_length);
-	measure_chain(sample, event);
 	if (sample->user.kind == USER_STATE_LINK_REGISTER)
 		add_skipped_caller(walker, translator, event);
 	else if (sample->user.kind != USER_STATE_NONE)
 		unwinder_unwind(&walker->unwinder, translator, event, &walker->frames);
+}
+
+/* BPF programs and trampolines come and go in the kernel's half with no change of address space. */
+static bool lasts_as_mappings_do(const struct counts *counts, u64 address, place_t place)
+{
+	return !(address >> 63) || counts->objects.items[place_object(place)].kind == OBJECT_KERNEL;
+}
+
+static u32 add_frame(struct translator *translator, struct cached_frame frame,
+		     struct cached_frame *row)
+{
+	place_t place = translator_frame(translator, frame.address, frame.is_return);
+
+	frame.number = counts_add_frame(translator->counts,
+					(struct frame_key){ place, frame.caller, frame.is_return });
+	if (frame.address_space && lasts_as_mappings_do(translator->counts, frame.address, place))
+		*row = frame;
+	return frame.number;
+}
+
+/*
+ * A row is chosen by the addresses of the frame and its callers, and not by the caller's number, so
+ * that no load waits for the one before.
+ */
+static u32 enter_listed(struct stack_walker *walker, struct translator *translator)
+{
+	u64 space = translator->sample->address_space, hash = table_hash(&space, sizeof(space));
+	const struct frame_key *frames = walker->frames.items;
+	struct cached_frame *cache = walker->cache;
+	u32 caller = 0;
+
+	for (size_t i = walker->frames.count; i--;) {
+		u64 address = frames[i].place;
+		u32 is_return = frames[i].is_return;
+
+		hash = (hash + address) * 0x9e3779b97f4a7c15;
+
+		struct cached_frame *row = &cache[hash >> (64 - CACHE_BITS)];
+
+		if (likely(row->address == address && row->address_space == space &&
+			   row->caller == caller && row->is_return == is_return && row->number))
+			caller = row->number;
+		else
+			caller = add_frame(
+				translator,
+				(struct cached_frame){ address, space, caller, is_return, 0 }, row);
+	}
+	return caller;
+}
+
+u32 stack_walker_find(struct stack_walker *walker, struct translator *translator,
+		      struct event *event, place_t ip)
+{
+	/* Unwinding needs the places. */
+	if (translator->sample->user.kind != USER_STATE_NONE) {
+		stack_walker_read(walker, translator, event, ip);
+		return stack_walker_enter(walker, translator->counts);
+	}
+	list_frames(walker, translator, event, ip);
+	if (walker->frames.count && !walker->cache)
+		walker->cache = memory_calloc(1 << CACHE_BITS, sizeof(*walker->cache));
+	return walker->cache ? enter_listed(walker, translator) : 0;
 }

@@ -8,6 +8,7 @@
 
 #include <profgen/collect/branch_counter.h>
 #include <profgen/collect/context_walker.h>
+#include <profgen/collect/sample_batch.h>
 #include <profgen/collect/selector.h>
 #include <profgen/collect/stack_walker.h>
 #include <profgen/counts/mask.h>
@@ -42,6 +43,7 @@ struct collector {
 	struct source *source; /* of the sample in hand */
 	struct translator translator;
 	struct stack_walker walker;
+	struct sample_batch samples;
 	const char *command;			  /* the last one, pooled */
 	VECTOR(u32) objects;			  /* that the branch stack in hand leads into */
 	VECTOR(struct perf_branch_entry) retired; /* its entries, if some took the wrong path */
