@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/sort.h>
 #include <profgen/counts/counts_order.h>
 
 /* Old numbers to new ones. */
@@ -89,7 +90,7 @@ static u32 *sort_tree(struct tree_node **tree, size_t count)
 	for (size_t start = 0, depth = 0; start < count; start = ends[depth++]) {
 		for (size_t i = start; i < ends[depth]; i++)
 			sorted[i].parent = numbers[sorted[i].parent];
-		qsort(&sorted[start], ends[depth] - start, sizeof(*sorted), node_order);
+		array_sort_by(&sorted[start], ends[depth] - start, parent, node_order);
 		for (size_t i = start; i < ends[depth]; i++)
 			numbers[sorted[i].number] = i + 1;
 	}
@@ -173,7 +174,8 @@ static void sort_samples(sample_table *samples, const struct renumbering *number
 		row->key.caller = numbers->frames[row->key.caller];
 		row->key.path = numbers->paths[row->key.path];
 	}
-	table_sort(samples, sample_order);
+	vector_sort_by(samples, key.ip, sample_order);
+	table_reindex(samples);
 }
 
 /* Sorts a table, and with it the vector of @values for its rows, if that has any. */

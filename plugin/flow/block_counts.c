@@ -3,6 +3,8 @@
  * Each function becomes a network. A block is an arc from its head to its tail, and one more node
  * stands for the outside, which entries come from and returns go to.
  */
+#include <profgen/base/task.h>
+
 #include "block_counts.h"
 #include "circulation.h"
 
@@ -23,16 +25,26 @@ enum reach {
 	TO_OUTSIDE = 1 << 1,
 };
 
+/* What the functions share. Each writes only what belongs to its own blocks. */
+struct program {
+	const struct flow_graph *graph;
+	const struct block_weight *weights;
+	struct block_counts *counts;
+	u32 *members; /* the blocks that are not padding, by function */
+	u32 *starts;  /* of each function among those, and of one more */
+	u32 *heads;   /* each block's first node; its tail is the next */
+	u8 *reached;  /* by block */
+};
+
+/* Of one function. */
 struct network {
 	const struct flow_graph *graph;
 	const struct block_weight *weights;
-	u32 *heads;  /* each block's first node; its tail is the next */
-	u8 *reached; /* by block */
-	VECTOR(u32) stack;
-
-	/* Of the function in hand. */
-	const u64 *members; /* its blocks, in the low halves */
+	u32 *heads;
+	u8 *reached;
+	const u32 *members;
 	size_t size;
+	VECTOR(u32) stack;
 	arc_vector arcs; /* the blocks, then the entry, then the rest */
 	double prior, unit, edge_cost;
 };
@@ -107,7 +119,6 @@ static void add_leaks(struct network *network)
 
 static void build(struct network *network, u32 entry, const struct block_weight *total)
 {
-	network->arcs.count = 0;
 	network->prior = min(MAX_PRIOR, PRIOR_SHARE * total->samples / (double)network->size);
 	network->unit = total->cost / (double)network->size;
 	network->edge_cost =
@@ -153,7 +164,7 @@ static void count_function(struct network *network, u32 function, struct block_c
 	const struct arc *arcs = network->arcs.items;
 
 	if (!circulation_solve(&network->arcs, 1 + 2 * network->size)) {
-		counts->unbalanced++;
+		__atomic_add_fetch(&counts->unbalanced, 1, __ATOMIC_RELAXED);
 		return;
 	}
 	/* The prior and the outside arcs shape the flow, but must not change its amount. */
@@ -163,52 +174,60 @@ static void count_function(struct network *network, u32 function, struct block_c
 	double scale = total.samples / explained;
 
 	for (size_t i = 0; i < network->size; i++)
-		counts->runs[(u32)network->members[i]] = arcs[i].flow * scale;
+		counts->runs[network->members[i]] = arcs[i].flow * scale;
 	counts->entries[function] = arcs[network->size].flow * scale;
 	vector_for_each(arc, &network->arcs)
 		if (arc->to == OUTSIDE)
-			counts->exits[(u32)network->members[arc->from / 2 - 1]] = arc->flow * scale;
+			counts->exits[network->members[arc->from / 2 - 1]] = arc->flow * scale;
 }
 
-static void count_functions(struct network *network, struct block_counts *counts)
+static void count_one(void *argument, size_t function)
 {
-	const struct flow_graph *graph = network->graph;
-	u64_vector order __vector = {};
+	const struct program *program = argument;
+	struct network network = {
+		.graph = program->graph,
+		.weights = program->weights,
+		.heads = program->heads,
+		.reached = program->reached,
+		.members = &program->members[program->starts[function]],
+		.size = program->starts[function + 1] - program->starts[function],
+	};
 
-	for (u32 i = 0; i < graph->blocks.count; i++)
+	if (network.size)
+		count_function(&network, function, program->counts);
+	vector_deinit(&network.stack);
+	vector_deinit(&network.arcs);
+}
+
+static void list_members(const struct flow_graph *graph, u32 *members, u32 *starts)
+{
+	vector_for_each(block, &graph->blocks)
+		starts[block->function] += !block->padding;
+	for (size_t i = 0; i < graph->functions.count; i++)
+		starts[i + 1] += starts[i];
+	for (u32 i = graph->blocks.count; i--;)
 		if (!graph->blocks.items[i].padding)
-			vector_push(&order, (u64)graph->blocks.items[i].function << 32 | i);
-	vector_sort(&order, u64_order);
-	for (size_t first = 0, end = 0; first < order.count; first = end) {
-		u32 function = order.items[first] >> 32;
-
-		while (end < order.count && order.items[end] >> 32 == function)
-			end++;
-		network->members = &order.items[first];
-		network->size = end - first;
-		count_function(network, function, counts);
-	}
+			members[--starts[graph->blocks.items[i].function]] = i;
 }
 
 void block_counts_init(struct block_counts *counts, const struct flow_graph *graph,
 		       const struct block_weight *weights)
 {
+	u32 *members __free = memory_calloc(graph->blocks.count + 1, sizeof(*members));
+	u32 *starts __free = memory_calloc(graph->functions.count + 1, sizeof(*starts));
 	u32 *heads __free = memory_calloc(graph->blocks.count + 1, sizeof(*heads));
 	u8 *reached __free = memory_calloc(graph->blocks.count + 1, sizeof(*reached));
-	struct network network = {
-		.graph = graph, .weights = weights, .heads = heads, .reached = reached
-	};
+	struct program program = { graph, weights, counts, members, starts, heads, reached };
 
 	*counts = (struct block_counts){
 		.runs = memory_calloc(graph->blocks.count + 1, sizeof(*counts->runs)),
 		.exits = memory_calloc(graph->blocks.count + 1, sizeof(*counts->exits)),
 		.entries = memory_calloc(graph->functions.count + 1, sizeof(*counts->entries)),
 	};
-	if (!memory_ran_out())
-		count_functions(&network, counts);
-
-	vector_deinit(&network.stack);
-	vector_deinit(&network.arcs);
+	if (memory_ran_out())
+		return;
+	list_members(graph, members, starts);
+	tasks_for_each(graph->functions.count, count_one, &program);
 }
 
 void block_counts_deinit(struct block_counts *counts)

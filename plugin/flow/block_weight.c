@@ -54,7 +54,7 @@ static struct block_weight weigh(const struct block *block, const u64 *samples, 
 			timing.trust * (i ? 1 : FIRST_TRUST) * MAX_WORTH / (MAX_WORTH + expected);
 
 		sum.samples +=
-			trust * (trim ? fmin(seen, STALL_RATIO * expected + STALL_SLACK) : seen);
+			trust * (trim ? min(seen, STALL_RATIO * expected + STALL_SLACK) : seen);
 		sum.cost += trust * timing.cost;
 	}
 	return sum;

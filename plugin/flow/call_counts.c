@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/sort.h>
+
 #include "call_counts.h"
 
 /* A function with more indirect calls than this says too little about which of them it was. */
@@ -21,6 +23,12 @@ struct chain_call {
 	u64 weight;
 };
 
+/* Chains pass few places, but each of them many times. */
+struct known_place {
+	place_t key;
+	u32 block; /* that holds it, or NO_BLOCK */
+};
+
 struct call_link {
 	u32 site, callee;
 	double weight;
@@ -40,6 +48,7 @@ struct estimator {
 	struct function_calls *functions;
 	TABLE(struct direct_call) direct_calls;
 	TABLE(struct chain_call) chain_calls;
+	TABLE(struct known_place) places;
 	VECTOR(struct call_link) links;
 };
 
@@ -100,13 +109,26 @@ static void add_direct_calls(struct estimator *estimator)
 			max(entries[i] - estimator->functions[i].direct, 0.0);
 }
 
+static u32 block_of(struct estimator *estimator, place_t place)
+{
+	size_t known = estimator->places.count;
+	struct known_place *row = table_get(&estimator->places, &place);
+
+	if (!row)
+		return NO_BLOCK;
+	if (estimator->places.count > known)
+		row->block = flow_graph_block_at(estimator->graph,
+						 profiled_address(estimator->profiled, place));
+	return row->block;
+}
+
 /* The block that holds the call before a frame's return address, or NO_BLOCK. */
-static u32 site_of(const struct estimator *estimator, u32 number)
+static u32 site_of(struct estimator *estimator, u32 number)
 {
 	const struct frame_key *frame = frame_tree_at(estimator->profiled->own->tree, number);
 	u64 address = profiled_address(estimator->profiled, frame->place);
 	u32 site = frame->is_return && address != NO_ADDRESS ?
-			   flow_graph_block_at(estimator->graph, address - 1) :
+			   block_of(estimator, frame->place - 1) :
 			   NO_BLOCK;
 
 	if (site == NO_BLOCK)
@@ -119,14 +141,12 @@ static u32 site_of(const struct estimator *estimator, u32 number)
 
 static void add_chain_call(struct estimator *estimator, u32 caller, place_t place, u64 weight)
 {
-	struct chain_call_key key = { site_of(estimator, caller),
-				      flow_graph_function_at(
-					      estimator->graph,
-					      profiled_address(estimator->profiled, place)) };
+	u32 site = site_of(estimator, caller), block = block_of(estimator, place);
 
-	if (key.site == NO_BLOCK || key.callee == NO_FUNCTION)
+	if (site == NO_BLOCK || block == NO_BLOCK)
 		return;
 
+	struct chain_call_key key = { site, estimator->graph->blocks.items[block].function };
 	struct chain_call *chain_call = table_get(&estimator->chain_calls, &key);
 
 	if (chain_call)
@@ -208,7 +228,7 @@ static void add_indirect_calls(struct estimator *estimator)
 	if (!claimed)
 		return;
 	/* Sums of fractions depend on their order. */
-	vector_sort(&estimator->chain_calls, chain_call_order);
+	vector_sort_by(&estimator->chain_calls, key.site, chain_call_order);
 	table_for_each(chain_call, &estimator->chain_calls)
 		explain(estimator, chain_call);
 	vector_for_each(link, &estimator->links) {
@@ -252,5 +272,6 @@ void call_counts_estimate(call_count_vector *calls, const struct flow_graph *gra
 							max(functions[i].unknown, 0.0) });
 	table_deinit(&estimator.direct_calls);
 	table_deinit(&estimator.chain_calls);
+	table_deinit(&estimator.places);
 	vector_deinit(&estimator.links);
 }

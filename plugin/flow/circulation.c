@@ -73,8 +73,8 @@ static double take_step(struct solver *solver)
 
 		flow_fall = max(flow_fall, -flow);
 		price_fall = max(price_fall, -price);
-		change = isfinite(flow + price) ? fmax(change, fmax(fabs(flow), fabs(price))) :
-						  INFINITY;
+		change = isfinite(flow + price) ? max(change, fabs(flow)) : INFINITY;
+		change = fabs(price) > change ? fabs(price) : change;
 		state++;
 	}
 	state = solver->states;

@@ -7,14 +7,20 @@
 #define SPARE_FILLS (1 << 19)
 
 struct vertex {
-	VECTOR(struct neighbour) neighbours; /* some may be gone */
+	u32 first, last; /* of its list of neighbours, of which some may be gone; 0 for none */
 	u32 degree;
 	bool gone;
+};
+
+struct list_entry {
+	struct neighbour neighbour;
+	u32 next;
 };
 
 struct planner {
 	struct laplacian *laplacian;
 	struct vertex *nodes;
+	VECTOR(struct list_entry) lists; /* number 0 is unused */
 	VECTOR(u32) ready; /* nodes that may have no more than `limit` neighbours */
 	u32 limit;
 	size_t budget; /* of fills */
@@ -36,15 +42,24 @@ u32 laplacian_link(struct laplacian *laplacian, u32 a, u32 b)
 	return row ? row - laplacian->links.items : 0;
 }
 
+static void add_neighbour(struct planner *planner, u32 index, struct neighbour neighbour)
+{
+	struct vertex *node = &planner->nodes[index];
+	u32 entry = planner->lists.count;
+
+	if (!vector_push(&planner->lists, (struct list_entry){ neighbour, 0 }))
+		return;
+	*(node->last ? &planner->lists.items[node->last].next : &node->first) = entry;
+	node->last = entry;
+	node->degree++;
+}
+
 static void introduce(struct planner *planner, u32 link)
 {
 	struct link_key key = planner->laplacian->links.items[link].key;
-	struct vertex *low = &planner->nodes[key.low], *high = &planner->nodes[key.high];
 
-	low->degree++;
-	high->degree++;
-	vector_push(&low->neighbours, (struct neighbour){ key.high, link });
-	vector_push(&high->neighbours, (struct neighbour){ key.low, link });
+	add_neighbour(planner, key.low, (struct neighbour){ key.high, link });
+	add_neighbour(planner, key.high, (struct neighbour){ key.low, link });
 }
 
 static void add_fill(struct planner *planner, u32 a, u32 b)
@@ -62,19 +77,23 @@ static void eliminate(struct planner *planner, u32 index)
 {
 	struct laplacian *laplacian = planner->laplacian;
 	struct vertex *node = &planner->nodes[index];
+	size_t first = laplacian->neighbours.count;
 
 	if (laplacian->fills.count + (size_t)node->degree * node->degree / 2 > planner->budget) {
 		laplacian->tangled = true;
 		return;
 	}
 	node->gone = true;
-	vector_filter(&node->neighbours, other, !planner->nodes[other->node].gone);
-	vector_for_each(a, &node->neighbours) {
-		planner->nodes[a->node].degree--;
-		vector_push(&laplacian->neighbours, *a);
-		vector_push(&planner->ready, a->node);
-		for (const struct neighbour *b = node->neighbours.items; b < a; b++)
-			add_fill(planner, a->node, b->node);
+	for (u32 at = node->first; at; at = planner->lists.items[at].next) {
+		struct neighbour a = planner->lists.items[at].neighbour;
+
+		if (planner->nodes[a.node].gone)
+			continue;
+		planner->nodes[a.node].degree--;
+		vector_push(&planner->ready, a.node);
+		for (size_t b = first; b < laplacian->neighbours.count; b++)
+			add_fill(planner, a.node, laplacian->neighbours.items[b].node);
+		vector_push(&laplacian->neighbours, a);
 	}
 	vector_push(&laplacian->pivots, (struct pivot){ .node = index, .degree = node->degree });
 }
@@ -103,14 +122,14 @@ void laplacian_plan(struct laplacian *laplacian, u32 nodes)
 
 	if (!planner.nodes)
 		return;
+	vector_push(&planner.lists, (struct list_entry){});
 	for (u32 i = 0; i < laplacian->links.count; i++)
 		introduce(&planner, i);
 	while (!memory_ran_out() && !laplacian->tangled && laplacian->pivots.count + 1 < nodes) {
 		planner.limit += 1 + planner.limit / 4;
 		eliminate_up_to_limit(&planner, nodes);
 	}
-	for (u32 i = 0; i < nodes; i++)
-		vector_deinit(&planner.nodes[i].neighbours);
+	vector_deinit(&planner.lists);
 	free(planner.nodes);
 	vector_deinit(&planner.ready);
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/sort.h>
+
 #include "backtrack.h"
 
 /* The likeliest are kept. This bounds the work for each sampled address. */
@@ -77,9 +79,9 @@ static void add_edges(struct backtrack *backtrack, const struct sampled_address 
 
 	if (!density || !onward)
 		return;
-	for (size_t i = 0; i < count; i++) {
-		u32 block = flow_graph_block_at(graph, sampled[i].address);
-
+	for (size_t i = 0, block = NO_BLOCK; i < count; i++) {
+		if (!i || sampled[i].address != sampled[i - 1].address)
+			block = flow_graph_block_at(graph, sampled[i].address);
 		if (block != NO_BLOCK)
 			density[block] +=
 				(double)sampled[i].samples / graph->blocks.items[block].count;
@@ -116,14 +118,15 @@ void backtrack_init(struct backtrack *backtrack, enum backtrack_mode mode, struc
 
 	*backtrack = (struct backtrack){ .mode = mode };
 	for (size_t i = 0; i < count; i++)
-		vector_push(&addresses, sampled[i].address);
+		if (!i || sampled[i].address != sampled[i - 1].address)
+			vector_push(&addresses, sampled[i].address);
 	u64_vector_make_set(&addresses);
 
 	flow_graph_init(&backtrack->graph, code, &addresses);
 	add_edges(backtrack, sampled, count);
 	if (mode == BACKTRACK_LIKELIHOODS)
 		add_calls(backtrack);
-	vector_sort(&backtrack->arrivals, arrival_order);
+	vector_sort_by(&backtrack->arrivals, to, arrival_order);
 }
 
 void backtrack_deinit(struct backtrack *backtrack)

@@ -179,8 +179,6 @@ static void find_in_graph(struct correction *correction, struct backtrack *backt
 static void move_in_graph(struct correction *correction, struct backtrack *backtrack,
 			  const struct image *image, const struct sample_count *row)
 {
-	for (int i = 0; i < correction->plan.distance; i++)
-		backtrack_step(backtrack);
 	vector_for_each(trace, &backtrack->traces) {
 		place_t place = place_of_trace(backtrack, trace, image, row->key.ip);
 		bool stuck = backtrack->traces.count == 1 && place == row->key.ip;
@@ -218,7 +216,12 @@ static void follow_graph(struct correction *correction, const struct sample_coun
 	backtrack_init(&backtrack, fixed ? BACKTRACK_SHARES : BACKTRACK_LIKELIHOODS, code, sampled,
 		       count);
 	for (size_t i = 0; i < count; i++) {
-		backtrack_start(&backtrack, sampled[i].address);
+		/* Rows that differ only in their callers go back the same fixed way. */
+		if (!fixed || !i || sampled[i].address != sampled[i - 1].address) {
+			backtrack_start(&backtrack, sampled[i].address);
+			for (int step = 0; fixed && step < correction->plan.distance; step++)
+				backtrack_step(&backtrack);
+		}
 		(fixed ? move_in_graph : find_in_graph)(correction, &backtrack, code->image,
 							rows[i]);
 	}
