@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/sort.h>
 #include <profgen/view/cost_graph.h>
 
 static const char no_file[] = "";
@@ -146,7 +147,7 @@ struct error *cost_graph_init(struct cost_graph *costs, const struct call_graph 
 		if (detail == COST_CALLS)
 			add_calls(&builder, stack);
 	}
-	table_sort(&costs->costs, cost_order);
+	vector_sort_by(&costs->costs, key.function, cost_order);
 	return error_if_no_memory();
 }
 

@@ -160,12 +160,12 @@ void report_model_init(struct report_model *report, const struct call_graph *gra
 	double limit = settings->percent_limit;
 	struct report_builder builder = { report, graph, settings, column,
 					  limit < 0 ? DEFAULT_CALLER_PERCENT : limit };
+	size_t first = column_start(graph, column), end = column_start(graph, column + 1);
 
 	*report = (struct report_model){};
 	for (int pass = 0; pass < 1 + graph->columns.items[column].has_callers; pass++)
-		for (size_t i = 0; i < graph->stacks.count; i++)
-			if (graph->stacks.items[i].key.column == column)
-				visit_stack(&builder, i, pass);
+		for (size_t i = first; i < end; i++)
+			visit_stack(&builder, i, pass);
 	vector_filter(&report->rows, row, reaches(&builder, row->total, limit));
 	vector_sort(&report->rows, row_order);
 	table_for_each(row, &report->rows)

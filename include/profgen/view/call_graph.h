@@ -68,7 +68,7 @@ struct column {
 struct call_graph {
 	const struct counts *counts; /* for the objects */
 	VECTOR(struct column) columns;
-	TABLE(struct stack) stacks;
+	TABLE(struct stack) stacks; /* by column */
 	VECTOR(struct node) nodes; /* number 0 is unused */
 	VECTOR(struct site) sites;
 	TABLE(struct routine) routines;
@@ -84,6 +84,12 @@ struct call_graph_settings {
 };
 
 void call_graph_deinit(struct call_graph *graph);
+
+/* The index of the first stack of @column, or of a later one. */
+static inline size_t column_start(const struct call_graph *graph, size_t column)
+{
+	return vector_bisect(&graph->stacks, stack, stack->key.column < column);
+}
 
 /* Walks a stack from the sampled frame outwards, inlined frames included. */
 struct frame_cursor {

@@ -38,7 +38,7 @@ struct cost {
 
 struct cost_graph {
 	TABLE(struct cost_function) functions;
-	TABLE(struct cost) costs; /* by function, file, line, address, callee and column */
+	TABLE(struct cost) costs; /* by function, file, line, address, callee and column; only for iterating */
 };
 
 enum cost_detail {

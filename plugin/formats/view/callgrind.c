@@ -118,15 +118,30 @@ static const struct cost *row_end(const struct callgrind_writer *writer, const s
 	for (const struct cost *row = (writer)->costs.costs.items; \
 	     row <= vector_last(&(writer)->costs.costs); row = row_end(writer, row))
 
+/* With many events, most of a row is these. */
+static void write_zeros(struct buffer *out, size_t count)
+{
+	static const char zeros[] = " 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0";
+
+	for (size_t left = 2 * count, size; left; left -= size) {
+		size = min(left, sizeof(zeros) - 1);
+		buffer_add(out, zeros, size);
+	}
+}
+
 static void write_line_and_weights(struct callgrind_writer *writer, const struct cost *cost)
 {
-	const struct cost *end = row_end(writer, cost);
+	size_t column = 0;
 
-	buffer_printf(writer->out, "%u", cost->key.line);
-	for (size_t i = 0; i < writer->graph->columns.count; i++)
-		buffer_printf(writer->out, " %" PRIu64,
-			      cost < end && cost->key.column == i ? cost++->weight : 0);
-	buffer_add_string(writer->out, "\n");
+	buffer_add_decimal(writer->out, cost->key.line);
+	for (const struct cost *end = row_end(writer, cost); cost < end; cost++) {
+		write_zeros(writer->out, cost->key.column - column);
+		buffer_add(writer->out, " ", 1);
+		buffer_add_decimal(writer->out, cost->weight);
+		column = cost->key.column + 1;
+	}
+	write_zeros(writer->out, writer->graph->columns.count - column);
+	buffer_add(writer->out, "\n", 1);
 }
 
 /* Starts a line that names @thing by number. True if it is new, so that its name must follow. */

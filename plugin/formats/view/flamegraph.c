@@ -127,7 +127,10 @@ static void add_xml(struct buffer *out, const char *text)
 		buffer_add(out, text, plain);
 		text += plain;
 		if (*text)
-			buffer_printf(out, "&#%d;", *text++);
+			buffer_add_string(out, *text == '<' ? "&#60;" :
+					       *text == '>' ? "&#62;" :
+							      "&#38;");
+		text += !!*text;
 	}
 }
 
@@ -217,6 +220,21 @@ static void write_frame(struct picture *picture, const struct kept_frame *kept, 
 	buffer_add_string(out, "\n");
 }
 
+static void write_row(const struct kept_frame *kept, struct buffer *out)
+{
+	const u64 numbers[] = { kept->name, kept->start, kept->frame->weight,
+				kept->frame->samples };
+
+	buffer_add_decimal(out, kept->frame->depth);
+	buffer_add(out, " ", 1);
+	buffer_add_string(out, style_names[kept->frame->style]);
+	array_for_each(number, numbers) {
+		buffer_add(out, " ", 1);
+		buffer_add_decimal(out, *number);
+	}
+	buffer_add(out, "\n", 1);
+}
+
 static void write_tables(struct picture *picture, const struct column *column, struct buffer *out)
 {
 	buffer_add_string(out, "<metadata id=\"unit\">");
@@ -228,9 +246,7 @@ static void write_tables(struct picture *picture, const struct column *column, s
 	}
 	buffer_add_string(out, "</metadata>\n<metadata id=\"frames\">");
 	vector_for_each(kept, &picture->frames)
-		buffer_printf(out, "%u %s %zu %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
-			      kept->frame->depth, style_names[kept->frame->style], kept->name,
-			      kept->start, kept->frame->weight, kept->frame->samples);
+		write_row(kept, out);
 	buffer_add_string(out, "</metadata>\n");
 }
 

@@ -140,10 +140,11 @@ static void write_sample(struct pprof_writer *writer, const struct stack *stack)
 	for (u32 node = stack->key.caller; node; node = nodes[node].caller)
 		buffer_add_uleb(&writer->part, nodes[node].site + 1);
 	put_bytes(&writer->message, SAMPLE_LOCATIONS, &writer->part);
-	for (size_t i = 0; i < writer->graph->columns.count; i++) {
-		buffer_add_uleb(&writer->part, i == stack->key.column ? stack->samples : 0);
-		buffer_add_uleb(&writer->part, i == stack->key.column ? stack->weight : 0);
-	}
+	buffer_add_repeated(&writer->part, 0, 2 * stack->key.column);
+	buffer_add_uleb(&writer->part, stack->samples);
+	buffer_add_uleb(&writer->part, stack->weight);
+	buffer_add_repeated(&writer->part, 0,
+			    2 * (writer->graph->columns.count - stack->key.column - 1));
 	put_bytes(&writer->message, SAMPLE_VALUES, &writer->part);
 	put_number(&writer->part, LABEL_KEY, string_index(writer, "command"));
 	put_number(&writer->part, LABEL_TEXT, string_index(writer, stack->key.command));

@@ -82,9 +82,9 @@ static void write_column(const struct view *view, size_t index, struct buffer *o
 	const struct column *column = &graph->columns.items[index];
 	VECTOR(const struct stack *) stacks __vector = {};
 
-	table_for_each(stack, &graph->stacks)
-		if (stack->key.column == index)
-			vector_push(&stacks, stack);
+	for (size_t i = column_start(graph, index), end = column_start(graph, index + 1); i < end;
+	     i++)
+		vector_push(&stacks, &graph->stacks.items[i]);
 	vector_sort(&stacks, stack_order);
 
 	size_t shown = min(stacks.count, view->settings.top);
