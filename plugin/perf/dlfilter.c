@@ -211,6 +211,7 @@ int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, vo
 		if (plugin->session.has_file && host_interrupted())
 			stop_perf_on(plugin, &error_interrupted);
 		stop_perf_on(plugin, skip_watch_check(&plugin->skips));
+		session_preload_objects(&plugin->session);
 	}
 	stop_perf_on(plugin, note_event(plugin, sample->event ?: "unknown"));
 	stop_perf_on(plugin, collector_see(&plugin->session.collector, plugin->event,

@@ -140,6 +140,23 @@ void session_preload(struct session *session)
 			binary_preload((*job)->profiled.binary);
 }
 
+void session_preload_objects(struct session *session)
+{
+	bool wanted = false, debug_info = false;
+
+	vector_for_each(request, &session->options->requests) {
+		const struct model *model = request->format->model;
+
+		/* Only a view of all the samples names every object. */
+		if (!(model->options & OPTIONS_VIEW) || request->filter)
+			return;
+		wanted = true;
+		debug_info |= !request->format->names_only || request->inline_frames;
+	}
+	if (wanted)
+		catalog_preload(&session->catalog, &session->counts, debug_info);
+}
+
 void session_deinit(struct session *session)
 {
 	vector_for_each(job, &session->jobs)

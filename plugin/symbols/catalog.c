@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sched.h>
+
 #include <profgen/base/path.h>
 #include <profgen/binary/file_search.h>
 #include <profgen/symbols/catalog.h>
@@ -8,6 +10,13 @@ static const struct build_id any_build;
 
 void catalog_deinit(struct catalog *catalog)
 {
+	catalog->preloader.next = catalog->preloader.binaries.count;
+	task_wait(&catalog->preloader.task);
+	table_for_each(preloaded, &catalog->preloader.binaries) {
+		elf_file_close(preloaded->executable);
+		binary_destroy(preloaded->binary);
+	}
+	table_deinit(&catalog->preloader.binaries);
 	vector_for_each(binary, &catalog->named)
 		binary_destroy(*binary);
 	vector_for_each(binary, &catalog->found)
@@ -80,10 +89,11 @@ static struct elf_file *open_object(const struct catalog *catalog, const struct 
 				      catalog->debug_dirs);
 }
 
-static void search(struct catalog *catalog, const struct counts *counts,
-		   const struct object *object, struct binary **binary)
+static struct binary *find_named(const struct catalog *catalog, const struct counts *counts,
+				 const struct object *object)
 {
 	enum match best = MATCH_OTHER_BUILD;
+	struct binary *binary = NULL;
 
 	vector_for_each(named, &catalog->named) {
 		const struct elf_file *file = (*named)->image.executable;
@@ -91,16 +101,115 @@ static void search(struct catalog *catalog, const struct counts *counts,
 
 		if (match > best) {
 			best = match;
-			*binary = *named;
+			binary = *named;
 		}
 	}
-	if (*binary || object->kind == OBJECT_UNMAPPED || object->kind == OBJECT_ANONYMOUS)
+	return binary;
+}
+
+static struct file_version version_of(const struct elf_file *file)
+{
+	return (struct file_version){ file->status.st_dev, file->status.st_ino,
+				      file->status.st_mtim.tv_sec, file->status.st_mtim.tv_nsec };
+}
+
+/* Several threads may run this at once. */
+static void preload(struct catalog *catalog)
+{
+	struct preloader *preloader = &catalog->preloader;
+
+	for (size_t i = preloader->next; i < preloader->binaries.count; i = preloader->next) {
+		struct preloaded_binary *row = &preloader->binaries.items[i];
+		struct debug_info *info;
+
+		if (!atomic_compare_exchange_strong(&preloader->next, &i, i + 1))
+			continue;
+		error_destroy(binary_create(take(row->executable), NULL, catalog->debug_dirs,
+					    &row->binary));
+		if (row->binary && preloader->debug_info && image_has_dwarf(&row->binary->image))
+			error_destroy(binary_debug_info(row->binary, &info));
+	}
+}
+
+/*
+ * perf enters a container's mount namespace to read a JIT's map, which Linux refuses to a thread
+ * that shares its root and working directory. So perf is kept waiting until we have our own.
+ */
+static void preload_apart(void *argument)
+{
+	struct catalog *catalog = argument;
+
+	unshare(CLONE_FS);
+	sem_post(&catalog->preloader.started);
+	preload(catalog);
+}
+
+/* Takes over @executable, which may be NULL. */
+static void plan_preload(struct preloader *preloader, struct elf_file *executable)
+{
+	struct file_version key = executable ? version_of(executable) : (struct file_version){};
+	struct preloaded_binary *row = executable && !table_find(&preloader->binaries, &key) ?
+					       table_get(&preloader->binaries, &key) :
+					       NULL;
+
+	if (row)
+		row->executable = executable;
+	else
+		elf_file_close(executable);
+}
+
+void catalog_preload(struct catalog *catalog, const struct counts *counts, bool debug_info)
+{
+	struct preloader *preloader = &catalog->preloader;
+
+	if (task_is_busy(&preloader->task))
 		return;
+	task_wait(&preloader->task);
+	preloader->debug_info = debug_info;
+	while (preloader->objects_seen < counts->objects.count) {
+		const struct object *object = &counts->objects.items[preloader->objects_seen++];
+
+		if (object->kind == OBJECT_FILE && !find_named(catalog, counts, object))
+			plan_preload(preloader, open_object(catalog, object));
+	}
+	if (preloader->next == preloader->binaries.count)
+		return;
+	sem_init(&preloader->started, 0, 0);
+	if (task_start(&preloader->task, preload_apart, catalog))
+		TEMP_FAILURE_RETRY(sem_wait(&preloader->started));
+	sem_destroy(&preloader->started);
+}
+
+/* The path counts too, as it tells where the debug file may be. */
+static struct binary *find_preloaded(struct catalog *catalog, const struct elf_file *executable)
+{
+	struct file_version key = version_of(executable);
+	const struct preloaded_binary *row = table_find(&catalog->preloader.binaries, &key);
+
+	if (!row)
+		return NULL;
+	preload(catalog);
+	task_wait(&catalog->preloader.task);
+	if (!row->binary || strcmp(binary_path(row->binary), executable->path) != 0)
+		return NULL;
+	return row->binary;
+}
+
+static struct binary *search(struct catalog *catalog, const struct counts *counts,
+			     const struct object *object)
+{
+	struct binary *binary = find_named(catalog, counts, object);
+
+	if (binary || object->kind == OBJECT_UNMAPPED || object->kind == OBJECT_ANONYMOUS)
+		return binary;
 
 	struct elf_file *executable = open_object(catalog, object);
 
-	if (executable)
-		error_destroy(add_binary(catalog, &catalog->found, executable, NULL, binary));
+	if (!executable || (binary = find_preloaded(catalog, executable)))
+		elf_file_close(executable);
+	else
+		error_destroy(add_binary(catalog, &catalog->found, executable, NULL, &binary));
+	return binary;
 }
 
 struct binary *catalog_find(struct catalog *catalog, const struct counts *counts, u32 number)
@@ -112,7 +221,7 @@ struct binary *catalog_find(struct catalog *catalog, const struct counts *counts
 	struct catalog_entry *entry = &catalog->objects.items[number];
 
 	if (!entry->searched)
-		search(catalog, counts, &counts->objects.items[number], &entry->binary);
+		entry->binary = search(catalog, counts, &counts->objects.items[number]);
 	entry->searched = true;
 	return entry->binary;
 }

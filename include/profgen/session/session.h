@@ -37,6 +37,9 @@ void session_deinit(struct session *session);
 /* Starts to read the named binaries' debug info on other threads, which open files. */
 void session_preload(struct session *session);
 
+/* Does the same for the objects seen so far, if all will be needed. Call it now and then. */
+void session_preload_objects(struct session *session);
+
 /* Tells of the recording, if it is a regular file, and checks that it is whole. */
 __must_check struct error *session_set_file(struct session *session, int fd, const char *name);
 

@@ -6,6 +6,8 @@
 #ifndef PROFGEN_CATALOG_H
 #define PROFGEN_CATALOG_H
 
+#include <semaphore.h>
+
 #include <profgen/counts/counts.h>
 #include <profgen/symbols/binary.h>
 
@@ -16,10 +18,29 @@ struct catalog_entry {
 	struct binary *binary;
 };
 
+/* A file that another thread turns into a binary. */
+struct preloaded_binary {
+	struct file_version {
+		u64 device, inode, seconds, nanoseconds;
+	} key;
+	struct elf_file *executable; /* until then */
+	struct binary *binary;	     /* NULL if that failed */
+};
+
+struct preloader {
+	struct task task; /* while it runs, the rows must not move, and only their keys be read */
+	TABLE(struct preloaded_binary) binaries;
+	atomic_size_t next; /* the first row that no thread has taken */
+	sem_t started;
+	size_t objects_seen;
+	bool debug_info;
+};
+
 struct catalog {
 	const string_vector *debug_dirs;
 	binary_vector named, found;
 	VECTOR(struct catalog_entry) objects; /* by object number */
+	struct preloader preloader;
 };
 
 void catalog_deinit(struct catalog *catalog);
@@ -30,6 +51,12 @@ void catalog_forget_numbers(struct catalog *catalog);
 /* Adds a binary that the user named. @debug_path may be NULL. */
 __must_check struct error *catalog_add(struct catalog *catalog, const char *path,
 				       const char *debug_path, struct binary **binary);
+
+/*
+ * If a thread is spare, has it read the symbols, and perhaps the @debug_info, of the objects that
+ * are new since the last call. What catalog_find() gives does not depend on that.
+ */
+void catalog_preload(struct catalog *catalog, const struct counts *counts, bool debug_info);
 
 /* The binary of object @number, or NULL if it has none or none can be read. */
 struct binary *catalog_find(struct catalog *catalog, const struct counts *counts, u32 number);
