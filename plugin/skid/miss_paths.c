@@ -15,6 +15,14 @@ static bool has_flag(const struct counts *counts, u32 entry)
 	return entry;
 }
 
+/* An end of it that lies in generated code has no place. */
+static const struct path_key *newest_entry(const struct counts *counts, u32 entry)
+{
+	while (counts_path(counts, entry)->newer)
+		entry = counts_path(counts, entry)->newer;
+	return counts_path(counts, entry);
+}
+
 void miss_paths_classify(struct branch_path *path, const sample_table *samples,
 			 struct stack_traits *traits)
 {
@@ -26,7 +34,8 @@ void miss_paths_classify(struct branch_path *path, const sample_table *samples,
 			continue;
 		branch_path_follow(path, &row->key, 0);
 		accumulate(&traits->samples, row->samples);
-		accumulate(&traits->apart, path->steps_to_ip ? 0 : row->samples);
+		if (!path->steps_to_ip && newest_entry(path->counts, row->key.path)->target)
+			accumulate(&traits->apart, row->samples);
 		accumulate(&flagged, has_flag(path->counts, row->key.path) ? row->samples : 0);
 	}
 	traits->has_flags = flagged > traits->samples / FLAGGED_ONE_IN;
@@ -98,7 +107,8 @@ bool miss_paths_add(struct miss_model *model, struct branch_path *path,
 	size_t older = 0; /* entries so far, but for the newest */
 	int distance = frozen ? 0 : -(int)path->length_to_ip;
 
-	if (path->steps.count <= path->steps_to_ip || !miss_model_open(model, row))
+	if (path->steps.count <= path->steps_to_ip ||
+	    !newest_entry(path->counts, row->key.path)->source || !miss_model_open(model, row))
 		return false;
 	if (!frozen)
 		miss_model_add_stop(model, (struct stop){ -distance, 1 - distance, AT_IP, 1 });

@@ -101,15 +101,16 @@ static void settle_miss(struct correction *correction, const struct miss_sample 
 	struct candidates all = miss_candidates(model, sample);
 
 	vector_for_each(candidate, &all) {
+		place_t branch = model->graph.edges.items[candidate->edge].key.source;
 		u32 caller = newest;
 
 		if (candidate->chance < LEAST_SHARE)
 			continue;
 		if (rewinds)
 			branch_path_rewind(&correction->path, candidate->distance + 1, &caller);
-		apportioner_offer(&correction->apportioner,
-				  model->graph.edges.items[candidate->edge].key.source, caller,
-				  candidate->chance);
+		/* A branch in generated code has no place, so its share stays at the IP. */
+		apportioner_offer(&correction->apportioner, branch ?: row->key.ip,
+				  branch ? caller : row->key.caller, candidate->chance);
 	}
 	if (apportioner_is_split(&correction->apportioner))
 		accumulate(on_path ? &correction->shared : &correction->shared_pathless,

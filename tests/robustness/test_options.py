@@ -111,11 +111,12 @@ def test_lists_as_people_and_pgrep_write_them(profgen, leaves, option):
     assert "--comms" not in profgen.succeeds(option).warnings
 
 
-def test_a_mistyped_command_beside_a_good_one(profgen, leaves):
+@pytest.mark.parametrize("output", ["a.svg", "a.prof"])
+def test_a_mistyped_command_beside_a_good_one(profgen, leaves, output):
     recording = Recording()
     recording.start(leaves, comm="app").visit("alpha")
     recording.write()
-    warnings = profgen.succeeds("--comms=ap,app, a-very-long-command-name").warnings
+    warnings = profgen.succeeds("--comms=ap,app, a-very-long-command-name", "-o", output).warnings
     assert re.findall("'(.*?)' in --comms", warnings) == ["ap", "a-very-long-command-name"]
 
 

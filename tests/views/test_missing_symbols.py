@@ -11,6 +11,11 @@ from support.commands import run
 from support.recording import MISC_KERNEL, Recording, Thread
 
 
+def host_addresses(*names: str) -> list[int]:
+    symbols = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
+    return [next(int(s[0], 16) for s in symbols if s[2] == name) for name in names]
+
+
 def kernel_symbols(profgen, *options: str, **how) -> tuple[list[str], str]:
     result = profgen.succeeds(*options, **how)
     rows = [row.split("[k] ")[1] for row in result.stdout.decode().split("\n") if "[k] " in row]
@@ -33,15 +38,12 @@ def test_another_machines_kernel_gets_no_names_from_this_one(profgen, output):
 
 
 def test_another_build_of_the_kernel_gets_no_names_from_this_one(profgen):
-    symbols = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
-    text, schedule = (
-        next(int(s[0], 16) for s in symbols if s[2] == n) for n in ("_text", "schedule")
-    )
+    text, schedule = host_addresses("_text", "schedule")
     recording = Recording("cycles", lbr=False)
     recording.map_kernel("[kernel.kallsyms]_text", text, 1 << 28, text, "ab" * 20)
     Thread(recording, 0, 0).sample(schedule + 1, mode=MISC_KERNEL)
-    recording.write()
-    assert kernel_symbols(profgen)[0] == []
+    # For a file whose events leave out the kernel, perf would load no symbols at all.
+    assert kernel_symbols(profgen, feed=recording.stream())[0] == []
 
 
 @pytest.mark.parametrize("output", ["a.svg", "a.counts"])
@@ -93,25 +95,42 @@ def test_the_hottest_of_many_missing_binaries_are_the_ones_listed(profgen):
     assert "no names for 2 more" in account
 
 
-def test_a_view_takes_no_names_from_the_event_of_another_output(profgen, leaves):
-    """Only the cycles lie at the branch to which the misses are moved."""
+def test_a_view_takes_no_names_from_the_event_of_another_output(profgen):
+    """Only the cycles lie at the branch to which the miss is moved."""
+    text, *branch = host_addresses("_text", "schedule", "vfs_read")
     recording = Recording("cycles", "branch-misses")
+    recording.map_kernel("[kernel.kallsyms]_text", text, 1 << 28, text)
+    thread = Thread(recording, 0, 0)
+    thread.sample(branch[0], event="cycles", mode=MISC_KERNEL)
+    thread.sample(
+        branch[1], [branch], event="branch-misses", exact=False, missed=[branch], mode=MISC_KERNEL
+    )
+    stream = recording.stream()
+    misses = ("--perf-event=branch-misses", "--format=folded")
+    alone = profgen.succeeds(*misses, feed=stream)
+    both = profgen.succeeds("--perf-event=cycles", "-o", "a.folded", "--next", *misses, feed=stream)
+    assert "schedule" in Path("a.folded").read_text()
+    assert "1 moved" in alone.stderr
+    assert both.stdout == alone.stdout
+
+
+@pytest.mark.parametrize("newer", [False, True])
+def test_misses_in_generated_code_keep_their_names(profgen, leaves, newer):
+    recording = Recording("branch-misses")
     pid = 5_000_000 + os.getpid()
     thread = Thread(recording, pid, pid)
     thread.exec(leaves)
     thread.mmap("//anon", 0x10000, 0x1000)
-    branch = (0x10010, 0x10110)
-    thread.sample(0x10010, event="cycles")
-    thread.sample(0x10110, [branch], event="branch-misses", exact=False, missed=[branch])
+    alpha, missed = thread.program.address("alpha"), (0x10010, 0x10110)
+    branches = [(alpha, 0x10118), (0x10114, alpha)] * newer + [missed]
+    thread.sample(0x10120, branches, exact=False, missed=[missed], times=20)
     recording.write()
-    misses = ("--perf-event=branch-misses", "--format=folded")
     path = Path(f"/tmp/perf-{pid}.map")
     try:
-        path.write_text("10000 100 source\n10100 100 target\n")
-        alone = profgen.succeeds(*misses).stdout
-        both = profgen.succeeds("--perf-event=cycles", "-o", "a.folded", "--next", *misses).stdout
+        path.write_text("10000 200 compiled\n")
+        result = profgen.succeeds("--format=folded", "--weight=samples")
     finally:
         path.unlink()
-    assert "source" in Path("a.folded").read_text()
-    assert b"target" not in alone
-    assert both == alone
+    assert b"app;compiled " in result.stdout
+    assert b"unknown" not in result.stdout
+    assert "freeze" not in result.stderr
