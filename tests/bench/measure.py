@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MB = 1 << 20
-SHORT_RUNS = 5
+SHORT_RUNS = 7
 POLL_SECONDS = 0.01
 
 LEGEND = f"""\
@@ -33,7 +33,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Cost:
-    label: str
+    job: Job
     seconds: float
     private: int
     resident: int
@@ -79,9 +79,7 @@ def run_once(job: Job, cwd: Path) -> Cost:
             log.seek(0)
             sys.stderr.buffer.write(log.read())
             raise subprocess.CalledProcessError(process.returncode, shlex.join(command))
-    return Cost(
-        job.label, seconds, private, usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime
-    )
+    return Cost(job, seconds, private, usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime)
 
 
 def measure(jobs: Sequence[Job], cwd: Path) -> list[Cost]:
@@ -93,7 +91,7 @@ def measure(jobs: Sequence[Job], cwd: Path) -> list[Cost]:
                 runs.append(run_once(job, cwd))
     return [
         Cost(
-            runs[0].label,
+            runs[0].job,
             min(run.seconds for run in runs),
             max(run.private for run in runs),
             max(run.resident for run in runs),
@@ -105,11 +103,11 @@ def measure(jobs: Sequence[Job], cwd: Path) -> list[Cost]:
 
 def print_costs(costs: Sequence[Cost], base: Cost) -> None:
     """Ratios are to `base`."""
-    width = max(len(cost.label) for cost in costs)
+    width = max(len(cost.job.label) for cost in costs)
     print(f"  {'':{width}} {'time':>9} {'ratio':>7} {'private':>9} {'ratio':>7} {'resident':>9}")
     for cost in costs:
         print(
-            f"  {cost.label:{width}} {cost.seconds:7.2f} s {cost.seconds / base.seconds:7.2f}"
+            f"  {cost.job.label:{width}} {cost.seconds:7.2f} s {cost.seconds / base.seconds:7.2f}"
             f" {cost.private / MB:6.0f} MB {cost.private / max(base.private, 1):7.2f}"
             f" {cost.resident / MB:6.0f} MB"
         )

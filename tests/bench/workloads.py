@@ -9,6 +9,7 @@ jvm  a large gcc-built C++ shared object, with compressed DWARF in a separate fi
 rustc  deep call chains of long Rust and C++ names, with symbol tables only
 """
 
+import hashlib
 import re
 import shutil
 import subprocess
@@ -30,10 +31,12 @@ CLANG_FLAGS = [
     "-fno-omit-frame-pointer",
     "-Wl,--emit-relocs",
 ]
+CLANG = ("clang-22", *CLANG_FLAGS)
 GCC = ("gcc", "-O2", "-g", "-fno-omit-frame-pointer")
 DUK_RECORDINGS = {  # simrecord's options
     "duk": ["--taken=1009", "--miss=503", "--runs=2"],
     "duk-lbr": ["--taken=503", "--runs=2"],
+    "duk-eight": ["--taken=2003", "--runs=8", "--concurrent"],
 }
 CPP_ROUNDS = "30"
 CPP_PROGRAMS = {  # the compiler, and the period of misses
@@ -87,9 +90,7 @@ def building(target: Path) -> Iterator[Path]:
         partial.replace(target)
 
 
-def compile_duk(
-    binary: Path, *flags: str, compiler: tuple[str, ...] = ("clang-22", *CLANG_FLAGS)
-) -> None:
+def compile_duk(binary: Path, *flags: str, compiler: tuple[str, ...] = CLANG) -> None:
     sources = [DUKTAPE / "duktape.c", PROGRAMS / "duk_main.c"]
     run(*compiler, *flags, f"-I{DUKTAPE}", *sources, "-lm", "-o", binary)
 
@@ -162,6 +163,15 @@ class Workloads:
                 run(binary, DUK_SCRIPT)
                 run("llvm-profdata-22", "merge", counts, "-o", partial)
         return profile
+
+    def optimised_duk(self, compiler: tuple[str, ...], option: str, profile: Path) -> Path:
+        """Named after all that goes into it, so only a profile with new bytes costs a build."""
+        digest = hashlib.sha256(repr((compiler, option)).encode() + profile.read_bytes())
+        binary = self.folder / "optimised" / f"duk-{digest.hexdigest()[:16]}"
+        if is_stale(binary, self.gcc_duk() if compiler == GCC else self.duk()):
+            with building(binary) as partial:
+                compile_duk(partial, f"{option}={profile}", compiler=compiler)
+        return binary
 
     def gcc_duk(self) -> Path:
         binary = self.folder / "duk-gcc"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from harness import Bench
 from measure import Job
 
-TARGET_SPEEDUP = 15
+TARGET_SPEEDUP = 20
 # What llvm-profgen runs on a recording. It then misreads perf 6.1, so it gets corrected text.
 PERF_SCRIPT = ["perf", "script", "--show-mmap-events", "-F", "ip,brstack", "-i"]
 
@@ -19,13 +19,14 @@ def run(bench: Bench) -> None:
         options = [f"--binary={binary}", "--format=text"]
         our_profile = bench.results / f"{binary.name}-ours.prof"
         peer_profile = bench.results / f"{binary.name}-peer.prof"
-        ours, printing, peer = bench.compare(
+        ours, printing, peer, _ = bench.compare(
             recording,
             bench.profgen(binary.name, "-i", recording, *options, "-o", our_profile),
             Job("perf script, for the peer", [*PERF_SCRIPT, recording], runs=1),
             bench.llvm_profgen(f"--perfscript={script}", *options, f"--output={peer_profile}"),
         )
-        both = replace(peer, label="both its steps", seconds=printing.seconds + peer.seconds)
+        steps = replace(peer.job, label="both steps of the peer")
+        both = replace(peer, job=steps, seconds=printing.seconds + peer.seconds)
         bench.expect_speedup(ours, both, TARGET_SPEEDUP)
         bench.expect(ours.private < peer.private, "less memory than the peer")
         bench.expect_same_bytes(our_profile, peer_profile)

@@ -2,6 +2,7 @@
 """The size of a counts file, and the cost of merging many."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from harness import Bench
@@ -9,6 +10,7 @@ from measure import Job, measure, print_costs, run_once
 
 TARGET_SHARE = 0.01
 FILES = (10, 100, 1000)  # fewer can end before their memory is first read
+POLL_SECONDS = 0.002
 TARGET_TIME_RATIO = 12  # for ten times the files
 TARGET_MEMORY_RATIO = 1.5  # of the most files to the fewest
 
@@ -38,7 +40,7 @@ def check_size(bench: Bench) -> None:
 def merge_job(bench: Bench, files: list[Path]) -> Job:
     output = bench.results / f"sum{len(files)}.counts"
     job = bench.profgen(f"merging {len(files)} of duk's", "merge", *files, "-o", output)
-    return Job(job.label, job.command, runs=3)
+    return replace(job, runs=3, poll_seconds=POLL_SECONDS)
 
 
 def check_scaling(bench: Bench) -> None:
@@ -52,11 +54,8 @@ def check_scaling(bench: Bench) -> None:
     few, some, all_ = costs = measure([merge_job(bench, files[:n]) for n in FILES], bench.results)
     shutil.rmtree(bench.results / "copies")
     print_costs(costs, few)
-    time, memory = all_.seconds / some.seconds, all_.private / few.private
-    bench.expect(
-        time < TARGET_TIME_RATIO,
-        f"ten times the files take {time:.1f} times as long; target under {TARGET_TIME_RATIO}",
-    )
+    bench.expect_at_most(all_, some, TARGET_TIME_RATIO)
+    memory = all_.private / few.private
     bench.expect(
         memory < TARGET_MEMORY_RATIO,
         f"{FILES[-1]} files take {memory:.2f} times the memory of {FILES[0]};"

@@ -13,13 +13,10 @@ def run(bench: Bench) -> None:
     execution = [f"--perfdata={recording}", f"--binary={bench.workloads.duk()}", *EXECUTION]
     alone, together = bench.results / "alone.prof", bench.results / "together.prof"
     second = ["--next", *MISSES, f"--output={bench.results / 'unpredictable.prof'}"]
-    one, two = bench.compare(
+    one, two, _ = bench.compare(
         recording,
         bench.profgen("the execution profile", *execution, f"--output={alone}"),
         bench.profgen("both profiles", *execution, f"--output={together}", *second),
     )
-    ratio = two.seconds / one.seconds
-    bench.expect(
-        ratio < TARGET_RATIO, f"both take {ratio:.2f} times as long; target under {TARGET_RATIO}"
-    )
+    bench.expect_at_most(two, one, TARGET_RATIO)
     bench.expect_same_bytes(alone, together)

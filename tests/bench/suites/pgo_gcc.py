@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """How much faster each kind of profile makes duk under GCC."""
 
-import os
 import struct
-from concurrent.futures import ThreadPoolExecutor
 
 from harness import Bench
-from speedups import BASE, CONTROL, measure_gains
-from workloads import GCC, compile_duk
+from speedups import BASE, CONTROL, build_all, time_builds
+from workloads import GCC
 
 
 def rename_functions(profile: bytes) -> bytes:
@@ -26,11 +24,5 @@ def run(bench: Bench) -> None:
     control.write_bytes(rename_functions(branches.read_bytes()))
 
     profiles = {"branch stacks (simulated)": branches, "cpu-clock": clock, CONTROL: control}
-    binaries = {label: profile.with_suffix("") for label, profile in profiles.items()}
-
-    def build(label: str) -> None:
-        compile_duk(binaries[label], f"-fauto-profile={profiles[label]}", compiler=GCC)
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(build, profiles))
-    measure_gains(bench, {BASE: duk} | binaries)
+    options = {label: ("-fauto-profile", profile) for label, profile in profiles.items()}
+    time_builds(bench, {BASE: duk} | build_all(bench, GCC, options))

@@ -6,7 +6,7 @@ from pathlib import Path
 from harness import Bench
 from measure import MB, Job
 
-CHAIN_SPEEDUP = 3
+CHAIN_SPEEDUP = 10
 DWARF_SPEEDUP = 5
 DATA_LIMIT = 256 * MB
 
@@ -17,10 +17,10 @@ def compare(bench: Bench, recording: Path, target: float, inline: bool = True) -
     our_options, perf_options = ([], []) if inline else (["--inline=0"], ["--no-inline"])
     label = " ".join(["perf-profgen", *our_options])
     script: list[str | Path] = ["perf", "script", "-i", recording, *perf_options]
-    ours, peer = bench.compare(
+    ours, peer, _ = bench.compare(
         recording,
         bench.profgen(label, "-i", recording, *our_options, "-o", output, data_limit=DATA_LIMIT),
-        Job(" ".join(["perf script", *perf_options]), script, runs=2),
+        Job(" ".join(["perf script", *perf_options]), script),
     )
     bench.expect_speedup(ours, peer, target)
 
