@@ -63,6 +63,15 @@ void task_wait(struct task *task)
 	task->started = false;
 }
 
+void task_wait_lending(struct task *task)
+{
+	if (!task->started)
+		return;
+	add_spare_threads(1);
+	task_wait(task);
+	add_spare_threads(-1);
+}
+
 struct queue {
 	size_t count, next;
 	void (*run)(void *argument, size_t index);

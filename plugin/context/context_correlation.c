@@ -29,13 +29,22 @@ static void infer_calls(struct context *context)
 		instance_add_call(caller, context->call_site, context->name, calls);
 }
 
-/* Names that were read from a file are in a pool of their own. */
-static bool pool_names(context_path *path, struct string_pool *pool)
+/* The node of a raw context, by way of those of its callers. @nodes remembers them all. */
+static struct context *node_of(struct context_tree *tree, struct context **nodes,
+			       const raw_contexts *contexts, size_t index, struct string_pool *pool)
 {
-	vector_for_each(frame, path)
-		if (!(frame->name = string_pool_add(pool, frame->name)))
-			return false;
-	return true;
+	const struct raw_context_key *key = &contexts->items[index].key;
+
+	if (!index || nodes[index])
+		return index ? nodes[index] : &tree->root;
+
+	struct context *caller = node_of(tree, nodes, contexts, key->outer, pool);
+	const char *name = pool ? string_pool_add(pool, key->frame.name) : key->frame.name;
+
+	if (name)
+		nodes[index] = context_child(tree, caller,
+					     contexts->items[key->outer].key.frame.location, name);
+	return nodes[index];
 }
 
 struct error *lines_correlate_contexts(const struct correlation *correlation,
@@ -43,16 +52,19 @@ struct error *lines_correlate_contexts(const struct correlation *correlation,
 {
 	struct tree_position at = { .tree = tree };
 	struct line_counter to = { correlation, .callee = callee_instance, .context = &at };
-	context_path path __vector = {};
+	struct context **nodes __free =
+		memory_calloc(contexts->count + 1, sizeof(struct context *));
 	struct error *err;
 
+	if (!nodes)
+		return &error_no_memory;
 	table_for_each(context, contexts) {
 		if (raw_profile_is_empty(&context->raw))
 			continue;
-		if (!raw_contexts_path(contexts, context, &path) ||
-		    (context->is_foreign && !pool_names(&path, &correlation->info->strings)) ||
-		    !(at.context = context_at(tree, &path)) ||
-		    (path.count && !context_instance(at.context)))
+		/* Names that were read from a file are in a pool of their own. */
+		at.context = node_of(tree, nodes, contexts, context - contexts->items,
+				     context->is_foreign ? &correlation->info->strings : NULL);
+		if (context != contexts->items && !context_instance(at.context))
 			return &error_no_memory;
 		if (context->was_inlined)
 			at.context->instance->attributes |= INSTANCE_WAS_INLINED;

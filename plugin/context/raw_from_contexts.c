@@ -29,6 +29,7 @@ struct context_reader {
 	struct debug_info *info; /* NULL for probes */
 	TABLE(struct split_range) ranges;
 	VECTOR(struct piece) pieces;
+	struct position *calls; /* by frame number; with no scope until located */
 	/* The rows come sorted by caller. These are of the last. */
 	u32 caller;
 	context_path callers, path;
@@ -39,6 +40,7 @@ static void reader_deinit(struct context_reader *reader)
 {
 	table_deinit(&reader->ranges);
 	vector_deinit(&reader->pieces);
+	free(reader->calls);
 	vector_deinit(&reader->callers);
 	vector_deinit(&reader->path);
 	table_deinit(&reader->known);
@@ -57,20 +59,24 @@ static void append_position(const struct context_reader *reader, context_path *p
 }
 
 /* A caller without debug info cuts the context, as one outside the binary does. */
-static struct error *append_call(struct context_reader *reader, u64 address)
+static struct error *append_call(struct context_reader *reader, u32 frame)
 {
-	struct position position;
+	u64 address = profiled_address(reader->profiled,
+				       counts_frame(reader->profiled->counts, frame)->place);
 	struct error *err;
 
 	if (!reader->info) {
 		vector_push(&reader->callers, (struct context_frame){ .address = address });
 		return NULL;
 	}
-	if ((err = debug_info_locate(reader->info, address, &position)))
+
+	struct position *position = &reader->calls[frame];
+
+	if (!position->scope && (err = debug_info_locate(reader->info, address, position)))
 		return err;
-	if (!position.scope)
+	if (!position->scope)
 		reader->callers.count = 0;
-	append_position(reader, &reader->callers, position);
+	append_position(reader, &reader->callers, *position);
 	return NULL;
 }
 
@@ -84,8 +90,7 @@ static struct error *enter_context(struct context_reader *reader, u32 caller)
 	reader->callers.count = 0;
 	table_deinit(&reader->known);
 	for (; caller; caller = counts_frame(counts, caller)->caller)
-		vector_push(&calls, profiled_address(reader->profiled,
-						     counts_frame(counts, caller)->place));
+		vector_push(&calls, caller);
 	while (calls.count && !err)
 		err = append_call(reader, calls.items[--calls.count]);
 	return err;
@@ -259,6 +264,9 @@ struct error *raw_contexts_from_samples(raw_contexts *contexts,
 	if ((err = binary_code(profiled->binary, &reader.code)) ||
 	    (policy && (err = binary_debug_info(profiled->binary, &reader.info))))
 		return err;
+	if (policy && !(reader.calls = memory_calloc(profiled->counts->frames.count + 1,
+						     sizeof(*reader.calls))))
+		return &error_no_memory;
 	vector_for_each(row, &profiled->own->contexts)
 		if ((err = add_row(&reader, *row,
 				   object_counts_context_weight(profiled->own, row))))

@@ -179,7 +179,7 @@ static void sort_samples(sample_table *samples, const struct renumbering *number
 }
 
 /* Sorts a table, and with it the vector of @values for its rows, if that has any. */
-#define sort_in_step(table, values, order)                                                      \
+#define sort_in_step(table, values, member, order)                                              \
 	({                                                                                      \
 		size_t count_ = (values)->count;                                                \
 		struct {                                                                        \
@@ -190,7 +190,8 @@ static void sort_samples(sample_table *samples, const struct renumbering *number
 		for (size_t i = 0; pairs_ && i < count_; i++)                                   \
 			pairs_[i] =                                                             \
 				(typeof(*pairs_)){ (table)->items[i].key, (values)->items[i] }; \
-		table_sort(table, order);                                                       \
+		vector_sort_by(table, member, order);                                           \
+		table_reindex(table);                                                           \
 		for (size_t i = 0; pairs_ && i < count_; i++)                                   \
 			(values)->items[table_find(table, &pairs_[i].key) - (table)->items] =   \
 				pairs_[i].value;                                                \
@@ -214,8 +215,8 @@ static bool sort_event(struct event *event, const struct renumbering *numbers)
 		row->key.caller = numbers->frames[row->key.caller];
 	}
 	table_sort(&event->shares, u64_order);
-	return sort_in_step(&event->branches, &event->branch_periods, branch_order) &&
-	       sort_in_step(&event->contexts, &event->context_periods, context_order);
+	return sort_in_step(&event->branches, &event->branch_periods, key.target, branch_order) &&
+	       sort_in_step(&event->contexts, &event->context_periods, key.caller, context_order);
 }
 
 struct error *counts_sort(struct counts *counts)

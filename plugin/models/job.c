@@ -93,7 +93,8 @@ void job_destroy(struct job *job)
 	counts_by_object_deinit(&job->split);
 	vector_deinit(&job->profiled.objects);
 	table_deinit(&job->frames.added);
-	job->format->model->deinit(job->profile);
+	if (job->profile)
+		job->format->model->deinit(job->profile);
 	free(job->profile);
 	account_deinit(&job->split_notes);
 	account_deinit(&job->account);

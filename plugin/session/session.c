@@ -18,6 +18,12 @@
 #include "output_dir.h"
 #include "trace_advice.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#define CHECKS_LEAKS true
+#else
+#define CHECKS_LEAKS false
+#endif
+
 static struct error *read_tracing_data(struct session *session)
 {
 	struct buffer bytes __buffer = {};
@@ -159,6 +165,9 @@ void session_preload_objects(struct session *session)
 
 void session_deinit(struct session *session)
 {
+	/* The process is about to end, which frees a large profile much faster than we can. */
+	for (size_t i = 0; i < session->jobs.count && !CHECKS_LEAKS; i++)
+		session->jobs.items[i]->profile = NULL;
 	vector_for_each(job, &session->jobs)
 		job_destroy(*job);
 	vector_for_each(job, &session->output_dirs)

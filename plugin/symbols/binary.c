@@ -100,7 +100,7 @@ struct error *binary_code(struct binary *binary, struct code **code)
 
 struct error *binary_debug_info(struct binary *binary, struct debug_info **info)
 {
-	task_wait(&binary->loader);
+	task_wait_lending(&binary->loader);
 	read_expected(binary);
 	*info = &binary->debug_info;
 	return binary->debug_error ? error_failure("%s", binary->debug_error->text) : NULL;

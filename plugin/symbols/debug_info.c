@@ -137,16 +137,19 @@ struct read_ahead {
 	VECTOR(struct line_source) units;
 };
 
-/* Part 0 is all the inlined calls, as they come from libdw. Each line table is one more. */
-static void read_part(void *argument, size_t part)
+static void read_unit(void *argument, size_t index)
 {
 	const struct read_ahead *ahead = argument;
+	struct line_source source = ahead->units.items[index];
 
-	if (part)
-		error_destroy(load_lines(ahead->info, ahead->units.items[part - 1]));
-	else
-		vector_for_each(range, &ahead->ranges)
-			error_destroy(load_scopes(ahead->info, *range));
+	if (source.lines && !atomic_exchange(&source.lines->taken, true))
+		error_destroy(load_lines(ahead->info, source));
+}
+
+/* Several threads may be at this. */
+static void read_units(void *argument)
+{
+	tasks_for_each(((struct read_ahead *)argument)->units.count, read_unit, argument);
 }
 
 static void expect_range(struct read_ahead *ahead, const struct function_range *range)
@@ -171,6 +174,7 @@ void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses)
 	const struct function_index *index = &info->index;
 	bool *sampled __free = memory_calloc(index->functions.count + 1, sizeof(*sampled));
 	struct read_ahead ahead = { .info = info };
+	struct task helper = {};
 
 	if (!sampled)
 		return;
@@ -180,7 +184,14 @@ void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses)
 		if (sampled[range->function])
 			expect_range(&ahead, range);
 	vector_sort(&ahead.ranges, dwarf_order);
-	tasks_for_each(1 + ahead.units.count, read_part, &ahead);
+	/* Only this thread may call libdw. Another takes the line tables as soon as it is free. */
+	vector_for_each(range, &ahead.ranges) {
+		if (!helper.started && ahead.units.count)
+			task_start(&helper, read_units, &ahead);
+		error_destroy(load_scopes(info, *range));
+	}
+	read_units(&ahead);
+	task_wait(&helper);
 	vector_deinit(&ahead.ranges);
 	vector_deinit(&ahead.units);
 }
@@ -240,6 +251,7 @@ const char *debug_info_declared_in(struct debug_info *info, const struct functio
 const char *debug_info_name(struct debug_info *info, const struct function_range *range)
 {
 	const char *name = function_of(&info->index, range)->key.name;
+	size_t length = canonical_length(name);
 
-	return string_pool_add_bytes(&info->strings, name, canonical_length(name));
+	return name[length] ? string_pool_add_bytes(&info->strings, name, length) : name;
 }

@@ -4,6 +4,8 @@
 #include <profgen/symbols/die_walk.h>
 
 #define VARIABLE_SIZE (-1)
+#define READ_AHEAD 1024
+#define CACHE_LINE 64
 
 void die_walk_deinit(struct die_walk *walk)
 {
@@ -135,6 +137,10 @@ bool die_walk_next(struct die_walk *walk, struct die_entry *entry)
 	struct cursor *in = &walk->in;
 
 	*entry = (struct die_entry){ .start = in->at };
+
+	/* Jumps to siblings are too uneven for the processor to foresee. */
+	__builtin_prefetch(in->at + READ_AHEAD);
+	__builtin_prefetch(in->at + READ_AHEAD + CACHE_LINE);
 
 	/* A unit may end without closing its open entries. */
 	u64 code = cursor_left(in) ? cursor_uleb(in) : 0;

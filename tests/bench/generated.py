@@ -42,6 +42,7 @@ class Shape:
     processes: int = 1
     objects: int = 1
     blocks: int = 1  # conditional ones, in each function
+    events: int = 1  # the samples take them in turn
 
 
 @dataclass
@@ -92,8 +93,14 @@ class Generated:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._compile()
             self._functions = disassemble(self.objects[0])
-            self._record(self.plain, perfdata.Event(1, "cycles:u", 1009, lbr=False, chain=True))
-            self._record(self.branches, perfdata.Event(1, "branches:u", 1009, lbr=True, chain=True))
+            self._record(self.plain, self._events("cycles:u", lbr=False))
+            self._record(self.branches, self._events("branches:u", lbr=True))
+
+    def _events(self, name: str, lbr: bool) -> list[perfdata.Event]:
+        raw, others = 4, range(2, self.shape.events + 1)
+        return [perfdata.Event(1, name, 1009, lbr, chain=True)] + [
+            perfdata.Event(n, f"r{n:x}:u", 1009, lbr, chain=True, counter=(raw, n)) for n in others
+        ]
 
     def _compile(self) -> None:
         source = self.folder / "lib.c"
@@ -127,8 +134,8 @@ class Generated:
             tail += words(len(newest), *(n for s, t in newest for n in (base + s, base + t, 0)))
         return ip, tail
 
-    def _records(self, event: perfdata.Event) -> Iterator[bytes]:
-        shape, time = self.shape, 0
+    def _records(self, events: list[perfdata.Event]) -> Iterator[bytes]:
+        shape, time, event = self.shape, 0, events[0]
         for process in range(shape.processes):
             ids, base = struct.pack("<II", 1000 + process, 1000 + process), (process + 1) << 30
             time += 1
@@ -144,11 +151,12 @@ class Generated:
             stacks = [self._stack(number, base, event.lbr) for number in numbers]
             for ip, tail in islice(cycle(stacks), shape.samples // shape.processes):
                 time += 1
+                event = events[time % len(events)]
                 body = words(event.ident, ip) + ids + words(time, event.period) + tail
                 yield perfdata.record(RECORD_SAMPLE, perfdata.MISC_USER, body)
                 if time % ROUND == 0:
                     yield perfdata.record(perfdata.RECORD_FINISHED_ROUND)
 
-    def _record(self, path: Path, event: perfdata.Event) -> None:
+    def _record(self, path: Path, events: list[perfdata.Event]) -> None:
         with building(path) as partial, partial.open("wb") as out:
-            perfdata.write(out, [event], self._records(event), map(str, self.objects), "x86_64")
+            perfdata.write(out, events, self._records(events), map(str, self.objects), "x86_64")

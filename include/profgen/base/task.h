@@ -33,6 +33,9 @@ bool task_is_busy(const struct task *task);
 /* Leaves @task idle, and all that it wrote visible. */
 void task_wait(struct task *task);
 
+/* The same, and meanwhile another thread may run in the place of this one. */
+void task_wait_lending(struct task *task);
+
 /* Calls @run for each index below @count, in any order, on this thread and on any spare ones. */
 void tasks_for_each(size_t count, void (*run)(void *argument, size_t index), void *argument);
 

@@ -10,6 +10,7 @@
 
 struct unit_lines {
 	bool loaded, expected;
+	atomic_bool taken; /* by a thread that reads ahead */
 	struct line_table table;
 };
 

@@ -1,18 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """How time and memory grow when one measure of the input grows tenfold."""
 
+import gzip
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from generated import Generated, Shape
 from harness import Bench
-from measure import MB, Job, measure
+from measure import MB, Job, measure, run_once
 
 FACTOR = 10
 # Sorting, and tables that outgrow the caches, put linear work a little over the factor.
 LINEAR, FLAT = 15, 1.25
-RUNS = 2
+TIME_TARGETS = {"functions": 13}
+RUNS = 3
 POLL_SECONDS = 0.002
 
 # The smaller shape, and what grows in it. All that is added is sampled.
@@ -23,6 +25,7 @@ SERIES = {
     "processes": (Shape(8000, 8000, processes=2000), ["processes", "stacks", "samples"]),
     "objects": (Shape(2000, 2000, functions=11, objects=200), ["objects", "stacks", "samples"]),
     "blocks": (Shape(10_000, 10_000, functions=1, blocks=5000), ["blocks", "stacks", "samples"]),
+    "events": (Shape(10_000, 10_000, events=10), ["events", "stacks", "samples"]),
 }
 
 # Whether each is made from branch stacks, and its options.
@@ -39,21 +42,31 @@ def jobs(bench: Bench, data: Generated) -> Iterator[Job]:
     where: list[str | Path] = ["--binary", data.objects[0], "-o", "profile"]
     if data.shape.objects > 1:
         where = ["--output-dir=profiles", "--percent-limit=0"]
-    for label, (branches, options) in PROFILES.items():
+    # Compilers' profiles and flame graphs hold one event.
+    several = data.shape.events > 1
+    for label, (branches, options) in ({} if several else PROFILES).items():
         yield bench.profgen(
             label, "-i", data.branches if branches else data.plain, *options, *where
         )
     for view in VIEWS:
-        yield bench.profgen(view, "-i", data.plain, f"--format={view}", "-o", view)
+        if view != "flamegraph" or not several:
+            yield bench.profgen(view, "-i", data.plain, f"--format={view}", "-o", view)
     yield bench.profgen("counts", "-i", data.branches, "-o", "saved.counts")
 
 
-def compare(bench: Bench, small: Job, large: Job, memory_target: float) -> None:
+def output_size(bench: Bench, job: Job) -> int:
+    """Without the gzip of pprof, which hides the work of writing many zeros."""
+    run_once(job, bench.results)
+    written = (bench.results / job.command[-1]).read_bytes()
+    return len(gzip.decompress(written) if job.label == "pprof" else written)
+
+
+def compare(bench: Bench, small: Job, large: Job, time_target: float, memory_target: float) -> None:
     pair = [replace(job, runs=RUNS, poll_seconds=POLL_SECONDS) for job in (small, large)]
     before, after = measure(pair, bench.results)
     time, memory = after.cpu_seconds / before.cpu_seconds, after.private / before.private
     bench.expect(
-        time <= LINEAR and memory <= memory_target,
+        time <= time_target and memory <= memory_target,
         f"{small.label:20} {after.cpu_seconds:5.2f} s, {time:4.1f} times;"
         f" {after.private / MB:4.0f} MB, {memory:5.2f} times",
     )
@@ -65,10 +78,17 @@ def run(bench: Bench) -> None:
         grown = replace(shape, **{field: getattr(shape, field) * FACTOR for field in growing})
         small, large = Generated(folder, shape), Generated(folder, grown)
         memory_target = FLAT if name == "samples" else LINEAR
+        time_target = TIME_TARGETS.get(name, LINEAR)
         print(
             f"  {name}, {getattr(shape, growing[0]):,} to {getattr(grown, growing[0]):,};"
-            f" targets: {LINEAR} times the CPU time, {memory_target} times the memory",
+            f" targets: {time_target} times the CPU time, {memory_target} times the memory",
             flush=True,
         )
         for pair in zip(jobs(bench, small), jobs(bench, large), strict=True):
-            compare(bench, *pair, memory_target)
+            # Some formats give each line a column for each event.
+            excess = 1.0
+            if name == "events":
+                growth = output_size(bench, pair[1]) / output_size(bench, pair[0])
+                excess = max(growth / FACTOR, 1)
+                print(f"         {pair[0].label}: {growth:.1f} times the output", flush=True)
+            compare(bench, *pair, time_target * excess, memory_target * excess)
