@@ -69,11 +69,11 @@ static void add_call(struct graph *graph, const struct context *callee)
 
 static void build(struct graph *graph, const context_vector *contexts, u64 cold)
 {
-	vector_for_each(context, contexts)
+	context_for_each(context, contexts)
 		if (!node_named(graph, (*context)->name))
 			return;
 	table_sort(&graph->nodes, string_order);
-	vector_for_each(context, contexts)
+	context_for_each(context, contexts)
 		if ((*context)->parent->parent)
 			add_call(graph, *context);
 	vector_filter(&graph->calls, call, !cold || call->weight > cold);

@@ -73,7 +73,7 @@ struct error *lines_correlate_contexts(const struct correlation *correlation,
 			return err;
 	}
 	infer_calls(&tree->root);
-	vector_for_each(context, &tree->all) {
+	context_for_each(context, &tree->all) {
 		if ((*context)->instance && correlation->settings->update_total_samples)
 			instance_sum_totals((*context)->instance);
 		if ((*context)->instance)

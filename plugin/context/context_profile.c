@@ -9,7 +9,7 @@ static void summarize(const struct context_tree *tree, struct summary *summary)
 {
 	struct source_profile merged __cleanup(source_profile_deinit) = {};
 
-	vector_for_each(context, &tree->all)
+	context_for_each(context, &tree->all)
 		if ((*context)->instance)
 			source_profile_add(&merged, (*context)->instance);
 	summary_compute(&merged, summary);
@@ -74,7 +74,7 @@ static void nest(struct context *caller, struct source_profile *profile)
 static void bracket(const struct context_tree *tree, struct source_profile *profile)
 {
 	profile->bracketed = true;
-	vector_for_each(context, &tree->all) {
+	context_for_each(context, &tree->all) {
 		struct instance *instance = (*context)->instance;
 
 		if (!instance)

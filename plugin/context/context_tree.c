@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/guid.h>
-#include <profgen/base/sort.h>
 #include <profgen/context/context_tree.h>
 
 void context_tree_deinit(struct context_tree *tree)
@@ -11,7 +10,7 @@ void context_tree_deinit(struct context_tree *tree)
 	}
 	vector_deinit(&tree->root.children);
 	vector_deinit(&tree->all);
-	table_deinit(&tree->bases);
+	table_deinit(&tree->index);
 	table_deinit(&tree->guids);
 	arena_deinit(&tree->arena);
 }
@@ -31,12 +30,23 @@ static size_t position_among(const struct context *parent, u64 hash)
 	return vector_bisect(&parent->children, child, hash_of(*child) < hash);
 }
 
+static bool indexes_children(const struct context_tree *tree, const struct context *parent)
+{
+	return tree->only_grows || parent == &tree->root;
+}
+
+static int child_order(const void *left, const void *right)
+{
+	const struct context *const *a = left, *const *b = right;
+
+	return compare(hash_of(*a), hash_of(*b));
+}
+
 void context_tree_sort(struct context_tree *tree)
 {
-	vector_sort_by(&tree->bases, key, u64_order);
-	table_reindex(&tree->bases);
-	for (size_t i = 0; i < tree->root.children.count; i++)
-		tree->root.children.items[i] = tree->bases.items[i].context;
+	vector_sort(&tree->root.children, child_order);
+	for (size_t i = 0; tree->only_grows && i < tree->all.count; i++)
+		vector_sort(&tree->all.items[i]->children, child_order);
 }
 
 struct context *context_find(const struct context_tree *tree, const struct context *parent,
@@ -44,10 +54,11 @@ struct context *context_find(const struct context_tree *tree, const struct conte
 {
 	u64 hash = call_hash(call_site, guid);
 
-	if (parent == &tree->root) {
-		const struct base_context *base = table_find(&tree->bases, &hash);
+	if (indexes_children(tree, parent)) {
+		struct child_key key = { parent, hash };
+		const struct indexed_child *child = table_find(&tree->index, &key);
 
-		return base ? base->context : NULL;
+		return child ? child->context : NULL;
 	}
 
 	size_t at = position_among(parent, hash);
@@ -59,18 +70,20 @@ struct context *context_find(const struct context_tree *tree, const struct conte
 
 static bool attach(struct context_tree *tree, struct context *parent, struct context *child)
 {
-	u64 hash = hash_of(child);
-	size_t at = parent == &tree->root ? parent->children.count : position_among(parent, hash);
+	struct child_key key = { parent, hash_of(child) };
 
 	child->parent = parent;
-	if (parent == &tree->root) {
-		struct base_context *base = table_get(&tree->bases, &hash);
+	if (!indexes_children(tree, parent)) {
+		size_t at = position_among(parent, key.hash);
 
-		if (!base)
-			return false;
-		base->context = child;
+		return vector_insert(&parent->children, at, child);
 	}
-	return vector_insert(&parent->children, at, child);
+
+	struct indexed_child *row = table_get(&tree->index, &key);
+
+	if (row)
+		row->context = child;
+	return row && vector_push(&parent->children, child);
 }
 
 struct context *context_child(struct context_tree *tree, struct context *parent,
@@ -134,9 +147,12 @@ void context_tree_list(struct context_tree *tree, context_vector *list)
 {
 	context_tree_sort(tree);
 	list->count = 0;
-	for (size_t next = 0; next <= list->count; next++)
+	for (size_t next = 0; next <= list->count; next++) {
+		if (next)
+			context_prefetch(&list->items[next - 1], list);
 		vector_for_each(child, &(next ? list->items[next - 1] : &tree->root)->children)
 			vector_push(list, *child);
+	}
 }
 
 u64 context_entries(const struct context *context)

@@ -129,7 +129,7 @@ static void visit(struct preinliner *preinliner, const struct function_contexts 
 {
 	u64 guid = 0;
 
-	vector_for_each(listed, &function->contexts) {
+	context_for_each(listed, &function->contexts) {
 		struct context *context = *listed;
 
 		while (context->heir)
@@ -164,7 +164,7 @@ void preinline(struct context_tree *tree, const struct context_tree *sizes,
 
 	context_tree_list(tree, &contexts);
 	call_order(&contexts, preinliner.cold, &order);
-	vector_for_each(context, &contexts) {
+	context_for_each(context, &contexts) {
 		struct function_contexts *function = function_named(&preinliner, (*context)->name);
 
 		if (!function)
@@ -175,7 +175,7 @@ void preinline(struct context_tree *tree, const struct context_tree *sizes,
 	vector_for_each(name, &order)
 		if (!memory_ran_out())
 			visit(&preinliner, function_named(&preinliner, *name));
-	vector_for_each(context, &contexts)
+	context_for_each(context, &contexts)
 		if (!is_settled(*context))
 			instance_destroy(take((*context)->instance));
 }

@@ -165,8 +165,9 @@ struct error *symbolize(const struct raw_profile *raw, const raw_contexts *conte
 			const struct symbolizer_settings *settings, struct source_profile *profile,
 			struct coverage *coverage)
 {
-	struct symbolizer symbolizer __cleanup(
-		symbolizer_deinit) = { .correlation = { policy, settings, .coverage = coverage } };
+	struct symbolizer symbolizer __cleanup(symbolizer_deinit) = {
+		.correlation = { policy, settings, .coverage = coverage }, .sizes.only_grows = true
+	};
 	struct correlation *correlation = &symbolizer.correlation;
 	struct error *err;
 

@@ -30,23 +30,48 @@ struct name_guid {
 	u64 guid;
 };
 
-struct base_context {
-	u64 key; /* the hash by which children are ordered */
+struct indexed_child {
+	struct child_key {
+		const struct context *parent;
+		u64 hash;
+	} key;
 	struct context *context;
 };
 
 struct context_tree {
 	struct context root;
 	context_vector all;
-	/* The root has a child for each function: too many to keep in order as they come. */
-	TABLE(struct base_context) bases;
+	/*
+	 * Keeping children in order as they come is slow where there is one for each function.
+	 * Those of the root are indexed instead, and so are all in a tree that will see no
+	 * promotions.
+	 */
+	TABLE(struct indexed_child) index;
+	bool only_grows;
 	TABLE(struct name_guid) guids;
 	struct arena arena;
 };
 
+/* Contexts lie all over memory, so a loop over a long list fetches those that come next. */
+static inline void context_prefetch(struct context *const *at, const context_vector *list)
+{
+	if (list->items + list->count - at <= 16)
+		return;
+	__builtin_prefetch(at[16]);
+	__builtin_prefetch(&at[16]->instance);
+	__builtin_prefetch(at[8]->instance);
+	__builtin_prefetch(at[8]->children.items);
+	if (at[4]->instance)
+		__builtin_prefetch(at[4]->instance->lines.items);
+}
+
+#define context_for_each(at, list)                                                                \
+	for (struct context *const *at = (list)->items; at && at < (list)->items + (list)->count; \
+	     context_prefetch(at++, list))
+
 void context_tree_deinit(struct context_tree *tree);
 
-/* Puts the children of the root in order, until it gains another. */
+/* Puts the indexed children in order, until another is added. */
 void context_tree_sort(struct context_tree *tree);
 
 /* The child for a call of the function @guid, or NULL. */
