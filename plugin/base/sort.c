@@ -63,3 +63,10 @@ void sort_by_key(void *items, size_t count, const struct sort_order *order)
 			      order->item_size, order->compare);
 	}
 }
+
+void u64_vector_make_set(u64_vector *vector)
+{
+	sort_by_key(vector->items, vector->count,
+		    &(struct sort_order){ sizeof(u64), 0, sizeof(u64), u64_order });
+	vector_filter(vector, item, item == vector->items || *item != item[-1]);
+}

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/base/sort.h>
 #include <profgen/base/vector.h>
 
 bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
@@ -24,16 +23,4 @@ int u64_order(const void *a, const void *b)
 int string_order(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-void u64_vector_sort(u64_vector *vector)
-{
-	sort_by_key(vector->items, vector->count,
-		    &(struct sort_order){ sizeof(u64), 0, sizeof(u64), u64_order });
-}
-
-void u64_vector_make_set(u64_vector *vector)
-{
-	u64_vector_sort(vector);
-	vector_filter(vector, item, item == vector->items || *item != item[-1]);
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/sort.h>
+
 #include "dispatch.h"
 #include "jump_table.h"
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
 
+#include <profgen/base/sort.h>
 #include <profgen/symbols/scope_map.h>
 
 /* libdw's dwarf.h lacks it. */

@@ -6,13 +6,15 @@
 
 static void look_up(struct line_table *table, struct string_pool *strings)
 {
+	struct line_hint hint = {};
+
 	vector_for_each(sequence, &table->sequences) {
 		require(sequence->count && sequence->first + sequence->count <= table->rows.count);
-		line_table_find(table, sequence->end - 1);
-		line_table_find(table, sequence->end);
+		line_table_find(table, sequence->end - 1, &hint);
+		line_table_find(table, sequence->end, &hint);
 	}
 	vector_for_each(row, &table->rows) {
-		const struct line_row *found = line_table_find(table, row->address);
+		const struct line_row *found = line_table_find(table, row->address, &hint);
 
 		require(!found || found->address <= row->address);
 		require(line_table_path(table, row->file, strings));

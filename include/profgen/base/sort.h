@@ -20,4 +20,7 @@ void sort_by_key(void *items, size_t count, const struct sort_order *order);
 
 #define vector_sort_by(v, member, order) array_sort_by((v)->items, (v)->count, member, order)
 
+/* Sorts, and drops the repeats. */
+void u64_vector_make_set(u64_vector *vector);
+
 #endif

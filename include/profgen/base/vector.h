@@ -125,9 +125,4 @@ typedef VECTOR(const char *) string_vector;
 int u64_order(const void *a, const void *b);
 int string_order(const void *a, const void *b);
 
-void u64_vector_sort(u64_vector *vector);
-
-/* Sorts, and drops the repeats. */
-void u64_vector_make_set(u64_vector *vector);
-
 #endif
