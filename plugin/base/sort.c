@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include <profgen/base/memory.h>
 #include <profgen/base/sort.h>
 
 #define DIGIT_BITS 11
