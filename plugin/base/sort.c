@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include <profgen/base/memory.h>
 #include <profgen/base/sort.h>
 
 #define DIGIT_BITS 11

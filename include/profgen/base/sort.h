@@ -3,7 +3,7 @@
 #ifndef PROFGEN_SORT_H
 #define PROFGEN_SORT_H
 
-#include <profgen/base/compiler.h>
+#include <profgen/base/vector.h>
 
 struct sort_order {
 	size_t item_size, key_offset, key_size; /* the key is a u32 or a u64 */
