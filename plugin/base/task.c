@@ -78,24 +78,38 @@ struct queue {
 	void *argument;
 };
 
+static bool run_next(struct queue *queue)
+{
+	size_t index = __atomic_fetch_add(&queue->next, 1, __ATOMIC_RELAXED);
+
+	if (index < queue->count)
+		queue->run(queue->argument, index);
+	return index < queue->count;
+}
+
 static void work_off(void *argument)
 {
-	struct queue *queue = argument;
+	while (run_next(argument))
+		continue;
+}
 
-	for (size_t i; (i = __atomic_fetch_add(&queue->next, 1, __ATOMIC_RELAXED)) < queue->count;)
-		queue->run(queue->argument, i);
+static bool needs_help(const struct queue *queue)
+{
+	return __atomic_load_n(&spare_threads, __ATOMIC_RELAXED) > 0 &&
+	       __atomic_load_n(&queue->next, __ATOMIC_RELAXED) + 1 < queue->count;
 }
 
 void tasks_for_each(size_t count, void (*run)(void *argument, size_t index), void *argument)
 {
 	struct queue queue = { count, 0, run, argument };
 	struct task helpers[MAX_THREADS];
-	size_t started = 0;
+	size_t tried = 0;
 
-	while (started + 1 < min(count, ARRAY_SIZE(helpers)) &&
-	       task_start(&helpers[started], work_off, &queue))
-		started++;
-	work_off(&queue);
-	while (started--)
-		task_wait(&helpers[started]);
+	/* A thread that is busy at first may be spare later. */
+	do {
+		while (tried < ARRAY_SIZE(helpers) && tried + 1 < count && needs_help(&queue))
+			task_start(&helpers[tried++], work_off, &queue);
+	} while (run_next(&queue));
+	while (tried--)
+		task_wait(&helpers[tried]);
 }

@@ -37,8 +37,11 @@ static bool find_column(const struct job *job, struct call_graph *graph, event_v
 	struct column column = { .name = event->name,
 				 .unit = unit_of(job->request, event),
 				 .weighs_field = job->request->field };
+	/* Only an event that names a kind of core can be half of another. */
+	bool may_share = !job->request->format->several_events ||
+			 event_name_split(event->name).core_length;
 
-	for (*index = 0; *index < leaders->count; ++*index) {
+	for (*index = may_share ? 0 : leaders->count; *index < leaders->count; ++*index) {
 		struct column *shared = &graph->columns.items[*index];
 		struct buffer name __buffer = {};
 
@@ -99,12 +102,13 @@ static const sample_table *samples_of(struct job *job, const struct event *event
 static struct error *build_graph(struct job *job, struct call_graph *graph, hit_vector *hits)
 {
 	const struct request *request = job->request;
-	struct reachable reachable __cleanup(reachable_deinit);
+	struct reachable reachable __cleanup(reachable_deinit) = {};
 	event_vector leaders __vector = {};
 	struct error *err;
 	size_t column;
 
-	if (!reachable_init(&reachable, job->counts, (struct mask){ request_needs, request }))
+	if (job->counts->names.count &&
+	    !reachable_init(&reachable, job->counts, (struct mask){ request_needs, request }))
 		return &error_no_memory;
 
 	const struct call_graph_settings settings = {

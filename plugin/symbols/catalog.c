@@ -189,7 +189,7 @@ static struct binary *find_preloaded(struct catalog *catalog, const struct elf_f
 	if (!row)
 		return NULL;
 	preload(catalog);
-	task_wait(&catalog->preloader.task);
+	task_wait_lending(&catalog->preloader.task);
 	if (!row->binary || strcmp(binary_path(row->binary), executable->path) != 0)
 		return NULL;
 	return row->binary;
