@@ -29,7 +29,7 @@ static void buffer_flush(struct buffer *buffer)
 }
 
 /* Where @size more bytes and a NUL can go, or NULL. */
-static char *buffer_room(struct buffer *buffer, size_t size)
+static inline char *buffer_room(struct buffer *buffer, size_t size)
 {
 	if (buffer->has_sink && buffer->bytes.count >= FLUSH_SIZE)
 		buffer_flush(buffer);
@@ -47,11 +47,6 @@ void buffer_add(struct buffer *buffer, const void *bytes, size_t size)
 		return;
 	memcpy(room, bytes, size);
 	buffer->bytes.count += size;
-}
-
-void buffer_add_string(struct buffer *buffer, const char *text)
-{
-	buffer_add(buffer, text, strlen(text));
 }
 
 /* Several times as fast as printf, for the formats that are mostly numbers. */

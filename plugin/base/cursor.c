@@ -3,15 +3,6 @@
 
 #include <profgen/base/cursor.h>
 
-struct cursor cursor_slice(struct cursor *cursor, u64 size)
-{
-	struct cursor slice = cursor_over(cursor_bytes(cursor, size), size);
-
-	slice.big_endian = cursor->big_endian;
-	slice.failed = cursor->failed;
-	return slice;
-}
-
 u64 cursor_integer(struct cursor *cursor, size_t size)
 {
 	const u8 *bytes = cursor_bytes(cursor, size <= sizeof(u64) ? size : UINT64_MAX);

@@ -285,7 +285,8 @@ static int target_order(const void *left, const void *right)
 static void sort_targets(struct instance *instance)
 {
 	vector_for_each(line, &instance->lines)
-		vector_sort(&line->targets, target_order);
+		if (line->targets.count > 1)
+			vector_sort(&line->targets, target_order);
 	vector_for_each(inlined, &instance->inlined)
 		sort_targets(*inlined);
 }

@@ -250,8 +250,11 @@ const char *debug_info_declared_in(struct debug_info *info, const struct functio
 
 const char *debug_info_name(struct debug_info *info, const struct function_range *range)
 {
-	const char *name = function_of(&info->index, range)->key.name;
-	size_t length = canonical_length(name);
+	struct function *function = &info->index.functions.items[range->function];
+	const char *name = function->key.name;
 
-	return name[length] ? string_pool_add_bytes(&info->strings, name, length) : name;
+	if (!function->canonical_name)
+		function->canonical_name =
+			string_pool_add_bytes(&info->strings, name, canonical_length(name));
+	return function->canonical_name;
 }

@@ -160,18 +160,20 @@ static void start_sequence(struct line_reader *reader)
 	reader->sequence_first = reader->table->rows.count;
 }
 
-static void add_row(struct line_reader *reader)
+static __always_inline void add_row(struct line_reader *reader)
 {
 	struct line_table *table = reader->table;
 	struct line_row *last =
 		table->rows.count > reader->sequence_first ? vector_last(&table->rows) : NULL;
-	const struct line_row *row = &reader->row;
+	/* By member: a wide load would have to wait for the narrow stores that just set them. */
+	struct line_row row = { reader->row.address, reader->row.line, reader->row.discriminator,
+				reader->row.file };
 
-	if (last && last->address == row->address)
-		*last = *row;
-	else if (!last || last->line != row->line || last->file != row->file ||
-		 last->discriminator != row->discriminator)
-		vector_push(&table->rows, *row);
+	if (last && last->address == row.address)
+		*last = row;
+	else if (!last || last->line != row.line || last->file != row.file ||
+		 last->discriminator != row.discriminator)
+		vector_push(&table->rows, row);
 	reader->row.discriminator = 0;
 }
 

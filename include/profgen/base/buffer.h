@@ -21,7 +21,6 @@ struct buffer {
 };
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t size);
-void buffer_add_string(struct buffer *buffer, const char *text);
 void buffer_add_decimal(struct buffer *buffer, u64 value);
 void buffer_add_repeated(struct buffer *buffer, char byte, size_t count);
 __printf(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
@@ -46,5 +45,10 @@ __must_check struct error *buffer_finish(struct buffer *buffer);
 void buffer_deinit(struct buffer *buffer);
 
 #define __buffer __cleanup(buffer_deinit)
+
+static inline void buffer_add_string(struct buffer *buffer, const char *text)
+{
+	buffer_add(buffer, text, strlen(text));
+}
 
 #endif

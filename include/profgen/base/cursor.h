@@ -49,7 +49,14 @@ static inline u8 cursor_byte(struct cursor *cursor)
 }
 
 /* Steps over @size bytes and returns a cursor for them alone. */
-struct cursor cursor_slice(struct cursor *cursor, u64 size);
+static inline struct cursor cursor_slice(struct cursor *cursor, u64 size)
+{
+	struct cursor slice = cursor_over(cursor_bytes(cursor, size), size);
+
+	slice.big_endian = cursor->big_endian;
+	slice.failed = cursor->failed;
+	return slice;
+}
 
 /* An unsigned integer of @size bytes, at most 8. */
 u64 cursor_integer(struct cursor *cursor, size_t size);

@@ -17,6 +17,7 @@ struct function {
 	struct {
 		const char *name;
 	} key;
+	const char *canonical_name; /* NULL until debug_info_name() is asked */
 	VECTOR(struct extent) extents;
 };
 
