@@ -2,8 +2,218 @@
 #include <profgen/collect/branch_counter.h>
 #include <profgen/counts/periods.h>
 
-/* Enough work to be worth a thread. */
-#define ENTRIES_AT_ONCE 65536
+#define MIN_ROWS 256
+#define MAX_ROWS 65536
+/* Rows for each key, until there are MAX_ROWS. Few keys then lose the row of their choice. */
+#define SPARSENESS 4
+/* Far fewer than would overflow a row. */
+#define ENTRIES_BETWEEN_FLUSHES (1U << 30)
+
+/* A key lies in the row that it hashes to, or else in the other row of that pair. */
+struct cached_branch {
+	place_t source, target;
+	u64 detail; /* the rest of the key, from detail_of() */
+	u64 counts; /* the mispredictions are in the upper half, so that one addition serves */
+};
+
+void branch_counter_deinit(struct branch_counter *counter)
+{
+	free(counter->rows);
+	free(counter->weights);
+}
+
+static inline u64 detail_of(u32 run, u16 depth, u16 interruption)
+{
+	return run | (u64)depth << 32 | (u64)interruption << 48;
+}
+
+static struct branch_key key_of(const struct cached_branch *row)
+{
+	return (struct branch_key){ row->source, row->target, (u32)row->detail,
+				    (u16)(row->detail >> 32), (u16)(row->detail >> 48) };
+}
+
+static u32 count_of(const struct cached_branch *row)
+{
+	return (u32)row->counts;
+}
+
+/* Moves the counts of a row to the event's table. */
+static void write_back(struct branch_counter *counter, size_t index)
+{
+	struct cached_branch *cached = &counter->rows[index];
+	struct event *event = counter->event;
+	u64 count = count_of(cached), mispredictions = cached->counts >> 32;
+	struct branch_key key = key_of(cached);
+	struct branch_count *row = count ? table_get(&event->branches, &key) : NULL;
+
+	if (!row)
+		return;
+
+	struct branch_weight weight = { saturating_multiply(count, event->period),
+					saturating_multiply(mispredictions, event->period) };
+
+	if (counter->weights) {
+		weight = counter->weights[index];
+		counter->weights[index] = (struct branch_weight){};
+	}
+	cached->counts = 0;
+	if (!periods_add_to_branch(event, row, weight))
+		return;
+	row->count += count;
+	row->mispredictions += mispredictions;
+}
+
+void branch_counter_flush(struct branch_counter *counter)
+{
+	for (size_t i = 0; i < counter->size && !memory_ran_out(); i++)
+		write_back(counter, i);
+	counter->entries = 0;
+}
+
+static bool renew(struct branch_counter *counter, size_t size)
+{
+	struct event *event = counter->event;
+
+	branch_counter_flush(counter);
+	branch_counter_deinit(counter);
+	counter->rows = memory_calloc(size, sizeof(*counter->rows));
+	counter->weights =
+		event->periods_vary ? memory_calloc(size, sizeof(*counter->weights)) : NULL;
+	counter->size = memory_ran_out() ? 0 : size;
+	return counter->size;
+}
+
+bool branch_counter_begin(struct branch_counter *counter, const struct sample *sample)
+{
+	struct event *event = counter->event;
+	size_t size = counter->size ?: MIN_ROWS;
+
+	counter->period = sample->period;
+	counter->entries += sample->branch_count;
+	if (!periods_expect(event, sample->period))
+		return false;
+	if (size < MAX_ROWS && size < event->branches.count * SPARSENESS)
+		size *= 2;
+	if (likely(size == counter->size && event->periods_vary == !!counter->weights &&
+		   counter->entries < ENTRIES_BETWEEN_FLUSHES))
+		return true;
+	return renew(counter, size);
+}
+
+static void swap_pair(struct branch_counter *counter, size_t index)
+{
+	struct cached_branch row = counter->rows[index];
+
+	counter->rows[index] = counter->rows[index ^ 1];
+	counter->rows[index ^ 1] = row;
+	if (!counter->weights)
+		return;
+
+	struct branch_weight weight = counter->weights[index];
+
+	counter->weights[index] = counter->weights[index ^ 1];
+	counter->weights[index ^ 1] = weight;
+}
+
+static __always_inline bool holds(const struct cached_branch *row, place_t source, place_t target,
+				  u64 detail)
+{
+	return likely(row->source == source) && likely(row->target == target) &&
+	       likely(row->detail == detail);
+}
+
+/* For a key that is not in @row, its first choice. Of two keys, the commoner gets that row. */
+static __attribute__((cold, noinline)) struct cached_branch *
+find_row(struct branch_counter *counter, struct cached_branch *row, place_t source, place_t target,
+	 u64 detail)
+{
+	size_t index = row - counter->rows;
+	struct cached_branch *other = &counter->rows[index ^ 1];
+
+	if (!holds(other, source, target, detail)) {
+		if (count_of(row) <= count_of(other))
+			other = row;
+		write_back(counter, other - counter->rows);
+		*other = (struct cached_branch){ source, target, detail, .counts = 0 };
+	}
+	if (count_of(other) <= count_of(row))
+		return other;
+	swap_pair(counter, index);
+	return row;
+}
+
+/* @cache is a copy of @counter that can stay in registers. */
+static __always_inline void count(struct branch_counter *counter, const struct branch_counter *cache,
+				  place_t source, place_t target, u64 detail, bool missed, bool weighted)
+{
+	u64 hash = (source * 0xc2b2ae3d27d4eb4f + target + (detail << 24 | detail >> 40)) *
+		   0x9e3779b97f4a7c15;
+	struct cached_branch *row = &cache->rows[hash >> 48 & (cache->size - 1)];
+
+	if (!holds(row, source, target, detail))
+		row = find_row(counter, row, source, target, detail);
+	row->counts += 1 + ((u64)missed << 32);
+	if (weighted) {
+		struct branch_weight *weight = &cache->weights[row - cache->rows];
+
+		accumulate(&weight->all, cache->period);
+		accumulate(&weight->mispredicted, cache->period * missed);
+	}
+}
+
+/*
+ * Most entries are of user code, and have a run that ends in the next newer one. Most also stay in
+ * one map, where an addition translates them.
+ */
+static __always_inline void add_plain(struct branch_counter *counter, struct translator *translator,
+				      struct branch_stack *stack, bool weighted)
+{
+	const struct branch_counter cache = *counter;
+	const struct perf_branch_entry *entry = translator->sample->branches;
+	const struct perf_branch_entry *end = entry + translator->sample->branch_count;
+	struct branch_entry *first = stack->entries.items, *out = first;
+	struct known_map map = translator_map(translator, entry->to);
+	place_t next = translator_place(translator, entry->to) + RUN_UNKNOWN;
+
+	for (; entry < end; entry++, out++) {
+		place_t source = known_map_place(&map, entry->from);
+		place_t target = known_map_place(&map, entry->to);
+
+		if (unlikely(source - map.place >= map.size) ||
+		    unlikely(target - map.place >= map.size)) {
+			if (kernel_ends(entry))
+				break;
+			source = translator_place(translator, entry->from);
+			target = translator_place(translator, entry->to);
+			if (out > first && (place_object(next) != place_object(target) ||
+					    next - target >= RUN_REPEATED))
+				break;
+			if (place_object(source) != place_object(target))
+				branch_stack_list_object(stack, place_object(target));
+			map = translator_map(translator, entry->from);
+		}
+		if (unlikely(next < target))
+			break;
+		prefetch_after(entry);
+		*out = (struct branch_entry){ .source = source, .target = target };
+		count(counter, &cache, source, target, next - target, entry->mispred, weighted);
+		next = source;
+	}
+	stack->entries.count = out - first;
+	if (out > first)
+		branch_stack_list_object(stack, place_object(out[-1].target));
+}
+
+void branch_counter_add_plain(struct branch_counter *counter, struct translator *translator,
+			      struct branch_stack *stack)
+{
+	/* Two copies of the loop, so that a fixed period costs it nothing. */
+	if (counter->weights)
+		add_plain(counter, translator, stack, true);
+	else
+		add_plain(counter, translator, stack, false);
+}
 
 /*
  * The run after entry @index ends at the source of the next newer one. As in llvm-profgen, entries
@@ -46,123 +256,27 @@ static u16 interruption_of(const struct branch_entry *entries, size_t index, u32
 	return whole == RUN_UNKNOWN ? INTERRUPTION_RUN_UNKNOWN : INTERRUPTION_RUN + whole;
 }
 
-static __always_inline bool count_stack(struct event *event, const struct branch_entry *entries,
-					size_t count, const u64 *period)
+static __always_inline void add(struct branch_counter *counter, const struct branch_stack *stack,
+				size_t first, bool weighted)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct branch_key key = { entries[i].source, entries[i].target,
-					  run_after(entries, i), .depth = entries[i].depth };
+	const struct branch_counter cache = *counter;
+	const struct branch_entry *entries = stack->entries.items;
+
+	for (size_t i = first, end = stack->entries.count; i < end; i++) {
+		u32 run = run_after(entries, i);
+		u16 interruption = INTERRUPTION_NONE;
 
 		if (unlikely(entries[i].kernel_ends || (i && entries[i - 1].kernel_ends)))
-			key.interruption = interruption_of(entries, i, key.run);
-
-		struct branch_count *row = table_get(&event->branches, &key);
-
-		if (!row)
-			return false;
-		row->count++;
-		row->mispredictions += entries[i].missed;
-		if (period &&
-		    !periods_add_to_branch(
-			    event, row,
-			    (struct branch_weight){ *period, *period * entries[i].missed }))
-			return false;
-	}
-	return true;
-}
-
-static bool count_contexts(struct event *event, u64 period, const context_keys *keys, size_t at,
-			   size_t end)
-{
-	for (; at < end; at++) {
-		struct context_count *row = table_get(&event->contexts, &keys->items[at]);
-
-		if (!row || !periods_add_to_context(event, row, period))
-			return false;
-		row->count++;
-	}
-	return true;
-}
-
-static void count_full(void *argument)
-{
-	struct branch_counter *counter = argument;
-	/* A copy, as the other thread keeps writing beside it. */
-	const struct branch_batch batch = counter->full;
-	size_t entry = 0, context = 0;
-
-	vector_for_each(stack, &batch.stacks) {
-		struct event *event = stack->event;
-		const struct branch_entry *entries = &batch.entries.items[entry];
-		size_t count = stack->entries_end - entry;
-
-		/* Two copies of the loop, so that a fixed period costs it nothing. */
-		if (memory_ran_out() || !periods_expect(event, stack->period) ||
-		    !(event->periods_vary ? count_stack(event, entries, count, &stack->period) :
-					    count_stack(event, entries, count, NULL)) ||
-		    !count_contexts(event, stack->period, &batch.contexts, context,
-				    stack->contexts_end))
-			return;
-		entry = stack->entries_end;
-		context = stack->contexts_end;
+			interruption = interruption_of(entries, i, run);
+		count(counter, &cache, entries[i].source, entries[i].target,
+		      detail_of(run, entries[i].depth, interruption), entries[i].missed, weighted);
 	}
 }
 
-static void swap(struct branch_counter *counter)
+void branch_counter_add(struct branch_counter *counter, const struct branch_stack *stack, size_t first)
 {
-	task_wait(&counter->task);
-
-	struct branch_batch counted = counter->full;
-
-	counted.stacks.count = counted.entries.count = counted.contexts.count = 0;
-	counter->full = counter->filling;
-	counter->filling = counted;
-}
-
-bool branch_counter_open(struct branch_counter *counter, struct branch_stack *stack)
-{
-	struct branch_batch *batch = &counter->filling;
-
-	if (batch->entries.count + stack->count > ENTRIES_AT_ONCE ||
-	    batch->stacks.count == ENTRIES_AT_ONCE) {
-		swap(counter);
-		if (!task_start(&counter->task, count_full, counter))
-			count_full(counter);
-	}
-	if (!vector_reserve(&batch->entries, batch->entries.count + stack->count + 1) ||
-	    !vector_reserve(&batch->stacks, batch->stacks.count + 1))
-		return false;
-	stack->items = &batch->entries.items[batch->entries.count];
-	return true;
-}
-
-void branch_counter_close(struct branch_counter *counter, struct event *event, u64 period,
-			  const struct branch_stack *stack)
-{
-	struct branch_batch *batch = &counter->filling;
-
-	batch->entries.count += stack->count;
-	batch->stacks.items[batch->stacks.count++] =
-		(struct waiting_stack){ event, period, batch->entries.count,
-					batch->contexts.count };
-}
-
-void branch_counter_finish(struct branch_counter *counter)
-{
-	swap(counter);
-	count_full(counter);
-}
-
-static void batch_deinit(struct branch_batch *batch)
-{
-	vector_deinit(&batch->stacks);
-	vector_deinit(&batch->entries);
-	vector_deinit(&batch->contexts);
-}
-
-void branch_counter_deinit(struct branch_counter *counter)
-{
-	task_wait(&counter->task);
-	batch_deinit(&counter->filling);
-	batch_deinit(&counter->full);
+	if (counter->weights)
+		add(counter, stack, first, true);
+	else
+		add(counter, stack, first, false);
 }

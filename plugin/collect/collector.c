@@ -19,17 +19,18 @@ void collector_init(struct collector *collector, struct counts *counts, struct c
 
 void collector_deinit(struct collector *collector)
 {
-	branch_counter_deinit(&collector->counter);
 	table_for_each(source, &collector->sources) {
 		vector_for_each(selector, &source->selectors)
 			selector_deinit(selector);
 		vector_deinit(&source->selectors);
+		branch_counter_deinit(&source->branches);
+		context_cache_deinit(&source->contexts);
 	}
 	table_deinit(&collector->sources);
 	translator_deinit(&collector->translator);
 	stack_walker_deinit(&collector->walker);
-	vector_deinit(&collector->objects);
 	vector_deinit(&collector->retired);
+	branch_stack_deinit(&collector->stack);
 	context_walker_deinit(&collector->contexts);
 }
 
@@ -76,6 +77,7 @@ static struct error *add_source(struct collector *collector, struct source *sour
 
 	if (!event)
 		return &error_no_memory;
+	source->branches.event = source->contexts.event = event;
 	event->traits |= traits_of(attr, parts);
 	event->type = attr->type;
 	event->config = attr->config;
@@ -102,7 +104,7 @@ struct error *collector_see(struct collector *collector, const char *event,
 	return NULL;
 }
 
-static struct object_share *share_of(struct event *event, u32 object)
+static __always_inline struct object_share *share_of(struct event *event, u32 object)
 {
 	struct object_share wanted = { .key.object = object };
 
@@ -119,18 +121,18 @@ static void measure_depth(const struct branch_stack *stack, struct code *code, u
 {
 	u32 depth = 0;
 
-	vector_for_each(entry, stack)
+	vector_for_each(entry, &stack->entries)
 		depth += is_instruction(code, object, entry->source) ||
 			 is_instruction(code, object, entry->target);
-	vector_for_each(entry, stack)
+	vector_for_each(entry, &stack->entries)
 		if (place_object(entry->target) == object)
 			entry->depth = depth;
 }
 
 /* Does what a stack needs once for each object that it leads into. */
-static void visit_object(struct collector *collector, const struct branch_stack *stack, u32 object)
+static void visit_object(struct collector *collector, const struct sample *sample, u32 object)
 {
-	const struct source *source = collector->source;
+	struct source *source = collector->source;
 	struct object_share *share = share_of(source->event, object);
 	struct code *code = NULL;
 
@@ -142,65 +144,39 @@ static void visit_object(struct collector *collector, const struct branch_stack 
 	if (!code)
 		return;
 	if (source->needs & NEED_BRANCH_DEPTH)
-		measure_depth(stack, code, object);
+		measure_depth(&collector->stack, code, object);
 	if (!(source->needs & NEED_CONTEXTS))
 		return;
 
-	const struct two_stacks stacks = { stack, &collector->walker.frames,
-					   collector->walker.top };
+	const struct context_sample stacks = { &collector->stack, &collector->walker.frames,
+					       collector->walker.top, sample->period };
 
-	context_walker_walk(&collector->contexts, collector->counts, share, code, &stacks,
-			    &collector->counter.filling.contexts);
-}
-
-static u8 kernel_ends(const struct perf_branch_entry *entry)
-{
-	return (entry->from >> 63) + (entry->to >> 63);
-}
-
-/* Also lists the object of each target, unless it is that of the one before. */
-static void translate_stack(struct collector *collector, const struct perf_branch_entry *branches,
-			    struct branch_stack stack)
-{
-	u32 *objects = collector->objects.items, last = UINT32_MAX;
-	size_t listed = 0;
-
-	for (size_t i = 0; i < stack.count; i++) {
-		place_t source = translator_place(&collector->translator, branches[i].from);
-		place_t target = translator_place(&collector->translator, branches[i].to);
-
-		stack.items[i] =
-			(struct branch_entry){ source, target, .missed = branches[i].mispred,
-					       .kernel_ends = kernel_ends(&branches[i]) };
-		objects[listed] = place_object(target);
-		listed += place_object(target) != last;
-		last = place_object(target);
-	}
-	collector->objects.count = listed;
-}
-
-static bool is_first_mention(const u32 *objects, size_t index)
-{
-	for (size_t i = index; i--;)
-		if (objects[i] == objects[index])
-			return false;
-	return true;
+	context_walker_walk(&collector->contexts, collector->counts, &source->contexts, share, code,
+			    &stacks);
 }
 
 static void count_branches(struct collector *collector, const struct sample *sample)
 {
-	struct branch_stack stack = { .count = sample->branch_count };
+	struct source *source = collector->source;
+	struct branch_stack *stack = &collector->stack;
 
 	/* An empty stack goes on all the same, for its period. */
-	collector->source->event->empty_stacks += !stack.count;
-	if (!vector_reserve(&collector->objects, stack.count) ||
-	    !branch_counter_open(&collector->counter, &stack))
+	source->event->empty_stacks += !sample->branch_count;
+	if (!branch_counter_begin(&source->branches, sample) || !sample->branch_count ||
+	    !branch_stack_begin(stack, sample))
 		return;
-	translate_stack(collector, sample->branches, stack);
-	for (size_t i = 0; i < collector->objects.count; i++)
-		if (is_first_mention(collector->objects.items, i))
-			visit_object(collector, &stack, collector->objects.items[i]);
-	branch_counter_close(&collector->counter, collector->source->event, sample->period, &stack);
+	if (!(source->needs & NEED_BRANCH_DEPTH))
+		branch_counter_add_plain(&source->branches, &collector->translator, stack);
+
+	size_t counted = stack->entries.count;
+	bool has_rest = counted < sample->branch_count;
+
+	if (has_rest)
+		branch_stack_translate(stack, &collector->translator);
+	vector_for_each(object, &stack->objects)
+		visit_object(collector, sample, *object);
+	if (has_rest)
+		branch_counter_add(&source->branches, stack, counted);
 }
 
 /*
@@ -246,12 +222,12 @@ static void count_ip(struct collector *collector, const struct sample *sample, p
 	struct sample_key key = { .ip = ip, .exact = sample->exact };
 
 	if (needs & NEED_NAMES) {
-		if (!collector->command || strcmp(collector->command, sample->command))
-			collector->command =
-				string_pool_add(&collector->counts->strings, sample->command);
+		const char *command = translator_name_ip(&collector->translator, ip);
+
+		if (!collector->command || strcmp(collector->command, command) != 0)
+			collector->command = string_pool_add(&collector->counts->strings, command);
 		if (!(key.command = collector->command))
 			return;
-		translator_name_ip(&collector->translator, ip);
 	}
 	if (needs & (NEED_PATH | NEED_LAST_BRANCH) && !sample->exact &&
 	    event->traits & EVENT_BRANCH_STACK)
@@ -341,6 +317,7 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 struct error *collector_finish(struct collector *collector)
 {
 	sample_batch_flush(&collector->samples);
-	branch_counter_finish(&collector->counter);
+	table_for_each(source, &collector->sources)
+		branch_counter_flush(&source->branches);
 	return error_if_no_memory();
 }

@@ -4,10 +4,18 @@
 #include <profgen/collect/translator.h>
 #include <profgen/symbols/object_match.h>
 
+#define PAGE_MASK ((1ULL << TRANSLATOR_PAGE_BITS) - 1)
+#define MAX_MAPS 4096
+#define MAX_MAP_SIZE (1U << 30)
+/* Learning a map must cost a short-lived address space little. */
+#define SAMPLES_BEFORE_GROWTH 16
+#define PAGES_PER_SAMPLE 8
+
 void translator_deinit(struct translator *translator)
 {
 	kernel_map_deinit(&translator->kernel);
 	table_deinit(&translator->hints);
+	table_deinit(&translator->maps);
 	error_destroy(translator->error);
 }
 
@@ -90,13 +98,65 @@ static const struct translated_page *remember(struct translator *translator, u64
 	return slot;
 }
 
-place_t translator_begin(struct translator *translator, const struct sample *sample)
+/* Whether @address lies as far into the same file as it lies from the IP, whose mapping is @ip. */
+static bool continues(const struct sample *sample, const struct mapping *ip, u64 address)
 {
-	translator->sample = sample;
-	translator->address_space = sample->address_space;
-	translator->salt = sample->address_space * 1031;
+	struct mapping mapping;
 
-	place_t place = place_in(translator, sample->ip, &sample->ip_mapping);
+	if (address >> 63)
+		return false;
+	sample->resolve(sample->context, address, &mapping);
+	return mapping.path == ip->path && mapping.build_id == ip->build_id && !mapping.in_kernel &&
+	       mapping.offset - ip->offset == address - sample->ip &&
+	       (mapping.offset ^ ip->offset) <= PLACE_OFFSET_MASK;
+}
+
+/* perf does not tell where a mapping ends, and any page may have been replaced: so ask for each. */
+static void grow(struct growing_map *map, const struct sample *sample, const struct mapping *ip)
+{
+	struct known_map *known = &map->known;
+
+	for (int i = 0; i < PAGES_PER_SAMPLE && known->size < MAX_MAP_SIZE; i++) {
+		u64 last = (known->start + known->size) | PAGE_MASK;
+		u64 first = (known->start - 1) & ~PAGE_MASK;
+
+		if (!map->found_end) {
+			map->found_end = !continues(sample, ip, last);
+			if (!map->found_end)
+				known->size = last + 1 - known->start;
+		} else if (continues(sample, ip, first)) {
+			*known = (struct known_map){ first, known->start + known->size - first,
+						     known_map_place(known, first) };
+		} else {
+			map->found_start = true;
+			return;
+		}
+	}
+	map->found_start = known->size >= MAX_MAP_SIZE;
+}
+
+/* The map that the IP's page belongs to, or NULL if that is not known to be a file's user code. */
+static struct growing_map *find_map(struct translator *translator, const struct sample *sample)
+{
+	u64 page = sample->ip >> TRANSLATOR_PAGE_BITS;
+	const struct translated_page *slot = translator_slot(translator, page);
+
+	if (slot->page != page || slot->address_space != sample->address_space || !slot->in_file ||
+	    sample->in_kernel || sample->ip >> 63)
+		return NULL;
+	if (translator->maps.count == MAX_MAPS)
+		table_deinit(&translator->maps);
+
+	struct growing_map wanted = { .key = { sample->address_space,
+					       (sample->ip & ~PAGE_MASK) - slot->place } };
+
+	return table_get(&translator->maps, &wanted.key);
+}
+
+static place_t place_ip(struct translator *translator, const struct mapping *mapping)
+{
+	const struct sample *sample = translator->sample;
+	place_t place = place_in(translator, sample->ip, mapping);
 
 	/* perf looks for the IP on one side of the kernel boundary only, so a miss proves nothing.
 	 */
@@ -108,6 +168,33 @@ place_t translator_begin(struct translator *translator, const struct sample *sam
 						    .in_kernel = true,
 						    .unplaced = true,
 						    .offset = sample->ip });
+	return place;
+}
+
+place_t translator_begin(struct translator *translator, const struct sample *sample)
+{
+	translator->sample = sample;
+	translator->address_space = sample->address_space;
+	translator->salt = sample->address_space * 1031;
+
+	struct growing_map *map = find_map(translator, sample);
+
+	translator->map = map ? map->known : (struct known_map){};
+	if (known_map_holds(&translator->map, sample->ip) && map->found_start)
+		return known_map_place(&translator->map, sample->ip);
+
+	struct mapping mapping;
+
+	sample->resolve_ip(sample->context, &mapping);
+
+	place_t place = place_ip(translator, &mapping);
+
+	if (map && !map->found_start && sample->ip - place == map->key.bias &&
+	    ++map->samples > SAMPLES_BEFORE_GROWTH) {
+		if (!map->known.size)
+			map->known = (struct known_map){ sample->ip, 1, place };
+		grow(map, sample, &mapping);
+	}
 	return place;
 }
 
@@ -144,9 +231,13 @@ static void keep_name(struct translator *translator, place_t place, const struct
 	row->name = name;
 }
 
-void translator_name_ip(struct translator *translator, place_t ip)
+const char *translator_name_ip(struct translator *translator, place_t ip)
 {
-	keep_name(translator, ip, &translator->sample->ip_mapping);
+	struct mapping mapping;
+	const char *command = translator->sample->resolve_ip(translator->sample->context, &mapping);
+
+	keep_name(translator, ip, &mapping);
+	return command;
 }
 
 place_t translator_frame(struct translator *translator, u64 address, bool is_return)
@@ -155,7 +246,8 @@ place_t translator_frame(struct translator *translator, u64 address, bool is_ret
 	u64 inside = address - is_return;
 	place_t place = translator_place(translator, inside);
 
-	if (!translator_slot(translator, inside >> TRANSLATOR_PAGE_BITS)->in_file) {
+	if (!known_map_holds(&translator->map, inside) &&
+	    !translator_slot(translator, inside >> TRANSLATOR_PAGE_BITS)->in_file) {
 		struct mapping mapping;
 
 		translator->sample->resolve(translator->sample->context, inside, &mapping);

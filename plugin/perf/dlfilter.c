@@ -38,12 +38,14 @@ struct plugin {
 	struct progress progress;
 	struct map_watch maps;
 	struct skip_watch skips;
+	struct sample sample; /* the one in hand: to clear a new one each time is slow */
 	struct string_pool event_names;
 	const char *event; /* the name of the last sample's, pooled */
 	int status_pipe;
 	struct error *error; /* why we stopped perf */
 	u64 samples;
 	pid_t pid;
+	bool unfiltered; /* perf would pass on every sample of the host */
 };
 
 /* stop() is given no data, whether start() failed or was never called. */
@@ -134,6 +136,7 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 		return err;
 	session_preload(session);
 	plugin->pid = getpid();
+	plugin->unfiltered = host_filters_nothing();
 	progress_init(&plugin->progress, options->quiet);
 	return on_exit(at_perf_exit, plugin) ? &error_no_memory : NULL;
 }
@@ -201,27 +204,6 @@ static u64 parts_of(const struct perf_dlfilter_sample *sample)
 	       (sample->raw_callchain ? PERF_SAMPLE_CALLCHAIN : 0);
 }
 
-int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
-{
-	struct plugin *plugin = data;
-	bool wanted = false;
-
-	if (++plugin->samples % SAMPLES_BETWEEN_POLLS == 0) {
-		progress_update(&plugin->progress, plugin->samples);
-		if (plugin->session.has_file && host_interrupted())
-			stop_perf_on(plugin, &error_interrupted);
-		stop_perf_on(plugin, skip_watch_check(&plugin->skips));
-		session_preload_objects(&plugin->session);
-	}
-	stop_perf_on(plugin, note_event(plugin, sample->event ?: "unknown"));
-	stop_perf_on(plugin, collector_see(&plugin->session.collector, plugin->event,
-					   perf_dlfilter_fns.attr(ctx), parts_of(sample), &wanted));
-	/* perf has not touched the stack yet, and has work of its own to do first. */
-	for (u64 i = 0; wanted && sample->brstack && i < sample->brstack_nr; i += 2)
-		__builtin_prefetch(&sample->brstack[i]);
-	return wanted ? 0 : CONSUMED;
-}
-
 static struct mapping mapping_of(const struct perf_dlfilter_al *location)
 {
 	if (!location || !location->dso)
@@ -246,6 +228,14 @@ static void resolve(void *ctx, u64 address, struct mapping *mapping)
 		perf_dlfilter_fns.resolve_address(ctx, address, &location) ? NULL : &location);
 }
 
+static const char *resolve_ip(void *ctx, struct mapping *mapping)
+{
+	const struct perf_dlfilter_al *ip = perf_dlfilter_fns.resolve_ip(ctx);
+
+	*mapping = mapping_of(ip);
+	return ip && ip->comm ? ip->comm : "[unknown]";
+}
+
 /*
  * Only the kernel's mark counts, as most drivers accept :pp and ignore it. A sample that perf makes
  * from a trace is exact too; it has a mode, but no record whose `misc` would repeat that.
@@ -258,32 +248,53 @@ static bool is_exact(const struct perf_dlfilter_sample *sample)
 int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
 	struct plugin *plugin = data;
-	const struct perf_dlfilter_al *ip = perf_dlfilter_fns.resolve_ip(ctx);
-	struct sample ours = {
-		.ip = sample->ip,
-		.period = sample->period,
-		.branches = sample->brstack,
-		.branch_count = sample->brstack ? sample->brstack_nr : 0,
-		.chain = (const u64 *)sample->raw_callchain,
-		.chain_length = sample->raw_callchain ? sample->raw_callchain_nr : 0,
-		.exact = is_exact(sample),
-		.in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL,
-		.command = ip && ip->comm ? ip->comm : "[unknown]",
-		.payload = sample->raw_data,
-		.payload_size = sample->raw_size,
-		.address_space =
-			map_watch_address_space(&plugin->maps, sample->pid, sample->cpumode),
-		.resolve = resolve,
-		.context = ctx,
-		.ip_mapping = mapping_of(ip),
-	};
+	struct sample *ours = &plugin->sample;
 
-	if (unlikely(plugin->session.commands.unseen.count))
-		command_check_see(&plugin->session.commands, ours.command);
+	ours->ip = sample->ip;
+	ours->period = sample->period;
+	ours->branches = sample->brstack;
+	ours->branch_count = sample->brstack ? sample->brstack_nr : 0;
+	ours->chain = (const u64 *)sample->raw_callchain;
+	ours->chain_length = sample->raw_callchain ? sample->raw_callchain_nr : 0;
+	ours->user = (struct user_state){};
+	ours->exact = is_exact(sample);
+	ours->in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
+	ours->payload = sample->raw_data;
+	ours->payload_size = sample->raw_size;
+	ours->address_space =
+		map_watch_address_space(&plugin->maps, sample->pid, sample->tid, sample->cpumode);
+	ours->resolve = resolve;
+	ours->resolve_ip = resolve_ip;
+	ours->context = ctx;
+
 	mapped_files_date(&plugin->session.mapped, sample->time);
-	user_state_find(&ours, perf_dlfilter_fns.attr(ctx), sample->misc);
-	stop_perf_on(plugin, collector_add(&plugin->session.collector, &ours));
+	user_state_find(ours, perf_dlfilter_fns.attr(ctx), sample->misc);
+	stop_perf_on(plugin, collector_add(&plugin->session.collector, ours));
 	return CONSUMED;
+}
+
+int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
+{
+	struct plugin *plugin = data;
+	bool wanted = false;
+
+	if (++plugin->samples % SAMPLES_BETWEEN_POLLS == 0) {
+		progress_update(&plugin->progress, plugin->samples);
+		if (plugin->session.has_file && host_interrupted())
+			stop_perf_on(plugin, &error_interrupted);
+		stop_perf_on(plugin, skip_watch_check(&plugin->skips));
+		session_preload_objects(&plugin->session);
+	}
+	stop_perf_on(plugin, note_event(plugin, sample->event ?: "unknown"));
+	stop_perf_on(plugin, collector_see(&plugin->session.collector, plugin->event,
+					   perf_dlfilter_fns.attr(ctx), parts_of(sample), &wanted));
+	if (!wanted)
+		return CONSUMED;
+	/* On the way to filter_event(), perf looks up every IP. In other modes it drops samples. */
+	if (!plugin->unfiltered ||
+	    (sample->cpumode != PERF_RECORD_MISC_USER && sample->cpumode != PERF_RECORD_MISC_KERNEL))
+		return 0;
+	return filter_event(data, sample, ctx);
 }
 
 const char *filter_description(const char **long_description)

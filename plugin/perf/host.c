@@ -127,18 +127,75 @@ struct error *host_find_recording(struct session *session)
 			session_set_file(session, fd, header);
 }
 
+/* perf's command line. It is empty if it cannot be read. */
+struct command_line {
+	FILE *file;
+	char *word;
+	size_t size;
+};
+
+static struct command_line command_line_open(void)
+{
+	return (struct command_line){ .file = memory_watch(fopen("/proc/self/cmdline", "re")) };
+}
+
+static void command_line_close(struct command_line *line)
+{
+	if (line->file)
+		fclose(line->file);
+	free(line->word);
+}
+
+static bool next_word(struct command_line *line)
+{
+	return line->file && memory_watch(getdelim(&line->word, &line->size, '\0', line->file) > 0);
+}
+
 bool host_shows_only_header(void)
 {
-	FILE *words = memory_watch(fopen("/proc/self/cmdline", "re"));
-	char *word __free = NULL;
-	bool found = false;
+	struct command_line line __cleanup(command_line_close) = command_line_open();
 
 	/* perf takes any unambiguous start of an option. */
-	for (size_t size = 0; words && getdelim(&word, &size, '\0', words) > 0;)
-		found |= has_prefix(word, "--header-");
-	if (words)
-		fclose(words);
-	return found;
+	while (next_word(&line))
+		if (has_prefix(line.word, "--header-"))
+			return true;
+	return false;
+}
+
+/* Passes over the option in hand and its value, unless it may be a filter. */
+static bool skip_harmless(struct command_line *line)
+{
+	static const char *const flags[] = { "-f", "--force", "--no-demangle", "--show-mmap-events",
+					     "--show-task-events" };
+	static const char *const with_value[] = { "-i",	     "--input",	   "-F",
+						  "--fields", "-s",	   "--script",
+						  "--symfs", "--dlfilter", "--dlarg" };
+
+	array_for_each(flag, flags)
+		if (!strcmp(line->word, *flag))
+			return true;
+	array_for_each(option, with_value) {
+		size_t length = strlen(*option);
+
+		if (!strcmp(line->word, *option))
+			return next_word(line);
+		if (has_prefix(line->word, *option) && (length == 2 || line->word[length] == '='))
+			return true;
+	}
+	return false;
+}
+
+bool host_filters_nothing(void)
+{
+	struct command_line line __cleanup(command_line_close) = command_line_open();
+	bool in_script = false;
+
+	while (next_word(&line)) {
+		if (in_script && !skip_harmless(&line))
+			return false;
+		in_script |= !strcmp(line.word, "script");
+	}
+	return in_script && feof(line.file);
 }
 
 struct error *host_claim_standard_output(struct session *session)

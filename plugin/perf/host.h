@@ -14,6 +14,9 @@ __must_check struct error *host_find_recording(struct session *session);
 /* Whether perf was given --header-only, and so has no cause to start the plugin. */
 bool host_shows_only_header(void);
 
+/* Whether all of perf's options are among the few that are known to select no samples. */
+bool host_filters_nothing(void);
+
 /* Keeps standard output for the session alone; what perf prints there goes to standard error. */
 __must_check struct error *host_claim_standard_output(struct session *session);
 

@@ -5,23 +5,17 @@
 #include <sys/sysmacros.h>
 
 #include <profgen/base/message.h>
+#include <profgen/base/path.h>
 
 #include "map_watch.h"
 
-static bool contains(const char *bytes, size_t size, const char *text)
-{
-	return memmem(bytes, size, text, strlen(text));
-}
-
 /* A mapping with a build ID has that in the place of the four numbers, and needs no more. */
-static void note_inode(struct map_watch *watch, const char *bytes, size_t size)
+static void note_inode(struct map_watch *watch, const char *line)
 {
-	char line[PATH_MAX + 256];
 	unsigned int major, minor;
 	struct inode_id inode;
 	int path = 0;
 
-	snprintf(line, sizeof(line), "%.*s", (int)size - (bytes[size - 1] == '\n'), bytes);
 	/* NOLINTNEXTLINE(cert-err34-c): perf printed these numbers */
 	if (sscanf(line, "%*[^@]@ %*x %x:%x %" SCNu64 " %" SCNu64 "]: %*2cx%*c %n", &major, &minor,
 		   &inode.number, &inode.generation, &path) != 4 ||
@@ -31,17 +25,54 @@ static void note_inode(struct map_watch *watch, const char *bytes, size_t size)
 	mapped_files_add(watch->files, line + path, inode);
 }
 
-static ssize_t overhear(void *cookie, const char *line, size_t size)
+/*
+ * A command's name can come before the record's, and can look like its start. Then, as for the
+ * kernel's mappings and for the rest of a name with a line break, anything may have changed.
+ */
+static void note_change(struct map_watch *watch, const char *line)
+{
+	const char *record = strstr(line, "PERF_RECORD_") ?: "";
+	int pid = -1, tid = -1, parent = -1;
+
+	/* NOLINTBEGIN(cert-err34-c): perf printed these numbers */
+	bool forked = sscanf(record, "PERF_RECORD_FORK(%d:%d):(%d:", &pid, &tid, &parent) == 3;
+	bool exited = sscanf(record, "PERF_RECORD_EXIT(%d:%d)", &pid, &tid) == 2;
+
+	if (has_prefix(record, "PERF_RECORD_MMAP"))
+		sscanf(record, "%*s %d/", &pid);
+	/* NOLINTEND(cert-err34-c) */
+
+	/* perf keeps a process's mappings as threads come and go, and even across exec(). */
+	if (has_prefix(record, "PERF_RECORD_COMM") ||
+	    (pid != tid && (exited || (forked && parent == pid))))
+		return;
+	if (pid <= 0) {
+		watch->all_changed = ++watch->now;
+		return;
+	}
+
+	struct watched_process *process = &watch->processes[pid % MAP_WATCH_PROCESSES];
+
+	process->changed = ++watch->now;
+	if (exited)
+		process->leaderless = pid;
+	else if (forked && process->leaderless == (u32)tid)
+		process->leaderless = 0;
+}
+
+static ssize_t overhear(void *cookie, const char *bytes, size_t size)
 {
 	struct map_watch *watch = cookie;
+	char line[PATH_MAX + 256];
 
-	watch->changes++;
-	if (contains(line, size, "PERF_RECORD_MMAP2"))
-		note_inode(watch, line, size);
-	if (contains(line, size, "PERF_RECORD_"))
-		watch->proven |= contains(line, size, "PERF_RECORD_MMAP");
-	else if (contains(line, size, "trace error") && !watch->trace_errors++)
-		message_warning("perf:%.*s", (int)size - (line[size - 1] == '\n'), line);
+	snprintf(line, sizeof(line), "%.*s", (int)size - (bytes[size - 1] == '\n'), bytes);
+	note_change(watch, line);
+	if (watch->files && strstr(line, "PERF_RECORD_MMAP2"))
+		note_inode(watch, line);
+	if (strstr(line, "PERF_RECORD_"))
+		watch->proven |= !!strstr(line, "PERF_RECORD_MMAP");
+	else if (strstr(line, "trace error") && !watch->trace_errors++)
+		message_warning("perf:%s", line);
 	return (ssize_t)size;
 }
 
@@ -66,12 +97,15 @@ void map_watch_stop(struct map_watch *watch)
 	fclose(take(watch->stream));
 }
 
-u64 map_watch_address_space(struct map_watch *watch, u32 pid, u8 cpumode)
+u64 map_watch_address_space(struct map_watch *watch, u32 pid, u32 tid, u8 cpumode)
 {
+	const struct watched_process *process = &watch->processes[pid % MAP_WATCH_PROCESSES];
+
 	/* In other modes perf looks up addresses elsewhere, or not at all. */
-	if (watch->proven &&
-	    (cpumode == PERF_RECORD_MISC_USER || cpumode == PERF_RECORD_MISC_KERNEL))
-		return watch->changes << 32 | pid;
-	watch->changes += 2;
-	return (watch->changes - 1) << 32 | pid;
+	if (!watch->proven ||
+	    (cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_KERNEL))
+		return ++watch->now << 32 | pid;
+	/* perf gives the threads that start after the first has ended mappings of their own. */
+	return max(watch->all_changed, process->changed) << 32 |
+	       (process->leaderless == pid ? tid : pid);
 }

@@ -14,11 +14,18 @@
 #include <profgen/base/error.h>
 #include <profgen/perfdata/mapped_files.h>
 
+#define MAP_WATCH_PROCESSES 4096
+
 struct map_watch {
 	FILE *stream, *replaced;
-	struct mapped_files *files;
+	struct mapped_files *files; /* may be NULL */
 	bool proven;
-	u64 changes;
+	u64 now;	 /* a clock that counts changes */
+	u64 all_changed; /* when those of any process may have */
+	struct watched_process {
+		u64 changed;
+		u32 leaderless; /* a PID whose first thread has ended, or 0 */
+	} processes[MAP_WATCH_PROCESSES]; /* several PIDs share each */
 	u64 trace_errors; /* we pass on the first; perf gives their number */
 };
 
@@ -27,6 +34,6 @@ __must_check struct error *map_watch_start(struct map_watch *watch, struct mappe
 void map_watch_stop(struct map_watch *watch);
 
 /* Call for each sample. Two samples that get the same number have the same mappings. */
-u64 map_watch_address_space(struct map_watch *watch, u32 pid, u8 cpumode);
+u64 map_watch_address_space(struct map_watch *watch, u32 pid, u32 tid, u8 cpumode);
 
 #endif

@@ -28,6 +28,12 @@ static void resolve(void *context, u64 address, struct mapping *mapping)
 					     .offset = address - LOAD_ADDRESS };
 }
 
+static const char *resolve_ip(void *context __unused, struct mapping *mapping)
+{
+	*mapping = (struct mapping){};
+	return "program";
+}
+
 static void unwind(const struct sample *sample)
 {
 	struct counts counts __cleanup(counts_deinit);
@@ -60,6 +66,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		.in_kernel = true,
 		.address_space = 1,
 		.resolve = resolve,
+		.resolve_ip = resolve_ip,
 		.context = binary->image.executable,
 	});
 	call_frames_deinit(&binary->call_frames);

@@ -1,58 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Adds branch stacks to the tables of their events on another thread, as that is a third of the
- * work of a sample. Nothing else may touch those tables, or their periods, until
- * branch_counter_finish(). A zeroed one is ready.
+ * Counts the branch stacks of one event, in a cache in front of the event's table. Its keys are
+ * places, so all processes share a row, and no change of mappings can make one stale. The table is
+ * complete only after branch_counter_flush(). With `event` set, a zeroed one is ready.
  */
 #ifndef PROFGEN_BRANCH_COUNTER_H
 #define PROFGEN_BRANCH_COUNTER_H
 
-#include <profgen/base/task.h>
-#include <profgen/counts/counts.h>
-
-struct branch_entry {
-	place_t source, target;
-	u16 depth; /* see struct branch_key */
-	bool missed;
-	u8 kernel_ends; /* 0 to 2, by address, as the kernel need not be mapped */
-};
-
-/* A view of one sample's entries, newest first. */
-struct branch_stack {
-	struct branch_entry *items;
-	size_t count;
-};
-
-typedef VECTOR(struct context_key) context_keys;
-
-struct waiting_stack {
-	struct event *event;
-	u64 period;
-	size_t entries_end, contexts_end; /* in its batch */
-};
-
-struct branch_batch {
-	VECTOR(struct waiting_stack) stacks;
-	VECTOR(struct branch_entry) entries;
-	context_keys contexts;
-};
+#include <profgen/collect/branch_stack.h>
 
 struct branch_counter {
-	struct branch_batch filling;
-	/* These belong to the task while it runs. */
-	struct branch_batch full;
-	struct task task;
+	struct event *event;
+
+	/* The rest is private. */
+	struct cached_branch *rows;
+	struct branch_weight *weights; /* one for each row, once periods vary */
+	size_t size;
+	u64 period;
+	u64 entries; /* since the last flush */
 };
 
-/*
- * Gives @stack room for its `count` entries. The caller fills them in, may append the sample's keys
- * to `filling.contexts`, and calls branch_counter_close().
- */
-__must_check bool branch_counter_open(struct branch_counter *counter, struct branch_stack *stack);
-void branch_counter_close(struct branch_counter *counter, struct event *event, u64 period,
-			  const struct branch_stack *stack);
-
-void branch_counter_finish(struct branch_counter *counter);
 void branch_counter_deinit(struct branch_counter *counter);
+
+/* Call for each sample, before its entries are added. False when memory runs out. */
+__must_check bool branch_counter_begin(struct branch_counter *counter, const struct sample *sample);
+
+/*
+ * The fast way, for an empty @stack and a sample with entries: counts the newest ones, up to the
+ * first that touches the kernel or has no plain run. They go into @stack with their places only.
+ */
+void branch_counter_add_plain(struct branch_counter *counter, struct translator *translator,
+			      struct branch_stack *stack);
+
+/* Counts the entries of @stack from the index @first on. */
+void branch_counter_add(struct branch_counter *counter, const struct branch_stack *stack,
+			size_t first);
+
+void branch_counter_flush(struct branch_counter *counter);
 
 #endif

@@ -23,6 +23,8 @@ struct source {
 	struct event *event;
 	unsigned int needs;
 	VECTOR(struct selector) selectors;
+	struct branch_counter branches;
+	struct context_cache contexts;
 };
 
 /* Called when an event first appears, to set its source's `needs` and add its selectors. */
@@ -45,9 +47,8 @@ struct collector {
 	struct stack_walker walker;
 	struct sample_batch samples;
 	const char *command;			  /* the last one, pooled */
-	VECTOR(u32) objects;			  /* that the branch stack in hand leads into */
-	VECTOR(struct perf_branch_entry) retired; /* its entries, if some took the wrong path */
-	struct branch_counter counter;
+	VECTOR(struct perf_branch_entry) retired; /* the branches in hand, if some took the wrong path */
+	struct branch_stack stack;
 	struct context_walker contexts;
 };
 

@@ -8,7 +8,7 @@
 #define PROFGEN_CONTEXT_WALKER_H
 
 #include <profgen/binary/code.h>
-#include <profgen/collect/branch_counter.h>
+#include <profgen/collect/branch_stack.h>
 #include <profgen/collect/unwinder.h>
 #include <profgen/counts/counts.h>
 
@@ -24,24 +24,43 @@ struct code_point {
 	bool is_instruction : 1, known : 1;
 };
 
+/* A caller of the last call chain, and the frames before and after it was entered. */
+struct entered_caller {
+	place_t place;
+	u32 outer, frame;
+};
+
 /* A zeroed one is ready. */
 struct context_walker {
 	TABLE(struct code_point) points;
-	VECTOR(u32) stack;	   /* numbers of frames, outermost first; 0 for callers outside */
-	struct code_point *recent; /* of `points`, by their low bits: one load finds most */
+	VECTOR(u32) suspended; /* the frame below each caller outside, outermost first */
+	VECTOR(struct entered_caller) chain; /* outermost first */
 };
 
 void context_walker_deinit(struct context_walker *walker);
 
-struct two_stacks {
+/*
+ * Remembers, for one event, what undoing a branch under some callers led to. With `event` set, a
+ * zeroed one is ready.
+ */
+struct context_cache {
+	struct event *event;
+	struct context_step *steps;
+	size_t size;
+};
+
+void context_cache_deinit(struct context_cache *cache);
+
+struct context_sample {
 	const struct branch_stack *branches;
 	const frame_vector *callers; /* innermost first */
 	place_t top;		     /* where the call chain was taken */
+	u64 period;		     /* which periods_expect() has been told of */
 };
 
-/* Appends to @keys those of one sample in the object of @share, whose code is @code. */
+/* Counts @sample for the event of @cache, in the object of @share, whose code is @code. */
 void context_walker_walk(struct context_walker *walker, struct counts *counts,
-			 struct object_share *share, struct code *code,
-			 const struct two_stacks *stacks, context_keys *keys);
+			 struct context_cache *cache, struct object_share *share, struct code *code,
+			 const struct context_sample *sample);
 
 #endif

@@ -55,15 +55,14 @@ struct sample {
 	size_t chain_length;
 	struct user_state user;
 	bool exact, in_kernel;
-	const char *command;
 	const void *payload; /* of a tracepoint */
 	size_t payload_size;
 	u64 address_space; /* samples with the same nonzero number have the same mappings */
 
 	/* Valid only while the sample is, and only in its thread. */
 	void (*resolve)(void *context, u64 address, struct mapping *mapping);
+	const char *(*resolve_ip)(void *context, struct mapping *mapping); /* gives the command */
 	void *context;
-	struct mapping ip_mapping;
 };
 
 #endif

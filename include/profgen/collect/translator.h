@@ -3,7 +3,8 @@
  * Turns the run-time addresses of samples into places, adding objects to the counts as they appear.
  *
  * What is learnt about a page holds only for samples of the same address space, as any page may be
- * remapped between two samples.
+ * remapped between two samples. Where samples keep coming from one mapping of a file, its extent is
+ * learnt too, and its addresses then need no look-up.
  */
 #ifndef PROFGEN_TRANSLATOR_H
 #define PROFGEN_TRANSLATOR_H
@@ -19,6 +20,22 @@ struct translated_page {
 	place_t place;	 /* of its first byte; 0 if it holds no file's code */
 	u32 offset_mask; /* 0 if `place` is, which spares each address a test */
 	bool in_file;
+};
+
+/* Addresses of user code that follow one another in one file. It is shorter than 2 GB. */
+struct known_map {
+	u64 start, size;
+	place_t place; /* of `start` */
+};
+
+struct growing_map {
+	struct {
+		u64 address_space;
+		u64 bias; /* an address less its place */
+	} key;
+	struct known_map known;
+	u32 samples;
+	bool found_start, found_end;
 };
 
 /* How perf's pointers for an object were last seen. They are hints, confirmed by the build ID and
@@ -37,10 +54,12 @@ struct translator {
 	struct counts *counts;
 	const struct sample *sample;
 	u64 address_space;
+	struct known_map map; /* mostly around the sample's IP; may be empty */
 	u32 salt;	     /* spreads the address spaces over `pages` */
 	struct error *error; /* the first failure, which the owner takes; places are 0 after it */
 	struct kernel_map kernel;
 	TABLE(struct object_hint) hints;
+	TABLE(struct growing_map) maps;
 	struct translated_page pages[TRANSLATOR_PAGES];
 };
 
@@ -62,18 +81,52 @@ static inline struct translated_page *translator_slot(struct translator *transla
  */
 place_t translator_frame(struct translator *translator, u64 address, bool is_return);
 
-/* Does the same for the sample's IP, whose place is @ip. */
-void translator_name_ip(struct translator *translator, place_t ip);
+/* Does the same for the sample's IP, whose place is @ip. Returns the sample's command. */
+const char *translator_name_ip(struct translator *translator, place_t ip);
 
-/* The place of an address in a file or the kernel; 0 for anything else. */
-static inline place_t translator_place(struct translator *translator, u64 address)
+static inline bool known_map_holds(const struct known_map *map, u64 address)
+{
+	return address - map->start < map->size;
+}
+
+static inline place_t known_map_place(const struct known_map *map, u64 address)
+{
+	return map->place + (address - map->start);
+}
+
+static inline const struct translated_page *translator_page(struct translator *translator,
+							    u64 address)
 {
 	u64 page = address >> TRANSLATOR_PAGE_BITS;
 	const struct translated_page *slot = translator_slot(translator, page);
 
 	if (unlikely(slot->page != page || slot->address_space != translator->address_space))
 		slot = translator_load_page(translator, address);
-	return slot->place + (address & slot->offset_mask);
+	return slot;
+}
+
+/* The place of an address in a file or the kernel; 0 for anything else. */
+static __always_inline place_t translator_place(struct translator *translator, u64 address)
+{
+	if (known_map_holds(&translator->map, address))
+		return known_map_place(&translator->map, address);
+
+	const struct translated_page *page = translator_page(translator, address);
+
+	return page->place + (address & page->offset_mask);
+}
+
+/* A map that holds @address, if only its page; or an empty one. */
+static __always_inline struct known_map translator_map(struct translator *translator, u64 address)
+{
+	if (known_map_holds(&translator->map, address))
+		return translator->map;
+
+	const struct translated_page *page = translator_page(translator, address);
+
+	return (struct known_map){ page->page << TRANSLATOR_PAGE_BITS,
+				   page->in_file && !(address >> 63) ? page->offset_mask + 1 : 0,
+				   page->place };
 }
 
 #endif
