@@ -85,7 +85,8 @@ static bool may_hold_functions(struct die_kind kind, bool in_function)
 	}
 }
 
-static struct error *scan_children(struct scan *scan, int depth, bool in_function)
+static struct error *scan_children(struct scan *scan, bool has_children, int depth,
+				   bool in_function)
 {
 	struct die_entry entry;
 	struct error *err;
@@ -93,15 +94,16 @@ static struct error *scan_children(struct scan *scan, int depth, bool in_functio
 
 	if (depth > MAX_DIE_DEPTH)
 		return dwarf_file_too_deep(scan->dwarf);
-	while (die_walk_next(&scan->walk, &entry)) {
+	while (has_children && die_walk_next(&scan->walk, &entry)) {
 		bool is_function = entry.kind.tag == DW_TAG_subprogram;
 
 		if (is_function && entry.kind.has_code && die_walk_get(&scan->walk, &entry, &die) &&
 		    (err = add_subprogram(scan, &die)))
 			return err;
-		if (!entry.kind.has_children || !may_hold_functions(entry.kind, in_function))
+		if (!may_hold_functions(entry.kind, in_function))
 			die_walk_skip(&scan->walk, &entry);
-		else if ((err = scan_children(scan, depth + 1, in_function || is_function)))
+		else if ((err = scan_children(scan, entry.kind.has_children, depth + 1,
+					      in_function || is_function)))
 			return err;
 	}
 	return NULL;
@@ -109,11 +111,10 @@ static struct error *scan_children(struct scan *scan, int depth, bool in_functio
 
 static struct error *scan_unit(struct scan *scan, Dwarf_Die *root)
 {
-	struct error *err = die_walk_start(&scan->walk, scan->dwarf, root) ?
-				    scan_children(scan, 0, false) :
-				    NULL;
+	bool has_children = die_walk_start(&scan->walk, scan->dwarf, root);
 
-	return err ?: die_walk_check(&scan->walk, scan->dwarf);
+	return scan_children(scan, has_children, 0, false) ?:
+							     die_walk_check(&scan->walk, scan->dwarf);
 }
 
 static void add_lost_unit(struct function_index *index, Dwarf_Die *skeleton)

@@ -130,7 +130,8 @@ static bool is_block(u32 tag)
 	return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 }
 
-static struct error *walk_children(struct scope_walk *walk, struct open_scope *open, int depth)
+static struct error *walk_children(struct scope_walk *walk, struct open_scope *open,
+				   bool has_children, int depth)
 {
 	struct die_walk *entries = &walk->reader->entries;
 	struct die_entry entry;
@@ -138,7 +139,7 @@ static struct error *walk_children(struct scope_walk *walk, struct open_scope *o
 
 	if (depth > MAX_DIE_DEPTH)
 		return dwarf_file_too_deep(walk->reader->dwarf);
-	while (die_walk_next(entries, &entry)) {
+	while (has_children && die_walk_next(entries, &entry)) {
 		bool is_call = entry.kind.tag == DW_TAG_inlined_subroutine;
 		struct open_scope call = { .parent = open };
 
@@ -146,9 +147,10 @@ static struct error *walk_children(struct scope_walk *walk, struct open_scope *o
 		    (err = add_inlined_call(walk, &call)))
 			return err;
 		/* GCC's ranges for a call may leave out those of the calls within it. */
-		if (!entry.kind.has_children || !(is_call || is_block(entry.kind.tag)))
+		if (!is_call && !is_block(entry.kind.tag))
 			die_walk_skip(entries, &entry);
-		else if ((err = walk_children(walk, is_call ? &call : open, depth + 1)))
+		else if ((err = walk_children(walk, is_call ? &call : open, entry.kind.has_children,
+					      depth + 1)))
 			return err;
 	}
 	return NULL;
@@ -189,7 +191,6 @@ struct error *scope_map_init(struct scope_map *map, const struct function_range 
 {
 	struct scope_walk walk = { .range = range, .reader = reader };
 	struct open_scope body = { .die = range->die };
-	struct error *err = NULL;
 
 	*map = (struct scope_map){};
 	if (body.die.cu != reader->entries.unit)
@@ -197,9 +198,11 @@ struct error *scope_map_init(struct scope_map *map, const struct function_range 
 	if (!scope_of(&walk, &body))
 		return &error_no_memory;
 	vector_push(&walk.ranges, (struct scope_range){ range->start, range->end, body.scope });
-	if (die_walk_start(&reader->entries, reader->dwarf, &body.die))
-		err = walk_children(&walk, &body, 0);
-	err = err ?: die_walk_check(&reader->entries, reader->dwarf);
+
+	bool has_children = die_walk_start(&reader->entries, reader->dwarf, &body.die);
+	struct error *err = walk_children(&walk, &body, has_children, 0) ?:
+				    die_walk_check(&reader->entries, reader->dwarf);
+
 	if (!err)
 		paint(map, &walk);
 	vector_deinit(&walk.ranges);

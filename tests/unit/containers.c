@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/address_hints.h>
 #include <profgen/base/sort.h>
 #include <profgen/base/string_pool.h>
 
@@ -41,6 +42,30 @@ static void set_is_sorted_and_searchable(void)
 	CHECK(!vector_find_last(&set, item, *item <= 0));
 }
 
+static u64 itself(const void *item)
+{
+	return *(const u64 *)item;
+}
+
+static void any_hint_gives_the_same_answer(u64 count)
+{
+	struct address_hints hints __cleanup(address_hints_deinit) = {};
+	u64_vector squares __vector = {};
+
+	for (u64 i = 0; i < count; i++)
+		CHECK(vector_push(&squares, 5 + i * i));
+	address_hints_init(&hints, &squares, itself);
+	for (u64 address = 0; address < count * count + 9; address++) {
+		size_t expected = vector_bisect(&squares, item, *item < address);
+
+		CHECK(address_hint(&hints, address) <= expected);
+		for (size_t hint = 0; hint < count + 3; hint++)
+			CHECK(vector_bisect_near(&squares, hint, item, *item < address) ==
+			      expected);
+	}
+	CHECK(count < 2 || address_hint(&hints, *vector_last(&squares)) + 3 >= count);
+}
+
 static int pair_order(const void *left, const void *right)
 {
 	const struct pair *x = left, *y = right;
@@ -78,6 +103,8 @@ int main(void)
 {
 	table_keeps_rows_and_indices_as_it_grows();
 	set_is_sorted_and_searchable();
+	for (u64 count = 0; count < 40; count++)
+		any_hint_gives_the_same_answer(count);
 	for (size_t count = 0; count < 10000; count = 3 * count + 1)
 		for (u64 mask = 0, i = 0; i < 8; i++, mask = mask << 13 | 0x1003)
 			sorting_by_key_agrees_with_qsort(count, mask);
