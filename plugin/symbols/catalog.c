@@ -29,6 +29,7 @@ void catalog_deinit(struct catalog *catalog)
 void catalog_forget_numbers(struct catalog *catalog)
 {
 	catalog->objects.count = 0;
+	catalog->preloader.objects_seen = 0;
 }
 
 static bool serves(const struct binary *binary, const struct elf_file *executable,
@@ -113,22 +114,26 @@ static struct file_version version_of(const struct elf_file *file)
 				      file->status.st_mtim.tv_sec, file->status.st_mtim.tv_nsec };
 }
 
-/* Several threads may run this at once. */
-static void preload(struct catalog *catalog)
+/* False if no row is left. Several threads may run this at once. */
+static bool preload_next(struct catalog *catalog)
 {
 	struct preloader *preloader = &catalog->preloader;
+	size_t index = preloader->next;
+	struct debug_info *info;
 
-	for (size_t i = preloader->next; i < preloader->binaries.count; i = preloader->next) {
-		struct preloaded_binary *row = &preloader->binaries.items[i];
-		struct debug_info *info;
+	do {
+		if (index == preloader->binaries.count)
+			return false;
+	} while (!atomic_compare_exchange_weak(&preloader->next, &index, index + 1));
 
-		if (!atomic_compare_exchange_strong(&preloader->next, &i, i + 1))
-			continue;
-		error_destroy(binary_create(take(row->executable), NULL, catalog->debug_dirs,
-					    &row->binary));
-		if (row->binary && preloader->debug_info && image_has_dwarf(&row->binary->image))
-			error_destroy(binary_debug_info(row->binary, &info));
-	}
+	struct preloaded_binary *row = &preloader->binaries.items[index];
+
+	error_destroy(
+		binary_create(take(row->executable), NULL, catalog->debug_dirs, &row->binary));
+	if (row->binary && preloader->debug_info && image_has_dwarf(&row->binary->image))
+		error_destroy(binary_debug_info(row->binary, &info));
+	row->ready = true;
+	return true;
 }
 
 /*
@@ -141,7 +146,8 @@ static void preload_apart(void *argument)
 
 	unshare(CLONE_FS);
 	sem_post(&catalog->preloader.started);
-	preload(catalog);
+	while (preload_next(catalog))
+		continue;
 }
 
 /* Takes over @executable, which may be NULL. */
@@ -162,14 +168,17 @@ void catalog_preload(struct catalog *catalog, const struct counts *counts, bool 
 {
 	struct preloader *preloader = &catalog->preloader;
 
+	preloader->wanted = true;
 	if (task_is_busy(&preloader->task))
 		return;
 	task_wait(&preloader->task);
 	preloader->debug_info = debug_info;
 	while (preloader->objects_seen < counts->objects.count) {
-		const struct object *object = &counts->objects.items[preloader->objects_seen++];
+		u32 number = preloader->objects_seen++;
+		const struct object *object = &counts->objects.items[number];
 
-		if (object->kind == OBJECT_FILE && !find_named(catalog, counts, object))
+		if (object->kind == OBJECT_FILE && !catalog_searched(catalog, number) &&
+		    !find_named(catalog, counts, object))
 			plan_preload(preloader, open_object(catalog, object));
 	}
 	if (preloader->next == preloader->binaries.count)
@@ -188,8 +197,10 @@ static struct binary *find_preloaded(struct catalog *catalog, const struct elf_f
 
 	if (!row)
 		return NULL;
-	preload(catalog);
-	task_wait_lending(&catalog->preloader.task);
+	while (!row->ready && preload_next(catalog))
+		continue;
+	if (!row->ready)
+		task_wait_lending(&catalog->preloader.task);
 	if (!row->binary || strcmp(binary_path(row->binary), executable->path) != 0)
 		return NULL;
 	return row->binary;
@@ -220,8 +231,12 @@ struct binary *catalog_find(struct catalog *catalog, const struct counts *counts
 
 	struct catalog_entry *entry = &catalog->objects.items[number];
 
-	if (!entry->searched)
-		entry->binary = search(catalog, counts, &counts->objects.items[number]);
+	if (entry->searched)
+		return entry->binary;
+	/* Some objects appear while the other thread is busy, or with the last samples. */
+	if (catalog->preloader.wanted)
+		catalog_preload(catalog, counts, catalog->preloader.debug_info);
+	entry->binary = search(catalog, counts, &counts->objects.items[number]);
 	entry->searched = true;
 	return entry->binary;
 }

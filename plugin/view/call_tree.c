@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/view/call_tree.h>
 
+#define PREFETCH_DISTANCE 8
+
 /* Its index is its number, and 0 is the root. */
 struct tree_entry {
 	struct tree_key {
@@ -150,8 +152,15 @@ struct error *call_tree_init(struct call_tree *tree, const struct call_graph *gr
 	descend(&builder, &root, "all", STYLE_ROOT);
 	if (memory_ran_out())
 		return &error_no_memory;
-	table_for_each(stack, &graph->stacks)
+	table_for_each(stack, &graph->stacks) {
+		if (vector_last(&graph->stacks) - stack >= PREFETCH_DISTANCE) {
+			u32 node = stack[PREFETCH_DISTANCE].key.caller;
+
+			__builtin_prefetch(&builder.shortcuts[node]);
+			__builtin_prefetch(&graph->nodes.items[node]);
+		}
 		add_stack(&builder, stack);
+	}
 	sum_upwards(&builder);
 	flatten(tree, &builder);
 	return error_if_no_memory();

@@ -3,6 +3,31 @@
 
 #include "site_namer.h"
 
+#define PREFETCH_LEVELS 4
+#define PREFETCH_STEP 2
+
+/*
+ * Hits are in order of address, so their callers lie all over the tree. Those of a later hit are
+ * fetched one level at a time as it draws near.
+ */
+static void prefetch_callers(const struct site_namer *namer, const struct hit *hit,
+			     const hit_vector *hits)
+{
+	const struct frame_tree *frames = namer->settings->frames;
+	size_t left = vector_last(hits) - hit, ahead = PREFETCH_LEVELS * PREFETCH_STEP;
+
+	for (int level = 0; ahead && ahead <= left; level++, ahead -= PREFETCH_STEP) {
+		u32 number = hit[ahead].caller;
+
+		for (int i = 0; i < level && number; i++)
+			number = frame_tree_at(frames, number)->caller;
+		if (!number)
+			continue;
+		__builtin_prefetch(frame_tree_at(frames, number));
+		__builtin_prefetch(&namer->graph->nodes.items[number]);
+	}
+}
+
 static void name_callers(struct site_namer *namer, u32 number)
 {
 	struct node *nodes = namer->graph->nodes.items;
@@ -51,8 +76,10 @@ struct error *call_graph_build(struct call_graph *graph, const hit_vector *hits,
 		if (!vector_push(&graph->nodes, (struct node){ .site = NO_SITE }))
 			return &error_no_memory;
 	for (size_t i = 0; i < graph->columns.count; i++)
-		vector_for_each(hit, &hits[i])
+		vector_for_each(hit, &hits[i]) {
+			prefetch_callers(&namer, hit, &hits[i]);
 			add_hit(&namer, i, hit,
 				settings->weigh_samples ? hit->samples : hit->period);
+		}
 	return error_if_no_memory();
 }

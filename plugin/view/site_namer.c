@@ -12,6 +12,7 @@ void site_namer_deinit(struct site_namer *namer)
 		plt_deinit(&namer->sources[i].plt);
 	free(namer->sources);
 	table_deinit(&namer->places);
+	table_deinit(&namer->routines);
 }
 
 /* Symbols will do, so a fault in the debug info costs only the lines and inlined frames. */
@@ -94,16 +95,28 @@ static const char *home_file(struct site_namer *namer, struct name_source *sourc
 	return entry.scope ? file_of(namer, source, &entry) : seen;
 }
 
+static struct routine *find_routine(struct site_namer *namer, struct routine_key key)
+{
+	struct call_graph *graph = namer->graph;
+	struct seen_routine *seen = table_get(&namer->routines, &key);
+
+	if (seen && seen->number)
+		return &graph->routines.items[seen->number - 1];
+	if (!seen || (key.linkage_name &&
+		      !(key.linkage_name = string_pool_add(&graph->strings, key.linkage_name))))
+		return NULL;
+
+	struct routine *routine = table_get(&graph->routines, &key);
+
+	seen->number = routine ? routine - graph->routines.items + 1 : 0;
+	return routine;
+}
+
 static void add_site(struct site_namer *namer, struct name_source *source, struct site site,
 		     struct routine_key key, const struct position *position)
 {
 	struct call_graph *graph = namer->graph;
-
-	if (key.linkage_name &&
-	    !(key.linkage_name = string_pool_add(&graph->strings, key.linkage_name)))
-		return;
-
-	struct routine *routine = table_get(&graph->routines, &key);
+	struct routine *routine = find_routine(namer, key);
 
 	site.file = file_of(namer, source, position);
 	if (!routine || !site.file)

@@ -14,6 +14,12 @@ struct named_place {
 	u32 site;
 };
 
+/* A routine by its name as the binary holds it, which spares each site a search for that text. */
+struct seen_routine {
+	struct routine_key key;
+	u32 number; /* its index in the graph plus 1, or 0 */
+};
+
 /* What an object has to offer. */
 struct name_source {
 	bool opened, tried_debug_info;
@@ -30,6 +36,7 @@ struct site_namer {
 	const struct call_graph_settings *settings;
 
 	TABLE(struct named_place) places;
+	TABLE(struct seen_routine) routines;
 	struct name_source *sources; /* by object */
 };
 

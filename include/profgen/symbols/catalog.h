@@ -25,15 +25,16 @@ struct preloaded_binary {
 	} key;
 	struct elf_file *executable; /* until then */
 	struct binary *binary;	     /* NULL if that failed */
+	atomic_bool ready;
 };
 
 struct preloader {
-	struct task task; /* while it runs, the rows must not move, and only their keys be read */
+	struct task task; /* while it runs, the rows must not move, and only ready ones be read */
 	TABLE(struct preloaded_binary) binaries;
 	atomic_size_t next; /* the first row that no thread has taken */
 	sem_t started;
 	size_t objects_seen;
-	bool debug_info;
+	bool wanted, debug_info;
 };
 
 struct catalog {
