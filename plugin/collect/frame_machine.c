@@ -3,6 +3,8 @@
 
 #include "frame_machine.h"
 
+#define PREFETCHED_STACK ((u64)4096)
+#define CACHE_LINE 64
 #define MAX_OPERANDS 16
 
 struct frame_abi {
@@ -61,6 +63,9 @@ bool frame_machine_init(struct frame_machine *machine, const struct user_state *
 
 	if (!(user->register_mask >> abi->perf_pc & 1))
 		return false;
+	/* Nothing has touched the copy yet, and each step would wait for the one before. */
+	for (u64 at = 0; at < min(user->stack_size, PREFETCHED_STACK); at += CACHE_LINE)
+		__builtin_prefetch(user->stack + at);
 	for (u64 left = user->register_mask; left; left &= left - 1)
 		values[__builtin_ctzll(left)] = *next++;
 	*machine = (struct frame_machine){

@@ -21,7 +21,7 @@ struct planner {
 	struct laplacian *laplacian;
 	struct vertex *nodes;
 	VECTOR(struct list_entry) lists; /* number 0 is unused */
-	VECTOR(u32) ready; /* nodes that may have no more than `limit` neighbours */
+	VECTOR(u32) ready;		 /* nodes that may have no more than `limit` neighbours */
 	u32 limit;
 	size_t budget; /* of fills */
 };

@@ -38,8 +38,8 @@ static bool find_column(const struct job *job, struct call_graph *graph, event_v
 				 .unit = unit_of(job->request, event),
 				 .weighs_field = job->request->field };
 	/* Only an event that names a kind of core can be half of another. */
-	bool may_share = !job->request->format->several_events ||
-			 event_name_split(event->name).core_length;
+	bool may_share =
+		!job->request->format->several_events || event_name_split(event->name).core_length;
 
 	for (*index = may_share ? 0 : leaders->count; *index < leaders->count; ++*index) {
 		struct column *shared = &graph->columns.items[*index];

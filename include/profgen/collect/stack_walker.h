@@ -13,11 +13,11 @@ struct cached_frame {
 };
 
 struct stack_walker {
-	struct unwinder unwinder; /* needs its catalog; the rest starts zeroed */
-	frame_vector frames;	  /* of the sample in hand, innermost first */
-	place_t top;		  /* where that chain was taken, which a precise IP is not */
-	size_t user_callers;	  /* the index in `frames` that follows the innermost user code */
-	VECTOR(u32) previous;	  /* the numbers of the last stack, outermost first */
+	struct unwinder unwinder;   /* needs its catalog; the rest starts zeroed */
+	frame_vector frames;	    /* of the sample in hand, innermost first */
+	place_t top;		    /* where that chain was taken, which a precise IP is not */
+	size_t user_callers;	    /* the index in `frames` that follows the innermost user code */
+	VECTOR(u32) previous;	    /* the numbers of the last stack, outermost first */
 	struct cached_frame *cache; /* of a fixed size, from the first chain on */
 };
 

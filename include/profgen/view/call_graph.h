@@ -69,7 +69,7 @@ struct call_graph {
 	const struct counts *counts; /* for the objects */
 	VECTOR(struct column) columns;
 	TABLE(struct stack) stacks; /* by column */
-	VECTOR(struct node) nodes; /* number 0 is unused */
+	VECTOR(struct node) nodes;  /* number 0 is unused */
 	VECTOR(struct site) sites;
 	TABLE(struct routine) routines;
 	struct string_pool strings;

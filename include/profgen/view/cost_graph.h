@@ -38,7 +38,8 @@ struct cost {
 
 struct cost_graph {
 	TABLE(struct cost_function) functions;
-	TABLE(struct cost) costs; /* by function, file, line, address, callee and column; only for iterating */
+	/* By function, file, line, address, callee and column; only for iterating. */
+	TABLE(struct cost) costs;
 };
 
 enum cost_detail {

@@ -121,7 +121,7 @@ static const struct cost *row_end(const struct callgrind_writer *writer, const s
 /* With many events, most of a row is these. */
 static void write_zeros(struct buffer *out, size_t count)
 {
-	static const char zeros[] = " 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0";
+	static const char zeros[] = " 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0";
 
 	for (size_t left = 2 * count, size; left; left -= size) {
 		size = min(left, sizeof(zeros) - 1);

@@ -20,7 +20,9 @@ def compare(
         recording, bench.profgen("perf-profgen", *arguments, data_limit=data_limit)
     )
     bench.expect_at_most(ours, floor, target)
-    alone = bench.profile(f"{output.stem}-serial.prof", binary, recording, *options, "--num-threads=1")
+    alone = bench.profile(
+        f"{output.stem}-serial.prof", binary, recording, *options, "--num-threads=1"
+    )
     bench.expect_same_bytes(output, alone)
 
 
