@@ -3,7 +3,7 @@
 #include <profgen/counts/periods.h>
 
 #define MIN_ROWS 256
-#define MAX_ROWS 65536
+#define MAX_ROWS (1 << 18)
 /* Rows for each key, until there are MAX_ROWS. Few keys then lose the row of their choice. */
 #define SPARSENESS 4
 /* Far fewer than would overflow a row. */
@@ -20,6 +20,7 @@ void branch_counter_deinit(struct branch_counter *counter)
 {
 	free(counter->rows);
 	free(counter->weights);
+	*counter = (struct branch_counter){ .event = counter->event };
 }
 
 static inline u64 detail_of(u32 run, u16 depth, u16 interruption)
@@ -68,7 +69,7 @@ void branch_counter_flush(struct branch_counter *counter)
 {
 	for (size_t i = 0; i < counter->size && !memory_ran_out(); i++)
 		write_back(counter, i);
-	counter->entries = 0;
+	branch_counter_deinit(counter);
 }
 
 static bool renew(struct branch_counter *counter, size_t size)
@@ -76,7 +77,6 @@ static bool renew(struct branch_counter *counter, size_t size)
 	struct event *event = counter->event;
 
 	branch_counter_flush(counter);
-	branch_counter_deinit(counter);
 	counter->rows = memory_calloc(size, sizeof(*counter->rows));
 	counter->weights =
 		event->periods_vary ? memory_calloc(size, sizeof(*counter->weights)) : NULL;
@@ -89,16 +89,17 @@ bool branch_counter_begin(struct branch_counter *counter, const struct sample *s
 	struct event *event = counter->event;
 	size_t size = counter->size ?: MIN_ROWS;
 
-	counter->period = sample->period;
-	counter->entries += sample->branch_count;
 	if (!periods_expect(event, sample->period))
 		return false;
 	if (size < MAX_ROWS && size < event->branches.count * SPARSENESS)
 		size *= 2;
-	if (likely(size == counter->size && event->periods_vary == !!counter->weights &&
-		   counter->entries < ENTRIES_BETWEEN_FLUSHES))
-		return true;
-	return renew(counter, size);
+	if (unlikely(size != counter->size || event->periods_vary != !!counter->weights ||
+		     counter->entries >= ENTRIES_BETWEEN_FLUSHES) &&
+	    !renew(counter, size))
+		return false;
+	counter->period = sample->period;
+	counter->entries += sample->branch_count;
+	return true;
 }
 
 static void swap_pair(struct branch_counter *counter, size_t index)
@@ -144,12 +145,13 @@ find_row(struct branch_counter *counter, struct cached_branch *row, place_t sour
 }
 
 /* @cache is a copy of @counter that can stay in registers. */
-static __always_inline void count(struct branch_counter *counter, const struct branch_counter *cache,
-				  place_t source, place_t target, u64 detail, bool missed, bool weighted)
+static __always_inline void count(struct branch_counter *counter,
+				  const struct branch_counter *cache, place_t source,
+				  place_t target, u64 detail, bool missed, bool weighted)
 {
 	u64 hash = (source * 0xc2b2ae3d27d4eb4f + target + (detail << 24 | detail >> 40)) *
 		   0x9e3779b97f4a7c15;
-	struct cached_branch *row = &cache->rows[hash >> 48 & (cache->size - 1)];
+	struct cached_branch *row = &cache->rows[hash >> 40 & (cache->size - 1)];
 
 	if (!holds(row, source, target, detail))
 		row = find_row(counter, row, source, target, detail);
@@ -273,7 +275,8 @@ static __always_inline void add(struct branch_counter *counter, const struct bra
 	}
 }
 
-void branch_counter_add(struct branch_counter *counter, const struct branch_stack *stack, size_t first)
+void branch_counter_add(struct branch_counter *counter, const struct branch_stack *stack,
+			size_t first)
 {
 	if (counter->weights)
 		add(counter, stack, first, true);

@@ -317,7 +317,9 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 struct error *collector_finish(struct collector *collector)
 {
 	sample_batch_flush(&collector->samples);
-	table_for_each(source, &collector->sources)
+	table_for_each(source, &collector->sources) {
 		branch_counter_flush(&source->branches);
+		context_cache_deinit(&source->contexts);
+	}
 	return error_if_no_memory();
 }

@@ -2,10 +2,14 @@
 #include <profgen/collect/context_walker.h>
 #include <profgen/counts/periods.h>
 
+#define RECENT_POINTS 16384
 #define MAX_SYSTEM_CALL_SIZE 4
 #define MIN_STEPS 256
-#define MAX_STEPS 65536
-#define SPARSENESS 4
+#define MAX_STEPS (1 << 18)
+#define SPARSENESS 2
+
+/* For a frame, once two entries were no neighbours. */
+#define LOST UINT32_MAX
 
 /* A branch within the object, and the straight run before it. */
 struct context_step {
@@ -22,20 +26,21 @@ struct context_walk {
 	const struct context_sample *sample;
 	struct code *code;
 	u32 object;
-	u32 frame; /* the innermost; 0 if there is none, or that caller is outside */
-	bool lost;
+	u32 frame; /* the innermost, or LOST; 0 if there is none, or that caller is outside */
 };
 
 void context_walker_deinit(struct context_walker *walker)
 {
 	table_deinit(&walker->points);
+	free(walker->recent);
 	vector_deinit(&walker->suspended);
 	vector_deinit(&walker->chain);
 }
 
 void context_cache_deinit(struct context_cache *cache)
 {
-	free(cache->steps);
+	free(take(cache->steps));
+	cache->size = 0;
 }
 
 /* Its size follows the contexts, up to a limit. */
@@ -78,17 +83,26 @@ static void describe(struct code_point *point, struct code *code)
 			   (before && image_starts_function(image, before->address));
 }
 
-/* All zeros for a place outside. */
-static struct code_point point_at(struct context_walk *walk, place_t place)
+static void recall(struct context_walk *walk, place_t place, struct code_point *recent)
 {
 	struct code_point wanted = { .key.place = place };
-	struct code_point *point = place_object(place) == walk->object ?
-					   table_get(&walk->walker->points, &wanted.key) :
-					   NULL;
+	struct code_point *point = table_get(&walk->walker->points, &wanted.key);
 
 	if (point && !point->known)
 		describe(point, walk->code);
-	return point && point->is_instruction ? *point : (struct code_point){};
+	*recent = point ? *point : wanted;
+}
+
+/* All zeros for a place outside. */
+static __always_inline struct code_point point_at(struct context_walk *walk, place_t place)
+{
+	struct code_point *point = &walk->walker->recent[place / 2 % RECENT_POINTS];
+
+	if (place_object(place) != walk->object)
+		return (struct code_point){};
+	if (unlikely(point->key.place != place))
+		recall(walk, place, point);
+	return point->is_instruction ? *point : (struct code_point){};
 }
 
 /* A compiler cannot inline through a caller outside, so the context starts anew above one. */
@@ -211,14 +225,13 @@ static __always_inline bool count_row(struct event *event, struct context_count 
 }
 
 /* A step lies in this row, or else in the other row of its pair. */
-static __always_inline struct context_step *steps_for(const struct context_cache *cache,
-						      const struct branch_entry *entry, u32 run,
-						      u32 later)
+static __always_inline struct context_step *
+steps_for(const struct context_cache *cache, const struct branch_entry *entry, u32 run, u32 later)
 {
 	u64 hash = ((entry->source << 20) + entry->target + ((u64)run << 36)) * 0x9e3779b97f4a7c15 +
 		   later * 0xc2b2ae3d27d4eb4f;
 
-	return &cache->steps[hash >> 48 & (cache->size - 1)];
+	return &cache->steps[hash >> 40 & (cache->size - 1)];
 }
 
 static __always_inline bool is_step(const struct context_step *step,
@@ -240,31 +253,34 @@ static const struct branch_entry *step_back(struct context_walk *walk,
 	size_t suspended = walk->walker->suspended.count;
 	u32 later = walk->frame;
 
-	if (!walk->lost)
+	if (later != LOST)
 		undo_branch(walk, source, target);
 
 	struct context_key key = {
 		.source = source.key.place,
 		.target = target.key.place,
-		.caller = walk->lost || !source.is_instruction ? 0 : walk->frame,
+		.caller = later == LOST || !source.is_instruction ? 0 : walk->frame,
 		.run = RUN_UNKNOWN,
 	};
 
 	if (older < end && !join(&key, point_at(walk, older->target)))
-		walk->lost = true;
+		walk->frame = LOST;
 
 	struct context_count *row = table_get(&event->contexts, &key);
 
 	if (!row || !count_row(event, row, walk->sample->period))
 		return end;
-	if (!walk->lost && source.is_instruction && target.is_instruction &&
+	if (source.is_instruction && target.is_instruction &&
+	    (older == end || key.run != RUN_UNKNOWN) &&
 	    suspended == walk->walker->suspended.count) {
 		struct context_step *step = steps_for(walk->cache, entry, key.run, later);
 		struct context_step *other = &walk->cache->steps[(step - walk->cache->steps) ^ 1];
 
 		*other = step->source ? *step : *other;
-		*step = (struct context_step){ key.source, key.target,	key.run,
-					       later,	   walk->frame, row - event->contexts.items };
+		*step = (struct context_step){
+			key.source, key.target,	 key.run,
+			later,	    walk->frame, row - event->contexts.items
+		};
 	}
 	return older;
 }
@@ -309,8 +325,7 @@ static void unwind(struct context_walk *walk)
 	const struct branch_entry *entry = next_entry(walk, stack->entries.items, end);
 
 	while (entry < end) {
-		if (!walk->lost)
-			entry = repeat_steps(walk, entry, end);
+		entry = repeat_steps(walk, entry, end);
 		if (entry < end)
 			entry = step_back(walk, entry, end);
 	}
@@ -320,12 +335,18 @@ void context_walker_walk(struct context_walker *walker, struct counts *counts,
 			 struct context_cache *cache, struct object_share *share, struct code *code,
 			 const struct context_sample *sample)
 {
-	struct context_walk walk = { walker, counts, cache, sample, code, .object = share->key.object };
+	struct context_walk walk = { walker, counts, cache,
+				     sample, code,   .object = share->key.object };
+
+	walker->recent = walker->recent ?: memory_calloc(RECENT_POINTS, sizeof(*walker->recent));
+	if (!walker->recent || !fit_cache(cache))
+		return;
+
 	struct code_point top = point_at(&walk, sample->top);
 
 	if (top.frameless) {
 		share->frameless++;
-	} else if (fit_cache(cache)) {
+	} else {
 		share->unwound++;
 		enter_chain(&walk, !top.is_instruction);
 		unwind(&walk);

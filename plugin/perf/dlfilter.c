@@ -129,8 +129,8 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 		return err;
 	if (session_uses_standard_output(session) && (err = host_claim_standard_output(session)))
 		return err;
-	if (options_show_mappings(options) && options->driven &&
-	    (err = map_watch_start(&plugin->maps, &session->mapped)))
+	if ((options->driven ? options_show_mappings(options) : options->shim_shows_mappings) &&
+	    (err = map_watch_start(&plugin->maps, options->driven ? &session->mapped : NULL)))
 		return err;
 	if ((err = skip_watch_start(&plugin->skips)))
 		return err;
@@ -291,8 +291,8 @@ int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, vo
 	if (!wanted)
 		return CONSUMED;
 	/* On the way to filter_event(), perf looks up every IP. In other modes it drops samples. */
-	if (!plugin->unfiltered ||
-	    (sample->cpumode != PERF_RECORD_MISC_USER && sample->cpumode != PERF_RECORD_MISC_KERNEL))
+	if (!plugin->unfiltered || (sample->cpumode != PERF_RECORD_MISC_USER &&
+				    sample->cpumode != PERF_RECORD_MISC_KERNEL))
 		return 0;
 	return filter_event(data, sample, ctx);
 }

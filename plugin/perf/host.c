@@ -167,9 +167,9 @@ static bool skip_harmless(struct command_line *line)
 {
 	static const char *const flags[] = { "-f", "--force", "--no-demangle", "--show-mmap-events",
 					     "--show-task-events" };
-	static const char *const with_value[] = { "-i",	     "--input",	   "-F",
-						  "--fields", "-s",	   "--script",
-						  "--symfs", "--dlfilter", "--dlarg" };
+	static const char *const with_value[] = { "-i",	      "--input",    "-F",
+						  "--fields", "-s",	    "--script",
+						  "--symfs",  "--dlfilter", "--dlarg" };
 
 	array_for_each(flag, flags)
 		if (!strcmp(line->word, *flag))

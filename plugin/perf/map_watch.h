@@ -24,9 +24,9 @@ struct map_watch {
 	u64 all_changed; /* when those of any process may have */
 	struct watched_process {
 		u64 changed;
-		u32 leaderless; /* a PID whose first thread has ended, or 0 */
+		u32 leaderless;		  /* a PID whose first thread has ended, or 0 */
 	} processes[MAP_WATCH_PROCESSES]; /* several PIDs share each */
-	u64 trace_errors; /* we pass on the first; perf gives their number */
+	u64 trace_errors;		  /* we pass on the first; perf gives their number */
 };
 
 /* Only if perf was given both options, and not --cpu, which hides some lines. */

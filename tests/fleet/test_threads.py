@@ -12,7 +12,7 @@ from support.walks import wander
 
 
 def test_every_number_of_threads_gives_the_same_bytes(profgen, make):
-    """There are enough samples for several lots of branches, and two units to read ahead."""
+    """There are two units to read ahead."""
     binary = make(f"{CLANGXX} -gz {SHAPES}")
     wander(binary, samples=5000).write()
     names = ("a.prof", "a.preagg", "a.counts", "a.svg")

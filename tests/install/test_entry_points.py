@@ -18,6 +18,15 @@ def first_on_path(*folders: Path) -> dict[str, str]:
     return {"PATH": os.pathsep.join([*map(str, folders), os.environ["PATH"]])}
 
 
+def perf_that_echoes() -> Path:
+    """Returns its folder."""
+    stand_in = Path("bin/perf").absolute()
+    stand_in.parent.mkdir()
+    stand_in.write_text('#!/bin/sh\nfor word; do printf "%s\\n" "$word"; done\n')
+    stand_in.chmod(0o755)
+    return stand_in.parent
+
+
 @pytest.fixture
 def converts(profgen, visits):
     def check(*command, expected=VISITS, **options):
@@ -143,6 +152,16 @@ def test_the_shim(profgen, converts, arguments, form):
     converts("perf", *words, "--", *arguments, env=first_on_path(SHIM.parent))
 
 
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [("-f -i x -s {}", True), ("-s {} -C 1", False), ("--header -s {}", False), ("-s a.so", False)],
+)
+def test_the_shim_shows_mappings_only_where_nothing_else_changes(profgen, words, shown):
+    command = ("perf", "script", *words.format(profgen.build.plugin).split(), "--", "-q")
+    path = first_on_path(SHIM.parent, perf_that_echoes())
+    assert (b"--show-mmap-events" in profgen.command(*command, env=path).stdout) == shown
+
+
 def test_the_shim_finds_a_bare_name_in_its_checkout(converts, arguments, checkout):
     command = ("perf", "script", "-i", "perf.data", "-s", "profgen.so", "--", *arguments)
     converts(*command, env=first_on_path(checkout / "scripts/shim"))
@@ -163,9 +182,5 @@ def test_the_driver_works_with_the_shim_on_the_path(profgen, converts, arguments
     ],
 )
 def test_the_shim_changes_no_other_command(words):
-    stand_in = Path("bin/perf").absolute()
-    stand_in.parent.mkdir()
-    stand_in.write_text('#!/bin/sh\nfor word; do printf "%s\\n" "$word"; done\n')
-    stand_in.chmod(0o755)
-    environment = os.environ | first_on_path(SHIM.parent, stand_in.parent)
+    environment = os.environ | first_on_path(SHIM.parent, perf_that_echoes())
     assert run("perf", *words, env=environment).stdout.splitlines() == words

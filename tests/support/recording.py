@@ -116,12 +116,12 @@ class Thread:
     def _stamp(self, event: perfdata.Event) -> bytes:
         return self._ids() + _words(self.recording.time) + _words(self.cpu) * event.cpu
 
-    def _announce(self, kind: int, misc: int, body: bytes) -> None:
+    def announce(self, kind: int, misc: int, body: bytes) -> None:
         event = self.recording.first_event
         self.recording.add(kind, misc, body + self._stamp(event) + _words(event.ident))
 
     def rename(self, comm: str, misc: int = 0) -> None:
-        self._announce(RECORD_COMM, misc, self._ids() + perfdata.padded(comm, 8))
+        self.announce(RECORD_COMM, misc, self._ids() + perfdata.padded(comm, 8))
 
     def exec(self, binary: Binary, at: int = LOAD_ADDRESS, comm: str = "app") -> None:
         self.rename(comm, MISC_COMM_EXEC)
@@ -132,7 +132,7 @@ class Thread:
         tid = tid or self.recording.new_id()
         child = Thread(self.recording, self.pid if same_process else tid, tid, self.program)
         body = struct.pack("<4IQ", child.pid, self.pid, child.tid, self.tid, self.recording.time)
-        self._announce(RECORD_FORK, 0, body)
+        self.announce(RECORD_FORK, 0, body)
         return child
 
     def mmap(self, path: Argument, start: int, size: int, offset: int = 0) -> None:
@@ -140,7 +140,7 @@ class Thread:
         read_execute, private = 5, 2
         body = struct.pack("<3Q2I2Q2I", start, size, offset, 8, 1, inode, 0, read_execute, private)
         name = perfdata.padded(str(path), 8)
-        self._announce(RECORD_MMAP2, perfdata.MISC_USER, self._ids() + body + name)
+        self.announce(RECORD_MMAP2, perfdata.MISC_USER, self._ids() + body + name)
 
     def load(self, binary: Binary, at: int) -> Image:
         """Maps the code of `binary`. `at` is ignored where the linker fixed the addresses."""

@@ -36,6 +36,7 @@ void branch_counter_add_plain(struct branch_counter *counter, struct translator 
 void branch_counter_add(struct branch_counter *counter, const struct branch_stack *stack,
 			size_t first);
 
+/* Adds the cache to the table, and frees it. */
 void branch_counter_flush(struct branch_counter *counter);
 
 #endif

@@ -39,7 +39,7 @@ static inline u8 kernel_ends(const struct perf_branch_entry *entry)
  */
 static inline void prefetch_after(const struct perf_branch_entry *entry)
 {
-	__builtin_prefetch((const char *)entry + 2048, 0, 3);
+	__builtin_prefetch((const char *)entry + 2048);
 }
 
 #endif

@@ -46,8 +46,9 @@ struct collector {
 	struct translator translator;
 	struct stack_walker walker;
 	struct sample_batch samples;
-	const char *command;			  /* the last one, pooled */
-	VECTOR(struct perf_branch_entry) retired; /* the branches in hand, if some took the wrong path */
+	const char *command; /* the last one, pooled */
+	VECTOR(struct perf_branch_entry)
+		retired; /* the branches in hand, if some took the wrong path */
 	struct branch_stack stack;
 	struct context_walker contexts;
 };

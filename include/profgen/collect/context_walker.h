@@ -33,7 +33,8 @@ struct entered_caller {
 /* A zeroed one is ready. */
 struct context_walker {
 	TABLE(struct code_point) points;
-	VECTOR(u32) suspended; /* the frame below each caller outside, outermost first */
+	struct code_point *recent; /* of `points`, by their low bits: one load finds most */
+	VECTOR(u32) suspended;	   /* the frame below each caller outside, outermost first */
 	VECTOR(struct entered_caller) chain; /* outermost first */
 };
 

@@ -55,8 +55,8 @@ struct translator {
 	const struct sample *sample;
 	u64 address_space;
 	struct known_map map; /* mostly around the sample's IP; may be empty */
-	u32 salt;	     /* spreads the address spaces over `pages` */
-	struct error *error; /* the first failure, which the owner takes; places are 0 after it */
+	u32 salt;	      /* spreads the address spaces over `pages` */
+	struct error *error;  /* the first failure, which the owner takes; places are 0 after it */
 	struct kernel_map kernel;
 	TABLE(struct object_hint) hints;
 	TABLE(struct growing_map) maps;

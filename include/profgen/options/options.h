@@ -10,6 +10,7 @@
 struct options {
 	bool help, version, quiet;
 	bool driven; /* our driver started perf, and gave it `input` and `perf_arguments` */
+	bool shim_shows_mappings; /* our shim gave perf the options of map_watch.h */
 	struct {
 		const char *status_pipe;  /* see status_pipe.h */
 		const char *file;	  /* what perf reads, unless that is a stream */
