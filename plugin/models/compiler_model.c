@@ -60,6 +60,17 @@ static void expect_addresses(const struct job *job)
 	binary_expect(profiled->binary, &addresses);
 }
 
+static void anticipate(struct job *job, void *data)
+{
+	struct compiler_profile *profile = data;
+
+	vector_for_each(event, &job->counts->events)
+		if (job->profiled.binary && request_needs(job->request, *event) & NEED_BRANCHES &&
+		    !correlates_by_probes(job))
+			early_branches_send(&profile->early, *event, job->counts,
+					    job->profiled.binary);
+}
+
 static struct error *raw_from_samples(struct job *job, struct compiler_profile *profile)
 {
 	const struct request *request = job->request;
@@ -368,6 +379,7 @@ static void deinit(void *data)
 {
 	struct compiler_profile *profile = data;
 
+	early_branches_deinit(&profile->early);
 	raw_profile_deinit(&profile->raw);
 	raw_contexts_deinit(&profile->contexts);
 	source_profile_deinit(&profile->source);
@@ -386,6 +398,7 @@ const struct model source_model = {
 	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY | OPTIONS_COMPILER,
 	.debug_info = true,
 	.needs = needs,
+	.anticipate = anticipate,
 	.build = build_source,
 	.deinit = deinit,
 };

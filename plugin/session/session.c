@@ -150,6 +150,9 @@ void session_preload_objects(struct session *session)
 {
 	bool wanted = false, debug_info = false;
 
+	vector_for_each(job, &session->jobs)
+		if ((*job)->format->model->anticipate)
+			(*job)->format->model->anticipate(*job, (*job)->profile);
 	vector_for_each(request, &session->options->requests) {
 		const struct model *model = request->format->model;
 

@@ -181,7 +181,7 @@ void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses)
 	vector_for_each(address, addresses)
 		function_index_mark(index, *address, sampled);
 	vector_for_each(range, &index->ranges)
-		if (sampled[range->function])
+		if (sampled[range->function] && !scopes_of(info, range)->cells.count)
 			expect_range(&ahead, range);
 	vector_sort(&ahead.ranges, dwarf_order);
 	/* Only this thread may call libdw. Another takes the line tables as soon as it is free. */

@@ -4,10 +4,12 @@
 #define PROFGEN_COMPILER_MODEL_H
 
 #include <profgen/address/raw_contexts.h>
+#include <profgen/models/early_branches.h>
 #include <profgen/models/model.h>
 #include <profgen/source/source_profile.h>
 
 struct compiler_profile {
+	struct early_branches early;
 	struct raw_profile raw;
 	raw_contexts contexts; /* the same by context, if the profile has contexts */
 	u64 raw_base;	       /* subtracted from the addresses of the raw profile */

@@ -33,6 +33,8 @@ struct model {
 
 	/* The enum need bits for @event. */
 	unsigned int (*needs)(const struct request *request, const struct event *event);
+	/* Called now and then while samples arrive, to get ahead with the work. May be NULL. */
+	void (*anticipate)(struct job *job, void *profile);
 	/* The job's events are chosen already. It also fills in the job's description. */
 	struct error *(*build)(struct job *job, void *profile);
 	/* Also after build() failed, or was never called. */

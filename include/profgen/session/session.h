@@ -37,7 +37,7 @@ void session_deinit(struct session *session);
 /* Starts to read the named binaries' debug info on other threads, which open files. */
 void session_preload(struct session *session);
 
-/* Does the same for the objects seen so far, if all will be needed. Call it now and then. */
+/* Does the same for the objects and branches so far that will be needed. Call it now and then. */
 void session_preload_objects(struct session *session);
 
 /* Tells of the recording, if it is a regular file, and checks that it is whole. */

@@ -18,11 +18,11 @@ struct binary {
 	struct error *debug_error;
 	struct code code;
 	struct debug_info debug_info;
-	struct task loader; /* while it runs, it owns all to do with the debug info */
+	struct task loader;   /* while it runs, it owns all to do with the debug info */
+	pthread_mutex_t lock; /* for what follows, and held by the loader while it decodes */
 	u64_vector expected;
-	/* Set by the first to come of the end of the preload, and binary_expect(). */
-	atomic_bool half_ready;
-	bool preloading;
+	bool loading;		 /* the loader will look at `expected` again */
+	atomic_bool code_in_use; /* the loader must no longer touch `code` */
 };
 
 /* Takes over @executable. @debug_path may be NULL. @debug_dirs must outlive the binary. */
@@ -33,8 +33,8 @@ void binary_destroy(struct binary *binary);
 /* Starts to read the debug info on another core, so that it is ready when the samples end. */
 void binary_preload(struct binary *binary);
 
-/* Has another core get ready to locate @addresses, whose contents it may take. */
-void binary_expect(struct binary *binary, u64_vector *addresses);
+/* Has another core get ready to locate @addresses, and decode them until the code is asked for. */
+void binary_expect(struct binary *binary, const u64_vector *addresses);
 
 /* The results belong to the binary. A failure is given again on each call. */
 __must_check struct error *binary_code(struct binary *binary, struct code **code);
