@@ -138,7 +138,8 @@ check-quick:
 check-threads:
 	$(MAKE) O=$(O)/threads all SANITIZE='-O1 -fsanitize=thread'
 	$(PYTEST) --build=$(O)/threads tests/fleet/test_threads.py tests/compilers/test_build_flags.py \
-		tests/compilers/test_contexts.py tests/fleet/test_output_dir.py
+		tests/compilers/test_contexts.py tests/compilers/test_large_programs.py \
+		tests/fleet/test_output_dir.py
 
 check-gcc: all
 	scripts/check-gcc $(O) $(GCC_VERSIONS)
