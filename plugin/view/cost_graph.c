@@ -136,7 +136,7 @@ struct error *cost_graph_init(struct cost_graph *costs, const struct call_graph 
 	*costs = (struct cost_graph){};
 	if (builder.function_of)
 		add_functions(&builder);
-	if (memory_ran_out())
+	if (!builder.function_of || memory_ran_out())
 		return &error_no_memory;
 	table_for_each(stack, &graph->stacks) {
 		struct cost_key own = key_at(&builder, stack->key.site);

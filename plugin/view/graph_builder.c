@@ -3,7 +3,7 @@
 
 #include "site_namer.h"
 
-#define PREFETCH_LEVELS 4
+#define PREFETCH_LEVELS ((size_t)4)
 #define PREFETCH_STEP 2
 
 /*

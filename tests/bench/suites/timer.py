@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Estimated profiles from about a million real timer samples with call chains."""
+"""Estimated profiles from a million or more real timer samples with call chains."""
 
 from pathlib import Path
 
 from harness import Bench
 from measure import MB
 
-DUK_TO_FLOOR, JVM_TO_FLOOR = 4, 14
+DUK_TO_FLOOR, JVM_TO_FLOOR = 4, 18
 DUK_DATA_LIMIT, JVM_DATA_LIMIT = 128 * MB, 1024 * MB
 
 
