@@ -2,6 +2,8 @@
 #include <profgen/collect/branch_counter.h>
 #include <profgen/counts/periods.h>
 
+#include "cache_rows.h"
+
 #define MIN_ROWS 256
 #define MAX_ROWS (1 << 18)
 /* Rows for each key, until there are MAX_ROWS. Few keys then lose the row of their choice. */
@@ -77,9 +79,9 @@ static bool renew(struct branch_counter *counter, size_t size)
 	struct event *event = counter->event;
 
 	branch_counter_flush(counter);
-	counter->rows = memory_calloc(size, sizeof(*counter->rows));
+	counter->rows = cache_rows_alloc(size, sizeof(*counter->rows));
 	counter->weights =
-		event->periods_vary ? memory_calloc(size, sizeof(*counter->weights)) : NULL;
+		event->periods_vary ? cache_rows_alloc(size, sizeof(*counter->weights)) : NULL;
 	counter->size = memory_ran_out() ? 0 : size;
 	return counter->size;
 }

@@ -2,6 +2,8 @@
 #include <profgen/collect/context_walker.h>
 #include <profgen/counts/periods.h>
 
+#include "cache_rows.h"
+
 #define RECENT_POINTS 16384
 #define MAX_SYSTEM_CALL_SIZE 4
 #define MIN_STEPS 256
@@ -52,7 +54,7 @@ static bool fit_cache(struct context_cache *cache)
 		size *= 2;
 	if (size != cache->size) {
 		free(cache->steps);
-		cache->steps = memory_calloc(size, sizeof(*cache->steps));
+		cache->steps = cache_rows_alloc(size, sizeof(*cache->steps));
 		cache->size = size;
 	}
 	return cache->steps;
