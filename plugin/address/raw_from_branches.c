@@ -56,9 +56,7 @@ static void add_branch(struct branch_reader *reader, const struct branch_count *
 		reader->repeats += branch->count;
 		return;
 	}
-	if (!code_at(reader->code, source))
-		source = EXTERNAL_ADDRESS;
-	raw_table_add(&reader->raw->branches, source, target, weight);
+	vector_push(&reader->raw->branches, (struct raw_count){ { source, target }, weight });
 	if (branch->key.run == RUN_UNKNOWN)
 		return;
 
@@ -66,7 +64,18 @@ static void add_branch(struct branch_reader *reader, const struct branch_count *
 
 	reader->ranges[fit] += branch->count;
 	if (fit == RANGE_SOUND)
-		raw_table_add(&reader->raw->ranges, target, target + branch->key.run, weight);
+		vector_push(&reader->raw->ranges,
+			    (struct raw_count){ { target, target + branch->key.run }, weight });
+}
+
+/* Sources are checked in their own order, as those of one target lie all over the code. */
+static void seal(struct branch_reader *reader)
+{
+	raw_profile_seal(reader->raw);
+	table_for_each(branch, &reader->raw->branches)
+		if (!code_at(reader->code, branch->key.from))
+			branch->key.from = EXTERNAL_ADDRESS;
+	raw_profile_seal(reader->raw);
 }
 
 void account_for_branch_stacks(const struct profiled_binary *profiled, struct account *account)
@@ -116,7 +125,7 @@ struct error *raw_profile_from_branches(struct raw_profile *raw,
 			add_branch(&reader, *branch, weight_of(&reader, branch));
 	account_for_branch_stacks(profiled, account);
 	account_for_ranges(&reader, account);
-	raw_profile_seal(raw);
+	seal(&reader);
 	raw_profile_rescale(raw, profiled->own);
 	return error_if_no_memory();
 }

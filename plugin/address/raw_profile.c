@@ -30,10 +30,28 @@ int raw_key_order(const void *left, const void *right)
 	return compare(a->from, b->from) ?: compare(a->to, b->to);
 }
 
+static void seal(raw_table *table)
+{
+	size_t kept = 0, sorted = 1;
+
+	while (sorted < table->count &&
+	       raw_key_order(&table->items[sorted - 1], &table->items[sorted]) <= 0)
+		sorted++;
+	if (sorted < table->count)
+		vector_sort_by(table, key.from, raw_key_order);
+	table_for_each(row, table) {
+		if (kept && !raw_key_order(row, &table->items[kept - 1]))
+			accumulate(&table->items[kept - 1].count, row->count);
+		else
+			table->items[kept++] = *row;
+	}
+	table->count = kept;
+}
+
 void raw_profile_seal(struct raw_profile *raw)
 {
-	vector_sort_by(&raw->ranges, key.from, raw_key_order);
-	vector_sort_by(&raw->branches, key.from, raw_key_order);
+	seal(&raw->ranges);
+	seal(&raw->branches);
 }
 
 u64 rescale(struct rescaler *rescaler, u64 weight)

@@ -38,7 +38,7 @@ bool raw_table_add(raw_table *table, u64 from, u64 to, u64 count);
 /* For rows that start with a struct raw_key. */
 int raw_key_order(const void *left, const void *right);
 
-/* Sorts both tables by address. After this they can only be iterated. */
+/* Sorts both tables, and adds up rows pushed with one key. Then they can only be iterated. */
 void raw_profile_seal(struct raw_profile *raw);
 
 /*
