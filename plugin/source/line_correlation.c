@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/source/line_correlation.h>
 
+/* Only for a flat profile. */
 static struct instance *function_instance(struct line_counter *to,
-					  const struct function_range *range, const char *name)
+					  const struct function_range *range)
 {
-	return to->correlation->policy->adds_clones ?
-		       clone_set_instance(&to->clones, to->correlation->info, range) :
-		       source_profile_function(to->profile, name);
+	struct debug_info *info = to->correlation->info;
+	struct instance **known = &to->by_range[range - info->index.ranges.items];
+	const char *name;
+
+	if (!*known && to->correlation->policy->adds_clones)
+		*known = clone_set_instance(&to->clones, info, range);
+	else if (!*known && (name = debug_info_name(info, range)))
+		*known = source_profile_function(to->profile, name);
+	return *known;
 }
 
 /* The instance of @position's scope. It and all its callers gain @total. */
@@ -28,7 +35,7 @@ static struct instance *enter(struct line_counter *to, const struct position *po
 		if (total && call.scope)
 			enter(to, &call, total);
 	} else if (!call.scope) {
-		instance = function_instance(to, position->scope->range, name);
+		instance = function_instance(to, position->scope->range);
 	} else if ((instance = enter(to, &call, total))) {
 		instance = instance_inlined(instance, source_policy_locate(policy, &call), name);
 	}
@@ -97,18 +104,21 @@ static bool lists_targets(const struct correlation *correlation, u64 address)
 
 /* llvm-profgen files a head count under the whole discriminator, unlike the callee's lines. */
 static struct instance *callee_instance(struct line_counter *to, const struct position *call,
-					const struct function_range *entry, const char *name)
+					const struct function_range *entry)
 {
 	struct location call_site = {};
 
 	if (!to->callee)
-		return function_instance(to, entry, name);
+		return function_instance(to, entry);
 	if (call->scope)
 		call_site = (struct location){
 			source_policy_locate(to->correlation->policy, call).offset,
 			call->discriminator
 		};
-	return to->callee(to->context, call_site, name);
+
+	const char *name = debug_info_name(to->correlation->info, entry);
+
+	return name ? to->callee(to->context, call_site, name) : NULL;
 }
 
 static struct error *count_call(struct line_counter *to, const struct raw_count *branch)
@@ -126,8 +136,7 @@ static struct error *count_call(struct line_counter *to, const struct raw_count 
 	if (policy->adds_clones && !clone_is_entered(info, entry, position.scope))
 		return NULL;
 
-	const char *name = debug_info_name(info, entry);
-	struct instance *callee = name ? callee_instance(to, &position, entry, name) : NULL;
+	struct instance *callee = callee_instance(to, &position, entry);
 
 	if (!callee)
 		return &error_no_memory;
@@ -162,8 +171,11 @@ struct error *line_counter_add(struct line_counter *to, const struct raw_profile
 struct error *lines_correlate(const struct correlation *correlation, const struct raw_profile *raw,
 			      struct source_profile *profile)
 {
-	struct line_counter to = { correlation, .profile = profile };
-	struct error *err = line_counter_add(&to, raw, correlation_fill(correlation));
+	struct instance **by_range __free =
+		memory_calloc(correlation->info->index.ranges.count + 1, sizeof(struct instance *));
+	struct line_counter to = { correlation, .profile = profile, .by_range = by_range };
+	struct error *err = by_range ? line_counter_add(&to, raw, correlation_fill(correlation)) :
+				       &error_no_memory;
 
 	if (!err)
 		clone_set_merge(&to.clones, correlation->info, correlation->policy, profile,
