@@ -228,7 +228,9 @@ def test_threads_that_outlive_the_first(profgen):
     assert Path("watched.counts").read_bytes() == Path("afresh.counts").read_bytes()
 
 
-@pytest.mark.parametrize("option", ["--pid=1002", "--pi 1002", "-C1", "-fC1", "-c late", "--time 1.5,"])
+@pytest.mark.parametrize(
+    "option", ["--pid=1002", "--pi 1002", "-C1", "-fC1", "-c late", "--time 1.5,"]
+)
 def test_the_filters_of_perf_without_the_driver(profgen, leaves, option):
     recording = Recording(cpu=True)
     recording.start(leaves).visit("alpha")

@@ -48,7 +48,7 @@ struct collector {
 	struct sample_batch samples;
 	const char *command; /* the last one, pooled */
 	VECTOR(struct perf_branch_entry)
-		retired; /* the branches in hand, if some took the wrong path */
+	retired; /* if some entries took the wrong path */
 	struct branch_stack stack;
 	struct context_walker contexts;
 };
