@@ -5,16 +5,17 @@ import gzip
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from generated import Generated, Shape
 from harness import Bench
-from measure import MB, Job, measure, run_once
+from measure import MB, Job, run_once
 
 FACTOR = 10
 # Sorting, and tables that outgrow the caches, put linear work a little over the factor.
 LINEAR, FLAT = 15, 1.25
 TIME_TARGETS = {"functions": 13}
-RUNS = 3
+RUNS = 2
 POLL_SECONDS = 0.002
 
 # The smaller shape, and what grows in it. All that is added is sampled.
@@ -62,9 +63,15 @@ def output_size(bench: Bench, job: Job) -> int:
 
 
 def compare(bench: Bench, small: Job, large: Job, time_target: float, memory_target: float) -> None:
-    pair = [replace(job, runs=RUNS, poll_seconds=POLL_SECONDS) for job in (small, large)]
-    before, after = measure(pair, bench.results)
-    time, memory = after.cpu_seconds / before.cpu_seconds, after.private / before.private
+    """The small job is repeated to last as long as the large: alone, it could dodge all noise."""
+    small, large = (replace(job, poll_seconds=POLL_SECONDS) for job in (small, large))
+    befores, afters = [], []
+    for _ in range(RUNS):
+        befores.append([run_once(small, bench.results) for _ in range(FACTOR)])
+        afters.append(run_once(large, bench.results))
+    after = min(afters, key=lambda cost: cost.cpu_seconds)
+    time = after.cpu_seconds / min(fmean(run.cpu_seconds for run in runs) for runs in befores)
+    memory = after.private / max(run.private for run in befores[0])
     bench.expect(
         time <= time_target and memory <= memory_target,
         f"{small.label:20} {after.cpu_seconds:5.2f} s, {time:4.1f} times;"
