@@ -214,6 +214,7 @@ def test_threads_that_outlive_the_first(profgen):
     """perf gives a thread that starts afterwards no mappings, which must cost no other its own."""
     lives = Lives(seed=1, vary_period=False)
     first = lives.start()
+    first.mmap(FILES[0], BASE, PAGES * PAGE)
     older = first.fork(same_process=True)
     ids = struct.pack("<4IQ", first.pid, 1, first.tid, 1, lives.recording.time)
     first.announce(RECORD_EXIT, 0, ids)
