@@ -211,7 +211,7 @@ def test_more_branches_than_are_remembered(profgen, leaves):
 
 
 def test_threads_that_outlive_the_first(profgen):
-    """perf gives a thread that starts afterwards no mappings, which must cost no other its own."""
+    """perf 6.12 gives a thread that starts afterwards no mappings. The others keep theirs."""
     lives = Lives(seed=1, vary_period=False)
     first = lives.start()
     first.mmap(FILES[0], BASE, PAGES * PAGE)

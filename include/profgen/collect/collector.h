@@ -46,7 +46,7 @@ struct collector {
 	struct translator translator;
 	struct stack_walker walker;
 	struct sample_batch samples;
-	const char *command; /* the last one, pooled */
+	const char *command;			  /* the last one, pooled */
 	VECTOR(struct perf_branch_entry) retired; /* if some entries took the wrong path */
 	struct branch_stack stack;
 	struct context_walker contexts;
