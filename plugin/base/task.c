@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include <profgen/base/task.h>
 
@@ -28,17 +30,21 @@ static void *run_task(void *argument)
 {
 	struct task *task = argument;
 
+	if (task->apart) {
+		unshare(CLONE_FS);
+		sem_post(task->apart);
+	}
 	task->run(task->argument);
 	add_spare_threads(1);
 	__atomic_store_n(&task->finished, true, __ATOMIC_RELAXED);
 	return NULL;
 }
 
-bool task_start(struct task *task, task_function *run, void *argument)
+static bool start(struct task *task, task_function *run, void *argument, sem_t *apart)
 {
 	sigset_t all, before;
 
-	*task = (struct task){ .run = run, .argument = argument };
+	*task = (struct task){ .run = run, .argument = argument, .apart = apart };
 	if (add_spare_threads(-1) >= 0) {
 		/* Signals must reach the thread that can act on them. */
 		sigfillset(&all);
@@ -48,6 +54,21 @@ bool task_start(struct task *task, task_function *run, void *argument)
 	}
 	if (!task->started)
 		add_spare_threads(1);
+	return task->started;
+}
+
+/*
+ * perf enters a container's mount namespace to read its files, which Linux refuses to a thread that
+ * shares its root and working directory. So perf is kept waiting until the task has its own.
+ */
+bool task_start(struct task *task, task_function *run, void *argument)
+{
+	sem_t apart;
+
+	sem_init(&apart, 0, 0);
+	if (start(task, run, argument, &apart))
+		TEMP_FAILURE_RETRY(sem_wait(&apart));
+	sem_destroy(&apart);
 	return task->started;
 }
 
@@ -108,7 +129,7 @@ void tasks_for_each(size_t count, void (*run)(void *argument, size_t index), voi
 	/* A thread that is busy at first may be spare later. */
 	do {
 		while (tried < ARRAY_SIZE(helpers) && tried + 1 < count && needs_help(&queue))
-			task_start(&helpers[tried++], work_off, &queue);
+			start(&helpers[tried++], work_off, &queue, NULL);
 	} while (run_next(&queue));
 	while (tried--)
 		task_wait(&helpers[tried]);

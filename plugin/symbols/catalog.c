@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <sched.h>
-
 #include <profgen/base/path.h>
 #include <profgen/binary/file_search.h>
 #include <profgen/symbols/catalog.h>
@@ -136,16 +134,8 @@ static bool preload_next(struct catalog *catalog)
 	return true;
 }
 
-/*
- * perf enters a container's mount namespace to read a JIT's map, which Linux refuses to a thread
- * that shares its root and working directory. So perf is kept waiting until we have our own.
- */
-static void preload_apart(void *argument)
+static void preload_all(void *catalog)
 {
-	struct catalog *catalog = argument;
-
-	unshare(CLONE_FS);
-	sem_post(&catalog->preloader.started);
 	while (preload_next(catalog))
 		continue;
 }
@@ -181,12 +171,8 @@ void catalog_preload(struct catalog *catalog, const struct counts *counts, bool 
 		    !find_named(catalog, counts, object))
 			plan_preload(preloader, open_object(catalog, object));
 	}
-	if (preloader->next == preloader->binaries.count)
-		return;
-	sem_init(&preloader->started, 0, 0);
-	if (task_start(&preloader->task, preload_apart, catalog))
-		TEMP_FAILURE_RETRY(sem_wait(&preloader->started));
-	sem_destroy(&preloader->started);
+	if (preloader->next < preloader->binaries.count)
+		task_start(&preloader->task, preload_all, catalog);
 }
 
 /* The path counts too, as it tells where the debug file may be. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The limits that tests/robustness/test_limits.py cannot reach in little memory. */
+#include <unistd.h>
+
+#include <profgen/base/task.h>
 #include <profgen/counts/counts.h>
 
 #include "check.h"
@@ -25,8 +28,27 @@ static void an_object_that_no_place_can_name_is_refused(void)
 	counts_deinit(&counts);
 }
 
+static void go_to_root(void *argument __unused)
+{
+	CHECK(!chdir("/"));
+}
+
+/* Else perf could not enter a container's mount namespace while the task runs. */
+static void a_task_has_its_own_working_directory(void)
+{
+	char folder[8];
+	struct task task;
+
+	tasks_limit(2);
+	CHECK(!chdir("/proc") && task_start(&task, go_to_root, NULL));
+	task_wait(&task);
+	CHECK(getcwd(folder, sizeof(folder)));
+	CHECK_TEXT(folder, "/proc");
+}
+
 int main(void)
 {
+	a_task_has_its_own_working_directory();
 	an_object_that_no_place_can_name_is_refused();
 	return 0;
 }

@@ -7,6 +7,7 @@
 #define PROFGEN_TASK_H
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include <profgen/base/compiler.h>
 
@@ -18,6 +19,7 @@ struct task {
 	task_function *run;
 	void *argument;
 	pthread_t thread;
+	sem_t *apart; /* only until it has started */
 	bool started, finished;
 };
 

@@ -6,8 +6,6 @@
 #ifndef PROFGEN_CATALOG_H
 #define PROFGEN_CATALOG_H
 
-#include <semaphore.h>
-
 #include <profgen/counts/counts.h>
 #include <profgen/symbols/binary.h>
 
@@ -32,7 +30,6 @@ struct preloader {
 	struct task task; /* while it runs, the rows must not move, and only ready ones be read */
 	TABLE(struct preloaded_binary) binaries;
 	atomic_size_t next; /* the first row that no thread has taken */
-	sem_t started;
 	size_t objects_seen;
 	bool wanted, debug_info;
 };
