@@ -147,9 +147,16 @@ static struct growing_map *find_map(struct translator *translator, const struct 
 	if (translator->maps.count == MAX_MAPS)
 		table_deinit(&translator->maps);
 
-	struct growing_map wanted = { .key = { sample->address_space,
+	const struct earlier_space *earlier = &sample->earlier;
+	struct growing_map wanted = { .key = { earlier->address_space,
 					       (sample->ip & ~PAGE_MASK) - slot->place } };
+	struct growing_map *map = table_get(&translator->maps, &wanted.key);
 
+	/* What was learnt earlier holds, unless something has been mapped within it. */
+	if (!map || map->known.start >= earlier->end ||
+	    map->known.start + map->known.size <= earlier->start)
+		return map;
+	wanted.key.address_space = sample->address_space;
 	return table_get(&translator->maps, &wanted.key);
 }
 

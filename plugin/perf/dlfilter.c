@@ -261,8 +261,7 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 	ours->in_kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL;
 	ours->payload = sample->raw_data;
 	ours->payload_size = sample->raw_size;
-	ours->address_space =
-		map_watch_address_space(&plugin->maps, sample->pid, sample->tid, sample->cpumode);
+	map_watch_describe(&plugin->maps, sample->pid, sample->tid, sample->cpumode, ours);
 	ours->resolve = resolve;
 	ours->resolve_ip = resolve_ip;
 	ours->context = ctx;

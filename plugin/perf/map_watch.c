@@ -33,13 +33,14 @@ static void note_change(struct map_watch *watch, const char *line)
 {
 	const char *record = strstr(line, "PERF_RECORD_") ?: "";
 	int pid = -1, tid = -1, parent = -1;
+	u64 start = 0, size = 0;
 
 	/* NOLINTBEGIN(cert-err34-c): perf printed these numbers */
 	bool forked = sscanf(record, "PERF_RECORD_FORK(%d:%d):(%d:", &pid, &tid, &parent) == 3;
 	bool exited = sscanf(record, "PERF_RECORD_EXIT(%d:%d)", &pid, &tid) == 2;
 
 	if (has_prefix(record, "PERF_RECORD_MMAP"))
-		sscanf(record, "%*s %d/", &pid);
+		sscanf(record, "%*s %d/%*d: [%" SCNx64 "(%" SCNx64, &pid, &start, &size);
 	/* NOLINTEND(cert-err34-c) */
 
 	/* perf keeps a process's mappings as threads come and go, and even across exec(). */
@@ -54,6 +55,14 @@ static void note_change(struct map_watch *watch, const char *line)
 	struct watched_process *process = &watch->processes[pid % MAP_WATCH_PROCESSES];
 
 	process->changed = ++watch->now;
+	/* A JIT keeps mapping more memory, mostly away from any file. */
+	if (size && has_suffix(line, " //anon")) {
+		process->start = process->end ? min(process->start, start) : start;
+		process->end = max(process->end, saturating_add(start, size));
+	} else {
+		process->files_changed = process->changed;
+		process->start = process->end = 0;
+	}
 	if (exited)
 		process->leaderless = pid;
 	else if (forked && process->leaderless == (u32)tid)
@@ -97,15 +106,23 @@ void map_watch_stop(struct map_watch *watch)
 	fclose(take(watch->stream));
 }
 
-u64 map_watch_address_space(struct map_watch *watch, u32 pid, u32 tid, u8 cpumode)
+void map_watch_describe(struct map_watch *watch, u32 pid, u32 tid, u8 cpumode,
+			struct sample *sample)
 {
 	const struct watched_process *process = &watch->processes[pid % MAP_WATCH_PROCESSES];
+	/* perf gives the threads that start after the first has ended mappings of their own. */
+	u32 owner = process->leaderless == pid ? tid : pid;
 
 	/* In other modes perf looks up addresses elsewhere, or not at all. */
 	if (!watch->proven ||
-	    (cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_KERNEL))
-		return ++watch->now << 32 | pid;
-	/* perf gives the threads that start after the first has ended mappings of their own. */
-	return max(watch->all_changed, process->changed) << 32 |
-	       (process->leaderless == pid ? tid : pid);
+	    (cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_KERNEL)) {
+		sample->address_space = ++watch->now << 32 | pid;
+		sample->earlier = (struct earlier_space){ .address_space = sample->address_space };
+		return;
+	}
+	sample->address_space = max(watch->all_changed, process->changed) << 32 | owner;
+	sample->earlier =
+		(struct earlier_space){ max(watch->all_changed, process->files_changed) << 32 |
+						owner,
+					process->start, process->end };
 }

@@ -12,6 +12,7 @@
 #include <stdio.h>
 
 #include <profgen/base/error.h>
+#include <profgen/collect/sample.h>
 #include <profgen/perfdata/mapped_files.h>
 
 #define MAP_WATCH_PROCESSES 4096
@@ -23,8 +24,9 @@ struct map_watch {
 	u64 now;	 /* a clock that counts changes */
 	u64 all_changed; /* when those of any process may have */
 	struct watched_process {
-		u64 changed;
-		u32 leaderless;		  /* a PID whose first thread has ended, or 0 */
+		u64 changed, files_changed;
+		u64 start, end; /* around the anonymous memory that was mapped since the latter */
+		u32 leaderless; /* a PID whose first thread has ended, or 0 */
 	} processes[MAP_WATCH_PROCESSES]; /* several PIDs share each */
 	u64 trace_errors;		  /* we pass on the first; perf gives their number */
 };
@@ -33,7 +35,8 @@ struct map_watch {
 __must_check struct error *map_watch_start(struct map_watch *watch, struct mapped_files *files);
 void map_watch_stop(struct map_watch *watch);
 
-/* Call for each sample. Two samples that get the same number have the same mappings. */
-u64 map_watch_address_space(struct map_watch *watch, u32 pid, u32 tid, u8 cpumode);
+/* Call for each sample, to set its `address_space` and `earlier`. */
+void map_watch_describe(struct map_watch *watch, u32 pid, u32 tid, u8 cpumode,
+			struct sample *sample);
 
 #endif

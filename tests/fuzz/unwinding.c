@@ -65,6 +65,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 			  cursor_left(&in.part[1]) },
 		.in_kernel = true,
 		.address_space = 1,
+		.earlier.address_space = 1,
 		.resolve = resolve,
 		.resolve_ip = resolve_ip,
 		.context = binary->image.executable,

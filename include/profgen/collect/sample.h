@@ -47,6 +47,11 @@ struct user_state {
 	u64 stack_size;
 };
 
+/* An earlier address space, which differs from a sample's only from `start` up to `end`. */
+struct earlier_space {
+	u64 address_space, start, end;
+};
+
 struct sample {
 	u64 ip, period;
 	const struct perf_branch_entry *branches; /* newest first */
@@ -58,6 +63,7 @@ struct sample {
 	const void *payload; /* of a tracepoint */
 	size_t payload_size;
 	u64 address_space; /* samples with the same nonzero number have the same mappings */
+	struct earlier_space earlier;
 
 	/* Valid only while the sample is, and only in its thread. */
 	void (*resolve)(void *context, u64 address, struct mapping *mapping);
