@@ -266,6 +266,8 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 	ours->resolve_ip = resolve_ip;
 	ours->context = ctx;
 
+	if (unlikely(plugin->session.commands.unseen.count))
+		command_check_see(&plugin->session.commands, resolve_ip(ctx, &(struct mapping){}));
 	mapped_files_date(&plugin->session.mapped, sample->time);
 	user_state_find(ours, perf_dlfilter_fns.attr(ctx), sample->misc);
 	stop_perf_on(plugin, collector_add(&plugin->session.collector, ours));
