@@ -46,7 +46,7 @@ static struct error *add_object(struct counts *counts, const struct mapping *map
 	return err;
 }
 
-static place_t place_in(struct translator *translator, u64 address, const struct mapping *found)
+static place_t find_place(struct translator *translator, u64 address, const struct mapping *found)
 {
 	struct mapping placed = *found;
 	const struct mapping *mapping = &placed;
@@ -75,6 +75,23 @@ static place_t place_in(struct translator *translator, u64 address, const struct
 			return 0;
 	}
 	return place_of(hint->object, mapping->offset);
+}
+
+/* Within one sample perf's pointers do identify an object, and most addresses are in one file. */
+static place_t place_in(struct translator *translator, u64 address, const struct mapping *mapping)
+{
+	if (mapping->path && mapping->path == translator->last_file.path &&
+	    mapping->offset <= PLACE_OFFSET_MASK)
+		return place_of(translator->last_file.object, mapping->offset);
+
+	place_t place = find_place(translator, address, mapping);
+
+	if (translator->counts->objects.items[place_object(place)].kind == OBJECT_FILE &&
+	    mapping->offset <= PLACE_OFFSET_MASK) {
+		translator->last_file.path = mapping->path;
+		translator->last_file.object = place_object(place);
+	}
+	return place;
 }
 
 static const struct translated_page *remember(struct translator *translator, u64 address,
@@ -181,6 +198,7 @@ static place_t place_ip(struct translator *translator, const struct mapping *map
 place_t translator_begin(struct translator *translator, const struct sample *sample)
 {
 	translator->sample = sample;
+	translator->last_file.path = NULL;
 	translator->address_space = sample->address_space;
 	translator->salt = sample->address_space * 1031;
 

@@ -57,6 +57,10 @@ struct translator {
 	struct known_map map; /* mostly around the sample's IP; may be empty */
 	u32 salt;	      /* spreads the address spaces over `pages` */
 	struct error *error;  /* the first failure, which the owner takes; places are 0 after it */
+	struct {
+		const char *path; /* perf's pointer, in this sample */
+		u32 object;
+	} last_file;
 	struct kernel_map kernel;
 	TABLE(struct object_hint) hints;
 	TABLE(struct growing_map) maps;
