@@ -314,7 +314,14 @@ static const struct branch_entry *repeat_steps(struct context_walk *walk,
 		}
 		if (!count_row(cache.event, &cache.event->contexts.items[step->row], period))
 			break;
-		frame = step->earlier;
+		/*
+		 * Only calls and returns change the frame. As a real branch, this lets the
+		 * processor fetch the next steps without waiting for this one.
+		 */
+		if (step->earlier != step->later) {
+			frame = step->earlier;
+			barrier();
+		}
 	}
 	walk->frame = frame;
 	return entry;
