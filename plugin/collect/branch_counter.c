@@ -146,14 +146,21 @@ find_row(struct branch_counter *counter, struct cached_branch *row, place_t sour
 	return row;
 }
 
-/* @cache is a copy of @counter that can stay in registers. */
-static __always_inline void count(struct branch_counter *counter,
-				  const struct branch_counter *cache, place_t source,
-				  place_t target, u64 detail, bool missed, bool weighted)
+static __always_inline u32 first_choice(const struct branch_counter *cache, place_t source,
+					place_t target, u64 detail)
 {
 	u64 hash = (source * 0xc2b2ae3d27d4eb4f + target + (detail << 24 | detail >> 40)) *
 		   0x9e3779b97f4a7c15;
-	struct cached_branch *row = &cache->rows[hash >> 40 & (cache->size - 1)];
+
+	return hash >> 40 & (cache->size - 1);
+}
+
+/* @cache is a copy of @counter that can stay in registers. */
+static __always_inline void count(struct branch_counter *counter,
+				  const struct branch_counter *cache, u32 choice, place_t source,
+				  place_t target, u64 detail, bool missed, bool weighted)
+{
+	struct cached_branch *row = &cache->rows[choice];
 
 	if (!holds(row, source, target, detail))
 		row = find_row(counter, row, source, target, detail);
@@ -200,13 +207,23 @@ static __always_inline void add_plain(struct branch_counter *counter, struct tra
 		if (unlikely(next < target))
 			break;
 		prefetch_after(entry);
-		*out = (struct branch_entry){ .source = source, .target = target };
-		count(counter, &cache, source, target, next - target, entry->mispred, weighted);
+
+		u32 row = first_choice(&cache, source, target, next - target);
+
+		__builtin_prefetch(&cache.rows[row], 1);
+		*out = (struct branch_entry){ source, target, .missed = entry->mispred,
+					      .row = row };
 		next = source;
 	}
 	stack->entries.count = out - first;
-	if (out > first)
-		branch_stack_list_object(stack, place_object(out[-1].target));
+	if (out == first)
+		return;
+	branch_stack_list_object(stack, place_object(out[-1].target));
+	/* In a pass of its own, so that all the rows are fetched at once. */
+	next = first->target + RUN_UNKNOWN;
+	for (const struct branch_entry *at = first; at < out; next = at++->source)
+		count(counter, &cache, at->row, at->source, at->target, next - at->target,
+		      at->missed, weighted);
 }
 
 void branch_counter_add_plain(struct branch_counter *counter, struct translator *translator,
@@ -272,8 +289,12 @@ static __always_inline void add(struct branch_counter *counter, const struct bra
 
 		if (unlikely(entries[i].kernel_ends || (i && entries[i - 1].kernel_ends)))
 			interruption = interruption_of(entries, i, run);
-		count(counter, &cache, entries[i].source, entries[i].target,
-		      detail_of(run, entries[i].depth, interruption), entries[i].missed, weighted);
+
+		u64 detail = detail_of(run, entries[i].depth, interruption);
+
+		count(counter, &cache,
+		      first_choice(&cache, entries[i].source, entries[i].target, detail),
+		      entries[i].source, entries[i].target, detail, entries[i].missed, weighted);
 	}
 }
 

@@ -10,6 +10,7 @@ struct branch_entry {
 	u16 depth; /* see struct branch_key */
 	bool missed;
 	u8 kernel_ends; /* 0 to 2, by address, as the kernel need not be mapped */
+	u32 row;	/* scratch for the branch counter */
 };
 
 struct branch_stack {
