@@ -13,7 +13,8 @@ struct flow_builder {
 	struct code *code;
 	cold_part_vector cold_parts;
 	u64_vector entries; /* the address of each function */
-	jump_vector table_jumps;
+	const jump_vector *seen;
+	jump_vector indirect_jumps;
 };
 
 /* A block that lacks edges, for guess_edges(). */
@@ -69,14 +70,25 @@ static void find_spans(struct flow_builder *builder, u64 entry, span_vector *spa
 	vector_sort(spans, span_order);
 }
 
+static void add_seen_jumps(struct flow_builder *builder, const struct code_span *span)
+{
+	const jump_vector *seen = builder->seen;
+
+	for (size_t i = vector_bisect(seen, jump, jump->from < span->start);
+	     i < seen->count && seen->items[i].from < span->end; i++)
+		vector_push(&builder->indirect_jumps, seen->items[i]);
+}
+
 static void find_targets(struct flow_builder *builder, const span_vector *spans,
 			 u64_vector *targets)
 {
-	size_t known = builder->table_jumps.count;
+	size_t known = builder->indirect_jumps.count;
 
-	jump_tables_read(builder->code->image, spans, &builder->table_jumps);
-	for (size_t i = known; i < builder->table_jumps.count; i++)
-		vector_push(targets, builder->table_jumps.items[i].to);
+	jump_tables_read(builder->code->image, spans, &builder->indirect_jumps);
+	vector_for_each(span, spans)
+		add_seen_jumps(builder, *span);
+	for (size_t i = known; i < builder->indirect_jumps.count; i++)
+		vector_push(targets, builder->indirect_jumps.items[i].to);
 	vector_for_each(span, spans)
 		vector_for_each(insn, *span)
 			if (instruction_is_direct_jump(insn))
@@ -177,7 +189,7 @@ static void add_direct_edges(struct flow_graph *graph, u32 from)
 	add_edge(graph, (struct edge){ .from = from, .to = taken, .kind = EDGE_TAKEN });
 }
 
-static void add_table_edge(struct flow_graph *graph, const struct jump *jump)
+static void add_indirect_edge(struct flow_graph *graph, const struct jump *jump)
 {
 	struct edge edge = { .from = flow_graph_block_at(graph, jump->from),
 			     .kind = EDGE_INDIRECT };
@@ -186,6 +198,22 @@ static void add_table_edge(struct flow_graph *graph, const struct jump *jump)
 		return;
 	edge.to = block_starting(graph, graph->blocks.items[edge.from].function, jump->to);
 	add_edge(graph, edge);
+}
+
+static int jump_order(const void *left, const void *right)
+{
+	const struct jump *a = left, *b = right;
+
+	return compare(a->from, b->from) ?: compare(a->to, b->to);
+}
+
+/* A jump that was seen is mostly in a table too. */
+static void add_indirect_edges(struct flow_graph *graph, jump_vector *jumps)
+{
+	vector_sort_by(jumps, from, jump_order);
+	vector_for_each(jump, jumps)
+		if (jump == jumps->items || jump_order(jump - 1, jump))
+			add_indirect_edge(graph, jump);
 }
 
 static int loose_end_order(const void *left, const void *right)
@@ -291,22 +319,23 @@ static void build(struct flow_builder *builder, const u64_vector *addresses)
 		return;
 	for (u32 i = 0; i < graph->blocks.count; i++)
 		add_direct_edges(graph, i);
-	vector_for_each(jump, &builder->table_jumps)
-		add_table_edge(graph, jump);
+	add_indirect_edges(graph, &builder->indirect_jumps);
 	guess_edges(graph);
 	index_edges(graph);
 }
 
-void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vector *addresses)
+void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vector *addresses,
+		     const jump_vector *seen)
 {
-	struct flow_builder builder = { .graph = graph, .code = code };
+	static const jump_vector none;
+	struct flow_builder builder = { .graph = graph, .code = code, .seen = seen ?: &none };
 
 	*graph = (struct flow_graph){};
 	build(&builder, addresses);
 
 	vector_deinit(&builder.cold_parts);
 	vector_deinit(&builder.entries);
-	vector_deinit(&builder.table_jumps);
+	vector_deinit(&builder.indirect_jumps);
 	if (memory_ran_out())
 		flow_graph_deinit(graph);
 }

@@ -5,12 +5,6 @@
 
 #include <profgen/binary/code.h>
 
-struct jump {
-	u64 from, to;
-};
-
-typedef VECTOR(struct jump) jump_vector;
-
 /*
  * Adds to @jumps each distinct target of each jump through a table, up to a number that is linear
  * in the function's size.

@@ -29,11 +29,12 @@ enum reach {
 struct program {
 	const struct flow_graph *graph;
 	const struct block_weight *weights;
-	struct block_counts *counts;
+	struct flow_counts *counts;
 	u32 *members; /* the blocks that are not padding, by function */
 	u32 *starts;  /* of each function among those, and of one more */
 	u32 *heads;   /* each block's first node; its tail is the next */
 	u8 *reached;  /* by block */
+	size_t unbalanced;
 };
 
 /* Of one function. */
@@ -45,7 +46,7 @@ struct network {
 	const u32 *members;
 	size_t size;
 	VECTOR(u32) stack;
-	arc_vector arcs; /* the blocks, then the entry, then the rest */
+	arc_vector arcs; /* the blocks, the entry, the edges, and then the rest */
 	double prior, unit, edge_cost;
 };
 
@@ -99,6 +100,12 @@ static void add_edges(struct network *network, u32 index)
 		add_arc(network, network->heads[index] + 1, network->heads[edge->to],
 			network->edge_cost);
 	}
+}
+
+static void add_exit(struct network *network, u32 index)
+{
+	const struct block *block = &network->graph->blocks.items[index];
+
 	if (block->leaves || !block->out_count)
 		add_outside_arc(network, index, TO_OUTSIDE,
 				block->leaves ? network->edge_cost : LEAK_COST);
@@ -137,10 +144,49 @@ static void build(struct network *network, u32 entry, const struct block_weight 
 	add_outside_arc(network, entry, FROM_OUTSIDE, network->edge_cost);
 	for (size_t i = 0; i < network->size; i++)
 		add_edges(network, network->members[i]);
+	for (size_t i = 0; i < network->size; i++)
+		add_exit(network, network->members[i]);
 	add_leaks(network);
 }
 
-static void count_function(struct network *network, u32 function, struct block_counts *counts)
+/* Shares each block's runs among its edges, as the blocks at their ends ran. */
+static void average_edges(const struct network *network, struct flow_counts *counts)
+{
+	for (size_t i = 0; i < network->size; i++) {
+		const struct block *block = &network->graph->blocks.items[network->members[i]];
+		const struct edge *edges = network->graph->edges.items;
+		u32 end = block->first_out + block->out_count;
+		double total = 0;
+
+		for (u32 j = block->first_out; j < end; j++)
+			total += counts->runs[edges[j].to];
+		for (u32 j = block->first_out; j < end && total > 0; j++)
+			counts->edges[j] =
+				counts->runs[edges[j].from] * counts->runs[edges[j].to] / total;
+	}
+}
+
+static void read_flows(const struct network *network, u32 function, double scale,
+		       struct flow_counts *counts)
+{
+	const struct arc *arc = network->arcs.items, *end = arc + network->arcs.count;
+
+	for (size_t i = 0; i < network->size; i++)
+		counts->runs[network->members[i]] = arc++->flow * scale;
+	counts->entries[function] = arc++->flow * scale;
+	for (size_t i = 0; i < network->size; i++) {
+		const struct block *block = &network->graph->blocks.items[network->members[i]];
+
+		for (u32 j = 0; j < block->out_count; j++)
+			counts->edges[block->first_out + j] = arc++->flow * scale;
+	}
+	for (; arc < end; arc++)
+		if (arc->to == OUTSIDE)
+			counts->exits[network->members[arc->from / 2 - 1]] = arc->flow * scale;
+}
+
+/* False if the function is too tangled. */
+static bool count_function(struct network *network, u32 function, struct flow_counts *counts)
 {
 	u32 entry = network->graph->functions.items[function].entry;
 	struct block_weight total = {};
@@ -158,32 +204,25 @@ static void count_function(struct network *network, u32 function, struct block_c
 	}
 	counts->entries[function] = counts->runs[entry];
 	if (total.samples <= 0)
-		return;
+		return true;
 	build(network, entry, &total);
 
 	const struct arc *arcs = network->arcs.items;
 
-	if (!circulation_solve(&network->arcs, 1 + 2 * network->size)) {
-		__atomic_add_fetch(&counts->unbalanced, 1, __ATOMIC_RELAXED);
-		return;
+	if (memory_ran_out() || !circulation_solve(&network->arcs, 1 + 2 * network->size)) {
+		average_edges(network, counts);
+		return false;
 	}
 	/* The prior and the outside arcs shape the flow, but must not change its amount. */
 	for (size_t i = 0; i < network->size; i++)
 		explained += arcs[i].flow * arcs[i].cost;
-
-	double scale = total.samples / explained;
-
-	for (size_t i = 0; i < network->size; i++)
-		counts->runs[network->members[i]] = arcs[i].flow * scale;
-	counts->entries[function] = arcs[network->size].flow * scale;
-	vector_for_each(arc, &network->arcs)
-		if (arc->to == OUTSIDE)
-			counts->exits[network->members[arc->from / 2 - 1]] = arc->flow * scale;
+	read_flows(network, function, total.samples / explained, counts);
+	return true;
 }
 
 static void count_one(void *argument, size_t function)
 {
-	const struct program *program = argument;
+	struct program *program = argument;
 	struct network network = {
 		.graph = program->graph,
 		.weights = program->weights,
@@ -193,8 +232,8 @@ static void count_one(void *argument, size_t function)
 		.size = program->starts[function + 1] - program->starts[function],
 	};
 
-	if (network.size)
-		count_function(&network, function, program->counts);
+	if (network.size && !count_function(&network, function, program->counts))
+		__atomic_add_fetch(&program->unbalanced, 1, __ATOMIC_RELAXED);
 	vector_deinit(&network.stack);
 	vector_deinit(&network.arcs);
 }
@@ -210,29 +249,19 @@ static void list_members(const struct flow_graph *graph, u32 *members, u32 *star
 			members[--starts[graph->blocks.items[i].function]] = i;
 }
 
-void block_counts_init(struct block_counts *counts, const struct flow_graph *graph,
-		       const struct block_weight *weights)
+size_t block_counts_solve(struct flow_counts *counts, const struct flow_graph *graph,
+			  const struct block_weight *weights)
 {
 	u32 *members __free = memory_calloc(graph->blocks.count + 1, sizeof(*members));
 	u32 *starts __free = memory_calloc(graph->functions.count + 1, sizeof(*starts));
 	u32 *heads __free = memory_calloc(graph->blocks.count + 1, sizeof(*heads));
 	u8 *reached __free = memory_calloc(graph->blocks.count + 1, sizeof(*reached));
-	struct program program = { graph, weights, counts, members, starts, heads, reached };
+	struct program program = { graph, weights, counts, members, starts, heads, reached, 0 };
 
-	*counts = (struct block_counts){
-		.runs = memory_calloc(graph->blocks.count + 1, sizeof(*counts->runs)),
-		.exits = memory_calloc(graph->blocks.count + 1, sizeof(*counts->exits)),
-		.entries = memory_calloc(graph->functions.count + 1, sizeof(*counts->entries)),
-	};
+	flow_counts_init(counts, graph);
 	if (memory_ran_out())
-		return;
+		return 0;
 	list_members(graph, members, starts);
 	tasks_for_each(graph->functions.count, count_one, &program);
-}
-
-void block_counts_deinit(struct block_counts *counts)
-{
-	free(counts->runs);
-	free(counts->exits);
-	free(counts->entries);
+	return program.unbalanced;
 }

@@ -42,7 +42,7 @@ struct direct_call {
 
 struct estimator {
 	const struct flow_graph *graph;
-	const struct block_counts *counts;
+	const struct flow_counts *counts;
 	const struct profiled_binary *profiled;
 	call_count_vector *calls;
 	struct function_calls *functions;
@@ -251,7 +251,7 @@ static void add_indirect_calls(struct estimator *estimator)
 }
 
 void call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
-			  const struct block_counts *counts, const struct profiled_binary *profiled)
+			  const struct flow_counts *counts, const struct profiled_binary *profiled)
 {
 	struct function_calls *functions __free =
 		memory_calloc(graph->functions.count + 1, sizeof(*functions));

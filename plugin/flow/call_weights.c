@@ -23,7 +23,7 @@ static bool is_explained(double entries, double calls)
 }
 
 void call_weights_add(struct block_weight *weights, const struct flow_graph *graph,
-		      const struct block_counts *counts)
+		      const struct flow_counts *counts)
 {
 	double *calls __free = memory_calloc(graph->functions.count + 1, sizeof(*calls));
 

@@ -9,6 +9,6 @@
 
 /* Adds to @weights, which is by block, what first @counts show. */
 void call_weights_add(struct block_weight *weights, const struct flow_graph *graph,
-		      const struct block_counts *counts);
+		      const struct flow_counts *counts);
 
 #endif

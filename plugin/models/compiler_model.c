@@ -9,6 +9,7 @@
 
 #include "chain_account.h"
 #include "context_choice.h"
+#include "graph_source.h"
 #include "symbolizer.h"
 
 #define WORRYING_PERCENT 25
@@ -20,27 +21,23 @@ static unsigned int needs(const struct request *request, const struct event *eve
 	if (request->symbolizer.leading_ip_only)
 		return NEED_IPS | skid_needs(&request->skid, event);
 	if (!(event->traits & EVENT_BRANCH_STACK))
-		return NEED_IPS | NEED_CALLERS;
+		return graph_source_needs(request, event);
 	return NEED_BRANCHES | (request->sample_period ? NEED_BRANCH_DEPTH : 0) |
 	       (contexts_wanted(request, event) ? NEED_CONTEXTS : 0);
 }
 
 static struct error *raw_from_hits(struct job *job, struct compiler_profile *profile)
 {
-	const struct request *request = job->request;
-	u64 weight = request->sample_period ?: 1;
+	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
+	u64 weight = job->request->sample_period ?: 1;
+	struct error *err;
 
 	if (!profile->estimated)
 		return raw_profile_from_ips(&profile->raw, &job->profiled, weight, &job->account);
-	vector_for_each(event, &job->events) {
-		enum event_kind kind = skid_plan_for(&request->skid, *event).kind;
-
-		if (kind == KIND_BRANCH_MISS || kind == KIND_EXACT)
-			message_warning(
-				"%s does not tell how often code runs; to see where it occurs, use --leading-ip-only",
-				(*event)->name);
-	}
-	return estimate_raw_profile(&profile->raw, &job->profiled, weight, &job->account);
+	if ((err = graph_source_fill(&graph, job, false)))
+		return err;
+	raw_profile_from_graph(&profile->raw, &graph, weight);
+	return error_if_no_memory();
 }
 
 /* The debug info can be read while the code is decoded. */

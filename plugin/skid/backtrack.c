@@ -122,7 +122,7 @@ void backtrack_init(struct backtrack *backtrack, enum backtrack_mode mode, struc
 			vector_push(&addresses, sampled[i].address);
 	u64_vector_make_set(&addresses);
 
-	flow_graph_init(&backtrack->graph, code, &addresses);
+	flow_graph_init(&backtrack->graph, code, &addresses, NULL);
 	add_edges(backtrack, sampled, count);
 	if (mode == BACKTRACK_LIKELIHOODS)
 		add_calls(backtrack);

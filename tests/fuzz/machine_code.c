@@ -28,7 +28,7 @@ static void analyse(const struct image *image)
 	struct flow_graph graph __cleanup(flow_graph_deinit);
 
 	code_init(&code, image);
-	flow_graph_init(&graph, &code, &(u64_vector){ &(u64){ ADDRESS }, 1, 1 });
+	flow_graph_init(&graph, &code, &(u64_vector){ &(u64){ ADDRESS }, 1, 1 }, NULL);
 	check(&graph);
 }
 

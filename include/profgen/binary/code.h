@@ -30,6 +30,12 @@ struct code_span {
 /* The code of one function, by address. */
 typedef VECTOR(const struct code_span *) span_vector;
 
+struct jump {
+	u64 from, to;
+};
+
+typedef VECTOR(struct jump) jump_vector;
+
 struct code {
 	const struct image *image;
 	instruction_decoder *decode;

@@ -25,7 +25,7 @@ struct block {
 enum edge_kind {
 	EDGE_FALL_THROUGH, /* also from a call to the instruction after it */
 	EDGE_TAKEN,
-	EDGE_INDIRECT, /* through a jump table, or a guess at one */
+	EDGE_INDIRECT, /* through a jump table, or seen, or guessed */
 };
 
 struct edge {
@@ -46,8 +46,12 @@ struct flow_graph {
 	VECTOR(u32) edges_in;	     /* indices of edges, by `to` */
 };
 
-/* Covers the functions that hold @addresses, a sorted set. It is whole, or else empty. */
-void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vector *addresses);
+/*
+ * Covers the functions that hold @addresses, a sorted set. @seen, which may be NULL, has indirect
+ * jumps that are known to have run, sorted by source. The graph is whole, or else empty.
+ */
+void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vector *addresses,
+		     const jump_vector *seen);
 void flow_graph_deinit(struct flow_graph *graph);
 
 /* The index of the block that holds @address, or NO_BLOCK. */

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The blocks, edges and calls of one binary's sampled functions, with how often each ran. Each kind
+ * of recording has a module that fills it, and every optimiser's profile can be read from it.
+ *
+ * The counts are relative, and in the unit that profiles write. It needs no debug info, and points
+ * into the binary's struct code. A zeroed one is empty.
+ */
+#ifndef PROFGEN_WEIGHTED_GRAPH_H
+#define PROFGEN_WEIGHTED_GRAPH_H
+
+#include <profgen/address/raw_profile.h>
+#include <profgen/binary/flow_graph.h>
+
+/* The counts within the functions of a struct flow_graph. */
+struct flow_counts {
+	double *runs;	 /* by block */
+	double *exits;	 /* by block: the runs that ended in a return or a tail call */
+	double *edges;	 /* by edge */
+	double *entries; /* by function */
+};
+
+/* All zeros. The arrays may be NULL if memory runs out. */
+void flow_counts_init(struct flow_counts *counts, const struct flow_graph *flow);
+void flow_counts_deinit(struct flow_counts *counts);
+
+/* A call or a tail call. The callee need not be in the graph. */
+struct call_count {
+	u64 from, to; /* `from` is EXTERNAL_ADDRESS for an unknown caller */
+	double count;
+};
+
+typedef VECTOR(struct call_count) call_count_vector;
+
+struct weighted_graph {
+	struct flow_graph flow;
+	struct flow_counts counts;
+	call_count_vector calls;
+};
+
+void weighted_graph_deinit(struct weighted_graph *graph);
+
+/* One of its counts, as profiles write it. */
+u64 weighted_graph_round(double count);
+
+/* Fills @raw with a range for each block that ran and a branch for each call, times @weight. */
+void raw_profile_from_graph(struct raw_profile *raw, const struct weighted_graph *graph,
+			    u64 weight);
+
+#endif

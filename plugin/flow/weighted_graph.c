@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
+#include <profgen/flow/weighted_graph.h>
+
+void flow_counts_init(struct flow_counts *counts, const struct flow_graph *flow)
+{
+	*counts = (struct flow_counts){
+		.runs = memory_calloc(flow->blocks.count + 1, sizeof(*counts->runs)),
+		.exits = memory_calloc(flow->blocks.count + 1, sizeof(*counts->exits)),
+		.edges = memory_calloc(flow->edges.count + 1, sizeof(*counts->edges)),
+		.entries = memory_calloc(flow->functions.count + 1, sizeof(*counts->entries)),
+	};
+}
+
+void flow_counts_deinit(struct flow_counts *counts)
+{
+	free(counts->runs);
+	free(counts->exits);
+	free(counts->edges);
+	free(counts->entries);
+}
+
+void weighted_graph_deinit(struct weighted_graph *graph)
+{
+	flow_graph_deinit(&graph->flow);
+	flow_counts_deinit(&graph->counts);
+	vector_deinit(&graph->calls);
+}
+
+u64 weighted_graph_round(double count)
+{
+	if (count <= 0)
+		return 0;
+	return count < 0x1p64 ? (u64)round(count) : UINT64_MAX;
+}
+
+static void add_row(raw_table *table, u64 from, u64 to, double count, u64 weight)
+{
+	u64 rounded = saturating_multiply(weighted_graph_round(count), weight);
+
+	if (rounded)
+		vector_push(table, (struct raw_count){ { from, to }, rounded });
+}
+
+void raw_profile_from_graph(struct raw_profile *raw, const struct weighted_graph *graph, u64 weight)
+{
+	for (size_t i = 0; i < graph->flow.blocks.count; i++) {
+		const struct block *block = &graph->flow.blocks.items[i];
+
+		add_row(&raw->ranges, block->first->address, block_last(block)->address,
+			graph->counts.runs[i], weight);
+	}
+	vector_for_each(call, &graph->calls)
+		add_row(&raw->branches, call->from, call->to, call->count, weight);
+	raw_profile_seal(raw);
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/message.h>
+#include <profgen/flow/estimate.h>
+#include <profgen/flow/stack_flow.h>
+
+#include "graph_source.h"
+
+unsigned int graph_source_needs(const struct request *request __unused, const struct event *event)
+{
+	return event->traits & EVENT_BRANCH_STACK ? NEED_BRANCHES : NEED_IPS | NEED_CALLERS;
+}
+
+static struct error *from_stacks(struct weighted_graph *graph, struct job *job)
+{
+	struct raw_profile raw __cleanup(raw_profile_deinit) = {};
+	struct error *err = raw_profile_from_branches(&raw, &job->profiled, 0, &job->account);
+
+	if (err)
+		return err;
+	weighted_graph_from_stacks(graph, binary_code_or_bytes(job->profiled.binary), &raw);
+	return error_if_no_memory();
+}
+
+static struct error *from_plain_samples(struct weighted_graph *graph, struct job *job)
+{
+	vector_for_each(event, &job->events) {
+		enum event_kind kind = skid_plan_for(&job->request->skid, *event).kind;
+
+		if (kind == KIND_BRANCH_MISS || kind == KIND_EXACT)
+			message_warning(
+				"%s does not tell how often code runs; to see where it occurs, use --leading-ip-only",
+				(*event)->name);
+	}
+	return weighted_graph_estimate(graph, &job->profiled, &job->account);
+}
+
+struct error *graph_source_fill(struct weighted_graph *graph, struct job *job, bool by_branches)
+{
+	struct error *err = (by_branches ? from_stacks : from_plain_samples)(graph, job);
+
+	if (err)
+		return err;
+	for (size_t i = 0; i < graph->flow.blocks.count; i++)
+		if (weighted_graph_round(graph->counts.runs[i]))
+			return NULL;
+	return job_empty_error(job, "no sample could be used; record for longer");
+}

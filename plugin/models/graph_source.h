@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Fills a job's weighted graph from whatever kind of recording it has. */
+#ifndef PROFGEN_GRAPH_SOURCE_H
+#define PROFGEN_GRAPH_SOURCE_H
+
+#include <profgen/flow/weighted_graph.h>
+#include <profgen/models/job.h>
+
+/* The enum need bits for @event, for a model that reads only the graph. */
+unsigned int graph_source_needs(const struct request *request, const struct event *event);
+
+/* Follows job_find_binary(), which gave @by_branches. Refuses a graph without counts. */
+__must_check struct error *graph_source_fill(struct weighted_graph *graph, struct job *job,
+					     bool by_branches);
+
+#endif
