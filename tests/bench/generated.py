@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import cycle, islice, pairwise
 from pathlib import Path
 
-from workloads import TOOLS, building, run
+from steps import TOOLS, building, run
 
 sys.path.append(str(TOOLS))
 

@@ -2,7 +2,7 @@
 """What a suite is given: the workloads, the commands to compare, and a place for verdicts."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,7 +18,12 @@ class Bench:
     build: Path
     workloads: Workloads
     results: Path  # the suite's own folder; its profiles stay there, to be looked into
+    choices: Collection[str] = ()  # those of the suite's CHOICES that the user named
     missed: list[str] = field(default_factory=list)
+
+    def chosen(self, alternatives: Collection[str]) -> list[str]:
+        """Those that the user named, or else all."""
+        return [name for name in alternatives if name in self.choices] or list(alternatives)
 
     def profgen(self, label: str, *options: str | Path, data_limit: int | None = None) -> Job:
         if data_limit:

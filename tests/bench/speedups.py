@@ -1,56 +1,92 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Times several builds of duk in turn, so that noise falls on all alike."""
+"""Times several builds of an application in turn, so that noise falls on all alike."""
 
 import os
+import random
 import statistics
-import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
+from applications import Application
 from harness import Bench
 from measure import Job, run_once
-from workloads import DUK_SCRIPT
 
 # A machine's speed drifts, so many short rounds are steadier than a few long ones.
-ROUNDS = 101
-WHOLE_LOOP, SHORT_LOOP = "round < 8", "round < 1"
+SECONDS = 75
+RESAMPLES = 2000
 BASE, CONTROL = "no profile", "a control that matches nothing"
+STACKS, TIMER = "branch stacks (simulated)", "cpu-clock"
+
+Round = dict[str, float]  # each build's CPU time
 
 
-def build_all(
-    bench: Bench, compiler: tuple[str, ...], profiles: dict[str, tuple[str, Path]]
-) -> dict[str, Path]:
-    """Each profile comes after the option that gives it to the compiler."""
+@dataclass(frozen=True)
+class Estimate:
+    """A value, with its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def estimate(rounds: Sequence[Round], statistic: Callable[[Sequence[Round]], float]) -> Estimate:
+    """A percentile bootstrap. It draws whole rounds, which keeps the builds paired."""
+    draw = random.Random(0)
+    values = [statistic(draw.choices(rounds, k=len(rounds))) for _ in range(RESAMPLES)]
+    low, *_, high = statistics.quantiles(values, n=40)
+    return Estimate(statistic(rounds), low, high)
+
+
+def median_speedup(rounds: Sequence[Round], label: str, over: str = BASE) -> float:
+    return statistics.median(times[over] / times[label] for times in rounds)
+
+
+def speedup(rounds: Sequence[Round], label: str, over: str = BASE) -> Estimate:
+    return estimate(rounds, lambda drawn: median_speedup(drawn, label, over))
+
+
+def build_all(application: Application, profiles: dict[str, dict[str, Path]]) -> dict[str, Path]:
+    """BASE, and a build for each label. A profile's key is the compiler's option for it."""
+    base = application.binary()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        builds = {
-            label: pool.submit(bench.workloads.optimised_duk, compiler, option, profile)
-            for label, (option, profile) in profiles.items()
-        }
-    return {label: build.result() for label, build in builds.items()}
+        builds = pool.map(application.recompiled, profiles.values())
+    return {BASE: base} | dict(zip(profiles, builds, strict=True))
 
 
-def time_builds(bench: Bench, binaries: dict[str, Path]) -> dict[str, list[float]]:
-    """Prints the speed-ups over BASE, and returns each build's CPU time in each round."""
-    answers = {subprocess.check_output([binary, DUK_SCRIPT]) for binary in binaries.values()}
-    bench.expect(len(answers) == 1, "every build prints the same answer")
+@contextmanager
+def on_one_cpu() -> Iterator[None]:
+    """The CPUs of a virtual machine have different neighbours, and so different speeds."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
-    script = bench.results / "short.js"
-    before, after = DUK_SCRIPT.read_text().split(WHOLE_LOOP)
-    script.write_text(before + SHORT_LOOP + after)
+
+def time_builds(bench: Bench, application: Application, binaries: dict[str, Path]) -> list[Round]:
+    """Times the evaluation run, and prints the speed-ups over BASE."""
+    script = application.recipe.evaluation.script
     jobs = [Job(label, [binary, script], poll_seconds=1) for label, binary in binaries.items()]
-    times: dict[str, list[float]] = {label: [] for label in binaries}
-    for turn in range(ROUNDS):
-        first = turn % len(jobs)
-        for job in jobs[first:] + jobs[:first]:
-            times[job.label].append(run_once(job, bench.results).cpu_seconds)
+    order = random.Random(0)
+    rounds: list[Round] = []
+    os.sync()
+    end = time.monotonic() + SECONDS
+    with on_one_cpu():
+        while time.monotonic() < end:
+            order.shuffle(jobs)
+            rounds.append({job.label: run_once(job, bench.results).cpu_seconds for job in jobs})
 
-    print(f"  Speed-ups in CPU time, round by round, in {ROUNDS} interleaved rounds")
-    print(f"  {'':32} {'best':>8} {'median':>7} {'quartiles':>11}")
-    for label, own in times.items():
-        low, median, high = speedup_quartiles(own, times[BASE])
-        print(f"  {label:32} {min(own):6.3f} s {median:7.2f} {low:6.2f}-{high:.2f}")
-    return times
-
-
-def speedup_quartiles(own: list[float], other: list[float]) -> list[float]:
-    return statistics.quantiles(theirs / ours for ours, theirs in zip(own, other, strict=True))
+    print(f"  {application.recipe.title}, in {len(rounds)} interleaved rounds")
+    print(f"  {'':32} {'best':>8}  median speed-up in CPU time (95% interval)")
+    for label in binaries:
+        best = min(times[label] for times in rounds)
+        print(f"  {label:32} {best:6.3f} s  {speedup(rounds, label):.3f}")
+    return rounds

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The programs and recordings that the suites measure, each built at its first use.
 
-duk  a small clang-built PIE, DWARF 5
+duk  a small clang-built PIE, DWARF 5; with lua and sqlite, it is in applications.py
 ledger  a small clang-built C++ program, full of templates and branches that miss
 formulas  another, with variants, virtual calls and exceptions
 routes  a gcc-built one, of tight loops over arrays
@@ -9,33 +9,19 @@ jvm  a large gcc-built C++ shared object, with compressed DWARF in a separate fi
 rustc  deep call chains of long Rust and C++ names, with symbol tables only
 """
 
-import hashlib
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-PROGRAMS = Path(__file__).resolve().parent / "programs"
-TOOLS = Path(__file__).resolve().parents[1] / "tools"
-DUKTAPE = Path("/usr/share/duktape")
-DUK_SCRIPT = PROGRAMS / "mix.js"
-CLANG_FLAGS = [
-    "-O2",
-    "-gline-tables-only",
-    "-fdebug-info-for-profiling",
-    "-funique-internal-linkage-names",
-    "-fno-omit-frame-pointer",
-    "-Wl,--emit-relocs",
-]
-CLANG = ("clang-22", *CLANG_FLAGS)
-GCC = ("gcc", "-O2", "-g", "-fno-omit-frame-pointer")
+import fetch
+from applications import CLANG_FLAGS, RECIPES, Application
+from steps import PROGRAMS, TOOLS, building, is_stale, record_clock, run, simulate
+
+DUK_SCRIPT = RECIPES["duk"].training.script
 DUK_RECORDINGS = {  # simrecord's options
     "duk": ["--taken=1009", "--miss=503", "--runs=2"],
-    "duk-lbr": ["--taken=503", "--runs=2"],
     "duk-eight": ["--taken=2003", "--runs=8", "--concurrent"],
 }
 CPP_ROUNDS = "30"
@@ -61,38 +47,12 @@ SKID_MODES: dict[str, list[str]] = {
     "varying-period": ["--vary-period"],
     "perceptron": ["--predictor=perceptron"],
 }
-# As `perf profgen record` would on a machine with no counters.
-RECORD_CLOCK = ["perf", "record", "-q", "--buildid-mmap", "-g", "-e", "cpu-clock:u", "-c", "200003"]
-# 50 kHz, so that a million samples take 20 seconds. The last -c counts.
+# 50 kHz, so that a million samples take 20 seconds.
 SHORT_PERIOD = ("-c", "20011")
 JDK_PACKAGES = ["openjdk-17-dbg", "openjdk-17-jre-headless", "openjdk-17-jdk-headless"]
 JAVA_HOME = "usr/lib/jvm/java-17-openjdk-amd64"
 # -Xcomp compiles every method that runs, which exercises much of libjvm.so.
 JAVA_ARGUMENTS = ["-Xcomp", "-XX:+UseSerialGC", "--list-modules"]
-
-
-def run(*command: str | Path, cwd: Path | None = None) -> None:
-    subprocess.run(command, cwd=cwd, stdout=subprocess.DEVNULL, check=True)
-
-
-def is_stale(target: Path, *sources: Path) -> bool:
-    return not target.exists() or any(s.stat().st_mtime > target.stat().st_mtime for s in sources)
-
-
-@contextmanager
-def building(target: Path) -> Iterator[Path]:
-    """Yields the path to build at, so that an interrupted build is never taken for a whole one."""
-    print(f"building {target}", file=sys.stderr)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix="partial-") as folder:
-        partial = Path(folder, target.name)
-        yield partial
-        partial.replace(target)
-
-
-def compile_duk(binary: Path, *flags: str, compiler: tuple[str, ...] = CLANG) -> None:
-    sources = [DUKTAPE / "duktape.c", PROGRAMS / "duk_main.c"]
-    run(*compiler, *flags, f"-I{DUKTAPE}", *sources, "-lm", "-o", binary)
 
 
 def build_id(binary: Path) -> str:
@@ -116,22 +76,19 @@ class Workloads:
                 run("cc", "-O2", "-shared", "-fPIC", source, "-o", partial)
         return plugin
 
+    def application(self, name: str) -> Application:
+        return Application(self.folder, name)
+
     def duk(self) -> Path:
-        binary = self.folder / "duk"
-        if is_stale(binary):
-            with building(binary) as partial:
-                compile_duk(partial)
-        return binary
+        return self.application("duk").binary()
 
     def duk_recording(self, name: str) -> Path:
+        if name == "duk-lbr":
+            return self.application("duk").branch_recording()
         return self._record(name, DUK_RECORDINGS[name], self.duk(), DUK_SCRIPT)
 
     def probed_duk(self) -> Path:
-        binary = self.folder / "duk-probes"
-        if is_stale(binary):
-            with building(binary) as partial:
-                compile_duk(partial, "-fpseudo-probe-for-profiling")
-        return binary
+        return self.application("duk-probes").binary()
 
     def both_stacks_recording(self, binary: Path) -> Path:
         return self._record(f"{binary.name}-stacks", ["-g", "--taken=283"], binary, DUK_SCRIPT)
@@ -149,42 +106,10 @@ class Workloads:
         return script
 
     def duk_clock_recording(self) -> Path:
-        return self._record_clock("duk-clock", 20, self.duk(), DUK_SCRIPT)
+        return self.application("duk").clock_recording()
 
     def duk_timer_recording(self) -> Path:
         return self._record_clock("duk-timer", 32, self.duk(), DUK_SCRIPT, options=SHORT_PERIOD)
-
-    def duk_instrumented_profile(self) -> Path:
-        profile = self.folder / "duk.profdata"
-        if is_stale(profile, self.duk()):
-            with building(profile) as partial:
-                binary, counts = partial.with_name("duk"), partial.with_name("counts")
-                compile_duk(binary, f"-fprofile-generate={counts}")
-                run(binary, DUK_SCRIPT)
-                run("llvm-profdata-22", "merge", counts, "-o", partial)
-        return profile
-
-    def optimised_duk(self, compiler: tuple[str, ...], option: str, profile: Path) -> Path:
-        """Named after all that goes into it, so only a profile with new bytes costs a build."""
-        digest = hashlib.sha256(repr((compiler, option)).encode() + profile.read_bytes())
-        binary = self.folder / "optimised" / f"duk-{digest.hexdigest()[:16]}"
-        if is_stale(binary, self.gcc_duk() if compiler == GCC else self.duk()):
-            with building(binary) as partial:
-                compile_duk(partial, f"{option}={profile}", compiler=compiler)
-        return binary
-
-    def gcc_duk(self) -> Path:
-        binary = self.folder / "duk-gcc"
-        if is_stale(binary):
-            with building(binary) as partial:
-                compile_duk(partial, compiler=GCC)
-        return binary
-
-    def gcc_duk_recording(self) -> Path:
-        return self._record("duk-gcc", ["--taken=2003"], self.gcc_duk(), DUK_SCRIPT)
-
-    def gcc_duk_clock_recording(self) -> Path:
-        return self._record_clock("duk-gcc-clock", 20, self.gcc_duk(), DUK_SCRIPT)
 
     def program(self, name: str) -> Path:
         if name == "duk":
@@ -250,9 +175,7 @@ class Workloads:
         jdk = self.folder / "jdk"
         if is_stale(jdk):
             with building(jdk) as partial:
-                run("apt-get", "download", *JDK_PACKAGES, cwd=partial.parent)
-                for package in partial.parent.glob("*.deb"):
-                    run("dpkg", "-x", package, partial)
+                fetch.unpack_packages(JDK_PACKAGES, partial)
                 # The package's jvm.cfg is a link into /etc.
                 lib = partial / JAVA_HOME / "lib"
                 (lib / "jvm.cfg").unlink(missing_ok=True)
@@ -281,19 +204,7 @@ class Workloads:
         *arguments: str | Path,
         options: tuple[str, ...] = (),
     ) -> Path:
-        """Makes NAME.data with the real perf."""
-        recording = self.folder / f"{name}.data"
-        repeat = ["sh", "-ec", f'for _ in $(seq {runs}); do "$@"; done', "sh"]
-        if is_stale(recording, program):
-            with building(recording) as partial:
-                run(*RECORD_CLOCK, *options, "-o", partial, "--", *repeat, program, *arguments)
-        return recording
+        return record_clock(self.folder / f"{name}.data", runs, program, *arguments, options=options)
 
     def _record(self, name: str, options: list[str], program: Path, *arguments: str | Path) -> Path:
-        """Makes NAME.data, and beside it NAME.data.truth with the exact counts."""
-        recording = self.folder / f"{name}.data"
-        if is_stale(recording, program):
-            with building(recording) as partial:
-                run(TOOLS / "simrecord", "-o", partial, *options, "--", program, *arguments)
-                Path(f"{partial}.truth").replace(f"{recording}.truth")
-        return recording
+        return simulate(self.folder / f"{name}.data", options, program, *arguments)

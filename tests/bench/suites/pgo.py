@@ -1,28 +1,68 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""How much faster each kind of profile makes duk."""
+"""How much of instrumented PGO's gain each kind of profile gives, under clang."""
 
+from collections.abc import Sequence
+from functools import partial
+
+from applications import RECIPES, Application
 from harness import Bench
-from speedups import BASE, CONTROL, build_all, speedup_quartiles, time_builds
-from workloads import CLANG
+from speedups import (
+    CONTROL,
+    STACKS,
+    TIMER,
+    Round,
+    build_all,
+    estimate,
+    median_speedup,
+    speedup,
+    time_builds,
+)
 
-OURS = ["branch stacks (simulated)", "cpu-clock"]
+CHOICES = [*RECIPES]
+INSTRUMENTED = "instrumented PGO"
+TARGET_SHARES = {STACKS: 0.9, TIMER: 0.8}
+WIDEST_INTERVAL = 0.05
 SAMPLE_USE = "-fprofile-sample-use"
 
 
-def run(bench: Bench) -> None:
-    workloads = bench.workloads
-    duk = workloads.duk()
-    branches = bench.profile("branches.prof", duk, workloads.duk_recording("duk-lbr"))
-    clock = bench.profile("clock.prof", duk, workloads.duk_clock_recording())
+def share_of_gain(label: str, rounds: Sequence[Round]) -> float:
+    whole = median_speedup(rounds, INSTRUMENTED) - 1
+    return (median_speedup(rounds, label) - 1) / whole if whole > 0 else 0
+
+
+def judge(bench: Bench, title: str, rounds: list[Round]) -> None:
+    speedups = [speedup(rounds, label) for label in rounds[0]]
+    widest = max((found.high - found.low) / found.value for found in speedups)
+    bench.expect(
+        widest <= WIDEST_INTERVAL,
+        f"{title}: the widest interval spans {widest:.1%}; target at most {WIDEST_INTERVAL:.0%}",
+    )
+    least = min(speedup(rounds, label, CONTROL).low for label in [*TARGET_SHARES, INSTRUMENTED])
+    bench.expect(least > 1, f"{title}: each profile beats the control, by {least:.3f} or more")
+    for label, target in TARGET_SHARES.items():
+        share = estimate(rounds, partial(share_of_gain, label))
+        bench.expect(
+            share.value >= target,
+            f"{title}, {label}: {share:.0%} of the gain of {INSTRUMENTED}; target {target:.0%}",
+        )
+
+
+def compare(bench: Bench, application: Application) -> None:
+    name, binary = application.name, application.binary()
+    branches = bench.profile(f"{name}-branches.prof", binary, application.branch_recording())
+    clock = bench.profile(f"{name}-clock.prof", binary, application.clock_recording())
     control = bench.results / "control.prof"
     control.write_text("no_such_function:1000:1\n 1: 1000\n")
     profiles = {
-        OURS[0]: (SAMPLE_USE, branches),
-        OURS[1]: (SAMPLE_USE, clock),
-        "instrumented PGO": ("-fprofile-use", workloads.duk_instrumented_profile()),
-        CONTROL: (SAMPLE_USE, control),
+        STACKS: {SAMPLE_USE: branches},
+        TIMER: {SAMPLE_USE: clock},
+        INSTRUMENTED: {"-fprofile-use": application.instrumented_profile()},
+        CONTROL: {SAMPLE_USE: control},
     }
-    times = time_builds(bench, {BASE: duk} | build_all(bench, CLANG, profiles))
-    for label in OURS:
-        gain = min(speedup_quartiles(times[label], times[other])[1] for other in (BASE, CONTROL))
-        bench.expect(gain > 1, f"{label} beats no profile and the control, by {gain:.2f} or more")
+    rounds = time_builds(bench, application, build_all(application, profiles))
+    judge(bench, application.recipe.title, rounds)
+
+
+def run(bench: Bench) -> None:
+    for name in bench.chosen(RECIPES):
+        compare(bench, bench.workloads.application(name))

@@ -4,8 +4,7 @@
 import struct
 
 from harness import Bench
-from speedups import BASE, CONTROL, build_all, time_builds
-from workloads import GCC
+from speedups import CONTROL, STACKS, TIMER, build_all, time_builds
 
 
 def rename_functions(profile: bytes) -> bytes:
@@ -17,12 +16,12 @@ def rename_functions(profile: bytes) -> bytes:
 
 
 def run(bench: Bench) -> None:
-    duk = bench.workloads.gcc_duk()
-    branches = bench.profile("branches.gcov", duk, bench.workloads.gcc_duk_recording())
-    clock = bench.profile("clock.gcov", duk, bench.workloads.gcc_duk_clock_recording())
+    duk = bench.workloads.application("duk-gcc")
+    branches = bench.profile("branches.gcov", duk.binary(), duk.branch_recording())
+    clock = bench.profile("clock.gcov", duk.binary(), duk.clock_recording())
     control = bench.results / "control.gcov"
     control.write_bytes(rename_functions(branches.read_bytes()))
 
-    profiles = {"branch stacks (simulated)": branches, "cpu-clock": clock, CONTROL: control}
-    options = {label: ("-fauto-profile", profile) for label, profile in profiles.items()}
-    time_builds(bench, {BASE: duk} | build_all(bench, GCC, options))
+    profiles = {STACKS: branches, TIMER: clock, CONTROL: control}
+    options = {label: {"-fauto-profile": profile} for label, profile in profiles.items()}
+    time_builds(bench, duk, build_all(duk, options))

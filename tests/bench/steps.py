@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The steps that make a workload. Each leaves alone a file that is up to date."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+PROGRAMS = Path(__file__).resolve().parent / "programs"
+TOOLS = Path(__file__).resolve().parents[1] / "tools"
+CLOCK_PERIOD_NS = 200003
+# As `perf profgen record` would on a machine with no counters.
+RECORD_CLOCK = ["perf", "record", "-q", "--buildid-mmap", "-g", "-e", "cpu-clock:u"]
+
+
+def run(*command: str | Path, cwd: Path | None = None) -> None:
+    subprocess.run(command, cwd=cwd, stdout=subprocess.DEVNULL, check=True)
+
+
+def is_stale(target: Path, *sources: Path) -> bool:
+    return not target.exists() or any(s.stat().st_mtime > target.stat().st_mtime for s in sources)
+
+
+@contextmanager
+def building(target: Path) -> Iterator[Path]:
+    """Yields the path to build at, so that an interrupted build is never taken for a whole one."""
+    print(f"building {target}", file=sys.stderr)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix="partial-") as folder:
+        partial = Path(folder, target.name)
+        yield partial
+        partial.replace(target)
+
+
+def record_clock(
+    recording: Path, runs: int, program: Path, *arguments: str | Path, options: Sequence[str] = ()
+) -> Path:
+    """Records with the real perf. A -c among the options sets another period."""
+    repeat = ["sh", "-ec", f'for _ in $(seq {runs}); do "$@"; done', "sh"]
+    if is_stale(recording, program):
+        with building(recording) as partial:
+            record = [*RECORD_CLOCK, "-c", str(CLOCK_PERIOD_NS), *options]
+            run(*record, "-o", partial, "--", *repeat, program, *arguments)
+    return recording
+
+
+def simulate(
+    recording: Path, options: Sequence[str], program: Path, *arguments: str | Path
+) -> Path:
+    """Records with simrecord, which leaves the exact counts in RECORDING.truth."""
+    if is_stale(recording, program):
+        with building(recording) as partial:
+            run(TOOLS / "simrecord", "-o", partial, *options, "--", program, *arguments)
+            Path(f"{partial}.truth").replace(f"{recording}.truth")
+    return recording

@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The taken branches that BOLT and Propeller remove, given each kind of recording."""
+
+import subprocess
+from pathlib import Path
+
+from applications import Application
+from harness import Bench
+from measure import Job, run_once
+from steps import TOOLS, building, is_stale
+from steps import run as run_step
+
+APPLICATIONS = {"duk": "duk-map", "sqlite": "sqlite"}
+OPTIMISERS = ["bolt", "propeller"]
+RECORDINGS = ["stacks", "timer"]
+CHOICES = [*APPLICATIONS, *OPTIMISERS, *RECORDINGS]
+# Shares of what BOLT removes, given branch stacks.
+TARGETS = {("bolt", "timer"): 0.75, ("propeller", "stacks"): 0.85, ("propeller", "timer"): 0.65}
+# Without a version in their names, by which they tell what to do.
+BOLT_TOOLS = Path("/usr/lib/llvm-22/bin")
+BOLT_FLAGS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort"]
+# The simulator's jitter of this period leaves a count good to about 0.01%.
+PERIOD = 257
+
+
+def taken_branches(application: Application, binary: Path) -> int:
+    """In the evaluation run, with calls and returns, and with the C library's."""
+    saved = binary.with_name(f"{binary.name}.taken")
+    if is_stale(saved, binary):
+        with building(saved) as partial:
+            recording = partial.with_name("perf.data")
+            simrecord = [TOOLS / "simrecord", f"--taken={PERIOD}", "--no-lbr", "-o", recording]
+            run_step(*simrecord, "--", binary, application.recipe.evaluation.script)
+            periods = subprocess.check_output(["perf", "script", "-i", recording, "-F", "period"])
+            partial.write_text(f"{sum(map(int, periods.split()))}\n")
+    return int(saved.read_text())
+
+
+def profile(bench: Bench, application: Application, kind: str, *options: str) -> Path:
+    recording = application.clock_recording() if kind == "timer" else application.branch_recording()
+    name = "".join([recording.stem, *options]).replace("--format=", ".")
+    return bench.profile(name, application.binary(), recording, *options)
+
+
+def bolt(bench: Bench, application: Application, text: Path, *reading: str) -> Path:
+    binary, data = application.binary(), text.with_name(f"{text.name}.fdata")
+    perf2bolt = [BOLT_TOOLS / "perf2bolt", binary, "--pa", *reading, "-p", text, "-o", data]
+    run_once(Job("perf2bolt", perf2bolt), bench.results)
+
+    def rewrite(output: Path, *options: str) -> None:
+        command = [BOLT_TOOLS / "llvm-bolt", binary, "-o", output, *options]
+        run_once(Job("llvm-bolt", command), bench.results)
+
+    return application.optimised(rewrite, {"-data": data}, *BOLT_FLAGS)
+
+
+def bolt_builds(bench: Bench, application: Application, kind: str) -> dict[str, Path]:
+    text = profile(bench, application, kind, "--format=bolt")
+    if kind == "stacks":
+        return {"BOLT, stacks": bolt(bench, application, text)}
+    edges = profile(bench, application, kind, "--format=bolt", "--estimate-edges")
+    return {
+        "BOLT, timer": bolt(bench, application, text, "-ba"),
+        "BOLT, timer, --estimate-edges": bolt(bench, application, edges),
+    }
+
+
+def propeller_builds(bench: Bench, application: Application, kind: str) -> dict[str, Path]:
+    profiles = {
+        "-fbasic-block-sections=list": profile(bench, application, kind, "--format=propeller"),
+        "-Wl,--symbol-ordering-file": profile(bench, application, kind, "--format=symbol-order"),
+    }
+    return {f"Propeller, {kind}": application.recompiled(profiles, "-fuse-ld=lld")}
+
+
+def compare(bench: Bench, application: Application) -> None:
+    title = application.recipe.title
+    before = taken_branches(application, application.binary())
+    print(f"  {title:32} {before:12,} taken branches")
+
+    def removed(builds: dict[str, Path]) -> dict[str, int]:
+        after = {label: taken_branches(application, binary) for label, binary in builds.items()}
+        for label, count in after.items():
+            print(f"    {label:30} {count:12,} {count / before - 1:+7.1%}", flush=True)
+        return {label: before - count for label, count in after.items()}
+
+    (whole,) = removed(bolt_builds(bench, application, "stacks")).values()
+    if whole <= 0:
+        bench.expect(False, f"{title}: BOLT removes taken branches, given stacks")
+        return
+    for (optimiser, kind), target in TARGETS.items():
+        if optimiser in bench.chosen(OPTIMISERS) and kind in bench.chosen(RECORDINGS):
+            build = bolt_builds if optimiser == "bolt" else propeller_builds
+            gains = removed(build(bench, application, kind))
+            label = max(gains, key=gains.__getitem__)
+            bench.expect(
+                gains[label] >= target * whole,
+                f"{title}, {label}: removes {gains[label] / whole:.1%} of what BOLT does with"
+                f" stacks; target {target:.0%}",
+            )
+
+
+def run(bench: Bench) -> None:
+    for name in bench.chosen(APPLICATIONS):
+        compare(bench, bench.workloads.application(APPLICATIONS[name]))
