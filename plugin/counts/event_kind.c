@@ -11,6 +11,16 @@
 	(PERF_COUNT_HW_CACHE_BPU | PERF_COUNT_HW_CACHE_OP_READ << 8 | \
 	 PERF_COUNT_HW_CACHE_RESULT_MISS << 16)
 
+/* Arm names its PMU first: armv8_pmuv3_0/br_mis_pred/. */
+static bool is_named(const char *name, const char *prefix)
+{
+	const char *base = event_name_split(name).base, *slash = strchr(base, '/');
+
+	if (slash && !strncasecmp(base, "arm", 3))
+		base = slash + 1;
+	return !strncasecmp(base, prefix, strlen(prefix));
+}
+
 static enum event_kind kind_by_name(const char *name)
 {
 	static const struct {
@@ -40,13 +50,9 @@ static enum event_kind kind_by_name(const char *name)
 		{ "minor-faults", KIND_EXACT },
 		{ "major-faults", KIND_EXACT },
 	};
-	const char *base = event_name_split(name).base, *slash = strchr(base, '/');
 
-	/* Arm names its PMU first: armv8_pmuv3_0/br_mis_pred/. */
-	if (slash && !strncasecmp(base, "arm", 3))
-		base = slash + 1;
 	array_for_each(known, names)
-		if (!strncasecmp(base, known->prefix, strlen(known->prefix)))
+		if (is_named(name, known->prefix))
 			return known->kind;
 	return KIND_UNKNOWN;
 }
@@ -92,6 +98,21 @@ enum event_kind event_kind_of(const struct event *event)
 		break;
 	}
 	return kind_by_name(event->name);
+}
+
+bool event_counts_instructions(const struct event *event)
+{
+	const char *name = event->name;
+
+	if (event->type == PERF_TYPE_HARDWARE &&
+	    (event->config & HARDWARE_EVENT_MASK) == PERF_COUNT_HW_INSTRUCTIONS)
+		return true;
+	/* Intel's other masks pick some instructions, and Arm's event has none. */
+	if (is_named(name, "inst_retired."))
+		return is_named(name, "inst_retired.any") ||
+		       is_named(name, "inst_retired.prec_dist");
+	return is_named(name, "instructions") || is_named(name, "inst_retired") ||
+	       is_named(name, "ex_ret_instr");
 }
 
 bool event_is_hardware(const struct event *event)

@@ -1,15 +1,81 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/message.h>
+#include <profgen/flow/bolt_from_graph.h>
 #include <profgen/models/bolt_model.h>
 #include <profgen/models/job.h>
 
+#include "graph_source.h"
+
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+,./-"
+
+enum bolt_form {
+	RECORDED_BRANCHES,
+	RECORDED_SAMPLES,
+	GRAPH_AS_BRANCHES,
+	GRAPH_AS_SAMPLES,
+};
 
 static unsigned int needs(const struct request *request, const struct event *event)
 {
-	if (event->traits & EVENT_BRANCH_STACK && !request->symbolizer.leading_ip_only)
-		return NEED_BRANCHES;
-	return NEED_IPS | skid_needs(&request->skid, event);
+	if (request->symbolizer.leading_ip_only)
+		return NEED_IPS | skid_needs(&request->skid, event);
+	return graph_source_needs(request, event);
+}
+
+static bool is_stripped(const struct binary *binary)
+{
+	return !elf_file_section(binary->image.executable, ".symtab");
+}
+
+/* Misses and faults do not tell how often code runs, and their own places are what is wanted. */
+static bool measures_execution(const struct job *job)
+{
+	vector_for_each(event, &job->events)
+		if (skid_plan_for(&job->request->skid, *event).kind != KIND_TIME &&
+		    !event_counts_instructions(*event))
+			return false;
+	return true;
+}
+
+static bool can_estimate(const struct profiled_binary *profiled)
+{
+	struct code *code = binary_code_or_bytes(profiled->binary);
+
+	if (!code_is_decodable(code) || is_stripped(profiled->binary))
+		return false;
+	vector_for_each(hit, &profiled->own->hits)
+		if (code_at(code, profiled_address(profiled, hit->ip)))
+			return true;
+	return false;
+}
+
+static enum bolt_form choose_form(const struct job *job, bool by_branches)
+{
+	if (by_branches)
+		return RECORDED_BRANCHES;
+	if (job->request->estimate_edges)
+		return GRAPH_AS_BRANCHES;
+	if (!job->request->symbolizer.leading_ip_only && measures_execution(job) &&
+	    can_estimate(&job->profiled))
+		return GRAPH_AS_SAMPLES;
+	return RECORDED_SAMPLES;
+}
+
+static struct error *fill(struct bolt_profile *profile, struct job *job, bool by_branches,
+			  enum bolt_form form)
+{
+	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
+	struct error *err;
+
+	if (form == RECORDED_BRANCHES)
+		return bolt_profile_from_branches(profile, &job->profiled, &job->account);
+	if (form == RECORDED_SAMPLES)
+		return bolt_profile_from_ips(profile, &job->profiled, &job->account);
+	if ((err = graph_source_fill(&graph, job, by_branches)))
+		return err;
+	(form == GRAPH_AS_BRANCHES ? bolt_branches_from_graph :
+				     bolt_samples_from_graph)(profile, &graph);
+	return error_if_no_memory();
 }
 
 static struct error *build(struct job *job, void *data)
@@ -20,11 +86,10 @@ static struct error *build(struct job *job, void *data)
 
 	if (err)
 		return err;
-	if (by_branches)
-		err = bolt_profile_from_branches(profile, &job->profiled, &job->account);
-	else
-		err = bolt_profile_from_ips(profile, &job->profiled, &job->account);
-	if (err)
+
+	enum bolt_form form = choose_form(job, by_branches);
+
+	if ((err = fill(profile, job, by_branches, form)))
 		return err;
 
 	const struct binary *binary = job->profiled.binary;
@@ -32,13 +97,18 @@ static struct error *build(struct job *job, void *data)
 
 	if (!count)
 		return job_empty_error(job, "no sample could be used; record for longer");
-	if (!elf_file_section(binary->image.executable, ".symtab"))
+	if (is_stripped(binary))
 		message_warning(
 			"%s is stripped, and BOLT needs the symbols; give --binary the file as it was linked",
 			binary_path(binary));
-	buffer_printf(&job->description, "%s profile of %s, %zu %s%s",
-		      by_branches ? "branch" : "sample", binary_path(binary), count,
-		      by_branches ? "branch" : "address", count == 1 ? "" : "es");
+	if (form == GRAPH_AS_SAMPLES)
+		account_note(
+			&job->account,
+			"BOLT lays out code better with --estimate-edges, which perf2bolt reads without -ba");
+	buffer_printf(&job->description, "%s%s profile of %s, %zu %s%s",
+		      form == GRAPH_AS_BRANCHES || form == GRAPH_AS_SAMPLES ? "estimated " : "",
+		      profile->samples.count ? "sample" : "branch", binary_path(binary), count,
+		      profile->samples.count ? "address" : "branch", count == 1 ? "" : "es");
 	return NULL;
 }
 
@@ -76,7 +146,7 @@ static void deinit(void *profile)
 
 const struct model bolt_model = {
 	.size = sizeof(struct bolt_profile),
-	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY,
+	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY | OPTIONS_BOLT,
 	.needs = needs,
 	.build = build,
 	.deinit = deinit,

@@ -12,27 +12,37 @@ import perfdata
 from support.bolt import BOLT, RELOCATIONS, counts, follow_advice, tools  # noqa: F401
 from support.commands import run
 from support.product import USAGE
-from support.programs import CLANG, GXX, MIX, SHAPES
-from support.recording import UNMAPPED, Recording, record, simulate
+from support.programs import CLANG, GXX, LIBRARY, MIX, SHAPES
+from support.recording import MISSED, TAKEN, UNMAPPED, Recording, record, simulate
 
 
-def assert_rewritten_runs(binary, *runner: str) -> None:
-    options = ("-data", "out.prof.fdata", "-reorder-blocks=ext-tsp", "-reorder-functions=cdsort")
-    done = run("llvm-bolt", binary, "-o", "rewritten", *options)
+PROGRAMS = [
+    (f"{CLANG} -g0 {MIX}", "x86_64"),
+    (f"{CLANG} -fuse-ld=lld {MIX}", "x86_64"),
+    (f"{GXX} -no-pie -fno-reorder-blocks-and-partition {SHAPES}", "x86_64"),
+    (f"{CLANG} --target=aarch64-linux-gnu {MIX}", "aarch64"),
+]
+PLAIN = "--instructions 53 --no-lbr"
+RAW_EVENT = (4, 0)  # so that only the name tells
+ALL_TRACES_FIT = "traces mismatching disassembled function contents: 0 (0.0%)"
+
+
+def rewrite(binary, output: str, *options: str) -> str:
+    """Returns what llvm-bolt said, which must be that it applied the whole profile."""
+    options += ("-data", "out.prof.fdata", "-reorder-blocks=ext-tsp", "-reorder-functions=cdsort")
+    done = run("llvm-bolt", binary, "-o", output, *options)
     assert re.search(r"[1-9]\d* out of \d+ functions .* have non-empty execution", done.stdout)
     assert "stale" not in done.stdout + done.stderr
+    return done.stdout
+
+
+def assert_rewritten_runs(binary, *runner: str) -> str:
+    said = rewrite(binary, "rewritten")
     assert run(*runner, "./rewritten").stdout == run(*runner, binary).stdout != ""
+    return said
 
 
-@pytest.mark.parametrize(
-    ("build_command", "arch"),
-    [
-        (f"{CLANG} -g0 {MIX}", "x86_64"),
-        (f"{CLANG} -fuse-ld=lld {MIX}", "x86_64"),
-        (f"{GXX} -no-pie -fno-reorder-blocks-and-partition {SHAPES}", "x86_64"),
-        (f"{CLANG} --target=aarch64-linux-gnu {MIX}", "aarch64"),
-    ],
-)
+@pytest.mark.parametrize(("build_command", "arch"), PROGRAMS)
 def test_branch_stacks(profgen, make, build_command, arch):
     binary = make(f"{build_command} {RELOCATIONS}")
     simulate("perf.data", f"--arch {arch} --taken 31", binary)
@@ -45,10 +55,79 @@ def test_branch_stacks(profgen, make, build_command, arch):
     assert_rewritten_runs(binary, f"qemu-{arch}")
 
 
-def test_plain_samples(profgen, make):
-    binary = make(f"{CLANG} {RELOCATIONS} {MIX}")
-    simulate("perf.data", "--instructions 53 --no-lbr", binary)
+def overlap(ours: Counter, wanted: Counter) -> float:
+    return sum(min(ours[key] / ours.total(), wanted[key] / wanted.total()) for key in wanted)
+
+
+def edges(fdata: str) -> Counter:
+    """Those within functions, but for returns, which BOLT does not use."""
+    found = Counter()
+    for (edge, column), count in counts(fdata, 2).items():
+        _, source, _, _, target, _ = edge.split()
+        if column == 1 and source == target:
+            found[edge] = count
+    return found
+
+
+@pytest.mark.parametrize(("build_command", "arch"), PROGRAMS)
+def test_estimated_edges_are_near_those_of_branch_stacks(profgen, make, build_command, arch):
+    binary = make(f"{build_command} {RELOCATIONS}")
+    simulate("perf.data", f"--arch {arch} --taken 31", binary)
     follow_advice(profgen, binary, *BOLT)
+    wanted = edges("out.prof.fdata")
+    simulate("perf.data", f"--arch {arch} {PLAIN}", binary)
+
+    assert ALL_TRACES_FIT in follow_advice(profgen, binary, *BOLT, "--estimate-edges")
+    assert overlap(edges("out.prof.fdata"), wanted) > 0.9
+    assert_rewritten_runs(binary, f"qemu-{arch}")
+
+
+@pytest.mark.parametrize(("build_command", "arch"), PROGRAMS[::3])
+def test_plain_samples_give_the_runs_of_each_instruction(profgen, make, build_command, arch):
+    binary = make(f"{build_command} {RELOCATIONS}")
+    simulate("perf.data", f"--arch {arch} {PLAIN}", binary)
+    said = profgen.succeeds("--binary", binary, *BOLT).stderr
+    rows = re.findall(r"^S (\w+) (\d+)$", Path("out.prof").read_text(), re.MULTILINE)
+    truth = (line.split() for line in Path("perf.data.truth").read_text().splitlines())
+    wanted = Counter({int(at, 16): int(runs) for at, runs, _, path in truth if path == str(binary)})
+
+    assert overlap(Counter({int(at, 16): int(runs) for at, runs in rows}), wanted) > 0.95
+    assert "estimated sample profile" in said and "--estimate-edges" in said
+    run("perf2bolt", binary, "--pa", "-ba", "-p", "out.prof", "-o", "out.prof.fdata")
+    assert "normalizing samples by instruction count" in assert_rewritten_runs(
+        binary, f"qemu-{arch}"
+    )
+
+
+@pytest.mark.parametrize("options", [(), ("--estimate-edges",)])
+def test_a_shared_object(profgen, make, options):
+    library = make(f"{CLANG} {LIBRARY} {RELOCATIONS} -Wl,-soname,libt.so mix_table.c", "libt.so")
+    binary = make(f"{CLANG} mix.c {library} -Wl,-rpath,{library.path.parent}")
+    simulate("perf.data", PLAIN, binary)
+    follow_advice(profgen, library, *BOLT, *options)
+    rewrite(library, "libt.so")
+
+    with_it = ("env", "LD_LIBRARY_PATH=.")
+    assert "\t./libt.so" in run(*with_it, "ldd", binary).stdout.replace("libt.so => ", "")
+    assert run(*with_it, binary).stdout == run(binary).stdout != ""
+
+
+def test_a_timer_tells_the_hot_functions(profgen, make):
+    binary = make(f"{CLANG} {RELOCATIONS} chase.c")
+    record(binary)
+    assert ALL_TRACES_FIT in follow_advice(profgen, binary, *BOLT, "--estimate-edges")
+
+    rewrite(binary, "rewritten", "-split-functions", "-split-all-cold", "-hot-text")
+    symbols = dict(line.split()[::-2] for line in run("nm", "--defined-only", "rewritten").stdout.splitlines())
+    assert symbols["__hot_start"] <= symbols["chase"] < symbols["__hot_end"]
+    assert not symbols["__hot_start"] <= symbols["_start"] < symbols["__hot_end"]
+    assert run("./rewritten").stdout == run(binary).stdout
+
+
+def test_the_samples_themselves_are_those_of_perf2bolt(profgen, make):
+    binary = make(f"{CLANG} {RELOCATIONS} {MIX}")
+    simulate("perf.data", PLAIN, binary)
+    follow_advice(profgen, binary, *BOLT, "--leading-ip-only")
     run("perf2bolt", binary, "-ba", "-p", "perf.data", "-o", "peer.fdata")
 
     assert counts("out.prof.fdata", 1) == counts("peer.fdata", 1) != Counter()
@@ -62,10 +141,62 @@ def test_clock_samples_are_moved_back_unless_told_not_to(profgen, make):
     run("perf2bolt", binary, "-ba", "-p", "perf.data", "-o", "peer.fdata")
     peer = counts("peer.fdata", 1)
 
-    follow_advice(profgen, binary, *BOLT, "--skid=none")
+    follow_advice(profgen, binary, *BOLT, "--leading-ip-only", "--skid=none")
     assert counts("out.prof.fdata", 1) == peer
-    follow_advice(profgen, binary, *BOLT)
+    follow_advice(profgen, binary, *BOLT, "--leading-ip-only")
     assert counts("out.prof.fdata", 1) != peer
+
+
+@pytest.mark.parametrize(
+    ("event", "is_estimated"),
+    [
+        *((name, True) for name in ("cycles", "cpu-clock", "inst_retired.any", "ex_ret_instr")),
+        *((name, False) for name in ("page-faults", "cache-misses", "inst_retired.nop")),
+        (MISSED, False),
+        (TAKEN, False),
+    ],
+)
+def test_only_events_that_measure_execution_are_estimated(profgen, leaves, event, is_estimated):
+    recording = Recording(event, lbr=False, counter=RAW_EVENT)
+    thread = recording.start(leaves)
+    thread.sample(thread.program.address("alpha"), times=5)
+    recording.write()
+
+    text = profgen.succeeds("--format=bolt", "--skid=none").stdout.decode()
+    if is_estimated:
+        head, *rows = text.splitlines()
+        assert head == "E estimated_instructions"
+        assert len({row.split()[2] for row in rows}) == 1 < len(rows)
+    else:
+        assert text == f"E {event}\nS {leaves.functions['alpha'][0]:x} 5\n"
+
+
+def test_stripped_code_keeps_its_samples(profgen, leaves):
+    recording = Recording("cpu-clock", lbr=False)
+    thread = recording.start(leaves)
+    thread.sample(thread.program.address("alpha"), times=5)
+    recording.write()
+    run("strip", leaves, "-o", "bare")
+
+    text = profgen.succeeds("--binary=bare", "--format=bolt", "--skid=none").stdout.decode()
+    assert text == f"E cpu-clock\nS {leaves.functions['alpha'][0]:x} 5\n"
+
+
+def test_branch_stacks_need_no_estimate(profgen, visits):
+    wanted = profgen.succeeds("--format=bolt").stdout
+
+    assert profgen.succeeds("--format=bolt", "--estimate-edges").stdout == wanted
+
+
+def test_an_indirect_call_keeps_its_unknown_targets(profgen, make):
+    binary = make(f"{CLANG} {RELOCATIONS} {MIX}")
+    simulate("perf.data", PLAIN, binary)
+    follow_advice(profgen, binary, *BOLT, "--estimate-edges")
+
+    lines = Path("out.prof.fdata").read_text()
+    assert re.search(r"^1 table_sort \w+ 0 \[unknown\] 0 0 [1-9]", lines, re.MULTILINE)
+    assert re.search(r"^0 \[unknown\] 0 1 ascending\S* 0 0 [1-9]", lines, re.MULTILINE)
+    assert re.search(r"^1 main \w+ 1 interpret 0 0 [1-9]", lines, re.MULTILINE)
 
 
 def test_the_lines(profgen, leaves):
@@ -120,6 +251,8 @@ def test_refusals(profgen, leaves):
     recording.write()
     assert "would be empty" in error()
     assert "no meaning for the bolt format" in error("--sample-period=9", status=USAGE)
+    assert "give one of them" in error("--estimate-edges", "--leading-ip-only", status=USAGE)
+    assert "no meaning for the text format" in profgen.run("--format=text", "--estimate-edges").errors
 
     any_call = 1 << 4
     recording = Recording(branch_type=perfdata.BRANCH_USER | any_call)

@@ -55,6 +55,7 @@ COMMANDS = [
     ("plain", TEXT),
     ("plain", f"{TEXT} --leading-ip-only --skid=3"),
     ("plain", "-o out.preagg"),
+    ("plain", "-o out.preagg --leading-ip-only"),
     ("skidding", f"{TEXT} --leading-ip-only --skid=none"),
     ("skidding", f"{TEXT} --leading-ip-only"),
     *(("calls", f"--format={view} --perf-event=cycles -o out") for view in VIEWS),
@@ -84,6 +85,7 @@ REFUSALS = [
 
 # The results that were wrong in the last release, and what was wrong with each.
 CORRECTED = {
+    ("plain", "-o out.preagg"): "BOLT got samples where it needs counts of execution",
     ("skidding", f"{TEXT} --leading-ip-only"): "skid correction went astray on real branch stacks",
 }
 

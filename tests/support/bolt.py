@@ -21,10 +21,11 @@ def tools(monkeypatch):
     monkeypatch.setenv("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu")
 
 
-def follow_advice(profgen, binary, *options) -> None:
+def follow_advice(profgen, binary, *options) -> str:
+    """Returns what perf2bolt printed."""
     account = profgen.succeeds("--binary", binary, *options).stderr
     (command,) = re.findall(r"^  next: (.*)", account, re.MULTILINE)
-    run("sh", "-c", command)
+    return run("sh", "-c", command).stdout
 
 
 def counts(fdata: str, numbers: int) -> Counter:

@@ -21,6 +21,7 @@ enum option_group {
 	OPTIONS_REPORT = 1 << 4,
 	OPTIONS_STACKS = 1 << 5,
 	OPTIONS_OUTPUT_DIR = 1 << 6, /* on any format that is given --output-dir */
+	OPTIONS_BOLT = 1 << 7,
 };
 
 /* To build on another model, put its profile in yours and call its operations. */

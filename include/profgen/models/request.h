@@ -29,6 +29,7 @@ struct request {
 	struct symbolizer_settings symbolizer;
 	bool skip_symbolization, use_offset, use_first_loadable_segment_as_base;
 	bool ignore_stack_samples, use_dwarf_correlation;
+	bool estimate_edges;
 	struct view_settings view;
 	const char *weight, *filter;
 	const char *field; /* `weight`, if that names one */

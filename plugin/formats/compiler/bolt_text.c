@@ -32,6 +32,9 @@ static struct error *write_bolt(const void *data, struct buffer *out)
 {
 	const struct bolt_profile *profile = data;
 
+	/* BOLT divides a block's samples by its length if the name has "instructions". */
+	if (profile->estimated)
+		write_event("estimated_instructions", out);
 	if (profile->events)
 		vector_for_each(event, profile->events)
 			write_event((*event)->name, out);
