@@ -37,13 +37,23 @@ static const struct encoding encodings[] = {
 	{ 0xff3ffc00, 0x1e21c000, .work = WORK_SLOW },	    /* fsqrt */
 	{ 0xbfbffc00, 0x2ea1f800, .work = WORK_SLOW },	    /* fsqrt of vectors */
 	{ 0xfffff09f, 0xd503309f, .work = WORK_SLOW },	    /* dsb, dmb, isb, sb */
-	{ 0x3fa00000, 0x08800000, .work = WORK_MEMORY },    /* ldar, stlr */
-	{ 0x3ffffc00, 0x38bfc000, .work = WORK_MEMORY },    /* ldapr */
+	{ 0x3fe00000, 0x08800000, .work = WORK_STORE },     /* stlr */
+	{ 0x3fe00000, 0x08c00000, .work = WORK_LOAD },      /* ldar */
+	{ 0x3ffffc00, 0x38bfc000, .work = WORK_LOAD },      /* ldapr */
 	{ 0x3f000000, 0x08000000, .work = WORK_SLOW },	    /* exclusives, cas */
 	{ 0x3f200c00, 0x38200000, .work = WORK_SLOW },	    /* swp, ldadd and its kin */
-	{ 0x0a000000, 0x08000000, .work = WORK_MEMORY },    /* all other loads and stores */
-	{ 0x9e000000, 0x84000000, .work = WORK_MEMORY },    /* those of SVE */
-	{ 0xfe000000, 0xe0000000, .work = WORK_MEMORY },    /* and of SME */
+	{ 0xffe00c00, 0xd9600000, .work = WORK_LOAD },      /* ldg */
+	{ 0xff200000, 0xd9200000, .work = WORK_STORE },     /* stg and its kin */
+	{ 0xff200400, 0xf8200400, .work = WORK_LOAD },      /* ldraa, ldrab */
+	{ 0x3a400000, 0x28000000, .work = WORK_STORE },     /* stp */
+	{ 0x3ac00000, 0x38000000, .work = WORK_STORE },     /* str */
+	{ 0x3ec00000, 0x3c800000, .work = WORK_STORE },     /* str of 128 bits */
+	{ 0xbe400000, 0x0c000000, .work = WORK_STORE },     /* st1 to st4 */
+	{ 0x0a000000, 0x08000000, .work = WORK_LOAD },      /* all other loads */
+	{ 0xfe000000, 0xe4000000, .work = WORK_STORE },     /* the stores of SVE */
+	{ 0x9e000000, 0x84000000, .work = WORK_LOAD },      /* and its loads */
+	{ 0xfe200000, 0xe0200000, .work = WORK_STORE },     /* the same for SME */
+	{ 0xfe000000, 0xe0000000, .work = WORK_LOAD },
 };
 /* clang-format on */
 

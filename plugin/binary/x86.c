@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <Zydis/Zydis.h>
+#include <string.h>
 
 #include <profgen/binary/instruction.h>
 
@@ -36,6 +37,18 @@ static bool has_memory_operand(const ZydisDecodedInstruction *decoded)
 {
 	return decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM &&
 	       decoded->raw.modrm.mod != MOD_REGISTER;
+}
+
+/* The moves to memory. Decoding the operands would tell of the rare others, at twice the time. */
+static bool only_stores(const ZydisDecodedInstruction *decoded)
+{
+	static const u8 plain[] = { 0x88, 0x89, 0xc6, 0xc7 };
+	static const u8 vector[] = { 0x11, 0x13, 0x17, 0x29, 0x2b, 0x7f, 0xd6, 0xe7 };
+
+	if (decoded->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT)
+		return memchr(plain, decoded->opcode, sizeof(plain));
+	return decoded->opcode_map == ZYDIS_OPCODE_MAP_0F &&
+	       memchr(vector, decoded->opcode, sizeof(vector));
 }
 
 static enum instruction_work work_of(const ZydisDecodedInstruction *decoded)
@@ -81,7 +94,9 @@ static enum instruction_work work_of(const ZydisDecodedInstruction *decoded)
 	case ZYDIS_MNEMONIC_NOP:
 		return WORK_SIMPLE;
 	default:
-		return has_memory_operand(decoded) ? WORK_MEMORY : WORK_SIMPLE;
+		if (!has_memory_operand(decoded))
+			return WORK_SIMPLE;
+		return only_stores(decoded) ? WORK_STORE : WORK_LOAD;
 	}
 }
 

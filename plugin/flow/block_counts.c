@@ -3,6 +3,8 @@
  * Each function becomes a network. A block is an arc from its head to its tail, and one more node
  * stands for the outside, which entries come from and returns go to.
  */
+#include <math.h>
+
 #include <profgen/base/task.h>
 
 #include "block_counts.h"
@@ -50,12 +52,23 @@ struct network {
 	double prior, unit, edge_cost;
 };
 
+static double cost_at(const struct network *network, u32 node)
+{
+	return node == OUTSIDE ? network->unit :
+				 network->weights[network->members[(node - 1) / 2]].cost;
+}
+
+/* A hot block's cost is low, as its samples are trusted less. Its edges must not outweigh it. */
 static void add_arc(struct network *network, u32 from, u32 to, double cost)
 {
+	double unit = network->unit;
+
+	if (cost < LEAK_COST)
+		unit = fmin(unit, fmin(cost_at(network, from), cost_at(network, to)));
 	vector_push(&network->arcs, (struct arc){ .from = from,
 						  .to = to,
 						  .samples = network->prior,
-						  .cost = cost * network->unit });
+						  .cost = cost * unit });
 }
 
 static void visit(struct network *network, u32 block, enum reach reach)

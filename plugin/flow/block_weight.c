@@ -1,72 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-
 #include "block_weight.h"
 
-/* An instruction's time varies so much that no number of its samples is worth more than this. */
-#define MAX_WORTH 1.0
-/* Samples beyond this many times those expected, and a few for chance, are a stall. */
-#define STALL_RATIO 3
-#define STALL_SLACK 2
-/* A block's first instruction pays for mispredictions and for misses in the instruction cache. */
-#define FIRST_TRUST 0.5
-#define ROUNDS 8
-
-struct timing {
-	double cost;  /* a simple instruction's is 1 */
-	double trust; /* less where the time depends on the data */
+/*
+ * Instructions of one kind take very different times. So however many samples one has, it can pull
+ * its block's count only so far down, or up: as far as that many samples would.
+ */
+struct time_spread {
+	double cost; /* the usual time */
+	double down, up;
 };
 
-static struct timing timing_of(const struct instruction *insn)
-{
-	static const struct timing by_work[] = {
-		[WORK_SIMPLE] = { 1, 1 },
-		[WORK_MEMORY] = { 1.5, 0.7 },
-		[WORK_SLOW] = { 20, 0.05 },
-		[WORK_UNBOUNDED] = { 100, 0.01 },
-	};
+/* clang-format off */
+static const struct time_spread spreads[] = {
+	[TIMING_HIDDEN]       = { 0.7, 0.5,  7 },
+	[TIMING_CHAINED]      = { 1.4, 1.1,  5 },
+	[TIMING_HIDDEN_LOAD]  = { 1,   0.25, 1.4 },
+	[TIMING_LOAD]         = { 1.4, 0.3,  0.6 },
+	[TIMING_CHAINED_LOAD] = { 4,   1,    0.8 },
+	[TIMING_STORE]        = { 1,   0.5,  8 },
+	[TIMING_FIRST]        = { 1,   0.07, 0.3 },
+	[TIMING_JUMP]         = { 1.6, 0.3,  0.7 },
+	[TIMING_CALL]         = { 0.8, 0.5,  2 },
+	[TIMING_SLOW]         = { 10,  0.1,  0.05 },
+};
+/* clang-format on */
 
-	switch (insn->kind) {
-	case INSN_NOP:
-	case INSN_PREFIX:
-		return (struct timing){ 0.5, 1 };
-	case INSN_CALL:
-	case INSN_RETURN:
-		return (struct timing){ 2, 1 };
-	case INSN_INDIRECT_CALL:
-	case INSN_INDIRECT_JUMP:
-		return (struct timing){ 4, 1 };
-	default:
-		return by_work[insn->work];
-	}
-}
-
-/* Weighs the instructions by how well they fit @runs, the latest guess. */
-static struct block_weight weigh(const struct block *block, const u64 *samples, double runs,
-				 bool trim)
+struct block_weight block_weight_of_time(const struct block *block, const u64 *samples,
+					 const u8 *timings, double expected_runs)
 {
 	struct block_weight sum = {};
 
 	for (u32 i = 0; i < block->count; i++) {
-		struct timing timing = timing_of(&block->first[i]);
-		double seen = (double)samples[i], expected = runs * timing.cost;
-		double trust =
-			timing.trust * (i ? 1 : FIRST_TRUST) * MAX_WORTH / (MAX_WORTH + expected);
+		const struct time_spread *spread = &spreads[timings[i]];
+		double seen = (double)samples[i], expected = expected_runs * spread->cost;
+		double trust = 1 / (1 + expected / spread->down + seen / spread->up);
 
-		sum.samples +=
-			trust * (trim ? min(seen, STALL_RATIO * expected + STALL_SLACK) : seen);
-		sum.cost += trust * timing.cost;
+		sum.samples += trust * seen;
+		sum.cost += trust * spread->cost;
 	}
-	return sum;
-}
-
-struct block_weight block_weight_of_time(const struct block *block, const u64 *samples,
-					 double expected_runs)
-{
-	struct block_weight sum = weigh(block, samples, 0, false);
-
-	for (int round = 0; round < (sum.samples > 0 ? ROUNDS : 1); round++)
-		sum = weigh(block, samples, fmax(sum.samples / sum.cost, expected_runs), true);
 	return sum;
 }
 

@@ -3,7 +3,7 @@
 #ifndef PROFGEN_BLOCK_WEIGHT_H
 #define PROFGEN_BLOCK_WEIGHT_H
 
-#include <profgen/binary/flow_graph.h>
+#include "timing.h"
 
 /* The block ran about samples / cost times. Scaling both down says so with less confidence. */
 struct block_weight {
@@ -13,8 +13,8 @@ struct block_weight {
 /* @samples has a number for each instruction, from an event that counts instructions. */
 struct block_weight block_weight_of_instructions(const struct block *block, const u64 *samples);
 
-/* The same for one that counts time. @expected_runs is what other blocks suggest, or 0. */
+/* The same for one that counts time. @expected_runs is the latest estimate, or 0. */
 struct block_weight block_weight_of_time(const struct block *block, const u64 *samples,
-					 double expected_runs);
+					 const u8 *timings, double expected_runs);
 
 #endif

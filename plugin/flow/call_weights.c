@@ -2,7 +2,7 @@
 #include "call_weights.h"
 
 /* In samples: what a callee tells all its call sites together, and what they tell it. */
-#define CALLEE_WORTH 3
+#define CALLEE_WORTH 6
 #define CALLERS_WORTH 5
 /* A function entered this much more often than it is called has callers that the code hides. */
 #define MAX_EXCESS 8

@@ -7,12 +7,18 @@
 #include "call_counts.h"
 #include "call_weights.h"
 
+/* How far a timer's samples can be trusted depends on the counts, so the two settle together. */
+#define TIMED_PASSES 5
+#define COUNTED_PASSES 2
+
 /* From the hits of one kind. */
 struct estimate {
 	bool timed;
 	struct raw_profile sampled; /* a range for each instruction with samples */
 	const struct flow_graph *graph;
 	u64_vector samples; /* of each instruction of each block */
+	u64_vector starts;  /* of each block among those */
+	u8 *timings;	    /* by instruction too, if `timed` */
 	struct flow_counts counts;
 };
 
@@ -20,6 +26,8 @@ static void estimate_deinit(struct estimate *estimate)
 {
 	raw_profile_deinit(&estimate->sampled);
 	vector_deinit(&estimate->samples);
+	vector_deinit(&estimate->starts);
+	free(estimate->timings);
 	flow_counts_deinit(&estimate->counts);
 }
 
@@ -61,6 +69,7 @@ static void place_samples(struct estimate *estimate)
 	size_t next = 0;
 
 	vector_for_each(block, &estimate->graph->blocks) {
+		vector_push(&estimate->starts, (u64)estimate->samples.count);
 		for (const struct instruction *insn = block->first; insn <= block_last(block);
 		     insn++) {
 			bool hit = next < sampled->count &&
@@ -88,40 +97,40 @@ static void account_for_padding(const struct flow_graph *graph, struct code *cod
 	account_drop(account, samples, "in padding that no code leads to");
 }
 
-/* @expected has the runs of each block, or is NULL. */
-static void weigh_blocks(const struct estimate *estimate, const double *expected,
-			 struct block_weight *weights)
+static void weigh_blocks(const struct estimate *estimate, struct block_weight *weights)
 {
-	const u64 *samples = estimate->samples.items;
+	const double *runs = estimate->counts.runs;
 
 	for (size_t i = 0; i < estimate->graph->blocks.count; i++) {
 		const struct block *block = &estimate->graph->blocks.items[i];
+		size_t start = estimate->starts.items[i];
+		const u64 *samples = &estimate->samples.items[start];
 
-		weights[i] = estimate->timed ? block_weight_of_time(block, samples,
-								    expected ? expected[i] : 0) :
-					       block_weight_of_instructions(block, samples);
-		samples += block->count;
+		if (estimate->timed)
+			weights[i] = block_weight_of_time(block, samples, &estimate->timings[start],
+							  runs ? runs[i] : 0);
+		else
+			weights[i] = block_weight_of_instructions(block, samples);
 	}
 }
 
-/* Once for each function alone, and again in the light of that and of its callers and callees. */
+/* Once for each function alone, then in the light of that and of its callers and callees. */
 static size_t count_blocks(struct estimate *estimate)
 {
 	const struct flow_graph *graph = estimate->graph;
 	struct block_weight *weights __free =
 		memory_calloc(graph->blocks.count + 1, sizeof(*weights));
-	struct flow_counts first __cleanup(flow_counts_deinit) = {};
+	int passes = estimate->timed ? TIMED_PASSES : COUNTED_PASSES;
+	size_t unbalanced = 0;
 
-	if (memory_ran_out())
-		return 0;
-
-	weigh_blocks(estimate, NULL, weights);
-	block_counts_solve(&first, graph, weights);
-	if (memory_ran_out())
-		return 0;
-	weigh_blocks(estimate, first.runs, weights);
-	call_weights_add(weights, graph, &first);
-	return block_counts_solve(&estimate->counts, graph, weights);
+	for (int pass = 0; pass < passes && !memory_ran_out(); pass++) {
+		weigh_blocks(estimate, weights);
+		if (pass)
+			call_weights_add(weights, graph, &estimate->counts);
+		flow_counts_deinit(&estimate->counts);
+		unbalanced = block_counts_solve(&estimate->counts, graph, weights);
+	}
+	return unbalanced;
 }
 
 static void add_scaled(double *sums, const double *counts, size_t size)
@@ -147,11 +156,14 @@ static void add_counts(struct flow_counts *sum, const struct estimate *estimate)
 }
 
 static void add_estimate(struct weighted_graph *graph, struct estimate *estimate,
-			 struct account *account)
+			 const struct code *code, struct account *account)
 {
 	if (!estimate->sampled.ranges.count)
 		return;
 	place_samples(estimate);
+	if (estimate->timed && (estimate->timings = memory_malloc(estimate->samples.count + 1)) &&
+	    !memory_ran_out())
+		timings_find(estimate->timings, &estimate->starts, &graph->flow, code);
 
 	size_t unbalanced = count_blocks(estimate);
 
@@ -180,8 +192,8 @@ struct error *weighted_graph_estimate(struct weighted_graph *graph,
 	find_blocks(&graph->flow, code, &timed, &counted);
 	flow_counts_init(&graph->counts, &graph->flow);
 	account_for_padding(&graph->flow, code, profiled, account);
-	add_estimate(graph, &timed, account);
-	add_estimate(graph, &counted, account);
+	add_estimate(graph, &timed, code, account);
+	add_estimate(graph, &counted, code, account);
 	if (!memory_ran_out())
 		call_counts_estimate(&graph->calls, &graph->flow, &graph->counts, profiled);
 	return error_if_no_memory();

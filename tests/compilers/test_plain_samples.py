@@ -153,17 +153,47 @@ def test_padding_gets_no_flow(profgen, make):
     assert "in padding" in profgen.succeeds("--binary", binary, *profgen.TEXT).stderr
 
 
-@pytest.mark.parametrize("mnemonic", ["div", "mov"])
-def test_a_stall_is_time_and_not_frequency(profgen, flow, mnemonic):
+@pytest.mark.parametrize(("mnemonic", "tolerance"), [("div", 0.1), ("mov", 0.4)])
+def test_a_stall_is_time_and_not_frequency(profgen, flow, mnemonic, tolerance):
     stalled = next(insn for insn in flow.body("divide") if insn.mnemonic.startswith(mnemonic))
     samples = evenly(flow, "divide", 20) + evenly(flow, "last", 20)
+    write(flow, samples, TIME)
+    unstalled = heads(profgen.text(flow, AS_TIME))
     write(flow, [*samples, (stalled.address, 5000, ())], TIME)
     timed = heads(profgen.text(flow, AS_TIME))
-    assert timed["divide"] == pytest.approx(timed["last"], rel=0.25)
+    assert timed["divide"] == pytest.approx(unstalled["divide"], rel=tolerance)
 
     write(flow, [*samples, (stalled.address, 5000, ())])
     counted = heads(profgen.text(flow))
     assert counted["divide"] > 5 * counted["last"]
+
+
+def test_a_hot_loop_in_a_cold_function_is_not_undercounted(profgen, make):
+    binary = make(f"{CLANG} flow.c")
+    body = binary.body("main")
+    back = next(insn for insn in reversed(body) if insn.target and insn.target < insn.address)
+    loop = [insn.address for insn in body if back.target <= insn.address <= back.address]
+
+    def share(times: int) -> float:
+        write(binary, [(at, times, ()) for at in loop], TIME)
+        return runs(profgen, binary, AS_TIME)[back.address] / times
+
+    assert share(3000) == pytest.approx(share(30), rel=0.25)
+
+
+def test_loads_that_wait_for_each_other_are_expected_to_be_slow(profgen):
+    def function(name: str, load: str) -> str:
+        return f"{name}: nop\n" + f"mov (%rdi), {load}\n" * 8 + f"ret\n.size {name}, . - {name}\n"
+
+    Path("loads.s").write_text(
+        ".globl main\n" + function("main", "%rdi") + function("side", "%rax")
+    )
+    run("gcc", "-g", "-Wl,-z,noexecstack", "loads.s", "-o", "loads")
+    binary = Binary(Path("loads").absolute())
+    write(binary, evenly(binary, "main", 50) + evenly(binary, "side", 50), TIME)
+    found = runs(profgen, binary, AS_TIME)
+
+    assert found[binary.functions["side"].start] > 1.5 * found[binary.functions["main"].start] > 0
 
 
 def test_without_chains_an_indirect_call_has_no_targets(profgen, flow):

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A byte that chooses the architecture, and then one function at ADDRESS, with its jump tables. */
 #include <profgen/binary/flow_graph.h>
+#include <profgen/binary/operands.h>
 
 #include "fuzz.h"
 
@@ -30,6 +31,9 @@ static void analyse(const struct image *image)
 	code_init(&code, image);
 	flow_graph_init(&graph, &code, &(u64_vector){ &(u64){ ADDRESS }, 1, 1 }, NULL);
 	check(&graph);
+	vector_for_each(block, &graph.blocks)
+		for (u32 i = 0; i < block->count; i++)
+			operands_of(&code, &block->first[i]);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -34,7 +34,8 @@ KINDS = [
 ]
 WORKS = [
     "",
-    r"(ld|st|prf)\w*",
+    r"(ld|prf)\w*",
+    r"st\w*",
     r"[usf]div|fsqrt|[di][sm]b|(lda?|stl?)x[rp][bh]?|(cas|swp|(ld|st)(add|clr|eor|set))\w*",
     r"svc|yield|wf[ei]|(cpyf?|setg?)[pme]\w*",
 ]

@@ -22,7 +22,8 @@ enum instruction_kind {
 /* What an instruction's time mostly depends on. */
 enum instruction_work {
 	WORK_SIMPLE,
-	WORK_MEMORY,
+	WORK_LOAD,
+	WORK_STORE,
 	WORK_SLOW,	/* division, square root, atomic exchange, fence */
 	WORK_UNBOUNDED, /* a repeated string operation, a system call, a pause */
 };
