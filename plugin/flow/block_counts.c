@@ -112,6 +112,9 @@ static void add_edges(struct network *network, u32 index)
 
 		add_arc(network, network->heads[index] + 1, network->heads[edge->to],
 			network->edge_cost);
+		if (edge->kind == EDGE_FALL_THROUGH && !memory_ran_out())
+			vector_last(&network->arcs)->samples +=
+				network->weights[index].fall_through;
 	}
 }
 
@@ -209,7 +212,7 @@ static bool count_function(struct network *network, u32 function, struct flow_co
 		u32 block = network->members[i];
 		const struct block_weight *weight = &network->weights[block];
 
-		total.samples += weight->samples;
+		total.samples += weight->samples + weight->fall_through;
 		total.cost += weight->cost;
 		counts->runs[block] = weight->samples / weight->cost;
 		if (!network->graph->blocks.items[block].out_count)

@@ -25,6 +25,16 @@ static const struct time_spread spreads[] = {
 };
 /* clang-format on */
 
+/* What it is worth, in samples, that the compiler put the likelier side of a branch next. */
+#define FALL_THROUGH_WORTH 0.6
+
+/* Settles the short sides of branches, which have too few instructions to tell. */
+static void favour_fall_through(struct block_weight *weight, double runs)
+{
+	weight->fall_through = FALL_THROUGH_WORTH * runs / (runs + 1);
+	weight->cost += FALL_THROUGH_WORTH / (runs + 1);
+}
+
 struct block_weight block_weight_of_time(const struct block *block, const u64 *samples,
 					 const u8 *timings, double expected_runs)
 {
@@ -38,6 +48,9 @@ struct block_weight block_weight_of_time(const struct block *block, const u64 *s
 		sum.samples += trust * seen;
 		sum.cost += trust * spread->cost;
 	}
+	if (expected_runs > 0 && block->out_count == 2 &&
+	    block_last(block)->kind == INSN_CONDITIONAL)
+		favour_fall_through(&sum, expected_runs);
 	return sum;
 }
 

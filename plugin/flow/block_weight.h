@@ -8,6 +8,7 @@
 /* The block ran about samples / cost times. Scaling both down says so with less confidence. */
 struct block_weight {
 	double samples, cost;
+	double fall_through; /* samples to the credit of that edge alone */
 };
 
 /* @samples has a number for each instruction, from an event that counts instructions. */
