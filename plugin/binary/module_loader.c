@@ -172,7 +172,7 @@ static Elf_Scn *next_list(const struct elf_file *file, Elf_Scn *list, GElf_Shdr 
 	while ((list = elf_nextscn(file->elf, list)))
 		if (gelf_getshdr(list, header) && header->sh_type == SHT_RELA &&
 		    gelf_getshdr(elf_getscn(file->elf, header->sh_info), target) &&
-		    target->sh_type == SHT_PROGBITS)
+		    target->sh_type != SHT_NOBITS)
 			break;
 	return list;
 }
@@ -183,7 +183,7 @@ struct error *module_relocate_code(struct elf_file *file)
 	struct error *err = NULL;
 
 	for (Elf_Scn *list = NULL; !err && (list = next_list(file, list, &header, &target));) {
-		if (!(target.sh_flags & SHF_ALLOC))
+		if (!(target.sh_flags & SHF_ALLOC) || target.sh_type != SHT_PROGBITS)
 			continue;
 
 		Elf_Data *data = elf_section_data(elf_getscn(file->elf, header.sh_info));

@@ -12,6 +12,8 @@
 	ROW(text) \
 	ROW(gcc) \
 	ROW(bolt) \
+	ROW(propeller) \
+	ROW(symbol_order) \
 	ROW(report) \
 	ROW(folded) \
 	ROW(flamegraph) \

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Where the next build should put the functions that ran, and their blocks. */
+#ifndef PROFGEN_CODE_LAYOUT_H
+#define PROFGEN_CODE_LAYOUT_H
+
+#include <profgen/binary/block_map.h>
+#include <profgen/flow/weighted_graph.h>
+
+struct placed_function {
+	string_vector names;		      /* its aliases; they point into the image */
+	const struct mapped_function *mapped; /* NULL if it gets no cluster */
+	u64_vector cluster;		      /* the IDs of the blocks that ran */
+};
+
+/* A zeroed one is empty. */
+struct code_layout {
+	struct block_map map;
+	VECTOR(struct placed_function) functions; /* in order */
+	size_t clusters;
+	/* Functions that ran, but have no symbol that the files can hold; no map; a namesake. */
+	size_t unnamed, unmapped, ambiguous;
+};
+
+/* Read `map` first. If that is empty, there is only the order of the functions. */
+void code_layout_find(struct code_layout *layout, const struct weighted_graph *graph,
+		      const struct image *image);
+void code_layout_deinit(struct code_layout *layout);
+
+/* Whether the compiler will put some of its blocks in NAME.cold. */
+static inline bool placed_function_is_split(const struct placed_function *function)
+{
+	return function->cluster.count && function->cluster.count < function->mapped->count;
+}
+
+#endif

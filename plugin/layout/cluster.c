@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The compiler's blocks are not ours: its calls end none, one may end in two jumps, and several may
+ * lie in one of ours. Some are empty.
+ */
+#include "cluster.h"
+#include "ext_tsp.h"
+
+struct node_at {
+	u64 address;
+	u32 node;
+};
+
+struct cluster_builder {
+	const struct weighted_graph *graph;
+	const struct mapped_block *blocks;
+	struct tsp_graph tsp;
+	u64_vector members; /* the block of each node */
+	VECTOR(struct node_at) starts;
+};
+
+static double runs_at(const struct weighted_graph *graph, u64 address)
+{
+	u32 block = flow_graph_block_at(&graph->flow, address);
+
+	return block == NO_BLOCK ? 0 : graph->counts.runs[block];
+}
+
+static int start_order(const void *left, const void *right)
+{
+	const struct node_at *a = left, *b = right;
+
+	return compare(a->address, b->address) ?: compare(a->node, b->node);
+}
+
+static void add_nodes(struct cluster_builder *builder, size_t count)
+{
+	bool pads_run = false;
+
+	/* Landing pads must share a section, and LLVM would make a third for them. */
+	for (size_t i = 0; i < count; i++)
+		pads_run |=
+			builder->blocks[i].is_landing_pad &&
+			weighted_graph_round(runs_at(builder->graph, builder->blocks[i].address));
+	for (size_t i = 0; i < count; i++) {
+		const struct mapped_block *block = &builder->blocks[i];
+		double runs = runs_at(builder->graph, block->address);
+		u32 node = builder->tsp.nodes.count;
+
+		if (!block->size ||
+		    (node && !weighted_graph_round(runs) && !(pads_run && block->is_landing_pad)))
+			continue;
+		vector_push(&builder->tsp.nodes, (struct tsp_node){ block->size, runs });
+		vector_push(&builder->members, (u64)i);
+		vector_push(&builder->starts, (struct node_at){ block->address, node });
+	}
+	vector_sort(&builder->starts, start_order);
+}
+
+static void add_jump(struct cluster_builder *builder, u32 from, u64 target, double count)
+{
+	const struct node_at *to =
+		vector_find_last(&builder->starts, item, item->address <= target);
+
+	if (to && to->address == target && to->node != from && count > 0)
+		vector_push(&builder->tsp.jumps, (struct tsp_jump){ from, to->node, count });
+}
+
+/* Those that leave the code from @start to @end, which takes in any padding after the block. */
+static void add_jumps(struct cluster_builder *builder, u32 node, u64 start, u64 end)
+{
+	const struct flow_graph *flow = &builder->graph->flow;
+	const struct flow_counts *counts = &builder->graph->counts;
+
+	for (size_t i = flow_graph_block_at(flow, start);
+	     i < flow->blocks.count && flow->blocks.items[i].first->address < end; i++) {
+		const struct block *block = &flow->blocks.items[i];
+
+		if (block_last(block)->address >= end) {
+			add_jump(builder, node, end, counts->runs[i]);
+			break;
+		}
+		for (u32 j = block->first_out; j < block->first_out + block->out_count; j++) {
+			const struct edge *edge = &flow->edges.items[j];
+
+			/* No layout makes an indirect jump fall through. */
+			if (edge->kind != EDGE_INDIRECT)
+				add_jump(builder, node, flow->blocks.items[edge->to].first->address,
+					 counts->edges[j]);
+		}
+	}
+}
+
+static u64 end_with_padding(const struct mapped_block *block, const struct mapped_block *limit)
+{
+	const struct mapped_block *next = block + 1;
+
+	while (next < limit && !next->size && next->falls_through)
+		next++;
+	if (block->falls_through && next < limit && next->address > block->address)
+		return next->address;
+	return block->address + block->size;
+}
+
+void cluster_find(u64_vector *ids, const struct weighted_graph *graph, const struct block_map *map,
+		  const struct mapped_function *function)
+{
+	const struct mapped_block *blocks = &map->blocks.items[function->first];
+	struct cluster_builder builder = { .graph = graph, .blocks = blocks };
+	u64_vector order __vector = {};
+
+	add_nodes(&builder, function->count);
+	for (u32 i = 0; i < builder.members.count && !memory_ran_out(); i++) {
+		const struct mapped_block *block = &blocks[builder.members.items[i]];
+
+		add_jumps(&builder, i, block->address,
+			  end_with_padding(block, blocks + function->count));
+	}
+	if (!memory_ran_out())
+		ext_tsp_order(&builder.tsp, &order);
+	vector_for_each(node, &order) {
+		size_t last = builder.members.items[*node], first = last;
+
+		/* An empty block stays with the one that it falls into. */
+		while (first && !blocks[first - 1].size &&
+		       (blocks[first - 1].falls_through || !*node))
+			first--;
+		for (; first <= last; first++)
+			vector_push(ids, (u64)blocks[first].id);
+	}
+	vector_deinit(&builder.tsp.nodes);
+	vector_deinit(&builder.tsp.jumps);
+	vector_deinit(&builder.members);
+	vector_deinit(&builder.starts);
+}

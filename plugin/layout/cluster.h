@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The compiler's blocks of one function that ran, in the order that they should have. */
+#ifndef PROFGEN_CLUSTER_H
+#define PROFGEN_CLUSTER_H
+
+#include <profgen/binary/block_map.h>
+#include <profgen/flow/weighted_graph.h>
+
+/* Appends their IDs to @ids, the entry's first. Any thread may call it. */
+void cluster_find(u64_vector *ids, const struct weighted_graph *graph, const struct block_map *map,
+		  const struct mapped_function *function);
+
+#endif
