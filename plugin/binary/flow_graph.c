@@ -200,7 +200,7 @@ static void add_indirect_edge(struct flow_graph *graph, const struct jump *jump)
 	add_edge(graph, edge);
 }
 
-static int jump_order(const void *left, const void *right)
+int jump_order(const void *left, const void *right)
 {
 	const struct jump *a = left, *b = right;
 

@@ -57,8 +57,8 @@ static enum event_kind kind_by_name(const char *name)
 	return KIND_UNKNOWN;
 }
 
-/* perf makes these from Arm's SPE, and leaves their config at that of cycles. */
-static bool is_from_spe(const char *name)
+/* perf leaves their config at that of cycles. */
+bool event_is_from_spe(const struct event *event)
 {
 	static const char *const names[] = { "l1d-miss",   "l1d-access",  "llc-miss",
 					     "llc-access", "tlb-miss",	  "tlb-access",
@@ -66,9 +66,32 @@ static bool is_from_spe(const char *name)
 					     "memory" };
 
 	array_for_each(known, names)
-		if (!strcmp(name, *known))
-			return true;
+		if (!strcmp(event->name, *known))
+			return event->type == PERF_TYPE_HARDWARE && !event->config;
 	return false;
+}
+
+bool event_is_spe_branches(const struct event *event)
+{
+	return !strcmp(event->name, "branch") && event_is_from_spe(event);
+}
+
+/* SPE's `instructions` can have such stacks too, and its attributes do not tell. */
+bool event_has_single_branches(const struct event *event)
+{
+	bool has_inner = false;
+
+	if (!(event->traits & EVENT_BRANCH_STACK) || event->type != PERF_TYPE_HARDWARE)
+		return false;
+	if (event_is_spe_branches(event))
+		return true;
+	table_for_each(row, &event->branches) {
+		if (row->key.source && row->key.run != RUN_UNKNOWN)
+			return false;
+		has_inner |= row->key.source &&
+			     place_object(row->key.source) == place_object(row->key.target);
+	}
+	return has_inner;
 }
 
 enum event_kind event_kind_of(const struct event *event)
@@ -84,7 +107,7 @@ enum event_kind event_kind_of(const struct event *event)
 	case PERF_TYPE_BREAKPOINT:
 		return KIND_EXACT;
 	case PERF_TYPE_HARDWARE:
-		if (!event->config && is_from_spe(event->name))
+		if (event_is_from_spe(event))
 			return KIND_EXACT;
 		if (config == PERF_COUNT_HW_BRANCH_MISSES)
 			return KIND_BRANCH_MISS;

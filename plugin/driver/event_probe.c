@@ -26,20 +26,26 @@
 /* The best comes first. perf opens a name on each kind of core that has it, and on no other. */
 static const struct probed_event execution_events[] = {
 	{ "br_inst_retired.near_taken", "br_inst_retired.near_taken:upp",
-	  "precise taken branches with Intel's LBR give the truest counts", BRANCH_PERIOD, true },
+	  "precise taken branches with Intel's LBR give the truest counts", BRANCH_PERIOD,
+	  SAMPLES_BRANCH_STACKS },
 	{ "br_inst_retired.near_taken", "br_inst_retired.near_taken:u",
-	  "this machine has Intel's LBR, though no precise sampling", BRANCH_PERIOD, true },
+	  "this machine has Intel's LBR, though no precise sampling", BRANCH_PERIOD,
+	  SAMPLES_BRANCH_STACKS },
 	{ "ex_ret_brn_tkn", "ex_ret_brn_tkn:u",
-	  "taken branches with AMD's BRS or LBR give the truest counts", BRANCH_PERIOD, true },
+	  "taken branches with AMD's BRS or LBR give the truest counts", BRANCH_PERIOD,
+	  SAMPLES_BRANCH_STACKS },
 	{ "br_retired", "br_retired:u", "retired branches with Arm's BRBE give the truest counts",
-	  BRANCH_PERIOD, true },
+	  BRANCH_PERIOD, SAMPLES_BRANCH_STACKS },
 	{ "branches", "branches:u",
 	  "perf knows no event for taken branches on every core of this processor", BRANCH_PERIOD,
-	  true },
-	{ "cycles", "cycles:upp", NO_BRANCH_STACK "branch stacks", "1000003", false },
-	{ "cycles", "cycles:u", NO_BRANCH_STACK "branch stacks", "1000003", false },
+	  SAMPLES_BRANCH_STACKS },
+	/* Its period counts all operations, and the filters then keep the branches that retired. */
+	{ "branch", "arm_spe/branch_filter=1,event_filter=2,jitter=1/u",
+	  "this machine has Arm's SPE, though no branch stacks", "20011", SAMPLES_SPE },
+	{ "cycles", "cycles:upp", NO_BRANCH_STACK "branch stacks", "1000003", SAMPLES_CALL_CHAINS },
+	{ "cycles", "cycles:u", NO_BRANCH_STACK "branch stacks", "1000003", SAMPLES_CALL_CHAINS },
 	{ "cpu-clock", "cpu-clock:u", NO_BRANCH_STACK "branch stacks and no cycle counter",
-	  "200003", false },
+	  "200003", SAMPLES_CALL_CHAINS },
 };
 
 #define INEXACT "they are not precise here, so their skid will be corrected"
@@ -75,8 +81,10 @@ bool event_plan_command(const struct event_plan *plan, const char *output, strin
 	       (!plan->dummy || child_add(arguments, "-e", "dummy:u")) &&
 	       child_add(arguments, "-e", event->spec, "-c", event->period) &&
 	       (!plan->misses || child_add(arguments, "-e", plan->misses->spec)) &&
-	       (event->branch_stack ? child_add(arguments, "-j", "any,u", "--") :
-				      child_add(arguments, "-g", "--user-callchains", "--"));
+	       (event->detail != SAMPLES_BRANCH_STACKS || child_add(arguments, "-j", "any,u")) &&
+	       (event->detail != SAMPLES_CALL_CHAINS ||
+		child_add(arguments, "-g", "--user-callchains")) &&
+	       child_add(arguments, "--");
 }
 
 struct trial {
@@ -130,7 +138,8 @@ static struct error *judge_stream(const struct event_plan *plan, int stream, str
 	if (sched_getaffinity(0, sizeof(trial->left_out), &trial->left_out))
 		CPU_ZERO(&trial->left_out);
 	vector_for_each(opened, &events.all) {
-		bool known = opened->name && event_name_fits(event->name, opened->name);
+		bool known = event->detail == SAMPLES_SPE ||
+			     (opened->name && event_name_fits(event->name, opened->name));
 		bool stand_in = !plan->misses && opened->type == PERF_TYPE_SOFTWARE &&
 				strcmp(event->name, "cpu-clock") != 0;
 
@@ -215,8 +224,7 @@ static struct error *choose(struct event_plan *plan, const struct probed_event *
 	struct error *err;
 
 	for (*choice = events; *choice < events + count; ++*choice) {
-		if (best &&
-		    (!CPU_COUNT(&left_out) || (*choice)->branch_stack != best->branch_stack))
+		if (best && (!CPU_COUNT(&left_out) || (*choice)->detail != best->detail))
 			break;
 		if ((err = try_plan(plan, trial)))
 			return err;
@@ -244,7 +252,7 @@ struct error *event_probe(struct event_plan *plan, bool want_misses, bool by_nam
 	if (!plan->execution)
 		return explain_refusal(trial.complaint);
 	/* Tried in company, as a processor may allow either event and not both. */
-	return want_misses ?
+	return want_misses && plan->execution->detail != SAMPLES_SPE ?
 		       choose(plan, &plan->misses, miss_events, ARRAY_SIZE(miss_events), &trial) :
 		       NULL;
 }

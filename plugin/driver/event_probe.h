@@ -6,12 +6,18 @@
 #include <profgen/base/error.h>
 #include <profgen/base/vector.h>
 
+enum sample_detail {
+	SAMPLES_CALL_CHAINS,
+	SAMPLES_BRANCH_STACKS,
+	SAMPLES_SPE, /* single branches, each with its miss flag */
+};
+
 struct probed_event {
 	const char *name; /* as --perf-event takes it, however perf comes to spell it */
 	const char *spec; /* as perf record takes it */
 	const char *reason;
 	const char *period; /* NULL for a miss event, whose spec holds it */
-	bool branch_stack;
+	enum sample_detail detail;
 };
 
 /* The events are static. */

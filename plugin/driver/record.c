@@ -148,6 +148,8 @@ static struct error *check_events(const struct record *record, const struct requ
 	const struct probed_event *execution = record->recorder.plan.execution;
 	const struct probed_event *misses = record->recorder.plan.misses;
 
+	if (execution->detail == SAMPLES_SPE)
+		return NULL;
 	if (!misses && counts_misses(record, request))
 		return error_failure(
 			"this machine offers perf no branch-miss event, so %s cannot be made; "
@@ -165,6 +167,7 @@ static struct error *check_events(const struct record *record, const struct requ
 
 static struct error *choose_events(struct record *record)
 {
+	static const char *const details[] = { "call chains", "branch stacks", "single branches" };
 	struct event_plan *plan = &record->recorder.plan;
 	struct error *err = event_probe(plan, record->misses, record->streams);
 
@@ -173,14 +176,13 @@ static struct error *choose_events(struct record *record)
 	vector_for_each(request, &record->options.requests)
 		if ((err = check_events(record, request)))
 			return err;
-	if (record->misses && !plan->misses)
+	if (record->misses && !plan->misses && plan->execution->detail != SAMPLES_SPE)
 		message_warning(
 			"this machine offers perf no branch-miss event, so --misses adds nothing");
 	if (record->options.quiet)
 		return NULL;
 	message_note("recording %s with %s: %s", plan->execution->spec,
-		     plan->execution->branch_stack ? "branch stacks" : "call chains",
-		     plan->execution->reason);
+		     details[plan->execution->detail], plan->execution->reason);
 	if (plan->misses)
 		message_note("recording branch misses as %s: %s", plan->misses->spec,
 			     plan->misses->reason);

@@ -55,15 +55,28 @@ static struct error *find_plugin(struct script *script)
 }
 
 /* perf reads files to decode a hardware trace, and to name the kernel's and the vdso's code. */
-static bool perf_needs_files(const struct options *options, const char *file)
+static bool perf_needs_files(const struct options *options, int fd)
 {
-	char *header __free = file ? recording_header_path(file) : NULL;
-	int fd __close = recording_open(header);
-
 	return options_for_perf(options, "--itrace") ||
 	       recording_has_feature(fd, FEATURE_AUXTRACE) ||
 	       (options_need_perf_symbols(options) &&
 		(recording_has_feature(fd, FEATURE_DIR_FORMAT) || !recording_is_all_in_files(fd)));
+}
+
+/* Unasked, a perf before 6.13 makes no samples of the branches that SPE saw predicted. */
+static bool needs_spe_samples(const struct script *script, int fd)
+{
+	const struct options *options = script->options;
+
+	if (options_for_perf(options, "--itrace"))
+		return false;
+	if (script->recorder)
+		return script->recorder->plan.execution->detail == SAMPLES_SPE;
+	vector_for_each(request, &options->requests)
+		if (request->events.count ||
+		    !(request->format->model->options & OPTIONS_ONE_BINARY))
+			return false;
+	return recording_has_trace(fd, TRACE_ARM_SPE);
 }
 
 /* @input_option tells the plugin where to find the header. */
@@ -71,6 +84,8 @@ static bool make_arguments(const struct script *script, const char *input_option
 			   string_vector *arguments)
 {
 	const struct options *options = script->options;
+	char *header __free = script->file ? recording_header_path(script->file) : NULL;
+	int fd __close = recording_open(header);
 
 	/* "-F event" asks for no field that a recording could lack. */
 	if (!child_add(arguments, child_perf(), "script", "-i", script->file ?: "-", "-F", "event",
@@ -79,8 +94,9 @@ static bool make_arguments(const struct script *script, const char *input_option
 		       "--dlarg", input_option))
 		return false;
 	/* With no files to be found, perf loads no symbols. */
-	if (!perf_needs_files(options, script->file) &&
-	    !child_add(arguments, "--symfs", "/dev/null"))
+	if (!perf_needs_files(options, fd) && !child_add(arguments, "--symfs", "/dev/null"))
+		return false;
+	if (needs_spe_samples(script, fd) && !child_add(arguments, "--itrace=i1ib"))
 		return false;
 	if (options_show_mappings(options) &&
 	    !child_add(arguments, "--show-mmap-events", "--show-task-events"))

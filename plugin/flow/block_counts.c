@@ -30,7 +30,7 @@ enum reach {
 /* What the functions share. Each writes only what belongs to its own blocks. */
 struct program {
 	const struct flow_graph *graph;
-	const struct block_weight *weights;
+	const struct flow_weights *weights;
 	struct flow_counts *counts;
 	u32 *members; /* the blocks that are not padding, by function */
 	u32 *starts;  /* of each function among those, and of one more */
@@ -42,7 +42,7 @@ struct program {
 /* Of one function. */
 struct network {
 	const struct flow_graph *graph;
-	const struct block_weight *weights;
+	const struct flow_weights *weights;
 	u32 *heads;
 	u8 *reached;
 	const u32 *members;
@@ -55,7 +55,7 @@ struct network {
 static double cost_at(const struct network *network, u32 node)
 {
 	return node == OUTSIDE ? network->unit :
-				 network->weights[network->members[(node - 1) / 2]].cost;
+				 network->weights->blocks[network->members[(node - 1) / 2]].cost;
 }
 
 /* A hot block's cost is low, as its samples are trusted less. Its edges must not outweigh it. */
@@ -112,9 +112,9 @@ static void add_edges(struct network *network, u32 index)
 
 		add_arc(network, network->heads[index] + 1, network->heads[edge->to],
 			network->edge_cost);
-		if (edge->kind == EDGE_FALL_THROUGH && !memory_ran_out())
+		if (!memory_ran_out())
 			vector_last(&network->arcs)->samples +=
-				network->weights[index].fall_through;
+				network->weights->edges[block->first_out + i];
 	}
 }
 
@@ -148,7 +148,7 @@ static void build(struct network *network, u32 entry, const struct block_weight 
 		EDGE_COST * min(1.0, AMPLE_SAMPLES * (double)network->size / total->samples);
 	for (u32 i = 0; i < network->size; i++) {
 		u32 block = network->members[i], head = 1 + 2 * i;
-		const struct block_weight *weight = &network->weights[block];
+		const struct block_weight *weight = &network->weights->blocks[block];
 
 		network->heads[block] = head;
 		vector_push(&network->arcs,
@@ -201,6 +201,16 @@ static void read_flows(const struct network *network, u32 function, double scale
 			counts->exits[network->members[arc->from / 2 - 1]] = arc->flow * scale;
 }
 
+static struct block_weight weight_with_edges(const struct network *network, u32 index)
+{
+	const struct block *block = &network->graph->blocks.items[index];
+	struct block_weight weight = network->weights->blocks[index];
+
+	for (u32 i = 0; i < block->out_count; i++)
+		weight.samples += network->weights->edges[block->first_out + i];
+	return weight;
+}
+
 /* False if the function is too tangled. */
 static bool count_function(struct network *network, u32 function, struct flow_counts *counts)
 {
@@ -210,11 +220,11 @@ static bool count_function(struct network *network, u32 function, struct flow_co
 
 	for (size_t i = 0; i < network->size; i++) {
 		u32 block = network->members[i];
-		const struct block_weight *weight = &network->weights[block];
+		struct block_weight weight = weight_with_edges(network, block);
 
-		total.samples += weight->samples + weight->fall_through;
-		total.cost += weight->cost;
-		counts->runs[block] = weight->samples / weight->cost;
+		total.samples += weight.samples;
+		total.cost += weight.cost;
+		counts->runs[block] = weight.samples / weight.cost;
 		if (!network->graph->blocks.items[block].out_count)
 			counts->exits[block] = counts->runs[block];
 	}
@@ -266,7 +276,7 @@ static void list_members(const struct flow_graph *graph, u32 *members, u32 *star
 }
 
 size_t block_counts_solve(struct flow_counts *counts, const struct flow_graph *graph,
-			  const struct block_weight *weights)
+			  const struct flow_weights *weights)
 {
 	u32 *members __free = memory_calloc(graph->blocks.count + 1, sizeof(*members));
 	u32 *starts __free = memory_calloc(graph->functions.count + 1, sizeof(*starts));
@@ -280,4 +290,12 @@ size_t block_counts_solve(struct flow_counts *counts, const struct flow_graph *g
 	list_members(graph, members, starts);
 	tasks_for_each(graph->functions.count, count_one, &program);
 	return program.unbalanced;
+}
+
+void block_counts_note(struct account *account, size_t tangled)
+{
+	if (tangled)
+		account_note(account,
+			     "%zu function%s too tangled to balance, and got block averages",
+			     tangled, tangled == 1 ? " was" : "s were");
 }

@@ -28,11 +28,36 @@ static const struct time_spread spreads[] = {
 /* What it is worth, in samples, that the compiler put the likelier side of a branch next. */
 #define FALL_THROUGH_WORTH 0.6
 
-/* Settles the short sides of branches, which have too few instructions to tell. */
-static void favour_fall_through(struct block_weight *weight, double runs)
+/* The solver needs every cost above 0. */
+#define UNSEEN_COST 1e-3
+
+void flow_weights_init(struct flow_weights *weights, const struct flow_graph *graph)
 {
-	weight->fall_through = FALL_THROUGH_WORTH * runs / (runs + 1);
-	weight->cost += FALL_THROUGH_WORTH / (runs + 1);
+	weights->blocks = memory_calloc(graph->blocks.count + 1, sizeof(*weights->blocks));
+	weights->edges = memory_calloc(graph->edges.count + 1, sizeof(*weights->edges));
+}
+
+void flow_weights_deinit(struct flow_weights *weights)
+{
+	free(weights->blocks);
+	free(weights->edges);
+}
+
+void flow_weights_favour_fall_through(struct flow_weights *weights, const struct flow_graph *graph,
+				      u32 index, double expected_runs)
+{
+	const struct block *block = &graph->blocks.items[index];
+	double cost = FALL_THROUGH_WORTH / (expected_runs + 1);
+
+	if (block->out_count != 2 || block_last(block)->kind != INSN_CONDITIONAL)
+		return;
+	weights->edges[block->first_out] = cost * expected_runs;
+	weights->blocks[index].cost += cost;
+}
+
+double block_cost_by_branches(const struct block *block)
+{
+	return instruction_is_branch(block_last(block)) ? 1 : UNSEEN_COST;
 }
 
 struct block_weight block_weight_of_time(const struct block *block, const u64 *samples,
@@ -48,9 +73,6 @@ struct block_weight block_weight_of_time(const struct block *block, const u64 *s
 		sum.samples += trust * seen;
 		sum.cost += trust * spread->cost;
 	}
-	if (expected_runs > 0 && block->out_count == 2 &&
-	    block_last(block)->kind == INSN_CONDITIONAL)
-		favour_fall_through(&sum, expected_runs);
 	return sum;
 }
 

@@ -10,7 +10,7 @@
 struct function_calls {
 	double direct;			/* the runs of the blocks that call it */
 	double unknown;			/* the entries that no caller accounts for yet */
-	double in_chains;		/* the weight of the links into it */
+	double in_links;		/* the weight of the links into it */
 	u32 candidates[MAX_CANDIDATES]; /* its blocks that end in an indirect call or tail call */
 	u32 candidate_count;
 };
@@ -43,7 +43,8 @@ struct direct_call {
 struct estimator {
 	const struct flow_graph *graph;
 	const struct flow_counts *counts;
-	const struct profiled_binary *profiled;
+	const struct profiled_binary *profiled; /* with chains; or else NULL, and: */
+	const call_count_vector *indirect;
 	call_count_vector *calls;
 	struct function_calls *functions;
 	TABLE(struct direct_call) direct_calls;
@@ -172,7 +173,7 @@ static void read_chains(struct estimator *estimator)
 
 static void add_link(struct estimator *estimator, u32 site, u32 callee, double weight)
 {
-	estimator->functions[callee].in_chains += weight;
+	estimator->functions[callee].in_links += weight;
 	if (weight > 0)
 		vector_push(&estimator->links, (struct call_link){ site, callee, weight });
 }
@@ -219,7 +220,29 @@ static int chain_call_order(const void *left, const void *right)
 	return compare(a->key.site, b->key.site) ?: compare(a->key.callee, b->key.callee);
 }
 
-/* Chains measure time, so they only share out each callee's entries among its callers. */
+static void link_by_chains(struct estimator *estimator)
+{
+	read_chains(estimator);
+	/* Sums of fractions depend on their order. */
+	vector_sort_by(&estimator->chain_calls, key.site, chain_call_order);
+	table_for_each(chain_call, &estimator->chain_calls)
+		explain(estimator, chain_call);
+}
+
+static void link_by_samples(struct estimator *estimator)
+{
+	const struct flow_graph *graph = estimator->graph;
+
+	vector_for_each(call, estimator->indirect) {
+		u32 site = flow_graph_block_at(graph, call->from);
+		u32 callee = flow_graph_function_starting(graph, call->to);
+
+		if (site != NO_BLOCK && callee != NO_FUNCTION)
+			add_link(estimator, site, callee, call->count);
+	}
+}
+
+/* Chains measure time, so links only share out each callee's entries among its callers. */
 static void add_indirect_calls(struct estimator *estimator)
 {
 	const struct flow_graph *graph = estimator->graph;
@@ -227,14 +250,10 @@ static void add_indirect_calls(struct estimator *estimator)
 
 	if (!claimed)
 		return;
-	/* Sums of fractions depend on their order. */
-	vector_sort_by(&estimator->chain_calls, key.site, chain_call_order);
-	table_for_each(chain_call, &estimator->chain_calls)
-		explain(estimator, chain_call);
 	vector_for_each(link, &estimator->links) {
 		const struct function_calls *callee = &estimator->functions[link->callee];
 
-		link->weight *= callee->unknown / callee->in_chains;
+		link->weight *= callee->unknown / callee->in_links;
 		claimed[link->site] += link->weight;
 	}
 	vector_for_each(link, &estimator->links) {
@@ -250,28 +269,36 @@ static void add_indirect_calls(struct estimator *estimator)
 	}
 }
 
-void call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
-			  const struct flow_counts *counts, const struct profiled_binary *profiled)
+static void count_calls(struct estimator estimator)
 {
+	const struct flow_graph *graph = estimator.graph;
 	struct function_calls *functions __free =
 		memory_calloc(graph->functions.count + 1, sizeof(*functions));
-	struct estimator estimator = { .graph = graph,
-				       .counts = counts,
-				       .profiled = profiled,
-				       .calls = calls,
-				       .functions = functions };
 
-	if (!functions)
+	if (!(estimator.functions = functions))
 		return;
 	add_direct_calls(&estimator);
-	read_chains(&estimator);
+	(estimator.profiled ? link_by_chains : link_by_samples)(&estimator);
 	add_indirect_calls(&estimator);
 	for (u32 i = 0; i < graph->functions.count; i++)
-		vector_push(calls, (struct call_count){ EXTERNAL_ADDRESS,
-							flow_graph_entry_address(graph, i),
-							max(functions[i].unknown, 0.0) });
+		vector_push(estimator.calls,
+			    (struct call_count){ EXTERNAL_ADDRESS,
+						 flow_graph_entry_address(graph, i),
+						 max(functions[i].unknown, 0.0) });
 	table_deinit(&estimator.direct_calls);
 	table_deinit(&estimator.chain_calls);
 	table_deinit(&estimator.places);
 	vector_deinit(&estimator.links);
+}
+
+void call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
+			  const struct flow_counts *counts, const struct profiled_binary *profiled)
+{
+	count_calls((struct estimator){ graph, counts, .profiled = profiled, .calls = calls });
+}
+
+void call_counts_from_samples(call_count_vector *calls, const struct flow_graph *graph,
+			      const struct flow_counts *counts, const call_count_vector *indirect)
+{
+	count_calls((struct estimator){ graph, counts, .indirect = indirect, .calls = calls });
 }

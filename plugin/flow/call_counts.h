@@ -12,4 +12,9 @@
 void call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
 			  const struct flow_counts *counts, const struct profiled_binary *profiled);
 
+/* The same, with the targets of indirect calls from the samples in @indirect, and not from chains.
+ */
+void call_counts_from_samples(call_count_vector *calls, const struct flow_graph *graph,
+			      const struct flow_counts *counts, const call_count_vector *indirect);
+
 #endif

@@ -10,10 +10,12 @@
 /* How far a timer's samples can be trusted depends on the counts, so the two settle together. */
 #define TIMED_PASSES 5
 #define COUNTED_PASSES 2
+/* So many sampled instructions are not all branches by chance. */
+#define ENOUGH_BRANCHES 10
 
 /* From the hits of one kind. */
 struct estimate {
-	bool timed;
+	bool timed, on_branches;
 	struct raw_profile sampled; /* a range for each instruction with samples */
 	const struct flow_graph *graph;
 	u64_vector samples; /* of each instruction of each block */
@@ -97,46 +99,52 @@ static void account_for_padding(const struct flow_graph *graph, struct code *cod
 	account_drop(account, samples, "in padding that no code leads to");
 }
 
-static void weigh_blocks(const struct estimate *estimate, struct block_weight *weights)
+/* Before 6.13, perf calls all that Arm's SPE sampled instructions, though it took only branches. */
+static bool is_all_on_branches(const struct estimate *estimate, struct code *code)
 {
-	const double *runs = estimate->counts.runs;
+	const raw_table *ranges = &estimate->sampled.ranges;
 
-	for (size_t i = 0; i < estimate->graph->blocks.count; i++) {
-		const struct block *block = &estimate->graph->blocks.items[i];
-		size_t start = estimate->starts.items[i];
-		const u64 *samples = &estimate->samples.items[start];
+	table_for_each(range, ranges)
+		if (!instruction_is_branch(code_at(code, range->key.from)))
+			return false;
+	return ranges->count >= ENOUGH_BRANCHES;
+}
 
-		if (estimate->timed)
-			weights[i] = block_weight_of_time(block, samples, &estimate->timings[start],
-							  runs ? runs[i] : 0);
-		else
-			weights[i] = block_weight_of_instructions(block, samples);
-	}
+static void weigh_block(const struct estimate *estimate, struct flow_weights *weights, u32 index)
+{
+	const struct block *block = &estimate->graph->blocks.items[index];
+	size_t start = estimate->starts.items[index];
+	const u64 *samples = &estimate->samples.items[start];
+	double runs = estimate->counts.runs ? estimate->counts.runs[index] : 0;
+	struct block_weight *weight = &weights->blocks[index];
+
+	*weight = estimate->timed ?
+			  block_weight_of_time(block, samples, &estimate->timings[start], runs) :
+			  block_weight_of_instructions(block, samples);
+	if (estimate->on_branches)
+		weight->cost = block_cost_by_branches(block);
+	if (estimate->timed && runs > 0)
+		flow_weights_favour_fall_through(weights, estimate->graph, index, runs);
 }
 
 /* Once for each function alone, then in the light of that and of its callers and callees. */
 static size_t count_blocks(struct estimate *estimate)
 {
 	const struct flow_graph *graph = estimate->graph;
-	struct block_weight *weights __free =
-		memory_calloc(graph->blocks.count + 1, sizeof(*weights));
+	struct flow_weights weights __cleanup(flow_weights_deinit);
 	int passes = estimate->timed ? TIMED_PASSES : COUNTED_PASSES;
 	size_t unbalanced = 0;
 
+	flow_weights_init(&weights, graph);
 	for (int pass = 0; pass < passes && !memory_ran_out(); pass++) {
-		weigh_blocks(estimate, weights);
+		for (u32 i = 0; i < graph->blocks.count; i++)
+			weigh_block(estimate, &weights, i);
 		if (pass)
-			call_weights_add(weights, graph, &estimate->counts);
+			call_weights_add(weights.blocks, graph, &estimate->counts);
 		flow_counts_deinit(&estimate->counts);
-		unbalanced = block_counts_solve(&estimate->counts, graph, weights);
+		unbalanced = block_counts_solve(&estimate->counts, graph, &weights);
 	}
 	return unbalanced;
-}
-
-static void add_scaled(double *sums, const double *counts, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		sums[i] += counts[i] * ESTIMATE_SCALE;
 }
 
 static void add_counts(struct flow_counts *sum, const struct estimate *estimate)
@@ -144,10 +152,7 @@ static void add_counts(struct flow_counts *sum, const struct estimate *estimate)
 	const struct flow_graph *graph = estimate->graph;
 	const u64 *samples = estimate->samples.items;
 
-	add_scaled(sum->runs, estimate->counts.runs, graph->blocks.count);
-	add_scaled(sum->exits, estimate->counts.exits, graph->blocks.count);
-	add_scaled(sum->edges, estimate->counts.edges, graph->edges.count);
-	add_scaled(sum->entries, estimate->counts.entries, graph->functions.count);
+	flow_counts_add(sum, &estimate->counts, graph, ESTIMATE_SCALE);
 	/* A block with a sample did run, however long the path that shares it. */
 	for (size_t i = 0; i < graph->blocks.count; i++)
 		for (const u64 *end = samples + graph->blocks.items[i].count; samples < end;
@@ -155,12 +160,13 @@ static void add_counts(struct flow_counts *sum, const struct estimate *estimate)
 			sum->runs[i] = fmax(sum->runs[i], *samples > 0);
 }
 
-static void add_estimate(struct weighted_graph *graph, struct estimate *estimate,
-			 const struct code *code, struct account *account)
+static void add_estimate(struct weighted_graph *graph, struct estimate *estimate, struct code *code,
+			 struct account *account)
 {
 	if (!estimate->sampled.ranges.count)
 		return;
 	place_samples(estimate);
+	estimate->on_branches = !estimate->timed && is_all_on_branches(estimate, code);
 	if (estimate->timed && (estimate->timings = memory_malloc(estimate->samples.count + 1)) &&
 	    !memory_ran_out())
 		timings_find(estimate->timings, &estimate->starts, &graph->flow, code);
@@ -170,10 +176,7 @@ static void add_estimate(struct weighted_graph *graph, struct estimate *estimate
 	if (memory_ran_out())
 		return;
 	add_counts(&graph->counts, estimate);
-	if (unbalanced)
-		account_note(account,
-			     "%zu function%s too tangled to balance, and got block averages",
-			     unbalanced, unbalanced == 1 ? " was" : "s were");
+	block_counts_note(account, unbalanced);
 }
 
 struct error *weighted_graph_estimate(struct weighted_graph *graph,

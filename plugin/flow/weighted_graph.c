@@ -21,6 +21,21 @@ void flow_counts_deinit(struct flow_counts *counts)
 	free(counts->entries);
 }
 
+static void add_scaled(double *sums, const double *terms, size_t count, double scale)
+{
+	for (size_t i = 0; i < count; i++)
+		sums[i] += terms[i] * scale;
+}
+
+void flow_counts_add(struct flow_counts *sum, const struct flow_counts *term,
+		     const struct flow_graph *flow, double scale)
+{
+	add_scaled(sum->runs, term->runs, flow->blocks.count, scale);
+	add_scaled(sum->exits, term->exits, flow->blocks.count, scale);
+	add_scaled(sum->edges, term->edges, flow->edges.count, scale);
+	add_scaled(sum->entries, term->entries, flow->functions.count, scale);
+}
+
 void weighted_graph_deinit(struct weighted_graph *graph)
 {
 	flow_graph_deinit(&graph->flow);

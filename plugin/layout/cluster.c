@@ -33,6 +33,14 @@ static int start_order(const void *left, const void *right)
 	return compare(a->address, b->address) ?: compare(a->node, b->node);
 }
 
+/* A landing pad may be empty, and then the block that it falls into stands for it. */
+static bool holds_pad(const struct mapped_block *blocks, size_t index)
+{
+	while (!blocks[index].is_landing_pad && index && !blocks[index - 1].size)
+		index--;
+	return blocks[index].is_landing_pad;
+}
+
 static void add_nodes(struct cluster_builder *builder, size_t count)
 {
 	bool pads_run = false;
@@ -40,15 +48,15 @@ static void add_nodes(struct cluster_builder *builder, size_t count)
 	/* Landing pads must share a section, and LLVM would make a third for them. */
 	for (size_t i = 0; i < count; i++)
 		pads_run |=
-			builder->blocks[i].is_landing_pad &&
+			builder->blocks[i].size && holds_pad(builder->blocks, i) &&
 			weighted_graph_round(runs_at(builder->graph, builder->blocks[i].address));
 	for (size_t i = 0; i < count; i++) {
 		const struct mapped_block *block = &builder->blocks[i];
 		double runs = runs_at(builder->graph, block->address);
 		u32 node = builder->tsp.nodes.count;
 
-		if (!block->size ||
-		    (node && !weighted_graph_round(runs) && !(pads_run && block->is_landing_pad)))
+		if (!block->size || (node && !weighted_graph_round(runs) &&
+				     !(pads_run && holds_pad(builder->blocks, i))))
 			continue;
 		vector_push(&builder->tsp.nodes, (struct tsp_node){ block->size, runs });
 		vector_push(&builder->members, (u64)i);
@@ -123,7 +131,8 @@ void cluster_find(u64_vector *ids, const struct weighted_graph *graph, const str
 
 		/* An empty block stays with the one that it falls into. */
 		while (first && !blocks[first - 1].size &&
-		       (blocks[first - 1].falls_through || !*node))
+		       (blocks[first - 1].falls_through || blocks[first - 1].is_landing_pad ||
+			!*node))
 			first--;
 		for (; first <= last; first++)
 			vector_push(ids, (u64)blocks[first].id);

@@ -12,7 +12,7 @@
 #define LEAST_GAIN 1e-9
 
 /* The first chain is cut into a head and a tail, and the second stays whole. */
-enum piece {
+enum chain_part {
 	HEAD,
 	TAIL,
 	WHOLE,
@@ -73,7 +73,7 @@ static double score(const struct joiner *joiner, const struct tsp_jump *jump, u6
 	return share < 1 ? jump->count * JUMP_SCORE * (1 - share) : 0;
 }
 
-static enum piece piece_of(const struct joiner *joiner, const struct join *join, u32 node)
+static enum chain_part piece_of(const struct joiner *joiner, const struct join *join, u32 node)
 {
 	if (joiner->at[node].chain == join->second)
 		return WHOLE;

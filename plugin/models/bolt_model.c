@@ -18,7 +18,7 @@ enum bolt_form {
 static unsigned int needs(const struct request *request, const struct event *event)
 {
 	if (request->symbolizer.leading_ip_only)
-		return NEED_IPS | skid_needs(&request->skid, event);
+		return request_needs_for_hits(request, event);
 	return graph_source_needs(request, event);
 }
 
@@ -27,12 +27,11 @@ static bool is_stripped(const struct binary *binary)
 	return !elf_file_section(binary->image.executable, ".symtab");
 }
 
-/* Misses and faults do not tell how often code runs, and their own places are what is wanted. */
+/* Of misses and faults, their own places are what is wanted. */
 static bool measures_execution(const struct job *job)
 {
 	vector_for_each(event, &job->events)
-		if (skid_plan_for(&job->request->skid, *event).kind != KIND_TIME &&
-		    !event_counts_instructions(*event))
+		if (!event_measures_execution(&job->request->skid, *event))
 			return false;
 	return true;
 }
@@ -49,11 +48,11 @@ static bool can_estimate(const struct profiled_binary *profiled)
 	return false;
 }
 
-static enum bolt_form choose_form(const struct job *job, bool by_branches)
+static enum bolt_form choose_form(const struct job *job)
 {
-	if (by_branches)
+	if (job->input == INPUT_STACKS)
 		return RECORDED_BRANCHES;
-	if (job->request->estimate_edges)
+	if (job->request->estimate_edges || job->input == INPUT_SINGLE_BRANCHES)
 		return GRAPH_AS_BRANCHES;
 	if (!job->request->symbolizer.leading_ip_only && measures_execution(job) &&
 	    can_estimate(&job->profiled))
@@ -61,8 +60,7 @@ static enum bolt_form choose_form(const struct job *job, bool by_branches)
 	return RECORDED_SAMPLES;
 }
 
-static struct error *fill(struct bolt_profile *profile, struct job *job, bool by_branches,
-			  enum bolt_form form)
+static struct error *fill(struct bolt_profile *profile, struct job *job, enum bolt_form form)
 {
 	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
 	struct error *err;
@@ -71,25 +69,24 @@ static struct error *fill(struct bolt_profile *profile, struct job *job, bool by
 		return bolt_profile_from_branches(profile, &job->profiled, &job->account);
 	if (form == RECORDED_SAMPLES)
 		return bolt_profile_from_ips(profile, &job->profiled, &job->account);
-	if ((err = graph_source_fill(&graph, job, by_branches)))
+	if ((err = graph_source_fill(&graph, job)))
 		return err;
-	(form == GRAPH_AS_BRANCHES ? bolt_branches_from_graph :
-				     bolt_samples_from_graph)(profile, &graph);
+	(form == GRAPH_AS_BRANCHES ? bolt_branches_from_graph : bolt_samples_from_graph)(profile,
+											 &graph);
 	return error_if_no_memory();
 }
 
 static struct error *build(struct job *job, void *data)
 {
 	struct bolt_profile *profile = data;
-	bool by_branches;
-	struct error *err = job_find_binary(job, &by_branches);
+	struct error *err = job_find_binary(job);
 
 	if (err)
 		return err;
 
-	enum bolt_form form = choose_form(job, by_branches);
+	enum bolt_form form = choose_form(job);
 
-	if ((err = fill(profile, job, by_branches, form)))
+	if ((err = fill(profile, job, form)))
 		return err;
 
 	const struct binary *binary = job->profiled.binary;

@@ -19,14 +19,14 @@
 static unsigned int needs(const struct request *request, const struct event *event)
 {
 	if (request->symbolizer.leading_ip_only)
-		return NEED_IPS | skid_needs(&request->skid, event);
+		return request_needs_for_hits(request, event);
 	if (!(event->traits & EVENT_BRANCH_STACK))
 		return graph_source_needs(request, event);
 	return NEED_BRANCHES | (request->sample_period ? NEED_BRANCH_DEPTH : 0) |
 	       (contexts_wanted(request, event) ? NEED_CONTEXTS : 0);
 }
 
-static struct error *raw_from_hits(struct job *job, struct compiler_profile *profile)
+static struct error *raw_without_stacks(struct job *job, struct compiler_profile *profile)
 {
 	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
 	u64 weight = job->request->sample_period ?: 1;
@@ -34,7 +34,7 @@ static struct error *raw_from_hits(struct job *job, struct compiler_profile *pro
 
 	if (!profile->estimated)
 		return raw_profile_from_ips(&profile->raw, &job->profiled, weight, &job->account);
-	if ((err = graph_source_fill(&graph, job, false)))
+	if ((err = graph_source_fill(&graph, job)))
 		return err;
 	raw_profile_from_graph(&profile->raw, &graph, weight);
 	return error_if_no_memory();
@@ -71,17 +71,16 @@ static void anticipate(struct job *job, void *data)
 static struct error *raw_from_samples(struct job *job, struct compiler_profile *profile)
 {
 	const struct request *request = job->request;
-	bool by_branches;
-	struct error *err = job_find_binary(job, &by_branches);
+	struct error *err = job_find_binary(job);
 
 	if (err)
 		return err;
 	expect_addresses(job);
-	profile->estimated = !by_branches && !request->symbolizer.leading_ip_only;
-	if (by_branches)
+	profile->estimated = job->input != INPUT_STACKS && !request->symbolizer.leading_ip_only;
+	if (job->input == INPUT_STACKS)
 		return raw_profile_from_branches(&profile->raw, &job->profiled,
 						 request->sample_period, &job->account);
-	return raw_from_hits(job, profile);
+	return raw_without_stacks(job, profile);
 }
 
 static u64 raw_base(const struct job *job)
@@ -126,6 +125,10 @@ static struct error *find_raw(struct job *job, struct compiler_profile *profile)
 	if (raw_profile_is_empty(&profile->raw))
 		return job_empty_error(job, path ? "the unsymbolized profile has no counts" :
 						   "no sample could be used; record for longer");
+	if (!profile->raw.ranges.count && !path)
+		message_warning(
+			"no branch stack has two neighbouring branches in %s, so no line has a count; record with -b, for longer",
+			binary_path(job->profiled.binary));
 	return NULL;
 }
 

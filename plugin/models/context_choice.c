@@ -31,7 +31,8 @@ struct error *contexts_gather(struct job *job, raw_contexts *contexts)
 
 	vector_for_each(event, &job->events)
 		with_both += event_has_both_stacks(*event);
-	if (!with_both || request->ignore_stack_samples || request->symbolizer.leading_ip_only)
+	if (!with_both || job->input != INPUT_STACKS || request->ignore_stack_samples ||
+	    request->symbolizer.leading_ip_only)
 		return NULL;
 	if (job->format->for_gcc) {
 		note_flat_for_gcc(job);

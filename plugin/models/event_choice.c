@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include <profgen/base/message.h>
+#include <profgen/counts/event_kind.h>
 #include <profgen/counts/event_name.h>
 
 #include "event_choice.h"
@@ -81,4 +82,22 @@ struct error *event_choose(const struct counts *counts, const string_vector *nam
 	for (size_t i = 0; !err && i < names->count; i++)
 		err = choose_one(counts, names->items[i], false, chosen);
 	return names->count ? err : choose_one(counts, NULL, several, chosen);
+}
+
+struct event *event_choose_from_spe(const struct counts *counts, bool misses)
+{
+	/* Before 6.13, perf makes no `branch`. */
+	const char *second_best = misses ? "branch-miss" : "instructions";
+	struct event *chosen = NULL;
+	bool has_spe = false;
+
+	vector_for_each(event, &counts->events) {
+		if (!event_is_from_spe(*event) && strcmp((*event)->name, "instructions") != 0)
+			return NULL;
+		has_spe |= event_is_from_spe(*event);
+		if (event_is_spe_branches(*event) ||
+		    (!chosen && !strcmp((*event)->name, second_best)))
+			chosen = *event;
+	}
+	return has_spe ? chosen : NULL;
 }

@@ -12,4 +12,10 @@ bool event_is_candidate(const string_vector *names, const char *event);
 __must_check struct error *event_choose(const struct counts *counts, const string_vector *names,
 					bool several, event_vector *chosen);
 
+/*
+ * perf makes many events of one SPE recording. This gives the one for an execution profile, or for
+ * one of @misses; or NULL if the counts have any other kind of event.
+ */
+struct event *event_choose_from_spe(const struct counts *counts, bool misses);
+
 #endif

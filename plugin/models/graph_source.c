@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/message.h>
+#include <profgen/flow/branch_flow.h>
 #include <profgen/flow/estimate.h>
 #include <profgen/flow/stack_flow.h>
 
@@ -26,7 +27,11 @@ static struct error *from_plain_samples(struct weighted_graph *graph, struct job
 	vector_for_each(event, &job->events) {
 		enum event_kind kind = skid_plan_for(&job->request->skid, *event).kind;
 
-		if (kind == KIND_BRANCH_MISS || kind == KIND_EXACT)
+		if (event_is_from_spe(*event) && !job->request->events.count &&
+		    !strcmp((*event)->name, "branch-miss"))
+			message_warning(
+				"this perf made samples of only the branches that missed, which do not tell how often code runs; give --itrace=i1i");
+		else if (kind == KIND_BRANCH_MISS || kind == KIND_EXACT)
 			message_warning(
 				"%s does not tell how often code runs; to see where it occurs, use --leading-ip-only",
 				(*event)->name);
@@ -34,9 +39,21 @@ static struct error *from_plain_samples(struct weighted_graph *graph, struct job
 	return weighted_graph_estimate(graph, &job->profiled, &job->account);
 }
 
-struct error *graph_source_fill(struct weighted_graph *graph, struct job *job, bool by_branches)
+static struct error *from_input(struct weighted_graph *graph, struct job *job)
 {
-	struct error *err = (by_branches ? from_stacks : from_plain_samples)(graph, job);
+	switch (job->input) {
+	case INPUT_STACKS:
+		return from_stacks(graph, job);
+	case INPUT_SINGLE_BRANCHES:
+		return weighted_graph_from_branches(graph, &job->profiled, &job->account);
+	default:
+		return from_plain_samples(graph, job);
+	}
+}
+
+struct error *graph_source_fill(struct weighted_graph *graph, struct job *job)
+{
+	struct error *err = from_input(graph, job);
 
 	if (err)
 		return err;

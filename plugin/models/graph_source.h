@@ -9,8 +9,7 @@
 /* The enum need bits for @event, for a model that reads only the graph. */
 unsigned int graph_source_needs(const struct request *request, const struct event *event);
 
-/* Follows job_find_binary(), which gave @by_branches. Refuses a graph without counts. */
-__must_check struct error *graph_source_fill(struct weighted_graph *graph, struct job *job,
-					     bool by_branches);
+/* Follows job_find_binary(). Refuses a graph without counts. */
+__must_check struct error *graph_source_fill(struct weighted_graph *graph, struct job *job);
 
 #endif

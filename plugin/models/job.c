@@ -102,10 +102,23 @@ void job_destroy(struct job *job)
 	free(job);
 }
 
+static struct error *choose_events(struct job *job)
+{
+	const struct request *request = job->request;
+	struct event *spe =
+		!request->events.count && job->format->model->options & OPTIONS_ONE_BINARY ?
+			event_choose_from_spe(job->counts, request->symbolizer.leading_ip_only) :
+			NULL;
+
+	if (spe)
+		return vector_push(&job->events, spe) ? NULL : &error_no_memory;
+	return event_choose(job->counts, &request->events, request->format->several_events,
+			    &job->events);
+}
+
 struct error *job_choose_events(struct job *job)
 {
-	struct error *err = event_choose(job->counts, &job->request->events,
-					 job->request->format->several_events, &job->events);
+	struct error *err = choose_events(job);
 	u64 seen = 0, counted = 0;
 
 	if (err)
@@ -140,12 +153,19 @@ struct error *job_build(struct job *job)
 	return err ?: job->format->model->build(job, job->profile);
 }
 
-static struct error *uses_branches(const struct job *job, bool *by_branches)
+static enum job_input input_of(const struct event *event)
 {
-	*by_branches = false;
+	if (!(event->traits & EVENT_BRANCH_STACK))
+		return INPUT_HITS;
+	return event_has_single_branches(event) ? INPUT_SINGLE_BRANCHES : INPUT_STACKS;
+}
+
+static struct error *choose_input(struct job *job)
+{
+	job->input = INPUT_HITS;
 	if (job->request->symbolizer.leading_ip_only)
 		return NULL;
-	*by_branches = job->events.items[0]->traits & EVENT_BRANCH_STACK;
+	job->input = input_of(job->events.items[0]);
 	vector_for_each(event, &job->events) {
 		u32 traits = (*event)->traits;
 
@@ -155,7 +175,7 @@ static struct error *uses_branches(const struct job *job, bool *by_branches)
 				(*event)->name,
 				traits & EVENT_BRANCHES_FILTERED ? "filtered by branch type" :
 								   "recorded in call-stack mode");
-		if (!!(traits & EVENT_BRANCH_STACK) != *by_branches)
+		if (input_of(*event) != job->input)
 			return error_failure(
 				"some of the chosen events have branch stacks and some do not; choose one kind, or use --leading-ip-only");
 	}
@@ -202,6 +222,35 @@ struct error *job_add_hits(struct job *job, const struct event *event, const sam
 			    account);
 }
 
+static bool takes_misses_from(const struct event *event)
+{
+	return event_is_spe_branches(event) && event->traits & EVENT_BRANCH_STACK;
+}
+
+unsigned int request_needs_for_hits(const struct request *request, const struct event *event)
+{
+	return takes_misses_from(event) ? NEED_BRANCHES :
+					  NEED_IPS | skid_needs(&request->skid, event);
+}
+
+static struct error *add_event_hits(struct job *job, const struct event *event, hit_vector *hits)
+{
+	u64 misses = 0;
+
+	if (!takes_misses_from(event))
+		return job_add_hits(job, event, &event->samples, hits, &job->split_notes);
+	table_for_each(row, &event->branches) {
+		accumulate(&misses, row->mispredictions);
+		if (row->mispredictions)
+			vector_push(hits, (struct hit){ .ip = row->key.source,
+							.samples = row->mispredictions,
+							.period = row->mispredictions });
+	}
+	account_drop(&job->split_notes, event->counted - min(misses, event->counted),
+		     "the branch was predicted, and this profile is of the misses");
+	return error_if_no_memory();
+}
+
 static struct error *split_hits(struct job *job)
 {
 	hit_vector hits __vector = {};
@@ -213,23 +262,24 @@ static struct error *split_hits(struct job *job)
 		vector_for_each(event, &job->events)
 			if ((skid_plan_for(&job->request->skid, *event).kind == KIND_TIME) ==
 				    timed &&
-			    (err = job_add_hits(job, *event, &(*event)->samples, &hits,
-						&job->split_notes)))
+			    (err = add_event_hits(job, *event, &hits)))
 				return err;
 	}
 	counts_by_object_add_hits(&job->split, &job->frames, &hits, timed_hits);
 	return error_if_no_memory();
 }
 
-struct error *job_find_binary(struct job *job, bool *by_branches)
+struct error *job_find_binary(struct job *job)
 {
 	struct job *owner = job->dir_job ?: job;
-	struct error *err = uses_branches(job, by_branches) ?: choose_object(job, *by_branches);
+	struct error *err = choose_input(job) ?: choose_object(job, job->input != INPUT_HITS);
 
+	owner->split_notes.offered = job->account.offered;
 	owner->split.only = job->dir_job ? NULL : &job->profiled;
 	if (err || (!owner->split.all.count &&
-		    (err = (*by_branches ? split_branches : split_hits)(owner))))
+		    (err = (job->input == INPUT_HITS ? split_hits : split_branches)(owner))))
 		return err;
+	job->account.dropped += owner->split_notes.dropped;
 	job->profiled.own = &owner->split.all.items[job->object];
 	if (owner->split.by_period)
 		account_note(&job->account, "the periods vary, so each sample weighs its own");

@@ -16,14 +16,13 @@ static void note_functions(struct job *job, size_t count, const char *reason)
 static struct error *find_layout(struct job *job, struct code_layout *layout, bool needs_map)
 {
 	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
-	bool by_branches;
 	struct error *err;
 
 	if (job->request->symbolizer.leading_ip_only)
 		return error_usage(
 			"a layout needs counts of execution, so --leading-ip-only cannot apply to the %s format",
 			job->format->name);
-	if ((err = job_find_binary(job, &by_branches)))
+	if ((err = job_find_binary(job)))
 		return err;
 
 	const struct binary *binary = job->profiled.binary;
@@ -35,7 +34,7 @@ static struct error *find_layout(struct job *job, struct code_layout *layout, bo
 			"%s has no block address map; build it with clang 19 or later and " MAP_FLAG
 			" (with LTO, also -Wl,--lto-basic-block-address-map), and record that",
 			binary_path(binary));
-	if ((err = graph_source_fill(&graph, job, by_branches)))
+	if ((err = graph_source_fill(&graph, job)))
 		return err;
 	code_layout_find(layout, &graph, &binary->image);
 	if (memory_ran_out())
@@ -49,8 +48,8 @@ static struct error *find_layout(struct job *job, struct code_layout *layout, bo
 		message_warning(
 			"%s is stripped, so only the functions that it exports are placed; give --binary the file as it was linked",
 			binary_path(binary));
-	buffer_printf(&job->description, "%slayout of %s, ", by_branches ? "" : "estimated ",
-		      binary_path(binary));
+	buffer_printf(&job->description, "%slayout of %s, ",
+		      job->input == INPUT_STACKS ? "" : "estimated ", binary_path(binary));
 	return NULL;
 }
 

@@ -9,6 +9,7 @@
 #include <profgen/view/graph_builder.h>
 
 #include "chain_account.h"
+#include "go_callers.h"
 #include "missing_names.h"
 
 static unsigned int needs(const struct request *request, const struct event *event)
@@ -36,7 +37,9 @@ static bool find_column(const struct job *job, struct call_graph *graph, event_v
 {
 	struct column column = { .name = event->name,
 				 .unit = unit_of(job->request, event),
-				 .weighs_field = job->request->field };
+				 .weighs_field = job->request->field,
+				 .measures_execution =
+					 event_measures_execution(&job->request->skid, event) };
 	/* Only an event that names a kind of core can be half of another. */
 	bool may_share =
 		!job->request->format->several_events || event_name_split(event->name).core_length;
@@ -128,6 +131,8 @@ static struct error *build_graph(struct job *job, struct call_graph *graph, hit_
 					&job->account)))
 			return err;
 	}
+	for (size_t i = 0; job->format->for_go && i < graph->columns.count; i++)
+		go_callers_restore(job, &hits[i]);
 	return call_graph_build(graph, hits, job->catalog, &settings, &job->account);
 }
 

@@ -26,6 +26,8 @@
 /* The filters' answer that keeps perf from printing the sample. */
 #define CONSUMED 1
 #define SAMPLES_BETWEEN_POLLS 1024
+/* PERF_IP_FLAG_BRANCH_MISS, which perf passes on though its header for plugins lacks it. */
+#define FLAG_BRANCH_MISS (1 << 15)
 
 /* With the size that it had in 5.14, perf frees what a look-up allocates. */
 #define LOCATION_SIZE (offsetof(struct perf_dlfilter_al, comm) + sizeof(const char *))
@@ -40,7 +42,9 @@ struct plugin {
 	struct skip_watch skips;
 	struct sample sample; /* the one in hand: to clear a new one each time is slow */
 	struct string_pool event_names;
-	const char *event; /* the name of the last sample's, pooled */
+	const char *event;  /* the name of the last sample's, pooled */
+	bool is_spe_branch; /* that event is SPE's `branch` */
+	struct perf_branch_entry spe_branch;
 	int status_pipe;
 	struct error *error; /* why we stopped perf */
 	u64 samples;
@@ -191,17 +195,35 @@ static void stop_perf_on(struct plugin *plugin, struct error *err)
 }
 
 /* The collector knows an event by this pointer, and perf's own lasts only for one call. */
-static struct error *note_event(struct plugin *plugin, const char *name)
+static struct error *note_event(struct plugin *plugin, const char *name,
+				const struct perf_event_attr *attr)
 {
-	if (!plugin->event || strcmp(plugin->event, name) != 0)
-		plugin->event = string_pool_add(&plugin->event_names, name);
+	if (plugin->event && !strcmp(plugin->event, name))
+		return NULL;
+	plugin->event = string_pool_add(&plugin->event_names, name);
+	plugin->is_spe_branch = event_is_spe_branches(
+		&(struct event){ .name = name, .type = attr->type, .config = attr->config });
 	return plugin->event ? NULL : &error_no_memory;
 }
 
-static u64 parts_of(const struct perf_dlfilter_sample *sample)
+static u64 parts_of(const struct plugin *plugin, const struct perf_dlfilter_sample *sample)
 {
-	return (sample->brstack ? PERF_SAMPLE_BRANCH_STACK : 0) |
+	return (sample->brstack || (plugin->is_spe_branch && sample->addr) ?
+			PERF_SAMPLE_BRANCH_STACK :
+			0) |
 	       (sample->raw_callchain ? PERF_SAMPLE_CALLCHAIN : 0);
+}
+
+/* Without --itrace=l, perf gives SPE's branch no stack. The sample itself has all of it. */
+static void add_spe_branch(struct plugin *plugin, const struct perf_dlfilter_sample *sample)
+{
+	plugin->spe_branch = (struct perf_branch_entry){
+		.from = sample->ip,
+		.to = sample->addr,
+		.mispred = !!(sample->flags & FLAG_BRANCH_MISS),
+	};
+	plugin->sample.branches = &plugin->spe_branch;
+	plugin->sample.branch_count = 1;
 }
 
 static struct mapping mapping_of(const struct perf_dlfilter_al *location)
@@ -254,6 +276,8 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 	ours->period = sample->period;
 	ours->branches = sample->brstack;
 	ours->branch_count = sample->brstack ? sample->brstack_nr : 0;
+	if (unlikely(plugin->is_spe_branch) && !ours->branch_count && sample->addr)
+		add_spe_branch(plugin, sample);
 	ours->chain = (const u64 *)sample->raw_callchain;
 	ours->chain_length = sample->raw_callchain ? sample->raw_callchain_nr : 0;
 	ours->user = (struct user_state){};
@@ -277,6 +301,7 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
 	struct plugin *plugin = data;
+	const struct perf_event_attr *attr = perf_dlfilter_fns.attr(ctx);
 	bool wanted = false;
 
 	if (++plugin->samples % SAMPLES_BETWEEN_POLLS == 0) {
@@ -286,9 +311,9 @@ int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, vo
 		stop_perf_on(plugin, skip_watch_check(&plugin->skips));
 		session_preload_objects(&plugin->session);
 	}
-	stop_perf_on(plugin, note_event(plugin, sample->event ?: "unknown"));
-	stop_perf_on(plugin, collector_see(&plugin->session.collector, plugin->event,
-					   perf_dlfilter_fns.attr(ctx), parts_of(sample), &wanted));
+	stop_perf_on(plugin, note_event(plugin, sample->event ?: "unknown", attr));
+	stop_perf_on(plugin, collector_see(&plugin->session.collector, plugin->event, attr,
+					   parts_of(plugin, sample), &wanted));
 	if (!wanted)
 		return CONSUMED;
 	/* On the way to filter_event(), perf looks up every IP. In other modes it drops samples. */

@@ -14,6 +14,7 @@
 #define STREAM_HEADER_SIZE 16
 #define RECORD_TRACING_DATA 66
 #define RECORD_ID_INDEX 69
+#define RECORD_AUXTRACE_INFO 70
 #define RECORD_AUXTRACE 71
 #define RECORD_FEATURE 80
 #define RECORD_COMPRESSED 81
@@ -448,4 +449,25 @@ void recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *ow
 		if (is_of_host_kernel(&header))
 			visit(owner, &mapping);
 	}
+}
+
+static bool describes_trace(const struct perf_event_header *header)
+{
+	return header->type == RECORD_AUXTRACE_INFO;
+}
+
+static void note_trace(void *kinds, const struct perf_event_header *header __unused,
+		       struct cursor body)
+{
+	u64 kind = cursor_integer(&body, sizeof(u32));
+
+	*(u64 *)kinds |= kind < 64 ? 1ULL << kind : 0;
+}
+
+bool recording_has_trace(int fd, enum trace_kind kind)
+{
+	u64 kinds = 0;
+
+	recording_for_each_early_record(fd, describes_trace, note_trace, &kinds);
+	return kinds >> kind & 1;
 }

@@ -51,6 +51,11 @@ struct skid_plan skid_plan_for(const struct skid_settings *settings, const struc
 	return plan;
 }
 
+bool event_measures_execution(const struct skid_settings *settings, const struct event *event)
+{
+	return skid_plan_for(settings, event).kind == KIND_TIME || event_counts_instructions(event);
+}
+
 unsigned int skid_needs(const struct skid_settings *settings, const struct event *event)
 {
 	struct skid_plan plan = skid_plan_for(settings, event);

@@ -2,15 +2,13 @@
 """Real programs that are recorded on one input, optimised, and then judged on another."""
 
 import hashlib
-import math
 import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import fetch
-from measure import Job, run_once
-from steps import CLOCK_PERIOD_NS, PROGRAMS, building, is_stale, record_clock, run, simulate
+from steps import PROGRAMS, building, is_stale, record_enough, run, simulate
 
 CLANG_FLAGS = [
     "-O2",
@@ -24,7 +22,6 @@ CLANG = ("clang-22", *CLANG_FLAGS)
 # The map changes no instruction, so one build and its recordings serve every optimiser.
 MAPPED_CLANG = (*CLANG, "-ffunction-sections", "-fbasic-block-address-map")
 GCC = ("gcc", "-O2", "-g", "-fno-omit-frame-pointer")
-CLOCK_SAMPLES = 65_000
 
 
 class WrongAnswer(Exception):
@@ -126,14 +123,9 @@ class Application:
         return simulate(recording, self.recipe.simulation, self.binary(), script)
 
     def clock_recording(self) -> Path:
-        """Real, with call chains, of as many training runs as give enough samples here."""
+        """Real, with call chains, of the training run."""
         recording = self.folder / f"{self.name}-clock.data"
-        binary, script = self.binary(), self.recipe.training.script
-        if is_stale(recording, binary):
-            seconds = run_once(Job(self.name, [binary, script]), self.folder).cpu_seconds
-            runs = math.ceil(CLOCK_SAMPLES * CLOCK_PERIOD_NS / 1e9 / seconds)
-            record_clock(recording, runs, binary, script)
-        return recording
+        return record_enough(recording, self.binary(), self.recipe.training.script)
 
     def instrumented_profile(self) -> Path:
         profile = self.folder / f"{self.name}.profdata"

@@ -16,7 +16,7 @@ from harness import Bench
 from measure import Job, run_once
 
 # A machine's speed drifts, so many short rounds are steadier than a few long ones.
-SECONDS = 75
+SECONDS = 45
 RESAMPLES = 2000
 BASE, CONTROL = "no profile", "a control that matches nothing"
 STACKS, TIMER = "branch stacks (simulated)", "cpu-clock"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The steps that make a workload. Each leaves alone a file that is up to date."""
 
+import math
 import subprocess
 import sys
 import tempfile
@@ -8,9 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from measure import Job, run_once
+
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 TOOLS = Path(__file__).resolve().parents[1] / "tools"
 CLOCK_PERIOD_NS = 200003
+CLOCK_SAMPLES = 65_000
 # As `perf profgen record` would on a machine with no counters.
 RECORD_CLOCK = ["perf", "record", "-q", "--buildid-mmap", "-g", "-e", "cpu-clock:u"]
 
@@ -43,6 +47,15 @@ def record_clock(
         with building(recording) as partial:
             record = [*RECORD_CLOCK, "-c", str(CLOCK_PERIOD_NS), *options]
             run(*record, "-o", partial, "--", *repeat, program, *arguments)
+    return recording
+
+
+def record_enough(recording: Path, program: Path, *arguments: str | Path) -> Path:
+    """Records as many runs as give CLOCK_SAMPLES on this machine."""
+    if is_stale(recording, program):
+        seconds = run_once(Job(program.name, [program, *arguments]), recording.parent).cpu_seconds
+        runs = math.ceil(CLOCK_SAMPLES * CLOCK_PERIOD_NS / 1e9 / seconds)
+        record_clock(recording, runs, program, *arguments)
     return recording
 
 

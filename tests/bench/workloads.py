@@ -4,6 +4,7 @@
 duk  a small clang-built PIE, DWARF 5; with lua and sqlite, it is in applications.py
 ledger  a small clang-built C++ program, full of templates and branches that miss
 formulas  another, with variants, virtual calls and exceptions
+depots  another, whose containers outgrow the caches
 routes  a gcc-built one, of tight loops over arrays
 jvm  a large gcc-built C++ shared object, with compressed DWARF in a separate file
 rustc  deep call chains of long Rust and C++ names, with symbol tables only
@@ -17,7 +18,7 @@ from pathlib import Path
 
 import fetch
 from applications import CLANG_FLAGS, RECIPES, Application
-from steps import PROGRAMS, TOOLS, building, is_stale, record_clock, run, simulate
+from steps import PROGRAMS, TOOLS, building, is_stale, record_clock, record_enough, run, simulate
 
 DUK_SCRIPT = RECIPES["duk"].training.script
 DUK_RECORDINGS = {  # simrecord's options
@@ -29,6 +30,7 @@ CPP_PROGRAMS = {  # the compiler, and the period of misses
     # libstdc++ 12's stable_sort uses what its own headers deprecate.
     "ledger": (["clang++-22", "-Wno-deprecated-declarations", *CLANG_FLAGS], 101),
     "formulas": (["clang++-22", *CLANG_FLAGS], 37),
+    "depots": (["clang++-22", *CLANG_FLAGS], 101),
     "routes": (["g++", "-O2", "-g"], 37),
 }
 # simrecord's options, besides the event; the last --max-skid counts.
@@ -105,15 +107,12 @@ class Workloads:
                 subprocess.run(command, stdout=text, check=True)
         return script
 
-    def duk_clock_recording(self) -> Path:
-        return self.application("duk").clock_recording()
-
     def duk_timer_recording(self) -> Path:
         return self._record_clock("duk-timer", 32, self.duk(), DUK_SCRIPT, options=SHORT_PERIOD)
 
     def program(self, name: str) -> Path:
-        if name == "duk":
-            return self.duk()
+        if name in RECIPES:
+            return self.application(name).binary()
         return self._compile(name, f"{name}.cc", *CPP_PROGRAMS[name][0])
 
     def skid_recording(self, name: str, mode: str) -> Path:
@@ -122,8 +121,14 @@ class Workloads:
         options = [f"--miss-skid={period}", "--max-skid=40", *SKID_MODES[mode]]
         return self._record(f"{name}-{mode}", options, self.program(name), argument)
 
-    def ledger_clock_recording(self) -> Path:
-        return self._record_clock("ledger-clock", 40, self.program("ledger"), CPP_ROUNDS)
+    def spe_recording(self, name: str) -> Path:
+        argument = RECIPES[name].training.script if name in RECIPES else CPP_ROUNDS
+        return self._record(f"{name}-spe", ["--spe=2003"], self.program(name), argument)
+
+    def clock_recording(self, name: str) -> Path:
+        if name in RECIPES:
+            return self.application(name).clock_recording()
+        return record_enough(self.folder / f"{name}-clock.data", self.program(name), CPP_ROUNDS)
 
     def chase(self) -> Path:
         return self._compile("chase", "chase.c", "clang-22", *CLANG_FLAGS)
@@ -204,7 +209,9 @@ class Workloads:
         *arguments: str | Path,
         options: tuple[str, ...] = (),
     ) -> Path:
-        return record_clock(self.folder / f"{name}.data", runs, program, *arguments, options=options)
+        return record_clock(
+            self.folder / f"{name}.data", runs, program, *arguments, options=options
+        )
 
     def _record(self, name: str, options: list[str], program: Path, *arguments: str | Path) -> Path:
         return simulate(self.folder / f"{name}.data", options, program, *arguments)

@@ -70,6 +70,12 @@ def probes(make, profgen):
         yield parts(bytes([choice]), *sections)
 
 
+def block_map(make, _):
+    for options in ("", "-mllvm -emit-bb-hash -mllvm -pgo-analysis-map=bb-freq,br-prob"):
+        program = make(f"{CLANG} -fbasic-block-address-map {options} {MIX}")
+        yield section(program, ".llvm_bb_addr_map")
+
+
 def raw_profile(make, profgen):
     run_with_probes(make)
     for options in ([], ["--ignore-stack-samples"], ["--use-dwarf-correlation"]):

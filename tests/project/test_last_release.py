@@ -62,7 +62,8 @@ COMMANDS = [
     ("calls", ""),
     ("calls", "--children --group-by=line --percent-limit=15 --weight=samples"),
     ("calls", "--format=stacks --top=2 --inline=0 --comms=app"),
-    ("calls", "-o callgrind.out.1 --next -o out.pb.gz --next -o out.counts"),
+    ("calls", "-o callgrind.out.1 --next -o out.counts"),
+    ("calls", "-o out.pb.gz"),
 ]
 REFUSALS = [
     "--no-such-option",
@@ -83,8 +84,12 @@ REFUSALS = [
     "record",
 ]
 
+NO_TYPE_FOR_GO = "pprof files lacked the sample type that Go's compiler reads"
 # The results that were wrong in the last release, and what was wrong with each.
 CORRECTED = {
+    ("calls", "--format=pprof --perf-event=cycles -o out"): NO_TYPE_FOR_GO,
+    ("calls", "-o out.pb.gz"): NO_TYPE_FOR_GO,
+    ("plain", TEXT): "the cost of edges undercounted hot blocks",
     ("plain", "-o out.preagg"): "BOLT got samples where it needs counts of execution",
     ("skidding", f"{TEXT} --leading-ip-only"): "skid correction went astray on real branch stacks",
 }

@@ -164,6 +164,13 @@ def test_the_best_events_win(profgen, event, misses, stack):
     assert misses in said
 
 
+def test_spe_serves_where_there_are_no_branch_stacks(profgen):
+    env = machine('*arm_spe/*"/u -c 20011 -- "* | *cycles*-g*')
+    result = profgen.succeeds("record", "--misses", "--", "true", env=env)
+    assert "recording arm_spe/" in result.stderr and not result.warnings
+    assert not {"-j", "-g"} & set(Path("command").read_text().split())
+
+
 def test_no_miss_event(profgen):
     env = machine("*cpu-clock*3\\ -g*")
     result = profgen.succeeds("record", "--misses", "--", "true", env=env)

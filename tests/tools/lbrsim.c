@@ -36,6 +36,7 @@ uint64_t qemu_plugin_insn_vaddr(void *insn);
 
 /* Where QEMU starts to place what is position-independent. */
 #define MOVABLE_BASE UINT64_C(0x4000000000)
+#define FLAG_NOT_TAKEN (UINT64_C(1) << 33)
 
 enum {
 	MAX_DEPTH = 32,
@@ -62,6 +63,7 @@ enum event {
 	MISS_PRECISE,
 	MISS_SKID,
 	INSTRUCTIONS,
+	SINGLE_BRANCH,
 	EVENTS
 };
 
@@ -120,6 +122,7 @@ static struct {
 	int64_t max_freeze; /* -1: the stack runs on with the IP */
 	enum skid_shape skid_shape;
 	bool with_lbr, with_chain, with_flags, wrong_path, stalls, vary_period, perceptron, aarch64;
+	bool previous_targets;
 	char *truth_path;
 } settings;
 
@@ -289,19 +292,49 @@ static void write_mapping(const struct mapping *mapping)
 	write_record(PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, &record);
 }
 
+static void start_sample(struct record *record, const struct thread *thread, enum event event,
+			 uint64_t ip)
+{
+	record->count = 0;
+	put(record, 1 + event);
+	put(record, slid(ip));
+	put_pair(record, settings.pid, thread->tid);
+	put_time(record);
+	put(record, thread->counters[event].last_period);
+}
+
+/* As perf makes it from Arm's SPE. @thread's stack does not have this branch yet. */
+static void write_single_branch(const struct thread *thread, uint64_t from, uint64_t to, bool taken,
+				bool missed)
+{
+	const struct branch_stack *stack = &thread->stack;
+	bool previous = settings.previous_targets && stack->pushed;
+	struct record record;
+
+	pthread_mutex_lock(&lock);
+	start_sample(&record, thread, SINGLE_BRANCH, from);
+	put(&record, 1 + previous);
+	put(&record, UINT64_MAX); /* the hardware's index */
+	put(&record, slid(from));
+	put(&record, slid(to));
+	put(&record, (missed ? 1 : 2) | (taken ? 0 : FLAG_NOT_TAKEN));
+	if (previous) {
+		put(&record, 0);
+		put(&record, stack->entries[(stack->pushed - 1) % MAX_DEPTH].to);
+		put(&record, 0);
+	}
+	write_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, &record);
+	pthread_mutex_unlock(&lock);
+}
+
 static void write_sample(const struct thread *thread, enum event event, uint64_t ip)
 {
 	bool exact = event == TAKEN || event == MISS_PRECISE;
 	bool frozen = event == MISS_SKID && thread->late.frozen;
 	struct record record;
 
-	record.count = 0;
 	pthread_mutex_lock(&lock);
-	put(&record, 1 + event);
-	put(&record, slid(ip));
-	put_pair(&record, settings.pid, thread->tid);
-	put_time(&record);
-	put(&record, thread->counters[event].last_period);
+	start_sample(&record, thread, event, ip);
 	if (settings.with_chain)
 		put_call_chain(&record, thread, ip);
 	if (settings.with_lbr)
@@ -460,6 +493,8 @@ static void retire_branch(struct thread *thread, struct block *block, uint64_t t
 	bool taken = block->exit != CONDITIONAL || target != block->end;
 	bool missed = mispredicted(thread, block, taken, target);
 
+	if (due(thread, SINGLE_BRANCH, 1))
+		write_single_branch(thread, from, target, taken, missed);
 	if (taken)
 		push_branch(&thread->stack, from, target, missed);
 	block->misses += missed;
@@ -593,6 +628,8 @@ static void read_settings(void)
 	settings.period[MISS_PRECISE] = setting("LBRSIM_MISS");
 	settings.period[MISS_SKID] = setting("LBRSIM_MISS_SKID");
 	settings.period[INSTRUCTIONS] = setting("LBRSIM_INSTRUCTIONS");
+	settings.period[SINGLE_BRANCH] = setting("LBRSIM_SPE");
+	settings.previous_targets = setting("LBRSIM_PREVIOUS_TARGETS");
 	settings.max_skid = setting("LBRSIM_MAX_SKID");
 	settings.skid_shape = setting("LBRSIM_SKID_SHAPE");
 	settings.max_freeze = (int64_t)setting("LBRSIM_MAX_FREEZE");

@@ -46,6 +46,9 @@ struct flow_graph {
 	VECTOR(u32) edges_in;	     /* indices of edges, by `to` */
 };
 
+/* For a jump_vector: by source, and then by target. */
+int jump_order(const void *left, const void *right);
+
 /*
  * Covers the functions that hold @addresses, a sorted set. @seen, which may be NULL, has indirect
  * jumps that are known to have run, sorted by source. The graph is whole, or else empty.

@@ -74,6 +74,11 @@ static inline bool instruction_ends_block(const struct instruction *insn)
 	return insn->kind != INSN_PLAIN && insn->kind != INSN_NOP && insn->kind != INSN_PREFIX;
 }
 
+static inline bool instruction_is_branch(const struct instruction *insn)
+{
+	return instruction_ends_block(insn) && insn->kind != INSN_TRAP;
+}
+
 static inline bool instruction_is_direct_jump(const struct instruction *insn)
 {
 	return insn->kind == INSN_JUMP || insn->kind == INSN_CONDITIONAL;

@@ -18,6 +18,13 @@ enum event_kind event_kind_of(const struct event *event);
 /* Whether it counts all the instructions that retire. */
 bool event_counts_instructions(const struct event *event);
 
+/* Whether perf made it from Arm's SPE; and whether it is then the event with all the branches. */
+bool event_is_from_spe(const struct event *event);
+bool event_is_spe_branches(const struct event *event);
+
+/* Whether each stack is one branch, taken or not, and at most the target before it. */
+bool event_has_single_branches(const struct event *event);
+
 /* Whether the processor counts it, so that asking for precision could help. */
 bool event_is_hardware(const struct event *event);
 

@@ -24,6 +24,9 @@ struct flow_counts {
 void flow_counts_init(struct flow_counts *counts, const struct flow_graph *flow);
 void flow_counts_deinit(struct flow_counts *counts);
 
+void flow_counts_add(struct flow_counts *sum, const struct flow_counts *term,
+		     const struct flow_graph *flow, double scale);
+
 /* A call or a tail call. The callee need not be in the graph. */
 struct call_count {
 	u64 from, to; /* `from` is EXTERNAL_ADDRESS for an unknown caller */

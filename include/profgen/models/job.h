@@ -7,6 +7,13 @@
 #include <profgen/base/output.h>
 #include <profgen/models/request.h>
 
+/* What a profile of one binary is made from. */
+enum job_input {
+	INPUT_HITS,
+	INPUT_STACKS,
+	INPUT_SINGLE_BRANCHES,
+};
+
 struct job {
 	const struct request *request;
 	const struct format *format; /* as requested, until the binary settles it */
@@ -22,6 +29,7 @@ struct job {
 
 	/* For a profile of one binary. */
 	struct profiled_binary profiled;
+	enum job_input input;
 	struct counts_by_object split;
 	struct account split_notes; /* on the periods and skid of `split` */
 
@@ -50,11 +58,11 @@ __must_check struct error *job_choose_events(struct job *job);
 /* Chooses the events, and has the model build the profile. */
 __must_check struct error *job_build(struct job *job);
 
-/*
- * Fills in `profiled`, with its branches or else its hits, as @by_branches then tells. Refuses
- * branch stacks that hold no ranges.
- */
-__must_check struct error *job_find_binary(struct job *job, bool *by_branches);
+/* The enum need bits for --leading-ip-only. */
+unsigned int request_needs_for_hits(const struct request *request, const struct event *event);
+
+/* Sets `input`, and fills in `profiled` with that. Refuses branch stacks that hold no ranges. */
+__must_check struct error *job_find_binary(struct job *job);
 
 /* Appends @unmasked, of @event, to @hits: through the job's mask, and corrected for skid. */
 __must_check struct error *job_add_hits(struct job *job, const struct event *event,

@@ -58,6 +58,7 @@ struct format {
 	bool several_events;  /* it keeps them apart, so none need be chosen */
 	bool about_calls;     /* without call chains it would mislead */
 	bool names_only;      /* it shows no files or lines */
+	bool for_go;	      /* its compiler reads it, and needs the caller of each leaf */
 	bool for_gcc;	      /* the profile follows GCC's rules, and not LLVM's */
 };
 

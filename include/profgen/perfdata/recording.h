@@ -65,6 +65,16 @@ typedef void record_visitor(void *owner, const struct perf_event_header *header,
 void recording_for_each_early_record(int fd, record_test *wanted, record_visitor *visit,
 				     void *owner);
 
+/* From perf's util/auxtrace.h. */
+enum trace_kind {
+	TRACE_INTEL_PT = 1,
+	TRACE_CS_ETM = 3,
+	TRACE_ARM_SPE = 4,
+};
+
+/* Whether it holds a hardware trace of this kind. @fd is as above. */
+bool recording_has_trace(int fd, enum trace_kind kind);
+
 /* One descriptor that the recorder opened for an event. */
 struct recorded_id {
 	u64 id, ring_buffer, cpu, thread;

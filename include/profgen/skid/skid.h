@@ -34,6 +34,9 @@ struct skid_plan {
 /* What will be done with the inexact samples of @event. */
 struct skid_plan skid_plan_for(const struct skid_settings *settings, const struct event *event);
 
+/* Whether it counts time or instructions. Misses and faults do not tell how often code runs. */
+bool event_measures_execution(const struct skid_settings *settings, const struct event *event);
+
 /* The enum need bits for what this takes. */
 unsigned int skid_needs(const struct skid_settings *settings, const struct event *event);
 

@@ -63,6 +63,7 @@ struct column {
 	u64 samples, period, weight;
 	u64 callerless; /* samples with no caller, or with one in unmapped memory */
 	bool has_callers, weighs_field;
+	bool measures_execution; /* time or instructions */
 };
 
 struct call_graph {

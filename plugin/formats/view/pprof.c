@@ -52,6 +52,7 @@ struct pprof_function {
 
 struct pprof_writer {
 	const struct call_graph *graph;
+	const struct column *for_go; /* the one that guides its compiler */
 	struct string_pool pool;
 	TABLE(struct string) strings;
 	TABLE(struct pprof_mapping) mappings;
@@ -117,7 +118,15 @@ static void write_type(struct pprof_writer *writer, const char *name, const char
 	put_bytes(&writer->profile, PROFILE_SAMPLE_TYPE, &writer->message);
 }
 
-/* Two for each event: its samples and its weight. */
+static const struct column *column_for_go(const struct call_graph *graph)
+{
+	vector_for_each(column, &graph->columns)
+		if (column->measures_execution)
+			return column;
+	return graph->columns.items;
+}
+
+/* Two for each event: its samples and its weight. Go's compiler looks for the last by its name. */
 static void write_types(struct pprof_writer *writer)
 {
 	vector_for_each(column, &writer->graph->columns) {
@@ -128,6 +137,7 @@ static void write_types(struct pprof_writer *writer)
 		write_type(writer, buffer_text(&name), "count");
 		write_type(writer, column->name, counts ? "count" : column->unit);
 	}
+	write_type(writer, "samples", "count");
 	put_number(&writer->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
 		   string_index(writer, writer->graph->columns.items[0].name));
 }
@@ -145,6 +155,10 @@ static void write_sample(struct pprof_writer *writer, const struct stack *stack)
 	buffer_add_uleb(&writer->part, stack->weight);
 	buffer_add_repeated(&writer->part, 0,
 			    2 * (writer->graph->columns.count - stack->key.column - 1));
+	buffer_add_uleb(&writer->part,
+			&writer->graph->columns.items[stack->key.column] == writer->for_go ?
+				stack->samples :
+				0);
 	put_bytes(&writer->message, SAMPLE_VALUES, &writer->part);
 	put_number(&writer->part, LABEL_KEY, string_index(writer, "command"));
 	put_number(&writer->part, LABEL_TEXT, string_index(writer, stack->key.command));
@@ -257,7 +271,8 @@ static struct error *write_pprof(const void *data, struct buffer *out)
 {
 	const struct view *view = data;
 	const struct call_graph *graph = &view->graph;
-	struct pprof_writer writer __cleanup(writer_deinit) = { .graph = graph };
+	struct pprof_writer writer __cleanup(writer_deinit) = { .graph = graph,
+								.for_go = column_for_go(graph) };
 
 	vector_for_each(column, &graph->columns)
 		if (column->weight > INT64_MAX)
@@ -281,6 +296,7 @@ const struct format pprof_format = {
 	.name = "pprof",
 	.model = &view_model,
 	.write = write_pprof,
-	.names = { "*.pb.gz", "*.pprof" },
+	.names = { "*.pb.gz", "*.pprof", "default.pgo" },
 	.several_events = true,
+	.for_go = true,
 };

@@ -7,8 +7,10 @@ from collections import Counter
 from pathlib import Path
 
 from harness import Bench
-from workloads import CPP_PROGRAMS, PROGRAMS, TOOLS
+from steps import PROGRAMS, TOOLS
 
+CHOICES = ["misses", "spe", "timer"]
+SKIDDING = ["duk", "ledger", "formulas", "routes"]
 # A target of 0 asks only for more than the same skid gives with no branch stack.
 TARGETS_OF_ALL: dict[str, float] = {"skid8": 0.93, "skid40": 0.93, "frozen": 0.85, "no-flags": 0}
 TARGETS_OF_FORMULAS = {
@@ -22,7 +24,8 @@ TARGETS_OF_FORMULAS = {
     "perceptron": 0.93,
 }
 TARGET_LOAD_SHARE = 0.9
-TARGET_DUK_LINES = 0.62
+TARGET_TIMER_LINES = {"duk": 0.85, "lua": 0.85, "sqlite": 0.85, "ledger": 0.8, "depots": 0.8}
+TARGET_SPE_LINES = 0.95
 UNMOVED = "--skid=none"
 BY_IP = ["--leading-ip-only", "--format=text"]
 BY_ADDRESS = ["--leading-ip-only", "--skip-symbolization", "--use-offset=0"]
@@ -81,7 +84,7 @@ def score_stall(bench: Bench) -> None:
     )
 
 
-def score_lines(bench: Bench, binary: Path, clock: Path, simulated: Path, target: float) -> None:
+def score_timer(bench: Bench, binary: Path, clock: Path, simulated: Path, target: float) -> None:
     estimated, raw = (
         score("lines", binary, simulated, bench.profile(name, binary, clock, *options))
         for name, options in [
@@ -92,21 +95,36 @@ def score_lines(bench: Bench, binary: Path, clock: Path, simulated: Path, target
     bench.expect(
         estimated > raw and estimated >= target,
         f"lines of {clock.stem}: overlap {estimated:.3f}, {raw:.3f} for the raw leading IPs;"
-        f" target: {target or 'a gain'}",
+        f" target: {target}",
+    )
+
+
+def score_spe(bench: Bench, program: str) -> None:
+    binary, recording = bench.workloads.program(program), bench.workloads.spe_recording(program)
+    lines = bench.profile(f"{recording.stem}.lines", binary, recording, "--format=text")
+    misses = bench.profile(f"{recording.stem}.misses", binary, recording, *BY_ADDRESS)
+    overlap = score("lines", binary, recording, lines)
+    bench.expect(
+        overlap >= TARGET_SPE_LINES,
+        f"lines of {program}: overlap {overlap:.3f}, and of misses"
+        f" {score('misses', binary, recording, misses):.3f}; target {TARGET_SPE_LINES}",
     )
 
 
 def run(bench: Bench) -> None:
     workloads = bench.workloads
-    print("  Simulated mispredictions and skid:")
-    for program in ("duk", *CPP_PROGRAMS):
-        more = TARGETS_OF_FORMULAS if program == "formulas" else {}
-        score_misses(bench, program, TARGETS_OF_ALL | more)
-    print("  Real cpu-clock samples:")
-    score_stall(bench)
-    for program, clock, target in [
-        ("duk", workloads.duk_clock_recording(), TARGET_DUK_LINES),
-        ("ledger", workloads.ledger_clock_recording(), 0),
-    ]:
-        counts = workloads.skid_recording(program, "skid8")
-        score_lines(bench, workloads.program(program), clock, counts, target)
+    if "misses" in bench.chosen(CHOICES):
+        print("  Simulated mispredictions and skid:")
+        for program in SKIDDING:
+            more = TARGETS_OF_FORMULAS if program == "formulas" else {}
+            score_misses(bench, program, TARGETS_OF_ALL | more)
+    if "spe" in bench.chosen(CHOICES):
+        print("  Simulated SPE:")
+        for program in TARGET_TIMER_LINES:
+            score_spe(bench, program)
+    if "timer" in bench.chosen(CHOICES):
+        print("  Real cpu-clock samples:")
+        score_stall(bench)
+        for program, target in TARGET_TIMER_LINES.items():
+            clock, counts = workloads.clock_recording(program), workloads.spe_recording(program)
+            score_timer(bench, workloads.program(program), clock, counts, target)

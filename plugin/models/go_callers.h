@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Go gives a small leaf no frame, so a chain of frame pointers skips its caller. That is the very
+ * call which its compiler wants to inline.
+ */
+#ifndef PROFGEN_GO_CALLERS_H
+#define PROFGEN_GO_CALLERS_H
+
+#include <profgen/models/job.h>
+
+/* Gives such @hits their caller back, where only one call fits, and notes what was done. */
+void go_callers_restore(struct job *job, hit_vector *hits);
+
+#endif
