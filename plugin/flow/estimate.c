@@ -195,6 +195,7 @@ struct error *weighted_graph_estimate(struct weighted_graph *graph,
 	find_blocks(&graph->flow, code, &timed, &counted);
 	flow_counts_init(&graph->counts, &graph->flow);
 	account_for_padding(&graph->flow, code, profiled, account);
+	graph->by_timer = !counted.sampled.ranges.count;
 	add_estimate(graph, &timed, code, account);
 	add_estimate(graph, &counted, code, account);
 	if (!memory_ran_out())

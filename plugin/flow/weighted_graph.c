@@ -3,6 +3,8 @@
 
 #include <profgen/flow/weighted_graph.h>
 
+#define RARE 10
+
 void flow_counts_init(struct flow_counts *counts, const struct flow_graph *flow)
 {
 	*counts = (struct flow_counts){
@@ -50,6 +52,18 @@ u64 weighted_graph_round(double count)
 	return count < 0x1p64 ? (u64)round(count) : UINT64_MAX;
 }
 
+/*
+ * A compiler optimises the lowest counts for size, but a path can well have run without a timer's
+ * sample. So the fractions are spread over the first few integers, and only the least are cold.
+ */
+static double for_compiler(const struct weighted_graph *graph, double count)
+{
+	if (!graph->by_timer)
+		return count;
+	count *= TIMER_DETAIL;
+	return count < RARE ? RARE * sqrt(sqrt(fmax(count, 0) / RARE)) : count;
+}
+
 static void add_row(raw_table *table, u64 from, u64 to, double count, u64 weight)
 {
 	u64 rounded = saturating_multiply(weighted_graph_round(count), weight);
@@ -64,9 +78,10 @@ void raw_profile_from_graph(struct raw_profile *raw, const struct weighted_graph
 		const struct block *block = &graph->flow.blocks.items[i];
 
 		add_row(&raw->ranges, block->first->address, block_last(block)->address,
-			graph->counts.runs[i], weight);
+			for_compiler(graph, graph->counts.runs[i]), weight);
 	}
 	vector_for_each(call, &graph->calls)
-		add_row(&raw->branches, call->from, call->to, call->count, weight);
+		add_row(&raw->branches, call->from, call->to,
+			call->count * (graph->by_timer ? TIMER_DETAIL : 1), weight);
 	raw_profile_seal(raw);
 }

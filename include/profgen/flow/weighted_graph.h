@@ -39,12 +39,16 @@ struct weighted_graph {
 	struct flow_graph flow;
 	struct flow_counts counts;
 	call_count_vector calls;
+	bool by_timer; /* all of it was estimated from time */
 };
 
 void weighted_graph_deinit(struct weighted_graph *graph);
 
 /* One of its counts, as profiles write it. */
 u64 weighted_graph_round(double count);
+
+/* What a compiler's profile multiplies a graph `by_timer` by. */
+#define TIMER_DETAIL 10
 
 /* Fills @raw with a range for each block that ran and a branch for each call, times @weight. */
 void raw_profile_from_graph(struct raw_profile *raw, const struct weighted_graph *graph,
