@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# Completes perf-profgen and, once this file is loaded, `perf profgen`. Every word comes from -h.
+# Completes perf-profgen and, once this file is loaded, `perf profgen`. Every word comes from --help-all.
 
 # Prints what may follow an option that takes a value, or nothing if that is not a fixed list.
 _perf_profgen_values() {
@@ -33,7 +33,7 @@ _perf_profgen() {
 		fi
 	done
 	__expand_tilde_by_ref 'program[0]'
-	help=$("${program[@]}" -h 2>/dev/null) || return
+	help=$("${program[@]}" --help-all 2>/dev/null) || return
 
 	if [[ $prev =~ ^--[a-z-]+$ && $help =~ \ $prev=([^[:space:]]+) ]]; then
 		case ${BASH_REMATCH[1]} in
@@ -45,7 +45,7 @@ _perf_profgen() {
 		return
 	elif [[ $cur == -* ]]; then
 		choices=$(
-			sed -n 's/^  \(-., \)\{0,1\}\(--[a-z-]*=\{0,1\}\).*/\2/p' <<<"$help"
+			sed -n 's/^  \(-., \)\{0,1\}\(--[a-z0-9-]*=\{0,1\}\).*/\2/p' <<<"$help"
 			grep -F " perf profgen ${words[first]} " <<<"$help" | grep -o -e '--[a-z][a-z-]*'
 		)
 	elif ((cword == first)); then

@@ -15,7 +15,7 @@ enum range_fit range_fit_judge(struct code *code, u64 first, u64 last)
 void range_fit_warn(const struct binary *binary, u64 bad, u64 all, const char *advice)
 {
 	if (percent(bad, all) > WORRYING_PERCENT)
-		message_warning(
+		message_doubt(
 			"%.0f%% of the ranges do not fit the code of %s; is it the binary that ran%s?",
 			percent(bad, all), binary_path(binary), advice);
 }

@@ -6,6 +6,8 @@
 #include <profgen/base/message.h>
 #include <profgen/base/string_pool.h>
 
+static atomic_bool doubted;
+
 static void message_print(const char *label, const char *text)
 {
 	struct buffer out __buffer = {};
@@ -65,6 +67,22 @@ void message_warning(const char *format, ...)
 	va_start(arguments, format);
 	message_format("warning: ", true, format, arguments);
 	va_end(arguments);
+}
+
+void message_doubt(const char *format, ...)
+{
+	va_list arguments;
+
+	doubted = true;
+	va_start(arguments, format);
+	message_format("warning: ", true, format, arguments);
+	va_end(arguments);
+}
+
+struct error *message_refuse_doubts(const char *outcome)
+{
+	return doubted ? error_failure("--strict makes a failure of the warning above%s", outcome) :
+			 NULL;
 }
 
 int message_error(struct error *err)

@@ -3,8 +3,6 @@
 
 #include "preinliner.h"
 
-#define HOT_SHARE 990000
-
 static void summarize(const struct context_tree *tree, struct summary *summary)
 {
 	struct source_profile merged __cleanup(source_profile_deinit) = {};
@@ -87,17 +85,19 @@ static void bracket(const struct context_tree *tree, struct source_profile *prof
 }
 
 void context_profile_make(struct context_tree *tree, const struct context_tree *sizes,
-			  const struct context_settings *settings, bool trim_cold,
-			  struct source_profile *profile)
+			  const struct symbolizer_settings *all, struct source_profile *profile)
 {
+	const struct context_settings *settings = &all->contexts;
+	bool trim_cold = all->trim_cold_profile;
 	struct summary summary;
 
 	summarize(tree, &summary);
 	profile->preinlined = settings->preinliner;
 	if (settings->preinliner)
-		preinline(tree, sizes, &summary);
+		preinline(tree, sizes, &summary, all);
 	if (trim_cold || settings->merge_cold)
-		reduce_cold(tree, settings, trim_cold, summary_threshold(&summary, HOT_SHARE));
+		reduce_cold(tree, settings, trim_cold,
+			    summary_hot_threshold(&summary, &all->thresholds));
 	context_tree_sort(tree);
 	if (settings->nested)
 		nest(&tree->root, profile);

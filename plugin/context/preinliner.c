@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
 #include <profgen/context/context_sizes.h>
 
 #include "call_order.h"
 #include "preinliner.h"
-
-/* llvm-profgen's tuning, in bytes. */
-#define GROWTH 12
-#define LEAST_BUDGET 100
-#define MOST_BUDGET 50000
-#define HOT_CALLEE_SIZE 1500
-#define INLINED_BEFORE_FACTOR 100
 
 struct inline_candidate {
 	struct context *context;
@@ -26,6 +21,7 @@ struct function_contexts {
 struct preinliner {
 	struct context_tree *tree;
 	const struct context_tree *sizes;
+	const struct inline_settings *settings;
 	u64 cold, hottest;
 	TABLE(struct function_contexts) functions;
 	VECTOR(struct inline_candidate) heap;
@@ -85,33 +81,40 @@ static void add_callees(struct preinliner *preinliner, const struct context *cal
 	}
 }
 
-static u64 size_bound(const struct preinliner *preinliner, const struct inline_candidate *candidate)
+static bool should_inline(const struct preinliner *preinliner,
+			  const struct inline_candidate *candidate)
 {
+	const struct inline_settings *settings = preinliner->settings;
+	bool was_inlined = candidate->context->instance->attributes & INSTANCE_WAS_INLINED;
 	double cold = (double)preinliner->cold, hotness = 1;
 
+	if (settings->replay)
+		return was_inlined;
 	if (candidate->calls <= preinliner->cold)
-		return 0;
+		return candidate->size < settings->cold_size;
 	if (candidate->calls < preinliner->hottest)
 		hotness = ((double)candidate->calls - cold) / ((double)preinliner->hottest - cold);
 
-	u64 size = (u64)(HOT_CALLEE_SIZE * hotness * 100 + 1);
+	double bound =
+		floor((double)settings->hot_size * hotness * 100 + (double)settings->cold_size + 1);
 
-	return candidate->context->instance->attributes & INSTANCE_WAS_INLINED ?
-		       size * INLINED_BEFORE_FACTOR :
-		       size;
+	return (double)candidate->size <
+	       bound * (was_inlined ? (double)settings->inlined_before : 1);
 }
 
 static void inline_into(struct preinliner *preinliner, const struct context *base)
 {
 	u64 size = size_of(preinliner, base);
-	u64 budget = max(min(size * GROWTH, (u64)MOST_BUDGET), (u64)LEAST_BUDGET);
+	const struct inline_settings *settings = preinliner->settings;
+	u64 grown = saturating_multiply(size, settings->growth);
+	u64 budget = max(min(grown, settings->most_budget), settings->least_budget);
 
 	preinliner->heap.count = 0;
 	add_callees(preinliner, base);
 	while (preinliner->heap.count && size < budget) {
 		struct inline_candidate best = take_best(preinliner);
 
-		if (best.size >= size_bound(preinliner, &best))
+		if (!should_inline(preinliner, &best))
 			continue;
 		best.context->instance->attributes |= INSTANCE_SHOULD_BE_INLINED;
 		size += best.size;
@@ -154,10 +157,11 @@ static struct function_contexts *function_named(struct preinliner *preinliner, c
 }
 
 void preinline(struct context_tree *tree, const struct context_tree *sizes,
-	       const struct summary *summary)
+	       const struct summary *summary, const struct symbolizer_settings *settings)
 {
 	struct preinliner preinliner __cleanup(
-		preinliner_deinit) = { tree, sizes, summary_cold_threshold(summary),
+		preinliner_deinit) = { tree, sizes, &settings->contexts.inlining,
+				       summary_cold_threshold(summary, &settings->thresholds),
 				       .hottest = summary_threshold(summary, 100000) };
 	context_vector contexts __vector = {};
 	string_vector order __vector = {};

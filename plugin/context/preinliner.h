@@ -11,6 +11,6 @@
 
 /* @sizes is as in context_sizes.h; with NULL, a function's size is its number of lines. */
 void preinline(struct context_tree *tree, const struct context_tree *sizes,
-	       const struct summary *summary);
+	       const struct summary *summary, const struct symbolizer_settings *settings);
 
 #endif

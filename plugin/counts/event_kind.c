@@ -138,6 +138,21 @@ bool event_counts_instructions(const struct event *event)
 	       is_named(name, "ex_ret_instr");
 }
 
+bool event_counts_branches(const struct event *event)
+{
+	if (event->type == PERF_TYPE_HARDWARE)
+		return (event->config & HARDWARE_EVENT_MASK) == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+	return is_named(event->name, "br_retired") ||
+	       is_named(event->name, "br_inst_retired.all_branches");
+}
+
+bool event_counts_taken_branches(const struct event *event)
+{
+	return is_named(event->name, "br_inst_retired.near_taken") ||
+	       (is_named(event->name, "ex_ret_brn_tkn") &&
+		event_kind_of(event) != KIND_BRANCH_MISS);
+}
+
 bool event_is_hardware(const struct event *event)
 {
 	return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT &&

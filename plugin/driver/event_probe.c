@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 #include <profgen/base/message.h>
@@ -19,7 +21,7 @@
  * prime, to keep out of step with loops, and give some thousands of samples a second.
  */
 #define BRANCH_PERIOD "200003"
-#define MISS_PERIOD "period=10007"
+#define MISS_PERIOD "10007"
 
 #define NO_BRANCH_STACK "execution counts will be estimated, as this machine offers perf no "
 
@@ -52,39 +54,93 @@ static const struct probed_event execution_events[] = {
 
 static const struct probed_event miss_events[] = {
 	{ .name = "br_misp_retired.all_branches",
-	  .spec = "br_misp_retired.all_branches/" MISS_PERIOD "/upp",
+	  .spec = "br_misp_retired.all_branches/period=" MISS_PERIOD "/upp",
 	  .reason = "they are precise" },
 	{ .name = "branch-misses",
-	  .spec = "branch-misses/" MISS_PERIOD "/upp",
+	  .spec = "branch-misses/period=" MISS_PERIOD "/upp",
 	  .reason = "they are precise" },
 	/* On Arm, the generic event may count branches that never retire. */
 	{ .name = "br_mis_pred_retired",
-	  .spec = "br_mis_pred_retired/" MISS_PERIOD "/u",
+	  .spec = "br_mis_pred_retired/period=" MISS_PERIOD "/u",
 	  .reason = INEXACT },
-	{ .name = "branch-misses", .spec = "branch-misses/" MISS_PERIOD "/u", .reason = INEXACT },
+	{ .name = "branch-misses",
+	  .spec = "branch-misses/period=" MISS_PERIOD "/u",
+	  .reason = INEXACT },
 	/* BRS gives a branch stack to no event but its own. */
 	{ .name = "branch-misses",
-	  .spec = "branch-misses/" MISS_PERIOD ",branch_type=no/u",
+	  .spec = "branch-misses/period=" MISS_PERIOD ",branch_type=no/u",
 	  .reason = INEXACT ", without a branch stack" },
 };
 
+/* The last u of a spec is the modifier that leaves out the kernel. */
+static void spell(char *out, size_t size, const struct probed_event *event, bool with_kernel)
+{
+	const char *spec = event ? event->spec : "", *user = strrchr(spec, 'u');
+
+	if (user && with_kernel)
+		snprintf(out, size, "%.*s%s", (int)(user - spec - (user[-1] == ':' && !user[1])),
+			 spec, user + 1);
+	else
+		snprintf(out, size, "%s", spec);
+}
+
+/* Call it whenever an event changes. */
+static void settle(struct event_plan *plan)
+{
+	const struct record_settings *settings = plan->settings;
+
+	spell(plan->execution_spec, sizeof(plan->execution_spec), plan->execution,
+	      plan->with_kernel);
+	spell(plan->miss_spec, sizeof(plan->miss_spec), plan->misses, plan->with_kernel);
+	plan->by_frequency = settings->frequency;
+	if (settings->frequency || settings->period)
+		snprintf(plan->rate, sizeof(plan->rate), "%" PRIu64,
+			 settings->frequency ?: settings->period);
+	else if (plan->execution)
+		snprintf(plan->rate, sizeof(plan->rate), "%s", plan->execution->period);
+}
+
+bool event_plan_has_chains(const struct event_plan *plan)
+{
+	const char *kind = plan->settings->call_graph;
+
+	return kind ? strcmp(kind, "none") != 0 : plan->execution->detail == SAMPLES_CALL_CHAINS;
+}
+
+static bool add_stacks(const struct event_plan *plan, string_vector *arguments)
+{
+	const char *kind = plan->settings->call_graph;
+
+	if (plan->execution->detail == SAMPLES_BRANCH_STACKS &&
+	    !child_add(arguments, "-j", plan->with_kernel ? "any" : "any,u"))
+		return false;
+	if (!event_plan_has_chains(plan))
+		return true;
+	/* Some kernels refuse an ordinary user a plain -g, even for an event of user space only. */
+	return (kind ? child_add(arguments, "--call-graph", kind) : child_add(arguments, "-g")) &&
+	       (plan->with_kernel || child_add(arguments, "--user-callchains"));
+}
+
 bool event_plan_command(const struct event_plan *plan, const char *output, string_vector *arguments)
 {
-	const struct probed_event *event = plan->execution;
-
-	/*
-	 * Watching for BPF programs would add a second to every run. Some kernels refuse an
-	 * ordinary user a plain -g, even for an event of user space only.
-	 */
+	/* Watching for BPF programs would add a second to every run. */
 	return child_add(arguments, child_perf(), "record", "--buildid-mmap", "--no-bpf-event",
 			 "-o", output) &&
 	       (!plan->dummy || child_add(arguments, "-e", "dummy:u")) &&
-	       child_add(arguments, "-e", event->spec, "-c", event->period) &&
-	       (!plan->misses || child_add(arguments, "-e", plan->misses->spec)) &&
-	       (event->detail != SAMPLES_BRANCH_STACKS || child_add(arguments, "-j", "any,u")) &&
-	       (event->detail != SAMPLES_CALL_CHAINS ||
-		child_add(arguments, "-g", "--user-callchains")) &&
-	       child_add(arguments, "--");
+	       child_add(arguments, "-e", plan->execution_spec, plan->by_frequency ? "-F" : "-c",
+			 plan->rate) &&
+	       (!plan->misses || child_add(arguments, "-e", plan->miss_spec)) &&
+	       add_stacks(plan, arguments);
+}
+
+/* One buffer holds either branch stacks or LBR's call stacks, and SPE has no chains. */
+static bool suits(const struct probed_event *event, const struct event_plan *plan)
+{
+	const char *kind = plan->settings->call_graph ?: "none";
+
+	if (event->detail == SAMPLES_SPE)
+		return !strcmp(kind, "none");
+	return event->detail == SAMPLES_CALL_CHAINS || !has_prefix(kind, "lbr");
 }
 
 struct trial {
@@ -103,9 +159,8 @@ static bool is_dummy(const struct opened_event *opened)
 /* Whether @opened stands for the event that @plan has on trial, which is its last. */
 static bool is_on_trial(const struct event_plan *plan, const struct opened_event *opened)
 {
-	bool is_execution = opened->period == strtoull(plan->execution->period, NULL, 10);
-
-	return !is_dummy(opened) && (plan->misses ? !is_execution : is_execution);
+	return !is_dummy(opened) &&
+	       (!plan->misses || opened->period == strtoull(MISS_PERIOD, NULL, 10));
 }
 
 /* Only the first event reports mappings, and on Arm perf 6.1 adds none that is on every core. */
@@ -169,7 +224,7 @@ static struct error *try_plan(const struct event_plan *plan, struct trial *trial
 	if (stream < 0 || log < 0)
 		return error_failure("cannot make a temporary file: %m");
 	if (!event_plan_command(plan, "-", &arguments) ||
-	    !child_add(&arguments, "/bin/sh", "-c", ":", NULL))
+	    !child_add(&arguments, "--", "/bin/sh", "-c", ":", NULL))
 		return &error_no_memory;
 	if ((err = child_start_perf(&child, &arguments, -1, stream, log)))
 		return err;
@@ -182,17 +237,22 @@ static struct error *try_plan(const struct event_plan *plan, struct trial *trial
 	return trial->works ? judge_stream(plan, stream, trial) : NULL;
 }
 
-static struct error *explain_refusal(const char *complaint)
+static struct error *explain_refusal(const struct event_plan *plan, const char *complaint)
 {
 	int fd __close = open(PARANOID_FILE, O_RDONLY | O_CLOEXEC);
 	char level[16] = "";
 
 	if (!strstr(complaint, "perf_event_paranoid") && !strstr(complaint, "No permission"))
 		return error_failure(
-			"perf cannot record even cpu-clock with build IDs, which takes Linux 5.12 and perf 5.14; it says:\n%s",
+			"perf cannot record even cpu-clock with build IDs, which takes Linux 5.12 and perf 5.14%s; it says:\n%s",
+			plan->settings->call_graph ? ", or else with that --call-graph" : "",
 			complaint);
 	if (read(fd, level, sizeof(level) - 1) > 0)
 		*strchrnul(level, '\n') = '\0';
+	if (plan->with_kernel)
+		return error_failure(
+			"you may not record the kernel or all CPUs, as kernel.perf_event_paranoid is %s; run as root or with CAP_PERFMON, or attach with --pid",
+			*level ? level : "unreadable");
 	return error_failure(
 		"the kernel does not let you record; kernel.perf_event_paranoid is %s\n"
 		"Above 2, only root may record. To let users record their own programs until the next boot:\n"
@@ -226,6 +286,9 @@ static struct error *choose(struct event_plan *plan, const struct probed_event *
 	for (*choice = events; *choice < events + count; ++*choice) {
 		if (best && (!CPU_COUNT(&left_out) || (*choice)->detail != best->detail))
 			break;
+		if (!suits(*choice, plan))
+			continue;
+		settle(plan);
 		if ((err = try_plan(plan, trial)))
 			return err;
 		if (trial->works && (!best || CPU_COUNT(&trial->left_out) < CPU_COUNT(&left_out))) {
@@ -235,24 +298,26 @@ static struct error *choose(struct event_plan *plan, const struct probed_event *
 		}
 	}
 	*choice = best;
+	settle(plan);
 	if (CPU_COUNT(&left_out))
 		warn_of_left_out(best, &left_out);
 	return NULL;
 }
 
-struct error *event_probe(struct event_plan *plan, bool want_misses, bool by_name)
+struct error *event_probe(struct event_plan *plan, const struct record_settings *settings,
+			  bool with_kernel, bool by_name)
 {
 	struct trial trial = { .by_name = by_name };
 	struct error *err;
 
-	*plan = (struct event_plan){};
+	*plan = (struct event_plan){ .settings = settings, .with_kernel = with_kernel };
 	if ((err = choose(plan, &plan->execution, execution_events, ARRAY_SIZE(execution_events),
 			  &trial)))
 		return err;
 	if (!plan->execution)
-		return explain_refusal(trial.complaint);
+		return explain_refusal(plan, trial.complaint);
 	/* Tried in company, as a processor may allow either event and not both. */
-	return want_misses && plan->execution->detail != SAMPLES_SPE ?
+	return settings->misses && plan->execution->detail != SAMPLES_SPE ?
 		       choose(plan, &plan->misses, miss_events, ARRAY_SIZE(miss_events), &trial) :
 		       NULL;
 }

@@ -3,8 +3,7 @@
 #ifndef PROFGEN_EVENT_PROBE_H
 #define PROFGEN_EVENT_PROBE_H
 
-#include <profgen/base/error.h>
-#include <profgen/base/vector.h>
+#include <profgen/options/options.h>
 
 enum sample_detail {
 	SAMPLES_CALL_CHAINS,
@@ -14,7 +13,7 @@ enum sample_detail {
 
 struct probed_event {
 	const char *name; /* as --perf-event takes it, however perf comes to spell it */
-	const char *spec; /* as perf record takes it */
+	const char *spec; /* as perf record takes it, for user code only */
 	const char *reason;
 	const char *period; /* NULL for a miss event, whose spec holds it */
 	enum sample_detail detail;
@@ -24,6 +23,11 @@ struct probed_event {
 struct event_plan {
 	const struct probed_event *execution;
 	const struct probed_event *misses; /* NULL: not wanted, or there is none */
+	const struct record_settings *settings;
+	bool with_kernel;
+	/* As perf record is given them. */
+	char execution_spec[80], miss_spec[80], rate[24];
+	bool by_frequency;
 	bool dummy; /* a dummy event comes first, to report the mappings on every CPU */
 };
 
@@ -31,9 +35,13 @@ struct event_plan {
  * Fails, with the reason, if perf can record nothing at all, and warns of CPUs that the plan leaves
  * out. With @by_name, it takes only events that the plugin will know by their `name`.
  */
-__must_check struct error *event_probe(struct event_plan *plan, bool want_misses, bool by_name);
+__must_check struct error *event_probe(struct event_plan *plan,
+				       const struct record_settings *settings, bool with_kernel,
+				       bool by_name);
 
-/* Adds the `perf record` command for @plan and @output, up to and including its "--". */
+bool event_plan_has_chains(const struct event_plan *plan);
+
+/* Adds the `perf record` command for @plan and @output, without what to record. */
 __must_check bool event_plan_command(const struct event_plan *plan, const char *output,
 				     string_vector *arguments);
 

@@ -6,6 +6,7 @@
 #include <profgen/options/option_parser.h>
 #include <profgen/session/session.h>
 
+#include "check.h"
 #include "launcher.h"
 #include "merge.h"
 #include "record.h"
@@ -27,7 +28,7 @@ static struct error *make_profiles(int argc, char **argv, int *status)
 
 	if (err)
 		return err;
-	if (options.help || options.version)
+	if (options_ask_for_help(&options))
 		return help_print(&options);
 	return options_need_recording(&options) ? script_run(&options, argc, argv, NULL, status) :
 						  run_alone(&options);
@@ -39,6 +40,8 @@ static struct error *run(int argc, char **argv, int *status)
 		return record_run(argc - 1, argv + 1, status);
 	if (argc > 0 && !strcmp(argv[0], "merge"))
 		return merge_run(argc - 1, argv + 1);
+	if (argc > 0 && !strcmp(argv[0], "check"))
+		return check_run(argc - 1, argv + 1);
 	if (argc > 0 && !strcmp(argv[0], LAUNCHER_WORD))
 		return launcher_run(argc - 1, argv + 1);
 	return make_profiles(argc, argv, status);

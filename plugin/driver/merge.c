@@ -155,14 +155,14 @@ static struct error *add_file(struct session *session, const char *name, u64 wei
 struct error *merge_run(int argc, char *const *argv)
 {
 	struct options options __cleanup(options_deinit);
-	const string_vector *files = &options.merge.files;
+	const string_vector *files = &options.files;
 	u64_vector weights __vector = {};
 	struct rates rates = {};
-	struct error *err = options_parse_merge(&options, argc, argv);
+	struct error *err = options_parse_for(COMMAND_MERGE, &options, argc, argv);
 
 	if (err)
 		return err;
-	if (options.help || options.version)
+	if (options_ask_for_help(&options))
 		return help_print(&options);
 	if ((err = check_options(&options)) || (err = merge_inputs_gather(&options, &weights)) ||
 	    (err = check_files(files)))

@@ -21,7 +21,7 @@ static struct error *add_file(struct gathering *gathering, const char *name, u64
 	struct options *options = gathering->options;
 
 	name = string_pool_add(&options->strings, name);
-	return name && vector_push(&options->merge.files, name) &&
+	return name && vector_push(&options->files, name) &&
 			       vector_push(gathering->weights, weight) ?
 		       NULL :
 		       &error_no_memory;
@@ -174,7 +174,7 @@ struct error *merge_inputs_gather(struct options *options, u64_vector *weights)
 	struct gathering gathering = { options, weights };
 	struct error *err;
 
-	while (weights->count < options->merge.files.count)
+	while (weights->count < options->files.count)
 		if (!vector_push(weights, 1))
 			return &error_no_memory;
 	vector_for_each(value, &options->merge.weighted)

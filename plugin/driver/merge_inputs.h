@@ -6,7 +6,7 @@
 #include <profgen/options/options.h>
 
 /*
- * Appends to options->merge.files those that --weighted-input and --input-files name, and gives
+ * Appends to options->files those that --weighted-input and --input-files name, and gives
  * @weights one item for each of them all. No file at all is an error.
  */
 __must_check struct error *merge_inputs_gather(struct options *options, u64_vector *weights);

@@ -5,110 +5,29 @@
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/counts/event_name.h>
+#include <profgen/models/branch_model.h>
 #include <profgen/options/help.h>
-#include <profgen/options/option_parser.h>
 #include <profgen/session/protected_file.h>
 #include <profgen/session/session.h>
 
 #include "record.h"
+#include "record_options.h"
 #include "script.h"
 
 struct record {
-	string_vector words; /* the options that we share with `perf profgen` */
-	struct options options;
-	bool misses, streams;
+	struct record_options options;
 	struct recorder recorder;
 };
 
 static void record_deinit(struct record *record)
 {
-	vector_deinit(&record->words);
-	options_deinit(&record->options);
-}
-
-/* Whether @word is -NAME or --NAME, followed by @end. */
-static bool spells(const char *word, const char *name, char end)
-{
-	if (word[0] != '-')
-		return false;
-	word += 1 + (word[1] == '-');
-	return has_prefix(word, name) && word[strlen(name)] == end;
-}
-
-static bool is_option(const char *word, const char *name)
-{
-	return spells(word, name, '\0') || spells(word, name, '=');
-}
-
-static bool asks_for_profile(const string_vector *words)
-{
-	vector_for_each(word, words) {
-		if (is_option(*word, "i") || is_option(*word, "perfdata"))
-			word += !strchr(*word, '=');
-		else if (!is_option(*word, "q") && !is_option(*word, "quiet"))
-			return true;
-	}
-	return false;
-}
-
-/* Habit brings some options from the command line of perf record. */
-static struct error *explain_refusal(struct error *err, const string_vector *words)
-{
-	static const char *const names[] = { "a", "b", "c", "e", "F", "g", "j", "p", "call-graph" };
-
-	vector_for_each(word, words) {
-		array_for_each(name, names) {
-			if (!is_option(*word, *name))
-				continue;
-			error_destroy(err);
-			return error_usage(
-				"%s is an option of perf record; perf profgen record chooses the event, and branch stacks or call chains, by itself. "
-				"To choose them, run perf record and then perf profgen",
-				*word);
-		}
-	}
-	return err;
-}
-
-static struct error *parse(struct record *record, int argc, char *const *argv)
-{
-	string_vector *words = &record->words;
-	int at = 0;
-
-	/* As with perf record, the command starts after "--", or where the options end. */
-	for (bool is_value = false; at < argc && strcmp(argv[at], "--") != 0; at++) {
-		if (!is_value && argv[at][0] != '-')
-			break;
-		if (spells(argv[at], "misses", '\0'))
-			record->misses = true;
-		else if (!vector_push(words, argv[at]))
-			return &error_no_memory;
-		is_value = !is_value && option_awaits_value(argv[at]);
-	}
-	at += at < argc && !strcmp(argv[at], "--");
-	record->streams = asks_for_profile(words);
-	/* The parser insists on a profile. */
-	if (!record->streams && !vector_insert(words, 0, "--output=/dev/null"))
-		return &error_no_memory;
-
-	struct error *err =
-		options_parse(&record->options, (int)words->count, (char *const *)words->items);
-
-	if (at < argc)
-		record->recorder.command = argv + at;
-	if (err && record->recorder.command)
-		return explain_refusal(err, words);
-	if (record->recorder.command || record->options.help || record->options.version)
-		return err;
-	if (err)
-		error_destroy(err);
-	return error_usage("record needs a command: perf profgen record [OPTIONS] -- COMMAND");
+	record_options_deinit(&record->options);
 }
 
 /* What the plugin would refuse, it would refuse only with the command under way. */
 static struct error *check_profiles(struct record *record)
 {
-	const struct options *options = &record->options;
+	const struct options *options = &record->options.shared;
 	struct session session;
 
 	if (options->input)
@@ -128,7 +47,7 @@ static struct error *check_profiles(struct record *record)
 
 	struct error *err = session_init(&session, options);
 
-	if (!err && session_uses_standard_output(&session)) {
+	if (!err && session_uses_standard_output(&session) && record->recorder.command) {
 		record->recorder.command_output = STDERR_FILENO;
 		if (!options->quiet)
 			message_note(
@@ -140,7 +59,8 @@ static struct error *check_profiles(struct record *record)
 
 static bool counts_misses(const struct record *record, const struct request *request)
 {
-	return record->misses && !request->events.count && request->symbolizer.leading_ip_only;
+	return record->options.own.record.misses && !request->events.count &&
+	       request->symbolizer.leading_ip_only;
 }
 
 static struct error *check_events(const struct record *record, const struct request *request)
@@ -156,8 +76,8 @@ static struct error *check_events(const struct record *record, const struct requ
 			"leave out that profile, or record on a machine with hardware counters",
 			request->output ?: request->output_dir);
 	vector_for_each(name, &request->events)
-		if (!event_name_fits(*name, execution->spec) &&
-		    !(misses && event_name_fits(*name, misses->spec)))
+		if (!event_name_fits(*name, record->recorder.plan.execution_spec) &&
+		    !(misses && event_name_fits(*name, record->recorder.plan.miss_spec)))
 			return error_usage(
 				"--perf-event=%s matches nothing that would be recorded here (%s%s%s); leave it out, or use perf record",
 				*name, execution->name, misses ? " and " : "",
@@ -165,45 +85,68 @@ static struct error *check_events(const struct record *record, const struct requ
 	return NULL;
 }
 
+static bool wants_kernel(const struct record *record)
+{
+	vector_for_each(request, &record->options.shared.requests)
+		if (request->kernel)
+			return true;
+	return record->options.own.record.all_cpus;
+}
+
+static const char *details_of(const struct event_plan *plan)
+{
+	if (plan->execution->detail == SAMPLES_SPE)
+		return "single branches";
+	if (plan->execution->detail == SAMPLES_BRANCH_STACKS)
+		return event_plan_has_chains(plan) ? "branch stacks and call chains" :
+						     "branch stacks";
+	return event_plan_has_chains(plan) ? "call chains" : "no call chains";
+}
+
 static struct error *choose_events(struct record *record)
 {
-	static const char *const details[] = { "call chains", "branch stacks", "single branches" };
 	struct event_plan *plan = &record->recorder.plan;
-	struct error *err = event_probe(plan, record->misses, record->streams);
+	struct error *err = event_probe(plan, &record->options.own.record, wants_kernel(record),
+					record->options.streams);
 
 	if (err)
 		return err;
-	vector_for_each(request, &record->options.requests)
+	vector_for_each(request, &record->options.shared.requests)
 		if ((err = check_events(record, request)))
 			return err;
-	if (record->misses && !plan->misses && plan->execution->detail != SAMPLES_SPE)
+	if (record->options.own.record.misses && !plan->misses &&
+	    plan->execution->detail != SAMPLES_SPE)
 		message_warning(
 			"this machine offers perf no branch-miss event, so --misses adds nothing");
-	if (record->options.quiet)
+	if (record->options.shared.quiet)
 		return NULL;
-	message_note("recording %s with %s: %s", plan->execution->spec,
-		     details[plan->execution->detail], plan->execution->reason);
+	message_note("recording %s with %s: %s", plan->execution_spec, details_of(plan),
+		     plan->execution->reason);
 	if (plan->misses)
-		message_note("recording branch misses as %s: %s", plan->misses->spec,
+		message_note("recording branch misses as %s: %s", plan->miss_spec,
 			     plan->misses->reason);
+	if (!record->recorder.command && plan->settings->seconds < 0)
+		message_note("recording until Ctrl-C%s",
+			     plan->settings->pids ? ", or until the process ends" : "");
 	return NULL;
 }
 
-/* The plugin never chooses between two events, so name one for each profile that has none. */
+/* The plugin never chooses between two events, so name one for each profile that takes one. */
 static struct error *name_events(struct record *record)
 {
 	const struct event_plan *plan = &record->recorder.plan;
-	string_vector *words = &record->words;
+	string_vector *words = &record->options.words;
 	size_t at = 0;
 
-	vector_for_each(request, &record->options.requests) {
+	vector_for_each(request, &record->options.shared.requests) {
 		const struct probed_event *event =
 			counts_misses(record, request) ? plan->misses : plan->execution;
 
-		if (!request->events.count && (!vector_insert(words, at, event->name) ||
-					       !vector_insert(words, at, "--perf-event")))
+		if (!request->events.count && request->format->model != &branch_model &&
+		    (!vector_insert(words, at, event->name) ||
+		     !vector_insert(words, at, "--perf-event")))
 			return &error_no_memory;
-		while (at < words->count && !spells(words->items[at++], "next", '\0'))
+		while (at < words->count && !word_is_option(words->items[at++], "next"))
 			;
 	}
 	return NULL;
@@ -215,8 +158,8 @@ static struct error *record_to_profiles(struct record *record, int *status)
 
 	if (err || (record->recorder.plan.misses && (err = name_events(record))))
 		return err;
-	return script_run(&record->options, (int)record->words.count,
-			  (char *const *)record->words.items, &record->recorder, status);
+	return script_run(&record->options.shared, (int)record->options.words.count,
+			  (char *const *)record->options.words.items, &record->recorder, status);
 }
 
 static struct error *check_place(const struct record *record, const struct output *output)
@@ -228,8 +171,8 @@ static struct error *check_place(const struct record *record, const struct outpu
 	if (output->kind != OUTPUT_FILE)
 		return error_usage("record keeps its recording in a regular file, and %s is none",
 				   output->name);
-	for (char *const *word = record->recorder.command; *word && !kind && output->existed;
-	     word++)
+	for (char *const *word = record->recorder.command;
+	     word && *word && !kind && output->existed; word++)
 		if (!stat(*word, &status) && same_file(&status, &output->status) && status.st_size)
 			loss = "a file that the command names";
 	if (!loss)
@@ -264,7 +207,7 @@ static struct error *set_aside(const struct output *output)
 
 static struct error *record_to_file(struct record *record)
 {
-	const char *name = record->options.input ?: "perf.data";
+	const char *name = record->options.shared.input ?: "perf.data";
 	struct output output __cleanup(output_deinit);
 	struct error *err = output_init(&output, name);
 
@@ -285,7 +228,7 @@ static struct error *record_to_file(struct record *record)
 	    (err = set_aside(&output)) || (err = output_publish(&output)))
 		return err;
 	output_commit(&output);
-	if (!record->options.quiet)
+	if (!record->options.shared.quiet)
 		message_note("wrote %s", name);
 	return NULL;
 }
@@ -294,11 +237,13 @@ struct error *record_run(int argc, char *const *argv, int *status)
 {
 	struct record record __cleanup(record_deinit) = { .recorder.command_output =
 								  STDOUT_FILENO };
-	struct error *err = parse(&record, argc, argv);
+	struct error *err = record_options_parse(&record.options, argc, argv);
 
 	if (err)
 		return err;
-	if (record.options.help || record.options.version)
-		return help_print(&record.options);
-	return record.streams ? record_to_profiles(&record, status) : record_to_file(&record);
+	if (options_ask_for_help(&record.options.shared))
+		return help_print(&record.options.shared);
+	record.recorder.command = record.options.command;
+	return record.options.streams ? record_to_profiles(&record, status) :
+					record_to_file(&record);
 }

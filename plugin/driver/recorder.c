@@ -15,6 +15,19 @@ static int inheritable(int fd)
 	return fcntl(fd, F_DUPFD, STDERR_FILENO + 1);
 }
 
+static const char *name_of(const struct recorder *recorder)
+{
+	return recorder->command ? recorder->command[0] : "the wait";
+}
+
+/* With any of these, perf records for as long as its command runs, and signals only that. */
+static bool add_target(const struct record_settings *settings, string_vector *arguments)
+{
+	return (!settings->pids || child_add(arguments, "--pid", settings->pids)) &&
+	       (!settings->all_cpus || child_add(arguments, "--all-cpus")) &&
+	       (!settings->cgroup || child_add(arguments, "--cgroup", settings->cgroup));
+}
+
 static struct error *start_perf(struct recorder *recorder, const char *output, int stream,
 				int reports)
 {
@@ -23,17 +36,20 @@ static struct error *start_perf(struct recorder *recorder, const char *output, i
 	char *self __free = memory_watch(realpath("/proc/self/exe", NULL));
 
 	if (their_output < 0 || their_reports < 0 || !self)
-		return error_failure("cannot prepare to run %s: %m", recorder->command[0]);
+		return error_failure("cannot prepare to run %s: %m", name_of(recorder));
 
 	char *output_number __free = path_format("%d", their_output);
 	char *reports_number __free = path_format("%d", their_reports);
+	char *seconds __free = path_format("%f", recorder->plan.settings->seconds);
 	string_vector arguments __vector = {};
 
-	if (!output_number || !reports_number ||
+	if (!output_number || !reports_number || !seconds ||
 	    !event_plan_command(&recorder->plan, output, &arguments) ||
-	    !child_add(&arguments, self, LAUNCHER_WORD, output_number, reports_number))
+	    !add_target(recorder->plan.settings, &arguments) ||
+	    !child_add(&arguments, "--", self, LAUNCHER_WORD, output_number, reports_number,
+		       seconds))
 		return &error_no_memory;
-	for (char *const *word = recorder->command; *word; word++)
+	for (char *const *word = recorder->command; word && *word; word++)
 		if (!vector_push(&arguments, *word))
 			return &error_no_memory;
 	if (!vector_push(&arguments, NULL))
@@ -71,7 +87,7 @@ static void warn_of_failure(const char *command, int wait_status)
 
 struct error *recorder_finish(struct recorder *recorder)
 {
-	const char *command = recorder->command[0];
+	const char *command = name_of(recorder);
 	int status = child_wait(&recorder->child);
 	int reports __close = recorder->reports;
 	struct launch_report report;
@@ -96,7 +112,8 @@ struct error *recorder_finish(struct recorder *recorder)
 	if (!reported)
 		return error_failure("perf record ended before %s did, so nothing was written",
 				     command);
-	warn_of_failure(command, report.wait_status);
+	if (!report.was_stopped)
+		warn_of_failure(command, report.wait_status);
 	return NULL;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One run of `perf record` on a command. */
+/* One run of `perf record`: on a command, on running processes, or on the whole system. */
 #ifndef PROFGEN_RECORDER_H
 #define PROFGEN_RECORDER_H
 
@@ -8,7 +8,7 @@
 
 struct recorder {
 	struct event_plan plan;
-	char *const *command; /* ends in NULL */
+	char *const *command; /* ends in NULL; may be NULL if the plan has other things to record */
 	int command_output;   /* the descriptor that becomes the command's standard output */
 
 	/* From recorder_start() until recorder_finish() or recorder_abandon(). */
@@ -26,7 +26,7 @@ __must_check struct error *recorder_start(struct recorder *recorder, const char 
  */
 __must_check struct error *recorder_finish(struct recorder *recorder);
 
-/* Ends the recorder at once, and asks the command to end. */
+/* Ends the recorder at once, and asks the command to end. An attached process is left alone. */
 void recorder_abandon(struct recorder *recorder);
 
 #endif

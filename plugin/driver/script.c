@@ -73,8 +73,8 @@ static bool needs_spe_samples(const struct script *script, int fd)
 	if (script->recorder)
 		return script->recorder->plan.execution->detail == SAMPLES_SPE;
 	vector_for_each(request, &options->requests)
-		if (request->events.count ||
-		    !(request->format->model->options & OPTIONS_ONE_BINARY))
+		if (request->events.count || request->format->model->options & OPTIONS_VIEW ||
+		    request->format->model->saves_counts)
 			return false;
 	return recording_has_trace(fd, TRACE_ARM_SPE);
 }
@@ -99,7 +99,7 @@ static bool make_arguments(const struct script *script, const char *input_option
 	if (needs_spe_samples(script, fd) && !child_add(arguments, "--itrace=i1ib"))
 		return false;
 	if (options_show_mappings(options) &&
-	    !child_add(arguments, "--show-mmap-events", "--show-task-events"))
+	    !child_add(arguments, "--show-mmap-events", "--show-task-events", "--show-lost-events"))
 		return false;
 	if (!child_add_words(arguments, options->perf_arguments.items,
 			     options->perf_arguments.count))

@@ -3,6 +3,8 @@
  * Each sample is a fair draw of one edge. The flow that fits them all best also counts the blocks
  * that end in no branch, and lets each edge profit from its neighbours' samples.
  */
+#include <math.h>
+
 #include <profgen/base/message.h>
 #include <profgen/base/sort.h>
 #include <profgen/flow/branch_flow.h>
@@ -10,6 +12,7 @@
 
 #include "block_counts.h"
 #include "call_counts.h"
+#include "halves.h"
 
 /* Code that ran so many conditional branches did not take them all. */
 #define ENOUGH_CONDITIONALS 1000
@@ -127,6 +130,37 @@ static void weigh(struct branch_fit *fit)
 		fit->weights.blocks[i].cost = block_cost_by_branches(&fit->flow->blocks.items[i]);
 }
 
+/* For the second half, @part holds the first. */
+static void deal(double *part, double whole, u64 seed, int half)
+{
+	*part = half ? fmax(whole - *part, 0) :
+		       (double)halves_deal(weighted_graph_round(whole), seed);
+}
+
+static double compare_halves(const struct branch_fit *fit)
+{
+	const struct flow_graph *flow = fit->flow;
+	struct flow_weights part __cleanup(flow_weights_deinit);
+	struct flow_counts halves[2] = {};
+
+	flow_weights_init(&part, flow);
+	for (int half = 0; half < 2 && !memory_ran_out(); half++) {
+		for (size_t i = 0; i < flow->blocks.count; i++) {
+			deal(&part.blocks[i].samples, fit->weights.blocks[i].samples, i, half);
+			part.blocks[i].cost = fit->weights.blocks[i].cost;
+		}
+		for (size_t i = 0; i < flow->edges.count; i++)
+			deal(&part.edges[i], fit->weights.edges[i], ~i, half);
+		block_counts_solve(&halves[half], flow, &part);
+	}
+
+	double disagreement = memory_ran_out() ? 0 : halves_disagreement(flow, halves);
+
+	array_for_each(half, halves)
+		flow_counts_deinit(half);
+	return disagreement;
+}
+
 static void list_indirect_calls(const struct branch_fit *fit, call_count_vector *calls)
 {
 	vector_for_each(branch, &fit->branches) {
@@ -155,7 +189,7 @@ static void account_for_branches(const struct branch_fit *fit,
 	account_drop(account, counted - empty - min(own, counted - empty), "in other objects");
 	account_drop(account, fit->misplaced, "in the PLT, or not at a branch");
 	if (fit->taken > ENOUGH_CONDITIONALS && fit->untaken <= 0)
-		message_warning(
+		message_doubt(
 			"no sampled branch of %s fell through, so the profile misses what follows those that do; record without a filter on taken branches",
 			binary_path(profiled->binary));
 }
@@ -180,6 +214,7 @@ struct error *weighted_graph_from_branches(struct weighted_graph *graph,
 	weigh(&fit);
 	account_for_branches(&fit, profiled, account);
 	block_counts_note(account, block_counts_solve(&counts, &graph->flow, &fit.weights));
+	graph->disagreement = compare_halves(&fit);
 	list_indirect_calls(&fit, &indirect);
 	if (memory_ran_out())
 		return &error_no_memory;

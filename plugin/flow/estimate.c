@@ -6,6 +6,7 @@
 
 #include "call_counts.h"
 #include "call_weights.h"
+#include "halves.h"
 
 /* How far a timer's samples can be trusted depends on the counts, so the two settle together. */
 #define TIMED_PASSES 5
@@ -147,6 +148,37 @@ static size_t count_blocks(struct estimate *estimate)
 	return unbalanced;
 }
 
+/* Each half is trusted as the whole estimate suggests, so one pass does for it. */
+static double compare_halves(const struct estimate *whole)
+{
+	const struct flow_graph *graph = whole->graph;
+	u64 *samples __free = memory_calloc(whole->samples.count + 1, sizeof(*samples));
+	double *runs __free = memory_calloc(graph->blocks.count + 1, sizeof(*runs));
+	struct flow_weights weights __cleanup(flow_weights_deinit);
+	struct flow_counts halves[2] = {};
+	struct estimate part = *whole;
+
+	flow_weights_init(&weights, graph);
+	part.samples.items = samples;
+	part.counts.runs = runs;
+	for (int half = 0; half < 2 && !memory_ran_out(); half++) {
+		for (size_t i = 0; i < whole->samples.count; i++)
+			samples[i] = half ? whole->samples.items[i] - samples[i] :
+					    halves_deal(whole->samples.items[i], i);
+		for (u32 i = 0; i < graph->blocks.count; i++) {
+			runs[i] = whole->counts.runs[i] / 2;
+			weigh_block(&part, &weights, i);
+		}
+		block_counts_solve(&halves[half], graph, &weights);
+	}
+
+	double disagreement = memory_ran_out() ? 0 : halves_disagreement(graph, halves);
+
+	array_for_each(half, halves)
+		flow_counts_deinit(half);
+	return disagreement;
+}
+
 static void add_counts(struct flow_counts *sum, const struct estimate *estimate)
 {
 	const struct flow_graph *graph = estimate->graph;
@@ -176,6 +208,7 @@ static void add_estimate(struct weighted_graph *graph, struct estimate *estimate
 	if (memory_ran_out())
 		return;
 	add_counts(&graph->counts, estimate);
+	graph->disagreement = fmax(graph->disagreement, compare_halves(estimate));
 	block_counts_note(account, unbalanced);
 }
 

@@ -18,6 +18,7 @@
 	ROW(folded) \
 	ROW(flamegraph) \
 	ROW(stacks) \
+	ROW(branches) \
 	ROW(callgrind) \
 	ROW(cachegrind) \
 	ROW(pprof) \

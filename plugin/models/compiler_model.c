@@ -36,6 +36,7 @@ static struct error *raw_without_stacks(struct job *job, struct compiler_profile
 		return raw_profile_from_ips(&profile->raw, &job->profiled, weight, &job->account);
 	if ((err = graph_source_fill(&graph, job)))
 		return err;
+	profile->scale = ESTIMATE_SCALE * (graph.by_timer ? TIMER_DETAIL : 1);
 	raw_profile_from_graph(&profile->raw, &graph, weight);
 	return error_if_no_memory();
 }
@@ -126,7 +127,7 @@ static struct error *find_raw(struct job *job, struct compiler_profile *profile)
 		return job_empty_error(job, path ? "the unsymbolized profile has no counts" :
 						   "no sample could be used; record for longer");
 	if (!profile->raw.ranges.count && !path)
-		message_warning(
+		message_doubt(
 			"no branch stack has two neighbouring branches in %s, so no line has a count; record with -b, for longer",
 			binary_path(job->profiled.binary));
 	return NULL;
@@ -141,22 +142,15 @@ static void check_density(struct job *job, const struct compiler_profile *profil
 	double wanted = request->profile_density_threshold;
 
 	if (profile->estimated)
-		density /= ESTIMATE_SCALE;
+		density /= profile->scale;
 	if (request->show_density)
 		message_note(
 			"%s: functions with a density of %.1f or more hold %.2f%% of the counts",
 			name, density, (double)request->profile_density_cutoff_hot / 10000);
-	/* Hits are meant to be sparse: most lines never miss. */
-	if (density <= 0 || density >= wanted || request->symbolizer.leading_ip_only)
-		return;
-	/* A plain sample is one point, not a run of code: the factor would be in the thousands. */
-	if (profile->estimated)
-		message_warning(
-			"%s: the profile's density is low (down to %.2g samples a line), so all but its hottest code is a rough estimate; "
-			"record for longer or with a shorter period",
-			name, density);
-	else
-		message_warning(
+	/* Hits are meant to be sparse, as most lines never miss. Estimates are judged by halves. */
+	if (density > 0 && density < wanted && !request->symbolizer.leading_ip_only &&
+	    !profile->estimated)
+		message_doubt(
 			"%s: the profile's density is low (%.1f samples a line); it would optimise better with %.1fx more samples, "
 			"so record for longer or with a shorter period",
 			name, density, wanted / density);
@@ -223,12 +217,12 @@ static struct error *account_for_coverage(struct job *job, const struct compiler
 			coverage->shadowed.count, coverage->shadowed.count == 1 ? " is" : "s are",
 			coverage->shadowed.items[0]);
 	if (coverage->located && lost > WORRYING_PERCENT)
-		message_warning(
+		message_doubt(
 			"%.0f%% of the counts in %s are in code without %s; build all of it with %s",
 			lost, binary_path(job->profiled.binary), lacking,
 			by_probes ? "-fpseudo-probe-for-profiling" : "-g");
 	if (bare >= WORRYING_BARE_PERCENT)
-		message_warning(
+		message_doubt(
 			"%.0f%% of the counts in %s are in code with only line tables%s; "
 			"build it with -g, or with both -gline-tables-only and -fdebug-info-for-profiling (cargo: debug = 1)",
 			bare, binary_path(job->profiled.binary),
@@ -300,6 +294,9 @@ static struct error *symbolize_raw(struct job *job, struct compiler_profile *pro
 	struct coverage coverage;
 	struct error *err;
 
+	if (request->symbolizer.use_md5 && !job->format->hashes_names)
+		message_warning("the %s format ignores --use-md5, which is for --format=extbinary",
+				job->format->name);
 	if (correlates_by_probes(job))
 		policy = NULL;
 	if (!policy && request->symbolizer.leading_ip_only)

@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
 #include <profgen/base/message.h>
 #include <profgen/flow/branch_flow.h>
 #include <profgen/flow/estimate.h>
 #include <profgen/flow/stack_flow.h>
 
 #include "graph_source.h"
+
+/* See "Is it enough?" in docs/plain-samples.md. */
+#define MOST_DISAGREEMENT 0.10
+/* The disagreement falls as this power of the samples. */
+#define FALL 0.4
 
 unsigned int graph_source_needs(const struct request *request __unused, const struct event *event)
 {
@@ -29,7 +36,7 @@ static struct error *from_plain_samples(struct weighted_graph *graph, struct job
 
 		if (event_is_from_spe(*event) && !job->request->events.count &&
 		    !strcmp((*event)->name, "branch-miss"))
-			message_warning(
+			message_doubt(
 				"this perf made samples of only the branches that missed, which do not tell how often code runs; give --itrace=i1i");
 		else if (kind == KIND_BRANCH_MISS || kind == KIND_EXACT)
 			message_warning(
@@ -51,14 +58,38 @@ static struct error *from_input(struct weighted_graph *graph, struct job *job)
 	}
 }
 
+static void judge_sufficiency(const struct weighted_graph *graph, struct job *job)
+{
+	double agreement = 100 * (1 - graph->disagreement);
+	double factor = pow(graph->disagreement / MOST_DISAGREEMENT, 1 / FALL);
+
+	account_note(&job->account, "two halves of the samples agree on %.0f%% of the counts",
+		     agreement);
+	if (factor > 1 && job->request->profile_density_threshold > 0)
+		message_doubt(
+			"the profile of %s is thin: two halves of its samples agree on only %.0f%% of the counts, and %.0f%% is enough; "
+			"record about %.0f times as long, or at a higher rate",
+			binary_path(job->profiled.binary), floor(agreement),
+			100 * (1 - MOST_DISAGREEMENT), ceil(factor));
+}
+
+static bool has_counts(const struct weighted_graph *graph)
+{
+	for (size_t i = 0; i < graph->flow.blocks.count; i++)
+		if (weighted_graph_round(graph->counts.runs[i]))
+			return true;
+	return false;
+}
+
 struct error *graph_source_fill(struct weighted_graph *graph, struct job *job)
 {
 	struct error *err = from_input(graph, job);
 
 	if (err)
 		return err;
-	for (size_t i = 0; i < graph->flow.blocks.count; i++)
-		if (weighted_graph_round(graph->counts.runs[i]))
-			return NULL;
-	return job_empty_error(job, "no sample could be used; record for longer");
+	if (!has_counts(graph))
+		return job_empty_error(job, "no sample could be used; record for longer");
+	if (job->input != INPUT_STACKS)
+		judge_sufficiency(graph, job);
+	return NULL;
 }

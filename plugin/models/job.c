@@ -76,6 +76,8 @@ struct error *job_prepare(struct job *job)
 		return NULL;
 	err = catalog_add(job->catalog, request->binary, request->debug_binary,
 			  &job->profiled.binary);
+	if (!err && request->dwp)
+		job->profiled.binary->image.package = request->dwp;
 	if (!err && request->kernel && job->profiled.binary->image.kind == IMAGE_USER)
 		return error_usage(
 			"%s is neither a vmlinux nor a module; give --binary one of those, or say --kernel=0",

@@ -115,11 +115,11 @@ static struct error *choose_named(struct profiled_binary *profiled, struct objec
 			"or choose a process with --pid:%s",
 			path, ranking_list(ranking));
 	if (object->in_kernel && !object->key.build_id.size)
-		message_warning(
+		message_doubt(
 			"the recording has no build ID for %s, so %s may be another build; record with --buildid-mmap",
 			object_path(object), path);
 	if (file && !file->build_id.size && object->key.build_id.size)
-		message_warning(
+		message_doubt(
 			"%s has no build ID, but the %s that ran had %s; it may be another build",
 			path, object_path(object), build_id_text(&object->key.build_id).hex);
 	return NULL;
@@ -221,7 +221,7 @@ static void warn_of_other_builds(const struct profiled_binary *profiled,
 
 		if (candidate->hits && !profiled_holds(profiled, place_of(candidate->number, 0)) &&
 		    objects_share_name(chosen, object) && listed++ < LISTED_OBJECTS)
-			message_warning(
+			message_doubt(
 				"%.1f%% of the samples are in another build, %s (build ID %s), and are left out; "
 				"name that build with --binary for a profile of its own",
 				percent(candidate->hits, ranking->hits), object_path(object),

@@ -101,7 +101,6 @@ static struct error *make_from_contexts(struct symbolizer *symbolizer, const raw
 					struct source_profile *profile)
 {
 	const struct correlation *correlation = &symbolizer->correlation;
-	const struct context_settings *settings = &correlation->settings->contexts;
 	bool by_size = correlation_needs_sizes(correlation);
 	struct error *err = NULL;
 
@@ -111,8 +110,8 @@ static struct error *make_from_contexts(struct symbolizer *symbolizer, const raw
 		probes_correlate_contexts(correlation, contexts, &symbolizer->tree);
 	if (err || (by_size && (err = measure_sizes(symbolizer))) || (err = error_if_no_memory()))
 		return err;
-	context_profile_make(&symbolizer->tree, by_size ? &symbolizer->sizes : NULL, settings,
-			     correlation->settings->trim_cold_profile, profile);
+	context_profile_make(&symbolizer->tree, by_size ? &symbolizer->sizes : NULL,
+			     correlation->settings, profile);
 	return NULL;
 }
 
@@ -139,7 +138,9 @@ static struct error *make_flat(const struct correlation *correlation, const stru
 	if (!correlation->settings->trim_cold_profile)
 		return NULL;
 	summary_compute(profile, &summary);
-	source_profile_remove(profile, is_cold, summary_cold_threshold(&summary), false);
+	source_profile_remove(profile, is_cold,
+			      summary_cold_threshold(&summary, &correlation->settings->thresholds),
+			      false);
 	return NULL;
 }
 
@@ -174,6 +175,7 @@ struct error *symbolize(const struct raw_profile *raw, const raw_contexts *conte
 	*coverage = (struct coverage){};
 	profile->fs_discriminators = binary->image.symbols.fs_discriminators;
 	profile->by_probes = !policy;
+	profile->hashed_names = settings->use_md5;
 	if ((err = open_binary(&symbolizer, binary, &profile->strings)))
 		return err;
 	if ((!policy || contexts->count) && !mark_sampled(&symbolizer, raw, contexts))

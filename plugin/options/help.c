@@ -52,32 +52,48 @@ static void describe_formats(struct buffer *out)
 	buffer_add_string(out, "\n");
 }
 
+static const char usage[] = "usage: perf profgen [OPTIONS] [-o FILE] [--next OPTIONS -o FILE]...\n"
+			    "       perf profgen record [OPTIONS] [-- COMMAND]\n"
+			    "       perf profgen merge FILE... [OPTIONS]\n"
+			    "       perf profgen check PROFILE --binary=NEW [--strict]\n"
+			    "       perf profgen diff OLD NEW [OPTIONS]\n"
+			    "\n";
+
+static const char tasks[] =
+	"  record -- ./app                 record a command, into perf.data\n"
+	"  record --pid=N --duration=30    record a running process\n"
+	"  (no options)                    report where the time went\n"
+	"  -i FILE                         read another recording\n"
+	"  -o app.html                     a page with a flame graph, a table and source\n"
+	"  --format=annotate               the hottest functions, line by line\n"
+	"  --focus=REGEX                   only the stacks with such a function\n"
+	"  --format=branches               the branches that miss most\n"
+	"  diff old.data perf.data         what became slower\n"
+	"  -o app.prof                     a profile for clang -fprofile-sample-use\n"
+	"  -o app.gcov                     a profile for gcc -fauto-profile\n"
+	"  check app.prof --binary=app     whether that still fits a new build\n"
+	"\n"
+	"--help-all lists every option and format; perf help profgen is the manual.\n";
+
+static void describe_all(struct buffer *out)
+{
+	buffer_add_string(out,
+			  "Options take one dash or two, and their value after '=' or a space.\n"
+			  "Switches take only =0, =1, =true or =false.\n");
+	for (size_t i = 0; i < option_table_size; i++)
+		if (option_table[i].help)
+			describe(out, &option_table[i]);
+	describe_formats(out);
+}
+
 struct error *help_print(const struct options *options)
 {
 	struct buffer out __buffer = { .has_sink = true, .sink = STDOUT_FILENO };
 
-	if (!options->help) {
-		buffer_add_string(&out, "perf-profgen " PROFGEN_VERSION "\n");
-		return buffer_finish(&out);
-	}
-	buffer_add_string(
-		&out,
-		"usage: perf profgen [OPTIONS] [-o FILE] [--next OPTIONS -o FILE]...\n"
-		"       perf profgen record [--misses] [OPTIONS] -- COMMAND\n"
-		"       perf profgen merge FILE... [OPTIONS]\n"
-		"\n"
-		"Turns a perf recording into profiles. With no options, prints a report on\n"
-		"perf.data. Options take one dash or two, and their value after '=' or a space.\n"
-		"Switches take only =0, =1, =true or =false.\n"
-		"\n"
-		"record runs COMMAND under the best events that this machine has; --misses adds\n"
-		"branch misses. It streams into the profiles that OPTIONS ask for, or without\n"
-		"any, writes perf.data or the file that -i names.\n"
-		"\n"
-		"merge adds up files that --format=counts wrote, and makes profiles of the sum.\n");
-	for (size_t i = 0; i < option_table_size; i++)
-		if (option_table[i].help)
-			describe(&out, &option_table[i]);
-	describe_formats(&out);
+	buffer_add_string(&out, options->version ? "perf-profgen " PROFGEN_VERSION "\n" : usage);
+	if (options->help_all)
+		describe_all(&out);
+	else if (options->help)
+		buffer_add_string(&out, tasks);
 	return buffer_finish(&out);
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/base/spelling.h>
@@ -15,7 +17,7 @@
 struct option_parser {
 	struct options *options;
 	char *const *next, *const *end;
-	bool merging;
+	enum command command;
 	bool *given; /* for each option: in this request, or this run if it is the run's */
 };
 
@@ -57,7 +59,7 @@ static struct error *check_heeded(const struct option_parser *parser, const stru
 	unsigned int heeded = format->options | format->model->options |
 			      (request->output_dir ? OPTIONS_OUTPUT_DIR : 0);
 
-	if (!spec->groups || spec->groups & heeded)
+	if (!spec->groups || spec->groups & heeded || parser->command == COMMAND_CHECK)
 		return NULL;
 	if (!other)
 		return error_usage(
@@ -84,11 +86,13 @@ static struct error *finish_request(struct option_parser *parser)
 			"%s will be a binary profile for LLVM, as its name chooses no other format; "
 			"choose with --format, such as --format=report, --format=text or --format=extbinary",
 			request->output);
-	request->from_counts = parser->merging;
+	request->from_counts = parser->command == COMMAND_MERGE;
 	if (!was_given(parser, "csprof-merge-cold-context"))
 		request->symbolizer.contexts.merge_cold = !request->symbolizer.contexts.preinliner;
 	if (was_given(parser, "binary") && !was_given(parser, "debug-binary"))
 		request->debug_binary = NULL;
+	if (was_given(parser, "binary") && !was_given(parser, "dwp"))
+		request->dwp = NULL;
 	for (size_t i = 0; i < option_table_size; i++) {
 		if (parser->given[i] && (err = check_heeded(parser, request, &option_table[i])))
 			return err;
@@ -107,6 +111,7 @@ static struct error *start_request(struct options *options)
 	if (options->requests.count) {
 		request.binary = vector_last(&options->requests)->binary;
 		request.debug_binary = vector_last(&options->requests)->debug_binary;
+		request.dwp = vector_last(&options->requests)->dwp;
 		request.kernel = vector_last(&options->requests)->kernel;
 	}
 	return vector_push(&options->requests, request) ? NULL : &error_no_memory;
@@ -138,6 +143,19 @@ bool option_awaits_value(const char *word)
 	return spec && needs_value(spec->type);
 }
 
+bool option_is_for_record(const char *word)
+{
+	const char *start = word + 1 + (word[1] == '-');
+	char name[16];
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(start, "="), start);
+
+	const struct option_spec *spec = find_option(name);
+
+	return (spec && spec->for_record) || !strcmp(name, "pid") || !strcmp(word, "-p") ||
+	       !strcmp(word, "-g");
+}
+
 static struct error *unknown_option(const char *argument, const char *name)
 {
 	const char *reason = option_absence(name);
@@ -151,7 +169,9 @@ static struct error *unknown_option(const char *argument, const char *name)
 			guess_consider(&guess, name, option_table[i].name);
 	if (guess.word)
 		return error_usage("unknown option '%s'; did you mean --%s?", argument, guess.word);
-	return error_usage("unknown option '%s'; -h lists the options", argument);
+	if ((reason = option_of_llvm(name)))
+		return error_usage("--%s is not an option of ours: %s", name, reason);
+	return error_usage("unknown option '%s'; --help-all lists the options", argument);
 }
 
 static struct error *stray_word(const char *argument)
@@ -160,6 +180,8 @@ static struct error *stray_word(const char *argument)
 
 	guess_consider(&guess, argument, "record");
 	guess_consider(&guess, argument, "merge");
+	guess_consider(&guess, argument, "check");
+	guess_consider(&guess, argument, "diff");
 	if (guess.word)
 		return error_usage(
 			"unexpected argument '%s'; did you mean perf profgen %s, with the options after it?",
@@ -172,7 +194,7 @@ static struct error *stray_word(const char *argument)
 static struct error *take_file(struct options *options, const char *name)
 {
 	name = string_pool_add(&options->strings, name);
-	return name && vector_push(&options->merge.files, name) ? NULL : &error_no_memory;
+	return name && vector_push(&options->files, name) ? NULL : &error_no_memory;
 }
 
 /* All that follows "--" is a file. */
@@ -187,11 +209,24 @@ static struct error *take_files(struct option_parser *parser, const char *argume
 	return err;
 }
 
+static bool is_for_check(const struct option_spec *spec)
+{
+	static const char *const names[] = { "binary",	    "debug-binary", "dwp",     "debug-dir",
+					     "num-threads", "top",	    "strict",  "quiet",
+					     "version",	    "help",	    "help-all" };
+
+	array_for_each(name, names)
+		if (!strcmp(spec->name, *name))
+			return true;
+	return false;
+}
+
 static struct error *parse_option(struct option_parser *parser)
 {
 	const char *argument = *parser->next++;
 
-	if (parser->merging && (argument[0] != '-' || !argument[1] || !strcmp(argument, "--")))
+	if (parser->command >= COMMAND_MERGE &&
+	    (argument[0] != '-' || !argument[1] || !strcmp(argument, "--")))
 		return take_files(parser, argument);
 	if (argument[0] != '-' || !argument[1])
 		return stray_word(argument);
@@ -207,6 +242,10 @@ static struct error *parse_option(struct option_parser *parser)
 
 	if (!spec)
 		return unknown_option(argument, name);
+	if (parser->command == COMMAND_CHECK && !is_for_check(spec))
+		return error_usage("--%s has no meaning for perf profgen check", spec->name);
+	if (spec->for_record && parser->command != COMMAND_RECORD)
+		return error_usage("--%s is for perf profgen record", spec->name);
 	if (needs_value(spec->type)) {
 		/* An option in a value's place means that the value was forgotten. */
 		if (!value && parser->next < parser->end && !has_prefix(*parser->next, "--"))
@@ -223,22 +262,24 @@ static struct error *parse_option(struct option_parser *parser)
 	return apply(parser, spec, value);
 }
 
-static struct error *parse(struct options *options, int argc, char *const *argv, bool merging)
+struct error *options_parse_for(enum command command, struct options *options, int argc,
+				char *const *argv)
 {
 	bool *given __free = memory_calloc(option_table_size, sizeof(*given));
-	struct option_parser parser = { options, argv, argc ? argv + argc : argv, merging, given };
+	struct option_parser parser = { options, argv, argc ? argv + argc : argv, command, given };
 
-	*options = (struct options){};
+	*options = (struct options){ .record.seconds = -1 };
 
 	struct error *err = given ? start_request(options) : &error_no_memory;
 
-	while (!err && parser.next != parser.end && !options->help && !options->version)
+	while (!err && parser.next != parser.end && !options_ask_for_help(options))
 		err = parse_option(&parser);
-	if (err || options->help || options->version || (err = finish_request(&parser)))
+	if (err || options_ask_for_help(options) || (err = finish_request(&parser)))
 		return err;
 	if (options->threads > MAX_THREADS)
 		return error_usage("--num-threads takes at most %d", MAX_THREADS);
-	if (!merging && (options->merge.weighted.count || options->merge.lists.count))
+	if (command != COMMAND_MERGE &&
+	    (options->merge.weighted.count || options->merge.lists.count))
 		return error_usage("--weighted-input and --input-files are for perf profgen merge");
 	if (!options_need_recording(options) && (options->input || options->perf_arguments.count))
 		return error_usage(
@@ -249,10 +290,5 @@ static struct error *parse(struct options *options, int argc, char *const *argv,
 
 struct error *options_parse(struct options *options, int argc, char *const *argv)
 {
-	return parse(options, argc, argv, false);
-}
-
-struct error *options_parse_merge(struct options *options, int argc, char *const *argv)
-{
-	return parse(options, argc, argv, true);
+	return options_parse_for(COMMAND_PROFILES, options, argc, argv);
 }

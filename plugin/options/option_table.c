@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fnmatch.h>
+
 #include "option_table.h"
 
 #define HEADING(text)                                  \
@@ -6,12 +8,14 @@
 		.help = (text), .type = OPTION_HEADING \
 	}
 #define RUN(kind, member) .type = (kind), .offset = offsetof(struct options, member)
+#define RECORD(kind, member) RUN(kind, record.member), .for_record = true
 #define PERF(kind) RUN(kind, perf_arguments)
 #define PROFILE(kind, member, in_groups)                                                 \
 	.type = (kind), .per_request = true, .offset = offsetof(struct request, member), \
 	.groups = (in_groups)
 
 #define CONTEXTS(kind, member) PROFILE(kind, symbolizer.contexts.member, OPTIONS_COMPILER)
+#define SUMMARY(member) PROFILE(OPTION_LIMIT, symbolizer.thresholds.member, OPTIONS_COMPILER)
 #define ANY 0
 
 /* clang-format off */
@@ -19,7 +23,7 @@ const struct option_spec option_table[] = {
 	HEADING("Input, for the whole run"),
 	{ "perfdata", "i", "FILE", "the recording; - is standard input (default: perf.data)",
 	  RUN(OPTION_STRING, input) },
-	{ "pid", NULL, "PID,...", "only these processes", PERF(OPTION_PERF_IDS) },
+	{ "pid", NULL, "PID,...", "only these processes; record attaches to them", PERF(OPTION_PERF_IDS) },
 	{ "tid", NULL, "TID,...", "only these threads", PERF(OPTION_PERF_IDS) },
 	{ "comms", NULL, "NAME,...", "only these commands", PERF(OPTION_PERF_NAMES) },
 	{ "cpu", NULL, "LIST", "only these CPUs", PERF(OPTION_PERF_VALUE) },
@@ -32,6 +36,15 @@ const struct option_spec option_table[] = {
 	{ "num-threads", NULL, "N", "threads to work on (default: one for each CPU, up to 4)",
 	  RUN(OPTION_COUNT, threads) },
 
+	HEADING("For record"),
+	{ "duration", NULL, "SECONDS", "stop after so long", RECORD(OPTION_REAL, seconds) },
+	{ "all-cpus", "a", NULL, "all processes, and the kernel", RECORD(OPTION_FLAG, all_cpus) },
+	{ "cgroup", "G", "NAME", "the same, within one control group", RECORD(OPTION_STRING, cgroup) },
+	{ "freq", "F", "HZ", "so many samples a second", RECORD(OPTION_COUNT, frequency) },
+	{ "count", "c", "N", "a sample for every N events", RECORD(OPTION_COUNT, period) },
+	{ "call-graph", NULL, "fp|dwarf|lbr|none", "the kind of call chain", RECORD(OPTION_STRING, call_graph) },
+	{ "misses", NULL, NULL, "branch misses too", RECORD(OPTION_FLAG, misses) },
+
 	HEADING("Input for merge, beside its FILEs"),
 	{ "weighted-input", NULL, "N,FILE", "count this file N times; may be repeated",
 	  RUN(OPTION_LIST, merge.weighted) },
@@ -43,6 +56,8 @@ const struct option_spec option_table[] = {
 	  PROFILE(OPTION_STRING, binary, ANY) },
 	{ "debug-binary", NULL, "FILE", "the file with its DWARF (default: searched for)",
 	  PROFILE(OPTION_STRING, debug_binary, ANY) },
+	{ "dwp", NULL, "FILE", "its package of split DWARF (default: BINARY.dwp)",
+	  PROFILE(OPTION_STRING, dwp, ANY) },
 	{ "kernel", NULL, NULL, "it is vmlinux or a module (default: the recorded kernel)",
 	  PROFILE(OPTION_FLAG, kernel, ANY) },
 
@@ -84,6 +99,15 @@ const struct option_spec option_table[] = {
 	  PROFILE(OPTION_FLAG, symbolizer.fill_zero_for_all_funcs, OPTIONS_COMPILER) },
 	{ "populate-profile-symbol-list", NULL, NULL, "list every function, in extbinary",
 	  PROFILE(OPTION_FLAG, symbolizer.populate_profile_symbol_list, OPTIONS_COMPILER) },
+	{ "use-md5", NULL, NULL, "write hashes in place of names, in extbinary",
+	  PROFILE(OPTION_FLAG, symbolizer.use_md5, OPTIONS_COMPILER) },
+	{ "profile-summary-cutoff-hot", NULL, "PPM", "the share of counts that is hot (default: 990000)",
+	  SUMMARY(hot_cutoff) },
+	{ "profile-summary-cutoff-cold", NULL, "PPM", "the share that is not cold (default: 999999)",
+	  SUMMARY(cold_cutoff) },
+	{ "profile-summary-hot-count", NULL, "N", "the least hot count, in place of that share",
+	  SUMMARY(hot_count) },
+	{ "profile-summary-cold-count", NULL, "N", "the same for cold", SUMMARY(cold_count) },
 	{ "show-density", NULL, NULL, "report the samples for each line",
 	  PROFILE(OPTION_FLAG, show_density, OPTIONS_COMPILER) },
 	{ "profile-density-threshold", NULL, "N", "warn below this density (default: 50)",
@@ -104,6 +128,20 @@ const struct option_spec option_table[] = {
 	  CONTEXTS(OPTION_FLAG, preinliner) },
 	{ "use-context-cost-for-preinliner", NULL, NULL, "by the size of machine code (default: 1)",
 	  CONTEXTS(OPTION_FLAG, context_cost) },
+	{ "sample-profile-hot-inline-threshold", NULL, "N", "the size of a hot callee (default: 1500)",
+	  CONTEXTS(OPTION_LIMIT, inlining.hot_size) },
+	{ "sample-profile-cold-inline-threshold", NULL, "N", "of a cold one (default: 0)",
+	  CONTEXTS(OPTION_LIMIT, inlining.cold_size) },
+	{ "sample-profile-inline-growth-limit", NULL, "N", "how many times a caller may grow (default: 12)",
+	  CONTEXTS(OPTION_LIMIT, inlining.growth) },
+	{ "sample-profile-inline-limit-min", NULL, "N", "the size that any may reach (default: 100)",
+	  CONTEXTS(OPTION_LIMIT, inlining.least_budget) },
+	{ "sample-profile-inline-limit-max", NULL, "N", "the size that none may pass (default: 50000)",
+	  CONTEXTS(OPTION_LIMIT, inlining.most_budget) },
+	{ "csspgo-preinliner-multiplier-for-previous-inlining", NULL, "N", "favours what was inlined (default: 100)",
+	  CONTEXTS(OPTION_LIMIT, inlining.inlined_before) },
+	{ "csspgo-replay-preinline", NULL, NULL, "inline just what was inlined",
+	  CONTEXTS(OPTION_FLAG, inlining.replay) },
 	{ "gen-cs-nested-profile", NULL, NULL, "write contexts as inlined calls (default: 1)",
 	  CONTEXTS(OPTION_FLAG, nested) },
 	{ "csprof-merge-cold-context", NULL, NULL, "merge cold ones (default: without the pre-inliner)",
@@ -136,13 +174,16 @@ const struct option_spec option_table[] = {
 	  PROFILE(OPTION_CHOICE, view.report.grouping, OPTIONS_REPORT) },
 	{ "percent-limit", NULL, "N", "hide rows and callers, or skip objects, below N%",
 	  PROFILE(OPTION_REAL, view.report.percent_limit, OPTIONS_REPORT | OPTIONS_OUTPUT_DIR) },
-	{ "top", NULL, "N", "stacks: how many to list (default: 20)",
-	  PROFILE(OPTION_COUNT, view.top, OPTIONS_STACKS) },
+	{ "top", NULL, "N", "how many stacks, branches or functions (default: 20)",
+	  PROFILE(OPTION_COUNT, view.top, OPTIONS_TOP) },
 
 	HEADING("Other"),
 	{ "quiet", "q", NULL, "no progress and no closing account", RUN(OPTION_FLAG, quiet) },
+	{ "strict", NULL, NULL, "fail on a thin or stale profile, or many lost samples",
+	  RUN(OPTION_FLAG, strict) },
 	{ "version", NULL, NULL, "print the version", RUN(OPTION_FLAG, version) },
-	{ "help", "h", NULL, "print this", RUN(OPTION_FLAG, help) },
+	{ "help", "h", NULL, "print the common tasks", RUN(OPTION_FLAG, help) },
+	{ "help-all", NULL, NULL, "print this", RUN(OPTION_FLAG, help_all) },
 	{ "pd", "input", NULL, NULL, RUN(OPTION_STRING, input) },
 	{ "driven", NULL, NULL, NULL, RUN(OPTION_FLAG, driven) },
 	{ "driver-status-pipe", "driver-receipt", NULL, NULL, RUN(OPTION_STRING, driver.status_pipe) },
@@ -160,14 +201,17 @@ const char *option_absence(const char *name)
 		const char *names, *reason;
 	} absent[] = {
 		{ " perfscript ps ", "we read the recording itself; give it with -i" },
-		{ " dwp ", "libdw 0.191 and later find BINARY.dwp by themselves" },
-		{ " color help-list ", "-h lists all the options, in plain text" },
+		{ " color help-hidden help-list help-list-hidden ",
+		  "--help-all lists the options, in plain text" },
 		{ " disassemble-functions show-canonical-fname show-detailed-warning show-disassembly-only"
 		  " show-mmap-events show-pseudo-probe show-source-locations ",
 		  "llvm-objdump and perf script show those details" },
-		{ " data-access-perftrace llvm-sample-profile use-md5 profile-summary-cold-count profile-summary-hot-count"
-		  " profile-summary-cutoff-cold profile-summary-cutoff-hot ",
+		{ " data-access-perftrace extbinary-write-vtable-type-prof llvm-sample-profile"
+		  " mark-all-context-preinlined profile-isfs profile-summary-contextless"
+		  " profile-symbol-list-cutoff sort-profiled-scc-member ",
 		  "use llvm-profgen or llvm-profdata for that" },
+		{ " generate-merged-base-profiles ",
+		  "write --gen-cs-nested-profile=0, and give that option to llvm-profdata merge --convert-sample-profile-layout=nest" },
 	};
 	size_t length = strlen(name);
 
@@ -176,4 +220,12 @@ const char *option_absence(const char *name)
 			if (!strncmp(at + 1, name, length) && at[1 + length] == ' ')
 				return group->reason;
 	return NULL;
+}
+
+const char *option_of_llvm(const char *name)
+{
+	if (fnmatch("*@(prof|pgo|pgso|probe|sample|discriminator)*", name, FNM_EXTMATCH))
+		return NULL;
+	return "llvm-profgen takes all of LLVM's options, and ignores those for the compiler; "
+	       "leave it out, or give it to clang with -mllvm. --help-all lists ours";
 }

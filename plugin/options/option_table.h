@@ -31,6 +31,7 @@ struct option_spec {
 	const char *help;  /* NULL: not for users */
 	enum option_type type;
 	bool per_request; /* whether `offset` is into struct request or struct options */
+	bool for_record;
 	size_t offset;
 	unsigned int groups; /* the enum option_group bits, of which a format must heed one; or 0 */
 };
@@ -40,5 +41,8 @@ extern const size_t option_table_size;
 
 /* Why we lack the llvm-profgen option @name, or NULL if that has no such option either. */
 const char *option_absence(const char *name);
+
+/* The same for a name that only sounds like one of LLVM's many hidden options. */
+const char *option_of_llvm(const char *name);
 
 #endif

@@ -9,7 +9,7 @@ void options_deinit(struct options *options)
 	vector_deinit(&options->requests);
 	vector_deinit(&options->perf_arguments);
 	vector_deinit(&options->debug_dirs);
-	vector_deinit(&options->merge.files);
+	vector_deinit(&options->files);
 	vector_deinit(&options->merge.weighted);
 	vector_deinit(&options->merge.lists);
 	string_pool_deinit(&options->strings);

@@ -2,18 +2,25 @@
 #include <profgen/formats/format.h>
 #include <profgen/perfdata/trace_filter.h>
 #include <profgen/source/source_policy.h>
+#include <profgen/source/summary.h>
 
 #include "request_rules.h"
 
 const struct request request_defaults = {
 	.skid.distance = SKID_AUTO,
 	.symbolizer = { .load_function_from_symbol = true,
+			.thresholds = { 990000, LAST_CUTOFF, NO_LIMIT, NO_LIMIT },
 			.contexts = { .limits = { NO_LIMIT, NO_LIMIT },
 				      .unsymbolized_depth = NO_LIMIT,
 				      .infer_missing_frames = true,
 				      .search_depth = NO_LIMIT,
 				      .preinliner = true,
 				      .context_cost = true,
+				      .inlining = { .hot_size = 1500,
+						    .inlined_before = 100,
+						    .growth = 12,
+						    .least_budget = 100,
+						    .most_budget = 50000 },
 				      .cold_depth = 1,
 				      .nested = true } },
 	.use_offset = true,
@@ -74,6 +81,13 @@ struct error *request_finish(struct request *request)
 	if (request->profile_density_cutoff_hot > 1000000)
 		return error_usage(
 			"--profile-density-cutoff-hot is in parts per million, so at most 1000000");
+	if (max(request->symbolizer.thresholds.hot_cutoff,
+		request->symbolizer.thresholds.cold_cutoff) > LAST_CUTOFF)
+		return error_usage(
+			"--profile-summary-cutoff-hot and -cold are in parts per million, and at most %d",
+			LAST_CUTOFF);
+	if (request->dwp && !request->binary)
+		return error_usage("--dwp needs --binary, to say whose package it is");
 	if (!request->symbolizer.contexts.cold_depth)
 		return error_usage(
 			"--csprof-max-cold-context-depth counts the function itself, so at least 1");

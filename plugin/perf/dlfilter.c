@@ -78,6 +78,8 @@ static struct error *conclude(struct plugin *plugin, int perf_status)
 	/* Ctrl-C is how a live recording is ended. */
 	if (interrupted && !plugin->options.quiet)
 		message_note("interrupted; the stream was read to its end");
+	plugin->session.counts.lost = plugin->maps.lost;
+	plugin->session.counts.knows_lost = plugin->maps.proven;
 	return session_finish(&plugin->session);
 }
 
@@ -122,7 +124,7 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 	if (err || (err = status_pipe_open(options->driver.status_pipe, &plugin->status_pipe)))
 		return err;
 	status_pipe_write(plugin->status_pipe, STATUS_PIPE_STARTED);
-	if (options->help || options->version)
+	if (options_ask_for_help(options))
 		exit(message_error(help_print(options)));
 	if (options->perf_arguments.count && !options->driven)
 		return error_usage(

@@ -165,8 +165,12 @@ bool host_shows_only_header(void)
 /* Passes over the option in hand and its value, unless it may be a filter. */
 static bool skip_harmless(struct command_line *line)
 {
-	static const char *const flags[] = { "-f", "--force", "--no-demangle", "--show-mmap-events",
-					     "--show-task-events" };
+	static const char *const flags[] = { "-f",
+					     "--force",
+					     "--no-demangle",
+					     "--show-mmap-events",
+					     "--show-task-events",
+					     "--show-lost-events" };
 	static const char *const with_value[] = { "-i",	      "--input",    "-F",
 						  "--fields", "-s",	    "--script",
 						  "--symfs",  "--dlfilter", "--dlarg" };

@@ -69,12 +69,27 @@ static void note_change(struct map_watch *watch, const char *line)
 		process->leaderless = 0;
 }
 
+static bool note_loss(struct map_watch *watch, const char *line)
+{
+	const char *record = strstr(line, "PERF_RECORD_") ?: "";
+	u64 lost;
+	int end = 0;
+
+	/* NOLINTNEXTLINE(cert-err34-c): perf printed this number */
+	if (sscanf(record, "PERF_RECORD_LOST lost %" SCNu64 "%n", &lost, &end) != 1 || record[end])
+		return false;
+	accumulate(&watch->lost, lost);
+	return true;
+}
+
 static ssize_t overhear(void *cookie, const char *bytes, size_t size)
 {
 	struct map_watch *watch = cookie;
 	char line[PATH_MAX + 256];
 
 	snprintf(line, sizeof(line), "%.*s", (int)size - (bytes[size - 1] == '\n'), bytes);
+	if (note_loss(watch, line))
+		return (ssize_t)size;
 	note_change(watch, line);
 	if (watch->files && strstr(line, "PERF_RECORD_MMAP2"))
 		note_inode(watch, line);

@@ -28,10 +28,12 @@ struct map_watch {
 		u64 start, end; /* around the anonymous memory that was mapped since the latter */
 		u32 leaderless; /* a PID whose first thread has ended, or 0 */
 	} processes[MAP_WATCH_PROCESSES]; /* several PIDs share each */
+	u64 lost;			  /* records, by the lines of --show-lost-events */
 	u64 trace_errors;		  /* we pass on the first; perf gives their number */
 };
 
-/* Only if perf was given both options, and not --cpu, which hides some lines. */
+/* Only if perf was given both options and --show-lost-events, and not --cpu, which hides some
+ * lines. */
 __must_check struct error *map_watch_start(struct map_watch *watch, struct mapped_files *files);
 void map_watch_stop(struct map_watch *watch);
 

@@ -24,7 +24,7 @@ static bool is_after(struct timespec a, struct timespec b)
 static void check_deleted(const struct object *object, const struct elf_file *file)
 {
 	if (object_path_leads_to(object, file))
-		message_warning(
+		message_doubt(
 			"%s has taken the place of the file that ran, which has no recorded build ID; "
 			"unless they are one build, the profile is wrong, so " DELETED_ADVICE,
 			file->path);
@@ -66,7 +66,7 @@ static void check_object(const struct check *check, const struct object *object,
 		struct stat status;
 
 		if (mapped && mapped->several) {
-			message_warning(
+			message_doubt(
 				"several files ran as %s, and the recording does not tell them apart; if they are different builds, "
 				"the profile is wrong for all but the last. Choose that one with --pid or --time, or record with --buildid-mmap",
 				*path);
@@ -77,11 +77,11 @@ static void check_object(const struct check *check, const struct object *object,
 						same_file(&status, &file->status);
 	}
 	if (!identified && check->has_file && is_after(file->status.st_mtim, check->ended))
-		message_warning(
+		message_doubt(
 			"%s is newer than the recording, which has no build ID for it; if it was rebuilt, the profile is wrong. " ADVICE,
 			file->path);
 	else if (changed)
-		message_warning(
+		message_doubt(
 			"%s was replaced after it began to run, and the recording has no build ID from before; "
 			"if it was rebuilt, the profile is wrong. " ADVICE,
 			object_path(object));

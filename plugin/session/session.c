@@ -18,6 +18,8 @@
 #include "output_dir.h"
 #include "trace_advice.h"
 
+#define WORRYING_LOSS_PERCENT 5
+
 #ifdef __SANITIZE_ADDRESS__
 #define CHECKS_LEAKS true
 #else
@@ -84,6 +86,7 @@ static struct error *protect_inputs(const struct session *session)
 	vector_for_each(request, &options->requests)
 		if ((err = protect(session, request->binary)) ||
 		    (err = protect(session, request->debug_binary)) ||
+		    (err = protect(session, request->dwp)) ||
 		    (err = protect(session, request->unsymbolized_profile)))
 			return err;
 	/* Not all are ELF files: a JIT's map is text. */
@@ -91,8 +94,7 @@ static struct error *protect_inputs(const struct session *session)
 		vector_for_each(path, &object->paths)
 			if (**path == '/' && (err = protect(session, *path)))
 				return err;
-	return protect_all(session, &options->merge.files) ?:
-		       protect_all(session, &options->merge.lists);
+	return protect_all(session, &options->files) ?: protect_all(session, &options->merge.lists);
 }
 
 /* Before the samples, and again when all the jobs and objects are known. */
@@ -280,9 +282,25 @@ static void print_account(struct job *job)
 		buffer_printf(&text, "%s%s", event == job->events.items ? ", of " : " and ",
 			      (*event)->name);
 	buffer_append(&text, &account->lines);
+	if (job->counts->lost)
+		buffer_printf(&text, "\n%" PRIu64 " more record%s lost by the kernel",
+			      job->counts->lost, job->counts->lost == 1 ? " was" : "s were");
 	if (job->format->model->advise)
 		job->format->model->advise(job, &text);
 	message_note("%s", buffer_text(&text));
+}
+
+static void check_losses(const struct counts *counts)
+{
+	u64 all = counts->lost;
+
+	vector_for_each(event, &counts->events)
+		accumulate(&all, (*event)->seen);
+	if (percent(counts->lost, all) > WORRYING_LOSS_PERCENT)
+		message_doubt("the kernel lost %" PRIu64
+			      " records (%.0f%%), as perf record could not keep up; "
+			      "record at a lower rate, or with a larger --mmap-pages",
+			      counts->lost, percent(counts->lost, all));
 }
 
 struct error *session_finish(struct session *session)
@@ -294,6 +312,7 @@ struct error *session_finish(struct session *session)
 	/* Not in session_init(), which both `record` and its perf call. */
 	file_search_check_dirs(&session->options->debug_dirs);
 	command_check_warn(&session->commands);
+	check_losses(&session->counts);
 	if (err)
 		return err;
 	catalog_forget_numbers(&session->catalog);
@@ -305,6 +324,8 @@ struct error *session_finish(struct session *session)
 		return trace_advise(err, session->header_fd, &session->counts);
 	if (memory_ran_out())
 		return &error_no_memory;
+	if (session->options->strict && (err = message_refuse_doubts(", so nothing was written")))
+		return err;
 	interrupt_catch();
 	/* Files come first: they can be taken back, and what went down a pipe cannot. */
 	if ((err = write_outputs(session, true)) || (err = write_outputs(session, false)) ||

@@ -36,8 +36,7 @@ void clone_set_deinit(struct clone_set *set)
 	table_deinit(&set->clones);
 }
 
-/* The name by which GCC looks up the function of @range, pooled; NULL when memory runs out. */
-static const char *clone_name(struct debug_info *info, const struct function_range *range)
+const char *clone_name(struct debug_info *info, const struct function_range *range)
 {
 	const struct symbol *symbol = image_symbol(info->image, range->start);
 	const char *name = function_of(&info->index, range)->key.name;

@@ -6,6 +6,8 @@
 #include <profgen/base/task.h>
 #include <profgen/symbols/debug_info.h>
 
+#include "package_link.h"
+
 struct error *debug_info_init(struct debug_info *info, const struct image *image,
 			      const string_vector *debug_dirs)
 {
@@ -58,8 +60,9 @@ static struct error *check_not_lost(struct debug_info *info, u64 address)
 	const char *name = first_of(unit_string(unit, DW_AT_dwo_name),
 				    unit_string(unit, DW_AT_GNU_dwo_name), "a .dwo file");
 	char *real __free = memory_watch(realpath(path, NULL));
-	char *package __free = path_format("%s.dwp", real ?: path);
-	bool reads_packages = strverscmp(dwfl_version(NULL), "0.191") >= 0;
+	char *package __free = info->image->package ? memory_strdup(info->image->package) :
+						      path_format("%s.dwp", real ?: path);
+	bool reads_packages = package_is_readable();
 
 	if (!package)
 		return &error_no_memory;

@@ -8,6 +8,8 @@
 #include <profgen/binary/module_loader.h>
 #include <profgen/symbols/dwarf_file.h>
 
+#include "package_link.h"
+
 /* libdw reads a unit that runs past its section as if it ended there. */
 static bool units_fit(struct cursor info)
 {
@@ -95,15 +97,50 @@ static struct error *open_supplement(struct dwarf_file *dwarf, const string_vect
 	return err;
 }
 
+/* libdw opens the package once, when it is first asked for a split unit. */
+static void open_package(Dwarf *dwarf)
+{
+	Dwarf_Die split;
+	u8 type = 0;
+
+	for (Dwarf_CU *unit = NULL;
+	     type != DW_UT_skeleton &&
+	     !dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, &split);)
+		continue;
+}
+
+static struct error *open_file(struct dwarf_file *dwarf, const struct image *image,
+			       struct package_link *link)
+{
+	const struct elf_file *file = image->debug_file ?: image->executable;
+	struct error *err;
+
+	if (!image->package)
+		return elf_file_open(file->path, &dwarf->file);
+	if ((err = package_link_init(link, file, image->package)) ||
+	    (err = elf_file_open(link->binary, &dwarf->file)))
+		return err;
+
+	/* Messages name the original. */
+	char *path = memory_strdup(file->path);
+
+	if (!path)
+		return &error_no_memory;
+	free(dwarf->file->path);
+	dwarf->file->path = path;
+	return NULL;
+}
+
 struct error *dwarf_file_init(struct dwarf_file *dwarf, const struct image *image,
 			      const string_vector *debug_dirs)
 {
 	const char *path = (image->debug_file ?: image->executable)->path;
+	struct package_link link __cleanup(package_link_deinit) = {};
 	bool is_module = image->kind == IMAGE_MODULE;
 	struct error *err;
 
 	*dwarf = (struct dwarf_file){};
-	if ((err = elf_file_open(path, &dwarf->file)))
+	if ((err = open_file(dwarf, image, &link)))
 		return err;
 	if (!elf_file_debug_section(dwarf->file, "info"))
 		return error_failure(
@@ -112,7 +149,11 @@ struct error *dwarf_file_init(struct dwarf_file *dwarf, const struct image *imag
 			path);
 	if (is_module && (err = module_lay_out(dwarf->file, image->keeps_exit_code, NULL)))
 		return err;
-	return open_dwarf(dwarf, is_module) ?: open_supplement(dwarf, debug_dirs);
+	if ((err = open_dwarf(dwarf, is_module)))
+		return err;
+	if (image->package)
+		open_package(dwarf->dwarf);
+	return open_supplement(dwarf, debug_dirs);
 }
 
 static void close_dwarf(struct dwarf_file *dwarf)

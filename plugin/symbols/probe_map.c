@@ -8,14 +8,6 @@
 #define PROBE_HAS_DISCRIMINATOR 0x40
 #define PROBE_RELATIVE 0x80
 
-struct descriptor {
-	struct {
-		u64 guid;
-	} key;
-	u64 checksum;
-	struct cursor name;
-};
-
 struct named_address {
 	u64 guid, address;
 	u64 size;
@@ -29,7 +21,7 @@ struct decoder {
 	const bool *wanted;
 	struct string_pool *strings;
 	const struct image *image;
-	TABLE(struct descriptor) descriptors;
+	TABLE(struct probe_descriptor) descriptors;
 	VECTOR(struct named_address) symbols;
 	struct cursor cursor;
 	u64 address;
@@ -46,16 +38,21 @@ static void decoder_deinit(struct decoder *decoder)
 	vector_deinit(&decoder->symbols);
 }
 
+struct probe_descriptor probe_descriptor_read(struct cursor *cursor)
+{
+	struct probe_descriptor descriptor = { .key.guid = cursor_integer(cursor, sizeof(u64)) };
+
+	descriptor.checksum = cursor_integer(cursor, sizeof(u64));
+	descriptor.name = cursor_slice(cursor, cursor_uleb(cursor));
+	return descriptor;
+}
+
 static void read_descriptors(struct decoder *decoder)
 {
-	struct cursor *cursor = &decoder->cursor;
+	while (cursor_left(&decoder->cursor)) {
+		struct probe_descriptor descriptor = probe_descriptor_read(&decoder->cursor);
+		struct probe_descriptor *row = table_get(&decoder->descriptors, &descriptor.key);
 
-	while (cursor_left(cursor)) {
-		struct descriptor descriptor = { .key.guid = cursor_integer(cursor, sizeof(u64)) };
-		struct descriptor *row = table_get(&decoder->descriptors, &descriptor.key);
-
-		descriptor.checksum = cursor_integer(cursor, sizeof(u64));
-		descriptor.name = cursor_slice(cursor, cursor_uleb(cursor));
 		if (row && !row->name.at)
 			*row = descriptor;
 	}
@@ -192,15 +189,15 @@ static void find_start(struct decoder *decoder, u64 guid, u64 probes, u64 childr
 		start_from_symbol(decoder, is_step ? guid : value, guid);
 }
 
-static const struct descriptor *find_descriptor(const struct decoder *decoder, u64 guid)
+static const struct probe_descriptor *find_descriptor(const struct decoder *decoder, u64 guid)
 {
-	struct descriptor wanted = { .key.guid = guid };
+	struct probe_descriptor wanted = { .key.guid = guid };
 
 	return table_find(&decoder->descriptors, &wanted.key);
 }
 
 /* Cold code outlined as NAME.cold.N has no descriptor, and its probes are numbered as NAME's. */
-static const struct descriptor *find_outlined_from(struct decoder *decoder)
+static const struct probe_descriptor *find_outlined_from(struct decoder *decoder)
 {
 	const char *suffix = decoder->holder ? strstr(decoder->holder, ".cold.") : NULL;
 
@@ -218,7 +215,7 @@ static const struct descriptor *find_outlined_from(struct decoder *decoder)
 static struct probe_scope *add_scope(struct decoder *decoder, const struct probe_scope *parent,
 				     u64 guid, u32 call_index)
 {
-	const struct descriptor *descriptor = find_descriptor(decoder, guid);
+	const struct probe_descriptor *descriptor = find_descriptor(decoder, guid);
 
 	if (!descriptor && !parent)
 		descriptor = find_outlined_from(decoder);

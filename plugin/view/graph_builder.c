@@ -83,3 +83,17 @@ struct error *call_graph_build(struct call_graph *graph, const hit_vector *hits,
 		}
 	return error_if_no_memory();
 }
+
+struct error *call_graph_name_places(struct call_graph *graph, const u64_vector *places,
+				     struct catalog *catalog, struct account *account,
+				     u64_vector *sites)
+{
+	const struct call_graph_settings settings = { .inline_frames = true };
+	struct site_namer namer __cleanup(site_namer_deinit) = {
+		.graph = graph, .catalog = catalog, .account = account, .settings = &settings
+	};
+
+	vector_for_each(place, places)
+		vector_push(sites, (u64)site_namer_name(&namer, *place, false));
+	return error_if_no_memory();
+}

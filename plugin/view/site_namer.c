@@ -171,7 +171,8 @@ static void add_sites(struct site_namer *namer, struct name_source *source, plac
 
 	if (address != NO_ADDRESS)
 		find_symbol(namer, source, address, &key);
-	if (known && namer->settings->names[known - counts->names.items] && !key.linkage_name) {
+	if (known && namer->settings->names &&
+	    namer->settings->names[known - counts->names.items] && !key.linkage_name) {
 		key.linkage_name = known->name;
 		key.start = window + place_offset(known->start);
 	}

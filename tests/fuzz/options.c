@@ -25,7 +25,7 @@ static void gather(struct options *options, struct cursor list)
 		*name = INPUT_PATH;
 	if (!succeeded(merge_inputs_gather(options, &weights)))
 		return;
-	require(weights.count == options->merge.files.count);
+	require(weights.count == options->files.count);
 	vector_for_each(weight, &weights)
 		require(*weight);
 }
@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		require(vector_push(&words, part_text(*line)));
 	if (succeeded(options_parse(&plain, (int)words.count, words.items)))
 		check(&plain);
-	if (succeeded(options_parse_merge(&merge, (int)words.count, words.items))) {
+	if (succeeded(options_parse_for(COMMAND_MERGE, &merge, (int)words.count, words.items))) {
 		check(&merge);
 		gather(&merge, in.part[1]);
 	}

@@ -76,6 +76,19 @@ def block_map(make, _):
         yield section(program, ".llvm_bb_addr_map")
 
 
+def profile(make, profgen):
+    run_with_probes(make)
+    for options in (
+        "--format=text --use-dwarf-correlation",
+        "--format=text --gen-cs-nested-profile=0",
+        "--gen-cs-nested-profile=0",
+        "--use-md5",
+        *(f"--format=gcc --gcc-version={version}" for version in (11, 13, 16)),
+    ):
+        profgen.succeeds("--binary=program", *options.split(), "-o", "out")
+        yield Path("out").read_bytes()
+
+
 def raw_profile(make, profgen):
     run_with_probes(make)
     for options in ([], ["--ignore-stack-samples"], ["--use-dwarf-correlation"]):

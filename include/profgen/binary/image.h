@@ -29,6 +29,7 @@ struct image {
 	bool keeps_exit_code; /* of a module; see module_loader.h */
 	struct elf_file *executable;
 	struct elf_file *debug_file;	      /* a separate file with the DWARF, or NULL */
+	const char *package;		      /* the .dwp that the user named, or NULL */
 	VECTOR(struct segment) segments;      /* the executable ones */
 	VECTOR(struct code_section) sections; /* by address */
 	struct symbol_table symbols;

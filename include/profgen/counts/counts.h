@@ -230,6 +230,9 @@ struct counts {
 	TABLE(struct frame) frames;
 	TABLE(struct path_entry) paths;
 	TABLE(struct host_name) names;
+	/* Records that the kernel had no room for. These two are not saved. */
+	u64 lost;
+	bool knows_lost;
 };
 
 /* Needs counts_deinit() even on failure. */

@@ -18,6 +18,10 @@ enum event_kind event_kind_of(const struct event *event);
 /* Whether it counts all the instructions that retire. */
 bool event_counts_instructions(const struct event *event);
 
+/* The same for branches, and for those that are taken. */
+bool event_counts_branches(const struct event *event);
+bool event_counts_taken_branches(const struct event *event);
+
 /* Whether perf made it from Arm's SPE; and whether it is then the event with all the branches. */
 bool event_is_from_spe(const struct event *event);
 bool event_is_spe_branches(const struct event *event);

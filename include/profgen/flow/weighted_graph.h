@@ -39,7 +39,8 @@ struct weighted_graph {
 	struct flow_graph flow;
 	struct flow_counts counts;
 	call_count_vector calls;
-	bool by_timer; /* all of it was estimated from time */
+	double disagreement; /* of an estimate: see halves.h */
+	bool by_timer;	     /* all of it was estimated from time */
 };
 
 void weighted_graph_deinit(struct weighted_graph *graph);

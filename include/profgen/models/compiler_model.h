@@ -13,7 +13,8 @@ struct compiler_profile {
 	struct raw_profile raw;
 	raw_contexts contexts; /* the same by context, if the profile has contexts */
 	u64 raw_base;	       /* subtracted from the addresses of the raw profile */
-	bool estimated;	       /* from plain samples */
+	bool estimated;	       /* from plain samples or single branches */
+	double scale;	       /* then, what a sample counts */
 	struct source_profile source;
 	unsigned int gcc_version; /* whose rules `source` follows; 0 for those of LLVM */
 };

@@ -19,7 +19,7 @@ enum option_group {
 	OPTIONS_COMPILER = 1 << 2,
 	OPTIONS_VIEW = 1 << 3,
 	OPTIONS_REPORT = 1 << 4,
-	OPTIONS_STACKS = 1 << 5,
+	OPTIONS_TOP = 1 << 5,
 	OPTIONS_OUTPUT_DIR = 1 << 6, /* on any format that is given --output-dir */
 	OPTIONS_BOLT = 1 << 7,
 };
@@ -58,6 +58,7 @@ struct format {
 	bool several_events;  /* it keeps them apart, so none need be chosen */
 	bool about_calls;     /* without call chains it would mislead */
 	bool names_only;      /* it shows no files or lines */
+	bool hashes_names;    /* with --use-md5 */
 	bool for_go;	      /* its compiler reads it, and needs the caller of each leaf */
 	bool for_gcc;	      /* the profile follows GCC's rules, and not LLVM's */
 };

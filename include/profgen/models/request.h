@@ -18,7 +18,7 @@ struct request {
 	const char *output, *output_dir; /* just one is set */
 	const struct format *format;
 	bool format_guessed; /* from the name of the output */
-	const char *binary, *debug_binary;
+	const char *binary, *debug_binary, *dwp;
 	bool kernel;
 	string_vector events;
 	const char *unsymbolized_profile;

@@ -8,9 +8,20 @@
 /* Needs options_deinit() even on failure. With `help` or `version` set, the rest is unchecked. */
 __must_check struct error *options_parse(struct options *options, int argc, char *const *argv);
 
-/* The same for the words after "merge", among which are its files. */
-__must_check struct error *options_parse_merge(struct options *options, int argc,
-					       char *const *argv);
+enum command {
+	COMMAND_PROFILES,
+	COMMAND_RECORD, /* only the options that are its own */
+	COMMAND_MERGE,	/* from here on, a word that is no option is one of `files` */
+	COMMAND_CHECK,
+	COMMAND_DIFF,
+};
+
+/* The same, for the words after a command's name. */
+__must_check struct error *options_parse_for(enum command command, struct options *options,
+					     int argc, char *const *argv);
+
+/* Whether the option @word tells `record` what to record. */
+bool option_is_for_record(const char *word);
 
 /* Whether @word, which starts with a dash, is an option that takes the next word for its value. */
 bool option_awaits_value(const char *word);

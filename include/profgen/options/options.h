@@ -7,8 +7,17 @@
 
 #define COMM_LENGTH 15 /* what the kernel keeps of a command's name */
 
+/* What `perf profgen record` records. */
+struct record_settings {
+	const char *pids, *cgroup; /* each may be NULL */
+	bool all_cpus, misses;
+	double seconds;	       /* negative: no limit */
+	u64 frequency, period; /* 0: not given */
+	const char *call_graph;
+};
+
 struct options {
-	bool help, version, quiet;
+	bool help, help_all, version, quiet, strict;
 	bool driven; /* our driver started perf, and gave it `input` and `perf_arguments` */
 	bool shim_shows_mappings; /* our shim gave perf the options of map_watch.h */
 	struct {
@@ -19,15 +28,22 @@ struct options {
 	const char *input;
 	string_vector perf_arguments; /* as perf script spells them */
 	string_vector debug_dirs;
-	u64 threads; /* 0: not given */
+	u64 threads;	     /* 0: not given */
+	string_vector files; /* that a command takes beside its options */
 	struct {
-		string_vector files, weighted, lists;
+		string_vector weighted, lists;
 	} merge;
+	struct record_settings record;
 	VECTOR(struct request) requests;
 	struct string_pool strings;
 };
 
 void options_deinit(struct options *options);
+
+static inline bool options_ask_for_help(const struct options *options)
+{
+	return options->help || options->help_all || options->version;
+}
 
 /* The first of `perf_arguments` that starts with @prefix, or NULL. */
 const char *options_for_perf(const struct options *options, const char *prefix);

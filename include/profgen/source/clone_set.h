@@ -23,6 +23,9 @@ struct clone_set {
 
 void clone_set_deinit(struct clone_set *set);
 
+/* The name by which GCC looks up the function of @range, pooled; NULL when memory runs out. */
+const char *clone_name(struct debug_info *info, const struct function_range *range);
+
 /* Whether a branch from @source, which may be NULL, to the start of @range runs its function anew.
  */
 bool clone_is_entered(const struct debug_info *info, const struct function_range *range,

@@ -50,7 +50,7 @@ struct profiled_function {
 struct source_profile {
 	TABLE(struct profiled_function) by_name;
 	VECTOR(struct instance *) functions;
-	bool fs_discriminators, by_probes, preinlined;
+	bool fs_discriminators, by_probes, preinlined, hashed_names;
 	bool bracketed; /* a function comes once for each context, and `by_name` is empty */
 	struct string_pool strings;
 	string_vector symbol_list; /* sorted: every function of the binary, if asked for */

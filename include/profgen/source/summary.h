@@ -5,8 +5,10 @@
 
 #include <profgen/base/error.h>
 #include <profgen/source/source_profile.h>
+#include <profgen/source/symbolizer_settings.h>
 
 #define SUMMARY_CUTOFFS 16
+#define LAST_CUTOFF 999999
 
 /* Taking counts from the largest down reaches a share of the sum with `needed` of them. */
 struct cutoff {
@@ -21,12 +23,21 @@ struct summary {
 
 void summary_compute(const struct source_profile *profile, struct summary *summary);
 
-/* The least count needed to reach that share, which is one of the cutoffs. */
+/* The least count needed to reach that share, or the next of the cutoffs. */
 u64 summary_threshold(const struct summary *summary, u32 parts_per_million);
 
-static inline u64 summary_cold_threshold(const struct summary *summary)
+static inline u64 summary_cold_threshold(const struct summary *summary,
+					 const struct threshold_settings *settings)
 {
-	return summary->cutoffs[SUMMARY_CUTOFFS - 1].least;
+	return settings->cold_count != NO_LIMIT ? settings->cold_count :
+						  summary_threshold(summary, settings->cold_cutoff);
+}
+
+static inline u64 summary_hot_threshold(const struct summary *summary,
+					const struct threshold_settings *settings)
+{
+	return settings->hot_count != NO_LIMIT ? settings->hot_count :
+						 summary_threshold(summary, settings->hot_cutoff);
 }
 
 /*

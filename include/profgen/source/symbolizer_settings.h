@@ -5,12 +5,25 @@
 
 #include <profgen/address/context_path.h>
 
+/* Each cutoff is in parts per million, and applies if its count is NO_LIMIT. */
+struct threshold_settings {
+	u64 hot_cutoff, cold_cutoff, hot_count, cold_count;
+};
+
+/* Sizes are in bytes, or in lines without `context_cost`. */
+struct inline_settings {
+	u64 hot_size, cold_size, inlined_before;
+	u64 growth, least_budget, most_budget;
+	bool replay;
+};
+
 struct context_settings {
 	struct context_limits limits;
 	u64 unsymbolized_depth; /* limits calls that were not inlined; only for probes */
 	bool infer_missing_frames;
 	u64 search_depth; /* for those */
 	bool preinliner, context_cost;
+	struct inline_settings inlining;
 	bool merge_cold;
 	u64 cold_depth; /* how many frames a merged context keeps */
 	bool nested;
@@ -22,8 +35,9 @@ struct symbolizer_settings {
 	bool fill_zero_for_all_funcs;
 	bool update_total_samples;
 	bool trim_cold_profile;
-	bool populate_profile_symbol_list;
+	bool populate_profile_symbol_list, use_md5;
 	bool load_function_from_symbol; /* for probes, in functions that the DWARF lacks */
+	struct threshold_settings thresholds;
 	struct context_settings contexts;
 };
 

@@ -8,6 +8,17 @@
 
 #define ENTRY_PROBE 1
 
+/* An entry of .pseudo_probe_desc. */
+struct probe_descriptor {
+	struct {
+		u64 guid;
+	} key;
+	u64 checksum;
+	struct cursor name;
+};
+
+struct probe_descriptor probe_descriptor_read(struct cursor *cursor);
+
 /* A function, or a copy of it inlined into `parent`. */
 struct probe_scope {
 	const struct probe_scope *parent;

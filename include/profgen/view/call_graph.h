@@ -78,7 +78,7 @@ struct call_graph {
 
 struct call_graph_settings {
 	const struct frame_tree *frames; /* of the hits */
-	const bool *names;		 /* for each name in the counts, whether it may be used */
+	const bool *names; /* for each name in the counts, whether it may be used; NULL: none */
 	bool inline_frames;
 	bool symbols_suffice; /* files and lines may be left out where a symbol gives the name */
 	bool weigh_samples;   /* rather than periods */

@@ -3,15 +3,11 @@
 
 #include <profgen/base/path.h>
 #include <profgen/models/compiler_model.h>
+#include <profgen/source/profile_magic.h>
 #include <profgen/source/summary.h>
 
 #include "name_table.h"
 
-#define MAGIC 0x67636461
-#define TAG_SUMMARY 0xa8000000
-#define TAG_NAMES 0xaa000000
-#define TAG_FUNCTIONS 0xac000000
-#define TAG_MODULES 0xae000000
 #define INDIRECT_CALL_HISTOGRAM 7
 #define NO_FILE UINT32_MAX
 
@@ -70,7 +66,7 @@ static void write_summary(const struct source_profile *profile, struct buffer *o
 	const u64 figures[] = { summary.sum,	summary.largest,   summary.largest_head,
 				summary.counts, summary.functions, SUMMARY_CUTOFFS };
 
-	add_word(out, TAG_SUMMARY);
+	add_word(out, AFDO_SUMMARY);
 	array_for_each(figure, figures)
 		add_count(out, *figure);
 	array_for_each(cutoff, summary.cutoffs) {
@@ -190,17 +186,17 @@ static struct error *write_gcc(const void *data, struct buffer *out)
 
 	if (!name_table_init(&writer.names, writer.profile))
 		return &error_no_memory;
-	add_word(out, MAGIC);
+	add_word(out, AFDO_MAGIC);
 	add_word(out, writer.version);
 	add_word(out, 0);
 	if (writer.version >= 3)
 		write_summary(writer.profile, out);
 	write_names(&writer);
-	finish_section(&writer, TAG_NAMES, out);
+	finish_section(&writer, AFDO_NAMES, out);
 	write_functions(&writer);
-	finish_section(&writer, TAG_FUNCTIONS, out);
+	finish_section(&writer, AFDO_FUNCTIONS, out);
 	add_word(&writer.section, 0);
-	finish_section(&writer, TAG_MODULES, out);
+	finish_section(&writer, AFDO_MODULES, out);
 	return NULL;
 }
 

@@ -1,23 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 
+#include <profgen/base/guid.h>
 #include <profgen/models/compiler_model.h>
+#include <profgen/source/profile_magic.h>
 #include <profgen/source/summary.h>
 
 #include "name_table.h"
 
-#define MAGIC 0x5350524f46343204
-#define VERSION 103
 #define HEADER_SIZE (9 + 1 + 8 + SECTIONS * 4 * 8)
-
-#define SUMMARY_IS_BRACKETED (2ULL << 32)
-#define SUMMARY_HAS_FS_DISCRIMINATORS (4ULL << 32)
-#define SUMMARY_IS_PREINLINED (16ULL << 32)
-#define OFFSETS_ARE_ORDERED (1ULL << 32)
-#define METADATA_HAS_CHECKSUMS (1ULL << 32)
-#define METADATA_HAS_ATTRIBUTES (2ULL << 32)
-/* Without it the compiler strips ".__uniq.N" from its own names, which then match nothing. */
-#define NAMES_ARE_UNIQUE (4ULL << 32)
 
 /* In the order in which the reader needs them. */
 enum {
@@ -56,13 +47,19 @@ static void write_strings(struct buffer *out, const string_vector *strings)
 		buffer_add(out, *string, strlen(*string) + 1);
 }
 
-static void write_names(struct section *section, const struct name_table *names)
+static void write_names(struct section *section, const struct name_table *names, bool hashed)
 {
 	buffer_add_uleb(&section->contents, names->sorted.count);
-	write_strings(&section->contents, &names->sorted);
-	vector_for_each(name, &names->sorted)
+	if (hashed)
+		section->flags |= NAMES_ARE_HASHES | NAMES_HAVE_ONE_SIZE;
+	else
+		write_strings(&section->contents, &names->sorted);
+	vector_for_each(name, &names->sorted) {
+		if (hashed)
+			buffer_add_integer(&section->contents, guid_of(*name), sizeof(u64));
 		if (strstr(*name, ".__uniq."))
 			section->flags |= NAMES_ARE_UNIQUE;
+	}
 }
 
 static void write_location(struct buffer *out, struct location location)
@@ -184,8 +181,8 @@ static void write_container(struct buffer *out, struct section *sections)
 		sections[*index].offset = offset;
 		offset += sections[*index].contents.bytes.count;
 	}
-	buffer_add_uleb(out, MAGIC);
-	buffer_add_uleb(out, VERSION);
+	buffer_add_uleb(out, EXTBINARY_MAGIC);
+	buffer_add_uleb(out, EXTBINARY_VERSION);
 	buffer_add_integer(out, SECTIONS, 8);
 	for (const struct section *section = sections; section < sections + SECTIONS; section++) {
 		buffer_add_integer(out, section->type, 8);
@@ -203,9 +200,10 @@ static struct error *write_extbinary(const void *data, struct buffer *out)
 {
 	const struct source_profile *profile = &((const struct compiler_profile *)data)->source;
 	struct section sections[SECTIONS] = {
-		[SUMMARY] = { .type = 1 },  [NAMES] = { .type = 2 },	 [CONTEXTS] = { .type = 6 },
-		[OFFSETS] = { .type = 4 },  [PROFILES] = { .type = 32 }, [SYMBOLS] = { .type = 3 },
-		[METADATA] = { .type = 5 },
+		[SUMMARY] = { .type = SECTION_SUMMARY },   [NAMES] = { .type = SECTION_NAMES },
+		[CONTEXTS] = { .type = SECTION_CONTEXTS }, [OFFSETS] = { .type = SECTION_OFFSETS },
+		[PROFILES] = { .type = SECTION_PROFILES }, [SYMBOLS] = { .type = SECTION_SYMBOLS },
+		[METADATA] = { .type = SECTION_METADATA },
 	};
 	struct name_table names __cleanup(name_table_deinit) = {};
 	struct summary summary;
@@ -215,7 +213,7 @@ static struct error *write_extbinary(const void *data, struct buffer *out)
 	summary_compute(profile, &summary);
 	set_flags(sections, profile);
 	write_summary(&sections[SUMMARY].contents, &summary);
-	write_names(&sections[NAMES], &names);
+	write_names(&sections[NAMES], &names, profile->hashed_names);
 	write_functions(sections, profile, &names);
 	write_strings(&sections[SYMBOLS].contents, &profile->symbol_list);
 	write_container(out, sections);
@@ -228,4 +226,5 @@ const struct format extbinary_format = {
 	.write = write_extbinary,
 	.suffix = ".prof",
 	.binary = true,
+	.hashes_names = true,
 };

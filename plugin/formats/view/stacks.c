@@ -125,7 +125,7 @@ const struct format stacks_format = {
 	.name = "stacks",
 	.model = &view_model,
 	.write = write_stacks,
-	.options = OPTIONS_STACKS,
+	.options = OPTIONS_TOP,
 	.several_events = true,
 	.about_calls = true,
 };

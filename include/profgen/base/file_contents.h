@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A whole file in memory. */
+#ifndef PROFGEN_FILE_CONTENTS_H
+#define PROFGEN_FILE_CONTENTS_H
+
+#include <profgen/base/buffer.h>
+
+/* Adds the bytes of @path, or for "-" of standard input. More than @limit are an error. */
+__must_check struct error *file_contents_read(const char *path, u64 limit, struct buffer *out);
+
+#endif

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include <profgen/base/file_contents.h>
+#include <profgen/base/path.h>
+
+struct error *file_contents_read(const char *path, u64 limit, struct buffer *out)
+{
+	int fd __close = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+	struct stat status;
+	char block[64 << 10];
+	ssize_t size = fd < 0 || fstat(fd, &status) ? -1 : 1;
+
+	while (size > 0 && !memory_ran_out()) {
+		if (max((u64)status.st_size, (u64)out->bytes.count) > limit)
+			return error_failure("%s is larger than %" PRIu64
+					     " MiB, which is the limit; is it the right file?",
+					     path, limit >> 20);
+		size = read(fd, block, sizeof(block));
+		buffer_add(out, block, max(size, 0));
+	}
+	return size < 0 ? error_failure("cannot read %s: %m", path) : error_if_no_memory();
+}

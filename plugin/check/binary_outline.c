@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/check/binary_outline.h>
+#include <profgen/source/clone_set.h>
+#include <profgen/symbols/probe_map.h>
+
+struct known_guid {
+	const char *key; /* a name in the debug info's pool */
+	u64 guid;
+};
+
+struct outliner {
+	struct outline *outline;
+	const struct outline *profile;
+	struct debug_info *info;
+	TABLE(struct known_guid) guids;
+};
+
+static u64 guid_for(struct outliner *outliner, const char *name)
+{
+	struct known_guid *known = name ? table_get(&outliner->guids, &name) : NULL;
+
+	if (known && !known->guid)
+		known->guid = outline_guid(outliner->outline, name);
+	return known ? known->guid : 0;
+}
+
+static const char *name_of(struct outliner *outliner, const struct function_range *range)
+{
+	return (outliner->profile->for_gcc ? clone_name : debug_info_name)(outliner->info, range);
+}
+
+static u64 callee_of(struct outliner *outliner, const struct instruction *insn)
+{
+	if (insn->kind == INSN_INDIRECT_CALL || insn->kind == INSN_INDIRECT_JUMP)
+		return ANY_CALLEE;
+	if (insn->kind != INSN_CALL && !instruction_is_direct_jump(insn))
+		return NO_CALL;
+
+	const struct function_range *entry =
+		function_index_entry(&outliner->info->index, instruction_target(insn));
+
+	if (entry)
+		return guid_for(outliner, name_of(outliner, entry));
+	/* A stub may lead to any function, even one of this binary. */
+	return function_index_find(&outliner->info->index, instruction_target(insn)) ? NO_CALL :
+										       ANY_CALLEE;
+}
+
+static void add_position(struct outliner *outliner, struct position at, u64 callee)
+{
+	for (; at.scope; at = position_to_caller(&at)) {
+		const char *name =
+			at.scope->parent ? at.scope->name : name_of(outliner, at.scope->range);
+		struct outline_key key = { guid_for(outliner, name),
+					   (at.line - at.scope->declaration_line) & 0xffff,
+					   NO_CALL };
+
+		if (table_find(&outliner->profile->functions, &key.function)) {
+			outline_function(outliner->outline, key.function, name);
+			outline_add(outliner->outline, key, 0);
+			key.callee = callee;
+			outline_add(outliner->outline, key, 0);
+		}
+		callee = key.function;
+	}
+}
+
+static struct error *add_lines(struct outliner *outliner, struct code *code)
+{
+	struct position position;
+	struct error *err;
+
+	vector_for_each(range, &outliner->info->index.ranges) {
+		code_for_each(insn, code, range->start, range->end) {
+			if ((err = debug_info_locate(outliner->info, insn->address, &position)))
+				return err;
+			add_position(outliner, position, callee_of(outliner, insn));
+		}
+	}
+	return error_if_no_memory();
+}
+
+static struct error *add_checksums(struct outline *outline, const struct binary *binary)
+{
+	const struct elf_file *file = image_probe_file(&binary->image);
+
+	if (!file)
+		return error_failure(
+			"the profile is by pseudo probes, and %s has none; build it with -fpseudo-probe-for-profiling",
+			binary_path(binary));
+
+	struct cursor in = elf_file_contents(file, elf_file_section(file, ".pseudo_probe_desc"));
+
+	while (cursor_left(&in)) {
+		struct probe_descriptor descriptor = probe_descriptor_read(&in);
+		char *name __free = in.failed ? NULL :
+						memory_strndup((const char *)descriptor.name.at,
+							       cursor_left(&descriptor.name));
+		struct outline_function *function =
+			name ? outline_function(outline, outline_guid(outline, name), name) : NULL;
+
+		/* As for the profile, the first of several namesakes counts. */
+		if (function && !function->has_checksum) {
+			function->checksum = descriptor.checksum;
+			function->has_checksum = true;
+		}
+	}
+	return in.failed ?
+		       error_failure("the pseudo probes of %s are corrupt; copy or build it again",
+				     file->path) :
+		       error_if_no_memory();
+}
+
+struct error *binary_outline(struct outline *outline, struct binary *binary,
+			     const struct outline *profile)
+{
+	struct outliner outliner = { .outline = outline, .profile = profile };
+	struct code *code;
+	struct error *err;
+
+	outline->for_gcc = profile->for_gcc;
+	outline->by_probes = profile->by_probes;
+	if (profile->by_probes)
+		return add_checksums(outline, binary);
+	if ((err = binary_code(binary, &code)) || (err = binary_debug_info(binary, &outliner.info)))
+		return err;
+	err = add_lines(&outliner, code);
+	table_deinit(&outliner.guids);
+	return err;
+}

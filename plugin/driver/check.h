@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* `perf profgen check`: whether a profile still fits a new build. */
+#ifndef PROFGEN_CHECK_H
+#define PROFGEN_CHECK_H
+
+#include <profgen/base/error.h>
+
+/* @argv is what follows "check". */
+__must_check struct error *check_run(int argc, char *const *argv);
+
+#endif

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include <profgen/base/buffer.h>
+#include <profgen/base/path.h>
+
+#include "package_link.h"
+
+bool package_is_readable(void)
+{
+	return strverscmp(dwfl_version(NULL), "0.191") >= 0;
+}
+
+/* libdw would follow a symbolic link back. */
+static struct error *copy_file(const struct elf_file *file, const char *path)
+{
+	int fd __close = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	struct buffer out __buffer = { .has_sink = true, .sink = fd };
+	size_t size = 0;
+	const char *bytes = elf_rawfile(file->elf, &size);
+
+	buffer_add(&out, bytes, size);
+	return buffer_finish(&out);
+}
+
+struct error *package_link_init(struct package_link *link, const struct elf_file *file,
+				const char *package)
+{
+	const char *temporary = getenv("TMPDIR");
+	char *real __free = memory_watch(realpath(package, NULL));
+
+	if (!real)
+		return error_failure("cannot read %s: %m; check --dwp", package);
+	if (!package_is_readable())
+		return error_failure(
+			"--dwp needs elfutils 0.191 or later, and this is %s; leave it out and put the .dwo files back",
+			dwfl_version(NULL));
+	link->folder =
+		path_format("%s/.profgen-XXXXXX", temporary && *temporary ? temporary : P_tmpdir);
+	if (link->folder && !mkdtemp(link->folder))
+		return error_failure("cannot make %s for --dwp: %m; set $TMPDIR", link->folder);
+	if (!link->folder || !(link->binary = path_format("%s/binary", link->folder)) ||
+	    !(link->package = path_format("%s.dwp", link->binary)))
+		return &error_no_memory;
+
+	struct error *err =
+		symlink(real, link->package) ? error_failure("%m") : copy_file(file, link->binary);
+
+	return err ? error_wrap(err, "--dwp needs a copy of %s in $TMPDIR", file->path) : NULL;
+}
+
+void package_link_deinit(struct package_link *link)
+{
+	char *paths[] = { link->package, link->binary, link->folder };
+
+	array_for_each(path, paths) {
+		if (*path)
+			remove(*path);
+		free(*path);
+	}
+}
