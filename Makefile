@@ -20,7 +20,7 @@ docdir ?= $(datadir)/doc/perf-profgen
 completiondir ?= $(datadir)/bash-completion/completions
 # Empty: what `perf --exec-path` prints if that is below prefix, else libdir/perf-profgen.
 perfexecdir ?=
-PLACES := DESTDIR prefix bindir libdir libexecdir mandir docdir completiondir perfexecdir
+PLACES := DESTDIR prefix bindir libdir libexecdir datadir mandir docdir completiondir perfexecdir
 
 # With the prefix map, the result is the same in any folder.
 CFLAGS ?= -O2 -g -ffile-prefix-map="$$PWD"=.
@@ -147,6 +147,9 @@ check-gcc: all
 check-systems:
 	JOBS=$(JOBS) scripts/check-systems $(if $(filter 1,$(QUICK)),quick,all) $(SYSTEMS)
 
+check-cluster: all
+	$(PYTEST) --build=$(O) tests/systems/check_cluster.py
+
 check-perf: all unit
 	JOBS=$(JOBS) scripts/check-perf $(O) $(LINUX_SOURCE)
 
@@ -167,7 +170,7 @@ clean:
 		$(O)/flamegraph_script.[co] $(O)/plugin/*/*.[od] $(O)/plugin/*/*/*.[od] $(O)/tests/*/*.[od])
 
 .PHONY: all install uninstall dist deb rpm unit sanitized check check-quick check-gcc check-perf \
-	check-systems check-threads check-allocations fuzz bench clean
+	check-cluster check-systems check-threads check-allocations fuzz bench clean
 .DELETE_ON_ERROR:
 
 -include $(wildcard $(O)/plugin/*/*.d $(O)/plugin/*/*/*.d $(O)/tests/*/*.d)

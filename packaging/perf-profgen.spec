@@ -51,6 +51,9 @@ test "$(%{buildroot}%{_bindir}/perf-profgen --version)" = "perf-profgen %{versio
 %dir %{_datadir}/bash-completion
 %dir %{_datadir}/bash-completion/completions
 %{_datadir}/bash-completion/completions/perf-profgen
+%dir %{_datadir}/cmake
+%{_datadir}/cmake/PerfProfgen/
+%{_datadir}/perf-profgen/
 %{_docdir}/perf-profgen/
 
 %changelog

@@ -11,6 +11,7 @@ pytest.register_assert_rewrite("support")
 
 from support.binary import Binary  # noqa: E402
 from support.commands import CHECKOUT  # noqa: E402
+from support.installs import as_built, installed  # noqa: E402, F401
 from support.product import Build, Product  # noqa: E402
 from support.programs import CLANG, LIBRARY, MIX, Builder  # noqa: E402
 from support.recording import Recording  # noqa: E402

@@ -11,6 +11,7 @@
 
 /* With no misses to go by, a branch is a candidate if its rarer side has this share. */
 #define EVEN_SHARE 0.2
+#define MAX_TEST_BYTES 32
 
 /* How well an event tells how often branches run; the best is last. */
 enum run_rank {
@@ -234,7 +235,8 @@ static struct error *measure(struct branch_view *view, struct job *job,
 {
 	double flagged = 0;
 	struct error *err =
-		job_find_binary(job) ?: code_check_decodable(binary_code_or_bytes(job->profiled.binary));
+		job_find_binary(job) ?:
+			code_check_decodable(binary_code_or_bytes(job->profiled.binary));
 
 	if (err || (events->runs.count && (err = add_runs(view, job, &flagged))) ||
 	    (events->misses.count && (err = add_misses(view, job, events))))
@@ -262,19 +264,47 @@ static int cost_order(const void *left, const void *right)
 			compare(a->key, b->key));
 }
 
-static enum source_compiler compiler_at(struct binary *binary, u64 address)
+/* Or NULL: the names do without. */
+static struct debug_info *debug_info_of(struct binary *binary)
 {
 	struct debug_info *info = NULL;
 	struct error *err =
 		image_has_dwarf(&binary->image) ? binary_debug_info(binary, &info) : NULL;
+
+	if (err)
+		info = NULL;
+	error_destroy(err);
+	return info;
+}
+
+static enum source_compiler compiler_at(struct binary *binary, u64 address)
+{
+	struct debug_info *info = debug_info_of(binary);
 	const struct function_range *range =
-		info && !err ? function_index_find(&info->index, address) : NULL;
+		info ? function_index_find(&info->index, address) : NULL;
 	const char *producer = (range ? info->index.units.items[range->unit].producer : NULL) ?: "";
 
-	error_destroy(err);
 	if (strstr(producer, "rustc"))
 		return COMPILER_RUSTC;
 	return strstr(producer, "GNU") ? COMPILER_GCC : COMPILER_CLANG;
+}
+
+/* Compilers give some jumps no line. The test before such a one has it. */
+static u64 address_with_line(struct binary *binary, u64 address)
+{
+	struct code *code = binary_code_or_bytes(binary);
+	struct debug_info *info = debug_info_of(binary);
+	const struct instruction *insn = code_at(code, address);
+	struct position position;
+
+	do {
+		error_destroy(info ? debug_info_locate(info, insn->address, &position) : NULL);
+		if (info && position.line)
+			return insn->address;
+		insn = code_previous(code, insn);
+	} while (info && insn && !instruction_ends_block(insn) &&
+		 address - insn->address < MAX_TEST_BYTES);
+	return address;
 }
 
 static struct error *list_worst(struct branch_view *view, struct job *job)
@@ -297,7 +327,8 @@ static struct error *list_worst(struct branch_view *view, struct job *job)
 	for (const struct branch_cost *cost = view->costs.items;
 	     cost < view->costs.items + view->listed; cost++) {
 		vector_push(&places, place_of(job->profiled.objects.items[0],
-					      image_offset(&binary->image, cost->key)));
+					      image_offset(&binary->image,
+							   address_with_line(binary, cost->key))));
 		view->movable |= cost->could_be_move << compiler_at(binary, cost->key);
 	}
 	view->names.counts = job->counts;

@@ -75,18 +75,23 @@ def time_builds(bench: Bench, application: Application, binaries: dict[str, Path
     """Times the evaluation run, and prints the speed-ups over BASE."""
     script = application.recipe.evaluation.script
     jobs = [Job(label, [binary, script], poll_seconds=1) for label, binary in binaries.items()]
+    return time_jobs(bench, application.recipe.title, jobs, SECONDS)
+
+
+def time_jobs(bench: Bench, title: str, jobs: list[Job], seconds: float) -> list[Round]:
+    labels = [job.label for job in jobs]
     order = random.Random(0)
     rounds: list[Round] = []
     os.sync()
-    end = time.monotonic() + SECONDS
+    end = time.monotonic() + seconds
     with on_one_cpu():
         while time.monotonic() < end:
             order.shuffle(jobs)
             rounds.append({job.label: run_once(job, bench.results).cpu_seconds for job in jobs})
 
-    print(f"  {application.recipe.title}, in {len(rounds)} interleaved rounds")
+    print(f"  {title}, in {len(rounds)} interleaved rounds")
     print(f"  {'':32} {'best':>8}  median speed-up in CPU time (95% interval)")
-    for label in binaries:
+    for label in labels:
         best = min(times[label] for times in rounds)
         print(f"  {label:32} {best:6.3f} s  {speedup(rounds, label):.3f}")
     return rounds

@@ -223,6 +223,20 @@ def test_a_dwp_package(profgen, split):
         assert "0.191" in error
 
 
+def test_a_package_that_is_named(profgen, split):
+    Path("elsewhere").mkdir()
+    run("llvm-dwp-22", "-e", "app", "-o", "elsewhere/package")
+    for piece in Path().glob("*.dwo"):
+        piece.unlink()
+    env = {"TMPDIR": "elsewhere"}
+    if libdw_version() >= (0, 191):
+        assert profgen.text("app", "--dwp=elsewhere/package", env=env) == split
+    else:
+        assert "0.191" in profgen.fails("app", "--dwp=elsewhere/package", env=env)
+    assert [path.name for path in Path("elsewhere").iterdir()] == ["package"]
+    assert "check --dwp" in profgen.fails("app", "--dwp=absent")
+
+
 def test_the_package_of_another_build_is_not_blamed_on_elfutils(profgen, split):
     run("llvm-dwp-22", "mix.dwo", "-o", "app.dwp")
     Path("mix_table.dwo").unlink()

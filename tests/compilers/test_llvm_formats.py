@@ -136,3 +136,15 @@ def test_clang_matches_unique_internal_names(profgen, make):
     code = run(*CLANG.split(), *use, SOURCES / "mix_table.c").stdout
     node = re.search(r"^define .*step.*\.__uniq\..* !prof (!\d+)", code, re.MULTILINE)[1]
     assert re.search(rf'^{node} = .*"function_entry_count", i64 [1-9]', code, re.MULTILINE)
+
+
+def test_hashed_names_are_the_peers_and_clang_applies_them(profgen, mix):
+    simulate(Path("perf.data"), "--taken 101", mix)
+    profgen.succeeds("--use-md5", "-o", "ours.prof")
+    peer = peers.extbinary(mix, "--use-md5")
+
+    assert peers.sections("ours.prof") == peers.sections(peer)
+    assert peers.as_text("ours.prof") == peers.as_text(peer)
+    assert b"interpret" not in Path("ours.prof").read_bytes()
+    assert peers.apply(CLANG, SOURCES / "mix.c", "ours.prof").entries["interpret"] > 0
+    assert "ignores --use-md5" in profgen.succeeds("--use-md5", *profgen.TEXT).warnings

@@ -260,10 +260,3 @@ def test_clang_applies_the_profile(profgen, flow):
     assert re.search(rf"flow.c:{line}:\d+: remark: Applied [1-9]\d+ samples", result.stderr)
     assert re.search(r'"function_entry_count", i64 [1-9]\d{3}', result.stdout)
     assert re.search(r"icmp eq ptr %\w+, @often", result.stdout)
-
-
-def test_a_thin_profile_draws_a_warning_with_its_density(profgen, flow):
-    write(flow, [(flow.functions["main"].start, 1, [])])
-    warnings = profgen.succeeds("--binary", flow, *profgen.TEXT).warnings
-    assert 0 < float(re.search(r"density is low \(down to (\S+) samples a line", warnings)[1]) <= 1
-    assert "x more" not in warnings

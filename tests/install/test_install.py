@@ -19,26 +19,13 @@ AWKWARD = 'it\'s a "prefix" & `more` \\|}'
 
 
 @pytest.fixture
-def as_built(build) -> list[str]:
-    """Makes make take the build under test as it is."""
-    return [f"O={os.path.relpath(build.folder, CHECKOUT)}", "--assume-old=all"]
-
-
-@pytest.fixture
-def installed(profgen, as_built, tmp_path) -> Installed:
-    prefix = tmp_path / "my prefix"
-    run_make(*as_built, "install", f"prefix={prefix}")
-    return Installed(profgen, prefix)
-
-
-@pytest.fixture
 def script(installed) -> list[str]:
     return ["perf", f"--exec-path={installed.prefix}/lib/perf-profgen", "script"]
 
 
 @pytest.fixture
 def usage(profgen) -> str:
-    return profgen.succeeds("-h").stdout.decode()
+    return profgen.succeeds("--help-all").stdout.decode()
 
 
 def long_options(usage: str) -> set[str]:
@@ -46,7 +33,7 @@ def long_options(usage: str) -> set[str]:
 
 
 def test_the_variables_place_every_file(as_built, tmp_path):
-    names = ("bindir", "libdir", "libexecdir", "mandir", "docdir", "completiondir")
+    names = ("bindir", "libdir", "libexecdir", "datadir", "mandir", "docdir", "completiondir")
     places = [f"DESTDIR={tmp_path}/a stage", "prefix=/unused", *(f"{n}=/{n}" for n in names)]
     run_make(*as_built, "install", *places, umask=0o077)
     stage = tmp_path / "a stage"
@@ -54,6 +41,8 @@ def test_the_variables_place_every_file(as_built, tmp_path):
     assert {name for name in files(stage) if not name.startswith("docdir/")} == {
         "bindir/perf-profgen",
         "completiondir/perf-profgen",
+        "datadir/cmake/PerfProfgen/PerfProfgenConfig.cmake",
+        "datadir/perf-profgen/profgen.mk",
         "libdir/perf-profgen/dlfilters/profgen.so",
         "libdir/perf-profgen/scripts/profgen/bin/profgen-record",
         "libdir/perf-profgen/scripts/profgen/bin/profgen-report",

@@ -129,14 +129,13 @@ def test_failures_leave_the_output_whole(profgen, spin, options):
     ("options", "status", "words"),
     [
         ("--nonsense", USAGE, "unknown option"),
-        ("-F 99 -o p", USAGE, "-F is an option of perf record"),
+        ("-e cycles -o p", USAGE, "-e is an option of perf record"),
         ("-b", USAGE, "-b is an option of perf record"),
-        ("--call-graph=dwarf", USAGE, "is an option of perf record"),
         ("-o absent/p", 1, "cannot write"),
         ("-i absent/p", 1, "cannot write"),
         ("-o p --binary=absent", 1, "--binary"),
         ("-o p -i q", USAGE, "either"),
-        ("-o p --pid=1", USAGE, "--pid"),
+        ("-o p --tid=1", USAGE, "--tid"),
         ("-o p --perf-event=page-faults", USAGE, "matches nothing"),
     ],
 )

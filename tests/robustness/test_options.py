@@ -50,7 +50,7 @@ def test_booleans(profgen, leaves, visits, value, on):
         ("--pid=app", "use --comms"),
         ("--tid=12x", "--tid takes numbers"),
         ("--pid=,", "--pid takes numbers"),
-        ("--tap", "-h lists"),
+        ("--tap", "--help-all lists"),
         ("recrod", "did you mean perf profgen record"),
         ("merge", "did you mean perf profgen merge"),
         ("--leading-ip-only=yes", "--leading-ip-only"),
@@ -161,7 +161,7 @@ def test_help_and_the_manual_name_the_same_options(profgen):
         rows = re.findall(pattern, text, re.MULTILINE)
         return {name for row in rows for name in re.findall(r"(?<![\w-])--?[a-z][\w-]*", row)}
 
-    in_help = options(r"^ {1,6}(-.*?)(?:  |$)", profgen.succeeds("-h").stdout.decode())
+    in_help = options(r"^ {1,6}(-.*?)(?:  |$)", profgen.succeeds("--help-all").stdout.decode())
     in_manual = options(r"^\| (`-.*?) \|", (CHECKOUT / "docs/options.md").read_text())
     assert in_help >= {"-i", "-o", "--binary", "--next", "--leading-ip-only", "--debug-dir"}
     assert in_help == in_manual
@@ -178,3 +178,19 @@ def test_the_manual_has_a_verdict_on_every_option_of_the_peer(profgen):
         said = profgen.command(profgen.build.driver, name, "-h").stderr
         assert "unknown option" not in said
         assert ("that we lack" in said) == (verdict == "Absent"), name
+
+
+def test_every_hidden_option_about_profiles_works_or_is_refused_by_name(profgen):
+    listed = re.findall(r"^ +--([\w-]+)", run("opt-22", "--help-hidden").stdout, re.MULTILINE)
+    own = run("strings", "/usr/lib/llvm-22/bin/llvm-profgen").stdout.split()
+    names = {name for name in listed if re.match("(sample-)?profile-|csspgo", name)}
+    names |= {name for name in own if re.fullmatch(r"(csspgo|csprof|profile)(-[a-z]+)+", name)}
+    assert len(names) > 50
+    for name in sorted(names):
+        result = profgen.run(f"--{name}=1", "-h")
+        assert not result.status or re.search(rf"--{name} .*: \w+ \w+", result.errors), name
+
+
+def test_the_common_tasks_fit_a_screen(profgen):
+    lines = profgen.succeeds("-h").stdout.decode().splitlines()
+    assert len(lines) < 24 and max(map(len, lines)) <= 80 and "--help-all" in lines[-1]

@@ -4,6 +4,8 @@
 import os
 from pathlib import Path
 
+import pytest
+
 from support.commands import BUILD_TIMEOUT, CHECKOUT, Argument, run
 from support.product import Product
 from support.profiles import heads
@@ -46,3 +48,16 @@ class Installed:
     def converts_visits(self, *command: Argument) -> None:
         profile = self.output(*command, "--format=text")
         assert heads(profile) == {"alpha": 3, "beta": 2}
+
+
+@pytest.fixture
+def as_built(build) -> list[str]:
+    """Makes make take the build under test as it is."""
+    return [f"O={os.path.relpath(build.folder, CHECKOUT)}", "--assume-old=all"]
+
+
+@pytest.fixture
+def installed(profgen, as_built, tmp_path) -> Installed:
+    prefix = tmp_path / "my prefix"
+    run_make(*as_built, "install", f"prefix={prefix}")
+    return Installed(profgen, prefix)

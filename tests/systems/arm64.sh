@@ -45,3 +45,19 @@ keep mix.addresses perf profgen -i mix.data --binary=mix --leading-ip-only --ski
 keep record perf profgen record -- ./sides
 keep recorded perf profgen --binary=sides -o recorded.prof
 keep streamed perf profgen record --binary=sides -o streamed.prof -- ./sides
+
+# A process that is already running, in a control group of its own, beside one that is not in it.
+mkdir -p /cgroups && mount -t cgroup2 none /cgroups && mkdir /cgroups/service
+sh -c 'echo $$ >/cgroups/service/cgroup.procs; exec dd if=/dev/zero of=/dev/null' &
+inside=$!
+sha256sum /dev/zero &
+outside=$!
+sleep 1
+folded='--format=folded --weight=samples --duration=2'
+# shellcheck disable=SC2086 # split on purpose
+{
+	keep system perf profgen record --all-cpus $folded
+	keep cgroup perf profgen record --cgroup=service $folded
+	keep attached perf profgen record --pid=$outside $folded
+}
+keep alive kill $inside $outside

@@ -128,3 +128,20 @@ def test_record_leads_to_a_profile_that_clang_uses(job, recorder, name):
     assert " 0 exact" in job.result(name).stderr
     entries = peers.apply(ARM_CLANG, SOURCES / "sides.c", job.folder / f"{name}.prof").entries
     assert entries["leaf"] > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "commands", "has_kernel"),
+    [
+        ("system", {"dd", "sha256sum"}, True),
+        ("cgroup", {"dd"}, True),
+        ("attached", {"sha256sum"}, False),
+    ],
+)
+def test_record_takes_running_processes(job, name, commands, has_kernel):
+    stacks = job.output(name).splitlines()
+    found = {stack.partition(";")[0] for stack in stacks}
+
+    assert found >= commands if name == "system" else found == commands
+    assert any("vfs_read" in stack for stack in stacks) == has_kernel
+    job.result("alive")

@@ -20,6 +20,9 @@ static void write_sources(const struct branch_view *view, struct buffer *out)
 	buffer_add_printable(out, view->run_event ?: "not measured, so there are no rates");
 	if (view->run_unit == RUNS_RELATIVE)
 		buffer_add_string(out, ", in a unit of their own");
+	if (view->run_event && view->run_event == view->miss_event)
+		buffer_add_string(out,
+				  ", whose stacks were taken at misses, so the rates are too high");
 	buffer_add_string(out, "\n# Misses: ");
 	if (view->miss_source == MISSES_BY_EVENT)
 		buffer_add_printable(out, view->miss_event);

@@ -1,0 +1,166 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`perf profgen check`, with clang's own report as the judge; and --strict."""
+
+import re
+import struct
+from pathlib import Path
+
+import pytest
+
+from support.commands import run
+from support.product import USAGE
+from support.programs import CLANG, FRAMES, GCC, PROBES, SOURCES
+from support.recording import Recording, simulate
+
+EDITED = ("interpret", "descend", "table_sort", "table_fill")
+FILES = ("mix.c", "mix_table.c")
+COMMENTS = "\t/* one */\n\t/* two */\n\t/* three */\n"
+
+
+def build(compiler: str, name: str, inside: str = "", above: str = "") -> Path:
+    """Adds text to each of EDITED: at the top of its body, or before its declaration."""
+    pattern = rf"^(\w.*\b({'|'.join(EDITED)})\(.*\n(?:\t.*\n)?{{\n)"
+    for file in FILES:
+        text = re.sub(pattern, rf"{above}\1{inside}", (SOURCES / file).read_text(), flags=re.M)
+        Path(file).write_text(text)
+    run(*compiler.split(), f"-I{SOURCES}", *FILES, "-o", name)
+    return Path(name).absolute()
+
+
+def profile(profgen, compiler: str, options: str, recording: str = "") -> None:
+    simulate(Path("perf.data"), f"--taken 31 {recording}", build(compiler, "old"))
+    profgen.succeeds(*options.split(), "-o", "profile")
+
+
+def check(profgen, binary, *options: str) -> tuple[float, set[str]]:
+    """The share that fits, and the functions that do not."""
+    text = profgen.succeeds("check", "profile", "--binary", binary, *options).stdout.decode()
+    return float(text.partition("%")[0]), set(re.findall(r"^ +[\d.]+% .*  (\S+)$", text, re.M))
+
+
+def clangs_report(compiler: str, pattern: str) -> tuple[int, int]:
+    flags = ("-fprofile-sample-use=profile", "-mllvm", "-report-profile-staleness")
+    said = run(*compiler.split(), f"-I{SOURCES}", *flags, "-c", *FILES).stderr
+    rows = re.findall(rf"\((\d+)/(\d+)\) of {pattern}' profile are invalid", said)
+    assert len(rows) == len(FILES), said
+    return tuple(sum(int(row[i]) for row in rows) for i in (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("compiler", "options", "recording"),
+    [
+        *((CLANG, options, "") for options in ("--format=extbinary", "--format=text", "--use-md5")),
+        (f"{CLANG} {FRAMES}", "--format=extbinary --gen-cs-nested-profile=0", "-g"),
+        (f"{CLANG} {FRAMES}", "--format=text --gen-cs-nested-profile=0", "-g"),
+        *((GCC, f"--format=gcc --gcc-version={version}", "") for version in (11, 12, 16)),
+    ],
+)
+def test_comments_atop_hot_functions_are_found(profgen, compiler, options, recording):
+    profile(profgen, compiler, options, recording)
+
+    assert check(profgen, "old", "--strict") == (100, set())
+    assert check(profgen, build(compiler, "moved", above=COMMENTS), "--strict") == (100, set())
+    fit, stale = check(profgen, build(compiler, "new", inside=COMMENTS))
+    assert stale == set(EDITED) and fit < 70
+    failed = profgen.run("check", "profile", "--binary=new", "--strict")
+    assert failed.status == 1 and "is stale" in failed.warnings and "--strict" in failed.errors
+
+
+@pytest.mark.parametrize("inside", ["", COMMENTS])
+def test_the_moved_calls_are_those_that_clang_reports(profgen, inside):
+    profile(profgen, CLANG, "--format=extbinary")
+    text = profgen.succeeds("check", "profile", "--binary", build(CLANG, "new", inside)).stdout
+    moved = int(re.search(rb"(\d+) of \d+ calls have moved", text)[1])
+    invalid, _ = clangs_report(CLANG, "callsites")
+
+    assert moved == pytest.approx(invalid, abs=1) and bool(moved) == bool(invalid) == bool(inside)
+
+
+@pytest.mark.parametrize("options", ["--format=extbinary", "--format=text", "--use-md5"])
+def test_probes_survive_comments_but_not_a_new_branch(profgen, options):
+    compiler = f"{CLANG} {PROBES}"
+    profile(profgen, compiler, options)
+
+    assert check(profgen, build(compiler, "new", COMMENTS), "--strict") == (100, set())
+    assert clangs_report(compiler, "functions")[0] == 0
+    branch = '\tstatic volatile int never;\n\tif (never)\n\t\t__asm__("nop");\n'
+    assert check(profgen, build(compiler, "new", branch))[1] == set(EDITED)
+    assert clangs_report(compiler, "functions")[0] >= len(EDITED) - 1
+    assert PROBES in profgen.run("check", "profile", "--binary", build(CLANG, "bare")).errors
+
+
+def test_a_renamed_function(profgen):
+    profile(profgen, CLANG, "--format=text")
+    renamed = build(f"{CLANG} -Dinterpret=execute", "new")
+
+    said = profgen.succeeds("check", "profile", "--binary", renamed, "--top=1").stdout.decode()
+    assert said.splitlines()[-1].endswith("100%  it is gone or renamed     interpret")
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: "\ufeff# a comment\n\n" + text.replace("\n", " \t\n").rstrip(),
+    ],
+)
+def test_text_as_editors_save_it(profgen, save):
+    profile(profgen, CLANG, "--format=text")
+    wanted = check(profgen, build(CLANG, "new", COMMENTS))
+    Path("profile").write_bytes(save(Path("profile").read_text()).encode())
+
+    assert check(profgen, "new") == wanted
+
+
+@pytest.mark.parametrize("options", ["--format=extbinary", "--format=gcc --gcc-version=16"])
+def test_a_cut_profile_is_an_error(profgen, options):
+    profile(profgen, CLANG, options)
+    Path("profile").write_bytes(Path("profile").read_bytes()[:-40])
+
+    assert "cut short" in profgen.run("check", "profile", "--binary=old").errors
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("", USAGE, "check PROFILE --binary=NEW"),
+        ("empty", USAGE, "check PROFILE --binary=NEW"),
+        ("empty --binary=BINARY -o out", USAGE, "no meaning for perf profgen check"),
+        ("absent --binary=BINARY", 1, "cannot read absent"),
+        ("empty --binary=BINARY", 1, "is empty"),
+        ("BINARY --binary=BINARY", 1, "no sample profile"),
+        ("words --binary=BINARY", 1, "line 2 is not"),
+    ],
+)
+def test_refusals(profgen, leaves, line, status, words):
+    Path("empty").touch()
+    Path("words").write_text("main:1:1\n\t1: 1\n")
+    result = profgen.run("check", *line.replace("BINARY", str(leaves)).split())
+
+    assert result.status == status and words in result.errors
+
+
+@pytest.mark.parametrize(("period", "thin"), [(20011, True), (53, False)])
+@pytest.mark.parametrize("event", ["--no-lbr --instructions", "--spe"])
+def test_a_thin_estimate_is_said_and_fails_when_strict(profgen, mix, event, period, thin):
+    simulate(Path("perf.data"), f"{event} {period // 5 if 'spe' in event else period}", mix)
+    warnings = profgen.succeeds(*profgen.TEXT).warnings
+
+    assert bool(re.search(r"is thin.* record about \d+ times as long", warnings)) == thin
+    if thin:
+        assert "nothing was written" in profgen.fails(mix, "--strict")
+    assert profgen.text(mix, "--strict", *["--profile-density-threshold=0"] * thin)
+
+
+@pytest.mark.parametrize(("lost", "worrying"), [(2, False), (50, True)])
+def test_lost_records_are_counted(profgen, leaves, lost, worrying):
+    recording = Recording()
+    thread = recording.start(leaves)
+    thread.visit("alpha", 100)
+    record_lost = 2
+    thread.announce(record_lost, 0, struct.pack("<QQ", 1, lost))
+    recording.write()
+
+    assert f"{lost} more records were lost" in profgen.succeeds().stderr
+    assert profgen.run("--strict").status == worrying
