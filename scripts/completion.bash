@@ -35,7 +35,7 @@ _perf_profgen() {
 	__expand_tilde_by_ref 'program[0]'
 	help=$("${program[@]}" --help-all 2>/dev/null) || return
 
-	if [[ $prev =~ ^--[a-z-]+$ && $help =~ \ $prev=([^[:space:]]+) ]]; then
+	if [[ $prev =~ ^--[a-z-]+$ && $help =~ [\ ,]\ $prev=([^[:space:]]+) ]]; then
 		case ${BASH_REMATCH[1]} in
 		DIR) _filedir -d ;;
 		FILE*) _filedir ;;

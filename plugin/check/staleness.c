@@ -23,7 +23,7 @@ struct callee_of_function {
 struct comparison {
 	const struct outline *profile, *build;
 	TABLE(struct callee_of_function)
-		moved; /* called on a line where the profile has no such call */
+	moved; /* called on a line where the profile has no such call */
 };
 
 enum call_verdict {
@@ -52,12 +52,18 @@ static enum call_verdict judge_call(const struct comparison *comparison, struct 
 	return outline_has(comparison->build, key) ? CALL_FITS : CALL_UNKNOWN;
 }
 
+/* Not the declaration, which is always there, nor line 0, whose offset is negative. */
+static bool is_in_body(const struct outline_point *point)
+{
+	return point->key.offset && point->key.offset <= INT16_MAX;
+}
+
 static size_t lines_found(const struct outline *build, struct point_span points, int shift)
 {
 	size_t found = 0;
 
 	vector_for_each(point, &points)
-		found += point->key.callee == NO_CALL && point->key.offset &&
+		found += point->key.callee == NO_CALL && is_in_body(point) &&
 			 outline_has(build,
 				     (struct outline_key){ point->key.function,
 							   point->key.offset + shift, NO_CALL });
@@ -102,13 +108,14 @@ static void compare_lines(const struct comparison *comparison, struct point_span
 	bool moved = is_shifted(comparison->build, points);
 
 	vector_for_each(point, &points) {
-		if (point > points.items && point->key.offset == point[-1].key.offset)
+		if (point->key.offset > INT16_MAX ||
+		    (point > points.items && point->key.offset == point[-1].key.offset))
 			continue;
 
 		enum call_verdict verdict = judge_line(comparison, point, points, function);
 
 		moved = verdict ? verdict == CALL_MOVED : moved;
-		if (point->key.callee == NO_CALL && point->key.offset &&
+		if (point->key.callee == NO_CALL && is_in_body(point) &&
 		    (moved || !outline_has(comparison->build, point->key)))
 			accumulate(&function->stale_weight, point->count);
 	}

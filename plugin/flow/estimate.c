@@ -13,6 +13,7 @@
 #define COUNTED_PASSES 2
 /* So many sampled instructions are not all branches by chance. */
 #define ENOUGH_BRANCHES 10
+#define ENOUGH_SAMPLES 1000
 
 /* From the hits of one kind. */
 struct estimate {
@@ -104,11 +105,14 @@ static void account_for_padding(const struct flow_graph *graph, struct code *cod
 static bool is_all_on_branches(const struct estimate *estimate, struct code *code)
 {
 	const raw_table *ranges = &estimate->sampled.ranges;
+	u64 samples = 0;
 
-	table_for_each(range, ranges)
+	table_for_each(range, ranges) {
 		if (!instruction_is_branch(code_at(code, range->key.from)))
 			return false;
-	return ranges->count >= ENOUGH_BRANCHES;
+		accumulate(&samples, range->count);
+	}
+	return ranges->count >= ENOUGH_BRANCHES || (ranges->count > 1 && samples >= ENOUGH_SAMPLES);
 }
 
 static void weigh_block(const struct estimate *estimate, struct flow_weights *weights, u32 index)

@@ -9,8 +9,11 @@
 
 #include "graph_source.h"
 
-/* With no misses to go by, a branch is a candidate if its rarer side has this share. */
-#define EVEN_SHARE 0.2
+/*
+ * With no misses to go by, a branch is a candidate if its rarer side has this share. Misses take
+ * time on one side more than the other, so a timer sees even branches as uneven.
+ */
+#define EVEN_SHARE 0.1
 #define MAX_TEST_BYTES 32
 
 /* How well an event tells how often branches run; the best is last. */

@@ -44,9 +44,8 @@ def test_the_guide_word_for_word(shell):
 
 def write_profile(profgen, server: str, name: str, period: int) -> None:
     Path("requests").write_text("20000\n")
-    with open("requests") as requests:
-        simrecord = (guide.CHECKOUT / "tests/tools/simrecord", "-o", "perf.data")
-        run(*simrecord, f"--taken={period}", f"my project/{server}", stdin=requests)
+    simrecord = (guide.CHECKOUT / "tests/tools/simrecord", "-o", "perf.data", f"--taken={period}")
+    run("sh", "-c", '"$@" <requests', "-", *simrecord, f"my project/{server}")
     profgen.succeeds("-o", f"my project/{name}")
     os.utime(f"my project/{name}", (1e9, 1e9))
 

@@ -175,4 +175,4 @@ def test_completion_offers_every_option_and_format(complete, usage):
     options = complete(f"perf profgen --{insert_all}")[2:]
     assert {option.rstrip("=") for option in options} == long_options(usage)
     formats = complete(f"perf profgen --format {insert_all}")[3:]
-    assert sorted(formats) == sorted(re.findall(r"\w+", usage.partition("Formats:")[2]))
+    assert sorted(formats) == sorted(re.findall(r"[\w-]+", usage.partition("Formats:")[2]))

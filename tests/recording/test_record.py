@@ -184,7 +184,7 @@ def test_each_profile_gets_its_event(profgen, spin):
             shift
             case $word in
             any,u) exit 129 ;;
-            branch-misses/*) word=task-clock/period=100003,name=branch-misses/u ;;
+            branch-misses/*) word=task-clock/period=10007,name=branch-misses/u ;;
             esac
             set -- "$@" "$word"
         done
@@ -203,7 +203,7 @@ def test_a_miss_event_that_perf_leaves_out_in_silence(profgen, spin):
             shift
             case $word in
             any,u) exit 129 ;;
-            branch-misses/*/u) word=task-clock/period=100003,name=branch-misses/u ;;
+            branch-misses/*/u) word=task-clock/period=10007,name=branch-misses/u ;;
             br*/period=*) word=dummy:u ;;
             esac
             set -- "$@" "$word"

@@ -188,7 +188,7 @@ def test_every_hidden_option_about_profiles_works_or_is_refused_by_name(profgen)
     assert len(names) > 50
     for name in sorted(names):
         result = profgen.run(f"--{name}=1", "-h")
-        assert not result.status or re.search(rf"--{name} .*: \w+ \w+", result.errors), name
+        assert not result.status or re.search(rf"--{name} .*: \S+ \w+", result.errors), name
 
 
 def test_the_common_tasks_fit_a_screen(profgen):

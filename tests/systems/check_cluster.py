@@ -14,8 +14,9 @@ from pathlib import Path
 import pytest
 
 from support.commands import CHECKOUT, TIMEOUT, run
-from support.merging import folded, visitor
+from support.merging import visitor
 from support.product import WRAPPER
+from support.views import folded
 
 PARALLEL, SLURM = re.findall(r"```sh\n(.*?)```", (CHECKOUT / "docs/fleet.md").read_text(), re.S)
 PATH = f"{WRAPPER.parent}:{os.environ['PATH']}:/usr/sbin"

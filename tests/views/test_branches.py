@@ -66,12 +66,20 @@ def test_the_advice_removes_the_misses(profgen, make):
     assert COMPARISON in found[0] and COMPARISON not in found[1]
 
 
-def test_a_timer_gives_candidates_and_says_so(profgen, make):
-    record(make(f"{CLANG} {SEARCH}"), "3000000")
+def test_plain_samples_give_candidates_and_say_so(profgen, make):
+    binary = make(f"{CLANG} {SEARCH}")
+    simulate("perf.data", "--instructions=101 --no-lbr", binary)
     text, rows = branches(profgen, "--top=1")
 
     assert "no miss was measured" in text
     assert [(*row[:3], row[6]) for row in rows] == [("-", "-", "-", COMPARISON)]
+
+
+def test_a_real_timer(profgen, make):
+    record(make(f"{CLANG} {SEARCH}"), "15000000")
+    text, rows = branches(profgen)
+
+    assert "no miss was measured" in text and any(row[6].endswith(" find") for row in rows)
 
 
 def test_misses_alone_have_no_rate(profgen, make):
