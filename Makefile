@@ -43,7 +43,7 @@ ALL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROFGEN_VERSION='"$(VERSI
 	-idirafter /usr/include/libiberty $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu11 -fPIC -fvisibility=hidden -pthread -Wall -Wextra -Wmissing-prototypes \
 	$(if $(filter 1,$(WERROR)),-Werror) $(CFLAGS) $(SANITIZE)
-LIBS := -ldw -lelf -lZydis -ldeflate -lmd -liberty $(TRACEEVENT_LIBS) -ldl -lm $(LDLIBS)
+LIBS := -ldw -lelf -lZydis -ldeflate -llzma -lmd -liberty $(TRACEEVENT_LIBS) -ldl -lm $(LDLIBS)
 
 # A package runs a make of its own, which must not inherit our variables.
 AFRESH := env -u MAKEFLAGS -u MAKELEVEL -u O
@@ -52,7 +52,7 @@ objects = $(patsubst %.c,$(O)/%.o,$(sort $(wildcard $(1))))
 PERF_OBJECTS := $(call objects,plugin/perf/*.c)
 DRIVER_OBJECTS := $(call objects,plugin/driver/*.c)
 CORE_OBJECTS := $(filter-out $(PERF_OBJECTS) $(DRIVER_OBJECTS),$(call objects,plugin/*/*.c plugin/*/*/*.c))
-CORE_OBJECTS += $(O)/flamegraph_script.o
+CORE_OBJECTS += $(O)/viewer.o
 UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 UNIT_TESTS := $(patsubst $(O)/tests/unit/%.o,$(O)/unit/%,$(UNIT_OBJECTS))
 FUZZ_OBJECTS := $(call objects,tests/fuzz/*.c)
@@ -84,13 +84,17 @@ $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(O)/flamegraph_script.c: plugin/formats/view/flamegraph.js Makefile
+VIEWER := plugin/formats/view/viewer
+# $(call embed,NAME,FILES) prints an array with the text of the files.
+embed = echo 'const char $(1)[] = {'; od -An -v -to1 $(2) | sed "s/[0-7]\{3\}/'\\\\&',/g"; echo '0 };'
+
+$(O)/viewer.c: $(patsubst %,$(VIEWER)/%.js,names profile search graph tables app) $(VIEWER)/style.css Makefile
 	@mkdir -p $(@D)
-	{ echo 'const char flamegraph_script[] = {'; \
-		od -An -v -to1 $< | sed "s/[0-7]\{3\}/'\\\\&',/g"; echo '0 };'; } >$@
+	{ $(call embed,viewer_script,$(filter %.js,$^)); \
+		$(call embed,viewer_style,$(filter %.css,$^)); } >$@
 
 # Debug info would name the build folder.
-$(O)/flamegraph_script.o: $(O)/flamegraph_script.c
+$(O)/viewer.o: $(O)/viewer.c
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -g0 -c -o $@ $<
 
 $(O)/perf-profgen.1: scripts/manual.awk docs/options.md docs/perf-profgen.1.in Makefile
@@ -167,7 +171,7 @@ bench: all
 # Any other folder may hold files that are not ours.
 clean:
 	$(if $(filter build build/%,$(O)),rm -rf $(O),rm -f $(PRODUCTS) $(UNIT_TESTS) $(O)/listing \
-		$(O)/flamegraph_script.[co] $(O)/plugin/*/*.[od] $(O)/plugin/*/*/*.[od] $(O)/tests/*/*.[od])
+		$(O)/viewer.[co] $(O)/plugin/*/*.[od] $(O)/plugin/*/*/*.[od] $(O)/tests/*/*.[od])
 
 .PHONY: all install uninstall dist deb rpm unit sanitized check check-quick check-gcc check-perf \
 	check-cluster check-systems check-threads check-allocations fuzz bench clean

@@ -82,6 +82,22 @@ struct error *elf_file_open(const char *path, struct elf_file **result)
 	return err;
 }
 
+struct elf_file *elf_file_from_memory(char *bytes, size_t size)
+{
+	struct elf_file *file = memory_malloc(sizeof(*file));
+
+	if (!file) {
+		free(bytes);
+		return NULL;
+	}
+	*file = (struct elf_file){ .fd = -1,
+				   .memory = bytes,
+				   .elf = memory_watch(elf_memory(bytes, size)) };
+	if (!gelf_getehdr(file->elf, &file->header))
+		elf_file_close(take(file));
+	return file;
+}
+
 void elf_file_close(struct elf_file *file)
 {
 	if (!file)
@@ -89,6 +105,7 @@ void elf_file_close(struct elf_file *file)
 	elf_end(file->elf);
 	if (file->fd >= 0)
 		close(file->fd);
+	free(file->memory);
 	free(file->path);
 	free(file);
 }

@@ -195,6 +195,19 @@ static char *module_name(const struct elf_file *module)
 	return kernel_module_name(module->path);
 }
 
+/* In ROOT/usr/lib/debug, the folders are named as they are under ROOT. */
+static const char *within_root(const char *debug_dir, const char *directory)
+{
+	char *real __free = memory_watch(realpath(debug_dir, NULL));
+	size_t length = real && has_suffix(real, SYSTEM_DEBUG_DIR) ?
+				strlen(real) - strlen(SYSTEM_DEBUG_DIR) :
+				0;
+
+	return length && !strncmp(real, directory, length) && directory[length] == '/' ?
+		       directory + length :
+		       directory;
+}
+
 struct elf_file *file_search_debug(const struct elf_file *executable,
 				   const string_vector *debug_dirs)
 {
@@ -207,7 +220,7 @@ struct elf_file *file_search_debug(const struct elf_file *executable,
 		try_path(&search, "%s/.debug/%s", directory, link);
 		try_path(&search, SYSTEM_DEBUG_DIR "%s/%s", directory, link);
 		vector_for_each(root, debug_dirs)
-			try_path(&search, "%s%s/%s", *root, directory, link);
+			try_path(&search, "%s%s/%s", *root, within_root(*root, directory), link);
 	}
 	if (link || executable->build_id.size)
 		try_directories(&search, link ?: path_name(executable->path), debug_dirs);

@@ -3,6 +3,8 @@
 #include <profgen/base/sort.h>
 #include <profgen/binary/symbol_table.h>
 
+#include "mini_debug_info.h"
+
 static int symbol_order(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
@@ -66,8 +68,6 @@ static void read_symbols(struct symbol_table *table, const struct elf_file *file
 		else
 			add_symbol(table, file->header.e_machine, symbol);
 	}
-	vector_sort_by(&table->symbols, address, symbol_order);
-	vector_sort_by(&table->mapping, address, mapping_order);
 }
 
 void symbol_table_init(struct symbol_table *table, const struct elf_file *executable,
@@ -80,12 +80,17 @@ void symbol_table_init(struct symbol_table *table, const struct elf_file *execut
 
 	*table = (struct symbol_table){ .complete = section };
 	read_symbols(table, file, section ?: elf_file_section(file, ".dynsym"));
+	if (!section && (table->packed = mini_debug_info_open(file)))
+		read_symbols(table, table->packed, elf_file_section(table->packed, ".symtab"));
+	vector_sort_by(&table->symbols, address, symbol_order);
+	vector_sort_by(&table->mapping, address, mapping_order);
 }
 
 void symbol_table_deinit(struct symbol_table *table)
 {
 	vector_deinit(&table->symbols);
 	vector_deinit(&table->mapping);
+	elf_file_close(table->packed);
 }
 
 bool symbol_table_is_data(const struct symbol_table *table, u64 section, u64 address)

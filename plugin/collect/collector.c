@@ -219,7 +219,9 @@ static void count_ip(struct collector *collector, const struct sample *sample, p
 {
 	struct event *event = collector->source->event;
 	unsigned int needs = collector->source->needs;
-	struct sample_key key = { .ip = ip, .exact = sample->exact };
+	struct sample_key key = { .ip = ip,
+				  .exact = sample->exact,
+				  .thread = needs & NEED_THREADS ? sample->thread : 0 };
 
 	if (needs & NEED_NAMES) {
 		const char *command = translator_name_ip(&collector->translator, ip);

@@ -19,14 +19,17 @@ void translator_deinit(struct translator *translator)
 	error_destroy(translator->error);
 }
 
-static struct error *add_object(struct counts *counts, const struct mapping *mapping, u32 *number)
+static struct error *add_object(const struct translator *translator, const struct mapping *mapping,
+				u32 *number)
 {
+	struct counts *counts = translator->counts;
 	struct build_id id = build_id_from(mapping->build_id, mapping->build_id_size);
 	enum object_kind kind = mapping_kind(mapping);
 	bool deleted = has_suffix(mapping->path, DELETED_SUFFIX);
 	/* With no build ID, only the mark keeps it apart from the file that is there now. */
 	size_t mark = deleted && (id.size || kind != OBJECT_FILE) ? strlen(DELETED_SUFFIX) : 0;
-	char *path __free = memory_strndup(mapping->path, strlen(mapping->path) - mark);
+	char *path __free = path_format("%s%.*s", kind == OBJECT_FILE ? translator->root ?: "" : "",
+					(int)(strlen(mapping->path) - mark), mapping->path);
 
 	if (!path)
 		return &error_no_memory;
@@ -71,7 +74,7 @@ static place_t find_place(struct translator *translator, u64 address, const stru
 	if (!hint->path || strcmp(hint->path, mapping->path) != 0) {
 		hint->path = string_pool_add(&translator->counts->strings, mapping->path);
 		if (!hint->path ||
-		    (translator->error = add_object(translator->counts, mapping, &hint->object)))
+		    (translator->error = add_object(translator, mapping, &hint->object)))
 			return 0;
 	}
 	return place_of(hint->object, mapping->offset);

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <unistd.h>
 
 #include <profgen/base/cursor.h>
+#include <profgen/base/path.h>
 #include <profgen/counts/counts_file.h>
 #include <profgen/counts/periods.h>
 
@@ -176,4 +178,16 @@ struct error *counts_file_read(int fd, struct counts *counts)
 			", and the tables of version %u); copy or make it again, or leave it out",
 			version, version_of(counts));
 	return NULL;
+}
+
+bool counts_file_is_at(const char *path)
+{
+	struct stat status;
+	char magic[MAGIC_SIZE];
+	int fd __close = stat(path, &status) || !S_ISREG(status.st_mode) ?
+				 -1 :
+				 open(path, O_RDONLY | O_CLOEXEC);
+
+	return read(fd, magic, sizeof(magic)) == sizeof(magic) &&
+	       !memcmp(magic, COUNTS_MAGIC, sizeof(magic));
 }

@@ -147,7 +147,7 @@ int sample_order(const void *left, const void *right)
 
 	return first_of(compare(a->ip, b->ip), compare(a->path, b->path),
 			compare(a->exact, b->exact), compare(a->caller, b->caller),
-			text_order(a->command, b->command));
+			text_order(a->command, b->command), compare(a->thread, b->thread));
 }
 
 static int branch_order(const void *left, const void *right)

@@ -6,6 +6,8 @@ struct sample_key mask_key(const struct counts *counts, struct sample_key key, u
 {
 	if (!(needs & NEED_NAMES))
 		key.command = NULL;
+	if (!(needs & NEED_THREADS))
+		key.thread = 0;
 	if (!(needs & NEED_CALLERS))
 		key.caller = 0;
 	if (!(needs & (NEED_PATH | NEED_LAST_BRANCH)))

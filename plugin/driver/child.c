@@ -60,6 +60,15 @@ int child_start(struct child *child, char *const *arguments, int input, int outp
 	return failure;
 }
 
+/* perf sets the variable for the commands that it runs, and does not read it. */
+bool child_add_perf(string_vector *arguments)
+{
+	const char *cache = getenv("PERF_BUILDID_DIR");
+
+	return child_add(arguments, child_perf()) &&
+	       (!cache || !*cache || child_add(arguments, "--buildid-dir", cache));
+}
+
 struct error *child_start_perf(struct child *child, const string_vector *arguments, int input,
 			       int output, int log)
 {

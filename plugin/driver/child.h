@@ -16,6 +16,9 @@ struct child {
 /* The perf to run: $PERF, or the one on PATH. */
 const char *child_perf(void);
 
+/* Starts a command line with that perf, and the build-ID cache that the user chose. */
+__must_check bool child_add_perf(string_vector *arguments);
+
 /* Adds words to a command line, and yields false if memory runs out. */
 #define child_add(arguments, ...)                                   \
 	child_add_words(arguments, (const char *[]){ __VA_ARGS__ }, \

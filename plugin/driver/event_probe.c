@@ -124,8 +124,8 @@ static bool add_stacks(const struct event_plan *plan, string_vector *arguments)
 bool event_plan_command(const struct event_plan *plan, const char *output, string_vector *arguments)
 {
 	/* Watching for BPF programs would add a second to every run. */
-	return child_add(arguments, child_perf(), "record", "--buildid-mmap", "--no-bpf-event",
-			 "-o", output) &&
+	return child_add_perf(arguments) &&
+	       child_add(arguments, "record", "--buildid-mmap", "--no-bpf-event", "-o", output) &&
 	       (!plan->dummy || child_add(arguments, "-e", "dummy:u")) &&
 	       child_add(arguments, "-e", plan->execution_spec, plan->by_frequency ? "-F" : "-c",
 			 plan->rate) &&

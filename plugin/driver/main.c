@@ -7,6 +7,8 @@
 #include <profgen/session/session.h>
 
 #include "check.h"
+#include "counts_input.h"
+#include "diff.h"
 #include "launcher.h"
 #include "merge.h"
 #include "record.h"
@@ -21,6 +23,24 @@ static struct error *run_alone(const struct options *options)
 	return err;
 }
 
+static struct error *add_recordings(struct options *options, int *status)
+{
+	struct error *err = counts_input_check(options, "give one recording");
+
+	if (err)
+		return err;
+	vector_for_each(request, &options->requests)
+		request->from_counts = true;
+
+	struct session session __cleanup(session_deinit);
+
+	elf_file_allow_many();
+	err = session_init(&session, options);
+	for (size_t i = 0; !err && !*status && i < options->inputs.count; i++)
+		err = counts_input_add_any(&session, options->inputs.items[i], status);
+	return err || *status ? err : session_finish(&session);
+}
+
 static struct error *make_profiles(int argc, char **argv, int *status)
 {
 	struct options options __cleanup(options_deinit);
@@ -30,8 +50,11 @@ static struct error *make_profiles(int argc, char **argv, int *status)
 		return err;
 	if (options_ask_for_help(&options))
 		return help_print(&options);
-	return options_need_recording(&options) ? script_run(&options, argc, argv, NULL, status) :
-						  run_alone(&options);
+	if (options.inputs.count > 1)
+		return add_recordings(&options, status);
+	return options_need_recording(&options) ?
+		       script_run(&options, argc, argv, NULL, -1, status) :
+		       run_alone(&options);
 }
 
 static struct error *run(int argc, char **argv, int *status)
@@ -42,6 +65,8 @@ static struct error *run(int argc, char **argv, int *status)
 		return merge_run(argc - 1, argv + 1);
 	if (argc > 0 && !strcmp(argv[0], "check"))
 		return check_run(argc - 1, argv + 1);
+	if (argc > 0 && !strcmp(argv[0], "diff"))
+		return diff_run(argc - 1, argv + 1, status);
 	if (argc > 0 && !strcmp(argv[0], LAUNCHER_WORD))
 		return launcher_run(argc - 1, argv + 1);
 	return make_profiles(argc, argv, status);

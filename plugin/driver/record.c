@@ -159,7 +159,8 @@ static struct error *record_to_profiles(struct record *record, int *status)
 	if (err || (record->recorder.plan.misses && (err = name_events(record))))
 		return err;
 	return script_run(&record->options.shared, (int)record->options.words.count,
-			  (char *const *)record->options.words.items, &record->recorder, status);
+			  (char *const *)record->options.words.items, &record->recorder, -1,
+			  status);
 }
 
 static struct error *check_place(const struct record *record, const struct output *output)
@@ -243,6 +244,8 @@ struct error *record_run(int argc, char *const *argv, int *status)
 		return err;
 	if (options_ask_for_help(&record.options.shared))
 		return help_print(&record.options.shared);
+	if (record.options.shared.inputs.count > 1)
+		return error_usage("--perfdata is given twice, and record writes one file");
 	record.recorder.command = record.options.command;
 	return record.options.streams ? record_to_profiles(&record, status) :
 					record_to_file(&record);

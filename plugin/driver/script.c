@@ -30,6 +30,7 @@ struct script {
 	struct status_pipe status_pipe;
 	struct child child;
 	struct recorder *recorder; /* the source of the stream, if we run it ourselves */
+	int output;		   /* the standard output of perf, or -1 for ours */
 	int interrupts;
 	bool stream_ended;
 };
@@ -88,13 +89,19 @@ static bool make_arguments(const struct script *script, const char *input_option
 	int fd __close = recording_open(header);
 
 	/* "-F event" asks for no field that a recording could lack. */
-	if (!child_add(arguments, child_perf(), "script", "-i", script->file ?: "-", "-F", "event",
+	if (!child_add_perf(arguments) ||
+	    !child_add(arguments, "script", "-i", script->file ?: "-", "-F", "event",
 		       "--no-demangle", "--dlfilter", script->plugin, "--dlarg", "--driven",
 		       "--dlarg", "--driver-status-pipe", "--dlarg", script->status_pipe.address,
 		       "--dlarg", input_option))
 		return false;
 	/* With no files to be found, perf loads no symbols. */
-	if (!perf_needs_files(options, fd) && !child_add(arguments, "--symfs", "/dev/null"))
+	const char *root = perf_needs_files(options, fd) ? options->symfs : "/dev/null";
+	const char *cache = getenv("PERF_BUILDID_DIR");
+
+	if (root && !child_add(arguments, "--symfs", root))
+		return false;
+	if (cache && *cache && !child_add(arguments, "--dlarg", "--driver-cache", "--dlarg", cache))
 		return false;
 	if (needs_spe_samples(script, fd) && !child_add(arguments, "--itrace=i1ib"))
 		return false;
@@ -199,7 +206,7 @@ static struct error *start_perf(struct script *script, int input)
 	if (!input_option || !make_arguments(script, input_option, &arguments) ||
 	    setenv("PERF_PAGER", "cat", 1))
 		return &error_no_memory;
-	return child_start_perf(&script->child, &arguments, input, -1, -1);
+	return child_start_perf(&script->child, &arguments, input, script->output, -1);
 }
 
 static struct error *make_pipe(int ends[2])
@@ -358,13 +365,14 @@ static const char *default_input(void)
 }
 
 struct error *script_run(const struct options *options, int argc, char *const *argv,
-			 struct recorder *recorder, int *status)
+			 struct recorder *recorder, int output, int *status)
 {
 	struct script script __cleanup(script_deinit) = { .options = options,
 							  .words = argv,
 							  .word_count = argc,
 							  .copy = -1,
-							  .recorder = recorder };
+							  .recorder = recorder,
+							  .output = output };
 	struct error *err = find_plugin(&script);
 
 	if (err)

@@ -10,8 +10,9 @@
 /*
  * @options are what @argv parsed to. Without an error, @status is what to exit with: the plugin
  * has then said all there is to say. A @recorder, if given, is run to make the input.
+ * Unless it is -1, @output is where "-" leads.
  */
 __must_check struct error *script_run(const struct options *options, int argc, char *const *argv,
-				      struct recorder *recorder, int *status);
+				      struct recorder *recorder, int output, int *status);
 
 #endif

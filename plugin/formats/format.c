@@ -17,6 +17,10 @@
 	ROW(report) \
 	ROW(folded) \
 	ROW(flamegraph) \
+	ROW(html) \
+	ROW(annotate) \
+	ROW(json) \
+	ROW(csv) \
 	ROW(stacks) \
 	ROW(branches) \
 	ROW(callgrind) \
@@ -74,10 +78,10 @@ const struct format *format_for_output(const char *path)
 bool format_belied_by(const char *path)
 {
 	static const char *const endings[] = {
-		"txt",	  "text",      "log",	    "md",	  "csv",	"tsv",	 "json",
-		"xml",	  "yaml",      "html",	    "htm",	  "png",	"pdf",	 "dot",
-		"gz",	  "pb",	       "data",	    "fdata",	  "raw",	"flame", "report",
-		"stacks", "collapsed", "callgrind", "cachegrind", "flamegraph",
+		"txt",	     "text",	  "log",	"md",	      "tsv",	"xml",
+		"yaml",	     "png",	  "pdf",	"dot",	      "gz",	"pb",
+		"data",	     "fdata",	  "raw",	"flame",      "report", "stacks",
+		"collapsed", "callgrind", "cachegrind", "flamegraph",
 	};
 	const char *dot = strrchr(path_name(path), '.');
 

@@ -101,6 +101,7 @@ static void deinit(void *profile)
 const struct model counts_model = {
 	.size = sizeof(struct counts),
 	.perf_symbols = true,
+	.all_objects = true,
 	.saves_counts = true,
 	.needs = needs,
 	.build = build,

@@ -58,6 +58,7 @@ struct error *job_prepare(struct job *job)
 {
 	const struct request *request = job->request;
 	struct winsize terminal;
+	struct binary *other;
 	struct error *err;
 
 	if (request->output_dir)
@@ -71,6 +72,10 @@ struct error *job_prepare(struct job *job)
 		job->terminal_width = terminal.ws_col;
 	if (!request->binary)
 		return NULL;
+	for (size_t i = 1; i < request->binaries.count; i++)
+		if (!access(request->binaries.items[i], F_OK) &&
+		    (err = catalog_add(job->catalog, request->binaries.items[i], NULL, &other)))
+			return err;
 	/* One that was deleted may still be in perf's cache, once the recording gives its ID. */
 	if (!request->unsymbolized_profile && access(request->binary, F_OK) && errno == ENOENT)
 		return NULL;

@@ -6,15 +6,23 @@
 #include <profgen/models/job.h>
 #include <profgen/models/view_model.h>
 #include <profgen/symbols/object_match.h>
+#include <profgen/view/comparison.h>
 #include <profgen/view/graph_builder.h>
+#include <profgen/view/stack_filter.h>
 
 #include "chain_account.h"
 #include "go_callers.h"
 #include "missing_names.h"
 
+static bool needs_threads(const struct request *request)
+{
+	return request->format->by_thread || request->view.report.grouping == GROUP_BY_THREAD;
+}
+
 static unsigned int needs(const struct request *request, const struct event *event)
 {
-	return NEED_IPS | NEED_CALLERS | NEED_NAMES | skid_needs(&request->skid, event);
+	return NEED_IPS | NEED_CALLERS | NEED_NAMES | (needs_threads(request) ? NEED_THREADS : 0) |
+	       skid_needs(&request->skid, event);
 }
 
 static bool weighs_samples(const struct request *request)
@@ -60,32 +68,51 @@ static bool find_column(const struct job *job, struct call_graph *graph, event_v
 	return vector_push(leaders, event) && vector_push(&graph->columns, column);
 }
 
-/* A view can do without a binary, but one that the user named must not be passed over. */
-static struct error *check_named_binary(const struct job *job)
+static enum match best_match(const struct counts *counts, const char *path,
+			     const struct elf_file *file, const struct object **nearest)
 {
-	const struct object *nearest = NULL;
 	enum match best = MATCH_NONE;
 
-	if (!job->request->binary)
-		return NULL;
-
-	const struct elf_file *file =
-		job->profiled.binary ? job->profiled.binary->image.executable : NULL;
-
-	table_for_each(object, &job->counts->objects) {
-		enum match match = object_match(job->counts, object, job->request->binary, file);
+	table_for_each(object, &counts->objects) {
+		enum match match = object_match(counts, object, path, file);
 
 		if (match > best) {
 			best = match;
-			nearest = object;
+			*nearest = object;
 		}
 	}
-	if (best == MATCH_OTHER_BUILD)
-		return object_rebuilt_error(nearest, file);
-	if (!best)
-		return error_failure("%s %s; a view covers every object, so leave out --binary",
-				     job->request->binary,
-				     file ? "has no samples" : "does not exist");
+	return best;
+}
+
+/* A view can do without a binary, but one that the user named must not be passed over. */
+static struct error *check_named_binary(const struct job *job, const char *path)
+{
+	struct elf_file *file = elf_file_try(path, &(struct build_id){});
+	const struct object *nearest = NULL;
+	enum match best = best_match(job->counts, path, file, &nearest);
+	struct error *err = NULL;
+
+	if (job->baseline && best <= MATCH_OTHER_BUILD)
+		best = max(best, best_match(job->baseline->counts, path, file, &nearest));
+	if (best == MATCH_OTHER_BUILD && file)
+		err = object_rebuilt_error(nearest, file);
+	else if (best <= MATCH_OTHER_BUILD)
+		err = error_failure("%s %s; a view covers every object, so leave out --binary",
+				    path, file ? "has no samples" : "does not exist");
+	elf_file_close(file);
+	return err;
+}
+
+static struct error *check_named_binaries(const struct job *job)
+{
+	struct error *err;
+
+	/* The new side of a comparison checks for both. */
+	if (job->request->compares && !job->baseline)
+		return NULL;
+	vector_for_each(path, &job->request->binaries)
+		if ((err = check_named_binary(job, *path)))
+			return err;
 	return NULL;
 }
 
@@ -118,7 +145,11 @@ static struct error *build_graph(struct job *job, struct call_graph *graph, hit_
 		.frames = &job->frames,
 		.names = reachable.names,
 		.inline_frames = request->inline_frames,
-		.symbols_suffice = request->format->names_only && !request->inline_frames,
+		.symbols_suffice = request->format->names_only && !request->inline_frames &&
+				   !request->focus && !request->ignore,
+		.for_source = request->format->options & OPTIONS_SOURCE,
+		.by_thread = needs_threads(request),
+		.threads_as_commands = request->view.report.grouping == GROUP_BY_THREAD,
 		.weigh_samples = weighs_samples(request),
 	};
 
@@ -155,8 +186,12 @@ static struct error *check_graph(struct job *job, const struct call_graph *graph
 	u64 weight = 0;
 
 	if (!graph->stacks.count)
-		return error_failure("the profile would be empty; check --filter and --weight%s",
-				     buffer_text(&job->account.lines));
+		return error_failure(
+			"the profile would be empty; check %s%s",
+			job->request->focus || job->request->ignore ?
+				"--focus and --ignore, in which ()[]*+ need a \\ to be part of a name" :
+				"--filter and --weight",
+			buffer_text(&job->account.lines));
 
 	vector_for_each(column, &graph->columns) {
 		accumulate(&weight, column->weight);
@@ -172,6 +207,31 @@ static struct error *check_graph(struct job *job, const struct call_graph *graph
 	return NULL;
 }
 
+static struct error *narrow(struct job *job, struct call_graph *graph)
+{
+	struct stack_filter filter __cleanup(stack_filter_deinit);
+	struct error *err = stack_filter_init(&filter, job->request->focus, job->request->ignore);
+
+	if (!err)
+		stack_filter_apply(&filter, graph, &job->account);
+	return err ?: error_if_no_memory();
+}
+
+static struct error *compare_with(struct view *view, struct view *old)
+{
+	const struct column *before = old->graph.columns.items, *after = view->graph.columns.items;
+
+	if (view->settings.absolute && strcmp(before->unit, after->unit) != 0)
+		return error_failure(
+			"--absolute cannot compare %s of %s with %s of %s; leave it out, or record one event twice",
+			before->unit, before->name, after->unit, after->name);
+	if (strcmp(before->name, after->name) != 0)
+		message_warning("this compares two events, %s and %s", before->name, after->name);
+	view->baseline = old;
+	comparison_align(&old->graph, &view->graph);
+	return error_if_no_memory();
+}
+
 static struct error *build(struct job *job, void *profile)
 {
 	hit_vector *hits __free = memory_calloc(job->events.count, sizeof(*hits));
@@ -180,16 +240,20 @@ static struct error *build(struct job *job, void *profile)
 	if (!hits)
 		return &error_no_memory;
 
-	struct error *err = check_named_binary(job) ?: build_graph(job, &view->graph, hits);
+	struct error *err = check_named_binaries(job) ?: build_graph(job, &view->graph, hits);
 
 	for (size_t i = 0; i < job->events.count; i++)
 		vector_deinit(&hits[i]);
-	if (err)
+	if (err || (err = narrow(job, &view->graph)))
 		return err;
+	view->account = &job->account;
+	view->catalog = job->catalog;
 	view->settings = job->request->view;
 	view->settings.width = job->terminal_width;
 	missing_names_note(job->counts, &job->events, job->catalog, &job->account);
-	return check_graph(job, &view->graph);
+	if ((err = check_graph(job, &view->graph)))
+		return err;
+	return job->baseline ? compare_with(view, job->baseline->profile) : NULL;
 }
 
 static void deinit(void *profile)
@@ -201,6 +265,7 @@ const struct model view_model = {
 	.size = sizeof(struct view),
 	.options = OPTIONS_SKID | OPTIONS_VIEW,
 	.perf_symbols = true,
+	.all_objects = true,
 	.debug_info = true,
 	.needs = needs,
 	.build = build,

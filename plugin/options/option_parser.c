@@ -61,6 +61,12 @@ static struct error *check_heeded(const struct option_parser *parser, const stru
 
 	if (!spec->groups || spec->groups & heeded || parser->command == COMMAND_CHECK)
 		return NULL;
+	if (spec->groups == OPTIONS_DIFF && !request->compares)
+		return error_usage("--%s is for perf profgen diff", spec->name);
+	/* Any view can show threads where it shows commands. */
+	if (!strcmp(spec->name, "group-by") && heeded & OPTIONS_VIEW &&
+	    request->view.report.grouping == GROUP_BY_THREAD)
+		return NULL;
 	if (!other)
 		return error_usage(
 			"--%s has no meaning for the %s format%s", spec->name, format->name,
@@ -75,9 +81,14 @@ static struct error *check_heeded(const struct option_parser *parser, const stru
 static struct error *finish_request(struct option_parser *parser)
 {
 	struct request *request = vector_last(&parser->options->requests);
-	struct error *err = request_finish(request) ?: check_output_dir(parser, request);
+	struct error *err;
 
-	if (err)
+	if (!request->binaries.count && request > parser->options->requests.items)
+		vector_for_each(binary, &request[-1].binaries)
+			vector_push(&request->binaries, *binary);
+	request->binary = request->binaries.count ? request->binaries.items[0] : NULL;
+	request->compares = parser->command == COMMAND_DIFF;
+	if ((err = request_finish(request)) || (err = check_output_dir(parser, request)))
 		return err;
 	/* The driver has read the same words. */
 	if (!parser->options->driven && request->format_guessed &&
@@ -86,7 +97,7 @@ static struct error *finish_request(struct option_parser *parser)
 			"%s will be a binary profile for LLVM, as its name chooses no other format; "
 			"choose with --format, such as --format=report, --format=text or --format=extbinary",
 			request->output);
-	request->from_counts = parser->command == COMMAND_MERGE;
+	request->from_counts = parser->command == COMMAND_MERGE || request->compares;
 	if (!was_given(parser, "csprof-merge-cold-context"))
 		request->symbolizer.contexts.merge_cold = !request->symbolizer.contexts.preinliner;
 	if (was_given(parser, "binary") && !was_given(parser, "debug-binary"))
@@ -109,7 +120,6 @@ static struct error *start_request(struct options *options)
 		return error_usage("more than %d profiles; make them in several runs",
 				   MAX_REQUESTS);
 	if (options->requests.count) {
-		request.binary = vector_last(&options->requests)->binary;
 		request.debug_binary = vector_last(&options->requests)->debug_binary;
 		request.dwp = vector_last(&options->requests)->dwp;
 		request.kernel = vector_last(&options->requests)->kernel;
@@ -262,6 +272,30 @@ static struct error *parse_option(struct option_parser *parser)
 	return apply(parser, spec, value);
 }
 
+/* perf would go on without either, and name nothing. */
+static struct error *check_places(struct options *options)
+{
+	static const char *const debug_places[] = { "usr/lib/debug", ".debug" };
+	const char *kallsyms = options_for_perf(options, "--kallsyms=");
+	char *root __free = options->symfs ? path_format("%s/.", options->symfs) : NULL;
+
+	if (kallsyms && access(strchr(kallsyms, '=') + 1, R_OK))
+		return error_failure("cannot read %s: %m; check --kallsyms",
+				     strchr(kallsyms, '=') + 1);
+	if (!root)
+		return error_if_no_memory();
+	if (access(root, X_OK))
+		return error_failure("cannot search %s: %m; check --symfs", options->symfs);
+	array_for_each(place, debug_places) {
+		char *path __free = path_format("%s/%s", options->symfs, *place);
+		const char *kept = path ? string_pool_add(&options->strings, path) : NULL;
+
+		if (kept && !access(kept, X_OK))
+			vector_push(&options->debug_dirs, kept);
+	}
+	return error_if_no_memory();
+}
+
 struct error *options_parse_for(enum command command, struct options *options, int argc,
 				char *const *argv)
 {
@@ -276,6 +310,11 @@ struct error *options_parse_for(enum command command, struct options *options, i
 		err = parse_option(&parser);
 	if (err || options_ask_for_help(options) || (err = finish_request(&parser)))
 		return err;
+	options->input = options->inputs.count ? options->inputs.items[0] : NULL;
+	if ((err = check_places(options)))
+		return err;
+	if (command == COMMAND_CHECK && options->requests.items[0].binaries.count > 1)
+		return error_usage("--binary is given twice; check one build at a time");
 	if (options->threads > MAX_THREADS)
 		return error_usage("--num-threads takes at most %d", MAX_THREADS);
 	if (command != COMMAND_MERGE &&

@@ -4,8 +4,11 @@
 
 void options_deinit(struct options *options)
 {
-	vector_for_each(request, &options->requests)
+	vector_for_each(request, &options->requests) {
 		vector_deinit(&request->events);
+		vector_deinit(&request->binaries);
+	}
+	vector_deinit(&options->inputs);
 	vector_deinit(&options->requests);
 	vector_deinit(&options->perf_arguments);
 	vector_deinit(&options->debug_dirs);

@@ -3,6 +3,7 @@
 #include <profgen/perfdata/trace_filter.h>
 #include <profgen/source/source_policy.h>
 #include <profgen/source/summary.h>
+#include <profgen/view/stack_filter.h>
 
 #include "request_rules.h"
 
@@ -25,7 +26,12 @@ const struct request request_defaults = {
 				      .nested = true } },
 	.use_offset = true,
 	.inline_frames = true,
-	.view = { .report = { .grouping = GROUP_BY_FUNCTION, .percent_limit = -1 }, .top = 20 },
+	.view = { .report = { .grouping = GROUP_BY_FUNCTION,
+			      .tree = TREE_CALLERS,
+			      .percent_limit = -1 },
+		  .top = 20,
+		  .source.wanted = true,
+		  .objdump = "objdump" },
 	.profile_density_threshold = 50,
 	.profile_density_cutoff_hot = 990000,
 };
@@ -35,12 +41,20 @@ static struct error *choose_format(struct request *request)
 	if (request->skip_symbolization)
 		request->format = &unsymbolized_format;
 
-	if (request->output_dir) {
+	if (request->output_dir && !request->compares) {
 		request->format = request->format ?: &format_by_compiler;
 		return NULL;
 	}
 	request->format_guessed = !request->format;
 	request->format = request->format ?: format_for_output(request->output);
+	if (request->compares && request->format_guessed &&
+	    request->format->model->options & OPTIONS_COMPILER)
+		request->format = format_for_output(NULL);
+	if (request->compares && !request->format->diff)
+		return error_usage(
+			"diff cannot write the %s format; choose report, flamegraph or folded",
+			request->format->name);
+	request->format = request->compares ? request->format->diff : request->format;
 	if (!request->output && request->format->binary)
 		return error_usage("the %s format is not text; add -o FILE", request->format->name);
 	request->output = request->output ?: "-";
@@ -50,11 +64,14 @@ static struct error *choose_format(struct request *request)
 static struct error *check_selection(struct request *request)
 {
 	struct trace_filter filter __cleanup(trace_filter_deinit) = {};
+	struct stack_filter stacks __cleanup(stack_filter_deinit) = {};
 
 	if (request->weight && strcmp(request->weight, "period") &&
 	    strcmp(request->weight, "samples"))
 		request->field = request->weight;
-	return request->filter ? trace_filter_init(&filter, request->filter, NULL) : NULL;
+	return stack_filter_init(&stacks, request->focus, request->ignore) ?:
+		       request->filter ? trace_filter_init(&filter, request->filter, NULL) :
+					 NULL;
 }
 
 static struct error *check_gcc_version(struct request *request)
@@ -86,6 +103,11 @@ struct error *request_finish(struct request *request)
 		return error_usage(
 			"--profile-summary-cutoff-hot and -cold are in parts per million, and at most %d",
 			LAST_CUTOFF);
+	if (request->binaries.count > 1 && !request->format->model->all_objects)
+		return error_usage(
+			"--binary is given twice, and the %s format is for one; put --next between two profiles, each with its own",
+			request->format->name);
+	request->view.report.children |= request->view.report.tree == TREE_CALLEES;
 	if (request->dwp && !request->binary)
 		return error_usage("--dwp needs --binary, to say whose package it is");
 	if (!request->symbolizer.contexts.cold_depth)

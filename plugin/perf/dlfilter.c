@@ -20,6 +20,7 @@
 
 #include "host.h"
 #include "map_watch.h"
+#include "moved_text.h"
 #include "skip_watch.h"
 #include "user_state.h"
 
@@ -39,7 +40,10 @@ struct plugin {
 	struct session session;
 	struct progress progress;
 	struct map_watch maps;
+	struct moved_text moved;
 	struct skip_watch skips;
+	void *ctx;	      /* perf's, for the sample in hand */
+	u32 process;	      /* of that sample */
 	struct sample sample; /* the one in hand: to clear a new one each time is slow */
 	struct string_pool event_names;
 	const char *event;  /* the name of the last sample's, pooled */
@@ -90,6 +94,7 @@ static int plugin_end(struct plugin *plugin, int status)
 	map_watch_stop(&plugin->maps);
 	if (plugin->session.standard_output > STDERR_FILENO)
 		close(plugin->session.standard_output);
+	moved_text_deinit(&plugin->moved);
 	session_deinit(&plugin->session);
 	skip_watch_stop(&plugin->skips);
 	string_pool_deinit(&plugin->event_names);
@@ -130,6 +135,13 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 		return error_usage(
 			"%s is for perf itself; give it to perf script, before the plugin's options",
 			options->perf_arguments.items[0]);
+	if (options->inputs.count > 1)
+		return error_usage(
+			"perf script reads one recording; to add several, use perf profgen");
+	if (options->driver.cache && setenv("PERF_BUILDID_DIR", options->driver.cache, 1))
+		return &error_no_memory;
+	plugin->moved.named = &session->catalog.named;
+	plugin->maps.moved = &plugin->moved;
 	elf_file_allow_many();
 	if ((err = session_init(session, options)) || (err = host_find_recording(session)))
 		return err;
@@ -243,20 +255,25 @@ static struct mapping mapping_of(const struct perf_dlfilter_al *location)
 	};
 }
 
-static void resolve(void *ctx, u64 address, struct mapping *mapping)
+static void resolve(void *data, u64 address, struct mapping *mapping)
 {
+	const struct plugin *plugin = data;
 	struct perf_dlfilter_al location;
 
 	location.size = LOCATION_SIZE;
-	*mapping = mapping_of(
-		perf_dlfilter_fns.resolve_address(ctx, address, &location) ? NULL : &location);
+	*mapping = mapping_of(perf_dlfilter_fns.resolve_address(plugin->ctx, address, &location) ?
+				      NULL :
+				      &location);
+	moved_text_restore(&plugin->moved, plugin->process, address, mapping);
 }
 
-static const char *resolve_ip(void *ctx, struct mapping *mapping)
+static const char *resolve_ip(void *data, struct mapping *mapping)
 {
-	const struct perf_dlfilter_al *ip = perf_dlfilter_fns.resolve_ip(ctx);
+	const struct plugin *plugin = data;
+	const struct perf_dlfilter_al *ip = perf_dlfilter_fns.resolve_ip(plugin->ctx);
 
 	*mapping = mapping_of(ip);
+	moved_text_restore(&plugin->moved, plugin->process, plugin->sample.ip, mapping);
 	return ip && ip->comm ? ip->comm : "[unknown]";
 }
 
@@ -290,10 +307,14 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 	map_watch_describe(&plugin->maps, sample->pid, sample->tid, sample->cpumode, ours);
 	ours->resolve = resolve;
 	ours->resolve_ip = resolve_ip;
-	ours->context = ctx;
+	ours->context = plugin;
+	ours->thread = sample->tid;
+	plugin->ctx = ctx;
+	plugin->process = sample->pid;
 
 	if (unlikely(plugin->session.commands.unseen.count))
-		command_check_see(&plugin->session.commands, resolve_ip(ctx, &(struct mapping){}));
+		command_check_see(&plugin->session.commands,
+				  resolve_ip(plugin, &(struct mapping){}));
 	mapped_files_date(&plugin->session.mapped, sample->time);
 	user_state_find(ours, perf_dlfilter_fns.attr(ctx), sample->misc);
 	stop_perf_on(plugin, collector_add(&plugin->session.collector, ours));

@@ -171,9 +171,9 @@ static bool skip_harmless(struct command_line *line)
 					     "--show-mmap-events",
 					     "--show-task-events",
 					     "--show-lost-events" };
-	static const char *const with_value[] = { "-i",	      "--input",    "-F",
-						  "--fields", "-s",	    "--script",
-						  "--symfs",  "--dlfilter", "--dlarg" };
+	static const char *const with_value[] = { "-i",		"--input",  "-F",      "--fields",
+						  "-s",		"--script", "--symfs", "--kallsyms",
+						  "--dlfilter", "--dlarg" };
 
 	array_for_each(flag, flags)
 		if (!strcmp(line->word, *flag))

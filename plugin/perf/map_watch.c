@@ -91,6 +91,7 @@ static ssize_t overhear(void *cookie, const char *bytes, size_t size)
 	if (note_loss(watch, line))
 		return (ssize_t)size;
 	note_change(watch, line);
+	moved_text_note(watch->moved, strstr(line, "PERF_RECORD_") ?: "");
 	if (watch->files && strstr(line, "PERF_RECORD_MMAP2"))
 		note_inode(watch, line);
 	if (strstr(line, "PERF_RECORD_"))

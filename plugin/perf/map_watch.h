@@ -15,11 +15,14 @@
 #include <profgen/collect/sample.h>
 #include <profgen/perfdata/mapped_files.h>
 
+#include "moved_text.h"
+
 #define MAP_WATCH_PROCESSES 4096
 
 struct map_watch {
 	FILE *stream, *replaced;
 	struct mapped_files *files; /* may be NULL */
+	struct moved_text *moved;
 	bool proven;
 	u64 now;	 /* a clock that counts changes */
 	u64 all_changed; /* when those of any process may have */

@@ -84,7 +84,7 @@ static struct error *protect_inputs(const struct session *session)
 	struct error *err;
 
 	vector_for_each(request, &options->requests)
-		if ((err = protect(session, request->binary)) ||
+		if ((err = protect_all(session, &request->binaries)) ||
 		    (err = protect(session, request->debug_binary)) ||
 		    (err = protect(session, request->dwp)) ||
 		    (err = protect(session, request->unsymbolized_profile)))
@@ -94,6 +94,8 @@ static struct error *protect_inputs(const struct session *session)
 		vector_for_each(path, &object->paths)
 			if (**path == '/' && (err = protect(session, *path)))
 				return err;
+	if (options->inputs.count > 1 && (err = protect_all(session, &options->inputs)))
+		return err;
 	return protect_all(session, &options->files) ?: protect_all(session, &options->merge.lists);
 }
 
@@ -128,6 +130,9 @@ struct error *session_init(struct session *session, const struct options *option
 	collector_init(&session->collector, &session->counts, &session->catalog, plan_source,
 		       session);
 	session->collector.translator.kernel.header_fd = &session->header_fd;
+	session->root = options->symfs ? memory_watch(realpath(options->symfs, NULL)) : NULL;
+	session->catalog.root = session->collector.translator.root =
+		session->root && session->root[1] ? session->root : NULL;
 	if ((err = counts_init(&session->counts)))
 		return err;
 	vector_for_each(request, &options->requests) {
@@ -187,6 +192,7 @@ void session_deinit(struct session *session)
 	if (session->options)
 		close_indirect(&session->header_fd);
 	catalog_deinit(&session->catalog);
+	free(session->root);
 	counts_deinit(&session->counts);
 }
 
@@ -267,21 +273,29 @@ static struct error *publish(struct session *session)
 	return NULL;
 }
 
-static void print_account(struct job *job)
+static void add_account(const struct job *job, const char *side, struct buffer *out)
 {
 	const struct account *account = &job->account;
+
+	if (job->events.count)
+		buffer_printf(out, "\n%s%" PRIu64 " sample%s seen, %" PRIu64 " used", side,
+			      account->offered, plural(account->offered),
+			      account->offered - account->dropped);
+	vector_for_each(event, &job->events)
+		buffer_printf(out, "%s%s", event == job->events.items ? ", of " : " and ",
+			      (*event)->name);
+	buffer_append(out, &account->lines);
+}
+
+static void print_account(struct job *job)
+{
 	struct buffer text __buffer = {};
 
 	buffer_printf(&text, "wrote %s (%s): %s", output_label(&job->output), job->format->name,
 		      buffer_text(&job->description));
-	if (job->events.count)
-		buffer_printf(&text, "\n%" PRIu64 " sample%s seen, %" PRIu64 " used",
-			      account->offered, plural(account->offered),
-			      account->offered - account->dropped);
-	vector_for_each(event, &job->events)
-		buffer_printf(&text, "%s%s", event == job->events.items ? ", of " : " and ",
-			      (*event)->name);
-	buffer_append(&text, &account->lines);
+	if (job->baseline)
+		add_account(job->baseline, "old: ", &text);
+	add_account(job, job->baseline ? "new: " : "", &text);
 	if (job->counts->lost)
 		buffer_printf(&text, "\n%" PRIu64 " more record%s lost by the kernel",
 			      job->counts->lost, job->counts->lost == 1 ? " was" : "s were");
@@ -303,7 +317,7 @@ static void check_losses(const struct counts *counts)
 			      counts->lost, percent(counts->lost, all));
 }
 
-struct error *session_finish(struct session *session)
+struct error *session_build(struct session *session)
 {
 	host_names_drop_foreign(&session->counts, session->header_fd);
 
@@ -322,8 +336,15 @@ struct error *session_finish(struct session *session)
 		    session->has_file ? session->header_fd : -1);
 	if (err)
 		return trace_advise(err, session->header_fd, &session->counts);
-	if (memory_ran_out())
-		return &error_no_memory;
+	return error_if_no_memory();
+}
+
+struct error *session_finish(struct session *session)
+{
+	struct error *err = session_build(session);
+
+	if (err)
+		return err;
 	if (session->options->strict && (err = message_refuse_doubts(", so nothing was written")))
 		return err;
 	interrupt_catch();

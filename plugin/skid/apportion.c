@@ -70,8 +70,9 @@ void apportioner_settle(struct apportioner *apportioner, const struct sample_cou
 
 	if (!apportioner->offers.count) {
 		accumulate(&apportioner->stayed, samples);
-		vector_push(apportioner->hits, (struct hit){ row->key.ip, row->key.command,
-							     row->key.caller, samples, period });
+		vector_push(apportioner->hits,
+			    (struct hit){ row->key.ip, row->key.command, row->key.caller,
+					  row->key.thread, samples, period });
 		return;
 	}
 	accumulate(&apportioner->moved, samples);
@@ -84,7 +85,7 @@ void apportioner_settle(struct apportioner *apportioner, const struct sample_cou
 
 		vector_push(apportioner->hits,
 			    (struct hit){ offer->place, row->key.command, offer->caller,
-					  offer->samples, share });
+					  row->key.thread, offer->samples, share });
 		samples -= offer->samples;
 		period -= share;
 	}

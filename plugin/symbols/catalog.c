@@ -70,6 +70,13 @@ struct error *catalog_add(struct catalog *catalog, const char *path, const char 
 	return add_binary(catalog, &catalog->named, executable, debug_path, binary);
 }
 
+static struct elf_file *open_at(const struct object *object, const char *path)
+{
+	return path && !object_has_other_code(object, path) ?
+		       elf_file_try(path, &object->key.build_id) :
+		       NULL;
+}
+
 static struct elf_file *open_object(const struct catalog *catalog, const struct object *object)
 {
 	struct elf_file *file = NULL;
@@ -79,9 +86,14 @@ static struct elf_file *open_object(const struct catalog *catalog, const struct 
 	if (object->kind == OBJECT_MODULE)
 		return file_search_module(&object->key.build_id, object_path(object),
 					  catalog->debug_dirs);
-	vector_for_each(path, &object->paths)
-		if (!file && (*path)[0] == '/' && !object_has_other_code(object, *path))
-			file = elf_file_try(*path, &object->key.build_id);
+	/* The paths of a recording have the root already, and those of saved counts have not. */
+	vector_for_each(path, &object->paths) {
+		char *rooted __free =
+			catalog->root ? path_format("%s%s", catalog->root, *path) : NULL;
+
+		if (**path == '/')
+			file = first_of(file, open_at(object, rooted), open_at(object, *path));
+	}
 	if (file)
 		return file;
 	return file_search_executable(&object->key.build_id, path_name(object_path(object)),

@@ -229,6 +229,33 @@ struct error *debug_info_locate(struct debug_info *info, u64 address, struct pos
 	return NULL;
 }
 
+struct error *debug_info_locate_line(struct debug_info *info, u64 address,
+				     struct position *position)
+{
+	if (info->index.ranges.count || info->index.lost.count)
+		return NULL;
+	for (u32 unit = 0; unit < info->index.units.count; unit++) {
+		struct error *err = load_lines(info, find_lines(info, unit));
+		const struct line_row *row =
+			line_table_find(&info->lines[unit].table, address, info->line_hints);
+
+		if (row)
+			*position = (struct position){ .line = row->line,
+						       .unit = unit,
+						       .file = row->file };
+		if (err || row)
+			return err;
+	}
+	return NULL;
+}
+
+const u8 *debug_info_file_md5(const struct debug_info *info, const struct position *position)
+{
+	const struct line_table *table = &info->lines[position->unit].table;
+
+	return position->file < table->files.count ? table->files.items[position->file].md5 : NULL;
+}
+
 const char *debug_info_file(struct debug_info *info, const struct position *position)
 {
 	return line_table_path(&info->lines[position->unit].table, position->file, &info->strings);

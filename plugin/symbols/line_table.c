@@ -28,7 +28,7 @@ static const char *string_at(struct cursor section, u64 offset)
 	return cursor_string(&section);
 }
 
-/* One field of a DWARF 5 directory or file entry: a number, or else @text. */
+/* One field of a DWARF 5 directory or file entry: a number, or else @text, or bytes there. */
 static u64 read_field(struct line_reader *reader, struct cursor *in, u64 form, const char **text)
 {
 	switch (form) {
@@ -53,7 +53,7 @@ static u64 read_field(struct line_reader *reader, struct cursor *in, u64 form, c
 	case DW_FORM_data8:
 		return cursor_integer(in, 8);
 	case DW_FORM_data16:
-		cursor_bytes(in, 16);
+		*text = (const char *)cursor_bytes(in, SOURCE_MD5_SIZE);
 		return 0;
 	case DW_FORM_block:
 		cursor_bytes(in, cursor_uleb(in));
@@ -64,22 +64,20 @@ static u64 read_field(struct line_reader *reader, struct cursor *in, u64 form, c
 	}
 }
 
-static void add_directory(struct line_reader *reader, const char *name, u64 directory __unused)
+static void add_directory(struct line_reader *reader, struct line_file file, u64 directory __unused)
 {
-	vector_push(&reader->directories, name);
+	vector_push(&reader->directories, file.name);
 }
 
-static void add_file(struct line_reader *reader, const char *name, u64 directory)
+static void add_file(struct line_reader *reader, struct line_file file, u64 directory)
 {
-	struct line_file file = { .directory = "", .name = name };
-
-	if (directory < reader->directories.count)
-		file.directory = reader->directories.items[directory];
+	file.directory =
+		directory < reader->directories.count ? reader->directories.items[directory] : "";
 	vector_push(&reader->table->files, file);
 }
 
 static void read_entries(struct line_reader *reader, struct cursor *in,
-			 void (*add)(struct line_reader *, const char *, u64))
+			 void (*add)(struct line_reader *, struct line_file, u64))
 {
 	u8 field_count = cursor_byte(in);
 	struct cursor layout = *in;
@@ -93,35 +91,41 @@ static void read_entries(struct line_reader *reader, struct cursor *in,
 		cursor_fail(in);
 	for (; count && !in->failed; count--) {
 		struct cursor fields = layout;
-		const char *name = "";
+		struct line_file file = { .name = "" };
 		u64 directory = 0;
 
 		for (int i = 0; i < field_count; i++) {
 			const char *text = "";
-			u64 content = cursor_uleb(&fields);
-			u64 number = read_field(reader, in, cursor_uleb(&fields), &text);
+			u64 content = cursor_uleb(&fields), form = cursor_uleb(&fields);
+			u64 number = read_field(reader, in, form, &text);
 
-			if (content == DW_LNCT_path)
-				name = text;
+			if (form == DW_FORM_data16)
+				file.md5 = content == DW_LNCT_MD5 ? (const u8 *)text : file.md5;
+			else if (content == DW_LNCT_path)
+				file.name = text;
 			else if (content == DW_LNCT_directory_index)
 				directory = number;
 		}
-		add(reader, name, directory);
+		add(reader, file, directory);
 	}
+}
+
+static void read_old_file(struct line_reader *reader, const char *name, struct cursor *in)
+{
+	add_file(reader, (struct line_file){ .name = name }, cursor_uleb(in));
+	cursor_uleb(in); /* time */
+	cursor_uleb(in); /* size */
 }
 
 /* Before DWARF 5, numbering starts at 1. */
 static void read_old_entries(struct line_reader *reader, struct cursor *in)
 {
-	add_directory(reader, "", 0);
+	vector_push(&reader->directories, "");
 	for (const char *name; *(name = cursor_string(in));)
-		add_directory(reader, name, 0);
-	add_file(reader, "", 0);
-	for (const char *name; *(name = cursor_string(in));) {
-		add_file(reader, name, cursor_uleb(in));
-		cursor_uleb(in); /* time */
-		cursor_uleb(in); /* size */
-	}
+		vector_push(&reader->directories, name);
+	add_file(reader, (struct line_file){ .name = "" }, 0);
+	for (const char *name; *(name = cursor_string(in));)
+		read_old_file(reader, name, in);
 }
 
 /* Leaves @unit at the start of the program. */
@@ -204,6 +208,9 @@ static void run_extended(struct line_reader *reader, struct cursor *program)
 		break;
 	case DW_LNE_set_address:
 		reader->row.address = cursor_integer(&operands, cursor_left(&operands));
+		break;
+	case DW_LNE_define_file:
+		read_old_file(reader, cursor_string(&operands), &operands);
 		break;
 	case DW_LNE_set_discriminator:
 		reader->row.discriminator = cursor_uleb(&operands);

@@ -2,6 +2,7 @@
 #include <profgen/view/call_tree.h>
 
 #define PREFETCH_DISTANCE 8
+#define BLENDED_TOTAL 1e9
 
 /* Its index is its number, and 0 is the root. */
 struct tree_entry {
@@ -18,7 +19,8 @@ struct shortcut {
 };
 
 struct tree_builder {
-	const struct call_graph *graph;
+	const struct call_graph *graph; /* in hand */
+	bool compared;
 	TABLE(struct tree_entry) entries;
 	struct shortcut *shortcuts;
 	VECTOR(u32) pending;
@@ -31,10 +33,23 @@ static void builder_deinit(struct tree_builder *builder)
 	vector_deinit(&builder->pending);
 }
 
-static enum frame_style style_of(const struct call_graph *graph, const struct routine *routine)
+const char *frame_style_name(enum frame_style style)
+{
+	static const char *const names[] = {
+		[STYLE_ROOT] = "root",	   [STYLE_COMMAND] = "command", [STYLE_USER] = "user",
+		[STYLE_KERNEL] = "kernel", [STYLE_JIT] = "JIT",		[STYLE_INLINED] = "inlined",
+	};
+
+	return names[style];
+}
+
+enum frame_style routine_style(const struct call_graph *graph, const struct routine *routine,
+			       bool compared)
 {
 	const struct object *object = routine_object(graph, routine);
 
+	if (compared)
+		return STYLE_USER;
 	if (routine->key.inlined)
 		return STYLE_INLINED;
 	if (object->in_kernel)
@@ -56,11 +71,12 @@ static void descend_address(struct tree_builder *builder, u32 *at, u32 innermost
 	for (u32 site = site_outermost(builder->graph, innermost) + 1; site-- > innermost;) {
 		const struct routine *routine = site_routine(builder->graph, site);
 
-		descend(builder, at, routine->name, style_of(builder->graph, routine));
+		descend(builder, at, routine->name,
+			routine_style(builder->graph, routine, builder->compared));
 	}
 }
 
-static void add_stack(struct tree_builder *builder, const struct stack *stack)
+static void add_stack(struct tree_builder *builder, const struct stack *stack, bool is_old)
 {
 	const struct node *nodes = builder->graph->nodes.items;
 	u32 command = 0, node = stack->key.caller;
@@ -77,8 +93,34 @@ static void add_stack(struct tree_builder *builder, const struct stack *stack)
 		builder->shortcuts[node] = (struct shortcut){ command, at };
 	}
 	descend_address(builder, &at, stack->key.site);
-	accumulate(&builder->entries.items[at].self_samples, stack->samples);
-	accumulate(&builder->entries.items[at].self_weight, stack->weight);
+
+	struct tree_entry *entry = &builder->entries.items[at];
+
+	/* The old weight takes the place of the samples, as in struct tree_frame. */
+	accumulate(is_old ? &entry->self_samples : &entry->self_weight, stack->weight);
+	if (!builder->compared)
+		accumulate(&entry->self_samples, stack->samples);
+}
+
+static void add_graph(struct tree_builder *builder, const struct call_graph *graph,
+		      const struct stack_choice *choice, bool is_old)
+{
+	free(builder->shortcuts);
+	builder->graph = graph;
+	builder->shortcuts = memory_calloc(graph->nodes.count, sizeof(*builder->shortcuts));
+	if (memory_ran_out())
+		return;
+	column_for_each(stack, graph, choice->column) {
+		if (!stack_is_chosen(stack, choice))
+			continue;
+		if (vector_last(&graph->stacks) - stack >= PREFETCH_DISTANCE) {
+			u32 node = stack[PREFETCH_DISTANCE].key.caller;
+
+			__builtin_prefetch(&builder->shortcuts[node]);
+			__builtin_prefetch(&graph->nodes.items[node]);
+		}
+		add_stack(builder, stack, is_old);
+	}
 }
 
 static void sum_upwards(struct tree_builder *builder)
@@ -127,10 +169,11 @@ static void flatten(struct call_tree *tree, const struct tree_builder *builder)
 	while (due.count) {
 		struct child_entry next = due.items[--due.count];
 		const struct tree_entry *entry = next.entry;
-		struct tree_frame frame = { entry->key.name,   entry->key.style,
-					    next.depth,	       entry->samples,
-					    entry->weight,     entry->self_samples,
-					    entry->self_weight };
+		struct tree_frame frame = {
+			entry->key.name,    entry->key.style,
+			next.depth,	    entry->weight,
+			entry->self_weight, { { entry->samples, entry->self_samples } }
+		};
 		size_t start = due.count;
 
 		vector_push(&tree->frames, frame);
@@ -140,30 +183,40 @@ static void flatten(struct call_tree *tree, const struct tree_builder *builder)
 	}
 }
 
-struct error *call_tree_init(struct call_tree *tree, const struct call_graph *graph)
+struct error *call_tree_init(struct call_tree *tree, const struct call_graph *graph,
+			     const struct stack_choice *choice, const struct call_graph *old)
 {
-	struct tree_builder builder __cleanup(builder_deinit) = {
-		.graph = graph,
-		.shortcuts = memory_calloc(graph->nodes.count, sizeof(*builder.shortcuts))
-	};
+	struct tree_builder builder __cleanup(builder_deinit) = { .compared = old };
 	u32 root = 0;
 
 	*tree = (struct call_tree){};
 	descend(&builder, &root, "all", STYLE_ROOT);
+	add_graph(&builder, graph, choice, false);
+	if (old)
+		add_graph(&builder, old, choice, true);
 	if (memory_ran_out())
 		return &error_no_memory;
-	table_for_each(stack, &graph->stacks) {
-		if (vector_last(&graph->stacks) - stack >= PREFETCH_DISTANCE) {
-			u32 node = stack[PREFETCH_DISTANCE].key.caller;
-
-			__builtin_prefetch(&builder.shortcuts[node]);
-			__builtin_prefetch(&graph->nodes.items[node]);
-		}
-		add_stack(&builder, stack);
-	}
 	sum_upwards(&builder);
 	flatten(tree, &builder);
 	return error_if_no_memory();
+}
+
+static u64 scaled(u64 weight, u64 total)
+{
+	return (u64)((double)weight / (double)total * BLENDED_TOTAL);
+}
+
+void call_tree_blend(struct call_tree *tree, bool absolute)
+{
+	const struct tree_frame root = tree->frames.items[0];
+
+	vector_for_each(frame, &tree->frames) {
+		if (!absolute) {
+			frame->old_weight = scaled(frame->old_weight, root.old_weight);
+			frame->weight = scaled(frame->weight, root.weight);
+		}
+		accumulate(&frame->weight, frame->old_weight);
+	}
 }
 
 void call_tree_deinit(struct call_tree *tree)

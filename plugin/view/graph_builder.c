@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/path.h>
 #include <profgen/view/graph_builder.h>
 
 #include "site_namer.h"
@@ -43,9 +44,13 @@ static void name_callers(struct site_namer *namer, u32 number)
 static void add_hit(struct site_namer *namer, size_t index, const struct hit *hit, u64 weight)
 {
 	struct call_graph *graph = namer->graph;
-	struct column *column = &graph->columns.items[index];
-	struct stack_key key = { .command = hit->command, .caller = hit->caller, .column = index };
+	struct stack_key key = { .command = hit->command,
+				 .caller = hit->caller,
+				 .column = index,
+				 .thread = hit->thread };
 
+	if (namer->settings->threads_as_commands)
+		key.command = call_graph_thread(graph, hit->thread)->label;
 	key.site = site_namer_name(namer, hit->ip, false);
 	name_callers(namer, hit->caller);
 
@@ -55,13 +60,40 @@ static void add_hit(struct site_namer *namer, size_t index, const struct hit *hi
 		return;
 	accumulate(&stack->samples, hit->samples);
 	accumulate(&stack->weight, weight);
-	accumulate(&column->samples, hit->samples);
-	accumulate(&column->period, hit->period);
-	accumulate(&column->weight, weight);
-	column->has_callers |= hit->caller != 0;
-	if (!hit->caller ||
-	    !place_object(frame_tree_at(namer->settings->frames, hit->caller)->place))
-		accumulate(&column->callerless, hit->samples);
+	accumulate(&stack->period, hit->period);
+}
+
+static void name_threads(struct call_graph *graph, const hit_vector *hits)
+{
+	struct thread_name {
+		struct thread_name_key {
+			const char *name;
+			u64 thread;
+		} key;
+		u64 samples;
+	};
+	TABLE(struct thread_name) names __table = {};
+
+	for (size_t i = 0; i < graph->columns.count; i++)
+		vector_for_each(hit, &hits[i]) {
+			struct thread_name_key key = { hit->command, hit->thread };
+			struct thread_name *name = table_get(&names, &key);
+
+			if (name)
+				accumulate(&name->samples, hit->samples);
+		}
+	table_for_each(name, &names) {
+		struct thread *thread = table_get(&graph->threads, &name->key.thread);
+
+		if (thread && (!thread->name || name->samples > thread->samples))
+			*thread =
+				(struct thread){ thread->key, name->key.name, NULL, name->samples };
+	}
+	table_for_each(thread, &graph->threads) {
+		char *label __free = path_format("%d:%s", (int)thread->key, thread->name);
+
+		thread->label = label ? string_pool_add(&graph->strings, label) : NULL;
+	}
 }
 
 struct error *call_graph_build(struct call_graph *graph, const hit_vector *hits,
@@ -75,13 +107,18 @@ struct error *call_graph_build(struct call_graph *graph, const hit_vector *hits,
 	while (graph->nodes.count <= frame_tree_size(settings->frames))
 		if (!vector_push(&graph->nodes, (struct node){ .site = NO_SITE }))
 			return &error_no_memory;
-	for (size_t i = 0; i < graph->columns.count; i++)
+	if (settings->by_thread)
+		name_threads(graph, hits);
+	for (size_t i = 0; i < graph->columns.count && !memory_ran_out(); i++)
 		vector_for_each(hit, &hits[i]) {
 			prefetch_callers(&namer, hit, &hits[i]);
 			add_hit(&namer, i, hit,
 				settings->weigh_samples ? hit->samples : hit->period);
 		}
-	return error_if_no_memory();
+	if (memory_ran_out())
+		return &error_no_memory;
+	call_graph_sum_columns(graph);
+	return NULL;
 }
 
 struct error *call_graph_name_places(struct call_graph *graph, const u64_vector *places,

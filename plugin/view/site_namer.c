@@ -13,6 +13,7 @@ void site_namer_deinit(struct site_namer *namer)
 	free(namer->sources);
 	table_deinit(&namer->places);
 	table_deinit(&namer->routines);
+	table_deinit(&namer->lambdas);
 }
 
 /* Symbols will do, so a fault in the debug info costs only the lines and inlined frames. */
@@ -71,9 +72,19 @@ static const char *readable_name(struct call_graph *graph, const char *linkage_n
 static const char *file_of(struct site_namer *namer, struct name_source *source,
 			   const struct position *position)
 {
-	const char *file = position->scope ? debug_info_file(source->debug_info, position) : "";
+	struct call_graph *graph = namer->graph;
+	bool known = position->scope || position->line;
+	const char *file = string_pool_add(
+		&graph->strings, known ? debug_info_file(source->debug_info, position) : "");
+	struct built_file *built = known && file && namer->settings->for_source ?
+					   table_get(&graph->files, &file) :
+					   NULL;
 
-	return string_pool_add(&namer->graph->strings, file);
+	if (built && !built->binary) {
+		built->binary = source->binary;
+		built->md5 = debug_info_file_md5(source->debug_info, position);
+	}
+	return file;
 }
 
 /* Moves @position out to the function that was not inlined. */
@@ -128,10 +139,23 @@ static void add_site(struct site_namer *namer, struct name_source *source, struc
 		routine->line = position->scope ? position->scope->declaration_line : 0;
 	}
 	site.routine = routine - graph->routines.items;
-	site.line = position->scope ? position->line : 0;
+	site.line = position->line;
 	if (graph->sites.count == NO_SITE)
 		memory_fail();
 	vector_push(&graph->sites, site);
+}
+
+static void add_inlined(struct site_namer *namer, struct name_source *source, struct site site,
+			u32 object, const struct position *position)
+{
+	struct call_graph *graph = namer->graph;
+	const struct lambda *lambda =
+		lambda_find(&namer->lambdas, position->scope, &graph->strings);
+	struct routine_key key = { lambda ? lambda->name : position->scope->name, 0, object, true };
+
+	add_site(namer, source, site, key, position);
+	if (lambda && lambda->line && !memory_ran_out())
+		graph->routines.items[vector_last(&graph->sites)->routine].line = lambda->line;
 }
 
 /* Leaves @key alone if no symbol holds @address. */
@@ -181,14 +205,14 @@ static void add_sites(struct site_namer *namer, struct name_source *source, plac
 	    (!namer->settings->symbols_suffice || !key.linkage_name))
 		open_debug_info(namer, source);
 	if (source->debug_info)
-		do_without_debug_info(namer, source,
-				      debug_info_locate(source->debug_info, address, &position));
+		do_without_debug_info(
+			namer, source,
+			debug_info_locate(source->debug_info, address, &position) ?:
+				debug_info_locate_line(source->debug_info, address, &position));
 	if (!namer->settings->inline_frames)
 		leave_inlined(&position);
 	for (; position.scope && position.scope->parent; position = position_to_caller(&position))
-		add_site(namer, source, site,
-			 (struct routine_key){ position.scope->name, 0, key.object, true },
-			 &position);
+		add_inlined(namer, source, site, key.object, &position);
 	if (!key.linkage_name && position.scope) {
 		key.linkage_name = position.scope->name;
 		key.start = function_index_find(&source->debug_info->index, address)->start;

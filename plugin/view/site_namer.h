@@ -4,6 +4,7 @@
 #define PROFGEN_SITE_NAMER_H
 
 #include <profgen/binary/plt.h>
+#include <profgen/symbols/lambda_name.h>
 #include <profgen/view/call_graph.h>
 
 struct named_place {
@@ -37,6 +38,7 @@ struct site_namer {
 
 	TABLE(struct named_place) places;
 	TABLE(struct seen_routine) routines;
+	lambda_table lambdas;
 	struct name_source *sources; /* by object */
 };
 

@@ -10,6 +10,7 @@ struct hit {
 	place_t ip;
 	const char *command;
 	u32 caller; /* a number in a struct frame_tree, or 0 */
+	u32 thread;
 	u64 samples, period;
 };
 

@@ -15,12 +15,15 @@ struct elf_file {
 	int fd;
 	struct stat status;
 	Elf *elf;
+	char *memory; /* if that holds it, and no file */
 	bool is_writable;
 	GElf_Ehdr header;
 	struct build_id build_id;
 };
 
 __must_check struct error *elf_file_open(const char *path, struct elf_file **file);
+/* Takes over @bytes, which malloc() gave. NULL if they are not ELF. */
+struct elf_file *elf_file_from_memory(char *bytes, size_t size);
 void elf_file_close(struct elf_file *file);
 
 /* Lets its image in memory be changed. Pointers into it are lost, unless that was so already. */

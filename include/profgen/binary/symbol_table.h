@@ -22,11 +22,12 @@ struct mapping_symbol {
 struct symbol_table {
 	VECTOR(struct symbol) symbols; /* without the mapping symbols */
 	VECTOR(struct mapping_symbol) mapping;
-	bool complete;		/* from .symtab, not just the exported ones */
-	bool fs_discriminators; /* LLVM's mark that it used flow-sensitive discriminators */
+	struct elf_file *packed; /* from .gnu_debugdata, or NULL */
+	bool complete;		 /* from .symtab, not just the exported ones */
+	bool fs_discriminators;	 /* LLVM's mark that it used flow-sensitive discriminators */
 };
 
-/* Reads the .symtab of either file, or else the executable's .dynsym. @debug_file may be NULL. */
+/* Reads either file's .symtab, or else .dynsym and .gnu_debugdata. @debug_file may be NULL. */
 void symbol_table_init(struct symbol_table *table, const struct elf_file *executable,
 		       const struct elf_file *debug_file);
 void symbol_table_deinit(struct symbol_table *table);

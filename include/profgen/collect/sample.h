@@ -54,6 +54,7 @@ struct earlier_space {
 
 struct sample {
 	u64 ip, period;
+	u32 thread;
 	const struct perf_branch_entry *branches; /* newest first */
 	size_t branch_count;
 	const u64 *chain; /* innermost first, with the kernel's context markers */

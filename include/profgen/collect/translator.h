@@ -52,6 +52,7 @@ struct object_hint {
 
 struct translator {
 	struct counts *counts;
+	const char *root; /* goes before the path of each file, or is NULL */
 	const struct sample *sample;
 	u64 address_space;
 	struct known_map map; /* mostly around the sample's IP; may be empty */

@@ -146,7 +146,8 @@ struct sample_key {
 	const char *command; /* pooled */
 	u32 caller;	     /* the number of the innermost frame above the IP */
 	u32 path;	     /* the number of the oldest entry kept */
-	u64 exact;	     /* the kernel vouched for the IP */
+	u32 exact;	     /* the kernel vouched for the IP */
+	u32 thread;	     /* its ID, which is not saved */
 };
 
 struct sample_count {

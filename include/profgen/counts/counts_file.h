@@ -12,6 +12,9 @@
  */
 __must_check struct error *counts_file_read(int fd, struct counts *counts);
 
+/* Whether @path is a regular file that starts as one. */
+bool counts_file_is_at(const char *path);
+
 /* @counts is sorted, and has no selection or depth. */
 __must_check struct error *counts_file_write(const struct counts *counts, struct buffer *out);
 

@@ -18,6 +18,7 @@ enum need {
 	NEED_PATH = 1 << 5,
 	NEED_NAMES = 1 << 6,	/* of commands, and of code that no file describes */
 	NEED_CONTEXTS = 1 << 7, /* only with NEED_BRANCHES */
+	NEED_THREADS = 1 << 8,
 };
 
 struct mask {

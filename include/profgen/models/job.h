@@ -22,8 +22,9 @@ struct job {
 	struct output output;
 	size_t terminal_width; /* 0 if the output is none */
 	event_vector events;
-	struct frame_tree frames; /* of its hits */
-	void *profile;		  /* what the format's model builds */
+	struct frame_tree frames;   /* of its hits */
+	void *profile;		    /* what the format's model builds */
+	const struct job *baseline; /* for diff: the same request, built from the old counts */
 	struct account account;
 	struct buffer description; /* of the profile, for the closing account */
 

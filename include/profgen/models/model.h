@@ -18,10 +18,14 @@ enum option_group {
 	OPTIONS_ONE_BINARY = 1 << 1,
 	OPTIONS_COMPILER = 1 << 2,
 	OPTIONS_VIEW = 1 << 3,
-	OPTIONS_REPORT = 1 << 4,
+	OPTIONS_ROWS = 1 << 4,
 	OPTIONS_TOP = 1 << 5,
 	OPTIONS_OUTPUT_DIR = 1 << 6, /* on any format that is given --output-dir */
 	OPTIONS_BOLT = 1 << 7,
+	OPTIONS_TREES = 1 << 8,
+	OPTIONS_ANNOTATE = 1 << 9,
+	OPTIONS_SOURCE = 1 << 10,
+	OPTIONS_DIFF = 1 << 11,
 };
 
 /* To build on another model, put its profile in yours and call its operations. */
@@ -29,6 +33,7 @@ struct model {
 	size_t size;	      /* of the profile, which starts zeroed */
 	unsigned int options; /* the enum option_group bits that all its formats heed */
 	bool perf_symbols;    /* it uses the symbols that perf finds, so perf must load them */
+	bool all_objects;     /* it covers them all, so several binaries may be named */
 	bool debug_info;      /* it reads DWARF, which can be loaded while the samples arrive */
 	bool saves_counts;    /* profiles are made from it later, perhaps on another host */
 
@@ -53,14 +58,16 @@ struct format {
 	const char *suffix;   /* of its files in --output-dir */
 	/* If set, it stands for one of these two until the binary is known. */
 	const struct format *llvm, *gcc;
-	unsigned int options; /* the enum option_group bits that it heeds beyond its model's */
-	bool binary;	      /* not for a terminal */
-	bool several_events;  /* it keeps them apart, so none need be chosen */
-	bool about_calls;     /* without call chains it would mislead */
-	bool names_only;      /* it shows no files or lines */
-	bool hashes_names;    /* with --use-md5 */
-	bool for_go;	      /* its compiler reads it, and needs the caller of each leaf */
-	bool for_gcc;	      /* the profile follows GCC's rules, and not LLVM's */
+	const struct format *diff; /* what stands for it in a comparison, or NULL */
+	unsigned int options;	   /* the enum option_group bits that it heeds beyond its model's */
+	bool binary;		   /* not for a terminal */
+	bool several_events;	   /* it keeps them apart, so none need be chosen */
+	bool about_calls;	   /* without call chains it would mislead */
+	bool names_only;	   /* it shows no files or lines */
+	bool by_thread;		   /* it keeps threads apart */
+	bool hashes_names;	   /* with --use-md5 */
+	bool for_go;		   /* its compiler reads it, and needs the caller of each leaf */
+	bool for_gcc;		   /* the profile follows GCC's rules, and not LLVM's */
 };
 
 #endif

@@ -7,21 +7,28 @@
 #include <profgen/skid/skid.h>
 #include <profgen/source/symbolizer_settings.h>
 #include <profgen/view/report_model.h>
+#include <profgen/view/source_text.h>
 
 struct view_settings {
 	struct report_settings report;
 	size_t width; /* of the terminal; 0 if the output is none */
-	u64 top;      /* how many stacks to list */
+	u64 top;      /* how many stacks or functions to list */
+	struct source_settings source;
+	const char *objdump;
+	bool disassemble, absolute;
 };
 
 struct request {
 	const char *output, *output_dir; /* just one is set */
 	const struct format *format;
 	bool format_guessed; /* from the name of the output */
-	const char *binary, *debug_binary, *dwp;
+	string_vector binaries;
+	const char *binary; /* the first of those, or NULL */
+	const char *debug_binary, *dwp;
 	bool kernel;
 	string_vector events;
 	const char *unsymbolized_profile;
+	bool compares;	   /* it is for diff */
 	bool from_counts;  /* by merge, so that no recording is at hand */
 	u64 sample_period; /* 0: not given */
 	u64 gcc_version;   /* the same */
@@ -31,7 +38,7 @@ struct request {
 	bool ignore_stack_samples, use_dwarf_correlation;
 	bool estimate_edges;
 	struct view_settings view;
-	const char *weight, *filter;
+	const char *weight, *filter, *focus, *ignore;
 	const char *field; /* `weight`, if that names one */
 	bool inline_frames;
 	bool show_density;

@@ -8,7 +8,22 @@
 struct view {
 	struct call_graph graph;
 	struct view_settings settings;
+	const struct view *baseline; /* for diff, the old one; else NULL */
+	const struct account *account;
+	const struct catalog *catalog;
 };
+
+static inline const struct call_graph *view_baseline(const struct view *view)
+{
+	return view->baseline ? &view->baseline->graph : NULL;
+}
+
+static inline struct source_files view_source_files(const struct view *view)
+{
+	return (struct source_files){ .graph = &view->graph,
+				      .settings = &view->settings.source,
+				      .root = view->catalog->root };
+}
 
 extern const struct model view_model;
 

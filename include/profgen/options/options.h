@@ -24,8 +24,11 @@ struct options {
 		const char *status_pipe;  /* see status_pipe.h */
 		const char *file;	  /* what perf reads, unless that is a stream */
 		const char *stream_start; /* else a file with a copy, up to the first sample */
+		const char *cache;	  /* of build IDs, which perf forgets under --symfs */
 	} driver;
-	const char *input;
+	string_vector inputs;
+	const char *input; /* the first of those, or NULL */
+	const char *symfs;
 	string_vector perf_arguments; /* as perf script spells them */
 	string_vector debug_dirs;
 	u64 threads;	     /* 0: not given */

@@ -13,6 +13,7 @@
 struct session {
 	const struct options *options;
 	struct counts counts;
+	char *root; /* the real path of --symfs, or NULL */
 	struct catalog catalog;
 	struct collector collector; /* give it the samples */
 	job_vector jobs;	    /* each with an output */
@@ -44,6 +45,9 @@ void session_preload_objects(struct session *session);
 __must_check struct error *session_set_file(struct session *session, int fd, const char *name);
 
 bool session_uses_standard_output(const struct session *session);
+
+/* Builds the profiles, for another session to compare its own with. */
+__must_check struct error *session_build(struct session *session);
 
 /* Builds and publishes the profiles, and prints the account. It catches signals while writing. */
 __must_check struct error *session_finish(struct session *session);

@@ -36,6 +36,7 @@ struct preloader {
 
 struct catalog {
 	const string_vector *debug_dirs;
+	const char *root; /* of --symfs, or NULL */
 	binary_vector named, found;
 	VECTOR(struct catalog_entry) objects; /* by object number */
 	struct preloader preloader;

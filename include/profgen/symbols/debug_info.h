@@ -41,6 +41,13 @@ __must_check struct error *debug_info_locate(struct debug_info *info, u64 addres
 					     struct position *position);
 
 /*
+ * If the file describes no function at all, as those of perf inject --jit, gives @position the line
+ * of @address, with no scope.
+ */
+__must_check struct error *debug_info_locate_line(struct debug_info *info, u64 address,
+						  struct position *position);
+
+/*
  * Reads what locating the functions of @addresses will need, the units in parallel. It only saves
  * time: a failure is left for debug_info_locate() to meet again.
  */
@@ -52,7 +59,10 @@ const char *debug_info_name(struct debug_info *info, const struct function_range
 /* The source file of a located position, or "". */
 const char *debug_info_file(struct debug_info *info, const struct position *position);
 
-/* The same for the declaration of the function of @range. */
+/* The MD5 that the compiler recorded of that file, or NULL. */
+const u8 *debug_info_file_md5(const struct debug_info *info, const struct position *position);
+
+/* The same as debug_info_file(), for the declaration of the function of @range. */
 const char *debug_info_declared_in(struct debug_info *info, const struct function_range *range);
 
 /* Where the position's scope was inlined; its scope is NULL past the outermost. */

@@ -24,9 +24,12 @@ struct line_sequence {
 	size_t first, count; /* its rows */
 };
 
+#define SOURCE_MD5_SIZE 16
+
 struct line_file {
 	const char *directory, *name;
 	const char *path; /* joined on first use */
+	const u8 *md5;	  /* of its text, or NULL */
 };
 
 struct line_table {

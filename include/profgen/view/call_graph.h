@@ -50,9 +50,37 @@ struct stack {
 	struct stack_key {
 		const char *command;
 		u32 site, caller; /* of the sampled instruction, and a node or 0 */
-		u64 column;
+		u32 column;
+		u32 thread; /* 0 unless the view keeps threads apart */
 	} key;
-	u64 samples, weight;
+	u64 samples, period, weight;
+};
+
+/* The stacks of a column, or only those of one thread or command. */
+struct stack_choice {
+	u32 column;
+	u32 thread;	     /* or 0 */
+	const char *command; /* or NULL */
+};
+
+static inline bool stack_is_chosen(const struct stack *stack, const struct stack_choice *choice)
+{
+	return (!choice->thread || stack->key.thread == choice->thread) &&
+	       (!choice->command || stack->key.command == choice->command);
+}
+
+struct thread {
+	u64 key;	   /* its ID */
+	const char *name;  /* the one that most of its samples have */
+	const char *label; /* ID:NAME, as in perf report */
+	u64 samples;	   /* with that name */
+};
+
+/* A source file, and the first binary that was seen to be built from it. */
+struct built_file {
+	const char *key;
+	const struct binary *binary;
+	const u8 *md5; /* or NULL */
 };
 
 /* An event, or several that count as one. */
@@ -73,6 +101,8 @@ struct call_graph {
 	VECTOR(struct node) nodes;  /* number 0 is unused */
 	VECTOR(struct site) sites;
 	TABLE(struct routine) routines;
+	TABLE(struct thread) threads;
+	TABLE(struct built_file) files; /* only `for_source` */
 	struct string_pool strings;
 };
 
@@ -81,7 +111,10 @@ struct call_graph_settings {
 	const bool *names; /* for each name in the counts, whether it may be used; NULL: none */
 	bool inline_frames;
 	bool symbols_suffice; /* files and lines may be left out where a symbol gives the name */
-	bool weigh_samples;   /* rather than periods */
+	bool for_source;      /* the view shows source text */
+	bool by_thread;	      /* the hits have threads */
+	bool threads_as_commands; /* each stack has its thread's label for a command */
+	bool weigh_samples;	  /* rather than periods */
 };
 
 void call_graph_deinit(struct call_graph *graph);
@@ -90,6 +123,20 @@ void call_graph_deinit(struct call_graph *graph);
 static inline size_t column_start(const struct call_graph *graph, size_t column)
 {
 	return vector_bisect(&graph->stacks, stack, stack->key.column < column);
+}
+
+#define column_for_each(stack, graph, column)                                                 \
+	for (const struct stack *                                                             \
+		     stack = (graph)->stacks.items + column_start(graph, column),             \
+		    *stack##_end = (graph)->stacks.items + column_start(graph, (column) + 1); \
+	     stack < stack##_end; stack++)
+
+/* Gives each column the sums of its stacks. */
+void call_graph_sum_columns(struct call_graph *graph);
+
+static inline const struct thread *call_graph_thread(const struct call_graph *graph, u64 id)
+{
+	return table_find(&graph->threads, &id);
 }
 
 /* Walks a stack from the sampled frame outwards, inlined frames included. */
@@ -127,6 +174,14 @@ static inline u32 site_outermost(const struct call_graph *graph, u32 site)
 	while (site_routine(graph, site)->key.inlined)
 		site++;
 	return site;
+}
+
+/* Passes over the other frames of the same address. */
+static inline struct frame_cursor frame_cursor_to_caller(const struct call_graph *graph,
+							 struct frame_cursor at)
+{
+	return (struct frame_cursor){ graph->nodes.items[at.caller].site,
+				      graph->nodes.items[at.caller].caller };
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The rows of a report on one column of a call graph, each with its tree of callers. */
+/* The rows of a report on one column of a call graph, each with a tree. */
 #ifndef PROFGEN_REPORT_MODEL_H
 #define PROFGEN_REPORT_MODEL_H
 
@@ -8,16 +8,36 @@
 enum grouping {
 	GROUP_BY_FUNCTION = 1,
 	GROUP_BY_LINE,
-	GROUP_BY_INSTRUCTION
+	GROUP_BY_INSTRUCTION,
+	GROUP_BY_OBJECT,
+	GROUP_BY_FILE,
+	GROUP_BY_COMMAND,
+	GROUP_BY_THREAD,
+};
+
+#define UNKNOWN_FILE "[unknown]"
+
+static inline bool grouping_is_in_function(enum grouping grouping)
+{
+	return grouping <= GROUP_BY_INSTRUCTION;
+}
+
+const char *grouping_title(enum grouping grouping);
+
+enum tree_kind {
+	TREE_CALLERS = 1,
+	TREE_CALLEES, /* only with `children` */
+	TREE_NONE,
 };
 
 struct report_settings {
 	enum grouping grouping;
+	enum tree_kind tree;
 	bool children;	      /* a row also has the cost of all that it calls */
 	double percent_limit; /* negative: all rows, and callers from 0.5% */
 };
 
-struct caller_line {
+struct tree_line {
 	u32 site, depth;
 	u64 weight;
 	bool is_last; /* of its siblings */
@@ -26,14 +46,14 @@ struct caller_line {
 
 struct report_row {
 	struct report_key {
-		const char *command;
-		const char *file; /* when grouping by line */
-		u64 point;	  /* the line, or the address */
+		const char *command; /* "" if rows are not split by it */
+		const char *file;    /* the source file, or the object's */
+		u64 point;	     /* the line, the address or the thread */
 		u64 routine;
 	} key;
 	u32 site; /* one that belongs to the row */
-	u64 self, total;
-	VECTOR(struct caller_line) callers; /* each before its own callers; heaviest first */
+	u64 self, total, self_samples, total_samples;
+	VECTOR(struct tree_line) tree; /* each before those that it leads to; heaviest first */
 
 	/* The rest is private. */
 	size_t last_stack;

@@ -19,7 +19,8 @@ static struct error *write_folded(const void *data, struct buffer *out)
 {
 	const struct view *view = data;
 	struct call_tree tree __cleanup(call_tree_deinit);
-	struct error *err = call_tree_init(&tree, &view->graph);
+	struct error *err =
+		call_tree_init(&tree, &view->graph, &(struct stack_choice){}, view_baseline(view));
 	struct buffer line __buffer = {};
 	VECTOR(size_t) ends __vector = {}; /* of the line, at each depth */
 
@@ -35,19 +36,31 @@ static struct error *write_folded(const void *data, struct buffer *out)
 			add_frame(&line, frame->name);
 		if (!vector_push(&ends, line.bytes.count))
 			return &error_no_memory;
-		if (frame->self_weight) {
+		if (frame->self_weight || (view->baseline && frame->old_self_weight)) {
 			buffer_append(out, &line);
+			if (view->baseline)
+				buffer_printf(out, " %" PRIu64, frame->old_self_weight);
 			buffer_printf(out, " %" PRIu64 "\n", frame->self_weight);
 		}
 	}
 	return NULL;
 }
 
+static const struct format diff_folded_format = {
+	.name = "folded",
+	.model = &view_model,
+	.write = write_folded,
+	.options = OPTIONS_DIFF,
+	.about_calls = true,
+	.names_only = true,
+};
+
 const struct format folded_format = {
 	.name = "folded",
 	.model = &view_model,
 	.write = write_folded,
 	.names = { "*.folded" },
+	.diff = &diff_folded_format,
 	.about_calls = true,
 	.names_only = true,
 };

@@ -5,6 +5,8 @@
 #include <profgen/base/path.h>
 #include <profgen/models/view_model.h>
 
+#include "cost_text.h"
+#include "diff_report.h"
 #include "text_line.h"
 
 #define TREE_MARGIN "            "
@@ -48,11 +50,7 @@ static void measure(struct page *page, const struct report_model *report)
 
 static void write_heading(struct page *page)
 {
-	static const char *const groupings[] = {
-		[GROUP_BY_FUNCTION] = "Symbol",
-		[GROUP_BY_LINE] = "Source Line, Symbol",
-		[GROUP_BY_INSTRUCTION] = "Address, Symbol",
-	};
+	enum grouping grouping = page->settings->report.grouping;
 	const struct column *column = page->column;
 	struct buffer *line = &page->line;
 
@@ -67,17 +65,23 @@ static void write_heading(struct page *page)
 	buffer_printf(line, "# Overhead is a share of %" PRIu64 " ", column->weight);
 	buffer_add_printable(line, column->unit);
 	end_line(page);
+	if (unit_is_time(column->unit)) {
+		buffer_add_string(line, "# Time: ");
+		cost_text_add(line, column->weight, column->unit);
+		end_line(page);
+	}
 	buffer_add_string(page->out, "#\n");
 	buffer_add_string(line, page->settings->report.children ? "# Children      Self  " :
 								  "# Overhead  ");
-	buffer_printf(line, "%-*s  %-*s  %s", (int)page->command_width, "Command",
-		      (int)page->object_width, "Shared Object",
-		      groupings[page->settings->report.grouping]);
+	if (grouping_is_in_function(grouping))
+		buffer_printf(line, "%-*s  %-*s  ", (int)page->command_width, "Command",
+			      (int)page->object_width, "Shared Object");
+	buffer_add_string(line, grouping_title(grouping));
 	end_line(page);
 	buffer_add_string(page->out, "#\n");
 }
 
-static void write_row(struct page *page, const struct report_row *row)
+static void add_function(struct page *page, const struct report_row *row)
 {
 	const struct report_settings *settings = &page->settings->report;
 	const struct site *site = &page->graph->sites.items[row->site];
@@ -85,10 +89,6 @@ static void write_row(struct page *page, const struct report_row *row)
 	const struct object *object = object_of(page, row->site);
 	struct buffer *line = &page->line;
 
-	buffer_printf(line, "%9.2f%%", percent(row->total, page->column->weight));
-	if (settings->children)
-		buffer_printf(line, "%9.2f%%", percent(row->self, page->column->weight));
-	buffer_add_string(line, "  ");
 	text_line_cell(line, row->key.command, page->command_width);
 	buffer_add_string(line, "  ");
 	text_line_cell(line, path_name(object_path(object)), page->object_width);
@@ -100,9 +100,28 @@ static void write_row(struct page *page, const struct report_row *row)
 		buffer_printf(line, ":%u ", site->line);
 	}
 	if (routine->key.linkage_name || !routine->key.object)
-		buffer_add_printable(line, routine->name);
+		text_line_name(line, routine->name, "", page->settings->width);
 	else
 		buffer_printf(line, "0x%016" PRIx64, site->offset);
+}
+
+static void write_row(struct page *page, const struct report_row *row)
+{
+	const struct report_settings *settings = &page->settings->report;
+	struct buffer *line = &page->line;
+
+	buffer_printf(line, "%9.2f%%", percent(row->total, page->column->weight));
+	if (settings->children)
+		buffer_printf(line, "%9.2f%%", percent(row->self, page->column->weight));
+	buffer_add_string(line, "  ");
+	if (grouping_is_in_function(settings->grouping))
+		add_function(page, row);
+	else if (settings->grouping == GROUP_BY_OBJECT)
+		buffer_add_printable(line, path_name(row->key.file));
+	else if (settings->grouping == GROUP_BY_FILE)
+		buffer_add_printable(line, *row->key.file ? row->key.file : UNKNOWN_FILE);
+	else
+		buffer_add_printable(line, row->key.command);
 	end_line(page);
 }
 
@@ -118,17 +137,17 @@ static void write_margin(struct page *page, const struct buffer *margin)
 		buffer_add(&page->line, margin->bytes.items + margin->bytes.count - shown, shown);
 }
 
-/* A caller that has all the weight of its callee stands right below it; others branch off. */
-static void write_callers(struct page *page, const struct report_row *row)
+/* A frame that has all the weight of the one before stands right below it; others branch off. */
+static void write_tree(struct page *page, const struct report_row *row)
 {
 	struct buffer margin __buffer = {};
 	VECTOR(size_t) ends __vector = {}; /* of the margin, at each depth */
 
-	vector_for_each(caller, &row->callers) {
+	vector_for_each(caller, &row->tree) {
 		const struct routine *routine = site_routine(page->graph, caller->site);
 
 		ends.count = caller->depth - 1;
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): callees come first */
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): depth 1 comes first */
 		margin.bytes.count = ends.count ? *vector_last(&ends) : 0;
 		if (!caller->is_sole || caller->depth == 1) {
 			write_margin(page, &margin);
@@ -144,13 +163,13 @@ static void write_callers(struct page *page, const struct report_row *row)
 			buffer_add_string(&page->line, "---");
 			buffer_add_string(&margin, "   ");
 		}
-		buffer_add_printable(&page->line, routine->name);
-		buffer_add_string(&page->line, routine->key.inlined ? " (inlined)" : "");
+		text_line_name(&page->line, routine->name, routine->key.inlined ? " (inlined)" : "",
+			       page->settings->width);
 		end_line(page);
 		if (!vector_push(&ends, margin.bytes.count))
 			return;
 	}
-	buffer_add_string(page->out, row->callers.count ? "\n" : "");
+	buffer_add_string(page->out, row->tree.count ? "\n" : "");
 }
 
 static void write_column(struct page *page, size_t index)
@@ -166,7 +185,7 @@ static void write_column(struct page *page, size_t index)
 		buffer_add_string(page->out, "# No row reaches --percent-limit.\n");
 	table_for_each(row, &report.rows) {
 		write_row(page, row);
-		write_callers(page, row);
+		write_tree(page, row);
 	}
 }
 
@@ -185,6 +204,7 @@ const struct format report_format = {
 	.name = "report",
 	.model = &view_model,
 	.write = write_report,
-	.options = OPTIONS_REPORT,
+	.diff = &diff_report_format,
+	.options = OPTIONS_ROWS | OPTIONS_TREES,
 	.several_events = true,
 };

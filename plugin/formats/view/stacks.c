@@ -5,6 +5,7 @@
 #include <profgen/base/path.h>
 #include <profgen/models/view_model.h>
 
+#include "cost_text.h"
 #include "text_line.h"
 
 /* Longer names push the other columns along in their own rows only. */
@@ -82,9 +83,8 @@ static void write_column(const struct view *view, size_t index, struct buffer *o
 	const struct column *column = &graph->columns.items[index];
 	VECTOR(const struct stack *) stacks __vector = {};
 
-	for (size_t i = column_start(graph, index), end = column_start(graph, index + 1); i < end;
-	     i++)
-		vector_push(&stacks, &graph->stacks.items[i]);
+	column_for_each(stack, graph, index)
+		vector_push(&stacks, stack);
 	vector_sort(&stacks, stack_order);
 
 	size_t shown = min(stacks.count, view->settings.top);
@@ -99,7 +99,11 @@ static void write_column(const struct view *view, size_t index, struct buffer *o
 
 		buffer_printf(out, "\nStack %zu: %.2f%%, ", i + 1,
 			      percent(stack->weight, column->weight));
-		if (strcmp(column->unit, "samples")) {
+		/* Scripts read the whole number. */
+		if (unit_is_time(column->unit) && view->settings.width) {
+			cost_text_add(out, stack->weight, column->unit);
+			buffer_add_string(out, ", ");
+		} else if (strcmp(column->unit, "samples")) {
 			buffer_printf(out, "%" PRIu64 " ", stack->weight);
 			buffer_add_printable(out, column->unit);
 			buffer_add_string(out, ", ");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "text_line.h"
+#include "cost_text.h"
 
 #define ELLIPSIS "..."
 
@@ -48,6 +49,16 @@ void text_line_cell(struct buffer *line, const char *text, size_t width)
 	buffer_add_printable(line, text);
 	cut(line, start, width);
 	buffer_add_repeated(line, ' ', width - min(width, width_from(line, start)));
+}
+
+void text_line_name(struct buffer *line, const char *name, const char *tail, size_t width)
+{
+	struct buffer shown __buffer = {};
+	size_t used = width ? width_from(line, 0) + strlen(tail) : 0;
+
+	buffer_add_printable(&shown, name);
+	name_text_add(line, buffer_text(&shown), width > used ? width - used : SIZE_MAX, ELLIPSIS);
+	buffer_add_string(line, tail);
 }
 
 void text_line_end(struct buffer *line, size_t width, struct buffer *out)

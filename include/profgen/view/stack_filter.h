@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* --focus and --ignore. As in pprof, a pattern is tried on each frame's function, file and object.
+ */
+#ifndef PROFGEN_STACK_FILTER_H
+#define PROFGEN_STACK_FILTER_H
+
+#include <regex.h>
+
+#include <profgen/view/call_graph.h>
+
+enum {
+	PATTERN_FOCUS,
+	PATTERN_IGNORE,
+	PATTERNS
+};
+
+/* A zeroed one keeps every stack. */
+struct stack_filter {
+	regex_t patterns[PATTERNS];
+	bool given[PATTERNS];
+};
+
+/* Either pattern may be NULL. Needs stack_filter_deinit() in any case. */
+__must_check struct error *stack_filter_init(struct stack_filter *filter, const char *focus,
+					     const char *ignore);
+void stack_filter_deinit(struct stack_filter *filter);
+
+/* Removes stacks from @graph and from the sums of its columns. */
+void stack_filter_apply(const struct stack_filter *filter, struct call_graph *graph,
+			struct account *account);
+
+#endif

@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/models/view_model.h>
+#include <profgen/view/disassembly.h>
+
+#include "cost_text.h"
+#include "text_line.h"
+
+struct hot_function {
+	u32 routine;
+	u64 self;
+};
+
+struct sampled_instruction {
+	u64 key; /* its address */
+	u64 weight;
+	u32 site;
+};
+
+typedef TABLE(struct sampled_instruction) sampled_table;
+
+struct annotator {
+	const struct view *view;
+	const struct call_graph *graph;
+	u32 column;
+	struct source_files sources;
+	line_cost_table costs;
+	struct buffer line, *out;
+};
+
+static void end_line(struct annotator *annotator)
+{
+	text_line_end(&annotator->line, annotator->view->settings.width, annotator->out);
+}
+
+static void add_share(struct annotator *annotator, u64 weight)
+{
+	if (weight)
+		buffer_printf(
+			&annotator->line, "%8.2f%%",
+			percent(weight, annotator->graph->columns.items[annotator->column].weight));
+	else
+		buffer_add_repeated(&annotator->line, ' ', 9);
+}
+
+static u32 host_of(const struct call_graph *graph, const struct stack *stack)
+{
+	return graph->sites.items[site_outermost(graph, stack->key.site)].routine;
+}
+
+static void write_lines(struct annotator *annotator, const struct line_part *part,
+			const struct source_file *file)
+{
+	const struct line_cost *cost = part->items;
+	u64_vector lines __vector = {};
+
+	source_file_choose_lines(file, annotator->graph, part, &lines);
+	vector_for_each(line, &lines) {
+		bool has_cost = cost <= vector_last(part) && cost->key.line == *line;
+
+		if (file->starts.count && line > lines.items && line[-1] && *line > line[-1] + 1)
+			buffer_printf(annotator->out, "%26s\n", "...");
+		add_share(annotator, has_cost ? cost->self : 0);
+		add_share(annotator, has_cost ? cost->total : 0);
+		if (*line)
+			buffer_printf(&annotator->line, " %7" PRIu64 "  ", *line);
+		else
+			buffer_printf(&annotator->line, " %7s  (code with no line)", "-");
+		source_file_add_line(file, *line, &annotator->line);
+		end_line(annotator);
+		cost += has_cost;
+	}
+}
+
+static void write_part(struct annotator *annotator, const struct line_part *part)
+{
+	const struct routine *routine = &annotator->graph->routines.items[part->items->key.routine];
+	const struct source_file *file = source_files_find(&annotator->sources, part);
+	struct buffer *out = annotator->out;
+
+	if (!file)
+		return;
+	buffer_add_string(out, "\n# ");
+	if (routine->key.inlined) {
+		buffer_add_printable(out, routine->name);
+		buffer_add_string(out, ", inlined, in ");
+	}
+	buffer_add_printable(
+		out,
+		*file->key ?
+			file->key :
+			"No source lines are known; build with -g, or install the debug package");
+	buffer_printf(out, "%s%s\n#   Self    Total    Line\n", file->note ? ", which " : "",
+		      file->note ?: "");
+	write_lines(annotator, part, file);
+}
+
+/* The function's own lines come first, and then what is inlined, the costliest first. */
+static int part_order(const void *left, const void *right)
+{
+	const struct line_part *parts[] = { left, right };
+	u64 self[2] = {};
+	bool own[2];
+
+	for (int i = 0; i < 2; i++) {
+		own[i] = parts[i]->items->key.routine == parts[i]->items->key.host;
+		vector_for_each(cost, parts[i])
+			accumulate(&self[i], cost->self);
+	}
+	return first_of(compare(own[1], own[0]), compare(self[1], self[0]),
+			compare(parts[0]->items, parts[1]->items));
+}
+
+static bool has_own_cost(const struct line_part *part)
+{
+	vector_for_each(cost, part)
+		if (cost->self)
+			return true;
+	return part->items->key.routine == part->items->key.host;
+}
+
+static void write_source(struct annotator *annotator, u32 host)
+{
+	VECTOR(struct line_part) parts __vector = {};
+	size_t first = vector_bisect(&annotator->costs, cost, cost->key.host < host);
+
+	for (struct line_part part = { annotator->costs.items, first };
+	     line_costs_next(&annotator->costs, &part) && part.items->key.host == host;)
+		if (has_own_cost(&part))
+			vector_push(&parts, part);
+	vector_sort(&parts, part_order);
+	vector_for_each(part, &parts)
+		write_part(annotator, part);
+}
+
+/* @sampled may be NULL. */
+static void write_instruction(struct annotator *annotator, u64 address, const char *text,
+			      const struct sampled_instruction *sampled)
+{
+	const struct site *site = sampled ? &annotator->graph->sites.items[sampled->site] : NULL;
+
+	add_share(annotator, sampled ? sampled->weight : 0);
+	buffer_printf(&annotator->line, " %16" PRIx64 "  ", address);
+	buffer_add_printable(&annotator->line, text);
+	if (site && site->line) {
+		buffer_add_string(&annotator->line, "  // ");
+		buffer_add_printable(&annotator->line, path_name(site->file));
+		buffer_printf(&annotator->line, ":%u", site->line);
+	}
+	end_line(annotator);
+}
+
+static void find_sampled(const struct annotator *annotator, u32 host, sampled_table *sampled)
+{
+	const struct call_graph *graph = annotator->graph;
+
+	column_for_each(stack, graph, annotator->column) {
+		struct sampled_instruction *row =
+			host_of(graph, stack) == host ?
+				table_get(sampled, &graph->sites.items[stack->key.site].address) :
+				NULL;
+
+		if (row) {
+			accumulate(&row->weight, stack->weight);
+			row->site = stack->key.site;
+		}
+	}
+	vector_sort(sampled, u64_order);
+}
+
+static struct error *write_instructions(struct annotator *annotator, u32 host)
+{
+	const struct routine *routine = &annotator->graph->routines.items[host];
+	const struct binary *binary = catalog_found(annotator->view->catalog, routine->key.object);
+	struct disassembly listing __cleanup(disassembly_deinit) = {};
+	sampled_table sampled __table = {};
+	size_t next = 0;
+
+	find_sampled(annotator, host, &sampled);
+	if (!sampled.count)
+		return error_if_no_memory();
+
+	/* objdump does not know where the sections of a module were put. */
+	const struct symbol *symbol = binary && binary->image.kind != IMAGE_MODULE ?
+					      image_symbol(&binary->image, sampled.items->key) :
+					      NULL;
+	struct error *err = symbol ? disassembly_init(&listing, annotator->view->settings.objdump,
+						      &binary->image, symbol->address,
+						      max(symbol->address + symbol->size,
+							  vector_last(&sampled)->key + 1)) :
+				     NULL;
+
+	if (err)
+		return err;
+	buffer_printf(
+		annotator->out, "\n# %s\n#   Self          Address\n",
+		symbol ?
+			"Instructions" :
+			"Sampled addresses, as the code is in a module, has no symbol, or was not found");
+	vector_for_each(instruction, &listing.instructions) {
+		for (; next < sampled.count && sampled.items[next].key < instruction->address;
+		     next++)
+			write_instruction(annotator, sampled.items[next].key,
+					  "(within the instruction above)", &sampled.items[next]);
+		write_instruction(annotator, instruction->address, instruction->text,
+				  next < sampled.count &&
+						  sampled.items[next].key == instruction->address ?
+					  &sampled.items[next++] :
+					  NULL);
+	}
+	for (; next < sampled.count; next++)
+		write_instruction(annotator, sampled.items[next].key, "", &sampled.items[next]);
+	return NULL;
+}
+
+static struct error *write_function(struct annotator *annotator,
+				    const struct hot_function *function)
+{
+	const struct column *column = &annotator->graph->columns.items[annotator->column];
+	const struct routine *routine = &annotator->graph->routines.items[function->routine];
+	struct buffer *out = annotator->out;
+
+	buffer_printf(out, "\n== %.2f%%, ", percent(function->self, column->weight));
+	cost_text_add(out, function->self, column->unit);
+	buffer_add_string(out, ", in ");
+	buffer_add_printable(out,
+			     path_name(object_path(routine_object(annotator->graph, routine))));
+	buffer_add_string(out, ": ");
+	buffer_add_printable(out, routine->name);
+	buffer_add_string(out, "\n");
+	write_source(annotator, function->routine);
+	return annotator->view->settings.disassemble ?
+		       write_instructions(annotator, function->routine) :
+		       NULL;
+}
+
+static int heat_order(const void *left, const void *right)
+{
+	const struct hot_function *a = left, *b = right;
+
+	return compare(b->self, a->self) ?: compare(a->routine, b->routine);
+}
+
+static struct error *write_column(struct annotator *annotator)
+{
+	const struct call_graph *graph = annotator->graph;
+	const struct column *column = &graph->columns.items[annotator->column];
+	bool *wanted __free = memory_calloc(graph->routines.count, sizeof(*wanted));
+	VECTOR(struct hot_function) functions __vector = {};
+	struct error *err = NULL;
+
+	if (!wanted || !vector_reserve(&functions, graph->routines.count))
+		return &error_no_memory;
+	while (functions.count < graph->routines.count)
+		vector_push(&functions, (struct hot_function){ .routine = functions.count });
+	column_for_each(stack, graph, annotator->column)
+		accumulate(&functions.items[host_of(graph, stack)].self, stack->weight);
+	vector_filter(&functions, function, function->self);
+	vector_sort(&functions, heat_order);
+	buffer_printf(annotator->out, "%s# The %zu hottest of %zu function%s. Percentages are of ",
+		      annotator->column ? "\n" : "",
+		      min(functions.count, annotator->view->settings.top), functions.count,
+		      plural(functions.count));
+	cost_text_add(annotator->out, column->weight, column->unit);
+	buffer_printf(annotator->out, ", in %" PRIu64 " sample%s of ", column->samples,
+		      plural(column->samples));
+	buffer_add_printable(annotator->out, column->name);
+	buffer_add_string(annotator->out, "\n");
+	functions.count = min(functions.count, annotator->view->settings.top);
+	vector_for_each(function, &functions)
+		wanted[function->routine] = true;
+	line_costs_init(&annotator->costs, graph,
+			&(struct stack_choice){ .column = annotator->column }, wanted, true);
+	for (size_t i = 0; !err && i < functions.count; i++)
+		err = write_function(annotator, &functions.items[i]);
+	table_deinit(&annotator->costs);
+	return err;
+}
+
+static struct error *write_annotation(const void *data, struct buffer *out)
+{
+	const struct view *view = data;
+	struct annotator annotator = { view, &view->graph, .sources = view_source_files(view),
+				       .out = out };
+	struct error *err = NULL;
+
+	for (; !err && annotator.column < view->graph.columns.count; annotator.column++)
+		err = write_column(&annotator);
+	source_files_deinit(&annotator.sources);
+	buffer_deinit(&annotator.line);
+	return err;
+}
+
+const struct format annotate_format = {
+	.name = "annotate",
+	.model = &view_model,
+	.write = write_annotation,
+	.options = OPTIONS_TOP | OPTIONS_ANNOTATE | OPTIONS_SOURCE,
+	.several_events = true,
+};

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The still picture, for where no script runs. viewer/graph.js draws the same. */
+#include <inttypes.h>
+#include <math.h>
+
+#include <profgen/base/message.h>
+
+#include "cost_text.h"
+#include "flame_writer.h"
+
+/* In pixels. */
+#define PLOT_WIDTH 1180
+#define MARGIN 10
+#define HEADER 64
+#define FOOTER 24
+#define ROW 16
+#define LETTER 6.7
+
+#define SHADES 3
+#define LEAST_LETTERS 3
+#define CHANGE_STEPS 4
+
+static bool is_visible(const struct flame_layout *layout, const struct tree_frame *frame)
+{
+	return (double)frame->weight >= LEAST_VISIBLE * (double)layout->total;
+}
+
+static void add_totals(struct flame_writer *writer, const struct column *column)
+{
+	buffer_printf(writer->out, "%" PRIu64 " sample%s", column->samples,
+		      plural(column->samples));
+	if (!strcmp(column->unit, "samples"))
+		return;
+	writer->scratch.bytes.count = 0;
+	cost_text_add(&writer->scratch, column->weight, column->unit);
+	buffer_add_string(writer->out, ", ");
+	markup_add(writer->out, buffer_text(&writer->scratch));
+}
+
+static void add_heading(struct flame_writer *writer, u32 column)
+{
+	const struct view *view = writer->view;
+
+	flame_add_text(writer, view->graph.columns.items[column].name);
+	buffer_add_string(writer->out, ": ");
+	if (view->baseline) {
+		add_totals(writer, view->baseline->graph.columns.items);
+		buffer_add_string(writer->out, " → ");
+	}
+	add_totals(writer, &view->graph.columns.items[column]);
+}
+
+static void write_key(struct buffer *out, int index, const char *class, const char *label)
+{
+	int x = MARGIN + 90 * index;
+
+	buffer_printf(
+		out,
+		"<rect class=\"%s\" x=\"%d\" y=\"40\" width=\"12\" height=\"12\"/><text x=\"%d\" y=\"50\">%s</text>\n",
+		class, x, x + 17, label);
+}
+
+static void write_header(struct flame_writer *writer, u32 column)
+{
+	struct buffer *out = writer->out;
+
+	buffer_printf(out, "<text id=\"heading\" x=\"%d\" y=\"24\">", MARGIN);
+	add_heading(writer, column);
+	buffer_add_string(out, "</text>\n<g id=\"legend\">\n");
+	if (writer->view->baseline) {
+		write_key(out, 0, "change0", "less");
+		write_key(out, 1, "change4", "the same");
+		write_key(out, 2, "change8", "more");
+	}
+	for (int style = STYLE_COMMAND; style <= STYLE_INLINED && !writer->view->baseline; style++)
+		write_key(out, style - STYLE_COMMAND, frame_style_name(style),
+			  frame_style_name(style));
+	buffer_add_string(out, "</g>\n");
+}
+
+static void add_class(struct flame_writer *writer, const struct kept_frame *kept)
+{
+	const struct tree_frame *frame = kept->frame;
+	double change = 1 - 2 * (double)frame->old_weight / (double)frame->weight;
+
+	if (writer->view->baseline)
+		buffer_printf(writer->out, "change%d",
+			      CHANGE_STEPS +
+				      (int)copysign(fmin(round(fabs(change) * 2 * CHANGE_STEPS),
+							 CHANGE_STEPS),
+						    change));
+	else
+		buffer_printf(writer->out, "%s s%u", frame_style_name(frame->style),
+			      flame_function_number(writer, kept->function) % SHADES);
+}
+
+static void write_frame(struct flame_writer *writer, const struct flame_layout *layout,
+			const struct kept_frame *kept)
+{
+	double scale = PLOT_WIDTH / (double)layout->total,
+	       width = scale * (double)kept->frame->weight;
+	s64 y = -((s64)kept->frame->depth + 1) * ROW;
+	int letters = (int)((width - 4) / LETTER);
+	/* In whole tenths, as perf's locale may have a decimal comma. */
+	int left = (int)(scale * (double)kept->start * 10),
+	    tenths = (int)(width * 10) - (width > 2 ? 5 : 0);
+	struct buffer *out = writer->out, label __buffer = {};
+
+	buffer_add_string(out, "<rect class=\"");
+	add_class(writer, kept);
+	buffer_printf(out, "\" x=\"%d.%d\" y=\"%" PRId64 "\" width=\"%d.%d\" height=\"%d\"/>",
+		      left / 10, left % 10, y, tenths / 10, tenths % 10, ROW - 1);
+	if (letters >= LEAST_LETTERS) {
+		writer->scratch.bytes.count = 0;
+		buffer_add_printable(&writer->scratch, kept->frame->name);
+		name_text_add(&label, buffer_text(&writer->scratch), letters, "…");
+		buffer_printf(out, "<text x=\"%d\" y=\"%" PRId64 "\">", left / 10 + 3, y + 11);
+		markup_add(out, buffer_text(&label));
+		buffer_add_string(out, "</text>");
+	}
+	buffer_add_string(out, "\n");
+}
+
+void flame_write_picture(struct flame_writer *writer, const struct flame_layout *layout, u32 column)
+{
+	struct buffer *out = writer->out;
+	u64 base = 0;
+
+	vector_for_each(kept, &layout->frames)
+		if (is_visible(layout, kept->frame))
+			base = max(base, HEADER + ((u64)kept->frame->depth + 1) * ROW);
+	buffer_printf(out,
+		      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRIu64
+		      "\" viewBox=\"0 0 %d %" PRIu64 "\">\n<title>",
+		      PLOT_WIDTH + 2 * MARGIN, base + FOOTER, PLOT_WIDTH + 2 * MARGIN,
+		      base + FOOTER);
+	add_heading(writer, column);
+	buffer_add_string(out, "</title>\n<style>\n");
+	markup_add(out, viewer_style);
+	buffer_printf(
+		out,
+		"</style>\n<g id=\"still\">\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
+		"<g id=\"plot\" transform=\"translate(%d %" PRIu64 ")\">\n",
+		MARGIN, base);
+	vector_for_each(kept, &layout->frames)
+		if (is_visible(layout, kept->frame))
+			write_frame(writer, layout, kept);
+	buffer_add_string(out, "</g>\n");
+	write_header(writer, column);
+	buffer_add_string(out, "</g>\n");
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include "row_fields.h"
+
+#define SCHEMA_VERSION 1
+
+/* "<" is escaped so that the file can be pasted into a page. */
+static void add_string(struct buffer *out, const char *text)
+{
+	struct buffer shown __buffer = {};
+
+	buffer_add_printable(&shown, text);
+	buffer_add_string(out, "\"");
+	for (const char *at = buffer_text(&shown); *at;) {
+		size_t plain = strcspn(at, "\"\\<");
+
+		buffer_add(out, at, plain);
+		at += plain;
+		if (*at)
+			buffer_printf(out, *at == '<' ? "\\u%04x" : "\\%c", *at);
+		at += !!*at;
+	}
+	buffer_add_string(out, "\"");
+}
+
+static void add_members(struct buffer *out, const struct field *fields, size_t count)
+{
+	for (const struct field *field = fields; field < fields + count; field++) {
+		buffer_printf(out, "%s\"%s\": ", field > fields ? ", " : "", field->name);
+		if (field->kind == FIELD_TEXT)
+			add_string(out, field->text);
+		else if (field->kind == FIELD_NUMBER)
+			buffer_add_decimal(out, field->number);
+		else if (field->kind == FIELD_ADDRESS)
+			buffer_printf(out, "\"0x%" PRIx64 "\"", field->number);
+		else
+			buffer_add_string(out, "null");
+	}
+}
+
+static void write_account(const struct view *view, struct buffer *out)
+{
+	struct account_fields fields = fields_of_account(view);
+	const struct account *account = view->account;
+	char *lines __free =
+		memory_strndup(account->lines.bytes.items ?: "", account->lines.bytes.count);
+	const char *separator = "";
+
+	buffer_add_string(out, " \"account\": {");
+	add_members(out, fields.all, ARRAY_SIZE(fields.all));
+	buffer_add_string(out, ",\n  \"notes\": [");
+	for (char *line, *rest = lines; (line = strsep(&rest, "\n"));) {
+		if (!*line)
+			continue;
+		buffer_printf(out, "%s\n   ", separator);
+		add_string(out, line);
+		separator = ",";
+	}
+	buffer_add_string(out, "]},\n");
+}
+
+static void write_event(const struct view *view, size_t column, struct buffer *out)
+{
+	struct event_fields event = fields_of_event(&view->graph.columns.items[column]);
+	struct report_model rows __cleanup(report_model_deinit);
+
+	rows_init(&rows, view, column);
+	buffer_add_string(out, column ? ",\n  {" : "\n  {");
+	add_members(out, event.all, ARRAY_SIZE(event.all));
+	buffer_add_string(out, ", \"rows\": [");
+	table_for_each(row, &rows.rows) {
+		struct row_fields fields = fields_of_row(view, row);
+
+		buffer_add_string(out, row > rows.rows.items ? ",\n   {" : "\n   {");
+		add_members(out, fields.all, ARRAY_SIZE(fields.all));
+		buffer_add_string(out, "}");
+	}
+	buffer_add_string(out, "]}");
+}
+
+static struct error *write_json(const void *data, struct buffer *out)
+{
+	const struct view *view = data;
+
+	buffer_printf(out, "{\"version\": %d,\n", SCHEMA_VERSION);
+	write_account(view, out);
+	buffer_add_string(out, " \"events\": [");
+	for (size_t i = 0; i < view->graph.columns.count; i++)
+		write_event(view, i, out);
+	buffer_add_string(out, "]}\n");
+	return NULL;
+}
+
+const struct format json_format = {
+	.name = "json",
+	.model = &view_model,
+	.write = write_json,
+	.names = { "*.json" },
+	.options = OPTIONS_ROWS,
+	.several_events = true,
+};

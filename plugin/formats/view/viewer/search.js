@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Finds the names that a query means, as text or else as a regular expression, never as both.
+/* exported Search */
+
+const PATTERN_SECONDS = 2;
+
+// A query in small letters matches any case. So does another, if nothing matches it as typed.
+function matchInCase(names, query, makeTest) {
+  for (const anyCase of query === query.toLowerCase() ? [true] : [false, true]) {
+    const marks = names.map(makeTest(anyCase));
+    if (anyCase || marks.includes(true)) return { marks, anyCase };
+  }
+}
+
+function matchText(names, query) {
+  const small = query.toLowerCase();
+  return matchInCase(names, query, (anyCase) =>
+    anyCase ? (name) => name.toLowerCase().includes(small) : (name) => name.includes(query),
+  );
+}
+
+// Runs in a worker, as a pattern can take for ever.
+function matchPattern({ data: [names, query] }) {
+  postMessage(
+    matchInCase(names, query, (anyCase) => {
+      const pattern = new RegExp(query, anyCase ? "i" : "");
+      return (name) => pattern.test(name);
+    }),
+  );
+}
+
+function isPattern(query) {
+  try {
+    return Boolean(new RegExp(query));
+  } catch {
+    return false;
+  }
+}
+
+class Search {
+  constructor(functions) {
+    this.names = functions.map(({ style, name }) => (style === "root" ? "" : name));
+    this.program = URL.createObjectURL(new Blob([`${matchInCase}\nonmessage = ${matchPattern}`], { type: "text/javascript" }));
+  }
+
+  stop() {
+    clearTimeout(this.timer);
+    if (this.worker) this.worker.terminate();
+    this.worker = null;
+  }
+
+  // Calls `done` with { marks, reading } or { message }, perhaps twice. `as` is "", "text" or "pattern".
+  run(query, as, done) {
+    const answer = (kind, { marks, anyCase }) =>
+      done({ marks: marks.map((mark, i) => mark && this.names[i] !== ""), reading: `as ${kind}${anyCase ? ", in any case" : ""}` });
+    this.stop();
+    if (!query) return done({ message: "" });
+    if (as !== "pattern") {
+      const found = matchText(this.names, query);
+      const mayBePattern = /[\\^$.|?*+()[{]/.test(query) && isPattern(query);
+      if (as || !mayBePattern || found.marks.includes(true)) return answer("text", found);
+    }
+    if (!isPattern(query)) return done({ message: "That is no regular expression" });
+    done({ message: "Searching…" });
+    this.worker = new Worker(this.program);
+    this.worker.onmessage = ({ data }) => {
+      this.stop();
+      answer("a pattern", data);
+    };
+    this.worker.postMessage([this.names, query]);
+    this.timer = setTimeout(() => {
+      this.stop();
+      done({ message: `Stopped: that pattern takes over ${PATTERN_SECONDS} s. Simplify its repeats` });
+    }, PATTERN_SECONDS * 1000);
+  }
+}

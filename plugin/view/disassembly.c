@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <inttypes.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <profgen/base/path.h>
+#include <profgen/view/disassembly.h>
+
+static bool capture(char *const *arguments, struct buffer *output)
+{
+	posix_spawn_file_actions_t actions;
+	char block[16 << 10];
+	int ends[2], status;
+	pid_t child;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return false;
+
+	int from __close = ends[0];
+
+	posix_spawn_file_actions_init(&actions);
+
+	int failure =
+		posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) ?:
+			posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
+
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+	for (ssize_t size;
+	     !failure && (size = TEMP_FAILURE_RETRY(read(from, block, sizeof(block)))) > 0;)
+		buffer_add(output, block, size);
+	return !failure && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && !status;
+}
+
+static void add_line(struct disassembly *disassembly, char *line)
+{
+	char *rest;
+	u64 address = strtoull(line, &rest, 16);
+
+	if (rest == line || *rest != ':' || !strchr(" \t", rest[1]) || strstr(rest, "file format"))
+		return;
+	rest += strspn(rest, ": \t");
+	for (char *tab = rest; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+	vector_push(&disassembly->instructions, (struct listed_instruction){ address, rest });
+}
+
+struct error *disassembly_init(struct disassembly *disassembly, const char *objdump,
+			       const struct image *image, u64 start, u64 end)
+{
+	char *from __free = path_format("--start-address=%#" PRIx64, start);
+	char *to __free = path_format("--stop-address=%#" PRIx64, end);
+	/* With that variable set, objdump would ask the network for debug files. */
+	const char *arguments[] = { "env",
+				    "DEBUGINFOD_URLS=",
+				    "LC_ALL=C",
+				    objdump,
+				    "-d",
+				    "-C",
+				    "--no-show-raw-insn",
+				    from,
+				    to,
+				    "--",
+				    image->executable->path,
+				    NULL };
+	bool ran = from && to && capture((char *const *)arguments, &disassembly->output);
+
+	buffer_text(&disassembly->output);
+	for (char *rest = disassembly->output.bytes.items, *line;
+	     !memory_ran_out() && (line = strsep(&rest, "\n"));)
+		add_line(disassembly, line);
+	if (ran && disassembly->instructions.count)
+		return error_if_no_memory();
+	return error_failure(
+		"%s cannot disassemble %s; install binutils, or name one for that architecture, as with --objdump=llvm-objdump",
+		objdump, image->executable->path);
+}
+
+void disassembly_deinit(struct disassembly *disassembly)
+{
+	vector_deinit(&disassembly->instructions);
+	buffer_deinit(&disassembly->output);
+}
