@@ -51,20 +51,13 @@ struct error *disassembly_init(struct disassembly *disassembly, const char *objd
 {
 	char *from __free = path_format("--start-address=%#" PRIx64, start);
 	char *to __free = path_format("--stop-address=%#" PRIx64, end);
+	char *path __free = path_format("%s%s", *image->executable->path == '/' ? "" : "./",
+					image->executable->path);
 	/* With that variable set, objdump would ask the network for debug files. */
-	const char *arguments[] = { "env",
-				    "DEBUGINFOD_URLS=",
-				    "LC_ALL=C",
-				    objdump,
-				    "-d",
-				    "-C",
-				    "--no-show-raw-insn",
-				    from,
-				    to,
-				    "--",
-				    image->executable->path,
+	const char *arguments[] = { "env", "DEBUGINFOD_URLS=",	 "LC_ALL=C", objdump, "-d",
+				    "-C",  "--no-show-raw-insn", from,	     to,      path,
 				    NULL };
-	bool ran = from && to && capture((char *const *)arguments, &disassembly->output);
+	bool ran = from && to && path && capture((char *const *)arguments, &disassembly->output);
 
 	buffer_text(&disassembly->output);
 	for (char *rest = disassembly->output.bytes.items, *line;

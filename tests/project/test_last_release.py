@@ -87,6 +87,7 @@ REFUSALS = [
 NO_TYPE_FOR_GO = "pprof files lacked the sample type that Go's compiler reads"
 # The results that were wrong in the last release, and what was wrong with each.
 CORRECTED = {
+    ("calls", "--format=flamegraph --perf-event=cycles -o out"): "its search and zoom misled",
     ("calls", "--format=pprof --perf-event=cycles -o out"): NO_TYPE_FOR_GO,
     ("calls", "-o out.pb.gz"): NO_TYPE_FOR_GO,
     ("plain", TEXT): "the cost of edges undercounted hot blocks",

@@ -5,6 +5,7 @@ import json
 import os
 import select
 import subprocess
+import time
 from pathlib import Path
 
 from support.commands import TIMEOUT, Argument
@@ -62,12 +63,32 @@ class Browser:
         assert "error" not in answer, answer
         return answer["result"]
 
-    def open(self, path: Argument) -> None:
+    def open(self, path: Argument, fragment: str = "") -> None:
+        self._load("about:blank")
+        self._load(Path(path).absolute().as_uri() + fragment)
+        assert not self.evaluate("document.querySelector('parsererror')?.textContent")
+
+    def _load(self, url: str) -> None:
         self._events.clear()
-        self.call("Page.navigate", url=Path(path).absolute().as_uri())
+        self.call("Page.navigate", url=url)
         while "Page.loadEventFired" not in self._events:
             self._receive()
-        assert not self.evaluate("document.querySelector('parsererror')?.textContent")
+
+    def resize(self, width: int, height: int = 800) -> None:
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", **size)
+        self.evaluate("0")
+
+    def wait_for(self, condition: str) -> None:
+        deadline = time.monotonic() + TIMEOUT
+        while not self.evaluate(condition):
+            assert time.monotonic() < deadline, condition
+
+    def select(self, selector: str, value: str) -> None:
+        field = f"document.querySelector('{selector}')"
+        self.evaluate(
+            f"({field}.value = {json.dumps(value)}, {field}.dispatchEvent(new Event('change')))"
+        )
 
     def evaluate(self, expression: str):
         """The value once the page has been drawn, and so has handled any scrolling."""

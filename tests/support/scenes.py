@@ -51,3 +51,16 @@ def hostile(function: str = f"f{HOSTILE}") -> None:
     alpha, main = (thread.program.bias + plain.functions[name].start for name in ("alpha", "main"))
     thread.sample(alpha, callers=[main + 1], period=5)
     thread.recording.write()
+
+
+def change(leaves: Binary) -> None:
+    """Writes ./old and ./new, in which main calls the others. beta vanishes, and delta appears."""
+    for name, costs in {
+        "old": {"main": 100, "alpha": 200, "beta": 100},
+        "new": {"main": 200, "alpha": 200, "delta": 400},
+    }.items():
+        thread = start(leaves)
+        for function, cost in costs.items():
+            callers = [thread.program.address("main") + 1] * (function != "main")
+            thread.sample(thread.program.address(function), callers=callers, period=cost)
+        thread.recording.write(name)

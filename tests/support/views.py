@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Reads the text views, and perf's own report."""
 
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from support import cache
 from support.binary import Binary
 from support.commands import Argument, run
 from support.product import Product
+from support.programs import BUILD_TIMEOUT
 from support.recording import Recording, Thread
 
 CALLS = "gcc -O1 -g calls.c"
@@ -74,3 +78,16 @@ def after_call(thread: Thread, function: str) -> int:
     """The return address of the first call in `function`."""
     call = next(i for i in thread.program.binary.body(function) if i.is_call)
     return thread.program.bias + call.address + call.size
+
+
+def pprof_program() -> Path:
+    """Debian has only its source. Go's cache makes all builds but the first quick."""
+    settings = {
+        "GO111MODULE": "off",
+        "CGO_ENABLED": "0",
+        "GOPATH": "/usr/share/gocode",
+        "GOCACHE": str(cache.GO_CACHE),
+    }
+    command = ("go", "build", "-gcflags=all=-N -l", "github.com/google/pprof")
+    options = {"env": os.environ | settings, "timeout": BUILD_TIMEOUT}
+    return cache.shared(command, lambda folder: run(*command, cwd=folder, **options)) / "pprof"

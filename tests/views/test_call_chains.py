@@ -77,7 +77,8 @@ def test_unusual_frames_are_unwound_to_the_entry_point(profgen, make, compiler, 
 
 
 @pytest.mark.parametrize(
-    "event", ["cpu-clock", "{cpu-clock,task-clock}:S", "syscalls:sys_enter_getppid -c 999"]
+    "event",
+    ["cpu-clock", "{cpu-clock,task-clock}:S", "syscalls:sys_enter_getppid -c 999 --no-period"],
 )
 def test_samples_in_the_kernel_and_other_record_layouts(profgen, make, event):
     program = make(f"{GCC} callers.c")

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The flame graph, as Chromium shows it."""
+"""The flame graph, as Chromium shows it from an SVG file and from the page."""
 
 import os
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,12 +10,11 @@ import pytest
 
 from support import scenes
 from support.browser import Browser
-from support.commands import CHECKOUT
 from support.recording import MISC_KERNEL, Recording, Thread
 from support.scenes import SHOWN
 from support.views import CALLS, after_call, start
 
-WIDTH, ROW = 1180, 16
+ROW = 16
 SVG = "{http://www.w3.org/2000/svg}"
 FRAMES = """[...document.querySelectorAll('#plot rect')].map((rect) => ({
     ...rect.getBoundingClientRect().toJSON(),
@@ -30,11 +30,17 @@ def browser(tmp_path_factory):
     started.close()
 
 
+@pytest.fixture(params=["out.svg", "out.html"])
+def output(request) -> str:
+    return request.param
+
+
 @pytest.fixture
-def show(profgen, browser):
+def show(profgen, browser, output):
     def write_and_open(*options: str) -> Browser:
-        profgen.succeeds("-o", "out.svg", *options)
-        browser.open("out.svg")
+        profgen.succeeds(*options, "-o", output)
+        browser.resize(1280)
+        browser.open(output)
         return browser
 
     return write_and_open
@@ -60,11 +66,12 @@ def shape(page: Browser) -> list[tuple[int, str, int, int]]:
     """Each frame's row and label, and its edges in percent of the plot."""
     frames = page.evaluate(FRAMES)
     left, bottom = min(f["x"] for f in frames), max(f["y"] for f in frames)
+    width = max(f["width"] for f in frames)
     return sorted(
         (
             round((bottom - f["y"]) / ROW),
             f["label"],
-            *(round((f[edge] - left) * 100 / WIDTH) for edge in ("left", "right")),
+            *(round((f[edge] - left) * 100 / width) for edge in ("left", "right")),
         )
         for f in frames
     )
@@ -74,9 +81,26 @@ def search(page: Browser, query: str) -> str:
     page.press("Escape")
     page.click(page.box("#search"))
     page.press(*query)
+    page.wait_for("!document.querySelector('#matched').textContent.startsWith('Searching')")
     return page.text("#matched")
 
 
+def table(page: Browser, selector: str = "#costs tbody") -> list[list[str]]:
+    cells = "(row) => [...row.children].map((cell) => cell.textContent)"
+    return page.evaluate(f"[...document.querySelectorAll('{selector} tr')].map({cells})")
+
+
+def in_sight(page: Browser, selector: str) -> bool:
+    box, graph = page.box(selector), page.box("#graph")
+    return (
+        graph["top"] - 1 <= box["top"]
+        and box["bottom"] <= graph["bottom"] + 1
+        and box["width"] > 20
+    )
+
+
+ONLY_SVG = pytest.mark.parametrize("output", ["out.svg"])
+ONLY_PAGE = pytest.mark.parametrize("output", ["out.html"])
 WHOLE = [
     (0, "all", 0, 100),
     (1, "app", 0, 100),
@@ -93,6 +117,7 @@ WHOLE = [
 ]
 
 
+@ONLY_SVG
 def test_the_picture_is_the_same_without_its_script(page):
     assert shape(page) == WHOLE
     assert page.text("#heading") == "cycles: 9 samples, 1000 events"
@@ -118,7 +143,7 @@ def test_zoom_and_reset(page):
     assert details(page, frame(page, "leaf")) == "leaf (4 samples, 400 events, 40.00%)"
     page.click(page.box("#reset"))
     assert shape(page) == WHOLE
-    assert page.box("#reset")["width"] == 0
+    assert page.evaluate("document.querySelector('#reset').disabled")
     page.click(frame(page, "leaf"))
     assert len(shape(page)) == 7
     page.press("Escape")
@@ -150,7 +175,9 @@ def test_kinds_of_frames_have_the_colours_of_the_legend(show, make):
         page = show()
     finally:
         jit_map.unlink()
-    legend = page.evaluate(FRAMES.replace("#plot", "#legend"))
+    legend = page.evaluate(
+        FRAMES.replace("#plot", "#legend").replace("rect.next", "rect.parentNode.next")
+    )
     colours = {entry["label"]: entry["fill"] for entry in legend}
     kinds = {"command": "app", "user": "outer", "inlined": "inner", "JIT": "generated"}
     kinds["kernel"] = "[unknown]+0xffffffff81000000"
@@ -188,6 +215,7 @@ def test_a_huge_profile_declares_what_it_leaves_out(show, leaves):
         details(page, frame(page, "app")) == "app (1001 samples, 100000 events, 100.00%, command)"
     )
     assert search(page, "alpha") == "Matched: ≥ 99.00%"
+    assert table(page)[0][:2] == ["100.00%", "100000 events"]
 
 
 def test_the_controls_stay_in_the_window_over_deep_stacks(show, make):
@@ -198,13 +226,13 @@ def test_the_controls_stay_in_the_window_over_deep_stacks(show, make):
     height = page.evaluate("innerHeight")
     assert 0 < frame(page, "all")["y"] < height
     assert search(page, "leaf") == "Matched: 100.00%"
-    page.evaluate("scrollTo(0, 0)")
+    page.evaluate("document.querySelector('#graph').scrollTo(0, 0)")
     assert details(page, frame(page, "leaf")).startswith("leaf (1 sample, ")
     assert 0 < page.box("#details")["y"] < height
 
 
 @pytest.mark.parametrize("markup", ["", "</metadata><script>alert(1)</script>]]>&amp;"])
-def test_names_stay_text(show, markup):
+def test_names_stay_text(show, output, markup):
     scenes.hostile(f"f{scenes.HOSTILE}{markup}")
     page = show()
     name = f"f{SHOWN}{markup}"
@@ -212,7 +240,9 @@ def test_names_stay_text(show, markup):
     assert page.text("#heading").startswith(f"e{SHOWN}: 1 sample")
     assert details(page, frame(page, name)) == f"{name} (1 sample, 5 events, 100.00%)"
     assert search(page, "f<&\"';") == "Matched: 100.00%"
-    assert name in [text.text for text in ElementTree.parse("out.svg").iter(f"{SVG}text")]
+    assert table(page)[0][4] == name
+    if output == "out.svg":
+        assert name in [text.text for text in ElementTree.parse(output).iter(f"{SVG}text")]
 
 
 def test_long_names_are_cut_between_characters(show):
@@ -221,17 +251,201 @@ def test_long_names_are_cut_between_characters(show):
     page = show()
     label = shape(page)[-1][1]
     assert label == name[: len(label) - 1] + "…"
-    assert label in [text.text for text in ElementTree.parse("out.svg").iter(f"{SVG}text")]
     assert details(page, frame(page, label)).endswith("… (1 sample, 5 events, 100.00%)")
     assert page.text("#plot title").startswith(name)
+
+
+def test_a_long_name_keeps_its_last_part_and_can_be_copied(show, output):
+    name = f"table<{'std::pair<a::b, c>, ' * 77}d>::find"
+    scenes.hostile(name)
+    page = show()
+    label = shape(page)[-1][1]
+    page.click(frame(page, label))
+    page.click(page.box("#copy"))
+
+    assert (
+        label == "…" + name[1 - len(label) :] and "d&#62;::find</text>" in Path(output).read_text()
+    )
+    assert page.evaluate("getSelection().toString()") == name
+    assert re.search(r"\.c:\d+$", page.text("#place"))
+
+
+@pytest.mark.parametrize(
+    ("query", "share", "reading"),
+    [
+        ("[a8]", "100.00%", "in 1 frame, as text, in any case"),
+        ("Value*", "100.00%", "in 1 frame, as text"),
+        ("VALUE", "100.00%", "in 1 frame, as text, in any case"),
+        ("^ma.n", "100.00%", "in 1 frame, as a pattern, in any case"),
+        ("nothing", "0.00%", "in 0 frames, as text, in any case"),
+    ],
+)
+@ONLY_SVG
+def test_a_search_has_one_reading_and_says_which(show, query, share, reading):
+    scenes.hostile("f<[a8], Value*>")
+    page = show()
+    assert (search(page, query), page.text("#reading")) == (f"Matched: {share}", reading)
+
+
+def test_a_pattern_that_would_never_end(show):
+    scenes.hostile("a_long_name_with_many_parts_" * 3)
+    page = show()
+    assert search(page, r"^(\w+_?)+raw$").startswith("Stopped")
+    assert search(page, "parts") == "Matched: 100.00%"
+
+
+@pytest.fixture
+def tall(show, make) -> Browser:
+    """leaf is thin, and far above the window."""
+    thread = start(make(CALLS))
+    outer, leaf = after_call(thread, "outer"), thread.program.address("leaf")
+    thread.sample(leaf, callers=[outer] * 100, period=1)
+    thread.sample(leaf, callers=[outer] * 50, period=2)
+    thread.sample(outer, callers=[outer] * 30, period=1000)
+    thread.sample(thread.program.address("hidden"), callers=[outer], period=1000)
+    thread.recording.write()
+    return show()
+
+
+def test_the_next_match_comes_into_sight(tall):
+    search(tall, "LEAF")
+    for number in 1, 2, 1:
+        tall.press("Enter")
+        assert tall.text("#reading").startswith(f"{number} of 2 frames")
+        assert in_sight(tall, "#plot .chosen .match")
+
+
+def test_a_zoomed_frame_stays_and_is_marked(tall):
+    before = frame(tall, "hidden")
+    tall.click(before)
+
+    assert frame(tall, "hidden")["y"] == pytest.approx(before["y"], abs=1)
+    assert tall.text("#plot .focus text") == "hidden"
+    assert (
+        tall.evaluate("getComputedStyle(document.querySelector('.below rect')).fillOpacity")
+        == "0.3"
+    )
+
+
+def test_the_address_holds_the_view(tall, output):
+    search(tall, "leaf")
+    tall.press("Enter")
+    zoomed, fragment = shape(tall), tall.evaluate("location.hash")
+    tall.evaluate("history.back()")
+    tall.wait_for("!document.querySelector('.focus')")
+    assert in_sight(tall, "#plot .root") and tall.text("#matched") == "Matched: 0.15%"
+    tall.open(output, fragment)
+
+    assert shape(tall) == zoomed and in_sight(tall, "#plot .focus rect")
+    assert tall.text("#matched") == "Matched: 0.15%"
+    tall.open(output, "#zoom=9.x&event=none&function=length&from=up&as=%")
+    assert in_sight(tall, "#plot .root")
+
+
+@pytest.mark.parametrize("width", [600, 2560])
+def test_it_fits_the_window(page, width):
+    page.resize(width)
+    assert width - 50 < frame(page, "all")["width"] < width and in_sight(page, "#plot .root")
+    assert all(
+        0 < page.box(name)["right"] <= width for name in ("#search", "#next", "#reset", "#legend")
+    )
+
+
+def test_keys_reach_every_frame(page):
+    page.press(*["ArrowUp"] * 3, "ArrowLeft")
+    assert (page.text("#name"), page.text("#facts")) == (
+        "leaf",
+        "1 sample, 100 events, 10.00%; self 100 events, 10.00%",
+    )
+    page.press("ArrowRight", "ArrowUp", "ArrowDown", "Enter")
+    assert page.text("#plot .focus text") == "outer"
+
+
+def test_the_table_ranks_self_cost_as_the_report_does(page):
+    assert [row[:5] for row in table(page)] == [
+        ["70.00%", "700 events", "70.00%", "700 events", "leaf"],
+        ["30.00%", "300 events", "90.00%", "900 events", "outer"],
+        ["0.00%", "0 events", "100.00%", "1000 events", "main"],
+    ]
+    page.click(page.box("#by-total"))
+    page.click(page.box("#apart"))
+    assert {row[4].split()[0]: int(row[3].split()[0]) for row in table(page)} == scenes.INCLUSIVE
+    assert table(page)[0][4] == "main"
+
+
+def test_from_the_leaves(page):
+    page.select("#from", "leaves")
+    assert [row for row in shape(page) if row[0] <= 2] == [
+        (0, "all", 0, 100),
+        (1, "leaf", 0, 70),
+        (1, "outer", 70, 100),
+        (2, "inner", 0, 60),
+        (2, "main", 60, 70),
+        (2, "main", 70, 100),
+    ]
+
+
+@ONLY_PAGE
+def test_the_page_has_source_and_each_event(show, make):
+    scenes.calls(make(CALLS))
+    page = show()
+    assert ["70.00%", "70.00%", "14", "        sink = 1; /* store */"] in table(page, "#source")
+    page.click(frame(page, "inner"))
+    assert ["", "60.00%", "19", "        leaf(); /* call */"] in table(page, "#source")
+    page.select("#event", "page-faults")
+    assert page.text("#heading") == "page-faults: 3 samples, 13 events"
+    assert page.evaluate("performance.getEntriesByType('resource').length") == 0
+
+
+@ONLY_PAGE
+def test_the_page_has_each_thread(show, leaves):
+    first = start(leaves)
+    second = first.fork(same_process=True)
+    second.rename("worker")
+    first.visit("alpha", 3)
+    second.visit("beta")
+    first.recording.write()
+    page = show()
+    assert [row[4] for row in table(page)] == ["alpha", "beta"]
+    page.select("#thread", f"{second.tid}:worker")
+    assert [(row[0], row[4]) for row in table(page)] == [("100.00%", "beta")]
+
+
+@ONLY_SVG
+def test_a_comparison_is_red_and_blue_and_shows_what_vanished(show, leaves):
+    scenes.change(leaves)
+    page = show("diff", "old", "new")
+    colours = {
+        f["label"]: [int(part) for part in re.findall(r"\d+", f["fill"])]
+        for f in page.evaluate(FRAMES)
+    }
+
+    assert {name: (red > blue) - (red < blue) for name, (red, _, blue) in colours.items()} == {
+        "all": 0,
+        "app": 0,
+        "main": 0,
+        "alpha": -1,
+        "beta": -1,
+        "delta": 1,
+    }
+    assert details(page, frame(page, "beta")) == "beta (25.00% → 0.00%, -25.00%)"
+    show("diff", "old", "new", "--absolute")
+    assert details(page, frame(page, "delta")) == "delta (0 events → 400 events, +400 events)"
+
+
+def test_times_are_in_milliseconds(profgen, show, leaves):
+    thread = Recording("cpu-clock", lbr=False, counter=(1, 0)).start(leaves)
+    thread.visit("alpha", period=2_500_000)
+    thread.visit("beta", period=3_000_000_000)
+    thread.recording.write()
+    page = show()
+    assert (
+        page.text("#heading") == "cpu-clock: 2 samples, 3.00 s" and table(page)[1][1] == "2.50 ms"
+    )
+    assert b"\n# Time: 3.00 s\n" in profgen.succeeds().stdout
 
 
 def test_several_events_need_a_choice(profgen, make):
     scenes.calls(make(CALLS))
     command = (profgen.build.driver, "--format=flamegraph", "-o", profgen.OUTPUT)
     assert "--perf-event" in profgen.command_fails(*command, status=None)
-
-
-def test_the_picture_in_the_manual_works(browser):
-    browser.open(CHECKOUT / "docs/flamegraph.svg")
-    assert "100.00%" in details(browser, frame(browser, "all"))

@@ -3,6 +3,7 @@
 
 import os
 import pty
+import re
 import termios
 from collections import Counter
 from contextlib import suppress
@@ -220,7 +221,7 @@ def test_outputs_are_the_same_together_as_alone(profgen, make):
 
 
 def test_help_names_the_default_and_the_formats(profgen):
-    text = view(profgen, "-h")
-    assert "With no options, prints a report" in text
+    assert re.search(r"no options\) +report", view(profgen, "-h"))
+    text = view(profgen, "--help-all")
     formats = text.partition("Formats:")[2].replace(",", "").split()
     assert {"extbinary", "report", "folded", "stacks"} <= set(formats)

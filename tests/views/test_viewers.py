@@ -2,18 +2,26 @@
 """callgrind_annotate, cg_annotate and pprof open their files and show the right numbers."""
 
 import gzip
-import os
 import re
 from pathlib import Path
 
 import pytest
 
-from support import cache, scenes
-from support.commands import BUILD_TIMEOUT, run
+from support import scenes
+from support.commands import run
 from support.programs import CLANG, LIBRARY, SOURCES, marked_line
 from support.recording import MISC_KERNEL, UNMAPPED, record
 from support.scenes import INCLUSIVE, OWN, SHOWN
-from support.views import BUSY, CALLS, after_call, folded, perf_report, record_with_kernel, start
+from support.views import (
+    BUSY,
+    CALLS,
+    after_call,
+    folded,
+    perf_report,
+    pprof_program,
+    record_with_kernel,
+    start,
+)
 
 SOURCE = SOURCES / "calls.c"
 ANNOTATORS = {"callgrind": "callgrind_annotate", "cachegrind": "cg_annotate"}
@@ -23,17 +31,7 @@ INCLUSIVE_FAULTS = {"main": 13, "outer": 7, "middle": 7, "inner": 7, "leaf": 13}
 
 @pytest.fixture(scope="session")
 def pprof():
-    """Debian has only its source. Go's cache makes all builds but the first quick."""
-    settings = {
-        "GO111MODULE": "off",
-        "CGO_ENABLED": "0",
-        "GOPATH": "/usr/share/gocode",
-        "GOCACHE": str(cache.GO_CACHE),
-    }
-    command = ("go", "build", "-gcflags=all=-N -l", "github.com/google/pprof")
-    options = {"env": os.environ | settings, "timeout": BUILD_TIMEOUT}
-    program = cache.shared(command, lambda folder: run(*command, cwd=folder, **options)) / "pprof"
-    return lambda *options: quietly(program, *options, "out.pb.gz")
+    return lambda *options: quietly(pprof_program(), *options, "out.pb.gz")
 
 
 @pytest.fixture

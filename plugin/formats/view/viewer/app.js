@@ -180,7 +180,7 @@ class App {
   showChosen() {
     const { chosen } = this.graph;
     const { marks, reading } = this.found;
-    const fn = this.tables.functions[this.state.function] || (chosen && chosen.fn);
+    const fn = this.tables.functions[parseInt(this.state.function, 10)] || (chosen && chosen.fn);
     const at = this.matches.indexOf(chosen) + 1;
     this.reading.textContent = marks ? `${at ? `${at} of ` : "in "}${plural(this.matches.length, "frame")}, ${reading}` : "";
     this.name.textContent = fn ? fn.name : "";

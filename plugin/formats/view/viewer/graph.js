@@ -39,8 +39,12 @@ class FlameGraph {
     onFrame("click", onClick);
     onFrame("mouseover", onPoint);
     this.plot.addEventListener("mouseout", () => onPoint(null));
-    box.addEventListener("scroll", () => this.partial && this.draw());
-    new ResizeObserver(() => this.focus && this.draw()).observe(box);
+    // A box that grows scrolls by itself, which is not the user's wish.
+    box.addEventListener("scroll", () => {
+      if (box.clientHeight === this.room) this.lastRise = this.rise();
+      if (this.partial) this.draw(this.lastRise);
+    });
+    new ResizeObserver(() => this.focus && this.draw(this.lastRise)).observe(box);
   }
 
   get width() {
@@ -82,6 +86,7 @@ class FlameGraph {
     this.drawn.forEach((frame, index) => this.drawFrame(picture, frame, index, scale));
     this.plot.replaceChildren(picture);
     this.room = room;
+    this.lastRise = rise;
     this.height = Math.max(rows * ROW, rise + room);
     this.svg.setAttribute("height", this.height);
     this.plot.setAttribute("transform", `translate(${MARGIN} ${this.height})`);

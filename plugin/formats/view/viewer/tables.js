@@ -82,13 +82,12 @@ function sumLines(profile, fn) {
   return costs;
 }
 
-function addSourceFile(parent, [path, note]) {
+function addSourceFile(parent, fn, [path, note]) {
   const table = add(parent, "table");
-  const caption = add(table, "caption");
-  add(caption, "b", {}, path);
-  if (note) add(caption, "span", { class: "note" }, ` ${note}`);
   const head = add(table, "tr");
-  for (const label of ["Self", "Total", "Line", ""]) add(head, "th", { class: "number" }, label);
+  for (const label of ["Self", "Total", "Line"]) add(head, "th", { class: "number" }, label);
+  const title = add(head, "th", { title: path }, `${shorten(fn.name, MOST_LETTERS / 2)} in ${path.split("/").pop()}`);
+  if (note) add(title, "div", { class: "note" }, `${path} ${note}`);
   return table;
 }
 
@@ -103,7 +102,7 @@ function showSource(parent, tables, profile, fn) {
     add(parent, "p", {}, fn.file ? "The page has no source for a function that costs so little." : `No source lines are known for ${shorten(fn.name, MOST_LETTERS)}.`);
   for (const { file, line, text } of lines) {
     if (file === last.file && line === last.line) continue;
-    if (file !== last.file) table = addSourceFile(parent, tables.files[file]);
+    if (file !== last.file) table = addSourceFile(parent, fn, tables.files[file]);
     const [self, total] = costs.get(`${file}:${line}`) || [0, 0];
     const row = add(table, "tr", file === last.file && line > last.line + 1 ? { class: "gap" } : {});
     for (const cost of [self, total]) add(row, "td", { class: "number" }, cost ? shareText(cost, profile.weight) : "");

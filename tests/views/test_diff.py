@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`perf profgen diff`, against perf diff and known costs."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import scenes
+from support.commands import run
+from support.product import USAGE
+from support.recording import record
+from support.views import view
+
+STAGES = "gcc -O1 -g -fno-omit-frame-pointer stages.c"
+
+
+def rows(profgen, *options: str) -> list[list[str]]:
+    text = view(profgen, "diff", *options)
+    return [re.split(r"  +", line.strip()) for line in text.splitlines() if line[0] != "#"]
+
+
+@pytest.mark.parametrize("names", [("app", "app"), ("before", "after")])
+def test_the_function_that_became_slow_is_first(profgen, make, names):
+    for name, slowdown, output in zip(names, (1, 4), ("old.data", "new.data"), strict=True):
+        Path(name).unlink(missing_ok=True)
+        shutil.copy(make(f"{STAGES} -DSLOWDOWN={slowdown}"), name)
+        record(f"./{name}", options="-g")
+        Path("perf.data").rename(output)
+    ours = rows(profgen, "old.data", "new.data", "--skid=none")
+
+    assert ours[0][-1] == "plan" and float(ours[0][0][:-1]) == pytest.approx(23.9, abs=8)
+    assert re.fullmatch(r"\+[\d.]+ ms", rows(profgen, "old.data", "new.data", "--absolute")[0][0])
+    stacks = view(profgen, "diff", "old.data", "new.data", "--format=folded")
+    assert re.search(rf"^{names[1]};.*plan;churn [1-9]\d* [1-9]\d*$", stacks, re.M)
+    theirs = run("perf", "diff", "-s", "symbol", "old.data", "new.data").stdout
+    for change, old, _, _, name in ours[:3] if names[0] == names[1] else []:
+        found = re.search(rf"^ +([\d.]+%) +([-+][\d.]+%) +\[\.\] {name}$", theirs, re.M)
+        assert (old, change) == found.groups()
+
+
+def test_signs_shares_and_costs(profgen, leaves):
+    scenes.change(leaves)
+    profgen.succeeds("-i", "old", "-o", "old.counts")
+
+    assert (
+        rows(profgen, "old", "new")
+        == rows(profgen, "old.counts", "new")
+        == [
+            ["+50.00%", "0.00%", "50.00%", leaves.path.name, "delta"],
+            ["-25.00%", "50.00%", "25.00%", leaves.path.name, "alpha"],
+            ["-25.00%", "25.00%", "0.00%", leaves.path.name, "beta"],
+            ["+0.00%", "25.00%", "25.00%", leaves.path.name, "main"],
+        ]
+    )
+    assert [
+        (row[0], row[-1]) for row in rows(profgen, "old", "new", "--absolute", "--percent-limit=1")
+    ] == [("+400", "delta"), ("+100", "main"), ("-100", "beta")]
+    assert rows(profgen, "old", "new", "--group-by=command", "--absolute") == [
+        ["+400", "400", "800", "app"]
+    ]
+    assert rows(profgen, "old", "new", "--children", "--absolute")[0][::4] == ["+400", "delta"]
+    assert view(profgen, "diff", "old", "new", "--format=folded", "--ignore=delta") == (
+        "app;main 100 200\napp;main;alpha 200 200\napp;main;beta 100 0\n"
+    )
+    assert re.search(
+        r"old: 3 samples seen.*\n  new: 3 samples",
+        profgen.succeeds("diff", "old", "new").stderr,
+        re.S,
+    )
+
+
+def test_a_clone_is_its_function(profgen):
+    for name, suffix in ("old", ".isra.0"), ("new", ".llvm.123"):
+        scenes.hostile(f"work{suffix}")
+        Path("perf.data").rename(name)
+        run("perf", "buildid-cache", "-a", f"./b{scenes.HOSTILE}")
+    assert [row[-1] for row in rows(profgen, "old", "new")] == ["work"]
+
+
+def test_names_stay_text(profgen):
+    scenes.hostile()
+    assert rows(profgen, "perf.data", "perf.data")[0][-1] == f"f{scenes.SHOWN}"
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("old", USAGE, "diff OLD NEW"),
+        ("old new --format=pprof", USAGE, "choose report, flamegraph or folded"),
+        ("old new --group-by=line", USAGE, "compares by name"),
+        ("old absent", 1, "cannot read absent"),
+        ("old new --focus=delta", 1, "old: the profile would be empty"),
+        ("old timer --absolute", 1, "cannot compare events of cycles with nanoseconds"),
+        ("old new --binary=/bin/sh", 1, "has no samples"),
+    ],
+)
+def test_refusals(profgen, leaves, make, line, status, words):
+    scenes.change(leaves)
+    if "timer" in line:
+        record(make(STAGES))
+        Path("perf.data").rename("timer")
+    command = (profgen.build.driver, "diff", *line.split(), "-o", profgen.OUTPUT)
+    assert words in profgen.command_fails(*command, status=status)
