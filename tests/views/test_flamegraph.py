@@ -10,6 +10,7 @@ import pytest
 
 from support import scenes
 from support.browser import Browser
+from support.commands import CHECKOUT
 from support.recording import MISC_KERNEL, Recording, Thread
 from support.scenes import SHOWN
 from support.views import CALLS, after_call, start
@@ -449,3 +450,8 @@ def test_several_events_need_a_choice(profgen, make):
     scenes.calls(make(CALLS))
     command = (profgen.build.driver, "--format=flamegraph", "-o", profgen.OUTPUT)
     assert "--perf-event" in profgen.command_fails(*command, status=None)
+
+
+def test_the_picture_in_the_manual_works(browser):
+    browser.open(CHECKOUT / "docs/flamegraph.svg")
+    assert "100.00%" in details(browser, frame(browser, "all"))

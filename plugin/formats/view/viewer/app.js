@@ -210,9 +210,11 @@ class App {
     return facts.join(", ");
   }
 
-  selfOf({ self }) {
+  selfOf({ self, callees }) {
+    if (self === undefined || this.compares) return "";
     const { unit, weight } = this.profile;
-    return self === undefined || this.compares ? "" : `self ${costText(self, unit)}, ${shareText(self, weight)}`;
+    const apart = callees.some(({ fn }) => fn.style === "inlined") ? ", inlined code apart" : "";
+    return `self ${costText(self, unit)}, ${shareText(self, weight)}${apart}`;
   }
 
   point(frame, rect) {
