@@ -3,7 +3,12 @@
 #ifndef PROFGEN_PROFILE_FORMATS_H
 #define PROFGEN_PROFILE_FORMATS_H
 
-#include <profgen/check/profile_reader.h>
+#include <profgen/base/cursor.h>
+#include <profgen/base/error.h>
+#include <profgen/check/outline.h>
+
+/* Inlined calls that nest deeper are refused, since we recurse. */
+#define MAX_INLINE_DEPTH 2000
 
 __must_check struct error *llvm_text_read(struct outline *outline, struct cursor in);
 __must_check struct error *llvm_extbinary_read(struct outline *outline, struct cursor file,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/check/profile_reader.h>
 #include <profgen/source/profile_magic.h>
 
 #include "profile_formats.h"

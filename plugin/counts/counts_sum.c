@@ -2,7 +2,7 @@
 #include <profgen/counts/counts_sum.h>
 #include <profgen/counts/periods.h>
 
-struct command {
+struct mapped_command {
 	struct {
 		const char *theirs;
 	} key;
@@ -14,7 +14,7 @@ struct adder {
 	const struct counts *term;
 	u64 weight;
 	u32 *objects, *frames, *paths; /* the term's numbers to those of the sum; 0 if not added */
-	TABLE(struct command) commands;
+	TABLE(struct mapped_command) commands;
 	struct error *error; /* the first */
 };
 
@@ -71,8 +71,8 @@ static place_t map_place(struct adder *adder, place_t place)
 
 static const char *map_command(struct adder *adder, const char *name)
 {
-	struct command wanted = { .key.theirs = name };
-	struct command *command = name ? table_get(&adder->commands, &wanted.key) : NULL;
+	struct mapped_command wanted = { .key.theirs = name };
+	struct mapped_command *command = name ? table_get(&adder->commands, &wanted.key) : NULL;
 
 	if (!name || !allocated(adder, command))
 		return NULL;

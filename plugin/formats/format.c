@@ -18,10 +18,10 @@
 	ROW(folded) \
 	ROW(flamegraph) \
 	ROW(html) \
+	ROW(stacks) \
 	ROW(annotate) \
 	ROW(json) \
 	ROW(csv) \
-	ROW(stacks) \
 	ROW(branches) \
 	ROW(callgrind) \
 	ROW(cachegrind) \

@@ -7,6 +7,8 @@
 
 #include "moved_text.h"
 
+#define HUGE_PAGE (2ULL << 20)
+
 void moved_text_deinit(struct moved_text *text)
 {
 	table_deinit(&text->programs);
@@ -45,13 +47,38 @@ static struct build_id parse_build_id(const char *text)
 	return id;
 }
 
-static void set_process(struct moved_text *text, u64 pid, u64 program, u64 bias)
+static struct loaded_program *process_of(const struct moved_text *text, u64 pid)
 {
-	struct loaded_program process = { { pid }, program, bias };
+	return table_find(&text->processes, &(struct loaded_program){ .key.pid = pid }.key);
+}
+
+static void set_process(struct moved_text *text, u64 pid, struct loaded_program process)
+{
+	process.key.pid = pid;
+
 	struct loaded_program *row = table_get(&text->processes, &process.key);
 
 	if (row)
 		*row = process;
+}
+
+/* A move takes at least a huge page, or else most of the code. */
+static void note_anonymous(struct moved_text *text, u64 pid, u64 start, u64 size)
+{
+	struct loaded_program *process = process_of(text, pid);
+
+	if (!process || !process->program)
+		return;
+	vector_for_each(segment, &text->programs.items[process->program - 1].image->segments) {
+		u64 first = max(start, process->bias + segment->address);
+		u64 end = min(saturating_add(start, size),
+			      process->bias + segment->address + segment->size);
+
+		if (first >= end)
+			continue;
+		process->moved |= size >= HUGE_PAGE || end - first >= segment->size / 2;
+		process->patched = !process->moved;
+	}
 }
 
 static void note_mapping(struct moved_text *text, const char *record)
@@ -63,9 +90,13 @@ static void note_mapping(struct moved_text *text, const char *record)
 	/* NOLINTNEXTLINE(cert-err34-c): perf printed these numbers */
 	if (sscanf(record, "%*s %" SCNu64 "/%*d: [%" SCNx64 "(%" SCNx64 ") @ %" SCNx64 " %n", &pid,
 		   &start, &size, &offset, &rest) != 4 ||
-	    !path || !memchr(end, 'x', path - end) ||
-	    mapping_kind(&(struct mapping){ .path = path + 1 }) != OBJECT_FILE)
+	    !path || !memchr(end, 'x', path - end))
 		return;
+	if (mapping_kind(&(struct mapping){ .path = path + 1 }) != OBJECT_FILE ||
+	    has_prefix(path + 1, "/anon_hugepage") || has_prefix(path + 1, "/dev/zero")) {
+		note_anonymous(text, pid, start, size);
+		return;
+	}
 
 	struct mapped_program wanted = { .key = { string_pool_add(&text->paths, path + 1),
 						  parse_build_id(record + rest) } };
@@ -80,13 +111,11 @@ static void note_mapping(struct moved_text *text, const char *record)
 		return;
 	vector_for_each(segment, &program->image->segments)
 		if (offset < segment->offset + segment->size && segment->offset < offset + size)
-			set_process(text, pid, program - text->programs.items + 1,
-				    start - (segment->address - segment->offset + offset));
-}
-
-static const struct loaded_program *process_of(const struct moved_text *text, u64 pid)
-{
-	return table_find(&text->processes, &(struct loaded_program){ .key.pid = pid }.key);
+			set_process(text, pid,
+				    (struct loaded_program){
+					    .program = program - text->programs.items + 1,
+					    .bias = start - (segment->address - segment->offset +
+							     offset) });
 }
 
 void moved_text_note(struct moved_text *text, const char *record)
@@ -101,11 +130,11 @@ void moved_text_note(struct moved_text *text, const char *record)
 		note_mapping(text, record);
 	else if (has_prefix(record, "PERF_RECORD_COMM exec:") &&
 		 sscanf(strrchr(record, ':'), ":%" SCNu64, &pid) == 1)
-		set_process(text, pid, 0, 0);
+		set_process(text, pid, (struct loaded_program){});
 	else if (sscanf(record, "PERF_RECORD_FORK(%" SCNu64 ":%*d):(%" SCNu64, &pid, &parent) ==
 			 2 &&
 		 ((known = process_of(text, parent)) || process_of(text, pid)))
-		set_process(text, pid, known ? known->program : 0, known ? known->bias : 0);
+		set_process(text, pid, known ? *known : (struct loaded_program){});
 	/* NOLINTEND(cert-err34-c) */
 }
 
@@ -130,7 +159,7 @@ void moved_text_restore(const struct moved_text *text, u32 pid, u64 address,
 
 	const struct loaded_program *process = process_of(text, pid);
 
-	if (process && process->program) {
+	if (process && process->program && !process->patched) {
 		const struct mapped_program *program = &text->programs.items[process->program - 1];
 
 		restore(mapping, program->image, address - process->bias, program->key.path,

@@ -25,6 +25,8 @@ struct loaded_program {
 	} key;
 	u64 program; /* its index plus 1; 0 once the process runs another */
 	u64 bias;    /* an address less its link-time address */
+	bool moved;
+	bool patched; /* before any move, a small part was replaced, perhaps by other code */
 };
 
 /* Set `named`, and zero the rest. */

@@ -165,6 +165,8 @@ def test_any_binary_has_a_symbol_order_but_clusters_need_the_map(profgen, make):
     def placed(program: Binary) -> list[str]:
         return sorted(order, key=lambda name: program.functions[name].start)
 
+    # The start-up files have one section for all their functions.
+    order = [name for name in order if name in binary.functions and name != "_start"]
     assert placed(faster) == order != placed(binary)
     assert "interpret" in order
     refusal = (profgen.build.driver, "--format=propeller", "-o", profgen.OUTPUT)

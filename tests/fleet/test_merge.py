@@ -74,7 +74,12 @@ def parts(profgen, mix) -> list[str]:
 
 def test_the_lists_here_hold_every_format(profgen):
     table = re.findall(r"^\tROW\((\w+)\)", (CHECKOUT / "plugin/formats/format.c").read_text(), re.M)
-    assert sorted(table) == sorted(COMPILERS + VIEWS)
+    needing_their_own_input = ["propeller", "symbol_order", "branches"]
+    # Counts do not hold threads, or the records that were lost.
+    with_more_than_counts = ["html", "json", "csv"]
+    assert sorted(table) == sorted(
+        COMPILERS + VIEWS + needing_their_own_input + with_more_than_counts
+    )
 
 
 @pytest.mark.parametrize("compiler", [CLANG, GCC])

@@ -17,7 +17,7 @@ def test_the_readme_lists_every_page():
 def test_links_lead_to_a_page_and_a_heading():
     for page in [README, *PAGES]:
         for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
-            text = (page.parent / (name or page.name)).read_text()
+            text = (page.parent / (name or page.name)).read_text(errors="replace")
             headings = re.findall(r"^#+ (.*)", text.lower(), re.M)
             anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
             assert not anchor or anchor in anchors, page.name

@@ -209,6 +209,8 @@ def test_events_of_two_kinds_each_get_their_own_estimate(profgen, mix):
 
     by_time, by_number = counts("cycles:u"), counts("instructions:u")
     assert by_time != by_number
-    assert counts("cycles:u,instructions:u") == by_time + by_number
+    # By themselves, a timer's counts are ten times as fine.
+    wanted = {key: by_time[key] / 10 + by_number[key] for key in by_time + by_number}
+    assert counts("cycles:u,instructions:u") == pytest.approx(wanted, abs=2)
     warnings = profgen.succeeds("--perf-events=cycles:u,page-faults", *profgen.TEXT).warnings
     assert "page-faults does not tell how often" in warnings

@@ -32,7 +32,17 @@ from support.views import after_call, folded, start
 from support.walks import wander
 
 MEMORY_CAP = 128 << 20
-VIEWS = ["report", "folded", "stacks", "flamegraph", "callgrind", "pprof"]
+VIEWS = [
+    "report",
+    "folded",
+    "stacks",
+    "flamegraph",
+    "callgrind",
+    "pprof",
+    "html",
+    "annotate",
+    "json",
+]
 
 
 class Capped(Product):

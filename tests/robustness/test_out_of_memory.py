@@ -31,6 +31,7 @@ NEVER = 2**64 - 1
 OUT = Path("out")
 EARLIER = {"0": b"an earlier profile\n"}
 VIEWS = ["report", "folded", "stacks", "flamegraph", "callgrind", "cachegrind", "pprof", "counts"]
+VIEWS += ["html", "annotate", "json", "csv --focus=. --ignore=^none", "report --tree=callees"]
 
 
 def profiles(*requests: str) -> list[str]:

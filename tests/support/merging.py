@@ -3,7 +3,17 @@
 
 from support.recording import Recording
 
-VIEWS = ["report", "folded", "stacks", "flamegraph", "callgrind", "cachegrind", "pprof", "counts"]
+VIEWS = [
+    "report",
+    "folded",
+    "stacks",
+    "flamegraph",
+    "callgrind",
+    "cachegrind",
+    "pprof",
+    "annotate",
+    "counts",
+]
 COMPILERS = ["text", "extbinary", "gcc", "bolt"]
 
 

@@ -22,7 +22,7 @@ struct elf_file {
 };
 
 __must_check struct error *elf_file_open(const char *path, struct elf_file **file);
-/* Takes over @bytes, which malloc() gave. NULL if they are not ELF. */
+/* Takes over @bytes, which are on the heap. NULL if they are not ELF. */
 struct elf_file *elf_file_from_memory(char *bytes, size_t size);
 void elf_file_close(struct elf_file *file);
 
