@@ -44,7 +44,7 @@ static const char *unescape(char *name)
 		bool escaped = has_prefix(at, "\\x") && isxdigit((unsigned char)at[2]) &&
 			       isxdigit((unsigned char)at[3]);
 
-		*out++ = escaped ? (char)strtol((char[]){ at[2], at[3], '\0' }, NULL, 16) : *at;
+		*out++ = (char)(escaped ? strtol((char[]){ at[2], at[3], '\0' }, NULL, 16) : *at);
 		at += escaped ? 3 : 0;
 	}
 	*out = '\0';

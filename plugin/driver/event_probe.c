@@ -138,6 +138,7 @@ static bool suits(const struct probed_event *event, const struct event_plan *pla
 {
 	const char *kind = plan->settings->call_graph ?: "none";
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is a row of a table */
 	if (event->detail == SAMPLES_SPE)
 		return !strcmp(kind, "none");
 	return event->detail == SAMPLES_CALL_CHAINS || !has_prefix(kind, "lbr");
@@ -299,7 +300,7 @@ static struct error *choose(struct event_plan *plan, const struct probed_event *
 	}
 	*choice = best;
 	settle(plan);
-	if (CPU_COUNT(&left_out))
+	if (best && CPU_COUNT(&left_out))
 		warn_of_left_out(best, &left_out);
 	return NULL;
 }

@@ -32,6 +32,6 @@ struct block_weight block_weight_of_time(const struct block *block, const u64 *s
 
 /* For time: settles the short sides of a branch, which have too few instructions to tell. */
 void flow_weights_favour_fall_through(struct flow_weights *weights, const struct flow_graph *graph,
-				      u32 block, double expected_runs);
+				      u32 index, double expected_runs);
 
 #endif

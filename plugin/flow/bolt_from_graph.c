@@ -31,7 +31,7 @@ static void add_block(struct bolt_profile *profile, const struct weighted_graph 
 {
 	const struct block *block = &graph->flow.blocks.items[index];
 	u64 first = block->first->address, last = block_last(block)->address;
-	double ending = graph->counts.runs[index];
+	double remaining = graph->counts.runs[index];
 
 	for (u32 i = block->first_out; i < block->first_out + block->out_count; i++) {
 		const struct edge *edge = &graph->flow.edges.items[i];
@@ -39,12 +39,12 @@ static void add_block(struct bolt_profile *profile, const struct weighted_graph 
 
 		if (edge->kind == EDGE_FALL_THROUGH) {
 			add_run(profile, first, target, graph->counts.edges[i]);
-			ending -= graph->counts.edges[i];
+			remaining -= graph->counts.edges[i];
 		} else if (!edge->guessed) {
 			add_branch(profile, last, target, graph->counts.edges[i]);
 		}
 	}
-	add_run(profile, first, last, ending);
+	add_run(profile, first, last, remaining);
 }
 
 /* The rest of an indirect call goes outside, or BOLT would take the known targets for all. */

@@ -102,6 +102,7 @@ static void find_some(void *argument, size_t task)
 	}
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the tasks write to it */
 void timings_find(u8 *timings, const u64_vector *starts, const struct flow_graph *graph,
 		  const struct code *code)
 {

@@ -124,7 +124,7 @@ void cluster_find(u64_vector *ids, const struct weighted_graph *graph, const str
 		add_jumps(&builder, i, block->address,
 			  end_with_padding(block, blocks + function->count));
 	}
-	if (!memory_ran_out())
+	if (builder.members.count && !memory_ran_out())
 		ext_tsp_order(&builder.tsp, &order);
 	vector_for_each(node, &order) {
 		size_t last = builder.members.items[*node], first = last;

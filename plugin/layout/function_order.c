@@ -61,7 +61,7 @@ static void add_functions(node_table *nodes, const struct weighted_graph *graph)
 
 		u32 node = node_for(nodes, flow_graph_entry_address(&graph->flow, block->function));
 
-		if (node == NO_NODE)
+		if (node == NO_NODE || !nodes->items)
 			return;
 		nodes->items[node].bytes += bytes;
 		nodes->items[node].bytes_run += bytes * graph->counts.runs[i];
@@ -86,7 +86,7 @@ static void add_calls(node_table *nodes, const struct weighted_graph *graph)
 
 		struct function_pair *pair = table_get(&pairs, &key);
 
-		if (memory_ran_out())
+		if (memory_ran_out() || !nodes->items)
 			return;
 
 		struct function_node *callee = &nodes->items[key.callee];
@@ -162,7 +162,7 @@ void function_order_find(u64_vector *order, const struct weighted_graph *graph)
 
 	add_functions(&nodes, graph);
 	add_calls(&nodes, graph);
-	if (memory_ran_out())
+	if (memory_ran_out() || !nodes.items)
 		return;
 	rank_groups(&nodes, &ranked);
 	vector_for_each(rank, &ranked)

@@ -40,8 +40,8 @@ static struct build_id parse_build_id(const char *text)
 {
 	struct build_id id = {};
 
-	/* NOLINTNEXTLINE(cert-err34-c): perf printed these numbers */
 	while (*text == '<' && id.size < BUILD_ID_MAX &&
+	       /* NOLINTNEXTLINE(cert-err34-c): perf printed these numbers */
 	       sscanf(text + 1 + (size_t)2 * id.size, "%2hhx", &id.bytes[id.size]) == 1)
 		id.size++;
 	return id;

@@ -177,6 +177,7 @@ static __always_inline void add_row(struct line_reader *reader)
 		*last = row;
 	else if (!last || last->line != row.line || last->file != row.file ||
 		 last->discriminator != row.discriminator)
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it grows first */
 		vector_push(&table->rows, row);
 	reader->row.discriminator = 0;
 }

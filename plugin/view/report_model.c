@@ -26,7 +26,7 @@ struct report_builder {
 	size_t column;
 	double tree_percent;
 	VECTOR(u32)
-		sites; /* for trees of callees: NO_SITE, then a stack from its leaf, and so on */
+	sites; /* for trees of callees: NO_SITE, then a stack from its leaf, and so on */
 };
 
 const char *grouping_title(enum grouping grouping)
@@ -141,6 +141,7 @@ static struct frame_cursor advance(const struct report_builder *builder, struct 
 {
 	if (builder->settings->tree == TREE_CALLERS)
 		return frame_cursor_next(builder->graph, at);
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each cursor has its sites */
 	return (struct frame_cursor){ builder->sites.items[at.caller - 1], at.caller - 1 };
 }
 

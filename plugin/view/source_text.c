@@ -152,8 +152,10 @@ void source_file_add_line(const struct source_file *file, u64 line, struct buffe
 	struct buffer plain __buffer = {};
 
 	for (; !strchr("\r\n", *at) && plain.bytes.count < MAX_LINE_BYTES; at++)
-		buffer_add_repeated(&plain, *at == '\t' ? ' ' : *at,
-				    *at == '\t' ? TAB_WIDTH - plain.bytes.count % TAB_WIDTH : 1);
+		if (*at == '\t')
+			buffer_add_repeated(&plain, ' ', TAB_WIDTH - plain.bytes.count % TAB_WIDTH);
+		else
+			buffer_add(&plain, at, 1);
 	buffer_add_printable(out, buffer_text(&plain));
 	buffer_add_string(out, strchr("\r\n", *at) ? "" : "...");
 }

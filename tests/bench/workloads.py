@@ -122,7 +122,7 @@ class Workloads:
         return self._record(f"{name}-{mode}", options, self.program(name), argument)
 
     def spe_recording(self, name: str) -> Path:
-        argument = RECIPES[name].training.script if name in RECIPES else CPP_ROUNDS
+        argument = str(RECIPES[name].training.script) if name in RECIPES else CPP_ROUNDS
         return self._record(f"{name}-spe", ["--spe=2003"], self.program(name), argument)
 
     def clock_recording(self, name: str) -> Path:

@@ -15,7 +15,6 @@ from support.product import USAGE
 from support.programs import CLANG, GXX, LIBRARY, MIX, SHAPES
 from support.recording import MISSED, TAKEN, UNMAPPED, Recording, record, simulate
 
-
 PROGRAMS = [
     (f"{CLANG} -g0 {MIX}", "x86_64"),
     (f"{CLANG} -fuse-ld=lld {MIX}", "x86_64"),
@@ -253,7 +252,9 @@ def test_refusals(profgen, leaves):
     assert "would be empty" in error()
     assert "no meaning for the bolt format" in error("--sample-period=9", status=USAGE)
     assert "give one of them" in error("--estimate-edges", "--leading-ip-only", status=USAGE)
-    assert "no meaning for the text format" in profgen.run("--format=text", "--estimate-edges").errors
+    assert (
+        "no meaning for the text format" in profgen.run("--format=text", "--estimate-edges").errors
+    )
 
     any_call = 1 << 4
     recording = Recording(branch_type=perfdata.BRANCH_USER | any_call)

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`make install` and `make uninstall`, and each thing that they install."""
 
-import os
 import re
 import shlex
 import subprocess
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.commands import CHECKOUT, run
+from support.commands import run
 from support.installs import Installed, files, make_command, run_make
 from support.profiles import heads, hits
 from support.programs import CLANG

@@ -26,8 +26,11 @@ def server(make):
     binary = make(f"{CLANG} -fomit-frame-pointer -fno-inline server.c server_rules.c", "server")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
     with subprocess.Popen(
-        [binary], **pipes, preexec_fn=block_signals, start_new_session=True
-    ) as process:  # noqa: PLW1509
+        [binary],
+        **pipes,
+        start_new_session=True,
+        preexec_fn=block_signals,  # noqa: PLW1509
+    ) as process:
         process.stdin.write(b"1000000000000\n")
         process.stdin.flush()
         yield process

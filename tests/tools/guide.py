@@ -54,7 +54,8 @@ def serving(server: Path, pid_file: Path) -> Iterator["subprocess.Popen[bytes]"]
 def follow(folder: Path, shell: Callable[[str], object]) -> dict[str, Path]:
     """`shell` runs commands in `folder`. Returns the server as each stage left it."""
     make_project(folder)
-    server, builds = folder / "build/server", []
+    server = folder / "build/server"
+    builds: list[Path] = []
     for commands in blocks("sh"):
         needs_server = "server.pid" in commands
         with serving(server, folder / "server.pid") if needs_server else nullcontext():

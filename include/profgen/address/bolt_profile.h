@@ -23,7 +23,7 @@ struct bolt_profile {
 	raw_table inner_runs, entered_runs;
 	raw_table samples;	    /* `to` is 0 */
 	const event_vector *events; /* of the samples; not owned */
-	bool estimated;		    /* the samples stand for runs of instructions, and have no events */
+	bool estimated; /* the samples stand for runs of instructions, and have no events */
 };
 
 void bolt_profile_deinit(struct bolt_profile *profile);

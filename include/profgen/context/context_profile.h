@@ -8,7 +8,6 @@
 
 /* Takes the instances out of @tree. @sizes is for preinline(). */
 void context_profile_make(struct context_tree *tree, const struct context_tree *sizes,
-			  const struct symbolizer_settings *settings,
-			  struct source_profile *profile);
+			  const struct symbolizer_settings *all, struct source_profile *profile);
 
 #endif

@@ -252,7 +252,7 @@ static struct error *write_column(struct annotator *annotator)
 	VECTOR(struct hot_function) functions __vector = {};
 	struct error *err = NULL;
 
-	if (!wanted || !vector_reserve(&functions, graph->routines.count))
+	if (!wanted || !vector_reserve(&functions, graph->routines.count) || !functions.items)
 		return &error_no_memory;
 	while (functions.count < graph->routines.count)
 		vector_push(&functions, (struct hot_function){ .routine = functions.count });

@@ -150,7 +150,7 @@ static void write_sample(struct pprof_writer *writer, const struct stack *stack)
 	for (u32 node = stack->key.caller; node; node = nodes[node].caller)
 		buffer_add_uleb(&writer->part, nodes[node].site + 1);
 	put_bytes(&writer->message, SAMPLE_LOCATIONS, &writer->part);
-	buffer_add_repeated(&writer->part, 0, 2 * stack->key.column);
+	buffer_add_repeated(&writer->part, 0, (size_t)2 * stack->key.column);
 	buffer_add_uleb(&writer->part, stack->samples);
 	buffer_add_uleb(&writer->part, stack->weight);
 	buffer_add_repeated(&writer->part, 0,

@@ -36,8 +36,9 @@ struct Order {
 	long count;
 };
 
-template <typename Key, typename Value> class Ranking {
-public:
+template <typename Key, typename Value> class Ranking
+{
+      public:
 	void add(const Key &key, Value value)
 	{
 		totals[key] += value;
@@ -57,12 +58,13 @@ public:
 		return std::accumulate(values.begin(), values.end(), Value());
 	}
 
-private:
+      private:
 	std::map<Key, Value> totals;
 };
 
-class Depots {
-public:
+class Depots
+{
+      public:
 	explicit Depots(unsigned int size) : size(size), queues(size / 64)
 	{
 		for (unsigned int i = 0; i < size; i++) {
@@ -92,7 +94,7 @@ public:
 		return takings.best(100);
 	}
 
-private:
+      private:
 	static unsigned int number(unsigned long index)
 	{
 		return static_cast<unsigned int>(index * 2654435761U);

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 #include <stdio.h>
 
+/* NOLINTNEXTLINE(misc-unused-parameters): SQLite sets them */
 static int print_row(void *unused, int columns, char **values, char **names)
 {
 	for (int i = 0; i < columns; i++)

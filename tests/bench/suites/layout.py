@@ -29,7 +29,13 @@ def taken_branches(application: Application, binary: Path) -> int:
     if is_stale(saved, binary):
         with building(saved) as partial:
             recording = partial.with_name("perf.data")
-            simrecord = [TOOLS / "simrecord", f"--taken={PERIOD}", "--no-lbr", "-o", recording]
+            simrecord: list[str | Path] = [
+                TOOLS / "simrecord",
+                f"--taken={PERIOD}",
+                "--no-lbr",
+                "-o",
+                recording,
+            ]
             run_step(*simrecord, "--", binary, application.recipe.evaluation.script)
             periods = subprocess.check_output(["perf", "script", "-i", recording, "-F", "period"])
             partial.write_text(f"{sum(map(int, periods.split()))}\n")
@@ -44,11 +50,20 @@ def profile(bench: Bench, application: Application, kind: str, *options: str) ->
 
 def bolt(bench: Bench, application: Application, text: Path, *reading: str) -> Path:
     binary, data = application.binary(), text.with_name(f"{text.name}.fdata")
-    perf2bolt = [BOLT_TOOLS / "perf2bolt", binary, "--pa", *reading, "-p", text, "-o", data]
+    perf2bolt: list[str | Path] = [
+        BOLT_TOOLS / "perf2bolt",
+        binary,
+        "--pa",
+        *reading,
+        "-p",
+        text,
+        "-o",
+        data,
+    ]
     run_once(Job("perf2bolt", perf2bolt), bench.results)
 
     def rewrite(output: Path, *options: str) -> None:
-        command = [BOLT_TOOLS / "llvm-bolt", binary, "-o", output, *options]
+        command: list[str | Path] = [BOLT_TOOLS / "llvm-bolt", binary, "-o", output, *options]
         run_once(Job("llvm-bolt", command), bench.results)
 
     return application.optimised(rewrite, {"-data": data}, *BOLT_FLAGS)
