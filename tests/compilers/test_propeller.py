@@ -113,8 +113,10 @@ def test_thin_lto(profgen, make):
 def test_other_features_of_the_map_change_nothing(profgen, make, features):
     found = []
     for flags in ("", features):
-        binary = make(f"{CLANG} {MAP} {flags} {MIX}")
-        simulate("perf.data", STACKS, binary)
+        # The code is the same, so with no build ID one recording serves for both.
+        binary = make(f"{CLANG} {MAP} {flags} -Wl,--build-id=none {MIX}")
+        if not flags:
+            simulate("perf.data", STACKS, binary)
         write_both(profgen, binary)
         found.append(clusters())
     assert found[0] == found[1]

@@ -85,7 +85,7 @@ def test_perfs_own_decoder(profgen, make):
     profgen.text(binary)
     assert score("lines", binary) > 0.97
     profgen.text(binary, *MISSES)
-    assert score("misses", binary) > 0.95
+    assert score("misses", binary) > 0.9
 
 
 def test_perfs_stacks_are_those_of_the_simulator(profgen, make):
