@@ -47,13 +47,16 @@ keep recorded perf profgen --binary=sides -o recorded.prof
 keep streamed perf profgen record --binary=sides -o streamed.prof -- ./sides
 
 # A process that is already running, in a control group of its own, beside one that is not in it.
-mkdir -p /cgroups && mount -t cgroup2 none /cgroups && mkdir /cgroups/service
-sh -c 'echo $$ >/cgroups/service/cgroup.procs; exec dd if=/dev/zero of=/dev/null' &
+# The kernel gives groups perf's controller only once some other is turned on, as systemd does.
+mkdir -p /cgroups && mount -t cgroup2 none /cgroups && echo +pids >/cgroups/cgroup.subtree_control
+mkdir /cgroups/service
+sh -c 'echo $$ >/cgroups/service/cgroup.procs; exec nice -n 19 dd if=/dev/zero of=/dev/null' &
 inside=$!
-sha256sum /dev/zero &
+nice -n 19 sha256sum /dev/zero &
 outside=$!
-sleep 1
-folded='--format=folded --weight=samples --duration=2'
+# A busy second takes the emulator many.
+sleep 0.1
+folded='--format=folded --weight=samples --duration=0.2'
 # shellcheck disable=SC2086 # split on purpose
 {
 	keep system perf profgen record --all-cpus $folded
