@@ -155,13 +155,20 @@ static inline const struct object *routine_object(const struct call_graph *graph
 	return &graph->counts->objects.items[routine->key.object];
 }
 
+/* Passes over the other frames of the same address. */
+static inline struct frame_cursor frame_cursor_to_caller(const struct call_graph *graph,
+							 struct frame_cursor at)
+{
+	return (struct frame_cursor){ graph->nodes.items[at.caller].site,
+				      graph->nodes.items[at.caller].caller };
+}
+
 static inline struct frame_cursor frame_cursor_next(const struct call_graph *graph,
 						    struct frame_cursor at)
 {
 	if (site_routine(graph, at.site)->key.inlined)
 		return (struct frame_cursor){ at.site + 1, at.caller };
-	return (struct frame_cursor){ graph->nodes.items[at.caller].site,
-				      graph->nodes.items[at.caller].caller };
+	return frame_cursor_to_caller(graph, at);
 }
 
 #define stack_for_each(at, graph, stack)                                          \
@@ -174,14 +181,6 @@ static inline u32 site_outermost(const struct call_graph *graph, u32 site)
 	while (site_routine(graph, site)->key.inlined)
 		site++;
 	return site;
-}
-
-/* Passes over the other frames of the same address. */
-static inline struct frame_cursor frame_cursor_to_caller(const struct call_graph *graph,
-							 struct frame_cursor at)
-{
-	return (struct frame_cursor){ graph->nodes.items[at.caller].site,
-				      graph->nodes.items[at.caller].caller };
 }
 
 #endif
