@@ -14,16 +14,22 @@ struct time_spread {
 static const struct time_spread spreads[] = {
 	[TIMING_HIDDEN]       = { 0.7, 0.5,  7 },
 	[TIMING_CHAINED]      = { 1.4, 1.1,  5 },
-	[TIMING_HIDDEN_LOAD]  = { 1,   0.25, 1.4 },
-	[TIMING_LOAD]         = { 1.4, 0.3,  0.6 },
-	[TIMING_CHAINED_LOAD] = { 4,   1,    0.8 },
-	[TIMING_STORE]        = { 1,   0.5,  8 },
-	[TIMING_FIRST]        = { 1,   0.07, 0.3 },
+	[TIMING_HIDDEN_LOAD]  = { 0.7, 0.2,  1.4 },
+	[TIMING_LOAD]         = { 1,   0.3,  0.6 },
+	[TIMING_CHAINED_LOAD] = { 6,   1.5,  0.4 },
+	[TIMING_STORE]        = { 1,   0.35, 8 },
+	[TIMING_FIRST]        = { 1,   0.07, 0.15 },
 	[TIMING_JUMP]         = { 1.6, 0.3,  0.7 },
 	[TIMING_CALL]         = { 0.8, 0.5,  2 },
 	[TIMING_SLOW]         = { 10,  0.1,  0.05 },
 };
 /* clang-format on */
+
+/* Instructions retire in groups, and one of each takes the samples. So it shares this part of them.
+ */
+#define SHARED_PART (1.0 / 3)
+/* An instruction with this many times its usual samples has stalled, and shares little. */
+#define STALL_RATIO 7
 
 /* What it is worth, in samples, that the compiler put the likelier side of a branch next. */
 #define FALL_THROUGH_WORTH 0.6
@@ -60,14 +66,35 @@ double block_cost_by_branches(const struct block *block)
 	return instruction_is_branch(block_last(block)) ? 1 : UNSEEN_COST;
 }
 
-struct block_weight block_weight_of_time(const struct block *block, const u64 *samples,
-					 const u8 *timings, double expected_runs)
+/* The block's runs by its samples, less those of stalls. */
+static double runs_without_stalls(const struct block *block, const u64 *samples, const u8 *timings,
+				  double expected_runs)
 {
 	struct block_weight sum = {};
 
 	for (u32 i = 0; i < block->count; i++) {
+		double seen = (double)samples[i], cost = spreads[timings[i]].cost;
+		double stall = seen / (STALL_RATIO * cost * (expected_runs + 1));
+
+		if (timings[i] == TIMING_SLOW)
+			continue;
+		sum.samples += seen / (1 + stall * stall);
+		sum.cost += cost;
+	}
+	return sum.cost > 0 ? sum.samples / sum.cost : expected_runs;
+}
+
+struct block_weight block_weight_of_time(const struct block *block, const u64 *samples,
+					 const u8 *timings, double expected_runs)
+{
+	double shared = expected_runs > 0 ? SHARED_PART : 0;
+	double even_runs = runs_without_stalls(block, samples, timings, expected_runs);
+	struct block_weight sum = {};
+
+	for (u32 i = 0; i < block->count; i++) {
 		const struct time_spread *spread = &spreads[timings[i]];
-		double seen = (double)samples[i], expected = expected_runs * spread->cost;
+		double seen = (1 - shared) * (double)samples[i] + shared * even_runs * spread->cost;
+		double expected = expected_runs * spread->cost;
 		double trust = 1 / (1 + expected / spread->down + seen / spread->up);
 
 		sum.samples += trust * seen;

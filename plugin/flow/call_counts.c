@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/base/sort.h>
-
 #include "call_counts.h"
 
 /* A function with more indirect calls than this says too little about which of them it was. */
@@ -13,20 +11,6 @@ struct function_calls {
 	double in_links;		/* the weight of the links into it */
 	u32 candidates[MAX_CANDIDATES]; /* its blocks that end in an indirect call or tail call */
 	u32 candidate_count;
-};
-
-/* A function that was seen running beneath a call. */
-struct chain_call {
-	struct chain_call_key {
-		u32 site, callee; /* a block and a function */
-	} key;
-	u64 weight;
-};
-
-/* Chains pass few places, but each of them many times. */
-struct known_place {
-	place_t key;
-	u32 block; /* that holds it, or NO_BLOCK */
 };
 
 struct call_link {
@@ -43,13 +27,11 @@ struct direct_call {
 struct estimator {
 	const struct flow_graph *graph;
 	const struct flow_counts *counts;
-	const struct profiled_binary *profiled; /* with chains; or else NULL, and: */
+	const chain_call_table *chains; /* or else NULL, and: */
 	const call_count_vector *indirect;
 	call_count_vector *calls;
 	struct function_calls *functions;
 	TABLE(struct direct_call) direct_calls;
-	TABLE(struct chain_call) chain_calls;
-	TABLE(struct known_place) places;
 	VECTOR(struct call_link) links;
 };
 
@@ -58,13 +40,6 @@ static bool calls_directly(const struct block *block)
 	const struct instruction *last = block_last(block);
 
 	return last->kind == INSN_CALL || (block->leaves && instruction_is_direct_jump(last));
-}
-
-static bool calls_indirectly(const struct block *block)
-{
-	u8 kind = block_last(block)->kind;
-
-	return kind == INSN_INDIRECT_CALL || (block->leaves && kind == INSN_INDIRECT_JUMP);
 }
 
 static void add_direct_call(struct estimator *estimator, u32 site)
@@ -96,7 +71,7 @@ static void add_direct_calls(struct estimator *estimator)
 
 		if (calls_directly(block))
 			add_direct_call(estimator, i);
-		if (calls_indirectly(block) && caller->candidate_count++ < MAX_CANDIDATES)
+		if (block_calls_indirectly(block) && caller->candidate_count++ < MAX_CANDIDATES)
 			caller->candidates[caller->candidate_count - 1] = i;
 	}
 	vector_for_each(call, estimator->calls) {
@@ -108,67 +83,6 @@ static void add_direct_calls(struct estimator *estimator)
 	for (u32 i = 0; i < graph->functions.count; i++)
 		estimator->functions[i].unknown =
 			max(entries[i] - estimator->functions[i].direct, 0.0);
-}
-
-static u32 block_of(struct estimator *estimator, place_t place)
-{
-	size_t known = estimator->places.count;
-	struct known_place *row = table_get(&estimator->places, &place);
-
-	if (!row)
-		return NO_BLOCK;
-	if (estimator->places.count > known)
-		row->block = flow_graph_block_at(estimator->graph,
-						 profiled_address(estimator->profiled, place));
-	return row->block;
-}
-
-/* The block that holds the call before a frame's return address, or NO_BLOCK. */
-static u32 site_of(struct estimator *estimator, u32 number)
-{
-	const struct frame_key *frame = frame_tree_at(estimator->profiled->own->tree, number);
-	u64 address = profiled_address(estimator->profiled, frame->place);
-	u32 site = frame->is_return && address != NO_ADDRESS ?
-			   block_of(estimator, frame->place - 1) :
-			   NO_BLOCK;
-
-	if (site == NO_BLOCK)
-		return NO_BLOCK;
-
-	const struct instruction *last = block_last(&estimator->graph->blocks.items[site]);
-
-	return instruction_is_call(last) && instruction_end(last) == address ? site : NO_BLOCK;
-}
-
-static void add_chain_call(struct estimator *estimator, u32 caller, place_t place, u64 weight)
-{
-	u32 site = site_of(estimator, caller), block = block_of(estimator, place);
-
-	if (site == NO_BLOCK || block == NO_BLOCK)
-		return;
-
-	struct chain_call_key key = { site, estimator->graph->blocks.items[block].function };
-	struct chain_call *chain_call = table_get(&estimator->chain_calls, &key);
-
-	if (chain_call)
-		accumulate(&chain_call->weight, weight);
-}
-
-static void read_chains(struct estimator *estimator)
-{
-	const struct profiled_binary *profiled = estimator->profiled;
-
-	vector_for_each(hit, &profiled->own->hits)
-		if (hit->caller)
-			add_chain_call(estimator, hit->caller, hit->ip,
-				       object_counts_hit_weight(profiled->own, hit));
-	vector_for_each(frame_weight, &profiled->own->frames) {
-		const struct frame_key *frame =
-			frame_tree_at(profiled->own->tree, frame_weight->frame);
-
-		add_chain_call(estimator, frame->caller, frame->place - frame->is_return,
-			       frame_weight->weight);
-	}
 }
 
 static void add_link(struct estimator *estimator, u32 site, u32 callee, double weight)
@@ -213,20 +127,11 @@ static void explain(struct estimator *estimator, const struct chain_call *chain_
 			 weight * runs[missing->candidates[i]] / total);
 }
 
-static int chain_call_order(const void *left, const void *right)
-{
-	const struct chain_call *a = left, *b = right;
-
-	return compare(a->key.site, b->key.site) ?: compare(a->key.callee, b->key.callee);
-}
-
 static void link_by_chains(struct estimator *estimator)
 {
-	read_chains(estimator);
-	/* Sums of fractions depend on their order. */
-	vector_sort_by(&estimator->chain_calls, key.site, chain_call_order);
-	table_for_each(chain_call, &estimator->chain_calls)
-		explain(estimator, chain_call);
+	table_for_each(chain_call, estimator->chains)
+		if (chain_call->key.site != NO_BLOCK)
+			explain(estimator, chain_call);
 }
 
 static void link_by_samples(struct estimator *estimator)
@@ -278,7 +183,7 @@ static void count_calls(struct estimator estimator)
 	if (!(estimator.functions = functions))
 		return;
 	add_direct_calls(&estimator);
-	(estimator.profiled ? link_by_chains : link_by_samples)(&estimator);
+	(estimator.chains ? link_by_chains : link_by_samples)(&estimator);
 	add_indirect_calls(&estimator);
 	for (u32 i = 0; i < graph->functions.count; i++)
 		vector_push(estimator.calls,
@@ -286,15 +191,13 @@ static void count_calls(struct estimator estimator)
 						 flow_graph_entry_address(graph, i),
 						 max(functions[i].unknown, 0.0) });
 	table_deinit(&estimator.direct_calls);
-	table_deinit(&estimator.chain_calls);
-	table_deinit(&estimator.places);
 	vector_deinit(&estimator.links);
 }
 
 void call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
-			  const struct flow_counts *counts, const struct profiled_binary *profiled)
+			  const struct flow_counts *counts, const chain_call_table *chains)
 {
-	count_calls((struct estimator){ graph, counts, .profiled = profiled, .calls = calls });
+	count_calls((struct estimator){ graph, counts, .chains = chains, .calls = calls });
 }
 
 void call_counts_from_samples(call_count_vector *calls, const struct flow_graph *graph,

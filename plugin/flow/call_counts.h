@@ -5,15 +5,16 @@
 
 #include <profgen/flow/weighted_graph.h>
 
+#include "chain_calls.h"
+
 /*
  * Lists the calls and tail calls. Those into a function of @graph add up to its entries, and those
  * from a block to no more than its runs.
  */
 void call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
-			  const struct flow_counts *counts, const struct profiled_binary *profiled);
+			  const struct flow_counts *counts, const chain_call_table *chains);
 
-/* The same, with the targets of indirect calls from the samples in @indirect, and not from chains.
- */
+/* The same, with the targets of indirect calls from the samples in @indirect. */
 void call_counts_from_samples(call_count_vector *calls, const struct flow_graph *graph,
 			      const struct flow_counts *counts, const call_count_vector *indirect);
 

@@ -20,6 +20,7 @@ struct estimate {
 	bool timed, on_branches;
 	struct raw_profile sampled; /* a range for each instruction with samples */
 	const struct flow_graph *graph;
+	const chain_call_table *chains;
 	u64_vector samples; /* of each instruction of each block */
 	u64_vector starts;  /* of each block among those */
 	u8 *timings;	    /* by instruction too, if `timed` */
@@ -145,7 +146,8 @@ static size_t count_blocks(struct estimate *estimate)
 		for (u32 i = 0; i < graph->blocks.count; i++)
 			weigh_block(estimate, &weights, i);
 		if (pass)
-			call_weights_add(weights.blocks, graph, &estimate->counts);
+			call_weights_add(weights.blocks, graph, &estimate->counts,
+					 estimate->chains);
 		flow_counts_deinit(&estimate->counts);
 		unbalanced = block_counts_solve(&estimate->counts, graph, &weights);
 	}
@@ -220,9 +222,14 @@ struct error *weighted_graph_estimate(struct weighted_graph *graph,
 				      const struct profiled_binary *profiled,
 				      struct account *account)
 {
-	struct estimate timed __cleanup(estimate_deinit) = { .timed = true, .graph = &graph->flow };
-	struct estimate counted __cleanup(estimate_deinit) = { .graph = &graph->flow };
+	chain_call_table chains = {};
+	struct estimate counted __cleanup(estimate_deinit) = { .graph = &graph->flow,
+							       .chains = &chains };
+	struct estimate timed __cleanup(estimate_deinit) = counted;
 	struct code *code;
+
+	timed.timed = true;
+
 	struct error *err = first_of(find_samples(&timed, profiled, account),
 				     find_samples(&counted, profiled, account),
 				     binary_code(profiled->binary, &code));
@@ -232,10 +239,12 @@ struct error *weighted_graph_estimate(struct weighted_graph *graph,
 	find_blocks(&graph->flow, code, &timed, &counted);
 	flow_counts_init(&graph->counts, &graph->flow);
 	account_for_padding(&graph->flow, code, profiled, account);
+	chain_calls_find(&chains, &graph->flow, profiled);
 	graph->by_timer = !counted.sampled.ranges.count;
 	add_estimate(graph, &timed, code, account);
 	add_estimate(graph, &counted, code, account);
 	if (!memory_ran_out())
-		call_counts_estimate(&graph->calls, &graph->flow, &graph->counts, profiled);
+		call_counts_estimate(&graph->calls, &graph->flow, &graph->counts, &chains);
+	table_deinit(&chains);
 	return error_if_no_memory();
 }

@@ -214,6 +214,20 @@ def test_chains_name_indirect_targets_even_without_the_leafs_caller(profgen, flo
     assert "often" not in calls(text, "main")
 
 
+def test_the_callees_of_an_indirect_call_tell_how_often_its_loop_ran(profgen, make):
+    """The loop is so short that it retires at once, and one instruction takes all its samples."""
+    binary = make(f"{CLANG} -fno-unroll-loops server.c server_rules.c")
+    body, site = binary.body("main"), after_call(binary, "main", None)
+    first = next(i.target for i in body if i.address > site and i.target and i.target < site)
+    before = [insn.address for insn in body if insn.address < first][-8:]
+    samples = [(site, 300, ()), *((at, 10, ()) for at in before)]
+    samples += evenly(binary, "rebate", 80, site)
+    write(binary, samples, TIME)
+    found = runs(profgen, binary, AS_TIME)
+
+    assert found[site] == pytest.approx(found[binary.functions["rebate"].start], rel=0.4)
+
+
 def test_the_order_of_samples_does_not_matter(profgen, flow):
     chance = random.Random(2)
     sites = [insn.address + insn.size for insn in flow.instructions if insn.is_call]

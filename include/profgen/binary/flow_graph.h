@@ -74,4 +74,12 @@ static inline const struct instruction *block_last(const struct block *block)
 	return &block->first[block->count - 1];
 }
 
+/* Whether it ends in a call or a tail call through a pointer. */
+static inline bool block_calls_indirectly(const struct block *block)
+{
+	u8 kind = block_last(block)->kind;
+
+	return kind == INSN_INDIRECT_CALL || (block->leaves && kind == INSN_INDIRECT_JUMP);
+}
+
 #endif

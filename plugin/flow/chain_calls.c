@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/base/sort.h>
+
+#include "chain_calls.h"
+
+/* Chains pass few places, but each of them many times. */
+struct known_place {
+	place_t key;
+	u32 block; /* that holds it, or NO_BLOCK */
+};
+
+struct chain_reader {
+	const struct flow_graph *graph;
+	const struct profiled_binary *profiled;
+	chain_call_table *calls;
+	TABLE(struct known_place) places;
+};
+
+static u32 block_of(struct chain_reader *reader, place_t place)
+{
+	size_t known = reader->places.count;
+	struct known_place *row = table_get(&reader->places, &place);
+
+	if (!row)
+		return NO_BLOCK;
+	if (reader->places.count > known)
+		row->block = flow_graph_block_at(reader->graph,
+						 profiled_address(reader->profiled, place));
+	return row->block;
+}
+
+/* The block that holds the call before a frame's return address, or NO_BLOCK. */
+static u32 site_of(struct chain_reader *reader, u32 number)
+{
+	if (!number)
+		return NO_BLOCK;
+
+	const struct frame_key *frame = frame_tree_at(reader->profiled->own->tree, number);
+	u64 address = profiled_address(reader->profiled, frame->place);
+	u32 site = frame->is_return && address != NO_ADDRESS ? block_of(reader, frame->place - 1) :
+							       NO_BLOCK;
+
+	if (site == NO_BLOCK)
+		return NO_BLOCK;
+
+	const struct instruction *last = block_last(&reader->graph->blocks.items[site]);
+
+	return instruction_is_call(last) && instruction_end(last) == address ? site : NO_BLOCK;
+}
+
+static void add_call(struct chain_reader *reader, u32 caller, place_t place, u64 weight)
+{
+	u32 block = block_of(reader, place);
+
+	if (block == NO_BLOCK)
+		return;
+
+	struct chain_call_key key = { site_of(reader, caller),
+				      reader->graph->blocks.items[block].function };
+	struct chain_call *call = table_get(reader->calls, &key);
+
+	if (call)
+		accumulate(&call->weight, weight);
+}
+
+static int chain_call_order(const void *left, const void *right)
+{
+	const struct chain_call *a = left, *b = right;
+
+	return compare(a->key.site, b->key.site) ?: compare(a->key.callee, b->key.callee);
+}
+
+void chain_calls_find(chain_call_table *calls, const struct flow_graph *graph,
+		      const struct profiled_binary *profiled)
+{
+	struct chain_reader reader = { .graph = graph, .profiled = profiled, .calls = calls };
+
+	vector_for_each(hit, &profiled->own->hits)
+		add_call(&reader, hit->caller, hit->ip,
+			 object_counts_hit_weight(profiled->own, hit));
+	vector_for_each(frame_weight, &profiled->own->frames) {
+		const struct frame_key *frame =
+			frame_tree_at(profiled->own->tree, frame_weight->frame);
+
+		add_call(&reader, frame->caller, frame->place - frame->is_return,
+			 frame_weight->weight);
+	}
+	table_deinit(&reader.places);
+	/* Sums of fractions depend on their order. */
+	vector_sort_by(calls, key.site, chain_call_order);
+}
