@@ -82,21 +82,24 @@ static u64 read_instance(struct afdo_reader *reader, int depth)
 		cursor_fail(in);
 	outline_function(reader->outline, name.guid, name.text);
 	while (lines-- && !in->failed) {
-		struct outline_key key = { name.guid, read_word(reader) >> 16, NO_CALL };
+		u32 location = read_word(reader);
+		struct outline_key key = { name.guid, location >> 16, NO_CALL };
 		u32 targets = read_word(reader);
 
 		outline_add(reader->outline, key, cursor_integer(in, COUNT));
 		while (targets-- && !in->failed) {
 			read_word(reader);
 			key.callee = name_at(reader, cursor_integer(in, COUNT)).guid;
-			outline_add(reader->outline, key, cursor_integer(in, COUNT));
+			cursor_integer(in, COUNT);
+			outline_add_call(reader->outline, key, (u16)location);
 		}
 	}
 	while (calls-- && !in->failed) {
-		struct outline_key key = { name.guid, read_word(reader) >> 16, NO_CALL };
+		u32 location = read_word(reader);
+		struct outline_key key = { name.guid, location >> 16, NO_CALL };
 
 		key.callee = read_instance(reader, depth + 1);
-		outline_add(reader->outline, key, 0);
+		outline_add_call(reader->outline, key, (u16)location);
 	}
 	return name.guid;
 }

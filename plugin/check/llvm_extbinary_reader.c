@@ -28,12 +28,10 @@ static struct listed_name read_name(struct extbinary_reader *reader, bool may_be
 	return (struct listed_name){};
 }
 
-static u64 read_offset(struct cursor *in)
+static void skip_location(struct cursor *in)
 {
-	u64 offset = cursor_uleb(in);
-
 	cursor_uleb(in);
-	return offset;
+	cursor_uleb(in);
 }
 
 static void read_names(struct extbinary_reader *reader)
@@ -60,38 +58,39 @@ static void read_contexts(struct extbinary_reader *reader)
 	for (u64 left = cursor_uleb(in); left-- && !in->failed;) {
 		struct listed_name last = {};
 
-		for (u64 frames = cursor_uleb(in); frames-- && !in->failed; read_offset(in))
+		for (u64 frames = cursor_uleb(in); frames-- && !in->failed; skip_location(in))
 			last = read_name(reader, false);
 		vector_push(&reader->contexts, last);
 	}
 }
 
-/* Returns its total. */
-static u64 read_instance(struct extbinary_reader *reader, struct listed_name name, int depth)
+static void read_instance(struct extbinary_reader *reader, struct listed_name name, int depth)
 {
 	struct cursor *in = &reader->in;
-	u64 total = cursor_uleb(in);
 
+	cursor_uleb(in); /* its total */
 	if (depth > MAX_INLINE_DEPTH)
 		cursor_fail(in);
 	outline_function(reader->outline, name.guid, name.text);
 	for (u64 lines = cursor_uleb(in); lines-- && !in->failed;) {
-		struct outline_key key = { name.guid, read_offset(in), NO_CALL };
+		struct outline_key key = { name.guid, cursor_uleb(in), NO_CALL };
+		u64 discriminator = cursor_uleb(in);
 
 		outline_add(reader->outline, key, cursor_uleb(in));
-		for (u64 targets = cursor_uleb(in); targets-- && !in->failed;) {
+		for (u64 targets = cursor_uleb(in); targets-- && !in->failed; cursor_uleb(in)) {
 			key.callee = read_name(reader, false).guid;
-			outline_add(reader->outline, key, cursor_uleb(in));
+			outline_add_call(reader->outline, key, discriminator);
 		}
 	}
 	for (u64 calls = cursor_uleb(in); calls-- && !in->failed;) {
-		u64 offset = read_offset(in);
+		u64 offset = cursor_uleb(in), discriminator = cursor_uleb(in);
 		struct listed_name callee = read_name(reader, false);
 
-		outline_add(reader->outline, (struct outline_key){ name.guid, offset, callee.guid },
-			    read_instance(reader, callee, depth + 1));
+		outline_add_call(reader->outline,
+				 (struct outline_key){ name.guid, offset, callee.guid },
+				 discriminator);
+		read_instance(reader, callee, depth + 1);
 	}
-	return total;
 }
 
 static void read_metadata(struct extbinary_reader *reader, int depth)
@@ -110,7 +109,7 @@ static void read_metadata(struct extbinary_reader *reader, int depth)
 	if (reader->flags & METADATA_HAS_ATTRIBUTES)
 		cursor_uleb(in);
 	for (u64 calls = reader->bracketed ? 0 : cursor_uleb(in); calls-- && !in->failed;) {
-		read_offset(in);
+		skip_location(in);
 		read_metadata(reader, depth + 1);
 	}
 }

@@ -6,7 +6,6 @@
 
 #include "profile_formats.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define CHECKSUM "!CFGChecksum:"
 
 struct text_reader {
@@ -79,7 +78,8 @@ static bool read_head(struct text_reader *reader, char *line)
 }
 
 /* A name may hold blanks and colons, but not a count and then a blank. */
-static bool read_targets(struct text_reader *reader, struct outline_key key, char *text)
+static bool read_targets(struct text_reader *reader, struct outline_key key, u64 discriminator,
+			 char *text)
 {
 	u64 count;
 
@@ -92,7 +92,7 @@ static bool read_targets(struct text_reader *reader, struct outline_key key, cha
 			continue;
 		*colon = '\0';
 		key.callee = outline_guid(reader->outline, unescape(name));
-		outline_add(reader->outline, key, count);
+		outline_add_call(reader->outline, key, discriminator);
 		name = text += strspn(text, " ");
 	}
 	return true;
@@ -114,21 +114,22 @@ static bool read_metadata(struct text_reader *reader, char *line)
 static bool read_body(struct text_reader *reader, char *line)
 {
 	struct outline_key key = { .function = *vector_last(&reader->open) };
-	u64 count;
+	u64 count, discriminator = 0;
 
 	if (!take_number(&line, &key.offset))
 		return false;
-	line += strspn(line, ".0123456789");
+	if (*line == '.')
+		discriminator = strtoull(line + 1, &line, 10);
 	if (*line++ != ':')
 		return false;
 	if (take_number(&line, &count)) {
 		outline_add(reader->outline, key, count);
-		return read_targets(reader, key, line);
+		return read_targets(reader, key, discriminator, line);
 	}
 	if (!take_count(line, &count))
 		return false;
 	key.callee = open_function(reader, line);
-	outline_add(reader->outline, key, count);
+	outline_add_call(reader->outline, key, discriminator);
 	return true;
 }
 
@@ -152,8 +153,7 @@ struct error *llvm_text_read(struct outline *outline, struct cursor in)
 {
 	char *text __free = memory_strndup(in.at ? (const char *)in.at : "", cursor_left(&in));
 	struct text_reader reader = { .outline = outline };
-	char *rest =
-		text && has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+	char *rest = text ? text + byte_order_mark_length(text) : NULL;
 	const char *ends = text && strchr(text, '\n') ? "\n" : "\r";
 	size_t number = 0;
 	bool sound = true;

@@ -7,6 +7,7 @@ void outline_deinit(struct outline *outline)
 {
 	table_deinit(&outline->functions);
 	table_deinit(&outline->points);
+	table_deinit(&outline->sites);
 	string_pool_deinit(&outline->names);
 }
 
@@ -37,4 +38,13 @@ void outline_add(struct outline *outline, struct outline_key key, u64 count)
 
 	if (point)
 		accumulate(&point->count, count);
+}
+
+void outline_add_call(struct outline *outline, struct outline_key key, u64 discriminator)
+{
+	struct outline_site_key site = { key.function, key.offset, discriminator };
+	size_t known = outline->sites.count;
+
+	table_get(&outline->sites, &site);
+	outline_add(outline, key, outline->sites.count - known);
 }

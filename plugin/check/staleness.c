@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Moved lines mostly land on other lines that have code, so a line's being there proves little.
- * Calls tell more: as in LLVM's stale profile matching, a line shares the fate of the call before
- * it.
+ * Calls tell more. As in LLVM's stale profile matching, a line shares the fate of the last call.
  */
 #include <profgen/check/staleness.h>
 
@@ -22,8 +21,8 @@ struct callee_of_function {
 
 struct comparison {
 	const struct outline *profile, *build;
-	TABLE(struct callee_of_function)
-	moved; /* called on a line where the profile has no such call */
+	/* Those called on a line where the profile has no such call. */
+	TABLE(struct callee_of_function) moved;
 };
 
 enum call_verdict {
@@ -81,25 +80,42 @@ static bool is_shifted(const struct outline *build, struct point_span points)
 	return false;
 }
 
-/* That of the calls on the line of @line, which follow it. One that fits is enough. */
-static enum call_verdict judge_line(const struct comparison *comparison,
-				    const struct outline_point *line, struct point_span points,
-				    struct stale_function *function)
+/* A line of the profile, with the calls on it. */
+static struct point_span line_at(const struct outline_point *first, struct point_span points)
+{
+	struct point_span line = { first, 1 };
+
+	while (first + line.count < points.items + points.count &&
+	       first[line.count].key.offset == first->key.offset)
+		line.count++;
+	return line;
+}
+
+/* That of its calls. One that fits is enough. */
+static enum call_verdict judge_line(const struct comparison *comparison, struct point_span line)
 {
 	enum call_verdict best = CALL_UNKNOWN;
 
-	for (const struct outline_point *call = line;
-	     call < points.items + points.count && call->key.offset == line->key.offset; call++) {
+	vector_for_each(call, &line)
+		if (call->key.callee != NO_CALL && best != CALL_FITS)
+			best = judge_call(comparison, call->key) ?: best;
+	return best;
+}
+
+/* A call that cannot be found anywhere, as an indirect one, shares the fate of its line. */
+static void count_call_sites(const struct comparison *comparison, struct point_span line,
+			     bool line_moved, struct stale_function *function)
+{
+	vector_for_each(call, &line) {
 		if (call->key.callee == NO_CALL)
 			continue;
 
 		enum call_verdict verdict = judge_call(comparison, call->key);
 
-		function->calls++;
-		function->stale_calls += verdict == CALL_MOVED;
-		best = best == CALL_FITS ? best : verdict ?: best;
+		function->calls += call->count;
+		if (verdict ? verdict == CALL_MOVED : line_moved)
+			function->stale_calls += call->count;
 	}
-	return best;
 }
 
 static void compare_lines(const struct comparison *comparison, struct point_span points,
@@ -112,9 +128,11 @@ static void compare_lines(const struct comparison *comparison, struct point_span
 		    (point > points.items && point->key.offset == point[-1].key.offset))
 			continue;
 
-		enum call_verdict verdict = judge_line(comparison, point, points, function);
+		struct point_span line = line_at(point, points);
+		enum call_verdict verdict = judge_line(comparison, line);
 
 		moved = verdict ? verdict == CALL_MOVED : moved;
+		count_call_sites(comparison, line, moved, function);
 		if (point->key.callee == NO_CALL && is_in_body(point) &&
 		    (moved || !outline_has(comparison->build, point->key)))
 			accumulate(&function->stale_weight, point->count);

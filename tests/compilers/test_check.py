@@ -68,7 +68,7 @@ def test_comments_atop_hot_functions_are_found(profgen, compiler, options, recor
 
 
 def test_clang_too_finds_that_the_calls_moved(profgen):
-    """It also counts indirect calls, and those that the optimiser removed."""
+    """Even with no edit it doubts one, as the two static step()s share a profile."""
     profile(profgen, CLANG, "--format=extbinary")
     ours, clangs = [], []
     for inside in ("", COMMENTS):
@@ -77,7 +77,7 @@ def test_clang_too_finds_that_the_calls_moved(profgen):
         clangs.append(clangs_report(CLANG, "callsites")[0])
 
     assert ours[0] == 0 and clangs[0] <= 1
-    assert clangs[1] / 2 < ours[1] <= clangs[1]
+    assert ours[1] == clangs[1] - clangs[0] > len(EDITED)
 
 
 @pytest.mark.parametrize("options", ["--format=extbinary", "--format=text", "--use-md5"])

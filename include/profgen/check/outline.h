@@ -26,12 +26,20 @@ struct outline_point {
 		u64 function, offset;
 		u64 callee; /* a GUID, or one of the two above */
 	} key;
-	u64 count;
+	u64 count; /* a line's samples; or the number of call sites whose first callee this is */
+};
+
+/* Discriminators tell the call sites of one line apart. */
+struct outline_site {
+	struct outline_site_key {
+		u64 function, offset, discriminator;
+	} key;
 };
 
 struct outline {
 	TABLE(struct outline_function) functions;
 	TABLE(struct outline_point) points;
+	TABLE(struct outline_site) sites; /* only of a profile */
 	struct string_pool names;
 	bool by_probes;
 	bool for_gcc; /* set first: GCC drops all from a name's first dot */
@@ -46,6 +54,7 @@ u64 outline_guid(struct outline *outline, const char *name);
 struct outline_function *outline_function(struct outline *outline, u64 guid, const char *name);
 
 void outline_add(struct outline *outline, struct outline_key key, u64 count);
+void outline_add_call(struct outline *outline, struct outline_key key, u64 discriminator);
 
 static inline bool outline_has(const struct outline *outline, struct outline_key key)
 {
