@@ -7,7 +7,6 @@
 #include <profgen/address/raw_reader.h>
 #include <profgen/base/path.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_LINE (1 << 20)
 #define FRAME_SEPARATOR " @ "
 
@@ -50,8 +49,8 @@ static struct error *next_line(struct raw_reader *reader)
 			return ferror(reader->file) ?
 				       error_failure("cannot read %s: %m", reader->path) :
 				       NULL;
-		if (!reader->number++ && has_prefix(reader->at, BYTE_ORDER_MARK))
-			reader->at += strlen(BYTE_ORDER_MARK);
+		if (!reader->number++)
+			reader->at += byte_order_mark_length(reader->at);
 		if (!strchr(reader->at, '\n') && !feof(reader->file))
 			return error_failure(
 				"%s:%zu: not plain text, or a line of over %d bytes; save it as ASCII or UTF-8",

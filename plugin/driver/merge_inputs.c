@@ -8,7 +8,6 @@
 
 #define DIGITS "0123456789"
 #define BLANKS " \t"
-#define UTF8_MARK "\xef\xbb\xbf"
 #define MAX_LINE 8192 /* twice the longest path */
 
 struct gathering {
@@ -144,8 +143,7 @@ static struct error *read_list(struct gathering *gathering, FILE *list, size_t *
 			continue;
 		line[length] = '\0';
 		length = 0;
-		if ((err = add_line(gathering,
-				    line + (has_prefix(line, UTF8_MARK) ? strlen(UTF8_MARK) : 0))))
+		if ((err = add_line(gathering, line + byte_order_mark_length(line))))
 			return err;
 		++*number;
 	}

@@ -17,11 +17,6 @@ struct check {
 	struct timespec began, ended; /* of a recording that is a file */
 };
 
-static bool is_after(struct timespec a, struct timespec b)
-{
-	return (compare(a.tv_sec, b.tv_sec) ?: compare(a.tv_nsec, b.tv_nsec)) > 0;
-}
-
 static void check_deleted(const struct object *object, const struct elf_file *file)
 {
 	if (object_path_leads_to(object, file))
@@ -50,10 +45,10 @@ static bool changed_while_recording(const struct check *check, const char *path,
 {
 	struct statx times = {};
 
-	return is_after(status->st_ctim, check->began) &&
-	       !is_after(status->st_mtim, check->ended) &&
+	return time_is_after(status->st_ctim, check->began) &&
+	       !time_is_after(status->st_mtim, check->ended) &&
 	       !statx(AT_FDCWD, path, 0, STATX_BTIME, &times) &&
-	       !is_after(birth_or(&times, status->st_ctim), check->ended);
+	       !time_is_after(birth_or(&times, status->st_ctim), check->ended);
 }
 
 /* @file is what stands for @object. */
@@ -80,7 +75,7 @@ static void check_object(const struct check *check, const struct object *object,
 			changed |= identified ? changed_while_recording(check, *path, &status) :
 						same_file(&status, &file->status);
 	}
-	if (!identified && check->has_file && is_after(file->status.st_mtim, check->ended))
+	if (!identified && check->has_file && time_is_after(file->status.st_mtim, check->ended))
 		message_doubt(
 			"%s is newer than the recording, which has no build ID for it; if it was rebuilt, the profile is wrong. " ADVICE,
 			file->path);

@@ -12,7 +12,6 @@
 #define CONTEXT 2
 /* Fewer lines than this between two with a cost are all shown. */
 #define SHORT_GAP 12
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 #define MISSING "is missing; name its folder with --source-dir"
 #define CHANGED "has changed since the build, so its text is left out"
@@ -43,20 +42,12 @@ static void split_lines(struct source_file *file)
 	const char *text = buffer_text(&file->text);
 	size_t size = file->text.bytes.count;
 
-	for (size_t at = has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-	     at < size;) {
+	for (size_t at = byte_order_mark_length(text); at < size;) {
 		vector_push(&file->starts, at);
 		while (at < size && text[at] != '\n' && text[at] != '\r')
 			at++;
 		at += has_prefix(text + at, "\r\n") ? 2 : 1;
 	}
-}
-
-static bool is_newer(const struct stat *source, const struct binary *binary)
-{
-	const struct timespec *a = &source->st_mtim, *b = &binary->image.executable->status.st_mtim;
-
-	return (compare(a->tv_sec, b->tv_sec) ?: compare(a->tv_nsec, b->tv_nsec)) > 0;
 }
 
 /* With no checksum, only the user can vouch for a file that is newer than the binary. */
@@ -73,7 +64,9 @@ static void try_path(struct source_file *file, const struct built_file *built, c
 	file->text.bytes.count = 0;
 
 	struct error *err = file_contents_read(path, MAX_FILE_SIZE, &file->text);
-	bool doubtful = !built->md5 && is_newer(&status, built->binary);
+	bool doubtful =
+		!built->md5 &&
+		time_is_after(status.st_mtim, built->binary->image.executable->status.st_mtim);
 
 	if (err) {
 		file->note = "cannot be read, or is over 64 MiB";

@@ -20,6 +20,17 @@ const char *path_name(const char *path);
 bool has_prefix(const char *text, const char *prefix);
 bool has_suffix(const char *text, const char *suffix);
 
+/* That of the mark which some editors put before UTF-8 text, or 0. */
+static inline size_t byte_order_mark_length(const char *text)
+{
+	return has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+}
+
+static inline bool time_is_after(struct timespec a, struct timespec b)
+{
+	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
 static inline bool same_file(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
