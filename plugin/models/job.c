@@ -37,7 +37,7 @@ struct job *job_add(job_vector *jobs, const struct request *request, const struc
 			     .catalog = catalog,
 			     .frames.counts = counts,
 			     .profile = take(profile),
-			     .profiled = { counts, &job->events } };
+			     .profiled = { .counts = counts, .events = &job->events } };
 	return job;
 }
 

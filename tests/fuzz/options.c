@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parts: the words of a command line, each ending in a NUL, and a list for --input-files. */
+#include <profgen/options/help.h>
 #include <profgen/options/option_parser.h>
 
 #include "../../plugin/driver/merge_inputs.h"
@@ -7,7 +8,7 @@
 
 static void check(const struct options *options)
 {
-	if (options->help || options->version)
+	if (options_ask_for_help(options))
 		return;
 	require(options->requests.count);
 	vector_for_each(request, &options->requests)
