@@ -202,6 +202,25 @@ def test_thin_frames_are_searched_and_appear_on_zoom(show, leaves):
     assert details(page, thinnest) == "beta (1 sample, 100 events, 0.01%)"
 
 
+def test_crowded_frames_share_shapes_and_can_still_be_chosen(show, leaves):
+    thread = start(leaves)
+    alpha, beta = map(thread.program.address, ("alpha", "beta"))
+    thread.mmap("/gone.so", 0x10000, 0x1000)
+    for n in range(200):
+        thread.sample(alpha, callers=[beta + 1] * 20 + [0x10101 + n], period=1)
+    thread.recording.write()
+    page = show()
+    assert len(page.evaluate(FRAMES)) == 2
+    assert page.evaluate("document.querySelectorAll('#plot path').length") > 0
+
+    base = frame(page, "app")
+    width = base["width"] / 200
+    thin = base | {"x": base["x"] + 100 * width, "y": base["y"] - 16, "width": width}
+    assert details(page, thin).startswith("gone.so+0x165 (1 sample")
+    page.click(thin)
+    assert len(page.evaluate(FRAMES)) == 24
+
+
 def test_a_huge_profile_declares_what_it_leaves_out(show, leaves):
     thread = start(leaves)
     alpha = thread.program.address("alpha")

@@ -19,6 +19,13 @@
 #define SHADES 3
 #define LEAST_LETTERS 3
 #define CHANGE_STEPS 4
+#define LOOKS ((STYLE_INLINED + 1) * SHADES)
+
+_Static_assert(2 * CHANGE_STEPS < LOOKS, "a difference has a look for each step");
+
+/* A browser is slow with many elements. Beyond so many frames, the thin ones share paths. */
+#define MOST_APART 3000
+#define THIN 8 /* pixels */
 
 static bool is_visible(const struct flame_layout *layout, const struct tree_frame *frame)
 {
@@ -78,47 +85,96 @@ static void write_header(struct flame_writer *writer, u32 column)
 	buffer_add_string(out, "</g>\n");
 }
 
-static void add_class(struct flame_writer *writer, const struct kept_frame *kept)
+/* A number below LOOKS, which chooses the colour. */
+static int look_of(struct flame_writer *writer, const struct kept_frame *kept)
 {
 	const struct tree_frame *frame = kept->frame;
 	double change = 1 - 2 * (double)frame->old_weight / (double)frame->weight;
 
-	if (writer->view->baseline)
-		buffer_printf(writer->out, "change%d",
-			      CHANGE_STEPS +
-				      (int)copysign(fmin(round(fabs(change) * 2 * CHANGE_STEPS),
-							 CHANGE_STEPS),
-						    change));
-	else
-		buffer_printf(writer->out, "%s s%u", frame_style_name(frame->style),
-			      flame_function_number(writer, kept->function) % SHADES);
+	if (!writer->view->baseline)
+		return (int)(frame->style * SHADES +
+			     flame_function_number(writer, kept->function) % SHADES);
+	return CHANGE_STEPS +
+	       (int)copysign(fmin(round(fabs(change) * 2 * CHANGE_STEPS), CHANGE_STEPS), change);
 }
 
-static void write_frame(struct flame_writer *writer, const struct flame_layout *layout,
-			const struct kept_frame *kept)
+static void open_shape(struct flame_writer *writer, const char *element, int look)
 {
-	double scale = PLOT_WIDTH / (double)layout->total,
-	       width = scale * (double)kept->frame->weight;
-	s64 y = -((s64)kept->frame->depth + 1) * ROW;
-	int letters = (int)((width - 4) / LETTER);
-	/* In whole tenths, as perf's locale may have a decimal comma. */
-	int left = (int)(scale * (double)kept->start * 10),
-	    tenths = (int)(width * 10) - (width > 2 ? 5 : 0);
+	if (writer->view->baseline)
+		buffer_printf(writer->out, "<%s class=\"change%d\"", element, look);
+	else
+		buffer_printf(writer->out, "<%s class=\"%s s%d\"", element,
+			      frame_style_name(look / SHADES), look % SHADES);
+}
+
+struct frame_box {
+	double width;
+	int left, tenths; /* as drawn. In whole tenths, as perf's locale may have a decimal comma */
+	s64 y;
+};
+
+static struct frame_box box_of(const struct flame_layout *layout, const struct kept_frame *kept)
+{
+	double scale = PLOT_WIDTH / (double)layout->total;
+	double width = scale * (double)kept->frame->weight;
+
+	return (struct frame_box){ width, (int)(scale * (double)kept->start * 10),
+				   (int)(width * 10) - (width > 2 ? 5 : 0),
+				   -((s64)kept->frame->depth + 1) * ROW };
+}
+
+static void write_frame(struct flame_writer *writer, const struct kept_frame *kept,
+			struct frame_box box)
+{
+	int letters = (int)((box.width - 4) / LETTER);
 	struct buffer *out = writer->out, label __buffer = {};
 
-	buffer_add_string(out, "<rect class=\"");
-	add_class(writer, kept);
-	buffer_printf(out, "\" x=\"%d.%d\" y=\"%" PRId64 "\" width=\"%d.%d\" height=\"%d\"/>",
-		      left / 10, left % 10, y, tenths / 10, tenths % 10, ROW - 1);
+	open_shape(writer, "rect", look_of(writer, kept));
+	buffer_printf(out, " x=\"%d.%d\" y=\"%" PRId64 "\" width=\"%d.%d\" height=\"%d\"/>",
+		      box.left / 10, box.left % 10, box.y, box.tenths / 10, box.tenths % 10,
+		      ROW - 1);
 	if (letters >= LEAST_LETTERS) {
 		writer->scratch.bytes.count = 0;
 		buffer_add_printable(&writer->scratch, kept->frame->name);
 		name_text_add(&label, buffer_text(&writer->scratch), letters, "…");
-		buffer_printf(out, "<text x=\"%d\" y=\"%" PRId64 "\">", left / 10 + 3, y + 11);
+		buffer_printf(out, "<text x=\"%d\" y=\"%" PRId64 "\">", box.left / 10 + 3,
+			      box.y + 11);
 		markup_add(out, buffer_text(&label));
 		buffer_add_string(out, "</text>");
 	}
 	buffer_add_string(out, "\n");
+}
+
+static void add_to_path(struct buffer *path, struct frame_box box)
+{
+	buffer_printf(path, "M%d.%d %" PRId64 "v%dh%d.%dv-%dz", box.left / 10, box.left % 10, box.y,
+		      ROW - 1, box.tenths / 10, box.tenths % 10, ROW - 1);
+}
+
+static void write_frames(struct flame_writer *writer, const struct flame_layout *layout)
+{
+	struct buffer paths[LOOKS] = {};
+	size_t visible = 0;
+
+	vector_for_each(kept, &layout->frames)
+		visible += is_visible(layout, kept->frame);
+	vector_for_each(kept, &layout->frames) {
+		struct frame_box box = box_of(layout, kept);
+
+		if (!is_visible(layout, kept->frame))
+			continue;
+		if (visible > MOST_APART && box.width < THIN)
+			add_to_path(&paths[look_of(writer, kept)], box);
+		else
+			write_frame(writer, kept, box);
+	}
+	for (int look = 0; look < LOOKS; look++) {
+		if (paths[look].bytes.count) {
+			open_shape(writer, "path", look);
+			buffer_printf(writer->out, " d=\"%s\"/>\n", buffer_text(&paths[look]));
+		}
+		buffer_deinit(&paths[look]);
+	}
 }
 
 void flame_write_picture(struct flame_writer *writer, const struct flame_layout *layout, u32 column)
@@ -142,9 +198,7 @@ void flame_write_picture(struct flame_writer *writer, const struct flame_layout 
 		"</style>\n<g id=\"still\">\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 		"<g id=\"plot\" transform=\"translate(%d %" PRIu64 ")\">\n",
 		MARGIN, base);
-	vector_for_each(kept, &layout->frames)
-		if (is_visible(layout, kept->frame))
-			write_frame(writer, layout, kept);
+	write_frames(writer, layout);
 	buffer_add_string(out, "</g>\n");
 	write_header(writer, column);
 	buffer_add_string(out, "</g>\n");

@@ -222,7 +222,7 @@ class App {
     this.self.textContent = frame ? this.selfOf(frame) : "";
     const letters = Math.floor(this.graph.width / 7.3) - tail.length - this.self.textContent.length - 2;
     this.details.textContent = frame ? shorten(frame.fn.name, Math.max(letters, 12)) + tail : "";
-    if (frame && !rect.firstChild) add(rect, "title", {}, frame.fn.name + tail);
+    if (rect && !rect.firstChild) add(rect, "title", {}, frame.fn.name + tail);
   }
 
   zoom(focus, chosen, change = {}) {

@@ -9,11 +9,12 @@ const ROW = 16;
 const LETTER = 6.7;
 const LEAST_DRAWN = 0.5;
 const LEAST_REVEALED = 30;
+const THIN = 8;
 
 const SHADES = 3;
 const LEAST_LETTERS = 3;
 const CHANGE_STEPS = 4;
-// With more frames than this, only the rows in sight are drawn.
+// With more frames than this, only the rows in sight are drawn, and thin frames share paths.
 const MOST_DRAWN = 3000;
 
 function changeClass({ samples, weight }) {
@@ -30,14 +31,17 @@ class FlameGraph {
     this.plot = add(this.svg, "g", { id: "plot" });
     this.height = 0;
     this.marks = [];
-    // After a redraw under the pointer, an event's target can be the plot itself.
     const onFrame = (type, action) =>
-      this.plot.addEventListener(type, ({ target }) => {
-        const frame = this.drawn[target.parentNode.dataset.frame];
-        if (frame) action(frame, target);
+      this.plot.addEventListener(type, (event) => {
+        const { target } = event;
+        const shared = target.localName === "path";
+        // After a redraw under the pointer, the target can be the plot itself.
+        const frame = shared ? this.frameUnder(event) : this.drawn[target.parentNode.dataset.frame];
+        if (frame) action(frame, shared ? null : target);
       });
     onFrame("click", onClick);
     onFrame("mouseover", onPoint);
+    onFrame("mousemove", onPoint);
     this.plot.addEventListener("mouseout", () => onPoint(null));
     // A box that grows scrolls by itself, which is not the user's wish.
     box.addEventListener("scroll", () => {
@@ -59,18 +63,46 @@ class FlameGraph {
     return frames;
   }
 
-  drawFrame(parent, frame, index, scale) {
+  boxOf(frame, scale) {
     const below = frame.depth < this.focus.depth;
     const x = below ? 0 : (frame.left - this.focus.left) * scale;
-    const y = -(frame.depth + 1) * ROW;
     const width = (below ? this.focus : frame).weight * scale;
-    const { number, style, name } = frame.fn;
-    const look = this.marks[number] ? "match" : this.compares ? changeClass(frame) : `${style} s${number % SHADES}`;
+    return { x, y: -(frame.depth + 1) * ROW, width: width > 2 ? width - 0.5 : width, height: ROW - 1 };
+  }
+
+  lookOf(frame) {
+    const { number, style } = frame.fn;
+    if (this.marks[number]) return "match";
+    return this.compares ? changeClass(frame) : `${style} s${number % SHADES}`;
+  }
+
+  frameUnder({ clientX, clientY }) {
+    const point = new DOMPoint(clientX, clientY).matrixTransform(this.plot.getScreenCTM().inverse());
+    const depth = Math.floor(-point.y / ROW);
+    const at = this.focus.left + (point.x / this.width) * this.focus.weight;
+    return this.drawn.find((frame) => frame.depth === depth && at >= frame.left && at < frame.left + frame.weight);
+  }
+
+  drawFrames(picture) {
+    const scale = this.width / this.focus.weight;
+    const paths = new Map();
+    this.drawn.forEach((frame, index) => {
+      const box = this.boxOf(frame, scale);
+      if (!this.partial || box.width >= THIN || frame === this.chosen) return this.drawFrame(picture, frame, index, box);
+      const look = this.lookOf(frame);
+      const outline = `M${box.x.toFixed(2)} ${box.y}v${box.height}h${box.width.toFixed(2)}v-${box.height}z`;
+      paths.set(look, (paths.get(look) || "") + outline);
+    });
+    for (const [look, d] of paths) add(picture, "path", { class: look, d }, "", SVG);
+  }
+
+  drawFrame(parent, frame, index, box) {
+    const below = frame.depth < this.focus.depth;
     const roles = { below, focus: frame === this.focus && frame.depth, chosen: frame === this.chosen };
     const group = add(parent, "g", { "data-frame": index, class: Object.keys(roles).filter((role) => roles[role]).join(" ") }, "", SVG);
-    const letters = Math.floor((width - 4) / LETTER);
-    add(group, "rect", { class: look, x, y, width: width > 2 ? width - 0.5 : width, height: ROW - 1 });
-    if (letters >= LEAST_LETTERS) add(group, "text", { x: x + 3, y: y + 11 }, shorten(name, letters));
+    const letters = Math.floor((box.width - 3.5) / LETTER);
+    add(group, "rect", { class: this.lookOf(frame), ...box });
+    if (letters >= LEAST_LETTERS) add(group, "text", { x: box.x + 3, y: box.y + 11 }, shorten(frame.fn.name, letters));
   }
 
   // `rise` is from the base of the picture to the lower edge of the box. While it holds, no frame moves.
@@ -80,10 +112,9 @@ class FlameGraph {
     const rows = frames.reduce((most, frame) => Math.max(most, frame.depth + 1), 0);
     const inSight = ({ depth }) => (depth + 2) * ROW > rise && (depth - 1) * ROW < rise + room;
     const picture = document.createDocumentFragment();
-    const scale = this.width / this.focus.weight;
     this.partial = frames.length > MOST_DRAWN;
     this.drawn = this.partial ? frames.filter(inSight) : frames;
-    this.drawn.forEach((frame, index) => this.drawFrame(picture, frame, index, scale));
+    this.drawFrames(picture);
     this.plot.replaceChildren(picture);
     this.room = room;
     this.lastRise = rise;
