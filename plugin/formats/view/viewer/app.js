@@ -11,7 +11,10 @@ function mount() {
   const svg = document.querySelector("svg");
   const still = document.getElementById("still");
   const heading = document.getElementById("heading").textContent;
-  const legend = Array.from(still.querySelectorAll("#legend rect"), (key) => [key.getAttribute("class"), key.nextSibling.textContent]);
+  const legend = Array.from(still.querySelectorAll("#legend rect"), (key) => [
+    key.getAttribute("class"),
+    key.nextSibling.textContent,
+  ]);
   still.remove();
   svg.removeAttribute("viewBox");
   for (const side of ["width", "height"]) svg.setAttribute(side, "100%");
@@ -45,7 +48,9 @@ class App {
     const select = add(add(parent, "label", {}, label), "select", { id: key });
     for (const [value, text] of choices) add(select, "option", { value }, text);
     select.addEventListener("change", () => {
-      const cleared = { event: { thread: "", zoom: "" }, thread: { zoom: "" }, from: { zoom: "" } }[key];
+      const cleared = { event: { thread: "", zoom: "" }, thread: { zoom: "" }, from: { zoom: "" } }[
+        key
+      ];
       this.go({ ...cleared, [key]: select.value });
     });
     return select;
@@ -58,19 +63,41 @@ class App {
     const keys = add(top, "span", { id: "legend" });
     for (const [look, label] of legend) {
       const key = add(keys, "span");
-      add(add(key, "svg", { width: 12, height: 12 }, "", SVG), "rect", { class: look, width: 12, height: 12 });
+      add(add(key, "svg", { width: 12, height: 12 }, "", SVG), "rect", {
+        class: look,
+        width: 12,
+        height: 12,
+      });
       key.append(label);
     }
     this.selects = {
-      event: this.addSelect(controls, "event", "Event", events.map((event) => [event, shorten(event, 40)])),
+      event: this.addSelect(
+        controls,
+        "event",
+        "Event",
+        events.map((event) => [event, shorten(event, 40)]),
+      ),
       thread: this.addSelect(controls, "thread", "Thread", []),
-      from: this.addSelect(controls, "from", "From", [["", "the top"], ["leaves", "the leaves"]]),
+      from: this.addSelect(controls, "from", "From", [
+        ["", "the top"],
+        ["leaves", "the leaves"],
+      ]),
     };
     this.selects.event.parentNode.hidden = events.length < 2;
     this.selects.from.parentNode.hidden = Boolean(this.compares);
-    this.input = add(controls, "input", { id: "search", placeholder: "Search", "aria-label": "Search" });
-    this.input.addEventListener("input", () => this.go({ search: this.input.value }, "replaceState"));
-    this.selects.as = this.addSelect(controls, "as", "as", [["", "text, or else a pattern"], ["text", "text"], ["pattern", "a pattern"]]);
+    this.input = add(controls, "input", {
+      id: "search",
+      placeholder: "Search",
+      "aria-label": "Search",
+    });
+    this.input.addEventListener("input", () =>
+      this.go({ search: this.input.value }, "replaceState"),
+    );
+    this.selects.as = this.addSelect(controls, "as", "as", [
+      ["", "text, or else a pattern"],
+      ["text", "text"],
+      ["pattern", "a pattern"],
+    ]);
     this.next = add(controls, "button", { id: "next" }, "Next match");
     this.next.addEventListener("click", () => this.step(1));
     this.reset = add(controls, "button", { id: "reset" }, "Reset zoom");
@@ -92,7 +119,9 @@ class App {
     this.name = add(chosen, "div", { id: "name" });
     this.copy.addEventListener("click", () => {
       getSelection().selectAllChildren(this.name);
-      navigator.clipboard.writeText(this.name.textContent).catch(() => (this.copy.textContent = "Press Ctrl-C"));
+      navigator.clipboard
+        .writeText(this.name.textContent)
+        .catch(() => (this.copy.textContent = "Press Ctrl-C"));
     });
     if (!this.compares) {
       const panels = add(root, "div", { id: "panels" });
@@ -125,15 +154,24 @@ class App {
     if (profile === this.profile) return false;
     const { root, unit, leftOut, least, weight } = (this.profile = profile);
     const select = this.selects.thread;
-    const totals = plural(root.samples, "sample") + (unit === "samples" ? "" : `, ${costText(root.amount, unit)}`);
+    const totals =
+      plural(root.samples, "sample") +
+      (unit === "samples" ? "" : `, ${costText(root.amount, unit)}`);
     select.replaceChildren();
     for (const one of threads)
-      add(select, "option", { value: one.thread }, one.thread ? `${one.thread} (${shareText(one.weight, threads[0].weight)})` : "all");
+      add(
+        select,
+        "option",
+        { value: one.thread },
+        one.thread ? `${one.thread} (${shareText(one.weight, threads[0].weight)})` : "all",
+      );
     select.parentNode.hidden = threads.length < 2;
     this.heading.textContent = this.compares ? this.stillHeading : `${profile.event}: ${totals}`;
     if (document.body) document.title = this.heading.textContent;
+    const thinnest = +((100 * least) / weight).toPrecision(2);
     this.pruned.textContent = leftOut
-      ? `Left out: ${plural(leftOut, "frame")}, each under ${+((100 * least) / weight).toPrecision(2)}% of the whole. Callers and the table include them; a search does not.`
+      ? `Left out: ${plural(leftOut, "frame")}, each under ${thinnest}% of the whole. ` +
+        "Callers and the table include them; a search does not."
       : "";
     return true;
   }
@@ -148,7 +186,8 @@ class App {
     graph.focus = focus;
     if (chosen || moved) graph.chosen = chosen || (focus.depth ? focus : null);
     if (this.input.value !== state.search) this.input.value = state.search;
-    for (const [key, select] of Object.entries(this.selects)) select.value = key in this.profile ? this.profile[key] : state[key];
+    for (const [key, select] of Object.entries(this.selects))
+      select.value = key in this.profile ? this.profile[key] : state[key];
     this.reset.disabled = !focus.depth;
     if (chosen || moved) graph.reveal(chosen || focus, !chosen);
     if (switched || state.search !== old.search || state.as !== old.as)
@@ -168,8 +207,12 @@ class App {
       if (marks[frame.fn.number]) share += frame.weight;
     }
     this.found = found;
-    this.matches = frames.filter((frame) => marks[frame.fn.number]).sort((a, b) => b.weight - a.weight);
-    this.matched.textContent = found.marks ? `Matched: ${leftOut ? "≥ " : ""}${shareText(share, weight)}` : found.message;
+    this.matches = frames
+      .filter((frame) => marks[frame.fn.number])
+      .sort((a, b) => b.weight - a.weight);
+    this.matched.textContent = found.marks
+      ? `Matched: ${leftOut ? "≥ " : ""}${shareText(share, weight)}`
+      : found.message;
     this.next.disabled = !this.matches.length;
     this.hint.hidden = Boolean(this.state.search);
     this.graph.marks = marks;
@@ -182,20 +225,27 @@ class App {
     const { marks, reading } = this.found;
     const fn = this.tables.functions[parseInt(this.state.function, 10)] || (chosen && chosen.fn);
     const at = this.matches.indexOf(chosen) + 1;
-    this.reading.textContent = marks ? `${at ? `${at} of ` : "in "}${plural(this.matches.length, "frame")}, ${reading}` : "";
+    this.reading.textContent = marks
+      ? `${at ? `${at} of ` : "in "}${plural(this.matches.length, "frame")}, ${reading}`
+      : "";
     this.name.textContent = fn ? fn.name : "";
     this.place.textContent = fn ? placeOf(fn) : "";
-    this.facts.textContent = chosen && chosen.fn === fn ? [this.factsOf(chosen), this.selfOf(chosen)].filter(Boolean).join("; ") : "";
+    this.facts.textContent =
+      chosen && chosen.fn === fn
+        ? [this.factsOf(chosen), this.selfOf(chosen)].filter(Boolean).join("; ")
+        : "";
     this.copy.hidden = !fn;
     if (this.table) this.table.show(this.profile, marks, fn);
     if (!this.source) return;
-    const shown = fn || this.profile.costs.reduce((a, b) => (b.own > a.own ? b : a), { own: -1 }).fn;
+    const shown =
+      fn || this.profile.costs.reduce((a, b) => (b.own > a.own ? b : a), { own: -1 }).fn;
     if (shown) showSource(this.source, this.tables, this.profile, shown);
   }
 
   changeOf(frame) {
     const { root, unit } = this.profile;
-    const text = (part) => (this.compares === "shares" ? shareText(part, root.samples) : costText(part, unit));
+    const text = (part) =>
+      this.compares === "shares" ? shareText(part, root.samples) : costText(part, unit);
     const [old, now] = [+frame.samples, frame.weight - frame.samples];
     return `${text(old)} → ${text(now)}, ${now < old ? "-" : "+"}${text(Math.abs(now - old))}`;
   }
@@ -204,7 +254,8 @@ class App {
     if (this.compares) return this.changeOf(frame);
     const { unit, weight } = this.profile;
     const facts = frame.samples ? [plural(frame.samples, "sample")] : [];
-    if (unit !== "samples" || !frame.samples) facts.push(costText(frame.amount || frame.weight, unit));
+    if (unit !== "samples" || !frame.samples)
+      facts.push(costText(frame.amount || frame.weight, unit));
     facts.push(shareText(frame.weight, weight));
     if (frame.depth && frame.fn.style !== "user") facts.push(frame.fn.style);
     return facts.join(", ");
@@ -220,14 +271,19 @@ class App {
   point(frame, rect) {
     const tail = frame ? ` (${this.factsOf(frame)})` : "";
     this.self.textContent = frame ? this.selfOf(frame) : "";
-    const letters = Math.floor(this.graph.width / 7.3) - tail.length - this.self.textContent.length - 2;
+    const letters =
+      Math.floor(this.graph.width / 7.3) - tail.length - this.self.textContent.length - 2;
     this.details.textContent = frame ? shorten(frame.fn.name, Math.max(letters, 12)) + tail : "";
     if (rect && !rect.firstChild) add(rect, "title", {}, frame.fn.name + tail);
   }
 
   zoom(focus, chosen, change = {}) {
     const zoom = framePath(focus);
-    this.go({ zoom, function: `${chosen.fn.number}`, ...change }, zoom === this.state.zoom ? "replaceState" : "pushState", chosen);
+    this.go(
+      { zoom, function: `${chosen.fn.number}`, ...change },
+      zoom === this.state.zoom ? "replaceState" : "pushState",
+      chosen,
+    );
   }
 
   choose(frame, change) {
@@ -237,7 +293,9 @@ class App {
   // Shows its widest frame.
   chooseFunction(fn) {
     const frames = this.state.from ? calleesOf(this.profile.leaves()) : this.profile.frames;
-    const widest = frames.filter((frame) => frame.fn === fn).reduce((a, b) => (a && a.weight >= b.weight ? a : b), null);
+    const widest = frames
+      .filter((frame) => frame.fn === fn)
+      .reduce((a, b) => (a && a.weight >= b.weight ? a : b), null);
     if (widest) this.choose(widest);
     else this.go({ function: `${fn.number}` }, "replaceState");
   }
@@ -251,7 +309,8 @@ class App {
   neighbour(key) {
     const frame = this.graph.chosen || this.graph.focus;
     const siblings = frame.caller ? calleesOf(frame.caller) : [frame];
-    if (key === "ArrowUp") return calleesOf(frame).reduce((a, b) => (a && a.weight >= b.weight ? a : b), null);
+    if (key === "ArrowUp")
+      return calleesOf(frame).reduce((a, b) => (a && a.weight >= b.weight ? a : b), null);
     if (key === "ArrowDown") return frame.caller || frame;
     return siblings[siblings.indexOf(frame) + (key === "ArrowLeft" ? -1 : 1)];
   }
@@ -266,10 +325,12 @@ class App {
       this.graph.chosen = null;
       this.graph.box.focus();
       this.showMatches(this.found);
-    } else if (typing ? key === "Enter" : key.toLowerCase() === "n" && !target.closest("select")) this.step(event.shiftKey ? -1 : 1);
+    } else if (typing ? key === "Enter" : key.toLowerCase() === "n" && !target.closest("select"))
+      this.step(event.shiftKey ? -1 : 1);
     else if (key === "/" && !typing) this.input.focus();
     else if (inGraph && key.startsWith("Arrow")) this.choose(this.neighbour(key));
-    else if (inGraph && key === "Enter" && this.graph.chosen) this.zoom(this.graph.chosen, this.graph.chosen);
+    else if (inGraph && key === "Enter" && this.graph.chosen)
+      this.zoom(this.graph.chosen, this.graph.chosen);
     else return;
     event.preventDefault();
   }

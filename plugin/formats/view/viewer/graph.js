@@ -58,7 +58,8 @@ class FlameGraph {
   listFrames() {
     const least = (LEAST_DRAWN * this.focus.weight) / this.width;
     const frames = [this.focus];
-    for (const frame of frames) for (const callee of calleesOf(frame)) if (callee.weight >= least) frames.push(callee);
+    for (const frame of frames)
+      for (const callee of calleesOf(frame)) if (callee.weight >= least) frames.push(callee);
     for (let frame = this.focus.caller; frame; frame = frame.caller) frames.push(frame);
     return frames;
   }
@@ -67,7 +68,12 @@ class FlameGraph {
     const below = frame.depth < this.focus.depth;
     const x = below ? 0 : (frame.left - this.focus.left) * scale;
     const width = (below ? this.focus : frame).weight * scale;
-    return { x, y: -(frame.depth + 1) * ROW, width: width > 2 ? width - 0.5 : width, height: ROW - 1 };
+    return {
+      x,
+      y: -(frame.depth + 1) * ROW,
+      width: width > 2 ? width - 0.5 : width,
+      height: ROW - 1,
+    };
   }
 
   lookOf(frame) {
@@ -77,10 +83,14 @@ class FlameGraph {
   }
 
   frameUnder({ clientX, clientY }) {
-    const point = new DOMPoint(clientX, clientY).matrixTransform(this.plot.getScreenCTM().inverse());
+    const point = new DOMPoint(clientX, clientY).matrixTransform(
+      this.plot.getScreenCTM().inverse(),
+    );
     const depth = Math.floor(-point.y / ROW);
     const at = this.focus.left + (point.x / this.width) * this.focus.weight;
-    return this.drawn.find((frame) => frame.depth === depth && at >= frame.left && at < frame.left + frame.weight);
+    return this.drawn.find(
+      (frame) => frame.depth === depth && at >= frame.left && at < frame.left + frame.weight,
+    );
   }
 
   drawFrames(picture) {
@@ -88,9 +98,11 @@ class FlameGraph {
     const paths = new Map();
     this.drawn.forEach((frame, index) => {
       const box = this.boxOf(frame, scale);
-      if (!this.partial || box.width >= THIN || frame === this.chosen) return this.drawFrame(picture, frame, index, box);
+      if (!this.partial || box.width >= THIN || frame === this.chosen)
+        return this.drawFrame(picture, frame, index, box);
       const look = this.lookOf(frame);
-      const outline = `M${box.x.toFixed(2)} ${box.y}v${box.height}h${box.width.toFixed(2)}v-${box.height}z`;
+      const { x, y, width, height } = box;
+      const outline = `M${x.toFixed(2)} ${y}v${height}h${width.toFixed(2)}v-${height}z`;
       paths.set(look, (paths.get(look) || "") + outline);
     });
     for (const [look, d] of paths) add(picture, "path", { class: look, d }, "", SVG);
@@ -98,14 +110,31 @@ class FlameGraph {
 
   drawFrame(parent, frame, index, box) {
     const below = frame.depth < this.focus.depth;
-    const roles = { below, focus: frame === this.focus && frame.depth, chosen: frame === this.chosen };
-    const group = add(parent, "g", { "data-frame": index, class: Object.keys(roles).filter((role) => roles[role]).join(" ") }, "", SVG);
+    const roles = {
+      below,
+      focus: frame === this.focus && frame.depth,
+      chosen: frame === this.chosen,
+    };
+    const group = add(
+      parent,
+      "g",
+      {
+        "data-frame": index,
+        class: Object.keys(roles)
+          .filter((role) => roles[role])
+          .join(" "),
+      },
+      "",
+      SVG,
+    );
     const letters = Math.floor((box.width - 3.5) / LETTER);
     add(group, "rect", { class: this.lookOf(frame), ...box });
-    if (letters >= LEAST_LETTERS) add(group, "text", { x: box.x + 3, y: box.y + 11 }, shorten(frame.fn.name, letters));
+    if (letters >= LEAST_LETTERS)
+      add(group, "text", { x: box.x + 3, y: box.y + 11 }, shorten(frame.fn.name, letters));
   }
 
-  // `rise` is from the base of the picture to the lower edge of the box. While it holds, no frame moves.
+  // `rise` is from the base of the picture to the lower edge of the box.
+  // While it holds, no frame moves.
   draw(rise = this.rise()) {
     const frames = this.listFrames();
     const room = this.box.clientHeight;

@@ -30,7 +30,9 @@ function shorten(name, letters) {
   if (whole.length <= letters) return name;
   const part = Array.from(lastPart(name));
   const room = Math.max(letters - 1, 1);
-  return part.length <= room ? `…${whole.slice(-room).join("")}` : `${part.slice(0, room).join("")}…`;
+  return part.length <= room
+    ? `…${whole.slice(-room).join("")}`
+    : `${part.slice(0, room).join("")}…`;
 }
 
 function costText(cost, unit) {

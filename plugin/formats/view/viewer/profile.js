@@ -18,7 +18,11 @@ class Profile {
   constructor(functions, summary, texts) {
     const [event, thread, unit, compares, leftOut, least] = summary;
     Object.assign(this, { functions, texts, event, thread, unit, compares });
-    Object.assign(this, { leftOut: +leftOut, least: +least, weight: +texts.frames.split("\t", 4)[3] });
+    Object.assign(this, {
+      leftOut: +leftOut,
+      least: +least,
+      weight: +texts.frames.split("\t", 4)[3],
+    });
   }
 
   // Each frame comes before its callees. In a comparison, `samples` is the old part of the weight.
@@ -41,7 +45,8 @@ class Profile {
       total: +total,
     }));
     this.lines = new Map();
-    for (const [number, ...row] of rowsOf(this.texts.lines)) append(this.lines, +number, row.map(Number));
+    for (const [number, ...row] of rowsOf(this.texts.lines))
+      append(this.lines, +number, row.map(Number));
     return this;
   }
 
@@ -49,7 +54,8 @@ class Profile {
   leaves() {
     if (this.inverted) return this.inverted;
     const ends = new Map();
-    for (const frame of this.frames) if (frame.self) append(ends, frame.fn, { frame, weight: frame.self });
+    for (const frame of this.frames)
+      if (frame.self) append(ends, frame.fn, { frame, weight: frame.self });
     const rows = this.costs.filter((cost) => cost.own);
     this.inverted = { fn: this.root.fn, depth: 0, left: 0, weight: this.weight };
     setCallees(
@@ -100,7 +106,8 @@ function frameAt(frame, path) {
 }
 
 function readTables() {
-  const all = (name) => Array.from(document.querySelectorAll(`metadata.${name}`), (table) => table.textContent);
+  const all = (name) =>
+    Array.from(document.querySelectorAll(`metadata.${name}`), (table) => table.textContent);
   const [frames, costs, lines] = ["frames", "costs", "lines"].map(all);
   const functions = rowsOf(all("functions")[0]).map(([style, name, file, line], number) => ({
     number,
@@ -119,7 +126,12 @@ function readTables() {
     account: all("account").join("").trim(),
     files: rowsOf(all("files")[0]),
     profiles: all("summary").map(
-      (summary, i) => new Profile(functions, rowsOf(summary)[0], { frames: frames[i], costs: costs[i], lines: lines[i] }),
+      (summary, i) =>
+        new Profile(functions, rowsOf(summary)[0], {
+          frames: frames[i],
+          costs: costs[i],
+          lines: lines[i],
+        }),
     ),
   };
 }

@@ -40,7 +40,9 @@ function isPattern(query) {
 class Search {
   constructor(functions) {
     this.names = functions.map(({ style, name }) => (style === "root" ? "" : name));
-    this.program = URL.createObjectURL(new Blob([`${matchInCase}\nonmessage = ${matchPattern}`], { type: "text/javascript" }));
+    this.program = URL.createObjectURL(
+      new Blob([`${matchInCase}\nonmessage = ${matchPattern}`], { type: "text/javascript" }),
+    );
   }
 
   stop() {
@@ -49,10 +51,14 @@ class Search {
     this.worker = null;
   }
 
-  // Calls `done` with { marks, reading } or { message }, perhaps twice. `as` is "", "text" or "pattern".
+  // Calls `done` with { marks, reading } or { message }, perhaps twice.
+  // `as` is "", "text" or "pattern".
   run(query, as, done) {
     const answer = (kind, { marks, anyCase }) =>
-      done({ marks: marks.map((mark, i) => mark && this.names[i] !== ""), reading: `as ${kind}${anyCase ? ", in any case" : ""}` });
+      done({
+        marks: marks.map((mark, i) => mark && this.names[i] !== ""),
+        reading: `as ${kind}${anyCase ? ", in any case" : ""}`,
+      });
     this.stop();
     if (!query) return done({ message: "" });
     if (as !== "pattern") {
@@ -70,7 +76,9 @@ class Search {
     this.worker.postMessage([this.names, query]);
     this.timer = setTimeout(() => {
       this.stop();
-      done({ message: `Stopped: that pattern takes over ${PATTERN_SECONDS} s. Simplify its repeats` });
+      done({
+        message: `Stopped: that pattern takes over ${PATTERN_SECONDS} s. Simplify its repeats`,
+      });
     }, PATTERN_SECONDS * 1000);
   }
 }
