@@ -187,7 +187,7 @@ def test_a_real_recording_by_frequency(profgen, make):
     assert len({row[0] for row in rows}) > 1
 
     text = profgen.text(binary, "--leading-ip-only", "--skip-symbolization")
-    ours = {ip[-3:]: int(count) for ip, count in re.findall(r"-(\w+):(\d+)", text)}
+    ours = {ip[-3:].zfill(3): int(count) for ip, count in re.findall(r"-(\w+):(\d+)", text)}
     for ip, period in periods.items():
         assert abs(ours.get(ip, 0) - period * len(rows) / periods.total()) <= 1
 
