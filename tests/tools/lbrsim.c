@@ -21,6 +21,7 @@
 
 #include "lbrsim/exit.h"
 #include "lbrsim/mapping.h"
+#include "lbrsim/predictor.h"
 
 /* Plugin API version 1 (QEMU 7.2); Debian 12 ships no header for it. */
 int qemu_plugin_version = 1;
@@ -44,11 +45,6 @@ enum {
 	MAX_CHAIN = 127,
 	MAX_THREADS = 256,
 	MAX_COMM = 15,
-	PREDICTOR_SIZE = 1 << 14,
-	HISTORY_MASK = 0xfff,
-	PERCEPTRONS = 1021,
-	PERCEPTRON_INPUTS = 24,
-	PERCEPTRON_MARGIN = 60,
 	/* One instruction in so many stalls, and a late sample waits at most so long for one. */
 	STALL_RARITY = 8,
 	MAX_STALL_WAIT = 16,
@@ -104,12 +100,11 @@ struct thread {
 	uint64_t tid;
 	struct block *previous;
 	struct branch_stack stack;
-	uint64_t instructions, history, frames[MAX_FRAMES];
+	uint64_t instructions, frames[MAX_FRAMES];
 	unsigned depth;
 	struct counter counters[EVENTS];
 	struct late_sample late;
-	uint8_t gshare[PREDICTOR_SIZE];
-	int16_t perceptrons[PERCEPTRONS][PERCEPTRON_INPUTS];
+	struct predictor predictor;
 };
 
 struct record {
@@ -378,40 +373,14 @@ static bool due(struct thread *thread, enum event event, int64_t occurrences)
 	return true;
 }
 
-/* Each of these two returns its prediction, and then learns. */
-static bool gshare(struct thread *thread, uint64_t address, bool taken)
-{
-	uint8_t *counter =
-		&thread->gshare[(address ^ (thread->history & HISTORY_MASK)) % PREDICTOR_SIZE];
-	bool predicted = *counter >= 2;
-
-	*counter += taken ? *counter < 3 : -(*counter > 0);
-	return predicted;
-}
-
-static bool perceptron(struct thread *thread, uint64_t address, bool taken)
-{
-	int16_t *weights = thread->perceptrons[address % PERCEPTRONS];
-	uint64_t inputs = thread->history << 1 | 1;
-	int sum = 0;
-
-	for (int i = 0; i < PERCEPTRON_INPUTS; i++)
-		sum += inputs >> i & 1 ? weights[i] : -weights[i];
-	if ((taken ? sum : -sum) <= PERCEPTRON_MARGIN)
-		for (int i = 0; i < PERCEPTRON_INPUTS; i++)
-			weights[i] += (inputs >> i & 1) == taken ? 1 : -1;
-	return sum > 0;
-}
-
 /* An indirect branch is expected to go where it last went. */
 static bool mispredicted(struct thread *thread, struct block *block, bool taken, uint64_t target)
 {
 	bool wrong = false;
 
 	if (block->exit == CONDITIONAL) {
-		wrong = (settings.perceptron ? perceptron : gshare)(thread, block->end, taken) !=
-			taken;
-		thread->history = thread->history << 1 | taken;
+		wrong = predictor_misses(&thread->predictor, settings.perceptron, block->end,
+					 taken);
 	} else if (block->exit == INDIRECT_JUMP || block->exit == INDIRECT_CALL) {
 		wrong = block->last_target != target;
 		block->last_target = target;
