@@ -39,7 +39,8 @@ VIEWS = ["report", "folded", "flamegraph", "stacks", "callgrind", "cachegrind", 
 COMMANDS = [
     ("stacks", f"{EXECUTION} -o out"),
     ("stacks", f"{EXECUTION} -o out.preagg"),
-    ("stacks", f"{EXECUTION} --output-dir=out"),
+    # The program alone: with newer elfutils, the release cannot read the C library's debug info.
+    ("stacks", f"{EXECUTION} --output-dir=out --percent-limit=50"),
     ("stacks", f"{EXECUTION} --skip-symbolization"),
     ("stacks", f"{EXECUTION} {TEXT} --sample-period=1009 --fill-zero-for-all-funcs"),
     ("stacks", f"{EXECUTION} {TEXT} --next --perf-event={MISSED} --leading-ip-only -o out.2"),
