@@ -2,6 +2,7 @@
 """Arm's SPE: samples of single branches, ready-made and as packets for perf's own decoder."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -89,7 +90,8 @@ def test_perfs_own_decoder(profgen, make):
 
 
 def test_perfs_stacks_are_those_of_the_simulator(profgen, make):
-    binary = make(f"{ARM_CLANG} {MIX}")
+    # A copy, to share no recording: another test's environment shifts where the samples fall.
+    binary = Path(shutil.copy(make(f"{ARM_CLANG} {MIX}"), "app")).absolute()
     simulate("perf.data", "--arch aarch64 --spe 13", binary)
     wanted = profgen.text(binary), profgen.text(binary, *MISSES)
     simulate("perf.data", "--arch aarch64 --spe 13 --packets", binary)

@@ -26,7 +26,8 @@ def shares(text: str) -> dict[str, float]:
     [("object", "dso"), ("command", "comm"), ("thread", "pid"), ("file", "srcfile")],
 )
 def test_groupings_agree_with_perf_report(profgen, make, grouping, key):
-    record(make(BUSY), options="-g")
+    # perf 7.3 finds no source lines in a position-independent program.
+    record(make(f"{BUSY} -no-pie"), options="-g")
     ours = shares(view(profgen, f"--group-by={grouping}", "--tree=none", "--skid=none"))
     theirs = shares(
         run("perf", "report", "--stdio", "-g", "none", "--no-children", "-s", key).stdout
