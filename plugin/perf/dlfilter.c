@@ -5,6 +5,8 @@
  * perf ignores what stop() returns, and does not tell it whether the input was read to its end. So
  * the profiles are written from an exit handler, which is given perf's status and can change it.
  */
+#include <errno.h>
+#include <error.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -103,11 +105,22 @@ static int plugin_end(struct plugin *plugin, int status)
 	return status;
 }
 
+/*
+ * libdw reports a lack of memory by error(), which calls this and then exit(). Since glibc 2.41,
+ * that would wait for the first thread's exit(), whose handler is waiting for the other threads.
+ */
+static void before_library_error(void)
+{
+	if (gettid() != getpid())
+		_exit(message_error(&error_no_memory));
+	fprintf(stderr, "%s: ", program_invocation_name);
+}
+
 static void at_perf_exit(int perf_status, void *data)
 {
 	struct plugin *plugin = data;
 
-	/* libdw can call exit() in the thread that loads debug info. */
+	/* A library may call exit() in one of our threads. */
 	if (gettid() != plugin->pid)
 		return;
 
@@ -152,6 +165,7 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 		return err;
 	if ((err = skip_watch_start(&plugin->skips)))
 		return err;
+	error_print_progname = before_library_error;
 	session_preload(session);
 	plugin->pid = getpid();
 	plugin->unfiltered = host_filters_nothing();
