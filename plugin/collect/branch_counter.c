@@ -91,8 +91,6 @@ bool branch_counter_begin(struct branch_counter *counter, const struct sample *s
 	struct event *event = counter->event;
 	size_t size = counter->size ?: MIN_ROWS;
 
-	if (!periods_expect(event, sample->period))
-		return false;
 	if (size < MAX_ROWS && size < event->branches.count * SPARSENESS)
 		size *= 2;
 	if (unlikely(size != counter->size || event->periods_vary != !!counter->weights ||
@@ -197,8 +195,7 @@ static __always_inline void add_plain(struct branch_counter *counter, struct tra
 				break;
 			source = translator_place(translator, entry->from);
 			target = translator_place(translator, entry->to);
-			if (out > first && (place_object(next) != place_object(target) ||
-					    next - target >= RUN_REPEATED))
+			if (out > first && !is_plain_run(target, next))
 				break;
 			if (place_object(source) != place_object(target))
 				branch_stack_list_object(stack, place_object(target));
@@ -247,8 +244,7 @@ static __always_inline u32 run_after(const struct branch_entry *entries, size_t 
 	while (index--) {
 		place_t next = entries[index].source;
 
-		if (likely(next - target < RUN_REPEATED &&
-			   place_object(next) == place_object(target)))
+		if (likely(is_plain_run(target, next)))
 			return next - target;
 		if (place_object(next) == place_object(target))
 			return next == source && entries[index].target == target ? RUN_REPEATED :

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/collect/collector.h>
+#include <profgen/counts/periods.h>
 
 #define MAX_PATH_BYTES 512
 #define SPEC_WRONG_PATH 1
@@ -23,6 +24,7 @@ void collector_deinit(struct collector *collector)
 		vector_for_each(selector, &source->selectors)
 			selector_deinit(selector);
 		vector_deinit(&source->selectors);
+		address_cache_deinit(&source->addresses);
 		branch_counter_deinit(&source->branches);
 		context_cache_deinit(&source->contexts);
 	}
@@ -77,7 +79,7 @@ static struct error *add_source(struct collector *collector, struct source *sour
 
 	if (!event)
 		return &error_no_memory;
-	source->branches.event = source->contexts.event = event;
+	source->addresses.event = source->branches.event = source->contexts.event = event;
 	event->traits |= traits_of(attr, parts);
 	event->type = attr->type;
 	event->config = attr->config;
@@ -104,13 +106,6 @@ struct error *collector_see(struct collector *collector, const char *event,
 	return NULL;
 }
 
-static __always_inline struct object_share *share_of(struct event *event, u32 object)
-{
-	struct object_share wanted = { .key.object = object };
-
-	return table_get(&event->shares, &wanted.key);
-}
-
 static bool is_instruction(struct code *code, u32 object, place_t place)
 {
 	return place_object(place) == object &&
@@ -133,7 +128,7 @@ static void measure_depth(const struct branch_stack *stack, struct code *code, u
 static void visit_object(struct collector *collector, const struct sample *sample, u32 object)
 {
 	struct source *source = collector->source;
-	struct object_share *share = share_of(source->event, object);
+	struct object_share *share = event_share(source->event, object);
 	struct code *code = NULL;
 
 	if (!share)
@@ -155,15 +150,19 @@ static void visit_object(struct collector *collector, const struct sample *sampl
 			    &stacks);
 }
 
-static void count_branches(struct collector *collector, const struct sample *sample)
+static void count_branches(struct collector *collector, const struct sample *sample, place_t ip)
 {
 	struct source *source = collector->source;
 	struct branch_stack *stack = &collector->stack;
 
 	/* An empty stack goes on all the same, for its period. */
 	source->event->empty_stacks += !sample->branch_count;
-	if (!branch_counter_begin(&source->branches, sample) || !sample->branch_count ||
-	    !branch_stack_begin(stack, sample))
+	if (!periods_expect(source->event, sample->period) || !sample->branch_count)
+		return;
+	if (!(source->needs & (NEED_CONTEXTS | NEED_BRANCH_DEPTH)) &&
+	    address_cache_add(&source->addresses, &collector->translator, ip))
+		return;
+	if (!branch_counter_begin(&source->branches, sample) || !branch_stack_begin(stack, sample))
 		return;
 	if (!(source->needs & NEED_BRANCH_DEPTH))
 		branch_counter_add_plain(&source->branches, &collector->translator, stack);
@@ -249,7 +248,7 @@ static struct error *count_sample(struct collector *collector, const struct samp
 {
 	const struct source *source = collector->source;
 	place_t ip = translator_begin(&collector->translator, sample);
-	struct object_share *share = share_of(source->event, place_object(ip));
+	struct object_share *share = event_share(source->event, place_object(ip));
 
 	if (!share)
 		return &error_no_memory;
@@ -260,7 +259,7 @@ static struct error *count_sample(struct collector *collector, const struct samp
 	if (source->needs & NEED_IPS)
 		count_ip(collector, sample, ip);
 	if (source->needs & NEED_BRANCHES)
-		count_branches(collector, sample);
+		count_branches(collector, sample, ip);
 	return take(collector->translator.error) ?: error_if_no_memory();
 }
 
@@ -320,6 +319,7 @@ struct error *collector_finish(struct collector *collector)
 {
 	sample_batch_flush(&collector->samples);
 	table_for_each(source, &collector->sources) {
+		address_cache_flush(&source->addresses);
 		branch_counter_flush(&source->branches);
 		context_cache_deinit(&source->contexts);
 	}

@@ -202,13 +202,17 @@ place_t translator_begin(struct translator *translator, const struct sample *sam
 {
 	translator->sample = sample;
 	translator->last_file.path = NULL;
+	if (translator->address_space == sample->address_space && translator->map_is_whole &&
+	    known_map_holds(&translator->map, sample->ip) && !sample->in_kernel)
+		return known_map_place(&translator->map, sample->ip);
 	translator->address_space = sample->address_space;
 	translator->salt = sample->address_space * 1031;
 
 	struct growing_map *map = find_map(translator, sample);
 
 	translator->map = map ? map->known : (struct known_map){};
-	if (known_map_holds(&translator->map, sample->ip) && map->found_start)
+	translator->map_is_whole = map && map->found_start;
+	if (translator->map_is_whole && known_map_holds(&translator->map, sample->ip))
 		return known_map_place(&translator->map, sample->ip);
 
 	struct mapping mapping;

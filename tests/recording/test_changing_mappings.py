@@ -20,6 +20,7 @@ BASE, PAGES = 0x7F00_0000_0000, 24
 KERNEL = 0xFFFF_FFFF_8100_0000
 FILES = [f"/nowhere/lib{letter}.so" for letter in "abcd"]
 NOWHERE = (None, 0)
+CACHED_SPACES = 31  # process IDs this far apart compete for the address cache
 # Names that look like the lines in which perf shows a change.
 COMMANDS = ["app", "PERF_RECORD_", "a\nb", "PERF_RECORD_COM", ":1/1\n"]
 
@@ -27,10 +28,10 @@ COMMANDS = ["app", "PERF_RECORD_", "a\nb", "PERF_RECORD_COM", ":1/1\n"]
 class Lives:
     """Writes a recording, and keeps what it must count to, by a page table for each process."""
 
-    def __init__(self, seed: int, vary_period: bool):
+    def __init__(self, seed: int, vary_period: bool, steady_records: int = 500):
         self.random = random.Random(seed)
         self.recording = Recording("cycles:upp", "instructions:upp", cpu=True)
-        self.vary_period = vary_period
+        self.vary_period, self.steady_records = vary_period, steady_records
         self.threads: list[Thread] = []
         self.pages: dict[int, dict] = {}
         self.hits, self.stacks, self.branches, self.misses, self.periods = (
@@ -85,9 +86,9 @@ class Lives:
             return KERNEL
         return BASE + self.random.randrange(PAGES) * PAGE + self.random.randrange(spread)
 
-    def sample(self, thread: Thread, depth: int = 6, spread: int = 2) -> None:
+    def sample(self, thread: Thread, depth: int = 6, spread: int = 2, times: int = 1) -> None:
         event = self.random.choice(list(self.recording.events))
-        late = len(self.recording.records) > 500
+        late = len(self.recording.records) > self.steady_records
         period = self.random.randint(1, 9) if self.vary_period and late else 5
         ip = BASE + self.random.randrange(PAGES) * PAGE
         stack, source = [], ip
@@ -97,15 +98,15 @@ class Lives:
             source = self.address(spread)
             stack.append((source, target))
         missed = stack[::3]
-        thread.sample(ip, stack, event=event, period=period, missed=missed)
+        thread.sample(ip, stack, event=event, period=period, missed=missed, times=times)
 
-        self.hits[event, self.place(thread, ip)[0]] += 1
-        self.stacks.update({(event, self.place(thread, target)[0]) for _, target in stack})
+        self.hits[event, self.place(thread, ip)[0]] += times
+        self.stacks.update({(event, self.place(thread, target)[0]): times for _, target in stack})
         for branch in stack:
             key = event, *(self.place(thread, end) for end in branch)
-            self.branches[key] += 1
-            self.misses[key] += branch in missed
-            self.periods[key] += period
+            self.branches[key] += times
+            self.misses[key] += times * (branch in missed)
+            self.periods[key] += times * period
 
 
 def in_files(counter: Counter) -> dict:
@@ -179,6 +180,44 @@ def test_mappings_that_change_between_runs_of_samples(profgen, seed):
         for thread in lives.random.sample(lives.threads, 2) * lives.random.choice([1, 90]):
             lives.sample(thread)
     convert_every_way(profgen, lives)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_busy_processes_that_take_the_same_branches_in_other_files(profgen, seed):
+    """The addresses of a busy process are translated once, and hold for it alone."""
+    lives = Lives(seed, vary_period=seed % 2, steady_records=5000)
+    first = lives.start()
+    lives.start()
+    lives.fork(first)
+    lives.fork(first, first.pid + CACHED_SPACES)
+    for turn in range(8):
+        for thread in lives.threads:
+            for stack in range(12):
+                lives.random.seed(stack)
+                lives.sample(thread, times=150 + 30 * turn)
+        lives.random.seed(f"{seed} {turn}")
+        lives.map(lives.threads[turn % 4], turn, PAGES // 2)
+    convert_every_way(profgen, lives)
+
+
+@pytest.mark.parametrize(("files", "branches"), [(40, 4), (1, 80_000)])
+def test_a_busy_process_with_more_files_or_branches_than_are_remembered(profgen, files, branches):
+    recording = Recording(cpu=True)
+    thread = Thread(recording, 1, 1)
+    starts = [BASE + (n << 20) for n in range(files)]
+    for start in starts:
+        thread.mmap(f"/nowhere/{start}.so", start, 1 << 20)
+    thread.sample(BASE, [(BASE, BASE)], times=300)
+    for start in starts * 2:
+        for last in range(branches, 0, -4):
+            thread.sample(start, [(start + last - n, start + last - n) for n in range(4)])
+    recording.write()
+
+    profgen.succeeds("-o", "watched.counts")
+    profgen.succeeds("--cpu=0", "-o", "afresh.counts")
+    assert Path("watched.counts").read_bytes() == Path("afresh.counts").read_bytes()
+    rows = dict(counts_file.read(Path("watched.counts")))[counts_file.BRANCHES]
+    assert Counter(row[3] for row in rows) == {300: 1, 2: files * branches}
 
 
 def test_more_processes_than_are_remembered(profgen):

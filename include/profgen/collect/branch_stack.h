@@ -34,6 +34,12 @@ static inline u8 kernel_ends(const struct perf_branch_entry *entry)
 	return (entry->from >> 63) + (entry->to >> 63);
 }
 
+/* Whether the code can have run straight from @target to @next, the source of the next branch. */
+static inline bool is_plain_run(place_t target, place_t next)
+{
+	return next - target < RUN_REPEATED && place_object(next) == place_object(target);
+}
+
 /*
  * What follows a record in the file is a sample to come, which perf has not touched. A call for
  * each entry spreads the wait for it over the work.

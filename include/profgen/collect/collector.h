@@ -6,6 +6,7 @@
 #ifndef PROFGEN_COLLECTOR_H
 #define PROFGEN_COLLECTOR_H
 
+#include <profgen/collect/address_cache.h>
 #include <profgen/collect/branch_counter.h>
 #include <profgen/collect/context_walker.h>
 #include <profgen/collect/sample_batch.h>
@@ -23,6 +24,7 @@ struct source {
 	struct event *event;
 	unsigned int needs;
 	VECTOR(struct selector) selectors;
+	struct address_cache addresses;
 	struct branch_counter branches;
 	struct context_cache contexts;
 };

@@ -63,7 +63,9 @@ struct sample {
 	bool exact, in_kernel;
 	const void *payload; /* of a tracepoint */
 	size_t payload_size;
-	u64 address_space; /* samples with the same nonzero number have the same mappings */
+	/* Samples with the same nonzero number have the same mappings. Its low half is a process
+	 * ID. */
+	u64 address_space;
 	struct earlier_space earlier;
 
 	/* Valid only while the sample is, and only in its thread. */

@@ -56,6 +56,7 @@ struct translator {
 	const struct sample *sample;
 	u64 address_space;
 	struct known_map map; /* mostly around the sample's IP; may be empty */
+	bool map_is_whole;    /* it will not grow */
 	u32 salt;	      /* spreads the address spaces over `pages` */
 	struct error *error;  /* the first failure, which the owner takes; places are 0 after it */
 	struct {

@@ -291,4 +291,12 @@ static inline const char *object_path(const struct object *object)
 	return object->paths.items[0];
 }
 
+/* Added if it is new; NULL when memory runs out. */
+static __always_inline struct object_share *event_share(struct event *event, u32 object)
+{
+	struct object_share wanted = { .key.object = object };
+
+	return table_get(&event->shares, &wanted.key);
+}
+
 #endif

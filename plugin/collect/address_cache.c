@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <profgen/collect/address_cache.h>
+#include <profgen/counts/periods.h>
+
+#include "cache_rows.h"
+
+#define MAX_ENTRIES 64 /* of a stack; no processor records more */
+#define ROWS (1 << 16) /* as many as the index can name */
+#define INDEX_BITS 18
+#define MAX_SAMPLES (UINT32_MAX / MAX_ENTRIES) /* more might overflow a row */
+#define MIN_SAMPLES 256
+#define MAX_LEAD 4096
+
+/* A row's detail has these bits, and above them the distance to the next newer entry's source. */
+#define DETAIL_MISSED 1
+#define DETAIL_NEWEST 2
+#define DETAIL_RUN_SHIFT 2
+
+/* An entry of a stack, less its space's bias. Row 0 serves no space. */
+struct address_row {
+	u64 from, to;
+	u32 detail;
+	u32 count;
+	u32 spaces; /* a bit for each in which these addresses are those of the row's branch */
+	u32 object; /* one bit, for the index of the target's in `objects` */
+};
+
+void address_cache_deinit(struct address_cache *cache)
+{
+	free(take(cache->index));
+	free(take(cache->rows));
+	free(take(cache->branches));
+	free(take(cache->periods));
+	cache->used = cache->samples = cache->object_count = 0;
+}
+
+static void write_back(struct address_cache *cache, size_t index)
+{
+	struct event *event = cache->event;
+	struct branch_count *branch = &event->branches.items[cache->branches[index]];
+	u64 count = cache->rows[index].count, missed = cache->rows[index].detail & DETAIL_MISSED;
+	u64 periods =
+		cache->periods ? cache->periods[index] : saturating_multiply(count, event->period);
+
+	if (!periods_add_to_branch(event, branch,
+				   (struct branch_weight){ periods, periods * missed }))
+		return;
+	branch->count += count;
+	branch->mispredictions += count * missed;
+}
+
+void address_cache_flush(struct address_cache *cache)
+{
+	for (size_t i = 0; i < cache->used && !memory_ran_out(); i++)
+		if (cache->rows[i].count)
+			write_back(cache, i);
+	for (size_t i = 0; i < cache->object_count; i++) {
+		const struct entered_object *entered = &cache->objects[i];
+		struct object_share *share =
+			entered->stacks ? event_share(cache->event, entered->object) : NULL;
+
+		if (share)
+			share->branch_stacks += entered->stacks;
+	}
+	address_cache_deinit(cache);
+}
+
+static bool renew(struct address_cache *cache)
+{
+	address_cache_flush(cache);
+	cache->index = cache_rows_alloc(1 << INDEX_BITS, sizeof(*cache->index));
+	cache->rows = cache_rows_alloc(ROWS, sizeof(*cache->rows));
+	cache->branches = cache_rows_alloc(ROWS, sizeof(*cache->branches));
+	if (cache->event->periods_vary)
+		cache->periods = cache_rows_alloc(ROWS, sizeof(*cache->periods));
+	cache->used = !memory_ran_out();
+	return cache->used;
+}
+
+/* For the entries of one sample. When the cache is full, all spaces must be admitted anew. */
+static bool make_room(struct address_cache *cache)
+{
+	if (unlikely(cache->used > ROWS - MAX_ENTRIES)) {
+		address_cache_flush(cache);
+		memset(cache->spaces, 0, sizeof(cache->spaces));
+		return false;
+	}
+	if (unlikely(!cache->used || cache->event->periods_vary != !!cache->periods ||
+		     ++cache->samples >= MAX_SAMPLES))
+		return renew(cache);
+	return true;
+}
+
+/* A step of a majority vote. True if the leader has lost. */
+static bool outvoted(u32 *lead, bool agrees)
+{
+	if (agrees) {
+		*lead += *lead < MAX_LEAD;
+		return false;
+	}
+	return !*lead || !--*lead;
+}
+
+/*
+ * Whether the space of @sample has @slot, and is busy. To translate a row takes a small part of a
+ * sample's time, so a space must first have had a sample for each known branch.
+ */
+static bool admit(struct address_cache *cache, size_t slot, const struct sample *sample, place_t ip)
+{
+	struct cached_space *space = &cache->spaces[slot];
+	u64 bias = sample->ip - ip;
+
+	if (outvoted(&space->lead, space->address_space == sample->address_space)) {
+		for (size_t i = 0; space->admitted && i < cache->used; i++)
+			cache->rows[i].spaces &= ~(1U << slot);
+		*space = (struct cached_space){ .address_space = sample->address_space };
+	}
+	if (space->address_space != sample->address_space)
+		return false;
+	if (space->admitted)
+		return true;
+	if (outvoted(&space->bias_lead, space->bias == bias))
+		space->bias = bias;
+	space->admitted = ++space->samples >= MIN_SAMPLES + cache->event->branches.count;
+	return space->admitted;
+}
+
+/* 0 if there are too many. */
+static u32 object_bit(struct address_cache *cache, u32 object)
+{
+	u32 index = 0;
+
+	while (index < cache->object_count && cache->objects[index].object != object)
+		index++;
+	if (index == ADDRESS_CACHE_OBJECTS)
+		return 0;
+	if (index == cache->object_count)
+		cache->objects[cache->object_count++] = (struct entered_object){ .object = object };
+	return 1U << index;
+}
+
+/* NULL unless @entry is of user code, and is the newest or has a plain run that a row can hold. */
+static const struct branch_count *translate(struct event *event, struct translator *translator,
+					    const struct perf_branch_entry *entry, u64 detail)
+{
+	if ((entry->from | entry->to) >> (64 - DETAIL_RUN_SHIFT) || detail > UINT32_MAX)
+		return NULL;
+
+	struct branch_key key = { translator_place(translator, entry->from),
+				  translator_place(translator, entry->to), .run = RUN_UNKNOWN };
+
+	if (!(detail & DETAIL_NEWEST)) {
+		place_t next = translator_place(translator, entry[-1].from);
+
+		if (!is_plain_run(key.target, next))
+			return NULL;
+		key.run = next - key.target;
+	}
+
+	const struct branch_count *branch = table_get(&event->branches, &key);
+
+	return branch && periods_add_to_branch(event, branch, (struct branch_weight){}) ? branch :
+											  NULL;
+}
+
+static __always_inline bool holds(const struct address_row *row, u64 from, u64 to, u64 detail)
+{
+	return likely(row->from == from) && likely(row->to == to) && likely(row->detail == detail);
+}
+
+/* For an @entry that is not at the place @at of the index. NULL if no row can hold it. */
+static __attribute__((cold, noinline)) struct address_row *
+find_row(struct address_cache *cache, struct translator *translator, size_t slot,
+	 const struct perf_branch_entry *entry, u64 detail, size_t at)
+{
+	u64 bias = cache->spaces[slot].bias, from = entry->from - bias, to = entry->to - bias;
+	const struct branch_count *branch = NULL;
+	struct address_row *row;
+	size_t index;
+
+	for (; (index = cache->index[at]); at = (at + 1) % (1 << INDEX_BITS)) {
+		row = &cache->rows[index];
+		if (!holds(row, from, to, detail))
+			continue;
+		if (row->spaces & 1U << slot)
+			return row;
+		if (!branch && !(branch = translate(cache->event, translator, entry, detail)))
+			return NULL;
+		if (branch == &cache->event->branches.items[cache->branches[index]]) {
+			row->spaces |= 1U << slot;
+			return row;
+		}
+	}
+	if (!branch && !(branch = translate(cache->event, translator, entry, detail)))
+		return NULL;
+
+	u32 object = object_bit(cache, place_object(branch->key.target));
+
+	if (!object)
+		return NULL;
+	index = cache->index[at] = cache->used++;
+	row = &cache->rows[index];
+	*row = (struct address_row){ from, to, detail, .spaces = 1U << slot, .object = object };
+	cache->branches[index] = branch - cache->event->branches.items;
+	return row;
+}
+
+bool address_cache_add(struct address_cache *cache, struct translator *translator, place_t ip)
+{
+	const struct sample *sample = translator->sample;
+	size_t count = sample->branch_count;
+	size_t slot = (u32)sample->address_space % ADDRESS_CACHE_SPACES;
+
+	if (count > MAX_ENTRIES || !admit(cache, slot, sample, ip) || !make_room(cache))
+		return false;
+
+	const struct perf_branch_entry *entry = sample->branches;
+	struct address_row *found[MAX_ENTRIES], *rows = cache->rows;
+	u64 bias = cache->spaces[slot].bias;
+	const u16 *index = cache->index;
+	u64 next = ((entry->to - bias) << DETAIL_RUN_SHIFT) + DETAIL_NEWEST;
+	u32 space = 1U << slot, objects = 0;
+
+	for (size_t i = 0; i < count; i++, entry++) {
+		u64 from = entry->from - bias, to = entry->to - bias;
+		u64 detail = next - (to << DETAIL_RUN_SHIFT) + entry->mispred;
+		u64 hash = (from + (to << 20) + (detail << 40)) * 0x9e3779b97f4a7c15;
+		size_t at = hash >> (64 - INDEX_BITS);
+		struct address_row *row = &rows[index[at]];
+
+		prefetch_after(entry);
+		if ((!holds(row, from, to, detail) || unlikely(!(row->spaces & space))) &&
+		    !(row = find_row(cache, translator, slot, entry, detail, at)))
+			return false;
+		found[i] = row;
+		objects |= row->object;
+		next = from << DETAIL_RUN_SHIFT;
+	}
+	/* In a pass of its own, as a store to a row would hold up the look-ups after it. */
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		found[i]->count++;
+	for (size_t i = 0; cache->periods && i < count; i++)
+		accumulate(&cache->periods[found[i] - rows], sample->period);
+	for (; objects; objects &= objects - 1)
+		cache->objects[__builtin_ctz(objects)].stacks++;
+	return true;
+}
