@@ -5,18 +5,15 @@
 #include "call_order.h"
 
 struct call {
-	struct call_key {
-		u32 caller, callee;
-	} key;
+	u32 caller, callee;
 	u64 weight;
 	size_t rank; /* among the calls of its cycle */
 	bool spans;  /* it is in the heaviest spanning tree of its cycle */
 };
 
 struct ordered_function {
-	struct {
-		const char *name;
-	} key;
+	const char *name;
+	u32 function; /* its index in the tree */
 	size_t first_call, end_call, next_call;
 	u32 visit, lowest; /* of Tarjan's search; 0 until visited */
 	u32 cycle;	   /* the visit of its cycle's first node; 0 until that is complete */
@@ -28,62 +25,75 @@ struct ordered_function {
 typedef VECTOR(u32) node_vector;
 
 struct graph {
-	TABLE(struct ordered_function) nodes; /* by name */
-	TABLE(struct call) calls;	      /* by caller, then callee */
+	VECTOR(struct ordered_function) nodes; /* by name */
+	VECTOR(struct call) calls;	       /* by caller, then callee */
 	node_vector open, path;
 	u32 visits;
-	string_vector *order;
+	u64_vector *order;
 };
 
 static void graph_deinit(struct graph *graph)
 {
-	table_deinit(&graph->nodes);
-	table_deinit(&graph->calls);
+	vector_deinit(&graph->nodes);
+	vector_deinit(&graph->calls);
 	vector_deinit(&graph->open);
 	vector_deinit(&graph->path);
 }
 
-static struct ordered_function *node_named(struct graph *graph, const char *name)
+static int callee_order(const void *left, const void *right)
 {
-	struct ordered_function wanted = { .key.name = name };
-
-	return table_get(&graph->nodes, &wanted.key);
-}
-
-static int call_key_order(const void *left, const void *right)
-{
-	const struct call_key *a = left, *b = right;
+	const struct call *a = left, *b = right;
 
 	return compare(a->caller, b->caller) ?: compare(a->callee, b->callee);
 }
 
-static void add_call(struct graph *graph, const struct context *callee)
+/* @node_of gives the node of each function. A cold call may yet be one of many like it. */
+static void add_calls(struct graph *graph, const context_vector *contexts, const u32 *node_of,
+		      u64 cold)
 {
-	struct call_key key = { node_named(graph, callee->parent->name) - graph->nodes.items,
-				node_named(graph, callee->name) - graph->nodes.items };
-	struct call *call = table_get(&graph->calls, &key);
+	size_t kept = 0;
 
-	if (call && callee->instance && callee->parent->instance)
-		accumulate(&call->weight, context_calls(callee));
+	context_for_each(at, contexts) {
+		const struct context *callee = *at, *caller = callee->parent;
+		u64 weight = callee->instance && caller->instance ? context_calls(callee) : 0;
+
+		if (caller->parent && (weight || !cold))
+			vector_push(&graph->calls,
+				    (struct call){ node_of[caller->function],
+						   node_of[callee->function], .weight = weight });
+	}
+	vector_sort_by(&graph->calls, caller, callee_order);
+	vector_for_each(call, &graph->calls) {
+		if (kept && !callee_order(call, &graph->calls.items[kept - 1]))
+			accumulate(&graph->calls.items[kept - 1].weight, call->weight);
+		else
+			graph->calls.items[kept++] = *call;
+	}
+	graph->calls.count = kept;
+	vector_filter(&graph->calls, call, !cold || call->weight > cold);
 }
 
-static void build(struct graph *graph, const context_vector *contexts, u64 cold)
+static void build(struct graph *graph, const struct context_tree *tree,
+		  const context_vector *contexts, u64 cold)
 {
-	context_for_each(context, contexts)
-		if (!node_named(graph, (*context)->name))
-			return;
-	table_sort(&graph->nodes, string_order);
-	context_for_each(context, contexts)
-		if ((*context)->parent->parent)
-			add_call(graph, *context);
-	vector_filter(&graph->calls, call, !cold || call->weight > cold);
-	vector_sort_by(&graph->calls, key.caller, call_key_order);
+	u32 *node_of __free = memory_calloc(tree->functions.count + 1, sizeof(*node_of));
+
+	if (!node_of)
+		return;
+	for (size_t i = 0; i < tree->functions.count; i++)
+		vector_push(&graph->nodes,
+			    (struct ordered_function){ tree->functions.items[i].key.name,
+						       .function = i });
+	vector_sort(&graph->nodes, string_order);
+	for (size_t i = 0; i < graph->nodes.count; i++)
+		node_of[graph->nodes.items[i].function] = i;
+	add_calls(graph, contexts, node_of, cold);
 	for (size_t i = 0, at = 0; i < graph->nodes.count; i++) {
 		struct ordered_function *node = &graph->nodes.items[i];
 
 		node->group = i;
 		node->first_call = node->next_call = at;
-		while (at < graph->calls.count && graph->calls.items[at].key.caller == i)
+		while (at < graph->calls.count && graph->calls.items[at].caller == i)
 			at++;
 		node->end_call = at;
 	}
@@ -117,18 +127,18 @@ static void span_cycle(struct graph *graph, size_t first, call_vector *calls)
 			struct call *call = &graph->calls.items[i];
 
 			call->rank = calls->count;
-			if (nodes[call->key.callee].cycle == node->cycle)
+			if (nodes[call->callee].cycle == node->cycle)
 				vector_push(calls, call);
 		}
 	}
 	vector_sort(calls, weight_order);
 	vector_for_each(call, calls) {
-		u32 caller = group_of(nodes, (*call)->key.caller);
-		u32 callee = group_of(nodes, (*call)->key.callee);
+		u32 caller = group_of(nodes, (*call)->caller);
+		u32 callee = group_of(nodes, (*call)->callee);
 
 		nodes[callee].group = caller;
 		(*call)->spans = caller != callee;
-		nodes[(*call)->key.callee].callers += (*call)->spans;
+		nodes[(*call)->callee].callers += (*call)->spans;
 	}
 }
 
@@ -143,26 +153,26 @@ static void list_cycle(struct graph *graph, size_t first)
 	if (!vector_reserve(&queue, graph->open.count - first) || !queue.items)
 		return;
 	if (!calls.count) {
-		vector_push(graph->order, nodes[graph->open.items[first]].key.name);
+		vector_push(graph->order, nodes[graph->open.items[first]].function);
 		return;
 	}
 	vector_for_each(call, &calls) {
-		struct ordered_function *caller = &nodes[(*call)->key.caller];
+		struct ordered_function *caller = &nodes[(*call)->caller];
 
 		if (!caller->callers && !caller->listed)
-			queue.items[queue.count++] = (*call)->key.caller;
+			queue.items[queue.count++] = (*call)->caller;
 		caller->listed = true;
 	}
 	vector_for_each(member, &queue) {
 		for (size_t i = nodes[*member].first_call; i < nodes[*member].end_call; i++) {
 			const struct call *call = &graph->calls.items[i];
 
-			if (call->spans && !--nodes[call->key.callee].callers)
-				queue.items[queue.count++] = call->key.callee;
+			if (call->spans && !--nodes[call->callee].callers)
+				queue.items[queue.count++] = call->callee;
 		}
 	}
 	for (size_t i = queue.count; i--;)
-		vector_push(graph->order, nodes[queue.items[i]].key.name);
+		vector_push(graph->order, nodes[queue.items[i]].function);
 }
 
 static void enter(struct graph *graph, u32 number)
@@ -200,7 +210,7 @@ static void step(struct graph *graph)
 		return;
 	}
 
-	u32 number = graph->calls.items[node->next_call].key.callee;
+	u32 number = graph->calls.items[node->next_call].callee;
 	const struct ordered_function *callee = &graph->nodes.items[number];
 
 	if (!callee->visit) {
@@ -212,12 +222,13 @@ static void step(struct graph *graph)
 	node->next_call++;
 }
 
-void call_order(const context_vector *contexts, u64 cold, string_vector *order)
+void call_order(const struct context_tree *tree, const context_vector *contexts, u64 cold,
+		u64_vector *order)
 {
-	string_vector backwards __vector = {};
+	u64_vector backwards __vector = {};
 	struct graph graph __cleanup(graph_deinit) = { .order = &backwards };
 
-	build(&graph, contexts, cold);
+	build(&graph, tree, contexts, cold);
 	for (size_t i = 0; i < graph.nodes.count && !memory_ran_out(); i++) {
 		if (!graph.nodes.items[i].visit)
 			enter(&graph, i);

@@ -6,9 +6,10 @@
 #include <profgen/context/context_tree.h>
 
 /*
- * Adds the names of the functions of @contexts to @order. Calls that ran at most @cold times do not
- * count, and within a cycle the hottest decide.
+ * Adds the index of each function of @tree, whose list is @contexts, to @order. Calls that ran at
+ * most @cold times do not count, and within a cycle the hottest decide.
  */
-void call_order(const context_vector *contexts, u64 cold, string_vector *order);
+void call_order(const struct context_tree *tree, const context_vector *contexts, u64 cold,
+		u64_vector *order);
 
 #endif

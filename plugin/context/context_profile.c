@@ -6,10 +6,25 @@
 static void summarize(const struct context_tree *tree, struct summary *summary)
 {
 	struct source_profile merged __cleanup(source_profile_deinit) = {};
+	struct instance **sums __free =
+		memory_calloc(tree->functions.count + 1, sizeof(struct instance *));
 
-	context_for_each(context, &tree->all)
-		if ((*context)->instance)
-			source_profile_add(&merged, (*context)->instance);
+	if (!sums)
+		return;
+	context_for_each(at, &tree->all) {
+		struct instance **sum = &sums[(*at)->function];
+
+		if (vector_last(&tree->all) - at >= 8) {
+			const struct instance *soon = sums[at[4]->function];
+
+			__builtin_prefetch(sums[at[8]->function]);
+			if (soon)
+				__builtin_prefetch(soon->lines.items);
+		}
+		if ((*at)->instance &&
+		    (*sum || (*sum = source_profile_function(&merged, (*at)->name))))
+			instance_merge(*sum, (*at)->instance, 0);
+	}
 	summary_compute(&merged, summary);
 }
 
@@ -89,7 +104,7 @@ void context_profile_make(struct context_tree *tree, const struct context_tree *
 {
 	const struct context_settings *settings = &all->contexts;
 	bool trim_cold = all->trim_cold_profile;
-	struct summary summary;
+	struct summary summary = {};
 
 	summarize(tree, &summary);
 	profile->preinlined = settings->preinliner;

@@ -11,7 +11,7 @@ void context_tree_deinit(struct context_tree *tree)
 	vector_deinit(&tree->root.children);
 	vector_deinit(&tree->all);
 	table_deinit(&tree->index);
-	table_deinit(&tree->guids);
+	table_deinit(&tree->functions);
 	arena_deinit(&tree->arena);
 }
 
@@ -89,8 +89,8 @@ static bool attach(struct context_tree *tree, struct context *parent, struct con
 struct context *context_child(struct context_tree *tree, struct context *parent,
 			      struct location call_site, const char *name)
 {
-	struct name_guid wanted = { .key.name = name };
-	struct name_guid *known = parent ? table_get(&tree->guids, &wanted.key) : NULL;
+	struct context_function wanted = { .key.name = name };
+	struct context_function *known = parent ? table_get(&tree->functions, &wanted.key) : NULL;
 
 	if (!known)
 		return NULL;
@@ -103,7 +103,8 @@ struct context *context_child(struct context_tree *tree, struct context *parent,
 	child = arena_allocate(&tree->arena, sizeof(*child));
 	if (!child || !vector_push(&tree->all, child))
 		return NULL;
-	*child = (struct context){ name, known->guid, .call_site = call_site };
+	*child = (struct context){ name, known->guid, .call_site = call_site,
+				   .function = known - tree->functions.items };
 	return attach(tree, parent, child) ? child : NULL;
 }
 

@@ -11,27 +11,18 @@ struct inline_candidate {
 	u64 calls, size;
 };
 
-struct function_contexts {
-	struct {
-		const char *name;
-	} key;
-	context_vector contexts;
-};
-
 struct preinliner {
 	struct context_tree *tree;
 	const struct context_tree *sizes;
 	const struct inline_settings *settings;
 	u64 cold, hottest;
-	TABLE(struct function_contexts) functions;
+	context_vector by_function; /* those with counts; each function's are together */
 	VECTOR(struct inline_candidate) heap;
 };
 
 static void preinliner_deinit(struct preinliner *preinliner)
 {
-	table_for_each(function, &preinliner->functions)
-		vector_deinit(&function->contexts);
-	table_deinit(&preinliner->functions);
+	vector_deinit(&preinliner->by_function);
 	vector_deinit(&preinliner->heap);
 }
 
@@ -128,32 +119,52 @@ static bool is_settled(const struct context *context)
 	       context->instance->attributes & INSTANCE_SHOULD_BE_INLINED;
 }
 
-static void visit(struct preinliner *preinliner, const struct function_contexts *function)
+static void promote(struct preinliner *preinliner, struct context *context)
 {
-	u64 guid = 0;
-
-	context_for_each(listed, &function->contexts) {
-		struct context *context = *listed;
-
-		while (context->heir)
-			context = context->heir;
-		guid = context->guid;
-		if (!is_settled(context))
-			context_promote(preinliner->tree, context);
-	}
-
-	const struct context *base =
-		context_find(preinliner->tree, &preinliner->tree->root, (struct location){}, guid);
-
-	if (base && base->instance && !memory_ran_out())
-		inline_into(preinliner, base);
+	while (context->heir)
+		context = context->heir;
+	if (!is_settled(context))
+		context_promote(preinliner->tree, context);
 }
 
-static struct function_contexts *function_named(struct preinliner *preinliner, const char *name)
+/* Fills `by_function` in the @order of the functions, and within each in that of @contexts. */
+static void group(struct preinliner *preinliner, const context_vector *contexts,
+		  const u64_vector *order)
 {
-	struct function_contexts wanted = { .key.name = name };
+	context_vector *grouped = &preinliner->by_function;
+	size_t *next __free = memory_calloc(order->count + 1, sizeof(*next));
 
-	return table_get(&preinliner->functions, &wanted.key);
+	if (!next || !vector_reserve(grouped, contexts->count))
+		return;
+	vector_for_each(context, &preinliner->tree->all)
+		next[(*context)->function] += !!(*context)->instance;
+	vector_for_each(function, order) {
+		grouped->count += next[*function];
+		next[*function] = grouped->count - next[*function];
+	}
+	context_for_each(context, contexts)
+		if ((*context)->instance)
+			grouped->items[next[(*context)->function]++] = *context;
+}
+
+static void visit_functions(struct preinliner *preinliner)
+{
+	const context_vector *grouped = &preinliner->by_function;
+	struct context_tree *tree = preinliner->tree;
+
+	context_for_each(at, grouped) {
+		promote(preinliner, *at);
+		if (memory_ran_out())
+			return;
+		if (at < vector_last(grouped) && at[1]->function == (*at)->function)
+			continue;
+
+		const struct context *base =
+			context_find(tree, &tree->root, (struct location){}, (*at)->guid);
+
+		if (base && base->instance)
+			inline_into(preinliner, base);
+	}
 }
 
 void preinline(struct context_tree *tree, const struct context_tree *sizes,
@@ -164,22 +175,13 @@ void preinline(struct context_tree *tree, const struct context_tree *sizes,
 				       summary_cold_threshold(summary, &settings->thresholds),
 				       .hottest = summary_threshold(summary, 100000) };
 	context_vector contexts __vector = {};
-	string_vector order __vector = {};
+	u64_vector order __vector = {};
 
 	context_tree_list(tree, &contexts);
-	call_order(&contexts, preinliner.cold, &order);
-	context_for_each(context, &contexts) {
-		struct function_contexts *function = function_named(&preinliner, (*context)->name);
-
-		if (!function)
-			return;
-		if ((*context)->instance)
-			vector_push(&function->contexts, *context);
-	}
-	vector_for_each(name, &order)
-		if (!memory_ran_out())
-			visit(&preinliner, function_named(&preinliner, *name));
-	context_for_each(context, &contexts)
+	call_order(tree, &contexts, preinliner.cold, &order);
+	group(&preinliner, &contexts, &order);
+	visit_functions(&preinliner);
+	context_for_each(context, &tree->all)
 		if (!is_settled(*context))
 			instance_destroy(take((*context)->instance));
 }

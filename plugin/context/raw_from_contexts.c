@@ -192,9 +192,10 @@ static struct error *add_pieces(struct context_reader *reader, u64 first, u64 la
 		struct raw_profile *raw = profile_of(reader, piece->scope);
 
 		if (raw && branch)
-			raw_table_add(&raw->branches, branch->from, branch->to, count);
+			vector_push(&raw->branches, (struct raw_count){ *branch, count });
 		else if (raw)
-			raw_table_add(&raw->ranges, piece->first, piece->last, count);
+			vector_push(&raw->ranges,
+				    (struct raw_count){ { piece->first, piece->last }, count });
 	}
 	return err;
 }
@@ -215,7 +216,8 @@ static struct error *add_row(struct context_reader *reader, const struct context
 		struct raw_profile *raw = profile_of(reader, NULL);
 
 		if (raw)
-			raw_table_add(&raw->branches, EXTERNAL_ADDRESS, branch.to, weight);
+			vector_push(&raw->branches,
+				    (struct raw_count){ { EXTERNAL_ADDRESS, branch.to }, weight });
 		return NULL;
 	}
 	if (row->key.run != RUN_UNKNOWN && row->key.run <= source &&

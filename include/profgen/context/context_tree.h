@@ -20,10 +20,11 @@ struct context {
 	struct instance *instance; /* NULL if it has no counts */
 	struct context *heir;	   /* where context_promote() has moved the instance */
 	u64 size;		   /* see context_sizes.h */
+	u32 function;		   /* its index in the tree's `functions` */
 	bool has_size;
 };
 
-struct name_guid {
+struct context_function {
 	struct {
 		const char *name;
 	} key;
@@ -48,7 +49,7 @@ struct context_tree {
 	 */
 	TABLE(struct indexed_child) index;
 	bool only_grows;
-	TABLE(struct name_guid) guids;
+	TABLE(struct context_function) functions;
 	struct arena arena;
 };
 
@@ -58,9 +59,11 @@ static inline void context_prefetch(struct context *const *at, const context_vec
 	if (list->items + list->count - at <= 16)
 		return;
 	__builtin_prefetch(at[16]);
-	__builtin_prefetch(&at[16]->instance);
+	__builtin_prefetch(&at[16]->has_size);
 	__builtin_prefetch(at[8]->instance);
 	__builtin_prefetch(at[8]->children.items);
+	__builtin_prefetch(&at[8]->parent->parent);
+	__builtin_prefetch(at[4]->parent->children.items);
 	if (at[4]->instance)
 		__builtin_prefetch(at[4]->instance->lines.items);
 }
