@@ -9,19 +9,17 @@
 #include <assert.h>
 #include <err.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "lbrsim/exit.h"
 #include "lbrsim/mapping.h"
 #include "lbrsim/predictor.h"
+#include "lbrsim/records.h"
 
 /* Plugin API version 1 (QEMU 7.2); Debian 12 ships no header for it. */
 int qemu_plugin_version = 1;
@@ -35,22 +33,12 @@ const uint8_t *qemu_plugin_insn_data(void *insn);
 size_t qemu_plugin_insn_size(void *insn);
 uint64_t qemu_plugin_insn_vaddr(void *insn);
 
-/* Where QEMU starts to place what is position-independent. */
-#define MOVABLE_BASE UINT64_C(0x4000000000)
-#define FLAG_NOT_TAKEN (UINT64_C(1) << 33)
-
 enum {
-	MAX_DEPTH = 32,
 	MAX_FRAMES = 4096,
-	MAX_CHAIN = 127,
 	MAX_THREADS = 256,
-	MAX_COMM = 15,
 	/* One instruction in so many stalls, and a late sample waits at most so long for one. */
 	STALL_RARITY = 8,
 	MAX_STALL_WAIT = 16,
-	DISK_MAJOR = 254,
-	/* The longest record is an MMAP2 with the longest path. */
-	MAX_RECORD_WORDS = 16 + PATH_MAX / 8,
 };
 
 /* These two are in simrecord's order. */
@@ -79,11 +67,6 @@ struct block {
 	uint64_t insn[];
 };
 
-struct branch_stack {
-	struct perf_branch_entry entries[MAX_DEPTH];
-	uint64_t pushed;
-};
-
 /* A sample whose counter has overflowed. The numbers are of instructions. */
 struct late_sample {
 	bool pending, frozen;
@@ -107,13 +90,8 @@ struct thread {
 	struct predictor predictor;
 };
 
-struct record {
-	size_t count;
-	uint64_t words[MAX_RECORD_WORDS];
-};
-
 static struct {
-	uint64_t period[EVENTS], max_skid, depth, slide, pid, first_id;
+	uint64_t period[EVENTS], max_skid, pid;
 	int64_t max_freeze; /* -1: the stack runs on with the IP */
 	enum skid_shape skid_shape;
 	bool with_lbr, with_chain, with_flags, wrong_path, stalls, vary_period, perceptron, aarch64;
@@ -121,13 +99,13 @@ static struct {
 	char *truth_path;
 } settings;
 
-static uint64_t now, rng = UINT64_C(88172645463325252);
+static uint64_t rng = UINT64_C(88172645463325252);
 static bool forked;
 static FILE *out;
 static struct mapping *mappings;
 static struct block *blocks;
 static struct thread *threads[MAX_THREADS];
-/* Guards out, now, mappings and blocks. */
+/* Guards mappings and blocks. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void *allocate(size_t size)
@@ -186,157 +164,32 @@ static uint64_t random_skid(void)
 	}
 }
 
-/* QEMU's layout is fixed, so address randomisation is added on the way out. */
-static uint64_t slid(uint64_t address)
+static struct sample sample_of(const struct thread *thread, enum event event, uint64_t ip)
 {
-	return address >= MOVABLE_BASE ? address + settings.slide : address;
+	return (struct sample){ 1 + event, ip, thread->tid, thread->counters[event].last_period,
+				.exact = event == TAKEN || event == MISS_PRECISE };
 }
 
-static void put(struct record *record, uint64_t word)
-{
-	record->words[record->count++] = word;
-}
-
-static void put_pair(struct record *record, uint64_t first, uint64_t second)
-{
-	put(record, second << 32 | first);
-}
-
-static void put_time(struct record *record)
-{
-	now += 1000;
-	put(record, now);
-}
-
-/* Pads with zeros, at least one, to a whole word. */
-static void put_bytes(struct record *record, const void *bytes, size_t size)
-{
-	record->words[record->count + size / 8] = 0;
-	memcpy(&record->words[record->count], bytes, size);
-	record->count += size / 8 + 1;
-}
-
-/* What sample_id_all appends to each record that is not a sample. */
-static void put_sample_id(struct record *record)
-{
-	put_pair(record, settings.pid, settings.pid);
-	put_time(record);
-	put(record, settings.first_id);
-}
-
-static void put_call_chain(struct record *record, const struct thread *thread, uint64_t ip)
-{
-	unsigned callers = thread->depth < MAX_CHAIN - 2 ? thread->depth : MAX_CHAIN - 2;
-
-	put(record, 2 + callers);
-	put(record, PERF_CONTEXT_USER);
-	put(record, slid(ip));
-	for (unsigned i = 1; i <= callers; i++)
-		put(record, slid(thread->frames[thread->depth - i]));
-}
-
-static void put_branch_stack(struct record *record, const struct branch_stack *stack)
-{
-	uint64_t count = stack->pushed < settings.depth ? stack->pushed : settings.depth;
-
-	put(record, count);
-	for (uint64_t i = 1; i <= count; i++) {
-		const struct perf_branch_entry *entry =
-			&stack->entries[(stack->pushed - i) % MAX_DEPTH];
-
-		memcpy(&record->words[record->count], entry, sizeof(*entry));
-		record->count += sizeof(*entry) / 8;
-	}
-}
-
-static void write_record(uint32_t type, uint16_t misc, const struct record *record)
-{
-	struct perf_event_header header = { type, misc, sizeof(header) + 8 * record->count };
-
-	if (forked)
-		return;
-	if (fwrite(&header, sizeof(header), 1, out) != 1 ||
-	    fwrite(record->words, 8, record->count, out) != record->count)
-		err(1, "lbrsim: cannot write");
-}
-
-static void write_comm(const char *comm)
-{
-	struct record record = {};
-
-	put_pair(&record, settings.pid, settings.pid);
-	put_bytes(&record, comm, strnlen(comm, MAX_COMM));
-	put_sample_id(&record);
-	write_record(PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, &record);
-}
-
-static void write_mapping(const struct mapping *mapping)
-{
-	struct record record = {};
-
-	put_pair(&record, settings.pid, settings.pid);
-	put(&record, slid(mapping->start));
-	put(&record, mapping->end - mapping->start);
-	put(&record, mapping->offset);
-	put_pair(&record, DISK_MAJOR, 0);
-	put(&record, mapping->inode);
-	put(&record, 0); /* the inode's generation */
-	put_pair(&record, PROT_READ | PROT_EXEC, MAP_PRIVATE);
-	put_bytes(&record, mapping->path, strlen(mapping->path));
-	put_sample_id(&record);
-	write_record(PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, &record);
-}
-
-static void start_sample(struct record *record, const struct thread *thread, enum event event,
-			 uint64_t ip)
-{
-	record->count = 0;
-	put(record, 1 + event);
-	put(record, slid(ip));
-	put_pair(record, settings.pid, thread->tid);
-	put_time(record);
-	put(record, thread->counters[event].last_period);
-}
-
-/* As perf makes it from Arm's SPE. @thread's stack does not have this branch yet. */
+/* @thread's stack does not have this branch yet. */
 static void write_single_branch(const struct thread *thread, uint64_t from, uint64_t to, bool taken,
 				bool missed)
 {
-	const struct branch_stack *stack = &thread->stack;
-	bool previous = settings.previous_targets && stack->pushed;
-	struct record record;
+	struct sample sample = sample_of(thread, SINGLE_BRANCH, from);
 
-	pthread_mutex_lock(&lock);
-	start_sample(&record, thread, SINGLE_BRANCH, from);
-	put(&record, 1 + previous);
-	put(&record, UINT64_MAX); /* the hardware's index */
-	put(&record, slid(from));
-	put(&record, slid(to));
-	put(&record, (missed ? 1 : 2) | (taken ? 0 : FLAG_NOT_TAKEN));
-	if (previous) {
-		put(&record, 0);
-		put(&record, stack->entries[(stack->pushed - 1) % MAX_DEPTH].to);
-		put(&record, 0);
-	}
-	write_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, &record);
-	pthread_mutex_unlock(&lock);
+	sample.stack = settings.previous_targets ? &thread->stack : NULL;
+	records_add_single_branch(&sample, to, taken, missed);
 }
 
 static void write_sample(const struct thread *thread, enum event event, uint64_t ip)
 {
-	bool exact = event == TAKEN || event == MISS_PRECISE;
+	struct sample sample = sample_of(thread, event, ip);
 	bool frozen = event == MISS_SKID && thread->late.frozen;
-	struct record record;
 
-	pthread_mutex_lock(&lock);
-	start_sample(&record, thread, event, ip);
-	if (settings.with_chain)
-		put_call_chain(&record, thread, ip);
+	sample.callers = settings.with_chain ? thread->frames : NULL;
+	sample.caller_count = thread->depth;
 	if (settings.with_lbr)
-		put_branch_stack(&record, frozen ? &thread->late.stack : &thread->stack);
-	write_record(PERF_RECORD_SAMPLE,
-		     PERF_RECORD_MISC_USER | (exact ? PERF_RECORD_MISC_EXACT_IP : 0), &record);
-	pthread_mutex_unlock(&lock);
+		sample.stack = frozen ? &thread->late.stack : &thread->stack;
+	records_add_sample(&sample);
 }
 
 /* As with -F, the period follows the event's rate, here within a factor of 4 of the one given. */
@@ -391,8 +244,8 @@ static bool mispredicted(struct thread *thread, struct block *block, bool taken,
 static void push_branch(struct branch_stack *stack, uint64_t from, uint64_t to, bool missed)
 {
 	stack->entries[stack->pushed++ % MAX_DEPTH] = (struct perf_branch_entry){
-		.from = slid(from),
-		.to = slid(to),
+		.from = from,
+		.to = to,
 		.mispred = settings.with_flags && missed,
 		.predicted = settings.with_flags && !missed,
 		.spec = settings.wrong_path ? PERF_BR_NON_SPEC_CORRECT_PATH : PERF_BR_SPEC_NA,
@@ -522,7 +375,7 @@ static struct mapping *mapping_of(uint64_t address)
 
 	mapping = allocate(sizeof(*mapping));
 	mapping_find(address, mapping);
-	write_mapping(mapping);
+	records_add_mapping(mapping);
 	mapping->next = mappings;
 	mappings = mapping;
 	return mapping;
@@ -575,6 +428,7 @@ static void before_fork(void)
 static void in_child(void)
 {
 	forked = true;
+	records_mute();
 }
 
 static const char *text_setting(const char *name)
@@ -602,7 +456,6 @@ static void read_settings(void)
 	settings.max_skid = setting("LBRSIM_MAX_SKID");
 	settings.skid_shape = setting("LBRSIM_SKID_SHAPE");
 	settings.max_freeze = (int64_t)setting("LBRSIM_MAX_FREEZE");
-	settings.depth = setting("LBRSIM_DEPTH");
 	settings.with_flags = setting("LBRSIM_FLAGS");
 	settings.wrong_path = setting("LBRSIM_WRONG_PATH");
 	settings.stalls = setting("LBRSIM_STALLS");
@@ -610,9 +463,7 @@ static void read_settings(void)
 	settings.perceptron = setting("LBRSIM_PERCEPTRON");
 	settings.with_lbr = setting("LBRSIM_LBR");
 	settings.with_chain = setting("LBRSIM_CHAIN");
-	settings.slide = setting("LBRSIM_SLIDE");
 	settings.pid = setting("LBRSIM_PID");
-	settings.first_id = setting("LBRSIM_FIRST_ID");
 	if (asprintf(&settings.truth_path, "%s.truth", text_setting("LBRSIM_OUT")) < 0)
 		err(1, "lbrsim");
 }
@@ -624,10 +475,15 @@ int qemu_plugin_install(uint64_t id, const char *const *target_name, int argc, c
 	(void)argv;
 	read_settings();
 	settings.aarch64 = !strcmp(*target_name, "aarch64");
-	now = setting("LBRSIM_START_TIME");
 	rng += settings.pid;
 	out = open_file(text_setting("LBRSIM_OUT"), "we");
-	write_comm(text_setting("LBRSIM_COMM"));
+	records_start(out,
+		      &(struct record_settings){ .pid = settings.pid,
+						 .first_id = setting("LBRSIM_FIRST_ID"),
+						 .start_time = setting("LBRSIM_START_TIME"),
+						 .slide = setting("LBRSIM_SLIDE"),
+						 .depth = setting("LBRSIM_DEPTH") },
+		      text_setting("LBRSIM_COMM"));
 	if (pthread_atfork(before_fork, NULL, in_child))
 		return -1;
 	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
