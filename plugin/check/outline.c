@@ -32,19 +32,20 @@ struct outline_function *outline_function(struct outline *outline, u64 guid, con
 	return function;
 }
 
-void outline_add(struct outline *outline, struct outline_key key, u64 count)
+void outline_add(struct outline *outline, struct outline_key key, u64 samples)
 {
 	struct outline_point *point = table_get(&outline->points, &key);
 
 	if (point)
-		accumulate(&point->count, count);
+		accumulate(&point->samples, samples);
 }
 
 void outline_add_call(struct outline *outline, struct outline_key key, u64 discriminator)
 {
 	struct outline_site_key site = { key.function, key.offset, discriminator };
 	size_t known = outline->sites.count;
+	struct outline_point *point = table_get(&outline->points, &key);
 
-	table_get(&outline->sites, &site);
-	outline_add(outline, key, outline->sites.count - known);
+	if (point && table_get(&outline->sites, &site))
+		point->sites += outline->sites.count - known;
 }

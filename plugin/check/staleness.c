@@ -112,9 +112,9 @@ static void count_call_sites(const struct comparison *comparison, struct point_s
 
 		enum call_verdict verdict = judge_call(comparison, call->key);
 
-		function->calls += call->count;
+		function->calls += call->sites;
 		if (verdict ? verdict == CALL_MOVED : line_moved)
-			function->stale_calls += call->count;
+			function->stale_calls += call->sites;
 	}
 }
 
@@ -135,7 +135,7 @@ static void compare_lines(const struct comparison *comparison, struct point_span
 		count_call_sites(comparison, line, moved, function);
 		if (point->key.callee == NO_CALL && is_in_body(point) &&
 		    (moved || !outline_has(comparison->build, point->key)))
-			accumulate(&function->stale_weight, point->count);
+			accumulate(&function->stale_weight, point->samples);
 	}
 }
 
@@ -151,7 +151,7 @@ static struct stale_function compare_function(const struct comparison *compariso
 					   .guid = guid };
 
 	vector_for_each(point, &points)
-		accumulate(&function.weight, point->key.callee == NO_CALL ? point->count : 0);
+		accumulate(&function.weight, point->samples);
 	if (now && !comparison->profile->by_probes) {
 		compare_lines(comparison, points, &function);
 	} else if (!now || (old && old->has_checksum && old->checksum != now->checksum)) {

@@ -25,8 +25,7 @@ static const struct time_spread spreads[] = {
 };
 /* clang-format on */
 
-/* Instructions retire in groups, and one of each takes the samples. So it shares this part of them.
- */
+/* Instructions retire in groups, and one takes a group's samples. So each shares this part. */
 #define SHARED_PART (1.0 / 3)
 /* An instruction with this many times its usual samples has stalled, and shares little. */
 #define STALL_RATIO 7
@@ -88,7 +87,7 @@ struct block_weight block_weight_of_time(const struct block *block, const u64 *s
 					 const u8 *timings, double expected_runs)
 {
 	double shared = expected_runs > 0 ? SHARED_PART : 0;
-	double even_runs = runs_without_stalls(block, samples, timings, expected_runs);
+	double even_runs = shared ? runs_without_stalls(block, samples, timings, expected_runs) : 0;
 	struct block_weight sum = {};
 
 	for (u32 i = 0; i < block->count; i++) {

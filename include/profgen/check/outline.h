@@ -26,7 +26,8 @@ struct outline_point {
 		u64 function, offset;
 		u64 callee; /* a GUID, or one of the two above */
 	} key;
-	u64 count; /* a line's samples; or the number of call sites whose first callee this is */
+	u64 samples; /* of a line; 0 for a call */
+	u64 sites;   /* of a call: those whose first callee this is */
 };
 
 /* Discriminators tell the call sites of one line apart. */
@@ -53,7 +54,7 @@ u64 outline_guid(struct outline *outline, const char *name);
 /* Finds or adds it; NULL when memory runs out. @name may be NULL. */
 struct outline_function *outline_function(struct outline *outline, u64 guid, const char *name);
 
-void outline_add(struct outline *outline, struct outline_key key, u64 count);
+void outline_add(struct outline *outline, struct outline_key key, u64 samples);
 void outline_add_call(struct outline *outline, struct outline_key key, u64 discriminator);
 
 static inline bool outline_has(const struct outline *outline, struct outline_key key)
