@@ -73,8 +73,7 @@ static void add_calls(struct graph *graph, const context_vector *contexts, const
 	vector_filter(&graph->calls, call, !cold || call->weight > cold);
 }
 
-static void build(struct graph *graph, const struct context_tree *tree,
-		  const context_vector *contexts, u64 cold)
+static void build(struct graph *graph, const struct context_tree *tree, u64 cold)
 {
 	u32 *node_of __free = memory_calloc(tree->functions.count + 1, sizeof(*node_of));
 
@@ -87,7 +86,7 @@ static void build(struct graph *graph, const struct context_tree *tree,
 	vector_sort(&graph->nodes, string_order);
 	for (size_t i = 0; i < graph->nodes.count; i++)
 		node_of[graph->nodes.items[i].function] = i;
-	add_calls(graph, contexts, node_of, cold);
+	add_calls(graph, &tree->all, node_of, cold);
 	for (size_t i = 0, at = 0; i < graph->nodes.count; i++) {
 		struct ordered_function *node = &graph->nodes.items[i];
 
@@ -222,13 +221,12 @@ static void step(struct graph *graph)
 	node->next_call++;
 }
 
-void call_order(const struct context_tree *tree, const context_vector *contexts, u64 cold,
-		u64_vector *order)
+void call_order(const struct context_tree *tree, u64 cold, u64_vector *order)
 {
 	u64_vector backwards __vector = {};
 	struct graph graph __cleanup(graph_deinit) = { .order = &backwards };
 
-	build(&graph, tree, contexts, cold);
+	build(&graph, tree, cold);
 	for (size_t i = 0; i < graph.nodes.count && !memory_ran_out(); i++) {
 		if (!graph.nodes.items[i].visit)
 			enter(&graph, i);

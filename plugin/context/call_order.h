@@ -6,10 +6,9 @@
 #include <profgen/context/context_tree.h>
 
 /*
- * Adds the index of each function of @tree, whose list is @contexts, to @order. Calls that ran at
- * most @cold times do not count, and within a cycle the hottest decide.
+ * Adds the index of each function of @tree to @order. Calls that ran at most @cold times do not
+ * count, and within a cycle the hottest decide.
  */
-void call_order(const struct context_tree *tree, const context_vector *contexts, u64 cold,
-		u64_vector *order);
+void call_order(const struct context_tree *tree, u64 cold, u64_vector *order);
 
 #endif

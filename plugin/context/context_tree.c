@@ -144,16 +144,56 @@ bool context_get_path(const struct context *context, u64 depth, context_path *pa
 	return true;
 }
 
-void context_tree_list(struct context_tree *tree, context_vector *list)
+struct listed_context {
+	struct context *context;
+	size_t turn; /* of its function */
+};
+
+typedef VECTOR(struct listed_context) listed_vector;
+
+/* Level by level. Contexts lie all over memory, so each is read once, and fetched ahead. */
+static void list_counted(const struct context_tree *tree, const size_t *turns, listed_vector *list)
 {
-	context_tree_sort(tree);
-	list->count = 0;
-	for (size_t next = 0; next <= list->count; next++) {
-		if (next)
-			context_prefetch(&list->items[next - 1], list);
-		vector_for_each(child, &(next ? list->items[next - 1] : &tree->root)->children)
-			vector_push(list, *child);
+	vector_for_each(child, &tree->root.children)
+		vector_push(list, (struct listed_context){ .context = *child });
+	for (size_t i = 0; i < list->count; i++) {
+		const struct context *context = list->items[i].context;
+
+		if (i + 16 < list->count) {
+			__builtin_prefetch(&list->items[i + 16].context->children);
+			__builtin_prefetch(&list->items[i + 16].context->function);
+			__builtin_prefetch(list->items[i + 8].context->children.items);
+		}
+		list->items[i] =
+			(struct listed_context){ context->instance ? list->items[i].context : NULL,
+						 turns[context->function] };
+		vector_for_each(child, &context->children)
+			vector_push(list, (struct listed_context){ .context = *child });
 	}
+	vector_filter(list, listed, listed->context);
+}
+
+void context_tree_list(struct context_tree *tree, const u64_vector *order, context_vector *list)
+{
+	size_t *turns __free = memory_calloc(tree->functions.count + 1, sizeof(*turns));
+	size_t *starts __free = memory_calloc(tree->functions.count + 1, sizeof(*starts));
+	listed_vector levels __vector = {};
+
+	if (!turns || !starts)
+		return;
+	for (size_t i = 0; i < order->count; i++)
+		turns[order->items[i]] = i;
+	context_tree_sort(tree);
+	list_counted(tree, turns, &levels);
+	if (!vector_reserve(list, levels.count))
+		return;
+	vector_for_each(listed, &levels)
+		starts[listed->turn + 1]++;
+	for (size_t i = 0; i < order->count; i++)
+		starts[i + 1] += starts[i];
+	vector_for_each(listed, &levels)
+		list->items[starts[listed->turn]++] = listed->context;
+	list->count = levels.count;
 }
 
 u64 context_entries(const struct context *context)

@@ -16,13 +16,11 @@ struct preinliner {
 	const struct context_tree *sizes;
 	const struct inline_settings *settings;
 	u64 cold, hottest;
-	context_vector by_function; /* those with counts; each function's are together */
 	VECTOR(struct inline_candidate) heap;
 };
 
 static void preinliner_deinit(struct preinliner *preinliner)
 {
-	vector_deinit(&preinliner->by_function);
 	vector_deinit(&preinliner->heap);
 }
 
@@ -127,29 +125,9 @@ static void promote(struct preinliner *preinliner, struct context *context)
 		context_promote(preinliner->tree, context);
 }
 
-/* Fills `by_function` in the @order of the functions, and within each in that of @contexts. */
-static void group(struct preinliner *preinliner, const context_vector *contexts,
-		  const u64_vector *order)
+/* Each function's contexts are together in @grouped. */
+static void visit_functions(struct preinliner *preinliner, const context_vector *grouped)
 {
-	context_vector *grouped = &preinliner->by_function;
-	size_t *next __free = memory_calloc(order->count + 1, sizeof(*next));
-
-	if (!next || !vector_reserve(grouped, contexts->count))
-		return;
-	vector_for_each(context, &preinliner->tree->all)
-		next[(*context)->function] += !!(*context)->instance;
-	vector_for_each(function, order) {
-		grouped->count += next[*function];
-		next[*function] = grouped->count - next[*function];
-	}
-	context_for_each(context, contexts)
-		if ((*context)->instance)
-			grouped->items[next[(*context)->function]++] = *context;
-}
-
-static void visit_functions(struct preinliner *preinliner)
-{
-	const context_vector *grouped = &preinliner->by_function;
 	struct context_tree *tree = preinliner->tree;
 
 	context_for_each(at, grouped) {
@@ -174,13 +152,12 @@ void preinline(struct context_tree *tree, const struct context_tree *sizes,
 		preinliner_deinit) = { tree, sizes, &settings->contexts.inlining,
 				       summary_cold_threshold(summary, &settings->thresholds),
 				       .hottest = summary_threshold(summary, 100000) };
-	context_vector contexts __vector = {};
 	u64_vector order __vector = {};
+	context_vector contexts __vector = {};
 
-	context_tree_list(tree, &contexts);
-	call_order(tree, &contexts, preinliner.cold, &order);
-	group(&preinliner, &contexts, &order);
-	visit_functions(&preinliner);
+	call_order(tree, preinliner.cold, &order);
+	context_tree_list(tree, &order, &contexts);
+	visit_functions(&preinliner, &contexts);
 	context_for_each(context, &tree->all)
 		if (!is_settled(*context))
 			instance_destroy(take((*context)->instance));

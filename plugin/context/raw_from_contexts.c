@@ -20,6 +20,11 @@ struct known_context {
 	size_t number; /* its index plus 1 */
 };
 
+struct located_call {
+	place_t key;
+	struct position position; /* with no scope until it is located */
+};
+
 struct context_reader {
 	raw_contexts *contexts;
 	const struct profiled_binary *profiled;
@@ -29,7 +34,7 @@ struct context_reader {
 	struct debug_info *info; /* NULL for probes */
 	TABLE(struct split_range) ranges;
 	VECTOR(struct piece) pieces;
-	struct position *calls; /* by frame number; with no scope until located */
+	TABLE(struct located_call) calls;
 	/* The rows come sorted by caller. These are of the last. */
 	u32 caller;
 	context_path callers, path;
@@ -40,7 +45,7 @@ static void reader_deinit(struct context_reader *reader)
 {
 	table_deinit(&reader->ranges);
 	vector_deinit(&reader->pieces);
-	free(reader->calls);
+	table_deinit(&reader->calls);
 	vector_deinit(&reader->callers);
 	vector_deinit(&reader->path);
 	table_deinit(&reader->known);
@@ -70,7 +75,13 @@ static struct error *append_call(struct context_reader *reader, u32 frame)
 		return NULL;
 	}
 
-	struct position *position = &reader->calls[frame];
+	struct located_call *call =
+		table_get(&reader->calls, &counts_frame(reader->profiled->counts, frame)->place);
+
+	if (!call)
+		return &error_no_memory;
+
+	struct position *position = &call->position;
 
 	if (!position->scope && (err = debug_info_locate(reader->info, address, position)))
 		return err;
@@ -266,9 +277,6 @@ struct error *raw_contexts_from_samples(raw_contexts *contexts,
 	if ((err = binary_code(profiled->binary, &reader.code)) ||
 	    (policy && (err = binary_debug_info(profiled->binary, &reader.info))))
 		return err;
-	if (policy && !(reader.calls = memory_calloc(profiled->counts->frames.count + 1,
-						     sizeof(*reader.calls))))
-		return &error_no_memory;
 	vector_for_each(row, &profiled->own->contexts)
 		if ((err = add_row(&reader, *row,
 				   object_counts_context_weight(profiled->own, row))))

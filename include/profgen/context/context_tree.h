@@ -90,8 +90,11 @@ struct instance *context_instance(struct context *context);
 /* Sets @path to the last @depth frames of @context. */
 __must_check bool context_get_path(const struct context *context, u64 depth, context_path *path);
 
-/* Sets @list to all but the root, level by level. */
-void context_tree_list(struct context_tree *tree, context_vector *list);
+/*
+ * Fills the empty @list with the contexts that have counts: by function, in an @order that has the
+ * index of each, and then level by level.
+ */
+void context_tree_list(struct context_tree *tree, const u64_vector *order, context_vector *list);
 
 /* The best estimate of how often @context, which has an instance, was entered or called. */
 u64 context_entries(const struct context *context);
