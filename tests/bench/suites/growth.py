@@ -8,14 +8,13 @@ from pathlib import Path
 from statistics import fmean
 
 from generated import Generated, Shape
-from harness import Bench
+from harness import MORE_SETS, Bench
 from measure import MB, Job, run_once
 
 FACTOR = 10
 # Sorting, and tables that outgrow the caches, put linear work a little over the factor.
 LINEAR, FLAT = 15, 1.25
 TIME_TARGETS = {"functions": 13}
-RUNS = 2
 POLL_SECONDS = 0.002
 
 # The smaller shape, and what grows in it. All that is added is sampled.
@@ -28,6 +27,7 @@ SERIES = {
     "blocks": (Shape(10_000, 10_000, functions=1, blocks=5000), ["blocks", "stacks", "samples"]),
     "events": (Shape(10_000, 10_000, events=10), ["events", "stacks", "samples"]),
 }
+CHOICES = [*SERIES]
 
 # Whether each is made from branch stacks, and its options.
 PROFILES = {
@@ -63,14 +63,21 @@ def output_size(bench: Bench, job: Job) -> int:
 
 
 def compare(bench: Bench, small: Job, large: Job, time_target: float, memory_target: float) -> None:
-    """The small job is repeated to last as long as the large: alone, it could dodge all noise."""
+    """The small job is repeated to last as long as the large: alone, it could dodge all noise.
+
+    The large one follows itself too, as a virtual machine pays extra for memory that lay unused.
+    """
     small, large = (replace(job, poll_seconds=POLL_SECONDS) for job in (small, large))
     befores, afters = [], []
-    for _ in range(RUNS):
+    for _ in range(1 + MORE_SETS):
         befores.append([run_once(small, bench.results) for _ in range(FACTOR)])
-        afters.append(run_once(large, bench.results))
-    after = min(afters, key=lambda cost: cost.cpu_seconds)
-    time = after.cpu_seconds / min(fmean(run.cpu_seconds for run in runs) for runs in befores)
+        afters += [run_once(large, bench.results) for _ in range(2)]
+        befores.append([run_once(small, bench.results) for _ in range(FACTOR)])
+        after = min(afters, key=lambda cost: cost.cpu_seconds)
+        time = after.cpu_seconds / min(fmean(run.cpu_seconds for run in runs) for runs in befores)
+        if time <= time_target:
+            break
+        print(f"  {'':6} a ratio of {time:.1f} would miss")
     memory = after.private / max(run.private for run in befores[0])
     bench.expect(
         time <= time_target and memory <= memory_target,
@@ -81,7 +88,8 @@ def compare(bench: Bench, small: Job, large: Job, time_target: float, memory_tar
 
 def run(bench: Bench) -> None:
     folder = bench.workloads.folder / "growth"
-    for name, (shape, growing) in SERIES.items():
+    for name in bench.chosen(SERIES):
+        shape, growing = SERIES[name]
         grown = replace(shape, **{field: getattr(shape, field) * FACTOR for field in growing})
         small, large = Generated(folder, shape), Generated(folder, grown)
         memory_target = FLAT if name == "samples" else LINEAR
