@@ -122,10 +122,10 @@ class Application:
         script = self.recipe.training.script
         return simulate(recording, self.recipe.simulation, self.binary(), script)
 
-    def clock_recording(self) -> Path:
-        """Real, with call chains, of the training run."""
-        recording = self.folder / f"{self.name}-clock.data"
-        return record_enough(recording, self.binary(), self.recipe.training.script)
+    def clock_recording(self, rate: int = 1) -> Path:
+        """Real, with call chains, of the training run, at `rate` times `record`'s default."""
+        recording = self.folder / f"{self.name}-clock{rate if rate > 1 else ''}.data"
+        return record_enough(recording, self.binary(), self.recipe.training.script, rate=rate)
 
     def instrumented_profile(self) -> Path:
         profile = self.folder / f"{self.name}.profdata"

@@ -11,7 +11,8 @@ from pathlib import Path
 from support.commands import TIMEOUT, Argument
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync --remote-debugging-pipe --window-size=1280,800"""
+    --disable-component-update --disable-sync --log-level=3
+    --remote-debugging-pipe --window-size=1280,800"""
 
 
 class Browser:

@@ -20,7 +20,8 @@ from speedups import (
 
 CHOICES = [*RECIPES]
 INSTRUMENTED = "instrumented PGO"
-TARGET_SHARES = {STACKS: 0.9, TIMER: 0.8}
+DENSE_RATE, DENSE_TIMER = 10, f"{TIMER}, ten times the rate"
+TARGET_SHARES = {STACKS: 0.9, TIMER: 0.8, DENSE_TIMER: 0.8}
 WIDEST_INTERVAL = 0.05
 SAMPLE_USE = "-fprofile-sample-use"
 
@@ -51,11 +52,13 @@ def compare(bench: Bench, application: Application) -> None:
     name, binary = application.name, application.binary()
     branches = bench.profile(f"{name}-branches.prof", binary, application.branch_recording())
     clock = bench.profile(f"{name}-clock.prof", binary, application.clock_recording())
+    dense = bench.profile(f"{name}-dense.prof", binary, application.clock_recording(DENSE_RATE))
     control = bench.results / "control.prof"
     control.write_text("no_such_function:1000:1\n 1: 1000\n")
     profiles = {
         STACKS: {SAMPLE_USE: branches},
         TIMER: {SAMPLE_USE: clock},
+        DENSE_TIMER: {SAMPLE_USE: dense},
         INSTRUMENTED: {"-fprofile-use": application.instrumented_profile()},
         CONTROL: {SAMPLE_USE: control},
     }
