@@ -102,9 +102,10 @@ static const struct translated_page *remember(struct translator *translator, u64
 {
 	u64 page = address >> TRANSLATOR_PAGE_BITS, within = address % (1 << TRANSLATOR_PAGE_BITS);
 	struct translated_page *slot = translator_slot(translator, page);
-	enum object_kind kind = translator->counts->objects.items[place_object(place)].kind;
-	/* _stext need not start a page. */
-	bool paged = place && kind != OBJECT_ANONYMOUS &&
+	const struct object *object = &translator->counts->objects.items[place_object(place)];
+	enum object_kind kind = object->kind;
+	/* Injected functions share their pages. _stext need not start one. */
+	bool paged = place && kind != OBJECT_ANONYMOUS && !object_is_injected(object) &&
 		     (place % (1 << TRANSLATOR_PAGE_BITS) == within ||
 		      (kind == OBJECT_KERNEL && place_offset(place) >= within));
 

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fnmatch.h>
+
+#include <profgen/base/path.h>
 #include <profgen/counts/counts.h>
 
 static void event_destroy(struct event *event)
@@ -101,6 +104,14 @@ struct event *counts_add_event(struct counts *counts, const char *name)
 	}
 	event->name = name;
 	return event;
+}
+
+bool object_is_injected(const struct object *object)
+{
+	const char *name = path_name(object_path(object));
+
+	/* The first test is for speed. */
+	return *name == 'j' && !fnmatch("jitted-*-*.so", name, 0);
 }
 
 u32 counts_add_frame(struct counts *counts, struct frame_key key)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <fnmatch.h>
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
@@ -58,7 +57,7 @@ static void check_object(const struct check *check, const struct object *object,
 	bool identified = check->has_build_ids && file->build_id.size, changed = false;
 
 	/* perf inject --jit writes these afterwards. */
-	if (!fnmatch("jitted-*-*.so", path_name(object_path(object)), 0))
+	if (object_is_injected(object))
 		return;
 	vector_for_each(path, &object->paths) {
 		const struct mapped_file *mapped = mapped_files_find(check->mapped, *path);

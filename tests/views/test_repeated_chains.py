@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A chain that repeats the addresses of an earlier one gets the callers of its own moment."""
 
+import os
 import random
+import shutil
 
 import pytest
 
@@ -59,6 +61,19 @@ def test_a_caller_in_code_that_is_mapped_later(profgen, recording, leaves, twin)
     thread.sample(alpha, callers=callers, times=3)
     recording.write()
     assert folded(profgen)[0] == {("[unknown]", "alpha"): 2, ("one", "alpha"): 3}
+
+
+def test_injected_functions_that_share_a_page(profgen, recording, leaves, twin):
+    """Each is mapped alone. The first happens to lie as far into its page as into its file."""
+    thread = recording.start(leaves)
+    files = [shutil.copy(binary, f"jitted-1-{n}.so") for n, binary in enumerate([leaves, twin])]
+    first, second = leaves.functions["beta"], twin.functions["one"]
+    starts = [LIBRARY_ADDRESS + first.start % PAGE + gap for gap in (0, 256)]
+    for file, start, function in zip(files, starts, [first, second], strict=True):
+        thread.mmap(os.path.abspath(file), start, len(function), function.start)
+    thread.sample(thread.program.address("alpha"), callers=[start + 1 for start in starts])
+    recording.write()
+    assert folded(profgen)[0] == {("one", "beta", "alpha"): 1}
 
 
 def test_one_address_as_a_return_address_and_as_an_interrupted_one(profgen, recording, leaves):

@@ -285,6 +285,9 @@ static inline const struct host_name *counts_name(const struct counts *counts, p
 	return table_find(&counts->names, &wanted.key);
 }
 
+/* Whether perf inject --jit made it, of one generated function. */
+bool object_is_injected(const struct object *object);
+
 static inline const char *object_path(const struct object *object)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an object has at least one path */
