@@ -7,11 +7,12 @@
 #define MAX_ENTRIES 64 /* of a stack; no processor records more */
 #define ROWS (1 << 16) /* as many as the index can name */
 #define INDEX_BITS 18
+#define INDEX_SIZE (1 << INDEX_BITS)
 #define MAX_SAMPLES (UINT32_MAX / MAX_ENTRIES) /* more might overflow a row */
 #define MIN_SAMPLES 256
 #define MAX_LEAD 4096
 
-/* A row's detail has these bits, and above them the distance to the next newer entry's source. */
+/* A row's detail has these bits. Above them is the run from its target to the next branch. */
 #define DETAIL_MISSED 1
 #define DETAIL_NEWEST 2
 #define DETAIL_RUN_SHIFT 2
@@ -37,13 +38,13 @@ void address_cache_deinit(struct address_cache *cache)
 static void write_back(struct address_cache *cache, size_t index)
 {
 	struct event *event = cache->event;
-	struct branch_count *branch = &event->branches.items[cache->branches[index]];
+	struct branch_count *branch = table_get(&event->branches, &cache->branches[index]);
 	u64 count = cache->rows[index].count, missed = cache->rows[index].detail & DETAIL_MISSED;
 	u64 periods =
 		cache->periods ? cache->periods[index] : saturating_multiply(count, event->period);
 
-	if (!periods_add_to_branch(event, branch,
-				   (struct branch_weight){ periods, periods * missed }))
+	if (!branch || !periods_add_to_branch(event, branch,
+					      (struct branch_weight){ periods, periods * missed }))
 		return;
 	branch->count += count;
 	branch->mispredictions += count * missed;
@@ -68,9 +69,9 @@ void address_cache_flush(struct address_cache *cache)
 static bool renew(struct address_cache *cache)
 {
 	address_cache_flush(cache);
-	cache->index = cache_rows_alloc(1 << INDEX_BITS, sizeof(*cache->index));
+	cache->index = cache_rows_alloc(INDEX_SIZE, sizeof(*cache->index));
 	cache->rows = cache_rows_alloc(ROWS, sizeof(*cache->rows));
-	cache->branches = cache_rows_alloc(ROWS, sizeof(*cache->branches));
+	cache->branches = memory_reallocarray(NULL, ROWS, sizeof(*cache->branches));
 	if (cache->event->periods_vary)
 		cache->periods = cache_rows_alloc(ROWS, sizeof(*cache->periods));
 	cache->used = !memory_ran_out();
@@ -139,28 +140,22 @@ static u32 object_bit(struct address_cache *cache, u32 object)
 	return 1U << index;
 }
 
-/* NULL unless @entry is of user code, and is the newest or has a plain run that a row can hold. */
-static const struct branch_count *translate(struct event *event, struct translator *translator,
-					    const struct perf_branch_entry *entry, u64 detail)
+/* False unless @entry is of user code, and is the newest or has a plain run that a row can hold. */
+static bool translate(struct translator *translator, const struct perf_branch_entry *entry,
+		      u64 detail, struct branch_key *key)
 {
+	/* The kernel's addresses have these bits, which a detail would lose. */
 	if ((entry->from | entry->to) >> (64 - DETAIL_RUN_SHIFT) || detail > UINT32_MAX)
-		return NULL;
+		return false;
+	*key = (struct branch_key){ translator_place(translator, entry->from),
+				    translator_place(translator, entry->to), .run = RUN_UNKNOWN };
+	if (detail & DETAIL_NEWEST)
+		return true;
 
-	struct branch_key key = { translator_place(translator, entry->from),
-				  translator_place(translator, entry->to), .run = RUN_UNKNOWN };
+	place_t next = translator_place(translator, entry[-1].from);
 
-	if (!(detail & DETAIL_NEWEST)) {
-		place_t next = translator_place(translator, entry[-1].from);
-
-		if (!is_plain_run(key.target, next))
-			return NULL;
-		key.run = next - key.target;
-	}
-
-	const struct branch_count *branch = table_get(&event->branches, &key);
-
-	return branch && periods_add_to_branch(event, branch, (struct branch_weight){}) ? branch :
-											  NULL;
+	key->run = next - key->target;
+	return is_plain_run(key->target, next);
 }
 
 static __always_inline bool holds(const struct address_row *row, u64 from, u64 to, u64 detail)
@@ -168,40 +163,39 @@ static __always_inline bool holds(const struct address_row *row, u64 from, u64 t
 	return likely(row->from == from) && likely(row->to == to) && likely(row->detail == detail);
 }
 
-/* For an @entry that is not at the place @at of the index. NULL if no row can hold it. */
+/* For an @entry that the row of `index[at]` does not serve. NULL if no row can hold it. */
 static __attribute__((cold, noinline)) struct address_row *
 find_row(struct address_cache *cache, struct translator *translator, size_t slot,
 	 const struct perf_branch_entry *entry, u64 detail, size_t at)
 {
 	u64 bias = cache->spaces[slot].bias, from = entry->from - bias, to = entry->to - bias;
-	const struct branch_count *branch = NULL;
 	struct address_row *row;
+	struct branch_key key;
 	size_t index;
 
-	for (; (index = cache->index[at]); at = (at + 1) % (1 << INDEX_BITS)) {
+	for (size_t next = at; (index = cache->index[next]); next = (next + 1) % INDEX_SIZE)
+		if (holds(&cache->rows[index], from, to, detail) &&
+		    cache->rows[index].spaces & 1U << slot)
+			return &cache->rows[index];
+	if (!translate(translator, entry, detail, &key))
+		return NULL;
+	for (; (index = cache->index[at]); at = (at + 1) % INDEX_SIZE) {
 		row = &cache->rows[index];
-		if (!holds(row, from, to, detail))
-			continue;
-		if (row->spaces & 1U << slot)
-			return row;
-		if (!branch && !(branch = translate(cache->event, translator, entry, detail)))
-			return NULL;
-		if (branch == &cache->event->branches.items[cache->branches[index]]) {
+		if (holds(row, from, to, detail) &&
+		    !memcmp(&key, &cache->branches[index], sizeof(key))) {
 			row->spaces |= 1U << slot;
 			return row;
 		}
 	}
-	if (!branch && !(branch = translate(cache->event, translator, entry, detail)))
-		return NULL;
 
-	u32 object = object_bit(cache, place_object(branch->key.target));
+	u32 object = object_bit(cache, place_object(key.target));
 
 	if (!object)
 		return NULL;
 	index = cache->index[at] = cache->used++;
 	row = &cache->rows[index];
 	*row = (struct address_row){ from, to, detail, .spaces = 1U << slot, .object = object };
-	cache->branches[index] = branch - cache->event->branches.items;
+	cache->branches[index] = key;
 	return row;
 }
 

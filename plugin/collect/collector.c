@@ -155,8 +155,8 @@ static void count_branches(struct collector *collector, const struct sample *sam
 	struct source *source = collector->source;
 	struct branch_stack *stack = &collector->stack;
 
-	/* An empty stack goes on all the same, for its period. */
 	source->event->empty_stacks += !sample->branch_count;
+	/* An empty stack's period counts too. */
 	if (!periods_expect(source->event, sample->period) || !sample->branch_count)
 		return;
 	if (!(source->needs & (NEED_CONTEXTS | NEED_BRANCH_DEPTH)) &&

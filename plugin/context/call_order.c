@@ -40,14 +40,14 @@ static void graph_deinit(struct graph *graph)
 	vector_deinit(&graph->path);
 }
 
-static int callee_order(const void *left, const void *right)
+static int ends_order(const void *left, const void *right)
 {
 	const struct call *a = left, *b = right;
 
 	return compare(a->caller, b->caller) ?: compare(a->callee, b->callee);
 }
 
-/* @node_of gives the node of each function. A cold call may yet be one of many like it. */
+/* @node_of gives the node of each function. Calls with the same ends are added up first. */
 static void add_calls(struct graph *graph, const context_vector *contexts, const u32 *node_of,
 		      u64 cold)
 {
@@ -62,9 +62,9 @@ static void add_calls(struct graph *graph, const context_vector *contexts, const
 				    (struct call){ node_of[caller->function],
 						   node_of[callee->function], .weight = weight });
 	}
-	vector_sort_by(&graph->calls, caller, callee_order);
+	vector_sort_by(&graph->calls, caller, ends_order);
 	vector_for_each(call, &graph->calls) {
-		if (kept && !callee_order(call, &graph->calls.items[kept - 1]))
+		if (kept && !ends_order(call, &graph->calls.items[kept - 1]))
 			accumulate(&graph->calls.items[kept - 1].weight, call->weight);
 		else
 			graph->calls.items[kept++] = *call;

@@ -9,9 +9,10 @@ static void summarize(const struct context_tree *tree, struct summary *summary)
 	struct instance **sums __free =
 		memory_calloc(tree->functions.count + 1, sizeof(struct instance *));
 
-	if (!sums)
-		return;
 	context_for_each(at, &tree->all) {
+		if (!sums)
+			break;
+
 		struct instance **sum = &sums[(*at)->function];
 
 		if (vector_last(&tree->all) - at >= 8) {
@@ -104,7 +105,7 @@ void context_profile_make(struct context_tree *tree, const struct context_tree *
 {
 	const struct context_settings *settings = &all->contexts;
 	bool trim_cold = all->trim_cold_profile;
-	struct summary summary = {};
+	struct summary summary;
 
 	summarize(tree, &summary);
 	profile->preinlined = settings->preinliner;

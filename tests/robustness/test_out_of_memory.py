@@ -130,6 +130,16 @@ def varying_periods(make, _):
     return ["--binary", binary, *profiles(*requests)]
 
 
+def busy_process(make, _):
+    """Enough samples for its addresses to be cached, and then periods that vary."""
+    recording = Recording()
+    thread = recording.start(make(f"{CLANG} leaves.c"))
+    thread.visit("alpha", 300)
+    thread.visit("beta", 2, period=7)
+    recording.write()
+    return profiles("--format=counts")
+
+
 def merge(make, profgen):
     binary = make(f"{CLANG} -Wl,--build-id=none {MIX}")
     for seed in (1, 2):
@@ -247,6 +257,7 @@ def choose(sites: tuple[int, ...], lasting: bool) -> list[int]:
         split_dwarf,
         kernel,
         varying_periods,
+        busy_process,
         merge,
     ],
 )

@@ -10,8 +10,8 @@
 
 #include <profgen/collect/branch_stack.h>
 
-/* A row has a bit for each. The first is prime, to spread process IDs. */
-#define ADDRESS_CACHE_SPACES 31
+/* A row has a bit for each space and each object. */
+#define ADDRESS_CACHE_SPACES 31 /* a prime, to spread process IDs */
 #define ADDRESS_CACHE_OBJECTS 32
 
 struct cached_space {
@@ -33,8 +33,8 @@ struct address_cache {
 	/* The rest is private. */
 	u16 *index; /* of the rows, by hash; open addressing */
 	struct address_row *rows;
-	u32 *branches; /* for each row, the index of its own in the event's table */
-	u64 *periods;  /* for each row, once they vary */
+	struct branch_key *branches; /* for each row */
+	u64 *periods;		     /* for each row, once they vary */
 	u32 used, samples, object_count;
 	struct entered_object {
 		u32 object, stacks;

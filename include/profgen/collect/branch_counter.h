@@ -22,7 +22,7 @@ struct branch_counter {
 
 void branch_counter_deinit(struct branch_counter *counter);
 
-/* Call for each sample, before its entries are added. False when memory runs out. */
+/* Call after periods_expect(), before a sample's entries are added. False when memory runs out. */
 __must_check bool branch_counter_begin(struct branch_counter *counter, const struct sample *sample);
 
 /*

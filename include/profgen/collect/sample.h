@@ -63,8 +63,7 @@ struct sample {
 	bool exact, in_kernel;
 	const void *payload; /* of a tracepoint */
 	size_t payload_size;
-	/* Samples with the same nonzero number have the same mappings. Its low half is a process
-	 * ID. */
+	/* Samples with the same nonzero number have the same mappings. The low half is a PID. */
 	u64 address_space;
 	struct earlier_space earlier;
 

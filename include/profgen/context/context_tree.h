@@ -91,8 +91,8 @@ struct instance *context_instance(struct context *context);
 __must_check bool context_get_path(const struct context *context, u64 depth, context_path *path);
 
 /*
- * Fills the empty @list with the contexts that have counts: by function, in an @order that has the
- * index of each, and then level by level.
+ * Sorts @tree, and fills the empty @list with the contexts that have counts: by function, and then
+ * level by level. @order lists all the functions, by index.
  */
 void context_tree_list(struct context_tree *tree, const u64_vector *order, context_vector *list);
 

@@ -54,7 +54,7 @@ __must_check static inline bool periods_add_to_branch(struct event *event,
 
 	if (!event->periods_vary)
 		return true;
-	if (index == event->branch_periods.count)
+	if (index >= event->branch_periods.count)
 		return vector_push(&event->branch_periods, periods);
 	accumulate(&event->branch_periods.items[index].all, periods.all);
 	accumulate(&event->branch_periods.items[index].mispredicted, periods.mispredicted);
@@ -68,7 +68,7 @@ __must_check static inline bool periods_add_to_context(struct event *event,
 
 	if (!event->periods_vary)
 		return true;
-	if (index == event->context_periods.count)
+	if (index >= event->context_periods.count)
 		return vector_push(&event->context_periods, periods);
 	accumulate(&event->context_periods.items[index], periods);
 	return true;
