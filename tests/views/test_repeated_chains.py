@@ -71,9 +71,10 @@ def test_injected_functions_that_share_a_page(profgen, recording, leaves, twin):
     starts = [LIBRARY_ADDRESS + first.start % PAGE + gap for gap in (0, 256)]
     for file, start, function in zip(files, starts, [first, second], strict=True):
         thread.mmap(os.path.abspath(file), start, len(function), function.start)
-    thread.sample(thread.program.address("alpha"), callers=[start + 1 for start in starts])
+    for start in starts:
+        thread.sample(thread.program.address("alpha"), callers=[start + 1])
     recording.write()
-    assert folded(profgen)[0] == {("one", "beta", "alpha"): 1}
+    assert folded(profgen)[0] == {("beta", "alpha"): 1, ("one", "alpha"): 1}
 
 
 def test_one_address_as_a_return_address_and_as_an_interrupted_one(profgen, recording, leaves):
