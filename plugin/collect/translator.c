@@ -105,7 +105,7 @@ static const struct translated_page *remember(struct translator *translator, u64
 	const struct object *object = &translator->counts->objects.items[place_object(place)];
 	enum object_kind kind = object->kind;
 	/* Injected functions share their pages. _stext need not start one. */
-	bool paged = place && kind != OBJECT_ANONYMOUS && !object_is_injected(object) &&
+	bool paged = place && kind != OBJECT_ANONYMOUS && !object->injected &&
 		     (place % (1 << TRANSLATOR_PAGE_BITS) == within ||
 		      (kind == OBJECT_KERNEL && place_offset(place) >= within));
 

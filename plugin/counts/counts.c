@@ -46,6 +46,7 @@ static struct object *add_object(struct counts *counts, enum object_kind kind, c
 	if (!object)
 		return NULL;
 	object->kind = kind;
+	object->injected |= !fnmatch("jitted-*-*.so", path_name(path), 0);
 
 	size_t at = vector_bisect(&object->paths, known, strcmp(*known, path) < 0);
 
@@ -104,14 +105,6 @@ struct event *counts_add_event(struct counts *counts, const char *name)
 	}
 	event->name = name;
 	return event;
-}
-
-bool object_is_injected(const struct object *object)
-{
-	const char *name = path_name(object_path(object));
-
-	/* The first test is for speed. */
-	return *name == 'j' && !fnmatch("jitted-*-*.so", name, 0);
 }
 
 u32 counts_add_frame(struct counts *counts, struct frame_key key)

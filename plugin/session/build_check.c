@@ -57,7 +57,7 @@ static void check_object(const struct check *check, const struct object *object,
 	bool identified = check->has_build_ids && file->build_id.size, changed = false;
 
 	/* perf inject --jit writes these afterwards. */
-	if (object_is_injected(object))
+	if (object->injected)
 		return;
 	vector_for_each(path, &object->paths) {
 		const struct mapped_file *mapped = mapped_files_find(check->mapped, *path);

@@ -57,6 +57,7 @@ struct object {
 	struct object_key key;
 	enum object_kind kind;
 	bool in_kernel;
+	bool injected;	     /* one generated function, from perf inject --jit */
 	string_vector paths; /* every name that it was mapped by, sorted */
 };
 
@@ -284,9 +285,6 @@ static inline const struct host_name *counts_name(const struct counts *counts, p
 
 	return table_find(&counts->names, &wanted.key);
 }
-
-/* Whether perf inject --jit made it, of one generated function. */
-bool object_is_injected(const struct object *object);
 
 static inline const char *object_path(const struct object *object)
 {
