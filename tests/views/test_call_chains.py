@@ -227,7 +227,7 @@ def test_missing_frame_pointers_draw_a_warning(profgen, leaves):
 
 
 def test_inline_frames_only_add_to_a_stack(profgen, make):
-    record(make(f"{GXX} errands.cc"), options=DWARF)
+    record(make(f"{GXX} errands.cc"), "20000", options=DWARF)
 
     def real_frames(*options: str) -> list[str]:
         table = view(profgen, "--format=stacks", "--top=100000", "--skid=none", *options)
