@@ -32,7 +32,7 @@ struct sample {
 };
 
 /* Starts with the COMM record. @file stays the caller's to flush and close. */
-void records_start(FILE *file, const struct record_settings *settings, const char *comm);
+void records_start(FILE *file, const struct record_settings *given, const char *comm);
 
 /* For the child of a fork, which is not followed. */
 void records_mute(void);
