@@ -8,7 +8,7 @@
 #include <profgen/base/task.h>
 
 #include "block_counts.h"
-#include "circulation.h"
+#include "series.h"
 
 #define OUTSIDE 0
 /* The part of a function's samples that is spread over all its arcs, to settle what they leave
@@ -235,7 +235,7 @@ static bool count_function(struct network *network, u32 function, struct flow_co
 
 	const struct arc *arcs = network->arcs.items;
 
-	if (memory_ran_out() || !circulation_solve(&network->arcs, 1 + 2 * network->size)) {
+	if (memory_ran_out() || !series_solve(&network->arcs, 1 + 2 * network->size)) {
 		average_edges(network, counts);
 		return false;
 	}
