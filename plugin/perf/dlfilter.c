@@ -84,8 +84,8 @@ static struct error *conclude(struct plugin *plugin, int perf_status)
 	/* Ctrl-C is how a live recording is ended. */
 	if (interrupted && !plugin->options.quiet)
 		message_note("interrupted; the stream was read to its end");
-	plugin->session.counts.lost = plugin->maps.lost;
-	plugin->session.counts.knows_lost = plugin->maps.proven;
+	if (plugin->maps.proven)
+		session_set_lost(&plugin->session, plugin->maps.lost);
 	return session_finish(&plugin->session);
 }
 

@@ -21,6 +21,9 @@
 #define RECORD_COMPRESSED2 83
 #define BUILD_ID_NAME_OFFSET 36
 #define MISC_BUILD_ID_SIZE (1 << 15)
+#define MISC_LOST_SAMPLES_BPF (1 << 15)
+/* The words that sample_id_all can add to a record. */
+#define MAX_ID_WORDS 6
 
 struct file_section {
 	u64 offset, size;
@@ -286,6 +289,42 @@ void recording_for_each_early_record(int fd, record_test *wanted, record_visitor
 		if (header.type == RECORD_TRACING_DATA)
 			at += cursor_integer(&body, sizeof(u32));
 	}
+}
+
+struct lost_samples {
+	struct perf_event_header header;
+	u64 lost;
+};
+
+/* Finds such a record that ends where @data does, by trying each size that it can have. */
+static bool read_last_loss(int fd, struct file_section data, struct lost_samples *record)
+{
+	u64 largest = min(sizeof(*record) + MAX_ID_WORDS * sizeof(u64), data.size);
+
+	for (u64 size = sizeof(*record); size <= largest; size += sizeof(u64))
+		if (pread(fd, record, sizeof(*record), (off_t)(data.offset + data.size - size)) ==
+			    sizeof(*record) &&
+		    record->header.type == PERF_RECORD_LOST_SAMPLES && record->header.size == size)
+			return true;
+	return false;
+}
+
+u64 recording_lost_samples(int fd)
+{
+	struct file_header file = {};
+	struct lost_samples record;
+	struct stat status;
+	u64 lost = 0;
+
+	if (pread(fd, &file, sizeof(file), 0) < STREAM_HEADER_SIZE || file.magic != MAGIC ||
+	    fstat(fd, &status))
+		return 0;
+	if (file.size == STREAM_HEADER_SIZE)
+		file.data = (struct file_section){ 0, status.st_size };
+	for (; read_last_loss(fd, file.data, &record); file.data.size -= record.header.size)
+		if (!(record.header.misc & MISC_LOST_SAMPLES_BPF))
+			accumulate(&lost, record.lost);
+	return lost;
 }
 
 static bool is_feature(const struct perf_event_header *header)

@@ -206,6 +206,14 @@ struct error *session_set_file(struct session *session, int fd, const char *name
 	return recording_check(fd, name) ?: recording_check_parts(fd, name);
 }
 
+void session_set_lost(struct session *session, u64 announced)
+{
+	u64 total = session->has_file ? recording_lost_samples(session->header_fd) : 0;
+
+	session->counts.lost = max(announced, total);
+	session->counts.knows_lost = true;
+}
+
 bool session_uses_standard_output(const struct session *session)
 {
 	for (size_t i = 0; i < session->jobs.count; i++)
@@ -312,7 +320,7 @@ static void check_losses(const struct counts *counts)
 		accumulate(&all, (*event)->seen);
 	if (percent(counts->lost, all) > WORRYING_LOSS_PERCENT)
 		message_doubt("the kernel lost %" PRIu64
-			      " records (%.0f%%), as perf record could not keep up; "
+			      " records (%.0f%%); "
 			      "record at a lower rate, or with a larger --mmap-pages",
 			      counts->lost, percent(counts->lost, all));
 }

@@ -50,11 +50,17 @@ def record_clock(
     return recording
 
 
-def record_enough(recording: Path, program: Path, *arguments: str | Path, rate: int = 1) -> Path:
-    """Records as many runs as give CLOCK_SAMPLES on this machine, at a `rate` of 1."""
+def record_enough(
+    recording: Path,
+    program: Path,
+    *arguments: str | Path,
+    rate: int = 1,
+    samples: int = CLOCK_SAMPLES,
+) -> Path:
+    """Records as many runs as would give about that many samples here, at a `rate` of 1."""
     if is_stale(recording, program):
         seconds = run_once(Job(program.name, [program, *arguments]), recording.parent).cpu_seconds
-        runs = math.ceil(CLOCK_SAMPLES * CLOCK_PERIOD_NS / 1e9 / seconds)
+        runs = math.ceil(samples * CLOCK_PERIOD_NS / 1e9 / seconds)
         period = ["-c", str(CLOCK_PERIOD_NS // rate)]
         record_clock(recording, runs, program, *arguments, options=period)
     return recording

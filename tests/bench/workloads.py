@@ -49,8 +49,6 @@ SKID_MODES: dict[str, list[str]] = {
     "varying-period": ["--vary-period"],
     "perceptron": ["--predictor=perceptron"],
 }
-# 50 kHz, so that a million samples take 20 seconds.
-SHORT_PERIOD = ("-c", "20011")
 JDK_PACKAGES = ["openjdk-17-dbg", "openjdk-17-jre-headless", "openjdk-17-jdk-headless"]
 JAVA_HOME = "usr/lib/jvm/java-17-openjdk-amd64"
 # -Xcomp compiles every method that runs, which exercises much of libjvm.so.
@@ -108,7 +106,7 @@ class Workloads:
         return script
 
     def duk_timer_recording(self) -> Path:
-        return self._record_clock("duk-timer", 32, self.duk(), DUK_SCRIPT, options=SHORT_PERIOD)
+        return self._record_million("duk-timer", self.duk(), DUK_SCRIPT)
 
     def program(self, name: str) -> Path:
         if name in RECIPES:
@@ -169,8 +167,7 @@ class Workloads:
         return self._record("jvm", ["--taken=1009"], self._java(), *JAVA_ARGUMENTS)
 
     def jvm_timer_recording(self) -> Path:
-        java = self._java()
-        return self._record_clock("jvm-timer", 2, java, *JAVA_ARGUMENTS, options=SHORT_PERIOD)
+        return self._record_million("jvm-timer", self._java(), *JAVA_ARGUMENTS)
 
     def _java(self) -> Path:
         return self._jdk() / JAVA_HOME / "bin/java"
@@ -212,6 +209,11 @@ class Workloads:
         return record_clock(
             self.folder / f"{name}.data", runs, program, *arguments, options=options
         )
+
+    def _record_million(self, name: str, program: Path, *arguments: str | Path) -> Path:
+        """At 50 kHz, and with a margin, as time in the kernel gives no samples."""
+        recording = self.folder / f"{name}.data"
+        return record_enough(recording, program, *arguments, rate=10, samples=110_000)
 
     def _record(self, name: str, options: list[str], program: Path, *arguments: str | Path) -> Path:
         return simulate(self.folder / f"{name}.data", options, program, *arguments)

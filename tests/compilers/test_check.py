@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`perf profgen check`, with clang's own report as the judge; and --strict."""
 
+import json
 import re
 import struct
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from support.commands import run
 from support.product import USAGE
 from support.programs import CLANG, FRAMES, GCC, PROBES, SOURCES
-from support.recording import Recording, simulate
+from support.recording import Recording, record, simulate
 
 EDITED = ("interpret", "descend", "table_sort", "table_fill")
 FILES = ("mix.c", "mix_table.c")
@@ -168,3 +169,38 @@ def test_lost_records_are_counted(profgen, leaves, lost, worrying):
 
     assert f"{lost} more records were lost" in profgen.succeeds().stderr
     assert profgen.run("--strict").status == worrying
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("announced", "expected"), [(0, 50), (7, 50), (60, 60)])
+def test_the_totals_at_the_end_count_each_loss_once(profgen, leaves, announced, expected, stream):
+    recording = Recording()
+    thread = recording.start(leaves)
+    thread.visit("alpha", 100)
+    record_lost, record_lost_samples, by_bpf_filter = 2, 13, 1 << 15
+    thread.announce(record_lost, 0, struct.pack("<QQ", 1, announced))
+    for misc, lost in ((0, 20), (by_bpf_filter, 1000), (0, 30)):
+        thread.announce(record_lost_samples, misc, struct.pack("<Q", lost))
+    path = recording.write()
+    if stream:
+        path.write_bytes(recording.stream())
+
+    assert f"{expected} more records were lost" in profgen.succeeds().stderr
+    assert "--strict makes a failure" in profgen.fails(leaves, "--strict")
+
+
+@pytest.mark.parametrize("options", ["", "-z", "--threads", "--sample-cpu -e page-faults:u"])
+def test_the_losses_of_a_recorder_that_stalled_equal_perfs(profgen, options):
+    work = "i=0; while [ $i -lt 300000 ]; do i=$((i + 1)); done"
+    stall = f"kill -STOP $PPID; {work}; kill -CONT $PPID"
+    # A loss is announced by the next record that fits, and the last may have none.
+    options = f"-g -c 100000 --mmap-pages=1 {options}"
+    record("sh", "-c", f"{stall}; {work}; {stall}", options=options)
+    dump = run("perf", "script", "-D", "-F", "ip").stdout
+    announced, totals = (
+        sum(map(int, re.findall(rf"PERF_RECORD_{kind}: id:\d+:? lost(?: samples )?:(\d+)", dump)))
+        for kind in ("LOST", "LOST_SAMPLES")
+    )
+
+    account = json.loads(profgen.succeeds("--format=json").stdout)["account"]
+    assert account["lost"] == max(announced, totals) > 0

@@ -232,7 +232,7 @@ struct counts {
 	TABLE(struct frame) frames;
 	TABLE(struct path_entry) paths;
 	TABLE(struct host_name) names;
-	/* Records that the kernel had no room for. These two are not saved. */
+	/* Records that the kernel lost. These two are not saved. */
 	u64 lost;
 	bool knows_lost;
 };

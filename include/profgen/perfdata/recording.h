@@ -56,6 +56,12 @@ void recording_read_os_release(int fd, struct buffer *out);
 /* Whether its header shows that no sample is in the kernel or the vdso. */
 bool recording_is_all_in_files(int fd);
 
+/*
+ * The kernel's own totals, which perf record writes last since 6.1. They take in the losses that
+ * PERF_RECORD_LOST tells of. What a BPF filter refused is left out.
+ */
+u64 recording_lost_samples(int fd);
+
 typedef bool record_test(const struct perf_event_header *header);
 
 typedef void record_visitor(void *owner, const struct perf_event_header *header,

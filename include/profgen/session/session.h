@@ -44,6 +44,9 @@ void session_preload_objects(struct session *session);
 /* Tells of the recording, if it is a regular file, and checks that it is whole. */
 __must_check struct error *session_set_file(struct session *session, int fd, const char *name);
 
+/* Tells of the losses that perf @announced as it read. The file may know of more. */
+void session_set_lost(struct session *session, u64 announced);
+
 bool session_uses_standard_output(const struct session *session);
 
 /* Builds the profiles, for another session to compare its own with. */

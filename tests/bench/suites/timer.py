@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Estimated profiles from a million or more real timer samples with call chains."""
 
+import subprocess
 from pathlib import Path
 
 from harness import Bench
 from measure import MB
 
+SAMPLES = 1_000_000
 DUK_TO_FLOOR, JVM_TO_FLOOR = 4, 18
 DUK_DATA_LIMIT, JVM_DATA_LIMIT = 128 * MB, 1024 * MB
 
@@ -13,7 +15,12 @@ DUK_DATA_LIMIT, JVM_DATA_LIMIT = 128 * MB, 1024 * MB
 def compare(
     bench: Bench, recording: Path, binary: Path, *options: str, target: float, data_limit: int
 ) -> None:
-    print(f"  {recording.name}, {recording.stat().st_size // MB} MB")
+    printed = subprocess.check_output(["perf", "script", "-i", recording, "-F", "period"])
+    samples = len(printed.split())
+    bench.expect(
+        samples >= SAMPLES,
+        f"{recording.name}: {samples:,} samples, {recording.stat().st_size // MB} MB",
+    )
     output = bench.results / f"{recording.stem}.prof"
     arguments: list[str | Path] = ["-i", recording, "--binary", binary, *options, "-o", output]
     ours, floor = bench.compare(
