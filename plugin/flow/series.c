@@ -43,12 +43,19 @@ static struct arc join(const struct passage *passages, const struct arc *first)
 	return joined;
 }
 
+static void set_flow(const struct passage *passages, struct arc *first, double flow)
+{
+	for (struct arc *arc = first; arc; arc = next_in_series(passages, arc))
+		arc->flow = flow;
+}
+
 bool series_solve(arc_vector *arcs, u32 nodes)
 {
 	struct passage *passages __free = memory_calloc(nodes, sizeof(*passages));
-	arc_vector links __vector = {};
+	u32 *firsts __free = memory_calloc(arcs->count, sizeof(*firsts)); /* of the joined ones */
+	arc_vector joined __vector = {};
 
-	if (!passages)
+	if (!passages || !firsts)
 		return false;
 
 	u32 junctions = find_junctions(passages, arcs, nodes);
@@ -57,26 +64,17 @@ bool series_solve(arc_vector *arcs, u32 nodes)
 		if (!passages[first->from].junction)
 			continue;
 
-		struct arc joined = join(passages, first);
+		struct arc series = join(passages, first);
 
 		/* A series that ends where it began owes nothing to the rest. */
-		first->flow = joined.from == joined.to ? joined.samples / joined.cost : 0;
-		if (!first->flow)
-			vector_push(&links, joined);
+		if (series.from == series.to)
+			set_flow(passages, first, series.samples / series.cost);
+		else if (vector_push(&joined, series))
+			firsts[joined.count - 1] = first - arcs->items;
 	}
-	if (memory_ran_out() || (links.count && !circulation_solve(&links, junctions)))
+	if (memory_ran_out() || (joined.count && !circulation_solve(&joined, junctions)))
 		return false;
-
-	const struct arc *solved = links.items;
-
-	vector_for_each(first, arcs) {
-		if (!passages[first->from].junction)
-			continue;
-
-		double flow = first->flow ?: solved++->flow;
-
-		for (struct arc *arc = first; arc; arc = next_in_series(passages, arc))
-			arc->flow = flow;
-	}
+	for (size_t i = 0; i < joined.count; i++)
+		set_flow(passages, &arcs->items[firsts[i]], joined.items[i].flow);
 	return true;
 }

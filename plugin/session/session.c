@@ -319,8 +319,7 @@ static void check_losses(const struct counts *counts)
 	vector_for_each(event, &counts->events)
 		accumulate(&all, (*event)->seen);
 	if (percent(counts->lost, all) > WORRYING_LOSS_PERCENT)
-		message_doubt("the kernel lost %" PRIu64
-			      " records (%.0f%%); "
+		message_doubt("the kernel lost %" PRIu64 " records (%.0f%%); "
 			      "record at a lower rate, or with a larger --mmap-pages",
 			      counts->lost, percent(counts->lost, all));
 }
