@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 from measure import Job, run_once
 
@@ -15,6 +16,11 @@ PROGRAMS = Path(__file__).resolve().parent / "programs"
 TOOLS = Path(__file__).resolve().parents[1] / "tools"
 CLOCK_PERIOD_NS = 200003
 CLOCK_SAMPLES = 65_000
+# At twice this rate, some machines lose half of the samples.
+SHORT_PERIOD = ("-c", "40009")
+# More would raise the floor, and flatter a ratio to it.
+ABOUT_A_MILLION = range(950_000, 1_250_000)
+TRIES = 6
 # As `perf profgen record` would on a machine with no counters.
 RECORD_CLOCK = ["perf", "record", "-q", "--buildid-mmap", "-g", "-e", "cpu-clock:u"]
 
@@ -63,6 +69,24 @@ def record_enough(
         runs = math.ceil(samples * CLOCK_PERIOD_NS / 1e9 / seconds)
         period = ["-c", str(CLOCK_PERIOD_NS // rate)]
         record_clock(recording, runs, program, *arguments, options=period)
+    return recording
+
+
+def count_samples(recording: Path) -> int:
+    return len(subprocess.check_output(["perf", "script", "-i", recording, "-F", "period"]).split())
+
+
+def record_million(recording: Path, program: Path, *arguments: str | Path) -> Path:
+    """Sampling so fast slows a program unevenly, so each try corrects the number of runs."""
+    if is_stale(recording, program):
+        runs = 1
+        for _ in range(TRIES):
+            recording.unlink(missing_ok=True)
+            record_clock(recording, runs, program, *arguments, options=SHORT_PERIOD)
+            samples = count_samples(recording)
+            if samples in ABOUT_A_MILLION:
+                break
+            runs = round(runs * median(ABOUT_A_MILLION) / samples) or 1
     return recording
 
 

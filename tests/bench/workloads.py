@@ -18,7 +18,17 @@ from pathlib import Path
 
 import fetch
 from applications import CLANG_FLAGS, RECIPES, Application
-from steps import PROGRAMS, TOOLS, building, is_stale, record_clock, record_enough, run, simulate
+from steps import (
+    PROGRAMS,
+    TOOLS,
+    building,
+    is_stale,
+    record_clock,
+    record_enough,
+    record_million,
+    run,
+    simulate,
+)
 
 DUK_SCRIPT = RECIPES["duk"].training.script
 DUK_RECORDINGS = {  # simrecord's options
@@ -106,7 +116,7 @@ class Workloads:
         return script
 
     def duk_timer_recording(self) -> Path:
-        return self._record_million("duk-timer", self.duk(), DUK_SCRIPT)
+        return record_million(self.folder / "duk-timer.data", self.duk(), DUK_SCRIPT)
 
     def program(self, name: str) -> Path:
         if name in RECIPES:
@@ -167,7 +177,7 @@ class Workloads:
         return self._record("jvm", ["--taken=1009"], self._java(), *JAVA_ARGUMENTS)
 
     def jvm_timer_recording(self) -> Path:
-        return self._record_million("jvm-timer", self._java(), *JAVA_ARGUMENTS)
+        return record_million(self.folder / "jvm-timer.data", self._java(), *JAVA_ARGUMENTS)
 
     def _java(self) -> Path:
         return self._jdk() / JAVA_HOME / "bin/java"
@@ -209,11 +219,6 @@ class Workloads:
         return record_clock(
             self.folder / f"{name}.data", runs, program, *arguments, options=options
         )
-
-    def _record_million(self, name: str, program: Path, *arguments: str | Path) -> Path:
-        """At 50 kHz, and with a margin, as time in the kernel gives no samples."""
-        recording = self.folder / f"{name}.data"
-        return record_enough(recording, program, *arguments, rate=10, samples=110_000)
 
     def _record(self, name: str, options: list[str], program: Path, *arguments: str | Path) -> Path:
         return simulate(self.folder / f"{name}.data", options, program, *arguments)

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Estimated profiles from a million or more real timer samples with call chains."""
+"""Estimated profiles from about a million real timer samples with call chains."""
 
-import subprocess
 from pathlib import Path
 
 from harness import Bench
 from measure import MB
+from steps import ABOUT_A_MILLION, count_samples
 
-SAMPLES = 1_000_000
 DUK_TO_FLOOR, JVM_TO_FLOOR = 4, 18
 DUK_DATA_LIMIT, JVM_DATA_LIMIT = 128 * MB, 1024 * MB
 
@@ -15,10 +14,9 @@ DUK_DATA_LIMIT, JVM_DATA_LIMIT = 128 * MB, 1024 * MB
 def compare(
     bench: Bench, recording: Path, binary: Path, *options: str, target: float, data_limit: int
 ) -> None:
-    printed = subprocess.check_output(["perf", "script", "-i", recording, "-F", "period"])
-    samples = len(printed.split())
+    samples = count_samples(recording)
     bench.expect(
-        samples >= SAMPLES,
+        samples in ABOUT_A_MILLION,
         f"{recording.name}: {samples:,} samples, {recording.stat().st_size // MB} MB",
     )
     output = bench.results / f"{recording.stem}.prof"
