@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -42,11 +43,22 @@ char *memory_strndup(const char *text, size_t length)
 	return attempt(strndup(text, length));
 }
 
+/* The vasprintf() of glibc 2.36 overruns a text of 100 bytes if its last allocation fails. */
 char *memory_vasprintf(const char *format, va_list arguments)
 {
-	char *text;
+	int cause = errno; /* for %m */
+	va_list again;
 
-	return attempt(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	va_copy(again, arguments);
+
+	int length = vsnprintf(NULL, 0, format, arguments);
+	char *text = attempt(length < 0 ? NULL : malloc((size_t)length + 1));
+
+	errno = cause;
+	if (text)
+		vsnprintf(text, (size_t)length + 1, format, again);
+	va_end(again);
+	return text;
 }
 
 void memory_prefer_huge_pages(void *block, size_t size)
