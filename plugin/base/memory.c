@@ -54,9 +54,10 @@ char *memory_vasprintf(const char *format, va_list arguments)
 	int length = vsnprintf(NULL, 0, format, arguments);
 	char *text = attempt(length < 0 ? NULL : malloc((size_t)length + 1));
 
-	errno = cause;
-	if (text)
+	if (text) {
+		errno = cause;
 		vsnprintf(text, (size_t)length + 1, format, again);
+	}
 	va_end(again);
 	return text;
 }
