@@ -256,7 +256,7 @@ static void read_sample(struct counts_reader *reader)
 {
 	struct event *event = reader->event;
 	size_t before = event->samples.count;
-	struct sample_key key;
+	struct sample_key key = {};
 
 	if (!require(reader, reader->commands.count, "there is no command"))
 		return;

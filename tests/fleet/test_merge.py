@@ -82,6 +82,12 @@ def test_the_lists_here_hold_every_format(profgen):
     )
 
 
+def test_a_page_from_counts_offers_commands_in_place_of_threads(profgen, parts):
+    page = output(profgen, "merge", *parts, "--format=html").decode()
+    choices = re.findall(r'<metadata class="summary">branch-misses\t([^\t]*)\t', page)
+    assert choices == ["", "w0", "w1"]
+
+
 @pytest.mark.parametrize("compiler", [CLANG, GCC])
 def test_branch_stacks_split_by_process(profgen, make, compiler):
     binary = make(f"{compiler} {MIX}")
