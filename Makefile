@@ -125,9 +125,12 @@ rpm: dist
 # The fuzzers are only compiled, so that they keep up with the code.
 unit: $(UNIT_TESTS) $(O)/listing $(FUZZ_OBJECTS)
 
+# ASan does not see a read of an unset variable, which is often 0 by luck. The pattern makes it show.
+CHECKED := -O1 -fno-sanitize-recover=all -ftrivial-auto-var-init=pattern
+
 sanitized:
 	$(MAKE) O=$(O)/sanitized WERROR=1 all unit \
-		SANITIZE='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all'
+		SANITIZE='$(CHECKED) -fsanitize=address,undefined'
 
 check:
 	$(MAKE) -j$(JOBS) WERROR=1 all unit sanitized
@@ -162,7 +165,7 @@ check-allocations: all
 
 fuzz: all
 	$(MAKE) O=$(O)/fuzz CC=$(FUZZ_CC) $(FUZZERS:%=$(O)/fuzz/fuzzers/%) \
-		SANITIZE='-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+		SANITIZE='$(CHECKED) -fsanitize=fuzzer-no-link,address,undefined'
 	tests/fuzz/run $(O) $(FUZZ_SECONDS) $(FUZZERS)
 
 bench: all
