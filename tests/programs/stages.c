@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Three stages of work. A build with -DSLOWDOWN=4 makes the lightest four times as slow. */
+#include <stdlib.h>
+
 #ifndef SLOWDOWN
 #define SLOWDOWN 1
 #endif
@@ -15,27 +17,30 @@ static inline __attribute__((always_inline)) void churn(long times)
 	sink = state;
 }
 
-__attribute__((noinline)) static void parse(void)
+__attribute__((noinline)) static void parse(long size)
 {
-	churn(800000);
+	churn(4 * size);
 }
 
-__attribute__((noinline)) static void plan(void)
+__attribute__((noinline)) static void plan(long size)
 {
-	churn(200000L * SLOWDOWN); /* plan */
+	churn(SLOWDOWN * size); /* plan */
 }
 
-__attribute__((noinline)) static void execute(void)
+__attribute__((noinline)) static void execute(long size)
 {
-	churn(600000);
+	churn(3 * size);
 }
 
 int main(void)
 {
 	for (int i = 0; i < 100; i++) {
-		parse();
-		plan();
-		execute();
+		/* A timer in step with equal rounds would hit the same stages each time. */
+		long size = 100000 + random() % 200000;
+
+		parse(size);
+		plan(size);
+		execute(size);
 	}
 	return 0;
 }

@@ -26,10 +26,11 @@ def test_the_function_that_became_slow_is_first(profgen, make, names):
     for name, slowdown, output in zip(names, (1, 4), ("old.data", "new.data"), strict=True):
         Path(name).unlink(missing_ok=True)
         shutil.copy(make(f"{STAGES} -DSLOWDOWN={slowdown}"), name)
-        record(f"./{name}", options="-g")
+        record(f"./{name}", options="-g -c 100000")
         Path("perf.data").rename(output)
     ours = rows(profgen, "old.data", "new.data", "--skid=none")
 
+    # From 1 part in 8 to 4 in 11.
     assert ours[0][-1] == "plan" and float(ours[0][0][:-1]) == pytest.approx(23.9, abs=8)
     assert re.fullmatch(r"\+[\d.]+ ms", rows(profgen, "old.data", "new.data", "--absolute")[0][0])
     stacks = view(profgen, "diff", "old.data", "new.data", "--format=folded")
