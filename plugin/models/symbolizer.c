@@ -181,7 +181,7 @@ struct error *symbolize(const struct raw_profile *raw, const raw_contexts *conte
 	if ((!policy || contexts->count) && !mark_sampled(&symbolizer, raw, contexts))
 		return &error_no_memory;
 	if (!policy &&
-	    (err = probe_map_init(&correlation->probes, &binary->image, correlation->index,
+	    (err = probe_map_init(&correlation->probes, correlation->code, correlation->index,
 				  symbolizer.sampled, &profile->strings)))
 		return err;
 	coverage->shared_name = correlation->probes.shared_name;

@@ -7,6 +7,7 @@
 #define PROBE_SENTINEL 0x20
 #define PROBE_HAS_DISCRIMINATOR 0x40
 #define PROBE_RELATIVE 0x80
+#define TREES_AHEAD 8
 
 struct named_address {
 	u64 guid, address;
@@ -20,7 +21,7 @@ struct decoder {
 	const struct function_index *index;
 	const bool *wanted;
 	struct string_pool *strings;
-	const struct image *image;
+	struct code *code;
 	TABLE(struct probe_descriptor) descriptors;
 	VECTOR(struct named_address) symbols;
 	struct cursor cursor;
@@ -30,6 +31,21 @@ struct decoder {
 	bool keeps;		    /* that tree */
 	bool is_chained;	    /* that tree has the layout of LLVM 15 and older */
 	bool too_deep;
+};
+
+/* A trial reading of what is left of a tree. */
+struct lookahead {
+	struct cursor cursor;
+	u64 guid;    /* of its root */
+	u64 probes;  /* of the scope in hand */
+	u64 callees; /* known so far */
+	u64 address; /* that the next step starts from */
+};
+
+enum layout {
+	LAYOUT_CHAINED,
+	LAYOUT_UNCHAINED,
+	LAYOUT_EITHER
 };
 
 static void decoder_deinit(struct decoder *decoder)
@@ -127,7 +143,7 @@ static void start_from_symbol(struct decoder *decoder, u64 guid, u64 root)
 /* The one tree of a function starts in another, if that has inlined it and lost the call site. */
 static void start_from_address(struct decoder *decoder, u64 guid, u64 address)
 {
-	const struct symbol *holder = image_symbol(decoder->image, address);
+	const struct symbol *holder = image_symbol(decoder->code->image, address);
 
 	decoder->holder = holder ? holder->name : NULL;
 	decoder->keeps = is_wanted(decoder, address);
@@ -135,39 +151,134 @@ static void start_from_address(struct decoder *decoder, u64 guid, u64 address)
 		decoder->keeps |= is_wanted(decoder, decoder->symbols.items[at].address);
 }
 
-/* Where an object of LLVM 16 or later follows an older one, only the addresses can tell. */
-static bool chain_ends(const struct decoder *decoder, u64 guid, u64 step)
+/* Moves @address on to the probe. False for a sentinel, which is none. */
+static bool next_probe(struct cursor *cursor, u64 *address, struct probe *probe)
 {
-	const struct named_address *symbols = decoder->symbols.items;
-	bool fits_symbol = false;
+	probe->index = cursor_uleb(cursor);
 
-	for (size_t at = first_symbol(decoder, guid); has_guid(decoder, at, guid); at++) {
-		if (decoder->address + step - symbols[at].address < symbols[at].size)
-			return false;
-		fits_symbol |= step < symbols[at].size;
-	}
-	return fits_symbol;
+	u8 flags = cursor_byte(cursor);
+
+	probe->address = flags & PROBE_RELATIVE ? *address + cursor_sleb(cursor) :
+						  cursor_integer(cursor, sizeof(u64));
+	probe->discriminator = flags & PROBE_HAS_DISCRIMINATOR ? cursor_uleb(cursor) : 0;
+	probe->is_call = flags & PROBE_KIND;
+	if (flags & PROBE_SENTINEL)
+		return false;
+	*address = probe->address;
+	return true;
+}
+
+static bool enter_scope(struct lookahead *ahead, u64 *guid)
+{
+	*guid = cursor_integer(&ahead->cursor, sizeof(u64));
+	ahead->probes = cursor_uleb(&ahead->cursor);
+	ahead->callees += cursor_uleb(&ahead->cursor);
+	return !ahead->cursor.failed;
+}
+
+/* At any depth. False at the end of the tree. */
+static bool next_callee(struct lookahead *ahead)
+{
+	u64 guid;
+
+	if (!ahead->callees)
+		return false;
+	ahead->callees--;
+	cursor_uleb(&ahead->cursor);
+	return enter_scope(ahead, &guid);
+}
+
+static bool next_tree(struct lookahead *ahead)
+{
+	return enter_scope(ahead, &ahead->guid);
 }
 
 /* A tree's first probe is in a callee, if the function has lost all of its own. */
-static u8 first_probe(struct cursor ahead, u64 probes, u64 children, u64 *value)
+static u8 first_probe(struct lookahead ahead, u64 *value)
 {
-	while (!probes && children && !ahead.failed) {
-		cursor_uleb(&ahead);
-		cursor_integer(&ahead, sizeof(u64));
-		probes = cursor_uleb(&ahead);
-		children = cursor_uleb(&ahead);
-	}
 	*value = 0;
-	if (!probes)
-		return PROBE_RELATIVE;
-	cursor_uleb(&ahead);
+	while (!ahead.probes)
+		if (!next_callee(&ahead))
+			return PROBE_RELATIVE;
+	cursor_uleb(&ahead.cursor);
 
-	u8 flags = cursor_byte(&ahead);
+	u8 flags = cursor_byte(&ahead.cursor);
 
-	*value = flags & PROBE_RELATIVE ? (u64)cursor_sleb(&ahead) :
-					  cursor_integer(&ahead, sizeof(u64));
+	*value = flags & PROBE_RELATIVE ? (u64)cursor_sleb(&ahead.cursor) :
+					  cursor_integer(&ahead.cursor, sizeof(u64));
 	return flags;
+}
+
+/* Reads on through a tree, counting the probes that are inside an instruction or call nothing. */
+static u64 count_misfits(struct code *code, struct lookahead *ahead)
+{
+	struct probe probe;
+	u64 count = 0;
+
+	do {
+		for (; ahead->probes && !ahead->cursor.failed; ahead->probes--) {
+			if (!next_probe(&ahead->cursor, &ahead->address, &probe))
+				continue;
+
+			const struct instruction *insn = code_at(code, probe.address);
+
+			count += !insn || (probe.is_call && !instruction_is_branch(insn));
+		}
+	} while (next_callee(ahead));
+	return count;
+}
+
+/* A function of that name which holds the address @from + @step; or @step bytes, if @from is NULL.
+ */
+static const struct named_address *symbol_reached(const struct decoder *decoder, u64 guid,
+						  const u64 *from, u64 step)
+{
+	for (size_t at = first_symbol(decoder, guid); has_guid(decoder, at, guid); at++) {
+		const struct named_address *symbol = &decoder->symbols.items[at];
+
+		if (step + (from ? *from - symbol->address : 0) < symbol->size)
+			return symbol;
+	}
+	return NULL;
+}
+
+/* Which way a tree fits the code better. On LAYOUT_EITHER, @ahead has passed it as a chain. */
+static enum layout likelier_layout(const struct decoder *decoder, struct lookahead *ahead)
+{
+	u64 step;
+
+	if (!(first_probe(*ahead, &step) & PROBE_RELATIVE))
+		return LAYOUT_UNCHAINED;
+
+	const struct named_address *symbol = symbol_reached(decoder, ahead->guid, NULL, step);
+	struct lookahead unchained = *ahead;
+
+	if (!symbol)
+		return LAYOUT_CHAINED;
+	unchained.address = symbol->address;
+
+	u64 in_chain = count_misfits(decoder->code, ahead);
+	u64 from_symbol = count_misfits(decoder->code, &unchained);
+
+	if (in_chain == from_symbol)
+		return LAYOUT_EITHER;
+	return in_chain < from_symbol ? LAYOUT_CHAINED : LAYOUT_UNCHAINED;
+}
+
+/*
+ * Where an object of LLVM 16 or later follows an older one, only the addresses can tell. A small
+ * tree may fit either way, and then a later one can show that the chain goes on.
+ */
+static bool chain_ends(const struct decoder *decoder, struct lookahead ahead, u64 step)
+{
+	bool stays_inside = symbol_reached(decoder, ahead.guid, &ahead.address, step);
+	enum layout layout = likelier_layout(decoder, &ahead);
+
+	if (layout != LAYOUT_EITHER)
+		return layout == LAYOUT_UNCHAINED;
+	for (int i = 0; i < TREES_AHEAD && layout == LAYOUT_EITHER && next_tree(&ahead); i++)
+		layout = likelier_layout(decoder, &ahead);
+	return layout != LAYOUT_CHAINED && !stays_inside;
 }
 
 /*
@@ -177,11 +288,12 @@ static u8 first_probe(struct cursor ahead, u64 probes, u64 children, u64 *value)
  */
 static void find_start(struct decoder *decoder, u64 guid, u64 probes, u64 children)
 {
+	struct lookahead ahead = { decoder->cursor, guid, probes, children, decoder->address };
 	u64 value;
-	u8 flags = first_probe(decoder->cursor, probes, children, &value);
+	u8 flags = first_probe(ahead, &value);
 	bool is_step = flags & PROBE_RELATIVE;
 
-	decoder->is_chained = is_step ? decoder->is_chained && !chain_ends(decoder, guid, value) :
+	decoder->is_chained = is_step ? decoder->is_chained && !chain_ends(decoder, ahead, value) :
 					!(flags & PROBE_SENTINEL);
 	if (decoder->is_chained)
 		start_from_address(decoder, guid, is_step ? decoder->address + value : value);
@@ -238,18 +350,10 @@ static struct probe_scope *add_scope(struct decoder *decoder, const struct probe
 
 static void read_probe(struct decoder *decoder, struct probe_scope *scope)
 {
-	struct cursor *cursor = &decoder->cursor;
-	struct probe probe = { .scope = scope, .index = cursor_uleb(cursor) };
-	u8 flags = cursor_byte(cursor);
+	struct probe probe = { .scope = scope };
 
-	probe.address = flags & PROBE_RELATIVE ? decoder->address + cursor_sleb(cursor) :
-						 cursor_integer(cursor, sizeof(u64));
-	probe.discriminator = flags & PROBE_HAS_DISCRIMINATOR ? cursor_uleb(cursor) : 0;
-	probe.is_call = flags & PROBE_KIND;
-	if (flags & PROBE_SENTINEL)
-		return;
-	decoder->address = probe.address;
-	if (scope && vector_push(&decoder->map->probes, probe))
+	if (next_probe(&decoder->cursor, &decoder->address, &probe) && scope &&
+	    vector_push(&decoder->map->probes, probe))
 		scope->count++;
 }
 
@@ -325,17 +429,17 @@ static int probe_order(const void *left, const void *right)
 	return compare(a->address, b->address) ?: compare(a, b);
 }
 
-struct error *probe_map_init(struct probe_map *map, const struct image *image,
+struct error *probe_map_init(struct probe_map *map, struct code *code,
 			     const struct function_index *index, const bool *wanted,
 			     struct string_pool *strings)
 {
 	struct decoder decoder __cleanup(decoder_deinit) = { map, index, wanted, .strings = strings,
-							     .image = image };
-	const struct elf_file *file = image_probe_file(image);
+							     .code = code };
+	const struct elf_file *file = image_probe_file(code->image);
 	struct error *err;
 
 	*map = (struct probe_map){};
-	list_symbols(&decoder, image);
+	list_symbols(&decoder, code->image);
 	if ((err = read_section(&decoder, file, ".pseudo_probe_desc", read_descriptors)) ||
 	    (err = read_section(&decoder, file, ".pseudo_probe", read_trees)))
 		return err;

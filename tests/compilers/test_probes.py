@@ -8,8 +8,8 @@ import pytest
 
 from support import peers
 from support.commands import run
-from support.probes import chain_probes
-from support.programs import CLANG, CLANGXX, MIX, PROBES, SHAPES, SOURCES
+from support.probes import ProbeSection
+from support.programs import CLANG, CLANGXX, LIBRARY, MIX, PROBES, SHAPES, SOURCES
 from support.recording import simulate
 from support.walks import wander
 
@@ -38,16 +38,29 @@ def test_text_equals_the_peers(profgen, make, command, options):
     assert text == peers.expected(binary, *options.split())
 
 
+@pytest.mark.parametrize("level", ["-O2", "-Os"])
 @pytest.mark.parametrize("command", [ERRANDS, f"{CLANG} {PROBES} {MIX}"])
-def test_probes_as_clang_15_and_older_lay_them_out(profgen, make, command):
-    binary = make(command)
+def test_probes_as_clang_15_and_older_lay_them_out(profgen, make, command, level):
+    """-Os leaves no padding, so a step from one function's end can reach into the next."""
+    binary = make(f"{command} {level}")
     wander(binary).write()
     expected = peers.expected(binary)
-    chain_probes(binary.path, binary.path.name)
-    assert profgen.text(binary.path.name) == peers.expected(binary.path.name) == expected
+    section, name = ProbeSection(binary.path), binary.path.name
+    for older in range(1, len(section.functions) + 1):
+        section.chain(name, older)
+        assert profgen.text(name) == expected, older
+    assert peers.expected(name) == expected
 
-    chain_probes(binary.path, "mixed", trees=3)
-    assert profgen.text("mixed") == expected
+
+@pytest.mark.slow
+def test_small_trees_of_inlined_code_do_not_end_the_older_layout(profgen, make):
+    """They bear the name of a function that lies elsewhere, and some would fit there too."""
+    duktape = "-I/usr/share/duktape /usr/share/duktape/duktape.c"
+    binary = make(f"{CLANG} {PROBES} {LIBRARY} {duktape}")
+    wander(binary, samples=3000).write()
+    section = ProbeSection(binary.path)
+    section.chain("older", len(section.functions))
+    assert profgen.text("older").splitlines() == profgen.text(binary).splitlines()
 
 
 def test_overloads_stay_apart_with_line_tables_alone(profgen, make):

@@ -3,7 +3,7 @@
 
 import hashlib
 import io
-import itertools
+from collections import defaultdict
 from pathlib import Path
 
 from support.commands import run
@@ -28,12 +28,12 @@ class _Chain:
 
     def __init__(self, section: bytes, symbols: dict[bytes, int]):
         self.source, self.symbols = io.BytesIO(section), symbols
-        self.address, self.written = 0, None
+        self.function, self.address, self.written = 0, 0, None
 
     def probe(self) -> bytes:
         index, (flags,) = read_number(self.source), self.source.read(1)
         if flags & SENTINEL:
-            self.address = self.symbols[self.source.read(8)]
+            self.function = self.address = self.symbols[self.source.read(8)]
             return b""
         self.address += _read_step(self.source)
         if self.written is None:
@@ -48,20 +48,35 @@ class _Chain:
         site = b"" if is_root else number(read_number(self.source))
         guid = self.source.read(8)
         if is_root:
-            self.address = self.symbols.get(guid, 0)
+            self.function = self.address = self.symbols.get(guid, 0)
         count, children = read_number(self.source), read_number(self.source)
         probes = [probe for _ in range(count) if (probe := self.probe())]
         callees = [self.tree(is_root=False) for _ in range(children)]
         return b"".join([site, guid, number(len(probes)), number(children), *probes, *callees])
 
 
-def chain_probes(binary: Path, output: str, trees: int | None = None) -> None:
-    """With `trees`, the rest stay as they are, as if a newer compiler had built them."""
-    run("objcopy", "--dump-section=.pseudo_probe=probes", binary, output)
-    section = Path("probes").read_bytes()
-    listed = map(str.split, run("nm", "--defined-only", binary).stdout.splitlines())
-    symbols = {hashlib.md5(name.encode()).digest()[:8]: int(at, 16) for at, _, name in listed}
-    chain = _Chain(section, symbols)
-    every = iter(lambda: chain.tree() if chain.source.tell() < len(section) else b"", b"")
-    Path("probes").write_bytes(b"".join(itertools.islice(every, trees)) + chain.source.read())
-    run("objcopy", "--update-section=.pseudo_probe=probes", output)
+class ProbeSection:
+    """The trees of each function, by address. clang's own order changes from run to run."""
+
+    def __init__(self, binary: Path):
+        self._binary = binary
+        run("objcopy", "--dump-section=.pseudo_probe=probes", binary, "unchanged")
+        section = Path("probes").read_bytes()
+        listed = map(str.split, run("nm", "--defined-only", binary).stdout.splitlines())
+        self._symbols = {
+            hashlib.md5(name.encode()).digest()[:8]: int(at, 16) for at, _, name in listed
+        }
+        chain, trees = _Chain(section, self._symbols), defaultdict(bytes)
+        while (start := chain.source.tell()) < len(section):
+            chain.tree()
+            trees[chain.function] += section[start : chain.source.tell()]
+        self.functions = [trees[address] for address in sorted(trees)]
+
+    def chain(self, output: str, functions: int) -> None:
+        """The other functions stay as they are, as if a newer compiler had built them."""
+        older, newer = b"".join(self.functions[:functions]), b"".join(self.functions[functions:])
+        chain, trees = _Chain(older, self._symbols), []
+        while chain.source.tell() < len(older):
+            trees.append(chain.tree())
+        Path("probes").write_bytes(b"".join(trees) + newer)
+        run("objcopy", "--update-section=.pseudo_probe=probes", self._binary, output)

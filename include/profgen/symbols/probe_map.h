@@ -4,6 +4,7 @@
 #define PROFGEN_PROBE_MAP_H
 
 #include <profgen/base/arena.h>
+#include <profgen/binary/code.h>
 #include <profgen/symbols/function_index.h>
 
 #define ENTRY_PROBE 1
@@ -55,7 +56,7 @@ struct probe_map {
  * Decodes the functions of @index that @wanted marks. Names go into @strings. Needs
  * probe_map_deinit() even on failure.
  */
-__must_check struct error *probe_map_init(struct probe_map *map, const struct image *image,
+__must_check struct error *probe_map_init(struct probe_map *map, struct code *code,
 					  const struct function_index *index, const bool *wanted,
 					  struct string_pool *strings);
 void probe_map_deinit(struct probe_map *map);
