@@ -88,7 +88,7 @@ static double take_step(struct solver *solver)
 	return change;
 }
 
-static bool solve(struct solver *solver)
+static bool solve(struct solver *solver, size_t job_size)
 {
 	struct arc_state *state = solver->states;
 	double fewest = INFINITY;
@@ -103,7 +103,7 @@ static bool solve(struct solver *solver)
 		arc->flow = solver->loan / arc->cost;
 		state++;
 	}
-	laplacian_plan(&solver->laplacian, solver->nodes);
+	laplacian_plan(&solver->laplacian, solver->nodes, job_size);
 	if (memory_ran_out())
 		return false;
 	for (int step = 0; step < MAX_STEPS && !solver->laplacian.tangled; step++) {
@@ -116,14 +116,14 @@ static bool solve(struct solver *solver)
 	return false;
 }
 
-bool circulation_solve(arc_vector *arcs, u32 nodes)
+bool circulation_solve(arc_vector *arcs, u32 nodes, size_t job_size)
 {
 	struct arc_state *states __free = memory_calloc(arcs->count, sizeof(*states));
 	double *potentials __free = memory_calloc(nodes, sizeof(*potentials));
 	struct solver solver = {
 		.arcs = arcs, .states = states, .potentials = potentials, .nodes = nodes
 	};
-	bool solved = !memory_ran_out() && solve(&solver);
+	bool solved = !memory_ran_out() && solve(&solver, job_size);
 
 	laplacian_deinit(&solver.laplacian);
 	return solved;

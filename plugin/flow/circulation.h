@@ -18,8 +18,9 @@ typedef VECTOR(struct arc) arc_vector;
 
 /*
  * Sets the flows. Each of the @nodes must be reachable from every other. False if that is too hard
- * for near-linear time, and then the flows mean nothing.
+ * for time near-linear in @job_size, the number of arcs that these stand for, and then the flows
+ * mean nothing.
  */
-__must_check bool circulation_solve(arc_vector *arcs, u32 nodes);
+__must_check bool circulation_solve(arc_vector *arcs, u32 nodes, size_t job_size);
 
 #endif

@@ -113,12 +113,11 @@ static void eliminate_up_to_limit(struct planner *planner, u32 nodes)
 	}
 }
 
-void laplacian_plan(struct laplacian *laplacian, u32 nodes)
+void laplacian_plan(struct laplacian *laplacian, u32 nodes, size_t job_size)
 {
 	struct planner planner = { .laplacian = laplacian,
 				   .nodes = memory_calloc(nodes, sizeof(*planner.nodes)),
-				   .budget =
-					   laplacian->links.count * FILLS_PER_LINK + SPARE_FILLS };
+				   .budget = job_size * FILLS_PER_LINK + SPARE_FILLS };
 
 	if (!planner.nodes)
 		return;

@@ -40,8 +40,8 @@ void laplacian_deinit(struct laplacian *laplacian);
 /* Finds or adds the link between two different nodes, and gives its index. */
 u32 laplacian_link(struct laplacian *laplacian, u32 a, u32 b);
 
-/* Call it once, after the last link. It adds links of its own. */
-void laplacian_plan(struct laplacian *laplacian, u32 nodes);
+/* Call it once, after the last link. It adds links of its own. @job_size links set its budget. */
+void laplacian_plan(struct laplacian *laplacian, u32 nodes, size_t job_size);
 
 /* Turns the currents into the nodes, in @values, into potentials. Zeroes the conductances. */
 void laplacian_solve(struct laplacian *laplacian, double *values);

@@ -72,7 +72,8 @@ bool series_solve(arc_vector *arcs, u32 nodes)
 		else if (vector_push(&joined, series))
 			firsts[joined.count - 1] = first - arcs->items;
 	}
-	if (memory_ran_out() || (joined.count && !circulation_solve(&joined, junctions)))
+	if (memory_ran_out() ||
+	    (joined.count && !circulation_solve(&joined, junctions, arcs->count)))
 		return false;
 	for (size_t i = 0; i < joined.count; i++)
 		set_flow(passages, &arcs->items[firsts[i]], joined.items[i].flow);

@@ -246,10 +246,10 @@ def test_unused_samples_are_accounted_for(profgen, flow):
     assert re.search(r"\b11 .*in other objects", account)
 
 
-@pytest.mark.parametrize("tangled", [False, True])
-def test_a_huge_function_is_balanced_unless_it_is_a_tangle(profgen, tangled):
+@pytest.mark.parametrize(("reach", "tangled"), [(6, False), (43, False), (3000, True)])
+def test_a_huge_function_is_balanced_unless_it_is_a_tangle(profgen, reach, tangled):
+    """A reach of 43 is near the limit, which must not fall."""
     chance, blocks = random.Random(3), 12000
-    reach = blocks // 4 if tangled else 6
     targets = (n + chance.randrange(-reach // 2, reach) for n in range(blocks))
     lines = [f".L{n}: dec %eax; jz .L{min(max(to, 0), blocks)}" for n, to in enumerate(targets)]
     source = [".globl main", "main: nop", *lines, f".L{blocks}: ret", ".size main, . - main", ""]
