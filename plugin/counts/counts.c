@@ -46,7 +46,7 @@ static struct object *add_object(struct counts *counts, enum object_kind kind, c
 	if (!object)
 		return NULL;
 	object->kind = kind;
-	object->injected |= !fnmatch("jitted-*-*.so", path_name(path), 0);
+	object->injected |= !fnmatch("jitted-+([0-9])-+([0-9]).so", path_name(path), FNM_EXTMATCH);
 
 	size_t at = vector_bisect(&object->paths, known, strcmp(*known, path) < 0);
 

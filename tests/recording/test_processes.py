@@ -9,6 +9,7 @@ import pytest
 from support import peers
 from support.binary import PAGE, Binary
 from support.profiles import heads, hits, parse
+from support.programs import CLANG, LIBRARY
 from support.recording import FINISHED_ROUND, LOAD_ADDRESS, UNMAPPED, Recording, simulate
 
 ELSEWHERE = 0x5600_1234_0000
@@ -203,3 +204,11 @@ def test_a_process_id_that_is_used_again(profgen, leaves, twin):
     recording.write()
     assert heads(profgen.text(leaves)) == {"alpha": 1}
     assert heads(profgen.text(twin)) == {"one": 2}
+
+
+def test_a_library_is_not_taken_for_an_injected_function(profgen, make):
+    library = make(f"{CLANG} {LIBRARY} leaves.c", "jitted-math-kernels.so")
+    recording = Recording()
+    recording.start(library).visit("alpha", 10)
+    recording.write()
+    assert heads(profgen.text(library)) == {"alpha": 10}
