@@ -304,9 +304,21 @@ static bool read_last_loss(int fd, struct file_section data, struct lost_samples
 	for (u64 size = sizeof(*record); size <= largest; size += sizeof(u64))
 		if (pread(fd, record, sizeof(*record), (off_t)(data.offset + data.size - size)) ==
 			    sizeof(*record) &&
-		    record->header.type == PERF_RECORD_LOST_SAMPLES && record->header.size == size)
+		    record->header.type == PERF_RECORD_LOST_SAMPLES &&
+		    record->header.size == size && !(record->header.misc & ~MISC_LOST_SAMPLES_BPF))
 			return true;
 	return false;
+}
+
+/* Only the last of such a run's files has totals, and they are those of them all. */
+static bool is_one_of_several(int fd, const struct file_header *header)
+{
+	static const char option[] = "--switch-output";
+	struct buffer command __buffer = {};
+
+	read_feature(fd, header, FEATURE_CMDLINE, &command);
+	return command.bytes.count &&
+	       memmem(command.bytes.items, command.bytes.count, option, strlen(option));
 }
 
 u64 recording_lost_samples(int fd)
@@ -317,7 +329,7 @@ u64 recording_lost_samples(int fd)
 	u64 lost = 0;
 
 	if (pread(fd, &file, sizeof(file), 0) < STREAM_HEADER_SIZE || file.magic != MAGIC ||
-	    fstat(fd, &status))
+	    fstat(fd, &status) || is_one_of_several(fd, &file))
 		return 0;
 	if (file.size == STREAM_HEADER_SIZE)
 		file.data = (struct file_section){ 0, status.st_size };

@@ -2,6 +2,7 @@
 """`perf profgen check`, with clang's own report as the judge; and --strict."""
 
 import json
+import os
 import re
 import struct
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 from support.commands import run
 from support.product import USAGE
 from support.programs import CLANG, FRAMES, GCC, PROBES, SOURCES
-from support.recording import Recording, record, simulate
+from support.recording import Recording, Thread, record, simulate
 
 EDITED = ("interpret", "descend", "table_sort", "table_fill")
 FILES = ("mix.c", "mix_table.c")
@@ -189,6 +190,41 @@ def test_the_totals_at_the_end_count_each_loss_once(profgen, leaves, announced, 
     assert "--strict makes a failure" in profgen.fails(leaves, "--strict")
 
 
+def test_the_end_of_another_record_is_no_total(profgen, leaves):
+    """Its process and thread read as the type and the size of one."""
+    recording = Recording()
+    thread = recording.start(leaves)
+    thread.visit("alpha", 100)
+    Thread(recording, pid=13, tid=24 << 16 | 1).rename("last")
+    recording.write()
+
+    assert json.loads(profgen.succeeds("--format=json").stdout)["account"]["lost"] == 0
+
+
+def losses_in_perfs_dump(path: Path | str) -> tuple[int, ...]:
+    """Those announced on the way, and the totals."""
+    dump = run("perf", "script", "-D", "-F", "ip", "-i", path).stdout
+    return tuple(
+        sum(map(int, re.findall(rf"PERF_RECORD_{kind}: id:\d+:? lost(?: samples )?:(\d+)", dump)))
+        for kind in ("LOST", "LOST_SAMPLES")
+    )
+
+
+def test_the_last_of_several_files_is_not_charged_with_earlier_losses(profgen):
+    work = "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"
+    stall = f"kill -STOP $PPID; {work}; kill -CONT $PPID; sleep 0.2; {work}"
+    switch = "kill -USR2 $PPID; until [ -e perf.data.2* ]; do sleep 0.05; done"
+    options = "-g -c 100000 --mmap-pages=1 --switch-output"
+    # Each CPU announces its own losses, with its next record.
+    pinned = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
+    record(*pinned, "sh", "-c", f"{stall}; {switch}; {work}", options=options)
+    last = max(Path().glob("perf.data.2*"))
+    announced, totals = losses_in_perfs_dump(last)
+
+    account = json.loads(profgen.succeeds("-i", last, "--format=json").stdout)["account"]
+    assert account["lost"] == announced < totals
+
+
 @pytest.mark.parametrize("options", ["", "-z", "--threads", "--sample-cpu -e page-faults:u"])
 def test_the_losses_of_a_recorder_that_stalled_equal_perfs(profgen, options):
     work = "i=0; while [ $i -lt 300000 ]; do i=$((i + 1)); done"
@@ -196,11 +232,7 @@ def test_the_losses_of_a_recorder_that_stalled_equal_perfs(profgen, options):
     # A loss is announced by the next record that fits, and the last may have none.
     options = f"-g -c 100000 --mmap-pages=1 {options}"
     record("sh", "-c", f"{stall}; {work}; {stall}", options=options)
-    dump = run("perf", "script", "-D", "-F", "ip").stdout
-    announced, totals = (
-        sum(map(int, re.findall(rf"PERF_RECORD_{kind}: id:\d+:? lost(?: samples )?:(\d+)", dump)))
-        for kind in ("LOST", "LOST_SAMPLES")
-    )
+    announced, totals = losses_in_perfs_dump("perf.data")
 
     account = json.loads(profgen.succeeds("--format=json").stdout)["account"]
     assert account["lost"] == max(announced, totals) > 0

@@ -39,6 +39,7 @@ enum recording_feature {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,
 	FEATURE_OS_RELEASE = 4,
+	FEATURE_CMDLINE = 11,
 	FEATURE_AUXTRACE = 18,
 	FEATURE_DIR_FORMAT = 24
 };
@@ -58,7 +59,7 @@ bool recording_is_all_in_files(int fd);
 
 /*
  * The kernel's own totals, which perf record writes last since 6.1. They take in the losses that
- * PERF_RECORD_LOST tells of. What a BPF filter refused is left out.
+ * PERF_RECORD_LOST tells of. What a BPF filter refused is left out. 0 under --switch-output.
  */
 u64 recording_lost_samples(int fd);
 
