@@ -310,7 +310,10 @@ static bool read_last_loss(int fd, struct file_section data, struct lost_samples
 	return false;
 }
 
-/* Only the last of such a run's files has totals, and they are those of them all. */
+/*
+ * Only the last of such a run's files has totals, and they are those of them all. The file's name
+ * is no proof, as --timestamp-filename gives the same, and a wrong guess would hide losses.
+ */
 static bool is_one_of_several(int fd, const struct file_header *header)
 {
 	static const char option[] = "--switch-output";

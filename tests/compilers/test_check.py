@@ -210,7 +210,7 @@ def losses_in_perfs_dump(path: Path | str) -> tuple[int, ...]:
     )
 
 
-def test_the_last_of_several_files_is_not_charged_with_earlier_losses(profgen):
+def test_the_last_of_several_files_has_only_its_own_losses_if_its_header_tells(profgen):
     work = "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"
     stall = f"kill -STOP $PPID; {work}; kill -CONT $PPID; sleep 0.2; {work}"
     switch = "kill -USR2 $PPID; until [ -e perf.data.2* ]; do sleep 0.05; done"
@@ -220,9 +220,12 @@ def test_the_last_of_several_files_is_not_charged_with_earlier_losses(profgen):
     record(*pinned, "sh", "-c", f"{stall}; {switch}; {work}", options=options)
     last = max(Path().glob("perf.data.2*"))
     announced, totals = losses_in_perfs_dump(last)
+    assert announced < totals
+    # perf 7.3 stores no options.
+    header = run("perf", "report", "--header-only", "-i", last).stdout
 
     account = json.loads(profgen.succeeds("-i", last, "--format=json").stdout)["account"]
-    assert account["lost"] == announced < totals
+    assert account["lost"] == (announced if "--switch-output" in header else totals)
 
 
 @pytest.mark.parametrize("options", ["", "-z", "--threads", "--sample-cpu -e page-faults:u"])

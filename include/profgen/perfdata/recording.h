@@ -59,7 +59,8 @@ bool recording_is_all_in_files(int fd);
 
 /*
  * The kernel's own totals, which perf record writes last since 6.1. They take in the losses that
- * PERF_RECORD_LOST tells of. What a BPF filter refused is left out. 0 under --switch-output.
+ * PERF_RECORD_LOST tells of. What a BPF filter refused is left out. 0 if the header's command line
+ * has --switch-output.
  */
 u64 recording_lost_samples(int fd);
 
