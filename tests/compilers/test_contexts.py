@@ -89,6 +89,14 @@ def test_text_equals_the_peers(profgen, errands, options):
     assert text == errands.expected(*options.split())
 
 
+def test_a_sample_at_every_branch_is_counted_as_by_the_peer(profgen, errands):
+    """Which branches a longer period hits depends on the environment."""
+    simulate(Path("perf.data"), "-g --taken=1", errands.binary, "8")
+    theirs = peers.llvm_profgen(errands.binary, peers.both_stacks(), "--skip-symbolization")
+    assert " @ " in theirs
+    assert profgen.text(errands.binary, "--skip-symbolization") == theirs
+
+
 @pytest.mark.parametrize(
     ("flags", "warned"),
     [("-gline-tables-only", True), ("-gline-tables-only -fdebug-info-for-profiling", False)],

@@ -5,12 +5,25 @@
  */
 #include <linux/perf_event.h>
 #include <perf/perf_dlfilter.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
+
+struct perf_dlfilter_fns perf_dlfilter_fns;
+
+/* We drop a sample in any prologue, and llvm-profgen only where there is DWARF: _start has none. */
+static bool enters_program(void *ctx)
+{
+	const struct perf_dlfilter_al *ip = perf_dlfilter_fns.resolve_ip(ctx);
+
+	return ip && ip->sym && !ip->symoff && !strcmp(ip->sym, "_start");
+}
 
 int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
 	(void)data;
-	(void)ctx;
+	if (enters_program(ctx))
+		return 1;
 	for (size_t i = 0; i < sample->raw_callchain_nr; i++)
 		if (sample->raw_callchain[i] < (__u64)PERF_CONTEXT_MAX)
 			printf("\t%16llx\n", sample->raw_callchain[i]);
