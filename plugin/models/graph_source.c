@@ -12,6 +12,8 @@
 #define MOST_DISAGREEMENT 0.10
 /* The disagreement falls as this power of the samples. */
 #define FALL 0.4
+/* Chance moves a share by 1 / sqrt(samples), so fewer cannot measure MOST_DISAGREEMENT. */
+#define LEAST_SAMPLES 100
 
 unsigned int graph_source_needs(const struct request *request __unused, const struct event *event)
 {
@@ -62,15 +64,24 @@ static void judge_sufficiency(const struct weighted_graph *graph, struct job *jo
 {
 	double agreement = 100 * (1 - graph->disagreement);
 	double factor = pow(graph->disagreement / MOST_DISAGREEMENT, 1 / FALL);
+	u64 used = job->account.offered - job->account.dropped;
 
 	account_note(&job->account, "two halves of the samples agree on %.0f%% of the counts",
 		     agreement);
-	if (factor > 1 && job->request->profile_density_threshold > 0)
+	if (job->request->profile_density_threshold <= 0)
+		return;
+	if (factor > 1)
 		message_doubt(
 			"the profile of %s is thin: two halves of its samples agree on only %.0f%% of the counts, and %.0f%% is enough; "
 			"record about %.0f times as long, or at a higher rate",
 			binary_path(job->profiled.binary), floor(agreement),
 			100 * (1 - MOST_DISAGREEMENT), ceil(factor));
+	else if (used < LEAST_SAMPLES)
+		message_doubt(
+			"the profile of %s is thin: two halves of fewer than %d samples can agree by luck; "
+			"record about %.0f times as long, or at a higher rate",
+			binary_path(job->profiled.binary), LEAST_SAMPLES,
+			ceil(LEAST_SAMPLES / fmax((double)used, 1)));
 }
 
 static bool has_counts(const struct weighted_graph *graph)

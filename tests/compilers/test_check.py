@@ -159,6 +159,20 @@ def test_a_thin_estimate_is_said_and_fails_when_strict(profgen, mix, event, peri
     assert profgen.text(mix, "--strict", *["--profile-density-threshold=0"] * thin)
 
 
+@pytest.mark.parametrize(("samples", "thin"), [(20, True), (100, False)])
+def test_a_few_samples_are_thin_though_their_halves_agree(profgen, leaves, samples, thin):
+    recording = Recording("instructions:upp", lbr=False)
+    thread = recording.start(leaves)
+    thread.sample(thread.program.address("alpha"), times=samples)
+    recording.write()
+    result = profgen.succeeds(*profgen.TEXT)
+
+    assert "agree on 100% of the counts" in result.stderr
+    assert ("is thin" in result.warnings) == thin
+    assert ("record about 5 times as long" in result.warnings) == thin
+    assert profgen.run(*profgen.TEXT, "--strict").status == thin
+
+
 @pytest.mark.parametrize(("lost", "worrying"), [(2, False), (50, True)])
 def test_lost_records_are_counted(profgen, leaves, lost, worrying):
     recording = Recording()
