@@ -64,7 +64,7 @@ static void judge_sufficiency(const struct weighted_graph *graph, struct job *jo
 {
 	double agreement = 100 * (1 - graph->disagreement);
 	double factor = pow(graph->disagreement / MOST_DISAGREEMENT, 1 / FALL);
-	u64 used = job->account.offered - job->account.dropped;
+	u64 used = account_used(&job->account);
 
 	account_note(&job->account, "two halves of the samples agree on %.0f%% of the counts",
 		     agreement);

@@ -287,8 +287,7 @@ static void add_account(const struct job *job, const char *side, struct buffer *
 
 	if (job->events.count)
 		buffer_printf(out, "\n%s%" PRIu64 " sample%s seen, %" PRIu64 " used", side,
-			      account->offered, plural(account->offered),
-			      account->offered - account->dropped);
+			      account->offered, plural(account->offered), account_used(account));
 	vector_for_each(event, &job->events)
 		buffer_printf(out, "%s%s", event == job->events.items ? ", of " : " and ",
 			      (*event)->name);

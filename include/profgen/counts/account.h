@@ -10,6 +10,11 @@ struct account {
 	struct buffer lines; /* each starts with a newline */
 };
 
+static inline u64 account_used(const struct account *account)
+{
+	return account->offered - account->dropped;
+}
+
 /* Notes that @samples went unused, and why. Does nothing for 0. */
 __printf(3, 4) void account_drop(struct account *account, u64 samples, const char *format, ...);
 

@@ -174,8 +174,7 @@ static void write_account(struct flame_writer *flame)
 
 	buffer_printf(flame->out,
 		      "<metadata class=\"account\">%" PRIu64 " sample%s seen, %" PRIu64 " used",
-		      account->offered, plural(account->offered),
-		      account->offered - account->dropped);
+		      account->offered, plural(account->offered), account_used(account));
 	if (lost)
 		buffer_printf(flame->out, "; the kernel lost %" PRIu64 " more", lost);
 	buffer_add_string(flame->out, "\n</metadata>\n");

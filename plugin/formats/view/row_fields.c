@@ -80,7 +80,7 @@ struct account_fields fields_of_account(const struct view *view)
 	const struct counts *counts = view->graph.counts;
 
 	return (struct account_fields){ { number("seen", true, account->offered),
-					  number("used", true, account->offered - account->dropped),
+					  number("used", true, account_used(account)),
 					  number("dropped", true, account->dropped),
 					  number("lost", counts->knows_lost, counts->lost) } };
 }
