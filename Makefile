@@ -43,7 +43,7 @@ ALL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROFGEN_VERSION='"$(VERSI
 	-idirafter /usr/include/libiberty $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu11 -fPIC -fvisibility=hidden -pthread -Wall -Wextra -Wmissing-prototypes \
 	$(if $(filter 1,$(WERROR)),-Werror) $(CFLAGS) $(SANITIZE)
-LIBS := -ldw -lelf -lZydis -ldeflate -llzma -lmd -liberty $(TRACEEVENT_LIBS) -ldl -lm $(LDLIBS)
+LIBS := -ldw -lelf -lZydis -ldeflate -llzma -lmd -lpcre2-8 -liberty $(TRACEEVENT_LIBS) -ldl -lm $(LDLIBS)
 
 # A package runs a make of its own, which must not inherit our variables.
 AFRESH := env -u MAKEFLAGS -u MAKELEVEL -u O
