@@ -9,6 +9,7 @@
 #ifndef PROFGEN_TRANSLATOR_H
 #define PROFGEN_TRANSLATOR_H
 
+#include <profgen/collect/file_identity.h>
 #include <profgen/collect/kernel_map.h>
 
 /* No machine maps less than this. */
@@ -53,6 +54,7 @@ struct object_hint {
 struct translator {
 	struct counts *counts;
 	const char *root; /* goes before the path of each file, or is NULL */
+	struct file_evidence evidence;
 	const struct sample *sample;
 	u64 address_space;
 	struct known_map map; /* mostly around the sample's IP; may be empty */

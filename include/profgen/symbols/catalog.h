@@ -37,6 +37,7 @@ struct preloader {
 struct catalog {
 	const string_vector *debug_dirs;
 	const char *root; /* of --symfs, or NULL */
+	struct timespec recorded_by; /* when the last input was written; 0 for a stream */
 	binary_vector named, found;
 	VECTOR(struct catalog_entry) objects; /* by object number */
 	struct preloader preloader;
