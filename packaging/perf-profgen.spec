@@ -19,8 +19,6 @@ Source0: perf-profgen-%{version}.tar.gz
 BuildRequires: gcc, make, gawk
 BuildRequires: binutils-devel, elfutils-devel, libdeflate-devel, libtraceevent-devel
 BuildRequires: libmd-devel, pcre2-devel, xz-devel, zydis-devel >= 4
-# perf_dlfilter.h is in one or the other, by release.
-BuildRequires: perf >= 5.14, libperf-devel
 Requires: perf >= 5.14
 
 %description -n perf-profgen

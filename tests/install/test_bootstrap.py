@@ -19,10 +19,10 @@ def script(path: Path, text: str) -> None:
     path.chmod(0o755)
 
 
-@pytest.mark.parametrize("offered", [["clang"], ["clang-22", "clang"]])
-def test_the_demo_installs_a_clang_that_the_distribution_has(tmp_path, offered):
+def installed_by_the_demo(tmp_path: Path, offered: list[str]) -> list[str]:
     """The real apt simulates, with nothing installed and a folder for its only source."""
-    names = run(BOOTSTRAP, "--list", "build").stdout.split() + offered
+    needed = run(BOOTSTRAP, "--list", "build").stdout.split()
+    names = [name for name in needed if "linux-" not in name] + offered
     fields = "Version: 1\nArchitecture: all\nFilename: none.deb\nSize: 1\n\n"
     Path("Packages").write_text("".join(f"Package: {name}\n{fields}" for name in names))
     for folder in ("etc/apt", "var/lib/apt/lists/partial", "var/cache/apt"):
@@ -39,7 +39,22 @@ def test_the_demo_installs_a_clang_that_the_distribution_has(tmp_path, offered):
         "PATH": f"{tmp_path}/bin:{os.environ['PATH']}",
     }
     done = run(BOOTSTRAP, "--install", "demo", env=os.environ | settings)
-    assert re.findall(r"^Inst (clang\S*)", done.stderr, re.MULTILINE) == offered[:1]
+    return sorted(re.findall(r"^Inst ((?:clang|linux)\S*)", done.stderr, re.MULTILINE))
+
+
+@pytest.mark.parametrize("clangs", [["clang"], ["clang-22", "clang"]])
+def test_the_demo_installs_a_clang_that_the_distribution_has(tmp_path, clangs):
+    assert installed_by_the_demo(tmp_path, [*clangs, "linux-perf"]) == [clangs[0], "linux-perf"]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "perf"),
+    [("6.8.0-31-aws", "linux-tools-6.8.0-31-aws"), ("6.6.36-WSL2_x", "linux-tools-generic")],
+)
+def test_ubuntu_gets_the_perf_of_its_kernel(tmp_path, kernel, perf):
+    script(Path("bin/uname"), f"echo {kernel}")
+    offered = ["clang", "linux-tools-generic", "linux-tools-6.8.0-31-aws"]
+    assert installed_by_the_demo(tmp_path, offered) == ["clang", perf]
 
 
 def test_the_demo_compiles_with_the_newest_clang(profgen, tmp_path):
