@@ -72,7 +72,11 @@ static struct error *check_heeded(const struct option_parser *parser, const stru
 			"--%s has no meaning for the %s format%s", spec->name, format->name,
 			spec->groups & OPTIONS_OUTPUT_DIR ? ", unless with --output-dir" :
 							    "; choose another with --format");
-	if (!parser->options->driven)
+	if (parser->options->driven)
+		return NULL;
+	if (request->compares && !(other->diff && other->diff->options & spec->groups))
+		message_warning("diff ignores --%s", spec->name);
+	else
 		message_warning("the %s format ignores --%s, which is for --format=%s",
 				format->name, spec->name, other->name);
 	return NULL;
