@@ -10,10 +10,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#pragma GCC visibility push(default)
-#include <perf/perf_dlfilter.h>
-#pragma GCC visibility pop
-
 #include <profgen/base/message.h>
 #include <profgen/base/status_pipe.h>
 #include <profgen/options/help.h>
@@ -23,6 +19,7 @@
 #include "host.h"
 #include "map_watch.h"
 #include "moved_text.h"
+#include "perf_interface.h"
 #include "skip_watch.h"
 #include "user_state.h"
 
@@ -32,10 +29,7 @@
 /* PERF_IP_FLAG_BRANCH_MISS, which perf passes on though its header for plugins lacks it. */
 #define FLAG_BRANCH_MISS (1 << 15)
 
-/* With the size that it had in 5.14, perf frees what a look-up allocates. */
-#define LOCATION_SIZE (offsetof(struct perf_dlfilter_al, comm) + sizeof(const char *))
-
-__attribute__((visibility("default"))) struct perf_dlfilter_fns perf_dlfilter_fns;
+struct perf_dlfilter_fns perf_dlfilter_fns;
 
 struct plugin {
 	struct options options;
@@ -274,7 +268,7 @@ static void resolve(void *data, u64 address, struct mapping *mapping)
 	const struct plugin *plugin = data;
 	struct perf_dlfilter_al location;
 
-	location.size = LOCATION_SIZE;
+	location.size = sizeof(location);
 	*mapping = mapping_of(perf_dlfilter_fns.resolve_address(plugin->ctx, address, &location) ?
 				      NULL :
 				      &location);
