@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Times commands, watches their memory, and prints them side by side."""
+"""Times commands in turn, and watches their memory."""
 
 import os
 import select
@@ -12,32 +12,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-MB = 1 << 20
-SHORT_RUNS = 7
-POLL_SECONDS = 0.01
+from figures import Figure
 
-LEGEND = f"""\
-time      wall clock; the best of {SHORT_RUNS} runs, but one run of a slow peer
-private   peak anonymous memory of all the job's processes, read every {POLL_SECONDS * 1000:.0f} ms
-resident  peak of the largest process, with the files that it maps: perf maps the recording"""
+POLL_SECONDS = 0.01
 
 
 @dataclass(frozen=True)
 class Job:
-    label: str
     command: Sequence[str | Path]
-    runs: int = SHORT_RUNS
-    data_limit: int | None = None  # as `ulimit -d`, but in bytes
     poll_seconds: float = POLL_SECONDS
 
 
 @dataclass(frozen=True)
 class Cost:
-    job: Job
     seconds: float
-    private: int
-    resident: int
     cpu_seconds: float
+    private: int  # the peak of anonymous memory, in all its processes together
 
 
 def private_memory(pid: int) -> int:
@@ -66,8 +56,6 @@ def watch_until_exit(pid: int, poll_seconds: float) -> int:
 
 def run_once(job: Job, cwd: Path) -> Cost:
     command = [str(word) for word in job.command]
-    if job.data_limit:
-        command = ["prlimit", f"--data={job.data_limit}", *command]
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         with subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=log) as process:
@@ -79,35 +67,16 @@ def run_once(job: Job, cwd: Path) -> Cost:
             log.seek(0)
             sys.stderr.buffer.write(log.read())
             raise subprocess.CalledProcessError(process.returncode, shlex.join(command))
-    return Cost(job, seconds, private, usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, private)
 
 
-def measure(jobs: Sequence[Job], cwd: Path) -> list[Cost]:
-    """Each job's best time and worst memory. Jobs take turns, so that a busy spell hits all."""
-    costs: list[list[Cost]] = [[] for _ in jobs]
-    for turn in range(max(job.runs for job in jobs)):
-        for job, runs in zip(jobs, costs, strict=True):
-            if turn < job.runs:
-                runs.append(run_once(job, cwd))
+def measure(jobs: Sequence[Job], cwd: Path, rounds: int, cpu_time: bool = False) -> list[Figure]:
+    """Each job runs once in each round, so that a busy spell falls on all alike."""
+    costs = [[run_once(job, cwd) for job in jobs] for _ in range(rounds)]
     return [
-        Cost(
-            runs[0].job,
-            min(run.seconds for run in runs),
+        Figure(
+            [run.cpu_seconds if cpu_time else run.seconds for run in runs],
             max(run.private for run in runs),
-            max(run.resident for run in runs),
-            min(run.cpu_seconds for run in runs),
         )
-        for runs in costs
+        for runs in zip(*costs, strict=True)
     ]
-
-
-def print_costs(costs: Sequence[Cost], base: Cost) -> None:
-    """Ratios are to `base`."""
-    width = max(len(cost.job.label) for cost in costs)
-    print(f"  {'':{width}} {'time':>9} {'ratio':>7} {'private':>9} {'ratio':>7} {'resident':>9}")
-    for cost in costs:
-        print(
-            f"  {cost.job.label:{width}} {cost.seconds:7.2f} s {cost.seconds / base.seconds:7.2f}"
-            f" {cost.private / MB:6.0f} MB {cost.private / max(base.private, 1):7.2f}"
-            f" {cost.resident / MB:6.0f} MB"
-        )

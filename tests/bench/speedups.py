@@ -4,52 +4,34 @@
 import os
 import random
 import statistics
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from applications import Application
+from figures import Table
 from harness import Bench
 from measure import Job, run_once
 
-# A machine's speed drifts, so many short rounds are steadier than a few long ones.
-SECONDS = 45
 RESAMPLES = 2000
-BASE, CONTROL = "no profile", "a control that matches nothing"
-STACKS, TIMER = "branch stacks (simulated)", "cpu-clock"
+BASE, CONTROL = "No profile", "A control that matches nothing"
+STACKS, TIMER = "Branch stacks (simulated)", "`cpu-clock` (real)"
 
 Round = dict[str, float]  # each build's CPU time
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A value, with its 95% confidence interval."""
-
-    value: float
-    low: float
-    high: float
-
-    def __format__(self, spec: str) -> str:
-        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+def speedup(rounds: Sequence[Round], label: str) -> float:
+    """The median of each round's own ratio, which a drift in the machine's speed leaves alone."""
+    return statistics.median(times[BASE] / times[label] for times in rounds)
 
 
-def estimate(rounds: Sequence[Round], statistic: Callable[[Sequence[Round]], float]) -> Estimate:
-    """A percentile bootstrap. It draws whole rounds, which keeps the builds paired."""
+def interval_width(rounds: Sequence[Round], label: str) -> float:
+    """Of the 95% interval, as a share of the speed-up. The bootstrap draws whole rounds."""
     draw = random.Random(0)
-    values = [statistic(draw.choices(rounds, k=len(rounds))) for _ in range(RESAMPLES)]
+    values = [speedup(draw.choices(rounds, k=len(rounds)), label) for _ in range(RESAMPLES)]
     low, *_, high = statistics.quantiles(values, n=40)
-    return Estimate(statistic(rounds), low, high)
-
-
-def median_speedup(rounds: Sequence[Round], label: str, over: str = BASE) -> float:
-    return statistics.median(times[over] / times[label] for times in rounds)
-
-
-def speedup(rounds: Sequence[Round], label: str, over: str = BASE) -> Estimate:
-    return estimate(rounds, lambda drawn: median_speedup(drawn, label, over))
+    return (high - low) / speedup(rounds, label)
 
 
 def build_all(application: Application, profiles: dict[str, dict[str, Path]]) -> dict[str, Path]:
@@ -72,26 +54,29 @@ def on_one_cpu() -> Iterator[None]:
 
 
 def time_builds(bench: Bench, application: Application, binaries: dict[str, Path]) -> list[Round]:
-    """Times the evaluation run, and prints the speed-ups over BASE."""
     script = application.recipe.evaluation.script
-    jobs = [Job(label, [binary, script], poll_seconds=1) for label, binary in binaries.items()]
-    return time_jobs(bench, application.recipe.title, jobs, SECONDS)
+    return time_commands(bench, {label: [binary, script] for label, binary in binaries.items()})
 
 
-def time_jobs(bench: Bench, title: str, jobs: list[Job], seconds: float) -> list[Round]:
-    labels = [job.label for job in jobs]
+def time_commands(bench: Bench, commands: dict[str, list[str | Path]]) -> list[Round]:
+    jobs = [(label, Job(command, poll_seconds=1)) for label, command in commands.items()]
     order = random.Random(0)
     rounds: list[Round] = []
     os.sync()
-    end = time.monotonic() + seconds
     with on_one_cpu():
-        while time.monotonic() < end:
+        for _ in range(bench.rounds):
             order.shuffle(jobs)
-            rounds.append({job.label: run_once(job, bench.results).cpu_seconds for job in jobs})
-
-    print(f"  {title}, in {len(rounds)} interleaved rounds")
-    print(f"  {'':32} {'best':>8}  median speed-up in CPU time (95% interval)")
-    for label in labels:
-        best = min(times[label] for times in rounds)
-        print(f"  {label:32} {best:6.3f} s  {speedup(rounds, label):.3f}")
+            times = {label: run_once(job, bench.results).cpu_seconds for label, job in jobs}
+            rounds.append({label: times[label] for label in commands})
     return rounds
+
+
+def show_speedups(bench: Bench, programs: dict[str, list[Round]]) -> None:
+    """A column for each program, and a row for each build but BASE."""
+    labels = [label for label in next(iter(programs.values()))[0] if label != BASE]
+    table = Table(["Profile", *programs])
+    for label in labels:
+        table.add(label, *(f"{speedup(rounds, label):.3f}" for rounds in programs.values()))
+    bench.show(table)
+    widest = max(interval_width(rounds, label) for rounds in programs.values() for label in labels)
+    print(f"Medians of {bench.rounds} rounds. No 95% interval spans more than {widest:.1%}.\n")

@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
 
 from measure import Job, run_once
 
@@ -18,9 +17,6 @@ CLOCK_PERIOD_NS = 200003
 CLOCK_SAMPLES = 65_000
 # At twice this rate, some machines lose half of the samples.
 SHORT_PERIOD = ("-c", "40009")
-# More would raise the floor, and flatter a ratio to it.
-ABOUT_A_MILLION = range(950_000, 1_250_000)
-TRIES = 6
 # As `perf profgen record` would on a machine with no counters.
 RECORD_CLOCK = ["perf", "record", "-q", "--buildid-mmap", "-g", "-e", "cpu-clock:u"]
 
@@ -65,7 +61,7 @@ def record_enough(
 ) -> Path:
     """Records as many runs as would give about that many samples here, at a `rate` of 1."""
     if is_stale(recording, program):
-        seconds = run_once(Job(program.name, [program, *arguments]), recording.parent).cpu_seconds
+        seconds = run_once(Job([program, *arguments]), recording.parent).cpu_seconds
         runs = math.ceil(samples * CLOCK_PERIOD_NS / 1e9 / seconds)
         period = ["-c", str(CLOCK_PERIOD_NS // rate)]
         record_clock(recording, runs, program, *arguments, options=period)
@@ -77,16 +73,13 @@ def count_samples(recording: Path) -> int:
 
 
 def record_million(recording: Path, program: Path, *arguments: str | Path) -> Path:
-    """Sampling so fast slows a program unevenly, so each try corrects the number of runs."""
+    """Sampling so fast slows a program, so the samples of one run say how many runs are needed."""
     if is_stale(recording, program):
-        runs = 1
-        for _ in range(TRIES):
-            recording.unlink(missing_ok=True)
-            record_clock(recording, runs, program, *arguments, options=SHORT_PERIOD)
-            samples = count_samples(recording)
-            if samples in ABOUT_A_MILLION:
-                break
-            runs = round(runs * median(ABOUT_A_MILLION) / samples) or 1
+        with tempfile.TemporaryDirectory() as folder:
+            one = Path(folder, "one.data")
+            record_clock(one, 1, program, *arguments, options=SHORT_PERIOD)
+            runs = math.ceil(1e6 / count_samples(one))
+        record_clock(recording, runs, program, *arguments, options=SHORT_PERIOD)
     return recording
 
 

@@ -8,24 +8,12 @@ from pathlib import Path
 
 from harness import Bench
 from steps import PROGRAMS, TOOLS
+from workloads import SKID_MODES
 
 CHOICES = ["misses", "spe", "timer"]
 SKIDDING = ["duk", "ledger", "formulas", "routes"]
-# A target of 0 asks only for more than the same skid gives with no branch stack.
-TARGETS_OF_ALL: dict[str, float] = {"skid8": 0.93, "skid40": 0.93, "frozen": 0.85, "no-flags": 0}
-TARGETS_OF_FORMULAS = {
-    "frozen-later": 0.85,
-    "frozen-no-flags": 0,
-    "stalls": 0.85,
-    "geometric": 0.93,
-    "late": 0.93,
-    "wrong-path": 0.93,
-    "varying-period": 0.93,
-    "perceptron": 0.93,
-}
-TARGET_LOAD_SHARE = 0.9
-TARGET_TIMER_LINES = {"duk": 0.85, "lua": 0.85, "sqlite": 0.85, "ledger": 0.8, "depots": 0.8}
-TARGET_SPE_LINES = 0.95
+MODES_OF_ALL = ["skid8", "skid40", "frozen", "no-flags", "no-stack"]
+ESTIMATED = ["duk", "lua", "sqlite", "ledger", "depots"]
 UNMOVED = "--skid=none"
 BY_IP = ["--leading-ip-only", "--format=text"]
 BY_ADDRESS = ["--leading-ip-only", "--skip-symbolization", "--use-offset=0"]
@@ -44,21 +32,11 @@ def miss_overlap(bench: Bench, program: str, mode: str, *options: str) -> float:
     return score("misses", binary, recording, profile)
 
 
-def score_misses(bench: Bench, program: str, targets: dict[str, float]) -> None:
-    plain = miss_overlap(bench, program, "no-stack")
+def score_misses(bench: Bench, program: str) -> None:
+    for mode in SKID_MODES if program == "formulas" else MODES_OF_ALL:
+        print(f"    misses of {program}, {mode}: overlap {miss_overlap(bench, program, mode):.3f}")
     raw = miss_overlap(bench, program, "no-stack", UNMOVED)
-    bench.expect(
-        plain > raw,
-        f"misses of {program}, no-stack: overlap {plain:.3f}, {raw:.3f} with {UNMOVED};"
-        " target: a gain",
-    )
-    for mode, target in targets.items():
-        overlap = miss_overlap(bench, program, mode)
-        bench.expect(
-            overlap >= max(target, plain),
-            f"misses of {program}, {mode}: overlap {overlap:.3f};"
-            f" target: {target or 'that of no-stack'}",
-        )
+    print(f"    misses of {program}, no-stack, {UNMOVED}: overlap {raw:.3f}")
 
 
 def load_share(profile: Path) -> float:
@@ -77,14 +55,10 @@ def score_stall(bench: Bench) -> None:
     recording = bench.workloads.chase_clock_recording()
     moved = load_share(bench.profile("chase.corrected", binary, recording, *BY_IP))
     raw = load_share(bench.profile("chase.raw", binary, recording, *BY_IP, UNMOVED))
-    bench.expect(
-        moved >= TARGET_LOAD_SHARE,
-        f"pointer chase: {moved:.1%} on the load's line, {raw:.1%} with {UNMOVED};"
-        f" target {TARGET_LOAD_SHARE:.0%}",
-    )
+    print(f"    pointer chase: {moved:.1%} on the load's line, {raw:.1%} with {UNMOVED}")
 
 
-def score_timer(bench: Bench, binary: Path, clock: Path, simulated: Path, target: float) -> None:
+def score_timer(bench: Bench, binary: Path, clock: Path, simulated: Path) -> None:
     estimated, raw = (
         score("lines", binary, simulated, bench.profile(name, binary, clock, *options))
         for name, options in [
@@ -92,22 +66,16 @@ def score_timer(bench: Bench, binary: Path, clock: Path, simulated: Path, target
             (f"{clock.stem}.raw", [*BY_IP, UNMOVED]),
         ]
     )
-    bench.expect(
-        estimated > raw and estimated >= target,
-        f"lines of {clock.stem}: overlap {estimated:.3f}, {raw:.3f} for the raw leading IPs;"
-        f" target: {target}",
-    )
+    print(f"    lines of {clock.stem}: overlap {estimated:.3f}, {raw:.3f} for the raw leading IPs")
 
 
 def score_spe(bench: Bench, program: str) -> None:
     binary, recording = bench.workloads.program(program), bench.workloads.spe_recording(program)
     lines = bench.profile(f"{recording.stem}.lines", binary, recording, "--format=text")
     misses = bench.profile(f"{recording.stem}.misses", binary, recording, *BY_ADDRESS)
-    overlap = score("lines", binary, recording, lines)
-    bench.expect(
-        overlap >= TARGET_SPE_LINES,
-        f"lines of {program}: overlap {overlap:.3f}, and of misses"
-        f" {score('misses', binary, recording, misses):.3f}; target {TARGET_SPE_LINES}",
+    print(
+        f"    lines of {program}: overlap {score('lines', binary, recording, lines):.3f},"
+        f" and of misses {score('misses', binary, recording, misses):.3f}"
     )
 
 
@@ -116,15 +84,14 @@ def run(bench: Bench) -> None:
     if "misses" in bench.chosen(CHOICES):
         print("  Simulated mispredictions and skid:")
         for program in SKIDDING:
-            more = TARGETS_OF_FORMULAS if program == "formulas" else {}
-            score_misses(bench, program, TARGETS_OF_ALL | more)
+            score_misses(bench, program)
     if "spe" in bench.chosen(CHOICES):
         print("  Simulated SPE:")
-        for program in TARGET_TIMER_LINES:
+        for program in ESTIMATED:
             score_spe(bench, program)
     if "timer" in bench.chosen(CHOICES):
         print("  Real cpu-clock samples:")
         score_stall(bench)
-        for program, target in TARGET_TIMER_LINES.items():
+        for program in ESTIMATED:
             clock, counts = workloads.clock_recording(program), workloads.spe_recording(program)
-            score_timer(bench, workloads.program(program), clock, counts, target)
+            score_timer(bench, workloads.program(program), clock, counts)

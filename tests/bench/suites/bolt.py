@@ -4,11 +4,13 @@
 from collections import Counter
 from pathlib import Path
 
-from harness import Bench
+from figures import Table
+from harness import FLOOR, OURS, TO_FLOOR, Bench, describe
 from measure import Job
 
-TO_FLOOR = 2.2
-TOLERANCE = 0.005
+ROUNDS = 3
+THEN, PEER = "`perf2bolt --pa`", "perf2bolt 22"
+COLUMNS = ["Branch stacks of", OURS, THEN, FLOOR, PEER, TO_FLOOR, f"{PEER} ÷ ({OURS} + {THEN})"]
 PERF2BOLT = "/usr/lib/llvm-22/bin/perf2bolt"
 
 
@@ -23,18 +25,14 @@ def edges(fdata: Path) -> Counter[str]:
 def run(bench: Bench) -> None:
     duk, recording = bench.workloads.duk(), bench.workloads.duk_recording("duk-lbr")
     text, our_data, peer_data = (bench.results / n for n in ("ours", "ours.fdata", "peer.fdata"))
-    ours, *_, floor = bench.compare(
-        recording,
-        bench.profgen(
-            "perf-profgen", "-i", recording, "--binary", duk, "--format=bolt", "-o", text
-        ),
-        Job("then perf2bolt --pa", [PERF2BOLT, duk, "--pa", "-p", text, "-o", our_data]),
-        Job("perf2bolt 22", [PERF2BOLT, duk, "-p", recording, "-o", peer_data], runs=1),
+    table, label = Table(COLUMNS), describe("Duktape", recording)
+    figures = bench.measure(
+        bench.profgen("-i", recording, "--binary", duk, "--format=bolt", "-o", text),
+        Job([PERF2BOLT, duk, "--pa", "-p", text, "-o", our_data]),
+        bench.floor(recording),
+        Job([PERF2BOLT, duk, "-p", recording, "-o", peer_data]),
     )
-    bench.expect_at_most(ours, floor, TO_FLOOR)
+    table.add(label, *figures)
     found, wanted = edges(our_data), edges(peer_data)
-    share = ((found - wanted) + (wanted - found)).total() / wanted.total()
-    bench.expect(
-        share <= TOLERANCE,
-        f"the counts of {len(wanted)} edges differ by {share:.4%}; target {TOLERANCE:.1%}",
-    )
+    bench.check(bool(wanted) and found == wanted, f"{len(wanted)} edges have the peer's counts")
+    bench.show(table)

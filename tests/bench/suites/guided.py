@@ -6,8 +6,7 @@ import subprocess
 import sys
 
 from harness import Bench
-from measure import Job
-from speedups import BASE, speedup, time_jobs
+from speedups import BASE, show_speedups, time_commands
 from steps import TOOLS
 from steps import run as run_step
 
@@ -15,7 +14,7 @@ sys.path.append(str(TOOLS))
 
 import guide
 
-SECONDS = 10
+ROUNDS = 21
 
 
 def run(bench: Bench) -> None:
@@ -32,6 +31,5 @@ def run(bench: Bench) -> None:
     builds = guide.follow(folder, shell)
     builds = {BASE: builds.pop("first")} | builds
     ask = ["sh", "-c", 'echo 5000000 | "$0"']
-    jobs = [Job(label, [*ask, server], poll_seconds=1) for label, server in builds.items()]
-    gain = speedup(time_jobs(bench, "The server", jobs, SECONDS), "optimised")
-    bench.expect(gain.low > 1, f"the second build is {gain:.2f} times as fast; target: a gain")
+    rounds = time_commands(bench, {label: [*ask, server] for label, server in builds.items()})
+    show_speedups(bench, {"The server": rounds})

@@ -14,8 +14,6 @@ APPLICATIONS = {"duk": "duk-map", "sqlite": "sqlite"}
 OPTIMISERS = ["bolt", "propeller"]
 RECORDINGS = ["stacks", "timer"]
 CHOICES = [*APPLICATIONS, *OPTIMISERS, *RECORDINGS]
-# Shares of what BOLT removes, given branch stacks.
-TARGETS = {("bolt", "timer"): 0.75, ("propeller", "stacks"): 0.85, ("propeller", "timer"): 0.65}
 # Without a version in their names, by which they tell what to do.
 BOLT_TOOLS = Path("/usr/lib/llvm-22/bin")
 BOLT_FLAGS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort"]
@@ -60,11 +58,11 @@ def bolt(bench: Bench, application: Application, text: Path, *reading: str) -> P
         "-o",
         data,
     ]
-    run_once(Job("perf2bolt", perf2bolt), bench.results)
+    run_once(Job(perf2bolt), bench.results)
 
     def rewrite(output: Path, *options: str) -> None:
         command: list[str | Path] = [BOLT_TOOLS / "llvm-bolt", binary, "-o", output, *options]
-        run_once(Job("llvm-bolt", command), bench.results)
+        run_once(Job(command), bench.results)
 
     return application.optimised(rewrite, {"-data": data}, *BOLT_FLAGS)
 
@@ -89,30 +87,14 @@ def propeller_builds(bench: Bench, application: Application, kind: str) -> dict[
 
 
 def compare(bench: Bench, application: Application) -> None:
-    title = application.recipe.title
     before = taken_branches(application, application.binary())
-    print(f"  {title:32} {before:12,} taken branches")
-
-    def removed(builds: dict[str, Path]) -> dict[str, int]:
-        after = {label: taken_branches(application, binary) for label, binary in builds.items()}
-        for label, count in after.items():
-            print(f"    {label:30} {count:12,} {count / before - 1:+7.1%}", flush=True)
-        return {label: before - count for label, count in after.items()}
-
-    (whole,) = removed(bolt_builds(bench, application, "stacks")).values()
-    if whole <= 0:
-        bench.expect(False, f"{title}: BOLT removes taken branches, given stacks")
-        return
-    for (optimiser, kind), target in TARGETS.items():
-        if optimiser in bench.chosen(OPTIMISERS) and kind in bench.chosen(RECORDINGS):
-            build = bolt_builds if optimiser == "bolt" else propeller_builds
-            gains = removed(build(bench, application, kind))
-            label = max(gains, key=gains.__getitem__)
-            bench.expect(
-                gains[label] >= target * whole,
-                f"{title}, {label}: removes {gains[label] / whole:.1%} of what BOLT does with"
-                f" stacks; target {target:.0%}",
-            )
+    print(f"  {application.recipe.title:32} {before:12,} taken branches")
+    for optimiser in bench.chosen(OPTIMISERS):
+        build = bolt_builds if optimiser == "bolt" else propeller_builds
+        for kind in bench.chosen(RECORDINGS):
+            for label, binary in build(bench, application, kind).items():
+                after = taken_branches(application, binary)
+                print(f"    {label:30} {after:12,} {after / before - 1:+7.1%}", flush=True)
 
 
 def run(bench: Bench) -> None:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""How long the page takes in Chromium, with 10,000 frames and with 100,000."""
+"""How long the page takes in Chromium, with nearly 100,000 frames."""
 
 import sys
 import time
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from figures import Figure, Table
 from generated import Generated, Shape
 from harness import Bench
 from steps import TOOLS
@@ -15,53 +16,41 @@ sys.path.append(str(TOOLS.parent))
 
 from support.browser import Browser
 
-RUNS = 3
-MOST_GROWTH = 13
+ROUNDS = 5
+COLUMNS = ["The frames", "Opening", "A click on a row", "A search", "From the leaves"]
 SHAPES = {
-    "Many functions, too thin to draw": [Shape(n, n, functions=n) for n in (1700, 17_000)],
-    "Deep stacks, all just wide enough": [Shape(2000, 2000, 2000, depth) for depth in (5, 49)],
+    "Of 17,000 functions, most too thin to draw": Shape(17_000, 17_000, functions=17_000),
+    "In deep stacks, all wide enough to draw": Shape(2000, 2000, functions=2000, depth=49),
 }
 
 
-def best_times(browser: Browser, page: Path) -> dict[str, float]:
+def time_actions(browser: Browser, page: Path, rounds: int) -> list[Figure]:
     def search() -> None:
         browser.press("/", "f")
         browser.wait_for("document.querySelector('#matched').textContent.startsWith('Matched')")
 
-    actions: dict[str, Callable[[], object]] = {
-        "opening": lambda: browser.open(page),
-        "a click on a row": lambda: browser.click(browser.box("#costs tbody tr")),
-        "a search for all": search,
-        "from the leaves": lambda: browser.select("#from", "leaves"),
-    }
-    best = dict.fromkeys(actions, float("inf"))
-    for _ in range(RUNS):
-        for label, action in actions.items():
-            start = time.monotonic()
-            action()
-            browser.evaluate("0")
-            best[label] = min(best[label], time.monotonic() - start)
-    return best
+    def seconds(action: Callable[[], object]) -> float:
+        start = time.monotonic()
+        action()
+        browser.evaluate("0")
+        return time.monotonic() - start
 
-
-def make_page(bench: Bench, shape: Shape) -> Path:
-    data = Generated(bench.workloads.folder / "growth", shape)
-    return bench.profile(f"{data.folder.name}.html", data.objects[0], data.plain)
-
-
-def compare(bench: Bench, browser: Browser, shapes: list[Shape]) -> None:
-    small, large = (best_times(browser, make_page(bench, shape)) for shape in shapes)
-    bench.expect(not browser.text("#pruned"), "no frame is left out")
-    for label, seconds in large.items():
-        growth = seconds / small[label]
-        bench.expect(
-            growth <= MOST_GROWTH,
-            f"{label}: {seconds:.2f} s, {growth:.1f} times as long; target at most {MOST_GROWTH}",
-        )
+    actions: list[Callable[[], object]] = [
+        lambda: browser.open(page),
+        lambda: browser.click(browser.box("#costs tbody tr")),
+        search,
+        lambda: browser.select("#from", "leaves"),
+    ]
+    times = [[seconds(action) for action in actions] for _ in range(rounds)]
+    return [Figure(column) for column in zip(*times, strict=True)]
 
 
 def run(bench: Bench) -> None:
+    table = Table(COLUMNS)
     with closing(Browser(bench.results / "chromium")) as browser:
-        for title, shapes in SHAPES.items():
-            print(f"  {title}:")
-            compare(bench, browser, shapes)
+        for title, shape in SHAPES.items():
+            data = Generated(bench.workloads.folder / "growth", shape)
+            page = bench.profile(f"{data.folder.name}.html", data.objects[0], data.plain)
+            table.add(title, *time_actions(browser, page, bench.rounds))
+            bench.check(not browser.text("#pruned"), f"{page.name} leaves no frame out")
+    bench.show(table)

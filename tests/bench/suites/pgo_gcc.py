@@ -4,7 +4,9 @@
 import struct
 
 from harness import Bench
-from speedups import CONTROL, STACKS, TIMER, build_all, time_builds
+from speedups import CONTROL, STACKS, TIMER, build_all, show_speedups, time_builds
+
+ROUNDS = 61
 
 
 def rename_functions(profile: bytes) -> bytes:
@@ -24,4 +26,4 @@ def run(bench: Bench) -> None:
 
     profiles = {STACKS: branches, TIMER: clock, CONTROL: control}
     options = {label: {"-fauto-profile": profile} for label, profile in profiles.items()}
-    time_builds(bench, duk, build_all(duk, options))
+    show_speedups(bench, {duk.recipe.title: time_builds(bench, duk, build_all(duk, options))})

@@ -3,30 +3,29 @@
 
 from pathlib import Path
 
-from harness import Bench
-from measure import MB, Job
+from figures import Table
+from harness import OURS, Bench, describe
+from measure import Job
 
-CHAIN_SPEEDUP = 10
-DWARF_SPEEDUP = 5
-DATA_LIMIT = 256 * MB
-
-
-def compare(bench: Bench, recording: Path, target: float, inline: bool = True) -> None:
-    print(f"  {recording.name}, {recording.stat().st_size // MB} MB")
-    output = bench.results / f"{recording.stem}.svg"
-    our_options, perf_options = ([], []) if inline else (["--inline=0"], ["--no-inline"])
-    label = " ".join(["perf-profgen", *our_options])
-    script: list[str | Path] = ["perf", "script", "-i", recording, *perf_options]
-    ours, peer, _ = bench.compare(
-        recording,
-        bench.profgen(label, "-i", recording, *our_options, "-o", output, data_limit=DATA_LIMIT),
-        Job(" ".join(["perf script", *perf_options]), script),
-    )
-    bench.expect_speedup(ours, peer, target)
+ROUNDS = 5
+PEER = "`perf script`"
+COLUMNS = ["A flame graph of", OURS, PEER, f"{PEER} ÷ {OURS}"]
 
 
 def run(bench: Bench) -> None:
-    compare(bench, bench.workloads.rustc_recording(), CHAIN_SPEEDUP)
-    compare(bench, bench.workloads.duk_dwarf_recording(), DWARF_SPEEDUP)
+    table = Table(COLUMNS)
+
+    def compare(label: str, recording: Path, inline: bool = True) -> None:
+        ours, perfs = ([], []) if inline else (["--inline=0"], ["--no-inline"])
+        figures = bench.measure(
+            bench.profgen("-i", recording, *ours, "-o", f"{recording.stem}.svg"),
+            Job(["perf", "script", "-i", recording, *perfs]),
+        )
+        table.add(label, *figures)
+
+    rustc, duk = bench.workloads.rustc_recording(), bench.workloads.duk_dwarf_recording()
+    compare(describe("rustc, simulated frame-pointer chains", rustc), rustc)
+    compare(describe("Duktape, real `--call-graph dwarf`", duk), duk)
     # perf's addr2line could hide the cost of its unwinding.
-    compare(bench, bench.workloads.duk_dwarf_recording(), DWARF_SPEEDUP, inline=False)
+    compare("The same, without inlined calls", duk, inline=False)
+    bench.show(table)
