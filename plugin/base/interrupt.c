@@ -5,15 +5,15 @@
 
 static volatile sig_atomic_t interrupted;
 
-static void note_interrupt(int number)
+void interrupt_note(int number)
 {
 	interrupted = number;
 }
 
-void interrupt_catch(void)
+void interrupt_divert(void (*handler)(int number))
 {
 	static const int endings[] = { SIGINT, SIGTERM, SIGHUP };
-	const struct sigaction note = { .sa_handler = note_interrupt };
+	const struct sigaction note = { .sa_handler = handler };
 	const struct sigaction ignore = { .sa_handler = SIG_IGN };
 
 	array_for_each(number, endings) {
@@ -25,6 +25,11 @@ void interrupt_catch(void)
 	}
 	sigaction(SIGPIPE, &ignore, NULL);
 	sigaction(SIGXFSZ, &ignore, NULL);
+}
+
+void interrupt_catch(void)
+{
+	interrupt_divert(interrupt_note);
 }
 
 int interrupt_seen(void)

@@ -10,6 +10,8 @@
 
 #include "child.h"
 
+#define PIPE_SIZE (1 << 20)
+
 const char *child_perf(void)
 {
 	const char *perf = getenv("PERF");
@@ -25,11 +27,36 @@ bool child_add_words(string_vector *arguments, const char *const *words, size_t 
 	return true;
 }
 
-static void become(char *const *arguments, int input, int output, int log)
+/*
+ * exec closes both ends of this pipe. When the first goes, the kernel signals the owner of the
+ * second, and that signal arrives before the new program runs. Unlike ptrace, this is never
+ * forbidden.
+ */
+static bool stop_after_exec(void)
 {
-	/* Were we killed, the child would take the end of its input for the end of the recording.
-	 */
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return false;
+	array_for_each(end, ends)
+		if (fcntl(*end, F_SETOWN, getpid()) || fcntl(*end, F_SETSIG, SIGSTOP) ||
+		    fcntl(*end, F_SETFL, O_ASYNC))
+			return false;
+	return true;
+}
+
+static void become(const struct child *child, char *const *arguments, int input, int output,
+		   int log)
+{
+	/* Were we killed, perf would take the end of its input for the end of the recording. */
+	prctl(PR_SET_PDEATHSIG, child->role == CHILD_HELD ? SIGKILL : SIGTERM);
+	if (child->role == CHILD_APART)
+		setsid();
+	if (child->role == CHILD_HELD && !stop_after_exec())
+		return;
+	array_for_each(fd, child->inherited)
+		if (*fd)
+			fcntl(*fd, F_SETFD, 0);
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_DFL);
 	if ((input < 0 || dup2(input, STDIN_FILENO) >= 0) &&
@@ -46,7 +73,7 @@ int child_start(struct child *child, char *const *arguments, int input, int outp
 		return errno;
 	child->pid = fork();
 	if (!child->pid) {
-		become(arguments, input, output, log);
+		become(child, arguments, input, output, log);
 		failure = errno;
 		_exit(write(report[1], &failure, sizeof(failure)) > 0 ? STATUS_FAILURE :
 									STATUS_USAGE);
@@ -56,6 +83,9 @@ int child_start(struct child *child, char *const *arguments, int input, int outp
 	close(report[1]);
 	if (TEMP_FAILURE_RETRY(read(report[0], &failure, sizeof(failure))) > 0)
 		child_wait(child);
+	else if (!failure && child->role == CHILD_HELD)
+		TEMP_FAILURE_RETRY(
+			waitid(P_PID, child->pid, &(siginfo_t){}, WSTOPPED | WEXITED | WNOWAIT));
 	close(report[0]);
 	return failure;
 }
@@ -83,9 +113,28 @@ struct error *child_start_perf(struct child *child, const string_vector *argumen
 			     arguments->items[0], strerror(failure));
 }
 
-void child_signal(struct child *child, int number)
+struct error *child_make_pipe(int ends[2])
 {
-	kill(child->pid, number);
+	if (pipe2(ends, O_CLOEXEC))
+		return error_failure("cannot make a pipe: %m");
+	fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE);
+	return NULL;
+}
+
+struct child_log child_read_log(int fd)
+{
+	struct child_log log = {};
+	ssize_t length = pread(fd, log.text, sizeof(log.text) - 1, 0);
+
+	while (length > 0 && log.text[length - 1] == '\n')
+		log.text[--length] = '\0';
+	return log;
+}
+
+static void child_signal(struct child *child, int number)
+{
+	/* To the reader of a stream, a first SIGINT only says that the stream will end. */
+	kill(child->pid, child->role == CHILD_APART ? SIGTERM : number);
 	child->signalled = true;
 }
 

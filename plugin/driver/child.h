@@ -8,7 +8,15 @@
 #include <profgen/base/error.h>
 #include <profgen/base/vector.h>
 
+enum child_role {
+	CHILD_PLAIN,
+	CHILD_APART, /* out of reach of the terminal's signals, and of `kill 0` */
+	CHILD_HELD,  /* stopped before its program's first instruction, until it gets SIGCONT */
+};
+
 struct child {
+	enum child_role role;
+	int inherited[2]; /* descriptors that it keeps beside the standard three; 0 for none */
 	pid_t pid;
 	bool signalled; /* we passed a signal on to it */
 };
@@ -36,8 +44,15 @@ __must_check int child_start(struct child *child, char *const *arguments, int in
 __must_check struct error *child_start_perf(struct child *child, const string_vector *arguments,
 					    int input, int output, int log);
 
-/* Passes a signal on. */
-void child_signal(struct child *child, int number);
+/* Makes a pipe that is large enough for a recording to flow through it. */
+__must_check struct error *child_make_pipe(int ends[2]);
+
+struct child_log {
+	char text[2048];
+};
+
+/* The start of what a child wrote to the file @fd. */
+struct child_log child_read_log(int fd);
 
 /* Waits for the end, passing on the signals that we get, and returns the status from waitpid(). */
 int child_wait(struct child *child);

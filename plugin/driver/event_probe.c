@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
@@ -23,65 +24,92 @@
 #define BRANCH_PERIOD "200003"
 #define MISS_PERIOD "10007"
 
-#define NO_BRANCH_STACK "execution counts will be estimated, as this machine offers perf no "
-
 /* The best comes first. perf opens a name on each kind of core that has it, and on no other. */
-static const struct probed_event execution_events[] = {
-	{ "br_inst_retired.near_taken", "br_inst_retired.near_taken:upp",
+static const struct probed_event branch_events[] = {
+	{ "br_inst_retired.near_taken", "", "pp",
 	  "precise taken branches with Intel's LBR give the truest counts", BRANCH_PERIOD,
 	  SAMPLES_BRANCH_STACKS },
-	{ "br_inst_retired.near_taken", "br_inst_retired.near_taken:u",
+	{ "br_inst_retired.near_taken", "", "",
 	  "this machine has Intel's LBR, though no precise sampling", BRANCH_PERIOD,
 	  SAMPLES_BRANCH_STACKS },
-	{ "ex_ret_brn_tkn", "ex_ret_brn_tkn:u",
-	  "taken branches with AMD's BRS or LBR give the truest counts", BRANCH_PERIOD,
-	  SAMPLES_BRANCH_STACKS },
-	{ "br_retired", "br_retired:u", "retired branches with Arm's BRBE give the truest counts",
+	{ "ex_ret_brn_tkn", "", "", "taken branches with AMD's BRS or LBR give the truest counts",
 	  BRANCH_PERIOD, SAMPLES_BRANCH_STACKS },
-	{ "branches", "branches:u",
+	{ "br_retired", "", "", "retired branches with Arm's BRBE give the truest counts",
+	  BRANCH_PERIOD, SAMPLES_BRANCH_STACKS },
+	{ "branches", "", "",
 	  "perf knows no event for taken branches on every core of this processor", BRANCH_PERIOD,
 	  SAMPLES_BRANCH_STACKS },
 	/* Its period counts all operations, and the filters then keep the branches that retired. */
-	{ "branch", "arm_spe/branch_filter=1,event_filter=2,jitter=1/u",
+	{ "branch", "branch_filter=1,event_filter=2,jitter=1", "",
 	  "this machine has Arm's SPE, though no branch stacks", "20011", SAMPLES_SPE },
-	{ "cycles", "cycles:upp", NO_BRANCH_STACK "branch stacks", "1000003", SAMPLES_CALL_CHAINS },
-	{ "cycles", "cycles:u", NO_BRANCH_STACK "branch stacks", "1000003", SAMPLES_CALL_CHAINS },
-	{ "cpu-clock", "cpu-clock:u", NO_BRANCH_STACK "branch stacks and no cycle counter",
-	  "200003", SAMPLES_CALL_CHAINS },
 };
 
+static const struct probed_event time_events[] = {
+	{ "cycles", "", "pp", "it shows where the time goes", "1000003", SAMPLES_CALL_CHAINS },
+	{ "cycles", "", "", "it shows where the time goes", "1000003", SAMPLES_CALL_CHAINS },
+	{ "cpu-clock", "", "", "this machine offers perf no cycle counter", "200003",
+	  SAMPLES_CALL_CHAINS },
+};
+
+#define MISS_EVENT(event, more_terms, modifiers, why)                                              \
+	{                                                                                          \
+		.name = (event), .terms = (more_terms), .precision = (modifiers), .reason = (why), \
+		.period = MISS_PERIOD                                                              \
+	}
 #define INEXACT "they are not precise here, so their skid will be corrected"
 
 static const struct probed_event miss_events[] = {
-	{ .name = "br_misp_retired.all_branches",
-	  .spec = "br_misp_retired.all_branches/period=" MISS_PERIOD "/upp",
-	  .reason = "they are precise" },
-	{ .name = "branch-misses",
-	  .spec = "branch-misses/period=" MISS_PERIOD "/upp",
-	  .reason = "they are precise" },
-	/* On Arm, the generic event may count branches that never retire. */
-	{ .name = "br_mis_pred_retired",
-	  .spec = "br_mis_pred_retired/period=" MISS_PERIOD "/u",
-	  .reason = INEXACT },
-	{ .name = "branch-misses",
-	  .spec = "branch-misses/period=" MISS_PERIOD "/u",
-	  .reason = INEXACT },
+	MISS_EVENT("br_misp_retired.all_branches", "", "pp", "they are precise"),
+	/* Arm's driver accepts pp and ignores it, and its generic event counts speculated branches.
+	 */
+	MISS_EVENT("br_mis_pred_retired", "", "", INEXACT),
+	MISS_EVENT("branch-misses", "", "pp",
+		   "the skid of any that are not precise will be corrected"),
+	MISS_EVENT("branch-misses", "", "", INEXACT),
 	/* BRS gives a branch stack to no event but its own. */
-	{ .name = "branch-misses",
-	  .spec = "branch-misses/period=" MISS_PERIOD ",branch_type=no/u",
-	  .reason = INEXACT ", without a branch stack" },
+	MISS_EVENT("branch-misses", "branch_type=no", "", INEXACT ", without a branch stack"),
 };
 
-/* The last u of a spec is the modifier that leaves out the kernel. */
-static void spell(char *out, size_t size, const struct probed_event *event, bool with_kernel)
+const char *event_plan_chains(const struct event_plan *plan, enum event_role role)
 {
-	const char *spec = event ? event->spec : "", *user = strrchr(spec, 'u');
+	const char *kind = plan->settings->call_graph;
 
-	if (user && with_kernel)
-		snprintf(out, size, "%.*s%s", (int)(user - spec - (user[-1] == ':' && !user[1])),
-			 spec, user + 1);
-	else
-		snprintf(out, size, "%s", spec);
+	if (!kind && role == ROLE_TIME)
+		kind = plan->needs.every_caller ? "dwarf" : "fp";
+	return kind && strcmp(kind, "none") != 0 ? kind : NULL;
+}
+
+static enum event_role first_role(const struct event_plan *plan)
+{
+	return plan->roles[ROLE_BRANCHES].event ? ROLE_BRANCHES : ROLE_TIME;
+}
+
+/* perf's options set the rate and the stacks of the first event. The others need terms. */
+static void spell(struct event_plan *plan, enum event_role role)
+{
+	const struct probed_event *event = plan->roles[role].event;
+	bool kernel = role == ROLE_TIME ? plan->kernel_time : plan->needs.kernel;
+	bool is_second = role == ROLE_TIME && role != first_role(plan);
+	struct buffer terms __buffer = {};
+
+	if (role == ROLE_MISSES || (is_second && !plan->settings->frequency))
+		buffer_printf(&terms, ",period=%s", event->period);
+	if (*event->terms)
+		buffer_printf(&terms, ",%s", event->terms);
+	if (is_second && !event_plan_has_spe(plan))
+		buffer_add_string(&terms, ",branch_type=no");
+	if (is_second && !plan->settings->call_graph)
+		buffer_printf(&terms, ",call-graph=%s", event_plan_chains(plan, role));
+
+	const char *list = buffer_text(&terms);
+
+	snprintf(plan->roles[role].spec, sizeof(plan->roles[role].spec), "%s%s%s%s%s%s",
+		 event->detail == SAMPLES_SPE ? "arm_spe" : event->name, *list ? "/" : "",
+		 list + !!*list,
+		 *list			      ? "/" :
+		 !kernel || *event->precision ? ":" :
+						"",
+		 kernel ? "" : "u", event->precision);
 }
 
 /* Call it whenever an event changes. */
@@ -89,48 +117,49 @@ static void settle(struct event_plan *plan)
 {
 	const struct record_settings *settings = plan->settings;
 
-	spell(plan->execution_spec, sizeof(plan->execution_spec), plan->execution,
-	      plan->with_kernel);
-	spell(plan->miss_spec, sizeof(plan->miss_spec), plan->misses, plan->with_kernel);
-	plan->by_frequency = settings->frequency;
+	for (enum event_role role = 0; role < ROLE_COUNT; role++)
+		if (plan->roles[role].event)
+			spell(plan, role);
 	if (settings->frequency || settings->period)
 		snprintf(plan->rate, sizeof(plan->rate), "%" PRIu64,
 			 settings->frequency ?: settings->period);
-	else if (plan->execution)
-		snprintf(plan->rate, sizeof(plan->rate), "%s", plan->execution->period);
-}
-
-bool event_plan_has_chains(const struct event_plan *plan)
-{
-	const char *kind = plan->settings->call_graph;
-
-	return kind ? strcmp(kind, "none") != 0 : plan->execution->detail == SAMPLES_CALL_CHAINS;
+	else if (event_plan_execution(plan))
+		snprintf(plan->rate, sizeof(plan->rate), "%s", event_plan_execution(plan)->period);
 }
 
 static bool add_stacks(const struct event_plan *plan, string_vector *arguments)
 {
-	const char *kind = plan->settings->call_graph;
+	const char *kind = event_plan_chains(plan, first_role(plan));
+	bool has_time = plan->roles[ROLE_TIME].event;
 
-	if (plan->execution->detail == SAMPLES_BRANCH_STACKS &&
-	    !child_add(arguments, "-j", plan->with_kernel ? "any" : "any,u"))
+	if (event_plan_execution(plan)->detail == SAMPLES_BRANCH_STACKS &&
+	    !child_add(arguments, "-j", plan->needs.kernel ? "any" : "any,u"))
 		return false;
-	if (!event_plan_has_chains(plan))
-		return true;
-	/* Some kernels refuse an ordinary user a plain -g, even for an event of user space only. */
-	return (kind ? child_add(arguments, "--call-graph", kind) : child_add(arguments, "-g")) &&
-	       (plan->with_kernel || child_add(arguments, "--user-callchains"));
+	if (kind && !child_add(arguments, "--call-graph", kind))
+		return false;
+	/* Some kernels refuse an ordinary user the kernel's chains, even for an event without any.
+	 */
+	return (!kind && !has_time) || plan->needs.kernel || (has_time && plan->kernel_time) ||
+	       child_add(arguments, "--user-callchains");
 }
 
-bool event_plan_command(const struct event_plan *plan, const char *output, string_vector *arguments)
+bool event_plan_command(const struct event_plan *plan, string_vector *arguments)
 {
+	const struct record_settings *settings = plan->settings;
+
 	/* Watching for BPF programs would add a second to every run. */
-	return child_add_perf(arguments) &&
-	       child_add(arguments, "record", "--buildid-mmap", "--no-bpf-event", "-o", output) &&
-	       (!plan->dummy || child_add(arguments, "-e", "dummy:u")) &&
-	       child_add(arguments, "-e", plan->execution_spec, plan->by_frequency ? "-F" : "-c",
-			 plan->rate) &&
-	       (!plan->misses || child_add(arguments, "-e", plan->miss_spec)) &&
-	       add_stacks(plan, arguments);
+	if (!child_add_perf(arguments) ||
+	    !child_add(arguments, "record", "--buildid-mmap", "--no-bpf-event", "-o", "-") ||
+	    (plan->dummy && !child_add(arguments, "-e", "dummy:u")))
+		return false;
+	array_for_each(planned, plan->roles)
+		if (planned->event && !child_add(arguments, "-e", planned->spec))
+			return false;
+	/* A jitdump is stamped by this clock. A hardware trace has its own. */
+	return child_add(arguments, settings->frequency ? "-F" : "-c", plan->rate) &&
+	       add_stacks(plan, arguments) &&
+	       (event_plan_has_spe(plan) || child_add(arguments, "-k", "1")) &&
+	       (!settings->mmap_pages || child_add(arguments, "-m", settings->mmap_pages));
 }
 
 /* One buffer holds either branch stacks or LBR's call stacks, and SPE has no chains. */
@@ -145,23 +174,29 @@ static bool suits(const struct probed_event *event, const struct event_plan *pla
 }
 
 struct trial {
-	bool by_name;
+	enum event_role role;
 	bool works;
 	bool needs_dummy;
-	cpu_set_t left_out;   /* of the CPUs that the command may run on */
-	char complaint[2048]; /* the start of what perf said */
+	cpu_set_t left_out; /* of the CPUs that the command may run on */
+	struct child_log complaint;
 };
 
 static bool is_dummy(const struct opened_event *opened)
 {
-	return opened->type == PERF_TYPE_SOFTWARE && opened->config == PERF_COUNT_SW_DUMMY;
+	return opened_event_is_software(opened, PERF_COUNT_SW_DUMMY);
 }
 
-/* Whether @opened stands for the event that @plan has on trial, which is its last. */
-static bool is_on_trial(const struct event_plan *plan, const struct opened_event *opened)
+/* Whether @opened stands for the event in @role, which is the last that @plan has so far. */
+static bool is_on_trial(const struct event_plan *plan, enum event_role role,
+			const struct opened_event *opened)
 {
+	const struct perf_event_attr *attr = &opened->attr;
+
+	if (role == ROLE_MISSES)
+		return !is_dummy(opened) && attr->sample_period == strtoull(MISS_PERIOD, NULL, 10);
 	return !is_dummy(opened) &&
-	       (!plan->misses || opened->period == strtoull(MISS_PERIOD, NULL, 10));
+	       (role == first_role(plan) || (attr->type <= PERF_TYPE_SOFTWARE &&
+					     !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK)));
 }
 
 /* Only the first event reports mappings, and on Arm perf 6.1 adds none that is on every core. */
@@ -183,7 +218,7 @@ static bool loses_mappings(const struct opened_events *events)
  */
 static struct error *judge_stream(const struct event_plan *plan, int stream, struct trial *trial)
 {
-	const struct probed_event *event = plan->misses ?: plan->execution;
+	const struct probed_event *event = plan->roles[trial->role].event;
 	struct opened_events events __cleanup(opened_events_deinit) = {};
 	bool found = false;
 
@@ -196,13 +231,14 @@ static struct error *judge_stream(const struct event_plan *plan, int stream, str
 	vector_for_each(opened, &events.all) {
 		bool known = event->detail == SAMPLES_SPE ||
 			     (opened->name && event_name_fits(event->name, opened->name));
-		bool stand_in = !plan->misses && opened->type == PERF_TYPE_SOFTWARE &&
+		bool stand_in = trial->role != ROLE_MISSES &&
+				opened->attr.type == PERF_TYPE_SOFTWARE &&
 				strcmp(event->name, "cpu-clock") != 0;
 
-		if (!is_on_trial(plan, opened))
+		if (!is_on_trial(plan, trial->role, opened))
 			continue;
 		found = true;
-		if (!known && (stand_in || (trial->by_name && opened->name)))
+		if (!known && (stand_in || (plan->needs.by_name && opened->name)))
 			trial->works = false;
 		for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
 			if (!CPU_COUNT(&opened->cpus) || CPU_ISSET(cpu, &opened->cpus))
@@ -221,20 +257,16 @@ static struct error *try_plan(const struct event_plan *plan, struct trial *trial
 	struct child child = {};
 	struct error *err;
 
-	*trial = (struct trial){ .by_name = trial->by_name };
+	*trial = (struct trial){ .role = trial->role };
 	if (stream < 0 || log < 0)
 		return error_failure("cannot make a temporary file: %m");
-	if (!event_plan_command(plan, "-", &arguments) ||
+	if (!event_plan_command(plan, &arguments) ||
 	    !child_add(&arguments, "--", "/bin/sh", "-c", ":", NULL))
 		return &error_no_memory;
 	if ((err = child_start_perf(&child, &arguments, -1, stream, log)))
 		return err;
 	trial->works = !child_wait(&child);
-
-	ssize_t length = pread(log, trial->complaint, sizeof(trial->complaint) - 1, 0);
-
-	while (length > 0 && trial->complaint[length - 1] == '\n')
-		trial->complaint[--length] = '\0';
+	trial->complaint = child_read_log(log);
 	return trial->works ? judge_stream(plan, stream, trial) : NULL;
 }
 
@@ -246,14 +278,17 @@ static struct error *explain_refusal(const struct event_plan *plan, const char *
 	if (!strstr(complaint, "perf_event_paranoid") && !strstr(complaint, "No permission"))
 		return error_failure(
 			"perf cannot record even cpu-clock with build IDs, which takes Linux 5.12 and perf 5.14%s; it says:\n%s",
-			plan->settings->call_graph ? ", or else with that --call-graph" : "",
+			plan->settings->call_graph || plan->settings->mmap_pages ?
+				", or else with that --call-graph or --mmap-pages" :
+				"",
 			complaint);
 	if (read(fd, level, sizeof(level) - 1) > 0)
 		*strchrnul(level, '\n') = '\0';
-	if (plan->with_kernel)
+	if (plan->needs.kernel)
 		return error_failure(
-			"you may not record the kernel or all CPUs, as kernel.perf_event_paranoid is %s; run as root or with CAP_PERFMON, or attach with --pid",
-			*level ? level : "unreadable");
+			"you may not record %s, as kernel.perf_event_paranoid is %s; run as root or with CAP_PERFMON, or %s",
+			plan->settings->all_cpus ? "all CPUs" : "the kernel", *level ? level : "unreadable",
+			plan->settings->all_cpus ? "attach with --pid" : "leave out --kernel");
 	return error_failure(
 		"the kernel does not let you record; kernel.perf_event_paranoid is %s\n"
 		"Above 2, only root may record. To let users record their own programs until the next boot:\n"
@@ -274,16 +309,17 @@ static void warn_of_left_out(const struct probed_event *event, const cpu_set_t *
 }
 
 /*
- * Sets @choice, a member of @plan, to the first of @events that works, or NULL. One that reaches
+ * Gives @role the first of @events that works, or none. One that reaches
  * more CPUs is better, unless it gives up the branch stack.
  */
-static struct error *choose(struct event_plan *plan, const struct probed_event **choice,
+static struct error *choose(struct event_plan *plan, enum event_role role,
 			    const struct probed_event *events, size_t count, struct trial *trial)
 {
-	const struct probed_event *best = NULL;
+	const struct probed_event *best = NULL, **choice = &plan->roles[role].event;
 	cpu_set_t left_out = {};
 	struct error *err;
 
+	trial->role = role;
 	for (*choice = events; *choice < events + count; ++*choice) {
 		if (best && (!CPU_COUNT(&left_out) || (*choice)->detail != best->detail))
 			break;
@@ -305,20 +341,39 @@ static struct error *choose(struct event_plan *plan, const struct probed_event *
 	return NULL;
 }
 
-struct error *event_probe(struct event_plan *plan, const struct record_settings *settings,
-			  bool with_kernel, bool by_name)
+static bool may_record_kernel(void)
 {
-	struct trial trial = { .by_name = by_name };
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.size = sizeof(attr),
+					.config = PERF_COUNT_SW_CPU_CLOCK,
+					.disabled = true };
+	int fd __close = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	return fd >= 0;
+}
+
+/* Each event is tried in the company of those before it, as a processor may not allow them all. */
+struct error *event_probe(struct event_plan *plan, const struct record_settings *settings,
+			  struct event_needs needs)
+{
+	struct trial trial = {};
 	struct error *err;
 
-	*plan = (struct event_plan){ .settings = settings, .with_kernel = with_kernel };
-	if ((err = choose(plan, &plan->execution, execution_events, ARRAY_SIZE(execution_events),
-			  &trial)))
+	*plan = (struct event_plan){
+		.settings = settings,
+		.needs = needs,
+		.kernel_time =
+			needs.kernel || (needs.time && !needs.user_only && may_record_kernel()),
+	};
+	if (needs.branches &&
+	    (err = choose(plan, ROLE_BRANCHES, branch_events, ARRAY_SIZE(branch_events), &trial)))
 		return err;
-	if (!plan->execution)
-		return explain_refusal(plan, trial.complaint);
-	/* Tried in company, as a processor may allow either event and not both. */
-	return settings->misses && plan->execution->detail != SAMPLES_SPE ?
-		       choose(plan, &plan->misses, miss_events, ARRAY_SIZE(miss_events), &trial) :
+	if ((needs.time || !event_plan_execution(plan)) &&
+	    (err = choose(plan, ROLE_TIME, time_events, ARRAY_SIZE(time_events), &trial)))
+		return err;
+	if (!event_plan_execution(plan))
+		return explain_refusal(plan, trial.complaint.text);
+	return settings->misses && !event_plan_has_spe(plan) ?
+		       choose(plan, ROLE_MISSES, miss_events, ARRAY_SIZE(miss_events), &trial) :
 		       NULL;
 }

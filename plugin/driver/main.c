@@ -9,7 +9,6 @@
 #include "check.h"
 #include "counts_input.h"
 #include "diff.h"
-#include "launcher.h"
 #include "merge.h"
 #include "record.h"
 #include "script.h"
@@ -67,8 +66,6 @@ static struct error *run(int argc, char **argv, int *status)
 		return check_run(argc - 1, argv + 1);
 	if (argc > 0 && !strcmp(argv[0], "diff"))
 		return diff_run(argc - 1, argv + 1, status);
-	if (argc > 0 && !strcmp(argv[0], LAUNCHER_WORD))
-		return launcher_run(argc - 1, argv + 1);
 	return make_profiles(argc, argv, status);
 }
 

@@ -3,11 +3,6 @@
 
 #include "opened_events.h"
 
-/* From perf's Documentation/perf.data-file-format.txt. */
-#define RECORD_ATTR 64
-#define RECORD_EVENT_UPDATE 78
-#define UPDATE_NAME 2
-
 static struct opened_event *event_of(struct opened_events *events, u64 id)
 {
 	struct event_id wanted = { .key.id = id };
@@ -18,16 +13,16 @@ static struct opened_event *event_of(struct opened_events *events, u64 id)
 
 static void add_event(struct opened_events *events, struct cursor body)
 {
-	struct cursor ids = body;
-	struct opened_event event = { .type = cursor_integer(&body, sizeof(u32)) };
+	struct cursor attr = perf_record_take_attr(&body);
+	struct opened_event event = {};
 
-	cursor_bytes(&ids, cursor_integer(&body, sizeof(u32)));
-	event.config = cursor_integer(&body, sizeof(u64));
-	event.period = cursor_integer(&body, sizeof(u64));
+	if (attr.failed)
+		return;
+	memcpy(&event.attr, attr.at, min(cursor_left(&attr), sizeof(event.attr)));
 	if (!vector_push(&events->all, event))
 		return;
-	while (cursor_left(&ids) >= sizeof(u64)) {
-		struct event_id wanted = { .key.id = cursor_integer(&ids, sizeof(u64)) };
+	while (cursor_left(&body) >= sizeof(u64)) {
+		struct event_id wanted = { .key.id = cursor_integer(&body, sizeof(u64)) };
 		struct event_id *row = table_get(&events->ids, &wanted.key);
 
 		if (!row)
@@ -69,6 +64,25 @@ bool opened_events_read(struct opened_events *events, int stream)
 	recording_for_each_early_record(stream, describes_event, visit_record, events);
 	recording_for_each_id(stream, note_cpu, events);
 	return !memory_ran_out();
+}
+
+void opened_events_add(struct opened_events *events, const struct perf_event_header *record)
+{
+	if (describes_event(record))
+		visit_record(events, record, perf_record_body(record));
+}
+
+/* perf puts the ID at the same place for all events. */
+struct opened_event *opened_event_of_sample(struct opened_events *events,
+					    const struct perf_event_header *sample)
+{
+	if (events->all.count < 2)
+		return events->all.items;
+
+	u64 type = events->all.items[0].attr.sample_type;
+	u64 field = type & PERF_SAMPLE_IDENTIFIER ?: PERF_SAMPLE_ID;
+
+	return event_of(events, perf_record_word(sample, sample_field_index(type, field)));
 }
 
 void opened_events_deinit(struct opened_events *events)

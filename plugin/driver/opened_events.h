@@ -7,10 +7,12 @@
 
 #include <profgen/base/string_pool.h>
 
+#include "perf_record.h"
+
 struct opened_event {
 	const char *name; /* NULL if the stream gives none */
-	u32 type;	  /* with the next two, as in struct perf_event_attr */
-	u64 config, period;
+	struct perf_event_attr attr;
+	u64 samples;	/* for the owner to count */
 	cpu_set_t cpus; /* empty if it is bound to none, or the stream does not say */
 };
 
@@ -31,6 +33,19 @@ struct opened_events {
 
 /* @stream is a file that holds one. False when memory runs out. */
 __must_check bool opened_events_read(struct opened_events *events, int stream);
+
+/* Or give it each record of a stream. It passes over those that describe no event. */
+void opened_events_add(struct opened_events *events, const struct perf_event_header *record);
+
+/* The event that a sample is of, or NULL. */
+struct opened_event *opened_event_of_sample(struct opened_events *events,
+					    const struct perf_event_header *sample);
+
+static inline bool opened_event_is_software(const struct opened_event *event, u64 config)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;
+}
+
 void opened_events_deinit(struct opened_events *events);
 
 #endif

@@ -4,23 +4,26 @@
 #include <profgen/base/interrupt.h>
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/counts/event_name.h>
-#include <profgen/models/branch_model.h>
 #include <profgen/options/help.h>
 #include <profgen/session/protected_file.h>
 #include <profgen/session/session.h>
 
 #include "record.h"
-#include "record_options.h"
+#include "record_account.h"
+#include "record_needs.h"
+#include "recorder.h"
 #include "script.h"
 
 struct record {
+	struct stream_source source; /* first, so that its operations can find the rest */
 	struct record_options options;
 	struct recorder recorder;
+	int command_output; /* the descriptor that becomes the command's standard output */
 };
 
 static void record_deinit(struct record *record)
 {
+	recorder_deinit(&record->recorder);
 	record_options_deinit(&record->options);
 }
 
@@ -48,7 +51,7 @@ static struct error *check_profiles(struct record *record)
 	struct error *err = session_init(&session, options);
 
 	if (!err && session_uses_standard_output(&session) && record->recorder.command) {
-		record->recorder.command_output = STDERR_FILENO;
+		record->command_output = STDERR_FILENO;
 		if (!options->quiet)
 			message_note(
 				"a profile takes standard output, so the command's goes to standard error");
@@ -57,110 +60,66 @@ static struct error *check_profiles(struct record *record)
 	return err;
 }
 
-static bool counts_misses(const struct record *record, const struct request *request)
+static struct error *start(struct record *record)
 {
-	return record->options.own.record.misses && !request->events.count &&
-	       request->symbolizer.leading_ip_only;
+	struct record_options *options = &record->options;
+	struct recorder *recorder = &record->recorder;
+	const struct record_settings *settings = &options->own.record;
+	struct error *err;
+
+	if ((err = event_probe(&recorder->plan, settings, record_needs(options))) ||
+	    (err = record_check_events(options, &recorder->plan)) ||
+	    (err = keeper_start(&recorder->keeper, settings, options->command,
+				record->command_output)) ||
+	    (err = record_check_programs(options, recorder->keeper.command)))
+		return err;
+	if (!options->shared.quiet)
+		record_announce(recorder);
+	return recorder_start(recorder);
 }
 
-static struct error *check_events(const struct record *record, const struct request *request)
+static struct error *finish(struct record *record)
 {
-	const struct probed_event *execution = record->recorder.plan.execution;
-	const struct probed_event *misses = record->recorder.plan.misses;
-
-	if (execution->detail == SAMPLES_SPE)
-		return NULL;
-	if (!misses && counts_misses(record, request))
-		return error_failure(
-			"this machine offers perf no branch-miss event, so %s cannot be made; "
-			"leave out that profile, or record on a machine with hardware counters",
-			request->output ?: request->output_dir);
-	vector_for_each(name, &request->events)
-		if (!event_name_fits(*name, record->recorder.plan.execution_spec) &&
-		    !(misses && event_name_fits(*name, record->recorder.plan.miss_spec)))
-			return error_usage(
-				"--perf-event=%s matches nothing that would be recorded here (%s%s%s); leave it out, or use perf record",
-				*name, execution->name, misses ? " and " : "",
-				misses ? misses->name : "");
-	return NULL;
-}
-
-static bool wants_kernel(const struct record *record)
-{
-	vector_for_each(request, &record->options.shared.requests)
-		if (request->kernel)
-			return true;
-	return record->options.own.record.all_cpus;
-}
-
-static const char *details_of(const struct event_plan *plan)
-{
-	if (plan->execution->detail == SAMPLES_SPE)
-		return "single branches";
-	if (plan->execution->detail == SAMPLES_BRANCH_STACKS)
-		return event_plan_has_chains(plan) ? "branch stacks and call chains" :
-						     "branch stacks";
-	return event_plan_has_chains(plan) ? "call chains" : "no call chains";
-}
-
-static struct error *choose_events(struct record *record)
-{
-	struct event_plan *plan = &record->recorder.plan;
-	struct error *err = event_probe(plan, &record->options.own.record, wants_kernel(record),
-					record->options.streams);
+	struct recorder *recorder = &record->recorder;
+	struct error *err = recorder_finish(recorder);
 
 	if (err)
 		return err;
-	vector_for_each(request, &record->options.shared.requests)
-		if ((err = check_events(record, request)))
-			return err;
-	if (record->options.own.record.misses && !plan->misses &&
-	    plan->execution->detail != SAMPLES_SPE)
-		message_warning(
-			"this machine offers perf no branch-miss event, so --misses adds nothing");
-	if (record->options.shared.quiet)
-		return NULL;
-	message_note("recording %s with %s: %s", plan->execution_spec, details_of(plan),
-		     plan->execution->reason);
-	if (plan->misses)
-		message_note("recording branch misses as %s: %s", plan->miss_spec,
-			     plan->misses->reason);
-	if (!record->recorder.command && plan->settings->seconds < 0)
-		message_note("recording until Ctrl-C%s",
-			     plan->settings->pids ? ", or until the process ends" : "");
+	record_give_account(recorder, record->options.shared.quiet);
+	if (!recorder->samples && !recorder->has_trace)
+		return error_failure(
+			"the recording has no samples, so nothing was written; record %s, or with a smaller --count",
+			record_follows_command(recorder->plan.settings) ?
+				"a longer run" :
+				"while the processes are busy");
 	return NULL;
 }
 
-/* The plugin never chooses between two events, so name one for each profile that takes one. */
-static struct error *name_events(struct record *record)
+static ssize_t read_stream(struct stream_source *source, void *block, size_t room)
 {
-	const struct event_plan *plan = &record->recorder.plan;
-	string_vector *words = &record->options.words;
-	size_t at = 0;
+	return recorder_read(&((struct record *)source)->recorder, block, room);
+}
 
-	vector_for_each(request, &record->options.shared.requests) {
-		const struct probed_event *event =
-			counts_misses(record, request) ? plan->misses : plan->execution;
-
-		if (!request->events.count && request->format->model != &branch_model &&
-		    (!vector_insert(words, at, event->name) ||
-		     !vector_insert(words, at, "--perf-event")))
-			return &error_no_memory;
-		while (at < words->count && !word_is_option(words->items[at++], "next"))
-			;
-	}
-	return NULL;
+static struct error *finish_stream(struct stream_source *source)
+{
+	return finish((struct record *)source);
 }
 
 static struct error *record_to_profiles(struct record *record, int *status)
 {
-	struct error *err = check_profiles(record) ?: choose_events(record);
+	struct record_options *options = &record->options;
+	struct recorder *recorder = &record->recorder;
+	struct error *err;
 
-	if (err || (record->recorder.plan.misses && (err = name_events(record))))
+	vector_for_each(request, &options->shared.requests)
+		recorder->keeps_binaries |= request->format->model->saves_counts;
+	if ((err = check_profiles(record)) || (err = start(record)) ||
+	    (err = record_name_events(options, &recorder->plan)))
 		return err;
-	return script_run(&record->options.shared, (int)record->options.words.count,
-			  (char *const *)record->options.words.items, &record->recorder, -1,
-			  status);
+	record->source = (struct stream_source){ read_stream, finish_stream,
+						 event_plan_has_spe(&recorder->plan) };
+	return script_run(&options->shared, (int)options->words.count,
+			  (char *const *)options->words.items, &record->source, -1, status);
 }
 
 static struct error *check_place(const struct record *record, const struct output *output)
@@ -206,6 +165,31 @@ static struct error *set_aside(const struct output *output)
 	}
 }
 
+static struct error *save(struct record *record, struct output *output)
+{
+	struct recording_writer writer __cleanup(
+		recording_writer_deinit) = { .out = &output->buffer };
+	struct error *err;
+	ssize_t size;
+
+	record->recorder.file = &writer;
+	record->recorder.keeps_binaries = true;
+	if ((err = start(record)))
+		return err;
+	/* To finish a file takes a moment, so a second Ctrl-C need not give it up. */
+	do {
+		interrupt_take();
+		size = recorder_read(&record->recorder, NULL, 0);
+	} while (size < 0 && errno == EINTR && !output->buffer.failure);
+	if (size < 0 && !output->buffer.failure)
+		return error_failure("cannot read the stream from perf record: %m");
+	if (!size && (err = finish(record)))
+		return err;
+	interrupt_take();
+	recording_writer_finish(&writer);
+	return output_close(output);
+}
+
 static struct error *record_to_file(struct record *record)
 {
 	const char *name = record->options.shared.input ?: "perf.data";
@@ -217,16 +201,12 @@ static struct error *record_to_file(struct record *record)
 		error_destroy(err);
 		return error_failure("cannot write %s; choose another place with -i", name);
 	}
-	if ((err = check_place(record, &output)) || (err = choose_events(record)))
-		return err;
-	interrupt_catch();
-	if ((err = output_open(&output, -1)))
+	if ((err = check_place(record, &output)) || (err = output_open(&output, -1)))
 		return err;
 	/* As private as perf would make it: it shows addresses and command lines. */
 	fchmod(output.buffer.sink, 0600);
-	if ((err = recorder_start(&record->recorder, output_path_so_far(&output), -1)) ||
-	    (err = recorder_finish(&record->recorder)) || (err = output_close(&output)) ||
-	    (err = set_aside(&output)) || (err = output_publish(&output)))
+	if ((err = save(record, &output)) || (err = set_aside(&output)) ||
+	    (err = output_publish(&output)))
 		return err;
 	output_commit(&output);
 	if (!record->options.shared.quiet)
@@ -236,8 +216,7 @@ static struct error *record_to_file(struct record *record)
 
 struct error *record_run(int argc, char *const *argv, int *status)
 {
-	struct record record __cleanup(record_deinit) = { .recorder.command_output =
-								  STDOUT_FILENO };
+	struct record record __cleanup(record_deinit) = { .command_output = STDOUT_FILENO };
 	struct error *err = record_options_parse(&record.options, argc, argv);
 
 	if (err)
@@ -247,6 +226,9 @@ struct error *record_run(int argc, char *const *argv, int *status)
 	if (record.options.shared.inputs.count > 1)
 		return error_usage("--perfdata is given twice, and record writes one file");
 	record.recorder.command = record.options.command;
-	return record.options.streams ? record_to_profiles(&record, status) :
-					record_to_file(&record);
+	err = record.options.streams ? record_to_profiles(&record, status) :
+				       record_to_file(&record);
+	if (!err)
+		sampled_binaries_keep(&record.recorder.binaries, &record.options.shared.debug_dirs);
+	return err;
 }

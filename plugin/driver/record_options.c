@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <limits.h>
+
 #include <profgen/base/path.h>
 #include <profgen/options/option_parser.h>
 
+#include "process.h"
 #include "record_options.h"
 
 #define MAX_FREQUENCY 100000
@@ -66,15 +70,14 @@ static struct error *check_call_graph(const char *kind)
 
 static struct error *check_processes(const char *list)
 {
-	for (char *end; *list; list = end + !!*end) {
-		long pid = strtol(list, &end, 10);
-		char *folder __free = path_format("/proc/%ld", pid);
+	u64_vector pids __vector = {};
+	struct process_status status;
 
-		if (!folder)
-			return &error_no_memory;
-		if (access(folder, F_OK))
-			return error_failure("there is no process %ld here; check --pid", pid);
-	}
+	process_parse_list(list, &pids);
+	vector_for_each(pid, &pids)
+		if (*pid > INT_MAX || !process_read_status((pid_t)*pid, &status))
+			return error_failure("there is no process %" PRIu64 " here; check --pid",
+					     *pid);
 	return NULL;
 }
 

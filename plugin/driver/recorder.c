@@ -1,124 +1,235 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <signal.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
+#include <profgen/perfdata/recording.h>
 
-#include "launcher.h"
+#include "leaderless.h"
 #include "recorder.h"
 
-/* A copy that children inherit, clear of the standard three. */
-static int inheritable(int fd)
+#define READ_SIZE (256 << 10)
+
+static struct error *start_perf(struct recorder *recorder, int stream)
 {
-	return fcntl(fd, F_DUPFD, STDERR_FILENO + 1);
-}
-
-static const char *name_of(const struct recorder *recorder)
-{
-	return recorder->command ? recorder->command[0] : "the wait";
-}
-
-/* With any of these, perf records for as long as its command runs, and signals only that. */
-static bool add_target(const struct record_settings *settings, string_vector *arguments)
-{
-	return (!settings->pids || child_add(arguments, "--pid", settings->pids)) &&
-	       (!settings->all_cpus || child_add(arguments, "--all-cpus")) &&
-	       (!settings->cgroup || child_add(arguments, "--cgroup", settings->cgroup));
-}
-
-static struct error *start_perf(struct recorder *recorder, const char *output, int stream,
-				int reports)
-{
-	int their_output __close = inheritable(recorder->command_output);
-	int their_reports __close = inheritable(reports);
-	char *self __free = memory_watch(realpath("/proc/self/exe", NULL));
-
-	if (their_output < 0 || their_reports < 0 || !self)
-		return error_failure("cannot prepare to run %s: %m", name_of(recorder));
-
-	char *output_number __free = path_format("%d", their_output);
-	char *reports_number __free = path_format("%d", their_reports);
-	char *seconds __free = path_format("%f", recorder->plan.settings->seconds);
+	const struct record_settings *settings = recorder->plan.settings;
+	const struct keeper *keeper = &recorder->keeper;
 	string_vector arguments __vector = {};
+	char control[32], pid[16];
 
-	if (!output_number || !reports_number || !seconds ||
-	    !event_plan_command(&recorder->plan, output, &arguments) ||
-	    !add_target(recorder->plan.settings, &arguments) ||
-	    !child_add(&arguments, "--", self, LAUNCHER_WORD, output_number, reports_number,
-		       seconds))
+	snprintf(control, sizeof(control), "fd:%d,%d", keeper->control, keeper->answers);
+	snprintf(pid, sizeof(pid), "%d", keeper->command);
+	if (!event_plan_command(&recorder->plan, &arguments) ||
+	    !child_add(&arguments, "--control", control) ||
+	    !(settings->all_cpus ? child_add(&arguments, "--all-cpus") :
+				   child_add(&arguments, "--pid", settings->pids ?: pid)) ||
+	    (settings->cgroup && !child_add(&arguments, "--cgroup", settings->cgroup)) ||
+	    !vector_push(&arguments, NULL))
 		return &error_no_memory;
-	for (char *const *word = recorder->command; word && *word; word++)
-		if (!vector_push(&arguments, *word))
-			return &error_no_memory;
-	if (!vector_push(&arguments, NULL))
-		return &error_no_memory;
-	return child_start_perf(&recorder->child, &arguments, -1, stream, -1);
-}
 
-struct error *recorder_start(struct recorder *recorder, const char *output, int stream)
-{
-	int ends[2];
+	struct child perf = { CHILD_APART, .inherited = { keeper->control, keeper->answers } };
+	struct error *err = child_start_perf(&perf, &arguments, -1, stream, recorder->log);
 
-	/* Not blocking: the launcher may outlive a perf that crashes. */
-	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
-		return error_failure("cannot make a pipe: %m");
-
-	struct error *err = start_perf(recorder, output, stream, ends[1]);
-
-	close(ends[1]);
-	if (err)
-		close(ends[0]);
-	else
-		recorder->reports = ends[0];
+	if (!err)
+		recorder->perf = perf;
 	return err;
 }
 
-static void warn_of_failure(const char *command, int wait_status)
+struct error *recorder_start(struct recorder *recorder)
 {
-	if (WIFSIGNALED(wait_status))
+	int ends[2];
+
+	recorder->log = memfd_create("log", MFD_CLOEXEC);
+	if (recorder->log < 0)
+		return error_failure("cannot make a temporary file: %m");
+
+	struct error *err = child_make_pipe(ends);
+
+	if (err)
+		return err;
+	recorder->stream = ends[0];
+	err = start_perf(recorder, ends[1]);
+	close(ends[1]);
+	keeper_hand_over(&recorder->keeper);
+	return err;
+}
+
+static u64 sample_type_of(const struct recorder *recorder)
+{
+	return recorder->events.all.count ? recorder->events.all.items[0].attr.sample_type : 0;
+}
+
+/* A runtime announces its jitdump by mapping it. */
+static bool maps_jitdump(const struct perf_event_header *record)
+{
+	struct cursor in = cursor_over(record, record->size);
+
+	return record->type == PERF_RECORD_MMAP2 &&
+	       cursor_bytes(&in, sizeof(struct mapping_record)) &&
+	       !fnmatch("*/jit-[0-9]*.dump", cursor_string(&in), 0);
+}
+
+static void pass_on(struct recorder *recorder, const struct perf_event_header *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE) {
+		struct opened_event *event = opened_event_of_sample(&recorder->events, record);
+
+		recorder->samples++;
+		if (event)
+			event->samples++;
+	}
+	opened_events_add(&recorder->events, record);
+	recorder->has_trace |= record->type == RECORD_AUXTRACE;
+	recorder->has_jitdump |= maps_jitdump(record);
+	if (recorder->keeps_binaries)
+		sampled_binaries_add(
+			&recorder->binaries, record,
+			sample_field_index(sample_type_of(recorder), PERF_SAMPLE_TIME));
+	if (recorder->file)
+		recording_writer_add(recorder->file, record);
+	else
+		buffer_add(&recorder->output, record, perf_record_size(record));
+}
+
+static void end_preamble(struct recorder *recorder)
+{
+	struct buffer records __buffer = {};
+
+	recorder->past_preamble = true;
+	leaderless_add_mappings(recorder->plan.settings, sample_type_of(recorder), &records);
+	for (size_t at = 0; at < records.bytes.count && !memory_ran_out();) {
+		const struct perf_event_header *record = (const void *)(records.bytes.items + at);
+
+		pass_on(recorder, record);
+		at += record->size;
+	}
+}
+
+/* Passes on the whole records of the input, and leaves the rest. False if it is no stream. */
+static bool take_records(struct recorder *recorder)
+{
+	struct cursor in = cursor_over(recorder->input.items, recorder->input.count);
+
+	if (!recorder->has_header && cursor_left(&in) < RECORDING_FORM_SIZE)
+		return true;
+	if (!recorder->has_header) {
+		if (recording_form_of(in.at) != FORM_STREAM)
+			return false;
+		buffer_add(&recorder->output, in.at, recorder->file ? 0 : RECORDING_FORM_SIZE);
+		cursor_bytes(&in, RECORDING_FORM_SIZE);
+		recorder->has_header = true;
+	}
+	while (cursor_left(&in) >= sizeof(struct perf_event_header)) {
+		const struct perf_event_header *record = (const void *)in.at;
+
+		if (record->size < sizeof(*record))
+			return false;
+		if (cursor_left(&in) < record->size || cursor_left(&in) < perf_record_size(record))
+			break;
+		if (!recorder->past_preamble &&
+		    (record->type == PERF_RECORD_SAMPLE || record->type == RECORD_AUXTRACE))
+			end_preamble(recorder);
+		pass_on(recorder, record);
+		cursor_bytes(&in, perf_record_size(record));
+	}
+	recorder->input.count = cursor_left(&in);
+	memmove(recorder->input.items, in.at, recorder->input.count);
+	return true;
+}
+
+ssize_t recorder_read(struct recorder *recorder, void *block, size_t room)
+{
+	__auto_type input = &recorder->input;
+	__auto_type output = &recorder->output.bytes;
+
+	while (recorder->output_taken == output->count) {
+		recorder->output_taken = output->count = 0;
+		errno = recorder->file ? recorder->file->out->failure : 0;
+		if (errno || !vector_reserve(input, input->count + READ_SIZE) || memory_ran_out())
+			return -1;
+
+		ssize_t size = read(recorder->stream, input->items + input->count, READ_SIZE);
+
+		if (size <= 0)
+			return size;
+		input->count += size;
+		if (!take_records(recorder)) {
+			errno = EBADMSG;
+			return -1;
+		}
+	}
+
+	size_t size = min(room, output->count - recorder->output_taken);
+
+	memcpy(block, output->items + recorder->output_taken, size);
+	recorder->output_taken += size;
+	return (ssize_t)size;
+}
+
+static void warn_of_command(const struct recorder *recorder)
+{
+	const struct keeper_report *report = &recorder->report;
+	int status = report->stopped ? 0 : report->wait_status;
+
+	if (report->had_to_kill)
+		message_warning("%s or a child of it still ran %d s after SIGTERM, and was killed",
+				*recorder->command, GRACE_SECONDS);
+	if (WIFSIGNALED(status))
 		message_warning("%s was ended by a signal (%s); its samples are used all the same",
-				command, strsignal(WTERMSIG(wait_status)));
-	else if (wait_status)
+				*recorder->command, strsignal(WTERMSIG(status)));
+	else if (status)
 		message_warning("%s exited with status %d; its samples are used all the same",
-				command, WEXITSTATUS(wait_status));
+				*recorder->command, WEXITSTATUS(status));
+}
+
+static void close_perf(struct recorder *recorder)
+{
+	close(recorder->stream);
+	close(recorder->log);
+	recorder->perf.pid = 0;
 }
 
 struct error *recorder_finish(struct recorder *recorder)
 {
-	const char *command = name_of(recorder);
-	int status = child_wait(&recorder->child);
-	int reports __close = recorder->reports;
-	struct launch_report report;
-	bool reported = read(reports, &report, sizeof(report)) == sizeof(report);
-	/* perf completes its output, and then raises the signal again. */
-	bool ctrl_c = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
+	int status = child_wait(&recorder->perf);
+	struct child_log log = child_read_log(recorder->log);
 
-	if (reported && report.failure)
-		return error_failure("cannot run %s: %s", command, strerror(report.failure));
-	if (ctrl_c)
-		return reported ? NULL : &error_interrupted;
-	if (WIFSIGNALED(status) && recorder->child.signalled)
-		return &error_interrupted;
-	if (WIFSIGNALED(status))
+	close_perf(recorder);
+	/* A service manager signals all our processes. perf then completes its stream. */
+	if (WIFSIGNALED(status) && WTERMSIG(status) != SIGTERM && WTERMSIG(status) != SIGINT)
 		return error_failure(
 			"perf record was ended by a signal (%s), so nothing was written",
 			strsignal(WTERMSIG(status)));
-	if (status)
+	if (WEXITSTATUS(status))
 		return error_failure(
-			"perf record failed with status %d, so nothing was written; its own message is above",
-			WEXITSTATUS(status));
-	if (!reported)
-		return error_failure("perf record ended before %s did, so nothing was written",
-				     command);
-	if (!report.was_stopped)
-		warn_of_failure(command, report.wait_status);
+			"perf record failed with status %d, so nothing was written; it says:\n%s",
+			WEXITSTATUS(status), log.text);
+	if (!keeper_finish(&recorder->keeper, &recorder->report))
+		return error_failure("our process that watches the command was killed");
+	if (recorder->input.count || !recorder->has_header)
+		return error_failure(
+			"perf record ended too soon, so nothing was written; it says:\n%s",
+			log.text);
+	if (!recorder->report.began && !recorder->samples)
+		return &error_interrupted;
+	if (recorder->command)
+		warn_of_command(recorder);
 	return NULL;
 }
 
-void recorder_abandon(struct recorder *recorder)
+void recorder_deinit(struct recorder *recorder)
 {
-	child_kill(&recorder->child);
-	close(recorder->reports);
+	if (recorder->perf.pid) {
+		child_kill(&recorder->perf);
+		close_perf(recorder);
+	}
+	keeper_deinit(&recorder->keeper);
+	opened_events_deinit(&recorder->events);
+	sampled_binaries_deinit(&recorder->binaries);
+	vector_deinit(&recorder->input);
+	buffer_deinit(&recorder->output);
 }

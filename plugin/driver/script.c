@@ -15,7 +15,7 @@
 #include "perf_failure.h"
 #include "script.h"
 
-#define PIPE_SIZE (1 << 20)
+#define BLOCK_SIZE (256 << 10)
 
 struct script {
 	const struct options *options;
@@ -29,8 +29,8 @@ struct script {
 	size_t head_size;
 	struct status_pipe status_pipe;
 	struct child child;
-	struct recorder *recorder; /* the source of the stream, if we run it ourselves */
-	int output;		   /* the standard output of perf, or -1 for ours */
+	struct stream_source *source; /* or NULL */
+	int output;		      /* the standard output of perf, or -1 for ours */
 	int interrupts;
 	bool stream_ended;
 };
@@ -71,8 +71,8 @@ static bool needs_spe_samples(const struct script *script, int fd)
 
 	if (options_for_perf(options, "--itrace"))
 		return false;
-	if (script->recorder)
-		return script->recorder->plan.execution->detail == SAMPLES_SPE;
+	if (script->source)
+		return script->source->has_spe;
 	vector_for_each(request, &options->requests)
 		if (request->events.count || request->format->model->options & OPTIONS_VIEW ||
 		    request->format->model->saves_counts)
@@ -117,16 +117,12 @@ static bool make_arguments(const struct script *script, const char *input_option
 	return vector_push(arguments, NULL);
 }
 
-/* The first Ctrl-C is for the recorder, whose stream then ends by itself. */
+/* In a pipeline, the first Ctrl-C is for the recorder, whose stream then ends by itself. */
 static bool must_stop(struct script *script)
 {
 	int number = interrupt_take();
 
-	if (number != SIGINT || ++script->interrupts > 1)
-		return number;
-	if (script->recorder)
-		child_signal(&script->recorder->child, SIGINT);
-	return false;
+	return number == SIGINT && !script->source ? ++script->interrupts > 1 : number;
 }
 
 /* As read(), but the head comes first. */
@@ -134,6 +130,8 @@ static ssize_t read_input(struct script *script, int from, char *block, size_t r
 {
 	size_t size = script->head_size;
 
+	if (script->source)
+		return script->source->read(script->source, block, room);
 	script->head_size = 0;
 	memcpy(block, script->head, size);
 	return size ? (ssize_t)size : read(from, block, room);
@@ -142,7 +140,7 @@ static ssize_t read_input(struct script *script, int from, char *block, size_t r
 /* Copies the stream to perf, which would take one that was cut for a whole one. */
 static struct error *relay(struct script *script, int from, int to)
 {
-	static char block[PIPE_SIZE / 4];
+	static char block[BLOCK_SIZE];
 	struct stream_framing framing = {};
 	const char *name = script->name;
 	size_t done = 0, have = 0;
@@ -176,15 +174,13 @@ static struct error *relay(struct script *script, int from, int to)
 	return &error_interrupted;
 }
 
-/* @err is the relay's. The recorder's own failure comes first, as it explains a cut stream. */
-static struct error *settle_recorder(struct script *script, struct error *err)
+/* @err is the relay's. The source's own failure comes first, as it explains a cut stream. */
+static struct error *settle_source(struct script *script, struct error *err)
 {
-	if (!script->stream_ended || err == &error_interrupted) {
-		recorder_abandon(script->recorder);
+	if (!script->stream_ended || err == &error_interrupted)
 		return err;
-	}
 
-	struct error *failure = recorder_finish(script->recorder);
+	struct error *failure = script->source->finish(script->source);
 
 	if (failure && err)
 		error_destroy(err);
@@ -209,14 +205,6 @@ static struct error *start_perf(struct script *script, int input)
 	return child_start_perf(&script->child, &arguments, input, script->output, -1);
 }
 
-static struct error *make_pipe(int ends[2])
-{
-	if (pipe2(ends, O_CLOEXEC))
-		return error_failure("cannot make a pipe: %m");
-	fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE);
-	return NULL;
-}
-
 static struct error *run_on_stream(struct script *script, int from)
 {
 	int ends[2] = { -1, -1 };
@@ -225,31 +213,20 @@ static struct error *run_on_stream(struct script *script, int from)
 
 	struct error *err = script->copy < 0 ?
 				    error_failure("cannot keep the start of %s: %m", script->name) :
-			    make_pipe(ends) ?:
-					      start_perf(script, ends[0]);
+			    child_make_pipe(ends) ?:
+						    start_perf(script, ends[0]);
 	int to __close = ends[1];
 	bool started = !err;
 
 	close_indirect(&ends[0]);
 	if (started)
 		err = relay(script, from, to);
-	if (script->recorder)
-		err = settle_recorder(script, err);
+	if (script->source)
+		err = settle_source(script, err);
 	/* perf must be gone before the pipe closes, or it would write the profiles. */
 	if (started && err)
 		child_kill(&script->child);
 	return err;
-}
-
-static struct error *run_on_recorder(struct script *script)
-{
-	int ends[2] = { -1, -1 };
-	struct error *err = make_pipe(ends) ?: recorder_start(script->recorder, "-", ends[1]);
-	int from __close = ends[0];
-
-	close_indirect(&ends[1]);
-	script->name = "the stream from perf record";
-	return err ?: run_on_stream(script, from);
 }
 
 static struct error *read_head(struct script *script, int from)
@@ -344,9 +321,10 @@ static struct error *start_reading(struct script *script, const char *input)
 {
 	struct stat file = { .st_mode = S_IFIFO };
 
-	script->name = input;
-	if (script->recorder)
-		return run_on_recorder(script);
+	script->name = script->source ? "the stream from perf record" : input;
+	if (script->source)
+		return run_on_stream(script, -1);
+	interrupt_catch();
 	if (strcmp(input, "-") != 0 && (stat(input, &file) || access(input, R_OK)))
 		return error_failure(
 			"cannot read %s: %m; make a recording with perf profgen record COMMAND or perf record, or name one with -i",
@@ -365,20 +343,19 @@ static const char *default_input(void)
 }
 
 struct error *script_run(const struct options *options, int argc, char *const *argv,
-			 struct recorder *recorder, int output, int *status)
+			 struct stream_source *source, int output, int *status)
 {
 	struct script script __cleanup(script_deinit) = { .options = options,
 							  .words = argv,
 							  .word_count = argc,
 							  .copy = -1,
-							  .recorder = recorder,
+							  .source = source,
+							  .child.role = source ? CHILD_APART :
+										 CHILD_PLAIN,
 							  .output = output };
 	struct error *err = find_plugin(&script);
 
-	if (err)
-		return err;
-	interrupt_catch();
-	if ((err = start_reading(&script, options->input ?: default_input())))
+	if (err || (err = start_reading(&script, options->input ?: default_input())))
 		return err;
 
 	int wait_status = child_wait(&script.child);

@@ -46,6 +46,7 @@ const struct option_spec option_table[] = {
 	{ "count", "c", "N", "a sample for every N events", RECORD(OPTION_COUNT, period) },
 	{ "call-graph", NULL, "fp|dwarf|lbr|none", "the kind of call chain", RECORD(OPTION_STRING, call_graph) },
 	{ "misses", NULL, NULL, "branch misses too", RECORD(OPTION_FLAG, misses) },
+	{ "mmap-pages", "m", "PAGES", "the size of perf's buffer for each CPU", RECORD(OPTION_STRING, mmap_pages) },
 
 	HEADING("Input for merge, beside its FILEs"),
 	{ "weighted-input", NULL, "N,FILE", "count this file N times; may be repeated",

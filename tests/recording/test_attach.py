@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from support.commands import run
+from support.processes import wait_until, wait_until_recorded
 from support.product import USAGE
-from support.programs import CLANG
+from support.programs import CLANG, FRAMES
 
 FOLDED = ("--format=folded", "--weight=samples")
 
@@ -61,8 +62,8 @@ def test_into_a_file_at_a_rate_and_with_dwarf(profgen, server):
     assert_untouched(server)
 
 
-def test_a_period_and_no_chains(profgen):
-    profgen.succeeds("record", "-c", "500009", "--call-graph=none", "true")
+def test_a_period_and_no_chains(profgen, make):
+    profgen.succeeds("record", "-c", "500009", "--call-graph=none", make(f"{CLANG} spin.c"), "first")
 
     event = run("perf", "evlist", "-v").stdout
     assert ": 500009" in event and "CALLCHAIN" not in event
@@ -82,10 +83,8 @@ def test_a_duration_ends_a_command(profgen, make):
 def test_without_a_limit(profgen, server, options, how):
     command = (profgen.build.driver, "record", f"--pid={server.pid}", *options)
     process = profgen.start(*command, start_new_session=True)
-    launcher = ("pgrep", "-s", str(process.pid), "-f", "^[^ ]* record--launcher")
-    while subprocess.run(launcher, capture_output=True, check=False).returncode:
-        assert process.poll() is None
-        time.sleep(0.05)
+    assert b"recording" in process.stderr.readline()
+    wait_until_recorded(process)
     time.sleep(0.5)
     os.killpg(process.pid, signal.SIGINT) if how == "ctrl-c" else server.kill()
     result = profgen.finish(process)
@@ -94,6 +93,26 @@ def test_without_a_limit(profgen, server, options, how):
     assert b"surcharge" in (result if options else profgen.succeeds(*FOLDED)).stdout
     if how == "ctrl-c":
         assert_untouched(server)
+
+
+@pytest.mark.parametrize("options", [("-i", "out.prof"), ("-o", "out.prof", *FOLDED)])
+def test_an_idle_process_replaces_nothing(profgen, options):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as idle:
+        wait_until(lambda: "pipe_read" in Path(f"/proc/{idle.pid}/wchan").read_text())
+        command = (profgen.build.driver, "record", f"--pid={idle.pid}", "--duration=0.2", *options)
+        assert "no samples" in profgen.command_fails(*command)
+
+
+@pytest.mark.parametrize("options", [FOLDED, ()])
+def test_a_process_whose_first_thread_has_ended(profgen, make, options):
+    with subprocess.Popen([make(f"{CLANG} {FRAMES} -pthread orphan.c")]) as process:
+        try:
+            wait_until(lambda: not Path(f"/proc/{process.pid}/maps").read_text())
+            result = profgen.succeeds("record", f"--pid={process.pid}", "--duration=0.3", *options)
+        finally:
+            process.kill()
+    stacks = (result if options else profgen.succeeds(*FOLDED)).stdout
+    assert b";worker;churn " in stacks
 
 
 @pytest.mark.parametrize(

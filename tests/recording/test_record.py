@@ -4,11 +4,13 @@
 import os
 import shlex
 import signal
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from support.commands import run
+from support.mock_perf import machine, mock_perf
 from support.product import USAGE, Product
 from support.profiles import hits
 from support.programs import CLANG
@@ -22,24 +24,6 @@ def spin(make):
     return make(f"{CLANG} spin.c", "spin")
 
 
-def mock_perf(on_record: str) -> dict[str, str]:
-    """The environment for a perf that runs this shell code before it records."""
-    path = Path("mock-perf").resolve()
-    path.write_text(f'#!/bin/sh\nif [ "$1" = record ]; then\n{on_record}\nfi\nexec perf "$@"\n')
-    path.chmod(0o755)
-    return {"PERF": str(path)}
-
-
-def machine(accepts: str) -> dict[str, str]:
-    """Takes the command lines that fit a shell pattern, and logs them."""
-    return mock_perf(f"""
-        case "$*" in {accepts}) echo "$*" >command ;; *) exit 129 ;; esac
-        while [ "$1" != -- ]; do [ "$1" != -o ] || out=$2; shift; done
-        [ "$2" != /bin/sh ] || exit 0
-        exec perf record -o "$out" -e cpu-clock:u --no-bpf-event "$@"
-    """)
-
-
 def sampled(path: Path = Product.OUTPUT) -> set[str]:
     return {name for name, count in hits(path.read_text()).items() if count > 5}
 
@@ -49,7 +33,7 @@ def test_a_file_has_build_ids_and_the_event_that_was_announced(profgen, spin):
     event = run("perf", "evlist", "-v", "-i", "kept").stdout
     assert f"recording {event.split(': ')[0]} with " in said
     assert "build_id: 1" in event
-    assert ("CALLCHAIN" in event) != ("BRANCH_STACK" in event)
+    assert "CALLCHAIN" in event
     assert os.listdir() == ["kept"]
     assert hits(profgen.text(spin, "--leading-ip-only", "-i", "kept"))["first"] > 5
 
@@ -117,8 +101,9 @@ def test_ctrl_c_keeps_what_was_recorded(profgen, spin, send, options):
 def test_failures_leave_the_output_whole(profgen, spin, options):
     record = (profgen.build.driver, "record", *options, "--")
     assert "cannot run ./absent" in profgen.command_fails(*record, "./absent")
-    fails_late = mock_perf('case "$*" in *first) perf "$@"; exit 7 ;; esac')
-    assert "status 7" in profgen.command_fails(*record, spin, "first", env=fails_late)
+    fails_late = mock_perf('case "$*" in *--control*) perf "$@"; echo why >&2; exit 7 ;; esac')
+    errors = profgen.command_fails(*record, spin, "first", env=fails_late)
+    assert "status 7" in errors and "why" in errors
     refuses = mock_perf("echo 'Consider adjusting perf_event_paranoid' >&2; exit 255")
     assert "sysctl kernel.perf_event_paranoid=2" in profgen.command_fails(
         *record, spin, env=refuses
@@ -136,6 +121,9 @@ def test_failures_leave_the_output_whole(profgen, spin, options):
         ("-o p --binary=absent", 1, "--binary"),
         ("-o p -i q", USAGE, "either"),
         ("-o p --tid=1", USAGE, "--tid"),
+        ("-o p.svg --filter=fd==1", USAGE, "tracepoints"),
+        ("-o p.svg --weight=count", USAGE, "tracepoints"),
+        ("--mmap-pages=many", 1, "--mmap-pages"),
         ("-o p --perf-event=page-faults", USAGE, "matches nothing"),
     ],
 )
@@ -144,35 +132,92 @@ def test_mistakes_are_found_before_the_command_runs(profgen, options, status, wo
     assert words in profgen.command_fails(*command, status=status)
 
 
+def recorded_events() -> list[str]:
+    words = Path("command").read_text().split()
+    return [word for before, word in pairwise(words) if before == "-e"]
+
+
+INTEL = ("br_inst_retired.near_taken:u*", "br_misp_retired.all_branches/*", "cycles*")
+SECOND_EVENT = "cycles/period=1000003,branch_type=no,call-graph=fp/"
+
+
 @pytest.mark.parametrize(
-    ("event", "misses", "stack"),
+    ("offered", "event", "misses"),
     [
-        ("br_inst_retired.near_taken:upp", "br_misp_retired.all_branches/period=10007/upp", "-j"),
-        ("ex_ret_brn_tkn:u", "branch-misses/period=10007/u", "-j"),
-        ("ex_ret_brn_tkn:u", "branch-misses/period=10007,branch_type=no/u", "-j"),
-        ("br_retired:u", "br_mis_pred_retired/period=10007/u", "-j"),
-        ("cycles:u", "branch-misses/period=10007/u", "-g"),
+        (INTEL, "br_inst_retired.near_taken:upp", "br_misp_retired.all_branches/period=10007/upp"),
+        (("ex_ret*", "branch-misses/*/u"), "ex_ret_brn_tkn:u", "branch-misses/period=10007/u"),
+        (
+            ("ex_ret*", "branch-misses/*=no/u"),
+            "ex_ret_brn_tkn:u",
+            "branch-misses/period=10007,branch_type=no/u",
+        ),
+        # Arm's driver accepts pp, though it has no precise events.
+        (
+            ("br_retired:u", "br_mis_pred_retired/*", "branch-misses/*"),
+            "br_retired:u",
+            "br_mis_pred_retired/period=10007/u",
+        ),
+        (("cycles:u", "branch-misses/*/u"), "cycles:u", "branch-misses/period=10007/u"),
     ],
 )
-def test_the_best_events_win(profgen, event, misses, stack):
-    alone = (f'*"{name} -c "*"3 -"[gj]*' for name in (event, "cycles:u", "cpu-clock:u"))
-    env = machine(" | ".join([*alone, f'*"{event} "*"{misses} "*']))
-    said = profgen.succeeds("record", "--misses", "--", "true", env=env).stderr
-    assert {event, misses, stack} <= set(Path("command").read_text().split())
+def test_the_best_events_win(profgen, spin, offered, event, misses):
+    options = ("--misses", "--format=branches", "--", spin, "first")
+    said = profgen.run("record", *options, env=machine(*offered)).stderr
+    assert recorded_events() == [event, misses]
+    assert ("-j" in Path("command").read_text().split()) == (event != "cycles:u")
     assert f"recording {event} with" in said
     assert misses in said
+    assert ("they are precise" in said) == (offered == INTEL)
 
 
-def test_spe_serves_where_there_are_no_branch_stacks(profgen):
-    env = machine('*arm_spe/*"/u -c 20011 -- "* | *cycles*-g*')
-    result = profgen.succeeds("record", "--misses", "--", "true", env=env)
+@pytest.mark.parametrize(
+    ("outputs", "events", "chains"),
+    [
+        ("-o a.prof", ["br_inst"], None),
+        ("-o a.html", ["cycles:"], "fp"),
+        ("-o default.pgo", ["cycles:"], "dwarf"),
+        ("-o default.pgo -g", ["cycles:"], "fp"),
+        ("-o a.html --next -o a.prof", ["br_inst", SECOND_EVENT], None),
+        ("-o a.counts", ["br_inst", SECOND_EVENT], None),
+        ("", ["br_inst", SECOND_EVENT], None),
+    ],
+)
+def test_the_events_follow_from_the_outputs(profgen, spin, outputs, events, chains):
+    profgen.succeeds("record", *outputs.split(), "--", spin, "first", env=machine(*INTEL))
+    assert [got[: len(start)] for got, start in zip(recorded_events(), events, strict=True)] == events
+    assert dict(pairwise(Path("command").read_text().split())).get("--call-graph") == chains
+
+
+def test_perf_takes_the_terms_of_a_second_event(profgen, spin):
+    """A timer stands in for the branches, and the trials hide that."""
+    env = mock_perf("""
+        for word; do
+            shift
+            case $word in
+            -j | any,u) continue ;;
+            br_inst*) word=task-clock:u ;;
+            cycles*) exit 129 ;;
+            esac
+            set -- "$@" "$word"
+        done
+        case "$*" in *" -- "*) exec perf "$@" >/dev/null ;; esac
+    """)
+    profgen.succeeds("record", spin, "first", env=env)
+    first, second = run("perf", "evlist", "-v").stdout.splitlines()[:2]
+    assert "CALLCHAIN" not in first
+    assert second.startswith("cpu-clock/period=200003,") and "CALLCHAIN" in second
+
+
+def test_spe_serves_where_there_are_no_branch_stacks(profgen, spin):
+    options = ("--misses", "--profile-density-threshold=0", "-o", "a.prof", spin, "first")
+    result = profgen.succeeds("record", *options, env=machine("arm_spe/*/u", "cycles*"))
     assert "recording arm_spe/" in result.stderr and not result.warnings
-    assert not {"-j", "-g"} & set(Path("command").read_text().split())
+    assert not {"-j", "-k", "--call-graph"} & set(Path("command").read_text().split())
 
 
-def test_no_miss_event(profgen):
-    env = machine("*cpu-clock*3\\ -g*")
-    result = profgen.succeeds("record", "--misses", "--", "true", env=env)
+def test_no_miss_event(profgen, spin):
+    env = machine("cpu-clock*")
+    result = profgen.succeeds("record", "--misses", "--", spin, "first", env=env)
     assert "no branch-miss event" in result.warnings
     command = (profgen.build.driver, "record", "--misses", *BY_IP, *LEAVES_A_TRACE)
     assert "no branch-miss event" in profgen.command_fails(*command, env=env)
@@ -214,8 +259,8 @@ def test_a_miss_event_that_perf_leaves_out_in_silence(profgen, spin):
     assert "used, of branch-misses" in said
 
 
-def test_an_announced_miss_event_is_recorded(profgen):
-    result = profgen.succeeds("record", "--misses", "true")
+def test_an_announced_miss_event_is_recorded(profgen, spin):
+    result = profgen.succeeds("record", "--misses", spin, "first")
     recorded = run("perf", "evlist").stdout
     assert ("recording branch misses" in result.stderr) == ("_mis" in recorded.replace("-", "_"))
 
@@ -248,7 +293,7 @@ def kinds_of_core(**events: str) -> dict[str, str]:
                     pmu=${event%/events/*}
                     word=${word:+$word,}${pmu##*/}/$name/u
                 done ;;
-            br*:u* | cycles:u*) exit 129 ;;
+            br*:u* | cycles*) exit 129 ;;
             esac
             set -- "$@" "$word"
         done
@@ -270,18 +315,18 @@ def test_big_and_little_cores_give_one_profile(profgen, spin):
     assert sampled() == {"first", "second"}
 
 
-def test_a_kind_of_core_that_lacks_the_event_is_named(profgen):
+def test_a_kind_of_core_that_lacks_the_event_is_named(profgen, spin):
     env = kinds_of_core(armv8_cortex_a53="", armv8_cortex_a72="br_retired")
     little, big = sorted(os.sched_getaffinity(0))[:2]
-    result = profgen.succeeds("record", "true", env=env, preexec_fn=on_two_cpus)
+    result = profgen.succeeds("record", spin, "first", env=env, preexec_fn=on_two_cpus)
     assert f"br_retired on CPU {little} (armv8_cortex_a53)" in result.warnings
-    pinned = ("taskset", "-c", str(big), profgen.build.driver, "record", "true")
+    pinned = ("taskset", "-c", str(big), profgen.build.driver, "record", spin, "first")
     result = profgen.command(*pinned, env=env)
     assert (result.status, result.warnings) == (0, "")
 
 
-def test_an_event_that_reaches_every_core_is_preferred(profgen):
+def test_an_event_that_reaches_every_core_is_preferred(profgen, spin):
     env = kinds_of_core(armv8_pmuv3_0="br_retired", armv8_pmuv3_1="br_retired ex_ret_brn_tkn")
-    result = profgen.succeeds("record", "true", env=env, preexec_fn=on_two_cpus)
+    result = profgen.succeeds("record", spin, "first", env=env, preexec_fn=on_two_cpus)
     assert "recording br_retired:u" in result.stderr
     assert not result.warnings

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.commands import BUSY_SHELL
 from support.walks import wander
 
 EARLIER = b"an earlier profile\n"
@@ -72,7 +73,8 @@ def test_record_leaves_nothing(profgen):
 
 def test_record_on_a_file_system_without_tmpfile(profgen, make):
     environment = profgen.preloading(make.tool("sudden_death"), leaks=False) | {"NO_TMPFILE": "1"}
-    assert b".profgen-" in profgen.succeeds("record", "ls", "-a", env=environment).stdout
+    listing = profgen.succeeds("record", *BUSY_SHELL, "ls", "-a", env=environment).stdout
+    assert b".profgen-" in listing
     assert os.listdir() == ["perf.data"]
     assert Path("perf.data").read_bytes().startswith(b"PERFILE2")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.binary import PAGE, Binary
-from support.commands import run
+from support.commands import BUSY_SHELL, run
 from support.product import USAGE
 from support.programs import CLANG
 from support.recording import UNMAPPED, Recording, record
@@ -77,13 +77,13 @@ def test_record_does_not_write_over_its_command(profgen, leaves):
 
 def test_record_replaces_a_recording_and_keeps_any_other_file(profgen, visits):
     earlier = Path("perf.data").read_bytes()
-    assert not profgen.succeeds("record", "true").warnings
+    assert not profgen.succeeds("record", *BUSY_SHELL).warnings
     assert os.listdir() == ["perf.data"]
     assert Path("perf.data").read_bytes() != earlier
 
     for text, kept in ("one", "notes.old"), ("two", "notes.old1"):
         Path("notes").write_text(text)
-        assert kept in profgen.succeeds("record", "-i", "notes", "true").warnings
+        assert kept in profgen.succeeds("record", "-i", "notes", *BUSY_SHELL).warnings
         assert Path(kept).read_text() == text
         assert Path("notes").read_bytes().startswith(b"PERFILE2")
     assert Path("notes.old").read_text() == "one"

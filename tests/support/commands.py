@@ -10,6 +10,9 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 TIMEOUT = 120
 BUILD_TIMEOUT = 1800
 
+# A command that is sure to get samples.
+BUSY_SHELL = ("sh", "-c", 'i=0; while [ $((i += 1)) -lt 20000 ]; do :; done; "$@"', "sh")
+
 Argument = str | os.PathLike
 
 

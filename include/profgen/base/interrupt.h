@@ -14,6 +14,10 @@
  */
 void interrupt_catch(void);
 
+/* The same, but the signals go to @handler, which may pass one on to interrupt_note(). */
+void interrupt_divert(void (*handler)(int number));
+void interrupt_note(int number);
+
 /* The signal that came, or 0. */
 int interrupt_seen(void);
 

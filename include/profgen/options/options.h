@@ -14,7 +14,14 @@ struct record_settings {
 	double seconds;	       /* negative: no limit */
 	u64 frequency, period; /* 0: not given */
 	const char *call_graph;
+	const char *mmap_pages;
 };
+
+/* Otherwise a command only sets how long to record. */
+static inline bool record_follows_command(const struct record_settings *settings)
+{
+	return !settings->pids && !settings->all_cpus;
+}
 
 struct options {
 	bool help, help_all, version, quiet, strict;

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
+#include <stdio.h>
+
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/counts/event_name.h>
+#include <profgen/models/branch_model.h>
+#include <profgen/models/job.h>
+
+#include "process.h"
+#include "record_needs.h"
+
+static bool is_view(const struct request *request)
+{
+	return request->format->model->options & OPTIONS_VIEW;
+}
+
+/* A saved recording, like saved counts, must serve any output. */
+struct event_needs record_needs(const struct record_options *options)
+{
+	struct event_needs needs = { .branches = !options->streams,
+				     .time = !options->streams,
+				     .kernel = options->own.record.all_cpus,
+				     .by_name = options->streams };
+
+	vector_for_each(request, &options->shared.requests) {
+		needs.branches |= !is_view(request) || request->events.count;
+		needs.time |= is_view(request) || request->format->model->saves_counts;
+		needs.every_caller |= request->format->for_go && has_suffix(request->output, ".pgo");
+		needs.kernel |= request->kernel;
+		vector_for_each(name, &request->events)
+			needs.user_only |= event_name_split(*name).modifiers &
+					   event_name_split("a:u").modifiers;
+	}
+	return needs;
+}
+
+static bool counts_misses(const struct event_plan *plan, const struct request *request)
+{
+	return plan->settings->misses && !request->events.count &&
+	       request->symbolizer.leading_ip_only;
+}
+
+static struct error *check_name(const struct event_plan *plan, const char *name)
+{
+	struct buffer list __buffer = {};
+
+	array_for_each(planned, plan->roles) {
+		if (!planned->event)
+			continue;
+		if (event_name_fits(name, planned->spec))
+			return NULL;
+		buffer_printf(&list, "%s%s", list.bytes.count ? " and " : "", planned->event->name);
+	}
+	return error_usage(
+		"--perf-event=%s matches nothing that would be recorded here (%s); leave it out, or use perf record",
+		name, buffer_text(&list));
+}
+
+static struct error *check_request(const struct event_plan *plan, const struct request *request)
+{
+	struct error *err;
+
+	if (request->filter || request->field)
+		return error_usage(
+			"%s is for the fields of tracepoints, and record takes none; use perf record -e TRACEPOINT, and then perf profgen",
+			request->filter ? "--filter" : "--weight=FIELD");
+	if (event_plan_has_spe(plan))
+		return NULL;
+	if (!plan->roles[ROLE_MISSES].event && counts_misses(plan, request))
+		return error_failure(
+			"this machine offers perf no branch-miss event, so %s cannot be made; "
+			"leave out that profile, or record on a machine with hardware counters",
+			request->output ?: request->output_dir);
+	vector_for_each(name, &request->events)
+		if ((err = check_name(plan, *name)))
+			return err;
+	return NULL;
+}
+
+struct error *record_check_events(const struct record_options *options,
+				  const struct event_plan *plan)
+{
+	struct error *err;
+
+	vector_for_each(request, &options->shared.requests)
+		if ((err = check_request(plan, request)))
+			return err;
+	if (plan->settings->misses && !plan->roles[ROLE_MISSES].event && !event_plan_has_spe(plan))
+		message_warning(
+			"this machine offers perf no branch-miss event, so --misses adds nothing");
+	return NULL;
+}
+
+struct error *record_check_programs(const struct record_options *options __unused,
+				    pid_t command __unused)
+{
+	return NULL;
+}
+
+struct error *record_name_events(struct record_options *options, const struct event_plan *plan)
+{
+	const struct probed_event *time = plan->roles[ROLE_TIME].event;
+	const struct probed_event *misses = plan->roles[ROLE_MISSES].event;
+	string_vector *words = &options->words;
+	size_t at = 0;
+
+	vector_for_each(request, &options->shared.requests) {
+		const struct model *model = request->format->model;
+		const struct probed_event *event =
+			counts_misses(plan, request) ? misses :
+			is_view(request) && time     ? time :
+						       event_plan_execution(plan);
+
+		if (misses && !request->events.count && model != &branch_model &&
+		    !model->saves_counts &&
+		    (!vector_insert(words, at, event->name) ||
+		     !vector_insert(words, at, "--perf-event")))
+			return &error_no_memory;
+		while (at < words->count && !word_is_option(words->items[at++], "next"))
+			;
+	}
+	return NULL;
+}

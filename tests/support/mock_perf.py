@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Wrappers of the real perf, which stand in for other processors."""
+
+from pathlib import Path
+
+
+def mock_perf(on_record: str) -> dict[str, str]:
+    """The environment for a perf that runs this shell code before it records."""
+    path = Path("mock-perf").resolve()
+    path.write_text(f'#!/bin/sh\nif [ "$1" = record ]; then\n{on_record}\nfi\nexec perf "$@"\n')
+    path.chmod(0o755)
+    return {"PERF": str(path)}
+
+
+def machine(*events: str) -> dict[str, str]:
+    """Takes the command lines whose events all fit one of these shell patterns.
+
+    It records a timer in their place, and leaves its words in the file `command`.
+    """
+    return mock_perf(f"""
+        echo "$*" >command
+        while [ "$1" != -- ] && [ "$1" != --control ]; do
+            [ "$1" != -e ] || case $2 in {" | ".join(events)}) ;; *) exit 129 ;; esac
+            shift
+        done
+        [ "$1" = --control ] || exit 0
+        exec perf record -o - -e cpu-clock:u --no-bpf-event "$@"
+    """)
