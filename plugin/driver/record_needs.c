@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <limits.h>
-#include <stdio.h>
+#include <fnmatch.h>
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
@@ -8,7 +7,6 @@
 #include <profgen/models/branch_model.h>
 #include <profgen/models/job.h>
 
-#include "process.h"
 #include "record_needs.h"
 
 static bool is_view(const struct request *request)
@@ -93,9 +91,69 @@ struct error *record_check_events(const struct record_options *options,
 	return NULL;
 }
 
-struct error *record_check_programs(const struct record_options *options __unused,
-				    pid_t command __unused)
+/* Such a program may only be a shell or a launcher. Without any symbols we cannot tell. */
+static bool may_start_others(const struct elf_file *file)
 {
+	static const char *const patterns[] = { "exec[lv]*", "fexecve*", "posix_spawn*",
+						"syscall.*Exec*" };
+	Elf_Scn *names = elf_file_section(file, ".strtab") ?: elf_file_section(file, ".dynstr");
+
+	for (struct cursor in = elf_file_contents(file, names); cursor_left(&in);) {
+		const char *name = cursor_string(&in);
+
+		array_for_each(pattern, patterns)
+			if (!fnmatch(*pattern, name, 0))
+				return true;
+	}
+	return !names;
+}
+
+/* The path of the one program that is recorded, or NULL if that is not known. */
+static char *only_program(const struct record_settings *settings, pid_t command)
+{
+	if (settings->all_cpus || (settings->pids && strchr(settings->pids, ',')))
+		return NULL;
+
+	char *link __free = settings->pids ? path_format("/proc/%s/exe", settings->pids) :
+					     path_format("/proc/%d/exe", command);
+	char *path __free = link ? memory_watch(realpath(link, NULL)) : NULL;
+	struct elf_file *file = path ? elf_file_try(path, &(struct build_id){}) : NULL;
+	struct stat running;
+	bool known = file && !stat(link, &running) && same_file(&running, &file->status) &&
+		     !may_start_others(file);
+
+	elf_file_close(file);
+	return known ? take(path) : NULL;
+}
+
+static struct error *check_program(const struct options *options, const struct request *request,
+				   const char *path)
+{
+	struct catalog catalog __cleanup(catalog_deinit) = { .debug_dirs = &options->debug_dirs };
+	struct binary *binary;
+	struct error *err = catalog_add(&catalog, path, request->debug_binary, &binary);
+
+	if (err)
+		return err;
+	binary->image.package = request->dwp;
+	return request->format->model->check(request, binary);
+}
+
+struct error *record_check_programs(const struct record_options *options, pid_t command)
+{
+	struct error *err;
+
+	vector_for_each(request, &options->shared.requests) {
+		if (!request->format->model->check || request->output_dir ||
+		    (request->kernel && !request->binary))
+			continue;
+
+		char *path __free = request->binary ? memory_strdup(request->binary) :
+						      only_program(&options->own.record, command);
+
+		if (path && (err = check_program(&options->shared, request, path)))
+			return error_wrap(err, "nothing was recorded");
+	}
 	return NULL;
 }
 

@@ -9,6 +9,7 @@
 #include <profgen/base/buffer.h>
 #include <profgen/counts/mask.h>
 
+struct binary;
 struct job;
 struct request;
 
@@ -39,6 +40,8 @@ struct model {
 
 	/* The enum need bits for @event. */
 	unsigned int (*needs)(const struct request *request, const struct event *event);
+	/* Fails if no samples at all could give @binary a profile. May be NULL. */
+	struct error *(*check)(const struct request *request, struct binary *binary);
 	/* Called now and then while samples arrive, to get ahead with the work. May be NULL. */
 	void (*anticipate)(struct job *job, void *profile);
 	/* The job's events are chosen already. It also fills in the job's description. */
