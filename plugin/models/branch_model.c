@@ -244,6 +244,12 @@ static struct error *measure(struct branch_view *view, struct job *job,
 	if (err || (events->runs.count && (err = add_runs(view, job, &flagged))) ||
 	    (events->misses.count && (err = add_misses(view, job, events))))
 		return err;
+	if (event_is_from_spe(events->misses.count ? events->misses.items[0] :
+						     job->events.items[0]) &&
+	    mean_period(&job->events) <= 1)
+		account_note(
+			&job->account,
+			"SPE's interval is unknown, so the counts are of samples; give perf profgen the recording itself");
 	table_for_each(cost, &view->costs)
 		view->misses += cost->misses;
 	if (view->miss_source == MISSES_BY_EVENT && view->run_unit == RUNS_RELATIVE && flagged > 0)
@@ -267,22 +273,9 @@ static int cost_order(const void *left, const void *right)
 			compare(a->key, b->key));
 }
 
-/* Or NULL: the names do without. */
-static struct debug_info *debug_info_of(struct binary *binary)
-{
-	struct debug_info *info = NULL;
-	struct error *err =
-		image_has_dwarf(&binary->image) ? binary_debug_info(binary, &info) : NULL;
-
-	if (err)
-		info = NULL;
-	error_destroy(err);
-	return info;
-}
-
 static enum source_compiler compiler_at(struct binary *binary, u64 address)
 {
-	struct debug_info *info = debug_info_of(binary);
+	struct debug_info *info = binary_debug_info_if_any(binary);
 	const struct function_range *range =
 		info ? function_index_find(&info->index, address) : NULL;
 	const char *producer = (range ? info->index.units.items[range->unit].producer : NULL) ?: "";
@@ -296,7 +289,7 @@ static enum source_compiler compiler_at(struct binary *binary, u64 address)
 static u64 address_with_line(struct binary *binary, u64 address)
 {
 	struct code *code = binary_code_or_bytes(binary);
-	struct debug_info *info = debug_info_of(binary);
+	struct debug_info *info = binary_debug_info_if_any(binary);
 	const struct instruction *insn = code_at(code, address);
 	struct position position;
 

@@ -129,3 +129,15 @@ struct error *binary_debug_info(struct binary *binary, struct debug_info **info)
 	*info = &binary->debug_info;
 	return binary->debug_error ? error_failure("%s", binary->debug_error->text) : NULL;
 }
+
+struct debug_info *binary_debug_info_if_any(struct binary *binary)
+{
+	struct debug_info *info = NULL;
+	struct error *err =
+		image_has_dwarf(&binary->image) ? binary_debug_info(binary, &info) : NULL;
+
+	if (err)
+		info = NULL;
+	error_destroy(err);
+	return info;
+}

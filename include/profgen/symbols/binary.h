@@ -40,6 +40,9 @@ void binary_expect(struct binary *binary, const u64_vector *addresses);
 __must_check struct error *binary_code(struct binary *binary, struct code **code);
 __must_check struct error *binary_debug_info(struct binary *binary, struct debug_info **info);
 
+/* As binary_debug_info(), for what can do without: NULL if it has none, or it cannot be read. */
+struct debug_info *binary_debug_info_if_any(struct binary *binary);
+
 /* As binary_code(), but an architecture with no decoder is no error; see code.h. */
 struct code *binary_code_or_bytes(struct binary *binary);
 
