@@ -36,7 +36,6 @@ struct program {
 	u32 *starts;  /* of each function among those, and of one more */
 	u32 *heads;   /* each block's first node; its tail is the next */
 	u8 *reached;  /* by block */
-	size_t unbalanced;
 };
 
 /* Of one function. */
@@ -258,8 +257,9 @@ static void count_one(void *argument, size_t function)
 		.size = program->starts[function + 1] - program->starts[function],
 	};
 
-	if (network.size && !count_function(&network, function, program->counts))
-		__atomic_add_fetch(&program->unbalanced, 1, __ATOMIC_RELAXED);
+	if (network.size)
+		program->counts->tangled[function] =
+			!count_function(&network, function, program->counts);
 	vector_deinit(&network.stack);
 	vector_deinit(&network.arcs);
 }
@@ -275,27 +275,18 @@ static void list_members(const struct flow_graph *graph, u32 *members, u32 *star
 			members[--starts[graph->blocks.items[i].function]] = i;
 }
 
-size_t block_counts_solve(struct flow_counts *counts, const struct flow_graph *graph,
-			  const struct flow_weights *weights)
+void block_counts_solve(struct flow_counts *counts, const struct flow_graph *graph,
+			const struct flow_weights *weights)
 {
 	u32 *members __free = memory_calloc(graph->blocks.count + 1, sizeof(*members));
 	u32 *starts __free = memory_calloc(graph->functions.count + 1, sizeof(*starts));
 	u32 *heads __free = memory_calloc(graph->blocks.count + 1, sizeof(*heads));
 	u8 *reached __free = memory_calloc(graph->blocks.count + 1, sizeof(*reached));
-	struct program program = { graph, weights, counts, members, starts, heads, reached, 0 };
+	struct program program = { graph, weights, counts, members, starts, heads, reached };
 
 	flow_counts_init(counts, graph);
 	if (memory_ran_out())
-		return 0;
+		return;
 	list_members(graph, members, starts);
 	tasks_for_each(graph->functions.count, count_one, &program);
-	return program.unbalanced;
-}
-
-void block_counts_note(struct account *account, size_t tangled)
-{
-	if (tangled)
-		account_note(account,
-			     "%zu function%s too tangled to balance, and got block averages",
-			     tangled, tangled == 1 ? " was" : "s were");
 }

@@ -7,14 +7,8 @@
 
 #include "block_weight.h"
 
-/*
- * Initializes @counts from @weights. Returns how many functions were too tangled
- * to solve; their blocks have their own averages.
- */
-size_t block_counts_solve(struct flow_counts *counts, const struct flow_graph *graph,
-			  const struct flow_weights *weights);
-
-/* Tells of that number. */
-void block_counts_note(struct account *account, size_t tangled);
+/* Initializes @counts from @weights. */
+void block_counts_solve(struct flow_counts *counts, const struct flow_graph *graph,
+			const struct flow_weights *weights);
 
 #endif

@@ -33,6 +33,9 @@ static const struct time_spread spreads[] = {
 /* What it is worth, in samples, that the compiler put the likelier side of a branch next. */
 #define FALL_THROUGH_WORTH 0.6
 
+/* The most that a callee without samples is worth: the kernel, for one, patches some calls away. */
+#define UNSAMPLED_CALLEE_WORTH 6
+
 /* The solver needs every cost above 0. */
 #define UNSEEN_COST 1e-3
 
@@ -100,6 +103,11 @@ struct block_weight block_weight_of_time(const struct block *block, const u64 *s
 		sum.cost += trust * spread->cost;
 	}
 	return sum;
+}
+
+double block_cost_of_unsampled(double length, double expected_runs)
+{
+	return length / (1 + expected_runs * length / UNSAMPLED_CALLEE_WORTH);
 }
 
 struct block_weight block_weight_of_instructions(const struct block *block, const u64 *samples)

@@ -30,6 +30,9 @@ struct block_weight block_weight_of_instructions(const struct block *block, cons
 struct block_weight block_weight_of_time(const struct block *block, const u64 *samples,
 					 const u8 *timings, double expected_runs);
 
+/* What a call adds to its block's cost, if it runs @length instructions that have no samples. */
+double block_cost_of_unsampled(double length, double expected_runs);
+
 /* For time: settles the short sides of a branch, which have too few instructions to tell. */
 void flow_weights_favour_fall_through(struct flow_weights *weights, const struct flow_graph *graph,
 				      u32 index, double expected_runs);

@@ -213,7 +213,7 @@ struct error *weighted_graph_from_branches(struct weighted_graph *graph,
 		return &error_no_memory;
 	weigh(&fit);
 	account_for_branches(&fit, profiled, account);
-	block_counts_note(account, block_counts_solve(&counts, &graph->flow, &fit.weights));
+	block_counts_solve(&counts, &graph->flow, &fit.weights);
 	graph->disagreement = compare_halves(&fit);
 	list_indirect_calls(&fit, &indirect);
 	if (memory_ran_out())

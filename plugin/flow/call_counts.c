@@ -35,13 +35,6 @@ struct estimator {
 	VECTOR(struct call_link) links;
 };
 
-static bool calls_directly(const struct block *block)
-{
-	const struct instruction *last = block_last(block);
-
-	return last->kind == INSN_CALL || (block->leaves && instruction_is_direct_jump(last));
-}
-
 static void add_direct_call(struct estimator *estimator, u32 site)
 {
 	const struct block *block = &estimator->graph->blocks.items[site];
@@ -69,7 +62,7 @@ static void add_direct_calls(struct estimator *estimator)
 		const struct block *block = &graph->blocks.items[i];
 		struct function_calls *caller = &estimator->functions[block->function];
 
-		if (calls_directly(block))
+		if (block_calls_directly(block))
 			add_direct_call(estimator, i);
 		if (block_calls_indirectly(block) && caller->candidate_count++ < MAX_CANDIDATES)
 			caller->candidates[caller->candidate_count - 1] = i;

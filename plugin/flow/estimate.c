@@ -7,6 +7,7 @@
 #include "call_counts.h"
 #include "call_weights.h"
 #include "halves.h"
+#include "unsampled_callees.h"
 
 /* How far a timer's samples can be trusted depends on the counts, so the two settle together. */
 #define TIMED_PASSES 5
@@ -21,6 +22,7 @@ struct estimate {
 	struct raw_profile sampled; /* a range for each instruction with samples */
 	const struct flow_graph *graph;
 	const chain_call_table *chains;
+	const unsampled_callee_table *unsampled;
 	u64_vector samples; /* of each instruction of each block */
 	u64_vector starts;  /* of each block among those */
 	u8 *timings;	    /* by instruction too, if `timed` */
@@ -122,6 +124,7 @@ static void weigh_block(const struct estimate *estimate, struct flow_weights *we
 	size_t start = estimate->starts.items[index];
 	const u64 *samples = &estimate->samples.items[start];
 	double runs = estimate->counts.runs ? estimate->counts.runs[index] : 0;
+	const struct unsampled_callee *callee = unsampled_callee_of(estimate->unsampled, block);
 	struct block_weight *weight = &weights->blocks[index];
 
 	*weight = estimate->timed ?
@@ -129,17 +132,18 @@ static void weigh_block(const struct estimate *estimate, struct flow_weights *we
 			  block_weight_of_instructions(block, samples);
 	if (estimate->on_branches)
 		weight->cost = block_cost_by_branches(block);
+	else if (callee && !weight->samples)
+		weight->cost += block_cost_of_unsampled(callee->length, runs);
 	if (estimate->timed && runs > 0)
 		flow_weights_favour_fall_through(weights, estimate->graph, index, runs);
 }
 
 /* Once for each function alone, then in the light of that and of its callers and callees. */
-static size_t count_blocks(struct estimate *estimate)
+static void count_blocks(struct estimate *estimate)
 {
 	const struct flow_graph *graph = estimate->graph;
 	struct flow_weights weights __cleanup(flow_weights_deinit);
 	int passes = estimate->timed ? TIMED_PASSES : COUNTED_PASSES;
-	size_t unbalanced = 0;
 
 	flow_weights_init(&weights, graph);
 	for (int pass = 0; pass < passes && !memory_ran_out(); pass++) {
@@ -149,9 +153,8 @@ static size_t count_blocks(struct estimate *estimate)
 			call_weights_add(weights.blocks, graph, &estimate->counts,
 					 estimate->chains);
 		flow_counts_deinit(&estimate->counts);
-		unbalanced = block_counts_solve(&estimate->counts, graph, &weights);
+		block_counts_solve(&estimate->counts, graph, &weights);
 	}
-	return unbalanced;
 }
 
 /* Each half is trusted as the whole estimate suggests, so one pass does for it. */
@@ -198,8 +201,7 @@ static void add_counts(struct flow_counts *sum, const struct estimate *estimate)
 			sum->runs[i] = fmax(sum->runs[i], *samples > 0);
 }
 
-static void add_estimate(struct weighted_graph *graph, struct estimate *estimate, struct code *code,
-			 struct account *account)
+static void add_estimate(struct weighted_graph *graph, struct estimate *estimate, struct code *code)
 {
 	if (!estimate->sampled.ranges.count)
 		return;
@@ -208,14 +210,11 @@ static void add_estimate(struct weighted_graph *graph, struct estimate *estimate
 	if (estimate->timed && (estimate->timings = memory_malloc(estimate->samples.count + 1)) &&
 	    !memory_ran_out())
 		timings_find(estimate->timings, &estimate->starts, &graph->flow, code);
-
-	size_t unbalanced = count_blocks(estimate);
-
+	count_blocks(estimate);
 	if (memory_ran_out())
 		return;
 	add_counts(&graph->counts, estimate);
 	graph->disagreement = fmax(graph->disagreement, compare_halves(estimate));
-	block_counts_note(account, unbalanced);
 }
 
 struct error *weighted_graph_estimate(struct weighted_graph *graph,
@@ -223,8 +222,10 @@ struct error *weighted_graph_estimate(struct weighted_graph *graph,
 				      struct account *account)
 {
 	chain_call_table chains = {};
+	unsampled_callee_table unsampled __table = {};
 	struct estimate counted __cleanup(estimate_deinit) = { .graph = &graph->flow,
-							       .chains = &chains };
+							       .chains = &chains,
+							       .unsampled = &unsampled };
 	struct estimate timed __cleanup(estimate_deinit) = counted;
 	struct code *code;
 
@@ -240,11 +241,14 @@ struct error *weighted_graph_estimate(struct weighted_graph *graph,
 	flow_counts_init(&graph->counts, &graph->flow);
 	account_for_padding(&graph->flow, code, profiled, account);
 	chain_calls_find(&chains, &graph->flow, profiled);
+	unsampled_callees_find(&unsampled, &graph->flow, code);
 	graph->by_timer = !counted.sampled.ranges.count;
-	add_estimate(graph, &timed, code, account);
-	add_estimate(graph, &counted, code, account);
+	add_estimate(graph, &timed, code);
+	add_estimate(graph, &counted, code);
 	if (!memory_ran_out())
 		call_counts_estimate(&graph->calls, &graph->flow, &graph->counts, &chains);
+	if (!counted.on_branches)
+		unsampled_callees_limit(&unsampled, &graph->calls, ESTIMATE_SCALE);
 	table_deinit(&chains);
 	return error_if_no_memory();
 }

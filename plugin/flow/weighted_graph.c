@@ -12,6 +12,7 @@ void flow_counts_init(struct flow_counts *counts, const struct flow_graph *flow)
 		.exits = memory_calloc(flow->blocks.count + 1, sizeof(*counts->exits)),
 		.edges = memory_calloc(flow->edges.count + 1, sizeof(*counts->edges)),
 		.entries = memory_calloc(flow->functions.count + 1, sizeof(*counts->entries)),
+		.tangled = memory_calloc(flow->functions.count + 1, sizeof(*counts->tangled)),
 	};
 }
 
@@ -21,6 +22,7 @@ void flow_counts_deinit(struct flow_counts *counts)
 	free(counts->exits);
 	free(counts->edges);
 	free(counts->entries);
+	free(counts->tangled);
 }
 
 static void add_scaled(double *sums, const double *terms, size_t count, double scale)
@@ -36,6 +38,8 @@ void flow_counts_add(struct flow_counts *sum, const struct flow_counts *term,
 	add_scaled(sum->exits, term->exits, flow->blocks.count, scale);
 	add_scaled(sum->edges, term->edges, flow->edges.count, scale);
 	add_scaled(sum->entries, term->entries, flow->functions.count, scale);
+	for (size_t i = 0; i < flow->functions.count; i++)
+		sum->tangled[i] |= term->tangled[i];
 }
 
 void weighted_graph_deinit(struct weighted_graph *graph)

@@ -6,6 +6,7 @@
 #include <profgen/flow/estimate.h>
 #include <profgen/flow/stack_flow.h>
 
+#include "function_note.h"
 #include "graph_source.h"
 
 /* See "Is it enough?" in docs/plain-samples.md. */
@@ -84,6 +85,16 @@ static void judge_sufficiency(const struct weighted_graph *graph, struct job *jo
 			ceil(LEAST_SAMPLES / fmax((double)used, 1)));
 }
 
+static void note_tangles(const struct weighted_graph *graph, struct job *job)
+{
+	u64_vector entries __vector = {};
+
+	for (u32 i = 0; i < graph->flow.functions.count; i++)
+		if (graph->counts.tangled[i])
+			vector_push(&entries, flow_graph_entry_address(&graph->flow, i));
+	function_note(job, graph, &entries, "too tangled to balance, and given block averages");
+}
+
 static bool has_counts(const struct weighted_graph *graph)
 {
 	for (size_t i = 0; i < graph->flow.blocks.count; i++)
@@ -100,6 +111,7 @@ struct error *graph_source_fill(struct weighted_graph *graph, struct job *job)
 		return err;
 	if (!has_counts(graph))
 		return job_empty_error(job, "no sample could be used; record for longer");
+	note_tangles(graph, job);
 	if (job->input != INPUT_STACKS)
 		judge_sufficiency(graph, job);
 	return NULL;

@@ -260,7 +260,9 @@ def test_a_huge_function_is_balanced_unless_it_is_a_tangle(profgen, reach, tangl
     write(binary, [(insn.address, chance.randrange(1, 3), ()) for insn in body])
     result = profgen.succeeds("--binary", binary, *profgen.TEXT, "--skip-symbolization")
     assert ("too tangled" in result.stderr) == tangled
-    if not tangled:
+    if tangled:
+        assert re.search(r"\n +100.0% main \(0x\w+\) in \S*huge", result.stderr)
+    else:
         found = runs(profgen, binary)
         assert found[body[0].address] == found[body[-1].address] > 10
 
@@ -274,3 +276,28 @@ def test_clang_applies_the_profile(profgen, flow):
     assert re.search(rf"flow.c:{line}:\d+: remark: Applied [1-9]\d+ samples", result.stderr)
     assert re.search(r'"function_entry_count", i64 [1-9]\d{3}', result.stdout)
     assert re.search(r"icmp eq ptr %\w+, @often", result.stdout)
+
+
+@pytest.mark.parametrize(("event", "scale"), [(INSTRUCTIONS, SCALE), (TIME, 10 * SCALE)])
+def test_a_callee_without_samples_gets_no_more_calls_than_it_could_hide(profgen, make, event, scale):
+    binary = make("gcc unsampled.s")
+    samples = evenly(binary, "main", 1)
+    for name in ("check_call", "check_tail", "check_fatal"):
+        # The first half is the slower, as if many runs left half-way.
+        body = binary.body(name)
+        samples += [(insn.address, 3 if n < 30 else 1, ()) for n, insn in enumerate(body[:62])]
+    write(binary, samples, event)
+    options = (AS_TIME,) * (event == TIME)
+    found = runs(profgen, binary, *options)
+    called = Counter()
+    for target, count in re.findall(r"->(\w+):(\d+)", profgen.OUTPUT.read_text()):
+        called[int(target, 16)] += int(count)
+
+    def calls_of(name: str) -> int:
+        return called[binary.functions[name].start]
+
+    assert calls_of("complain") <= scale / len(binary.body("complain")) + 1
+    assert calls_of("give_up") <= scale / 100
+    assert calls_of("brief") > found[binary.functions["main"].start] / 2 > 0
+    way_out, entry = (binary.body("check_call")[n].address for n in (-2, 0))
+    assert found[way_out] < found[entry] / 20

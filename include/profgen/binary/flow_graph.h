@@ -74,7 +74,15 @@ static inline const struct instruction *block_last(const struct block *block)
 	return &block->first[block->count - 1];
 }
 
-/* Whether it ends in a call or a tail call through a pointer. */
+/* Whether it ends in a call or a tail call of a known address. */
+static inline bool block_calls_directly(const struct block *block)
+{
+	const struct instruction *last = block_last(block);
+
+	return last->kind == INSN_CALL || (block->leaves && instruction_is_direct_jump(last));
+}
+
+/* The same, through a pointer. */
 static inline bool block_calls_indirectly(const struct block *block)
 {
 	u8 kind = block_last(block)->kind;

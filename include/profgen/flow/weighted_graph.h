@@ -18,6 +18,8 @@ struct flow_counts {
 	double *exits;	 /* by block: the runs that ended in a return or a tail call */
 	double *edges;	 /* by edge */
 	double *entries; /* by function */
+	bool *tangled; /* by function: too much so to solve, and its blocks have their own averages
+			*/
 };
 
 /* All zeros. The arrays may be NULL if memory runs out. */
