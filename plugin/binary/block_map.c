@@ -3,6 +3,7 @@
 #include <profgen/binary/block_map.h>
 #include <profgen/binary/module_loader.h>
 
+#define SHT_LLVM_BB_ADDR_MAP_V0 0x6fff4c08
 #define SHT_LLVM_BB_ADDR_MAP 0x6fff4c0a
 #define OLDEST_VERSION 2
 #define NEWEST_VERSION 5
@@ -118,10 +119,14 @@ static struct error *read_section(struct block_map *map, const struct elf_file *
 
 static struct error *read_file(struct block_map *map, const struct elf_file *file)
 {
+	bool has_first_form = false;
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_LLVM_BB_ADDR_MAP)
+		if (!gelf_getshdr(section, &header))
+			continue;
+		has_first_form |= header.sh_type == SHT_LLVM_BB_ADDR_MAP_V0;
+		if (header.sh_type != SHT_LLVM_BB_ADDR_MAP)
 			continue;
 
 		struct error *err =
@@ -134,6 +139,10 @@ static struct error *read_file(struct block_map *map, const struct elf_file *fil
 			return error_wrap(err, "cannot read the block address map of %s",
 					  file->path);
 	}
+	if (has_first_form && !map->functions.count)
+		return error_failure(
+			"the block address map of %s is from clang 14 or earlier, and we read those of clang 19 to 22; build with one of them and -fbasic-block-address-map",
+			file->path);
 	return NULL;
 }
 

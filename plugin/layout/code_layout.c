@@ -6,6 +6,8 @@
 #include "cluster.h"
 #include "function_order.h"
 
+typedef VECTOR(struct symbol) symbol_vector;
+
 struct cluster_search {
 	struct code_layout *layout;
 	const struct weighted_graph *graph;
@@ -33,16 +35,45 @@ static void find_names(string_vector *names, const struct symbol_table *table, u
 			vector_push(names, table->symbols.items[i].name);
 }
 
-/* The compiler would apply the cluster to each function of that name. */
-static bool has_namesake(const string_vector *all, const string_vector *names)
+/* The file that the compiler was given for the function at @address, or "". */
+static const char *unit_name(struct binary *binary, u64 address)
 {
-	vector_for_each(name, names) {
-		size_t next = vector_bisect(all, item, strcmp(*item, *name) < 0) + 1;
+	struct debug_info *info = binary_debug_info_if_any(binary);
+	const struct function_range *range =
+		info ? function_index_find(&info->index, address) : NULL;
+	Dwarf_Die function, unit;
 
-		if (next < all->count && !strcmp(all->items[next], *name))
-			return true;
+	if (!range)
+		return "";
+	function = range->die;
+	return dwarf_diename(dwarf_diecu(&function, &unit, NULL, NULL)) ?: "";
+}
+
+/* The compiler applies a cluster to each function of that name, in the unit if one is given. */
+static bool tell_from_namesakes(struct placed_function *function, struct binary *binary,
+				const symbol_vector *by_name)
+{
+	u64 address = function->mapped->address;
+
+	vector_for_each(name, &function->names) {
+		for (size_t i = vector_bisect(by_name, item, strcmp(item->name, *name) < 0);
+		     i < by_name->count && !strcmp(by_name->items[i].name, *name); i++) {
+			if (by_name->items[i].address == address)
+				continue;
+			function->unit = function->unit ?: unit_name(binary, address);
+			if (!is_writable(function->unit) ||
+			    !strcmp(function->unit, unit_name(binary, by_name->items[i].address)))
+				return false;
+		}
 	}
-	return false;
+	return true;
+}
+
+static int name_order(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return strcmp(a->name, b->name);
 }
 
 static bool is_stub(const struct image *image, u64 address)
@@ -53,22 +84,25 @@ static bool is_stub(const struct image *image, u64 address)
 }
 
 static void place_function(struct code_layout *layout, const struct weighted_graph *graph,
-			   const struct image *image, const string_vector *all_names, u64 address)
+			   struct binary *binary, const symbol_vector *by_name, u64 address)
 {
+	const struct image *image = &binary->image;
 	struct placed_function function = {};
 	bool sampled = flow_graph_function_starting(&graph->flow, address) != NO_FUNCTION;
 
 	find_names(&function.names, &image->symbols, address);
 	if (!function.names.count) {
-		layout->unnamed += sampled && !is_stub(image, address);
+		if (sampled && !is_stub(image, address))
+			vector_push(&layout->unnamed, address);
 		return;
 	}
 	if (sampled && layout->map.functions.count) {
 		function.mapped = block_map_function(&layout->map, address);
-		layout->unmapped += !function.mapped;
-		if (function.mapped && has_namesake(all_names, &function.names)) {
+		if (!function.mapped) {
+			vector_push(&layout->unmapped, address);
+		} else if (!tell_from_namesakes(&function, binary, by_name)) {
 			function.mapped = NULL;
-			layout->ambiguous++;
+			vector_push(&layout->ambiguous, address);
 		}
 	}
 	if (!vector_push(&layout->functions, function))
@@ -86,18 +120,18 @@ static void find_cluster(void *argument, size_t index)
 }
 
 void code_layout_find(struct code_layout *layout, const struct weighted_graph *graph,
-		      const struct image *image)
+		      struct binary *binary)
 {
 	u64_vector order __vector = {};
-	string_vector all_names __vector = {};
+	symbol_vector by_name __vector = {};
 
-	vector_for_each(symbol, &image->symbols.symbols)
+	vector_for_each(symbol, &binary->image.symbols.symbols)
 		if (layout->map.functions.count && names_function(symbol))
-			vector_push(&all_names, symbol->name);
-	vector_sort(&all_names, string_order);
+			vector_push(&by_name, *symbol);
+	vector_sort(&by_name, name_order);
 	function_order_find(&order, graph);
 	vector_for_each(address, &order)
-		place_function(layout, graph, image, &all_names, *address);
+		place_function(layout, graph, binary, &by_name, *address);
 	tasks_for_each(layout->functions.count, find_cluster,
 		       &(struct cluster_search){ layout, graph });
 	vector_for_each(function, &layout->functions)
@@ -111,5 +145,8 @@ void code_layout_deinit(struct code_layout *layout)
 		vector_deinit(&function->cluster);
 	}
 	vector_deinit(&layout->functions);
+	vector_deinit(&layout->unnamed);
+	vector_deinit(&layout->unmapped);
+	vector_deinit(&layout->ambiguous);
 	block_map_deinit(&layout->map);
 }

@@ -2,15 +2,42 @@
 #include <profgen/base/message.h>
 #include <profgen/models/layout_model.h>
 
+#include "function_note.h"
 #include "graph_source.h"
 
 #define MAP_FLAG "-fbasic-block-address-map"
 
-static void note_functions(struct job *job, size_t count, const char *reason)
+static struct error *read_map(struct block_map *map, const struct binary *binary)
 {
-	if (count)
-		account_note(&job->account, "%zu function%s left out: %s", count, plural(count),
-			     reason);
+	if (elf_file_section(binary->image.executable, ".note.bolt_info"))
+		return error_failure(
+			"BOLT rewrote %s, so its block address map no longer fits the code; record the file as it was linked",
+			binary_path(binary));
+
+	struct error *err = block_map_read(map, &binary->image);
+
+	if (err || map->functions.count)
+		return err;
+	return error_failure(
+		"%s has no block address map; build it with clang 19 or later and " MAP_FLAG
+		" (with LTO, also -Wl,--lto-basic-block-address-map), and record that",
+		binary_path(binary));
+}
+
+static struct error *check_request(const struct request *request, struct binary *binary __unused)
+{
+	if (!request->symbolizer.leading_ip_only)
+		return NULL;
+	return error_usage(
+		"a layout needs counts of execution, so --leading-ip-only cannot apply to the %s format",
+		request->format->name);
+}
+
+static struct error *check_clusters(const struct request *request, struct binary *binary)
+{
+	struct block_map map __cleanup(block_map_deinit) = {};
+
+	return check_request(request, binary) ?: read_map(&map, binary);
 }
 
 static struct error *find_layout(struct job *job, struct code_layout *layout, bool needs_map)
@@ -18,28 +45,30 @@ static struct error *find_layout(struct job *job, struct code_layout *layout, bo
 	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
 	struct error *err;
 
-	if (job->request->symbolizer.leading_ip_only)
-		return error_usage(
-			"a layout needs counts of execution, so --leading-ip-only cannot apply to the %s format",
-			job->format->name);
-	if ((err = job_find_binary(job)))
+	if ((err = check_request(job->request, NULL)) || (err = job_find_binary(job)))
 		return err;
 
-	const struct binary *binary = job->profiled.binary;
+	struct binary *binary = job->profiled.binary;
 
-	if ((err = block_map_read(&layout->map, &binary->image)))
+	if ((err = read_map(&layout->map, binary)) && needs_map)
 		return err;
-	if (needs_map && !layout->map.functions.count)
-		return error_failure(
-			"%s has no block address map; build it with clang 19 or later and " MAP_FLAG
-			" (with LTO, also -Wl,--lto-basic-block-address-map), and record that",
-			binary_path(binary));
+	/* An order only gains the cold parts from the map. */
+	if (err)
+		layout->map.functions.count = 0;
+	error_destroy(err);
 	if ((err = graph_source_fill(&graph, job)))
 		return err;
-	code_layout_find(layout, &graph, &binary->image);
+	code_layout_find(layout, &graph, binary);
 	if (memory_ran_out())
 		return &error_no_memory;
-	note_functions(job, layout->unnamed, "no symbol, or one with a blank or # in it");
+	function_note(job, &graph, &layout->unnamed,
+		      "left out: no symbol, or one with a blank or # in it");
+	if (needs_map) {
+		function_note(job, &graph, &layout->unmapped, "left out: built without " MAP_FLAG);
+		function_note(
+			job, &graph, &layout->ambiguous,
+			"left out: another has the same name, and no debug info tells their files apart; build with -funique-internal-linkage-names");
+	}
 	if (!layout->functions.count)
 		return job_empty_error(
 			job,
@@ -60,9 +89,6 @@ static struct error *build_clusters(struct job *job, void *profile)
 
 	if (err)
 		return err;
-	note_functions(job, layout->unmapped, "built without " MAP_FLAG);
-	note_functions(job, layout->ambiguous,
-		       "another has the same name; build with -funique-internal-linkage-names");
 	if (!layout->clusters)
 		return job_empty_error(job, "no sampled function could be used");
 	buffer_printf(&job->description, "%zu cluster%s", layout->clusters,
@@ -89,6 +115,7 @@ const struct model cluster_model = {
 	.size = sizeof(struct code_layout),
 	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY,
 	.needs = graph_source_needs,
+	.check = check_clusters,
 	.build = build_clusters,
 	.deinit = deinit,
 };
@@ -97,6 +124,7 @@ const struct model symbol_order_model = {
 	.size = sizeof(struct code_layout),
 	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY,
 	.needs = graph_source_needs,
+	.check = check_request,
 	.build = build_order,
 	.deinit = deinit,
 };

@@ -187,7 +187,9 @@ def test_a_name_that_would_mislead_is_left_out(profgen, make, name, words):
     recording.write()
     run("llvm-objcopy-22", f"--redefine-sym=beta={name}", "app")
 
-    assert re.search(f"1 function left out: .*{words}", write_both(profgen, "app"))
+    said = write_both(profgen, "app")
+    assert re.search(rf"1 function, with \d\d\.\d% .* left out: .*{words}.*\n +\d", said)
+    assert name.replace("\n", r"\x0a") in said
     assert Path("cc.txt").read_text() == "v1\nf delta\nc 0\n"
 
 
@@ -202,3 +204,44 @@ def test_a_map_that_cannot_be_read(profgen, make, contents, words):
 
     command = (profgen.build.driver, "--binary=app", "--format=propeller", "-o", profgen.OUTPUT)
     assert words in profgen.command_fails(*command)
+
+
+def test_a_map_from_clang_14(profgen, make):
+    binary = make(f"clang-14 -O2 -fbasic-block-sections=labels {MIX}")
+    simulate("perf.data", STACKS, binary)
+
+    command = (profgen.build.driver, "--format=propeller", "-o", profgen.OUTPUT)
+    assert "is from clang 14" in profgen.command_fails(*command)
+    assert b"interpret\n" in profgen.succeeds("--format=symbol-order").stdout
+
+
+NAMESAKE = """
+static volatile int sink;
+static __attribute__((noinline)) void step(int n) { if (n %s 0) sink += n; else sink = sink / 3; }
+void %s(void) { for (int n = 1; n < 9000; n++) step(n + sink %% 2 * sink %% 2); }
+"""
+
+
+@pytest.mark.parametrize(
+    "compiler", [CLANG, f"{CLANG} -gsplit-dwarf", CLANG.replace("22", "19")]
+)
+def test_static_functions_of_one_name_each_get_their_cluster(profgen, compiler):
+    Path("sub").mkdir()
+    Path("one.c").write_text(NAMESAKE % (">", "one"))
+    Path("sub/one.c").write_text(NAMESAKE % ("<", "two"))
+    Path("main.c").write_text("void one(void), two(void); int main() { one(); two(); }")
+
+    def build(flags: str, output: str) -> Binary:
+        for number, source in enumerate(["./one.c", "sub/one.c", "main.c"]):
+            run(*f"{compiler} -g {MAP} {flags} -c {source} -o {output}{number}.o".split())
+        return rebuild(f"{compiler} {output}0.o {output}1.o {output}2.o", output)
+
+    simulate("perf.data", STACKS, build("", "app"))
+    assert "left out: another" not in write_both(profgen, "app")
+    rows = re.findall(r"^m (?:\./)?(.*)\nf step\nc (.*)", Path("cc.txt").read_text(), re.MULTILINE)
+    wanted = {file: [int(block) for block in blocks.split()] for file, blocks in rows}
+    build("-fbasic-block-sections=list=cc.txt", "faster")
+
+    found = {"one.c": first_ranges("faster0.o"), "sub/one.c": first_ranges("faster1.o")}
+    assert wanted == {file: ranges["step"] for file, ranges in found.items()}
+    assert wanted["one.c"] != wanted["sub/one.c"]

@@ -5,9 +5,11 @@
 
 #include <profgen/binary/block_map.h>
 #include <profgen/flow/weighted_graph.h>
+#include <profgen/symbols/binary.h>
 
 struct placed_function {
-	string_vector names;		      /* its aliases; they point into the image */
+	string_vector names; /* its aliases; they point into the image */
+	const char *unit;    /* the source file that tells it from a namesake, or NULL */
 	const struct mapped_function *mapped; /* NULL if it gets no cluster */
 	u64_vector cluster;		      /* the IDs of the blocks that ran */
 };
@@ -17,13 +19,13 @@ struct code_layout {
 	struct block_map map;
 	VECTOR(struct placed_function) functions; /* in order */
 	size_t clusters;
-	/* Functions that ran, but have no symbol that the files can hold; no map; a namesake. */
-	size_t unnamed, unmapped, ambiguous;
+	/* The entries of functions that ran, but are left out; see docs/propeller.md. */
+	u64_vector unnamed, unmapped, ambiguous;
 };
 
 /* Read `map` first. If that is empty, there is only the order of the functions. */
 void code_layout_find(struct code_layout *layout, const struct weighted_graph *graph,
-		      const struct image *image);
+		      struct binary *binary);
 void code_layout_deinit(struct code_layout *layout);
 
 /* Whether the compiler will put some of its blocks in NAME.cold. */

@@ -12,6 +12,8 @@ static struct error *write_clusters(const void *profile, struct buffer *out)
 	vector_for_each(function, &layout->functions) {
 		if (!function->cluster.count)
 			continue;
+		if (function->unit)
+			buffer_printf(out, "m %s\n", function->unit);
 		buffer_add_string(out, "f");
 		vector_for_each(name, &function->names)
 			buffer_printf(out, " %s", *name);
