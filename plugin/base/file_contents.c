@@ -5,7 +5,8 @@
 #include <profgen/base/file_contents.h>
 #include <profgen/base/path.h>
 
-struct error *file_contents_read(const char *path, u64 limit, struct buffer *out)
+struct error *file_contents_read_checked(const char *path, u64 limit, start_check *check,
+					 struct buffer *out)
 {
 	int fd __close = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
 	struct stat status;
@@ -13,7 +14,15 @@ struct error *file_contents_read(const char *path, u64 limit, struct buffer *out
 	ssize_t size = fd < 0 || fstat(fd, &status) ? -1 : 1;
 
 	while (size > 0 && !memory_ran_out()) {
-		if (max((u64)status.st_size, (u64)out->bytes.count) > limit)
+		if (check && out->bytes.count >= sizeof(block)) {
+			struct error *err =
+				check(path, cursor_over(out->bytes.items, out->bytes.count));
+
+			if (err)
+				return err;
+			check = NULL;
+		}
+		if (!check && max((u64)status.st_size, (u64)out->bytes.count) > limit)
 			return error_failure("%s is larger than %" PRIu64
 					     " MiB, which is the limit; is it the right file?",
 					     path, limit >> 20);
@@ -21,4 +30,9 @@ struct error *file_contents_read(const char *path, u64 limit, struct buffer *out
 		buffer_add(out, block, max(size, 0));
 	}
 	return size < 0 ? error_failure("cannot read %s: %m", path) : error_if_no_memory();
+}
+
+struct error *file_contents_read(const char *path, u64 limit, struct buffer *out)
+{
+	return file_contents_read_checked(path, limit, NULL, out);
 }

@@ -55,7 +55,9 @@ static void add_position(struct outliner *outliner, struct position at, u64 call
 					   (at.line - at.scope->declaration_line) & 0xffff,
 					   NO_CALL };
 
-		if (table_find(&outliner->profile->functions, &key.function)) {
+		if (outliner->info->index.units.items[at.unit].is_bare) {
+			table_get(&outliner->outline->undescribed, &key.function);
+		} else if (table_find(&outliner->profile->functions, &key.function)) {
 			outline_function(outliner->outline, key.function, name);
 			outline_add(outliner->outline, key, 0);
 			key.callee = callee;
@@ -78,6 +80,18 @@ static struct error *add_lines(struct outliner *outliner, struct code *code)
 		}
 	}
 	return error_if_no_memory();
+}
+
+static void add_undescribed(struct outliner *outliner, const struct symbol_table *table)
+{
+	vector_for_each(symbol, &table->symbols) {
+		if (function_index_describes(&outliner->info->index, symbol->address))
+			continue;
+
+		u64 guid = outline_guid(outliner->outline, symbol->name);
+
+		table_get(&outliner->outline->undescribed, &guid);
+	}
 }
 
 static struct error *add_checksums(struct outline *outline, const struct binary *binary)
@@ -124,6 +138,7 @@ struct error *binary_outline(struct outline *outline, struct binary *binary,
 		return add_checksums(outline, binary);
 	if ((err = binary_code(binary, &code)) || (err = binary_debug_info(binary, &outliner.info)))
 		return err;
+	add_undescribed(&outliner, &binary->image.symbols);
 	err = add_lines(&outliner, code);
 	table_deinit(&outliner.guids);
 	return err;

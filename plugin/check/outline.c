@@ -8,6 +8,7 @@ void outline_deinit(struct outline *outline)
 	table_deinit(&outline->functions);
 	table_deinit(&outline->points);
 	table_deinit(&outline->sites);
+	table_deinit(&outline->undescribed);
 	string_pool_deinit(&outline->names);
 }
 

@@ -156,6 +156,8 @@ static struct stale_function compare_function(const struct comparison *compariso
 		compare_lines(comparison, points, &function);
 	} else if (!now || (old && old->has_checksum && old->checksum != now->checksum)) {
 		function.misfit = now ? MISFIT_CHECKSUM : MISFIT_GONE;
+		if (!now && table_find(&comparison->build->undescribed, &guid))
+			function.misfit = MISFIT_UNDESCRIBED;
 		function.stale_weight = function.weight;
 	}
 	return function;
@@ -190,6 +192,8 @@ void staleness_find(struct staleness *staleness, struct outline *profile,
 
 		accumulate(&staleness->weight, function.weight);
 		accumulate(&staleness->stale_weight, function.stale_weight);
+		if (function.misfit == MISFIT_UNDESCRIBED)
+			accumulate(&staleness->undescribed_weight, function.weight);
 		staleness->calls += function.calls;
 		staleness->stale_calls += function.stale_calls;
 		staleness->profiled += function.weight > 0;

@@ -33,10 +33,18 @@ static void profile_check_deinit(struct profile_check *check)
 	options_deinit(&check->options);
 }
 
+static struct error *check_start(const char *path, struct cursor start)
+{
+	struct error *err = profile_check_start(start);
+
+	return err ? error_wrap(err, "cannot read %s", path) : NULL;
+}
+
 static struct error *read_profile(struct outline *outline, const char *path)
 {
 	struct buffer bytes __buffer = {};
-	struct error *err = file_contents_read(path, MAX_PROFILE_BYTES, &bytes);
+	struct error *err =
+		file_contents_read_checked(path, MAX_PROFILE_BYTES, check_start, &bytes);
 
 	if (!err &&
 	    (err = profile_read(outline, cursor_over(bytes.bytes.items, bytes.bytes.count))))
@@ -51,6 +59,7 @@ static void print_function(struct profile_check *check, const struct stale_funct
 		[MISFIT_LINES] = "its lines changed",
 		[MISFIT_CHECKSUM] = "its control flow changed",
 		[MISFIT_GONE] = "it is gone or renamed",
+		[MISFIT_UNDESCRIBED] = "it lacks debug info",
 	};
 
 	buffer_printf(out, "%6.1f%%  %5.0f%%  %-24s  ",
@@ -86,6 +95,19 @@ static struct error *print_result(struct profile_check *check, const struct requ
 	return buffer_finish(&out);
 }
 
+/* Their source may well fit, so to call the profile stale would mislead. */
+static struct error *check_described(const struct profile_check *check, const char *binary)
+{
+	double share = percent(check->staleness.undescribed_weight, check->staleness.weight);
+
+	if (share <= WORRYING_PERCENT && (!share || check->build.points.count))
+		return NULL;
+	return error_failure(
+		"%s cannot be checked: functions of the profile have only line tables there, or no debug info; "
+		"build them with -g, or with both -gline-tables-only and -fdebug-info-for-profiling (cargo: debug = 1)",
+		binary);
+}
+
 static struct error *compare_outlines(struct profile_check *check, const struct request *request)
 {
 	const char *path = check->options.files.items[0];
@@ -107,7 +129,7 @@ static struct error *compare_outlines(struct profile_check *check, const struct 
 	staleness_find(&check->staleness, &check->profile, &check->build);
 	if (!check->staleness.weight && !memory_ran_out())
 		return error_failure("%s is empty; make it again", path);
-	return error_if_no_memory();
+	return error_if_no_memory() ?: check_described(check, request->binary);
 }
 
 struct error *check_run(int argc, char *const *argv)

@@ -37,10 +37,16 @@ struct outline_site {
 	} key;
 };
 
+struct outline_guid {
+	u64 key;
+};
+
 struct outline {
 	TABLE(struct outline_function) functions;
 	TABLE(struct outline_point) points;
 	TABLE(struct outline_site) sites; /* only of a profile */
+	TABLE(struct outline_guid)
+	undescribed; /* of a binary: functions with too little debug info */
 	struct string_pool names;
 	bool by_probes;
 	bool for_gcc; /* set first: GCC drops all from a name's first dot */

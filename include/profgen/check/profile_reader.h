@@ -9,4 +9,7 @@
 /* It tells the format by the contents. */
 __must_check struct error *profile_read(struct outline *outline, struct cursor in);
 
+/* Fails as profile_read() would, if no profile begins as @start does. */
+__must_check struct error *profile_check_start(struct cursor start);
+
 #endif

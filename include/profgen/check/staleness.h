@@ -9,6 +9,7 @@ enum misfit {
 	MISFIT_LINES,
 	MISFIT_CHECKSUM,
 	MISFIT_GONE,
+	MISFIT_UNDESCRIBED,
 };
 
 struct stale_function {
@@ -23,6 +24,7 @@ struct stale_function {
 struct staleness {
 	VECTOR(struct stale_function) functions; /* those with stale weight; the most first */
 	u64 weight, stale_weight;
+	u64 undescribed_weight; /* of the stale weight */
 	u64 calls, stale_calls;
 	size_t profiled; /* functions with any weight */
 };
