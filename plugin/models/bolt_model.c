@@ -52,12 +52,12 @@ static enum bolt_form choose_form(const struct job *job)
 {
 	if (job->input == INPUT_STACKS)
 		return RECORDED_BRANCHES;
-	if (job->request->estimate_edges || job->input == INPUT_SINGLE_BRANCHES)
+	if (job->input == INPUT_SINGLE_BRANCHES)
 		return GRAPH_AS_BRANCHES;
-	if (!job->request->symbolizer.leading_ip_only && measures_execution(job) &&
-	    can_estimate(&job->profiled))
-		return GRAPH_AS_SAMPLES;
-	return RECORDED_SAMPLES;
+	if (job->request->symbolizer.leading_ip_only || !measures_execution(job) ||
+	    !can_estimate(&job->profiled))
+		return RECORDED_SAMPLES;
+	return job->request->estimate_edges ? GRAPH_AS_BRANCHES : GRAPH_AS_SAMPLES;
 }
 
 static struct error *fill(struct bolt_profile *profile, struct job *job, enum bolt_form form)
@@ -76,10 +76,22 @@ static struct error *fill(struct bolt_profile *profile, struct job *job, enum bo
 	return error_if_no_memory();
 }
 
+/* With -enable-bat, BOLT leaves a table by which perf2bolt finds the addresses of its input. */
+static struct error *check(const struct request *request __unused, struct binary *binary)
+{
+	const struct elf_file *file = binary->image.executable;
+
+	if (!elf_file_section(file, ".note.bolt_info") || elf_file_section(file, ".note.bolt_bat"))
+		return NULL;
+	return error_failure(
+		"BOLT rewrote %s without -enable-bat, so perf2bolt refuses it; record the file as it was linked, or one that llvm-bolt wrote with -enable-bat",
+		file->path);
+}
+
 static struct error *build(struct job *job, void *data)
 {
 	struct bolt_profile *profile = data;
-	struct error *err = job_find_binary(job);
+	struct error *err = job_find_binary(job) ?: check(job->request, job->profiled.binary);
 
 	if (err)
 		return err;
@@ -98,10 +110,9 @@ static struct error *build(struct job *job, void *data)
 		message_warning(
 			"%s is stripped, and BOLT needs the symbols; give --binary the file as it was linked",
 			binary_path(binary));
-	if (form == GRAPH_AS_SAMPLES)
-		account_note(
-			&job->account,
-			"BOLT lays out code better with --estimate-edges, which perf2bolt reads without -ba");
+	if (profile->samples.count)
+		account_note(&job->account,
+			     "perf2bolt 22 reads a profile of samples, but 19 and earlier do not");
 	buffer_printf(&job->description, "%s%s profile of %s, %zu %s%s",
 		      form == GRAPH_AS_BRANCHES || form == GRAPH_AS_SAMPLES ? "estimated " : "",
 		      profile->samples.count ? "sample" : "branch", binary_path(binary), count,
@@ -145,6 +156,7 @@ const struct model bolt_model = {
 	.size = sizeof(struct bolt_profile),
 	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY | OPTIONS_BOLT,
 	.needs = needs,
+	.check = check,
 	.build = build,
 	.deinit = deinit,
 	.advise = advise,
