@@ -276,6 +276,20 @@ static struct error *split_hits(struct job *job)
 	return error_if_no_memory();
 }
 
+/* A run lies between two branches of one stack, and only runs tell what was executed. */
+static struct error *check_runs(struct job *job)
+{
+	if (job->input != INPUT_STACKS || !job->profiled.own->branches.count)
+		return NULL;
+	vector_for_each(event, &job->events)
+		table_for_each(branch, &(*event)->branches)
+			if (branch->key.run != RUN_UNKNOWN)
+				return NULL;
+	return job_empty_error(
+		job,
+		"each branch stack has only one entry, which does not tell what code ran; record without -b or -j, and the counts are estimated");
+}
+
 struct error *job_find_binary(struct job *job)
 {
 	struct job *owner = job->dir_job ?: job;
@@ -291,7 +305,7 @@ struct error *job_find_binary(struct job *job)
 	if (owner->split.by_period)
 		account_note(&job->account, "the periods vary, so each sample weighs its own");
 	buffer_append(&job->account.lines, &owner->split_notes.lines);
-	return NULL;
+	return check_runs(job);
 }
 
 struct error *job_empty_error(struct job *job, const char *reason)
