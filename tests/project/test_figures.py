@@ -48,7 +48,7 @@ def loose_ratios(text):
     return re.findall(rf"{NUMBER}(?:\s+times|x)\s+{comparison}|\| Ratio \|", text)
 
 
-@pytest.mark.parametrize("page", [PERFORMANCE], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [PERFORMANCE, README], ids=lambda page: page.name)
 def test_ratios_follow_from_their_rows(page):
     found = list(ratios(page.read_text()))
     assert found
@@ -56,7 +56,20 @@ def test_ratios_follow_from_their_rows(page):
 
 
 def test_no_ratio_stands_without_its_times():
-    assert [ratio for page in PAGES for ratio in loose_ratios(page.read_text())] == []
+    assert [ratio for page in [README, *PAGES] for ratio in loose_ratios(page.read_text())] == []
+
+
+def figures(row):
+    cells = (cell for heading, cell in row.items() if "÷" not in heading and cell[:1].isdigit())
+    return set(re.findall(NUMBER, " ".join(cells)))
+
+
+def test_the_readme_repeats_rows_of_the_manual():
+    section = README.read_text().partition("## Speed and accuracy")[2].partition("\n## ")[0]
+    repeated = [figures(row) for row in rows(section)]
+    measured = [figures(row) for row in rows(PERFORMANCE.read_text())]
+    assert repeated
+    assert [row for row in repeated if not any(row and row <= other for other in measured)] == []
 
 
 @pytest.mark.parametrize(
