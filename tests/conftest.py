@@ -52,6 +52,7 @@ def home(tmp_path, tmp_path_factory, monkeypatch) -> Path:
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
     monkeypatch.setenv("LC_ALL", "C")
     login = ("SHELL", "TERM", "USER", "LOGNAME")
     for name in ("PERF_BUILDID_DIR", "PERF_CONFIG", "DEBUGINFOD_URLS", *login):

@@ -7,12 +7,11 @@
 #include <profgen/base/cursor.h>
 #include <profgen/base/path.h>
 #include <profgen/counts/counts_file.h>
-#include <profgen/counts/periods.h>
 
 #include "counts_tables.h"
 
 #define COUNTS_MAGIC "PGCOUNTS"
-#define COUNTS_VERSION 2 /* the newest; a file gets the oldest that has all its tables */
+#define COUNTS_VERSION 3
 #define COUNTS_HEADER_SIZE 32
 #define COUNTS_CHECKED_FROM 16 /* the checksum covers the file from this offset on */
 /* How many times its stored size the tables may have. Real ones stay far below. */
@@ -31,19 +30,6 @@ static size_t deflate_at(int level, const struct buffer *plain, char *packed, si
 
 	libdeflate_free_compressor(compressor);
 	return size;
-}
-
-/* The oldest that can hold them, so that older releases read all that they can. */
-static u32 version_of(const struct counts *counts)
-{
-	vector_for_each(event, &counts->events) {
-		if (periods_are_spelt_out(*event))
-			return 2;
-		table_for_each(row, &(*event)->branches)
-			if (row->key.interruption)
-				return 2;
-	}
-	return 1;
 }
 
 struct error *counts_file_write(const struct counts *counts, struct buffer *out)
@@ -70,7 +56,7 @@ struct error *counts_file_write(const struct counts *counts, struct buffer *out)
 	u32 checksum = libdeflate_crc32(0, sizes.bytes.items, sizes.bytes.count);
 
 	buffer_add_string(out, COUNTS_MAGIC);
-	buffer_add_integer(out, version_of(counts), sizeof(u32));
+	buffer_add_integer(out, COUNTS_VERSION, sizeof(u32));
 	buffer_add_integer(out, libdeflate_crc32(checksum, packed, size), sizeof(u32));
 	buffer_append(out, &sizes);
 	buffer_add(out, packed, size);
@@ -169,15 +155,7 @@ struct error *counts_file_read(int fd, struct counts *counts)
 	if (libdeflate_crc32(0, bytes.items + COUNTS_CHECKED_FROM, end - COUNTS_CHECKED_FROM) !=
 	    checksum)
 		return counts_corrupt("its checksum is wrong");
-	if ((err = inflate_tables(bytes.items + COUNTS_HEADER_SIZE, packed_size, size, counts)))
-		return err;
-	/* The checksum does not cover the version. */
-	if (version > version_of(counts))
-		return error_failure(
-			"the file is corrupt (it has version %" PRIu64
-			", and the tables of version %u); copy or make it again, or leave it out",
-			version, version_of(counts));
-	return NULL;
+	return inflate_tables(bytes.items + COUNTS_HEADER_SIZE, packed_size, size, counts);
 }
 
 bool counts_file_is_at(const char *path)

@@ -12,7 +12,7 @@
 #define MAX_PRECISION 3
 #define SAVED_TRAITS                                                             \
 	(EVENT_BRANCH_STACK | EVENT_CALL_CHAIN | EVENT_BRANCHES_ARE_CALL_STACK | \
-	 EVENT_BRANCHES_FILTERED)
+	 EVENT_BRANCHES_FILTERED | EVENT_CHAINS_UNWOUND)
 
 struct counts_reader {
 	struct counts *counts;
@@ -152,7 +152,6 @@ static void read_object(struct counts_reader *reader)
 	reader->column++;
 	require(reader, kind != OBJECT_UNMAPPED, "a kind is 0");
 	require(reader, id.size == id_size, "a build ID is cut or zero");
-	require(reader, !fingerprint || !id.size, "a fingerprint is out of place");
 	for (u64 paths = get(reader, id.size ? UINT64_MAX : 1);
 	     paths-- && (path = get_text(reader, path));) {
 		reader->error = counts_add_keyed_object(counts, kind, path, key, &number);
@@ -217,6 +216,19 @@ static void read_command(struct counts_reader *reader)
 	const char *command = get_text(reader, commands->count ? *vector_last(commands) : NULL);
 
 	allocated(reader, vector_push(commands, command));
+}
+
+static void read_losses(struct counts_reader *reader)
+{
+	struct counts *counts = reader->counts;
+
+	require(reader, !counts->recorded, "a row comes twice");
+	counts->recorded = get_count(reader);
+	counts->lost = get(reader, UINT64_MAX);
+	counts->knows_lost = get(reader, 1);
+	counts->throttles = get(reader, UINT64_MAX);
+	counts->throttled = get(reader, counts->throttles ? UINT64_MAX : 0);
+	counts->knows_throttles = get(reader, 1);
 }
 
 static void read_event(struct counts_reader *reader)
@@ -363,6 +375,7 @@ static const struct table_kind table_kinds[] = {
 	{ TAG_FRAMES, "frames", 3, read_frame },
 	{ TAG_PATHS, "paths", 4, read_path },
 	{ TAG_COMMANDS, "commands", 1, read_command },
+	{ TAG_LOSSES, "losses", 6, read_losses },
 	{ TAG_EVENT, "events", 7 + CHAIN_FAULTS, read_event },
 	{ TAG_SHARES, "shares", 3, read_share },
 	{ TAG_SAMPLES, "samples", 8, read_sample },
@@ -439,6 +452,7 @@ struct error *counts_tables_read(const void *bytes, size_t size, struct counts *
 {
 	struct counts_reader reader = { .counts = counts };
 	struct cursor tables = cursor_over(bytes, size);
+	u64 samples = 0;
 
 	while (cursor_left(&tables) && !reader.error)
 		read_table(&reader, &tables);
@@ -446,9 +460,11 @@ struct error *counts_tables_read(const void *bytes, size_t size, struct counts *
 	require(&reader, counts->events.count, "it has no event");
 	vector_for_each(event, &counts->events) {
 		check_totals(&reader, *event);
+		accumulate(&samples, (*event)->seen);
 		if (!reader.error)
 			periods_recover(*event);
 	}
+	counts->recorded = max(counts->recorded, samples);
 	vector_deinit(&reader.commands);
 	vector_deinit(&reader.depths);
 	return reader.error;

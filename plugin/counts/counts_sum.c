@@ -220,7 +220,8 @@ static const char *difference(const struct event *a, const struct event *b)
 		return "has another precision";
 	if ((a->traits ^ b->traits) & EVENT_CALL_CHAIN)
 		return "differs in having call chains";
-	return a->traits != b->traits ? "differs in its branch stacks" : NULL;
+	return (a->traits ^ b->traits) & ~EVENT_CHAINS_UNWOUND ? "differs in its branch stacks" :
+								 NULL;
 }
 
 static void add_event(struct adder *adder, const struct event *term, unsigned int needs)
@@ -236,6 +237,7 @@ static void add_event(struct adder *adder, const struct event *term, unsigned in
 		sum->precision = term->precision;
 		sum->config = term->config;
 	}
+	sum->traits &= term->traits | ~EVENT_CHAINS_UNWOUND;
 	accumulate(&sum->seen, weighed(adder, term->seen));
 	if (!needs)
 		return;
@@ -257,6 +259,21 @@ static void add_event(struct adder *adder, const struct event *term, unsigned in
 		add_contexts(adder, sum, term);
 }
 
+/* Before the events, as a sum that has none yet lacks nothing. */
+static void add_losses(const struct adder *adder)
+{
+	struct counts *sum = adder->sum;
+	const struct counts *term = adder->term;
+
+	accumulate(&sum->recorded, weighed(adder, term->recorded));
+	accumulate(&sum->lost, weighed(adder, term->lost));
+	accumulate(&sum->throttles, weighed(adder, term->throttles));
+	accumulate(&sum->throttled, weighed(adder, term->throttled));
+	sum->knows_lost = term->knows_lost && (sum->knows_lost || !sum->events.count);
+	sum->knows_throttles =
+		term->knows_throttles && (sum->knows_throttles || !sum->events.count);
+}
+
 struct error *counts_add(struct counts *sum, const struct counts *term, u64 weight,
 			 struct mask mask)
 {
@@ -276,6 +293,7 @@ struct error *counts_add(struct counts *sum, const struct counts *term, u64 weig
 		return &error_no_memory;
 	vector_for_each(event, &term->events)
 		needs |= mask.needs(mask.owner, *event);
+	add_losses(&adder);
 	add_nodes(&adder, &reachable);
 	for (size_t i = 0; needs & NEED_NAMES && i < term->names.count && !adder.error; i++)
 		if (reachable.names[i])

@@ -16,13 +16,14 @@ enum counts_tag {
 	TAG_FRAMES,
 	TAG_PATHS,
 	TAG_COMMANDS,
+	TAG_LOSSES, /* version 3 */
 	TAG_EVENT = 16,
 	TAG_SHARES,
 	TAG_SAMPLES,
 	TAG_BRANCHES,
 	TAG_UNWINDING,
 	TAG_CONTEXTS,
-	TAG_INTERRUPTIONS, /* version 2 from here on */
+	TAG_INTERRUPTIONS, /* this and the next two: version 2 */
 	TAG_BRANCH_PERIODS,
 	TAG_CONTEXT_PERIODS,
 };

@@ -144,6 +144,20 @@ static void write_commands(struct counts_writer *writer)
 	end_table(writer, TAG_COMMANDS);
 }
 
+static void write_losses(struct counts_writer *writer, const struct counts *counts)
+{
+	if (!counts->knows_lost && !counts->knows_throttles && !counts->lost && !counts->throttles)
+		return;
+	start_row(writer);
+	put(writer, counts->recorded);
+	put(writer, counts->lost);
+	put(writer, counts->knows_lost);
+	put(writer, counts->throttles);
+	put(writer, counts->throttled);
+	put(writer, counts->knows_throttles);
+	end_table(writer, TAG_LOSSES);
+}
+
 static void write_event(struct counts_writer *writer, const struct event *event)
 {
 	start_row(writer);
@@ -273,6 +287,7 @@ void counts_tables_write(const struct counts *counts, struct buffer *out)
 	write_frames(&writer, counts);
 	write_paths(&writer, counts);
 	write_commands(&writer);
+	write_losses(&writer, counts);
 	vector_for_each(event, &counts->events) {
 		write_event(&writer, *event);
 		write_shares(&writer, *event);

@@ -83,8 +83,8 @@ bool event_has_single_branches(const struct event *event)
 
 	if (!(event->traits & EVENT_BRANCH_STACK) || event->type != PERF_TYPE_HARDWARE)
 		return false;
-	if (event_is_spe_branches(event))
-		return true;
+	if (strcmp(event->name, "instructions") != 0)
+		return event_is_spe_branches(event);
 	table_for_each(row, &event->branches) {
 		if (row->key.source && row->key.run != RUN_UNKNOWN)
 			return false;

@@ -14,6 +14,7 @@
 #include <profgen/base/status_pipe.h>
 #include <profgen/options/help.h>
 #include <profgen/options/option_parser.h>
+#include <profgen/perfdata/recording.h>
 #include <profgen/session/progress.h>
 
 #include "host.h"
@@ -37,6 +38,7 @@ struct plugin {
 	struct progress progress;
 	struct map_watch maps;
 	struct moved_text moved;
+	struct memfd_code memfds;
 	struct skip_watch skips;
 	void *ctx;	      /* perf's, for the sample in hand */
 	u32 process;	      /* of that sample */
@@ -45,6 +47,7 @@ struct plugin {
 	const char *event;  /* the name of the last sample's, pooled */
 	bool is_spe_branch; /* that event is SPE's `branch` */
 	struct perf_branch_entry spe_branch;
+	u64 spe_interval; /* perf's periods count SPE's records, and each stands for this many */
 	int status_pipe;
 	struct error *error; /* why we stopped perf */
 	u64 samples;
@@ -78,9 +81,8 @@ static struct error *conclude(struct plugin *plugin, int perf_status)
 	/* Ctrl-C is how a live recording is ended. */
 	if (interrupted && !plugin->options.quiet)
 		message_note("interrupted; the stream was read to its end");
-	if (plugin->maps.proven)
-		session_set_lost(&plugin->session, plugin->maps.lost);
-	return session_finish(&plugin->session);
+	return session_end_samples(&plugin->session, plugin->maps.proven ? &plugin->maps.lost : NULL) ?:
+		       session_finish(&plugin->session);
 }
 
 /* Ends the run with @status, which it returns. */
@@ -91,6 +93,7 @@ static int plugin_end(struct plugin *plugin, int status)
 	if (plugin->session.standard_output > STDERR_FILENO)
 		close(plugin->session.standard_output);
 	moved_text_deinit(&plugin->moved);
+	memfd_code_deinit(&plugin->memfds);
 	session_deinit(&plugin->session);
 	skip_watch_stop(&plugin->skips);
 	string_pool_deinit(&plugin->event_names);
@@ -149,9 +152,12 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 		return &error_no_memory;
 	plugin->moved.named = &session->catalog.named;
 	plugin->maps.moved = &plugin->moved;
+	plugin->maps.memfds = &plugin->memfds;
 	elf_file_allow_many();
 	if ((err = session_init(session, options)) || (err = host_find_recording(session)))
 		return err;
+	plugin->memfds.root = session->catalog.root;
+	session_allow_rescue(session, argv, argc);
 	if (session_uses_standard_output(session) && (err = host_claim_standard_output(session)))
 		return err;
 	if ((options->driven ? options_show_mappings(options) : options->shim_shows_mappings) &&
@@ -222,6 +228,9 @@ static struct error *note_event(struct plugin *plugin, const char *name,
 {
 	if (plugin->event && !strcmp(plugin->event, name))
 		return NULL;
+	/* Only by the first sample has all the start of a stream come. */
+	if (!plugin->event)
+		plugin->spe_interval = recording_spe_interval(plugin->session.header_fd);
 	plugin->event = string_pool_add(&plugin->event_names, name);
 	plugin->is_spe_branch = event_is_spe_branches(
 		&(struct event){ .name = name, .type = attr->type, .config = attr->config });
@@ -263,35 +272,44 @@ static struct mapping mapping_of(const struct perf_dlfilter_al *location)
 	};
 }
 
+static void correct(struct plugin *plugin, u64 address, struct mapping *mapping)
+{
+	moved_text_restore(&plugin->moved, plugin->process, address, mapping);
+	memfd_code_place(&plugin->memfds, plugin->process, address, mapping);
+}
+
 static void resolve(void *data, u64 address, struct mapping *mapping)
 {
-	const struct plugin *plugin = data;
+	struct plugin *plugin = data;
 	struct perf_dlfilter_al location;
 
 	location.size = sizeof(location);
 	*mapping = mapping_of(perf_dlfilter_fns.resolve_address(plugin->ctx, address, &location) ?
 				      NULL :
 				      &location);
-	moved_text_restore(&plugin->moved, plugin->process, address, mapping);
+	correct(plugin, address, mapping);
 }
 
 static const char *resolve_ip(void *data, struct mapping *mapping)
 {
-	const struct plugin *plugin = data;
+	struct plugin *plugin = data;
 	const struct perf_dlfilter_al *ip = perf_dlfilter_fns.resolve_ip(plugin->ctx);
 
 	*mapping = mapping_of(ip);
-	moved_text_restore(&plugin->moved, plugin->process, plugin->sample.ip, mapping);
+	correct(plugin, plugin->sample.ip, mapping);
 	return ip && ip->comm ? ip->comm : "[unknown]";
 }
 
-/*
- * Only the kernel's mark counts, as most drivers accept :pp and ignore it. A sample that perf makes
- * from a trace is exact too; it has a mode, but no record whose `misc` would repeat that.
- */
+/* Such a sample has a mode, but no record whose `misc` would repeat that. */
+static bool is_from_trace(const struct perf_dlfilter_sample *sample)
+{
+	return sample->cpumode && !sample->misc;
+}
+
+/* Only the kernel's mark counts, as most drivers accept :pp and ignore it. */
 static bool is_exact(const struct perf_dlfilter_sample *sample)
 {
-	return sample->misc & PERF_RECORD_MISC_EXACT_IP || (sample->cpumode && !sample->misc);
+	return sample->misc & PERF_RECORD_MISC_EXACT_IP || is_from_trace(sample);
 }
 
 int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
@@ -301,6 +319,8 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 
 	ours->ip = sample->ip;
 	ours->period = sample->period;
+	if (unlikely(plugin->spe_interval) && is_from_trace(sample))
+		ours->period = saturating_multiply(sample->period, plugin->spe_interval);
 	ours->branches = sample->brstack;
 	ours->branch_count = sample->brstack ? sample->brstack_nr : 0;
 	if (unlikely(plugin->is_spe_branch) && !ours->branch_count && sample->addr)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
-#include <limits.h>
 #include <linux/perf_event.h>
 #include <sys/sysmacros.h>
 
@@ -8,6 +7,8 @@
 #include <profgen/base/path.h>
 
 #include "map_watch.h"
+
+#define MAX_TYPE_LENGTH 40
 
 /* A mapping with a build ID has that in the place of the four numbers, and needs no more. */
 static void note_inode(struct map_watch *watch, const char *line)
@@ -25,13 +26,9 @@ static void note_inode(struct map_watch *watch, const char *line)
 	mapped_files_add(watch->files, line + path, inode);
 }
 
-/*
- * A command's name can come before the record's, and can look like its start. Then, as for the
- * kernel's mappings and for the rest of a name with a line break, anything may have changed.
- */
-static void note_change(struct map_watch *watch, const char *line)
+/* For the kernel's mappings, and for a record that we do not know, anything may have changed. */
+static void note_change(struct map_watch *watch, const char *record)
 {
-	const char *record = strstr(line, "PERF_RECORD_") ?: "";
 	int pid = -1, tid = -1, parent = -1;
 	u64 start = 0, size = 0;
 
@@ -56,7 +53,7 @@ static void note_change(struct map_watch *watch, const char *line)
 
 	process->changed = ++watch->now;
 	/* A JIT keeps mapping more memory, mostly away from any file. */
-	if (size && has_suffix(line, " //anon")) {
+	if (size && has_suffix(record, " //anon")) {
 		process->start = process->end ? min(process->start, start) : start;
 		process->end = max(process->end, saturating_add(start, size));
 	} else {
@@ -69,35 +66,59 @@ static void note_change(struct map_watch *watch, const char *line)
 		process->leaderless = 0;
 }
 
-static bool note_loss(struct map_watch *watch, const char *line)
+static void note_record(struct map_watch *watch, const char *record)
 {
-	const char *record = strstr(line, "PERF_RECORD_") ?: "";
 	u64 lost;
-	int end = 0;
 
 	/* NOLINTNEXTLINE(cert-err34-c): perf printed this number */
-	if (sscanf(record, "PERF_RECORD_LOST lost %" SCNu64 "%n", &lost, &end) != 1 || record[end])
-		return false;
-	accumulate(&watch->lost, lost);
-	return true;
+	if (sscanf(record, "PERF_RECORD_LOST lost %" SCNu64, &lost) == 1) {
+		accumulate(&watch->lost, lost);
+		return;
+	}
+	note_change(watch, record);
+	moved_text_note(watch->moved, record);
+	memfd_code_note(watch->memfds, record);
+	if (watch->files && has_prefix(record, "PERF_RECORD_MMAP2"))
+		note_inode(watch, record);
+	watch->proven |= has_prefix(record, "PERF_RECORD_MMAP");
+}
+
+/*
+ * perf prints a record's type by a call of its own. A name, which may hold anything, comes with a
+ * blank or a line break after it, or in pieces far longer than a type.
+ */
+static bool starts_record(const char *bytes, size_t size)
+{
+	char type[MAX_TYPE_LENGTH + 1];
+
+	snprintf(type, sizeof(type), "%.*s", (int)min(size, sizeof(type)), bytes);
+	return has_prefix(type, "PERF_RECORD_") &&
+	       strspn(type, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == size;
 }
 
 static ssize_t overhear(void *cookie, const char *bytes, size_t size)
 {
 	struct map_watch *watch = cookie;
-	char line[PATH_MAX + 256];
+	bool ends = size && bytes[size - 1] == '\n';
 
-	snprintf(line, sizeof(line), "%.*s", (int)size - (bytes[size - 1] == '\n'), bytes);
-	if (note_loss(watch, line))
+	if (starts_record(bytes, size)) {
+		watch->in_record = true;
+		watch->length = 0;
+	}
+
+	size_t kept = min(size - ends, sizeof(watch->line) - 1 - watch->length);
+
+	memcpy(watch->line + watch->length, bytes, kept);
+	watch->length += kept;
+	watch->line[watch->length] = '\0';
+	if (!ends)
 		return (ssize_t)size;
-	note_change(watch, line);
-	moved_text_note(watch->moved, strstr(line, "PERF_RECORD_") ?: "");
-	if (watch->files && strstr(line, "PERF_RECORD_MMAP2"))
-		note_inode(watch, line);
-	if (strstr(line, "PERF_RECORD_"))
-		watch->proven |= !!strstr(line, "PERF_RECORD_MMAP");
-	else if (strstr(line, "trace error") && !watch->trace_errors++)
-		message_warning("perf:%s", line);
+	if (watch->in_record)
+		note_record(watch, watch->line);
+	else if (strstr(watch->line, "trace error") && !watch->trace_errors++)
+		message_warning("perf:%s", watch->line);
+	watch->in_record = false;
+	watch->length = 0;
 	return (ssize_t)size;
 }
 
@@ -108,7 +129,8 @@ struct error *map_watch_start(struct map_watch *watch, struct mapped_files *file
 		memory_watch(fopencookie(watch, "w", (cookie_io_functions_t){ .write = overhear }));
 	if (!watch->stream)
 		return &error_no_memory;
-	setlinebuf(watch->stream);
+	/* So that we see where each of its calls starts. */
+	setbuf(watch->stream, NULL);
 	watch->replaced = stdout;
 	stdout = watch->stream;
 	return NULL;

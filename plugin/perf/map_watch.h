@@ -9,12 +9,14 @@
 #ifndef PROFGEN_MAP_WATCH_H
 #define PROFGEN_MAP_WATCH_H
 
+#include <limits.h>
 #include <stdio.h>
 
 #include <profgen/base/error.h>
 #include <profgen/collect/sample.h>
 #include <profgen/perfdata/mapped_files.h>
 
+#include "memfd_code.h"
 #include "moved_text.h"
 
 #define MAP_WATCH_PROCESSES 4096
@@ -23,6 +25,10 @@ struct map_watch {
 	FILE *stream, *replaced;
 	struct mapped_files *files; /* may be NULL */
 	struct moved_text *moved;
+	struct memfd_code *memfds;
+	char line[PATH_MAX + 256]; /* what perf has printed of one record so far */
+	size_t length;
+	bool in_record;
 	bool proven;
 	u64 now;	 /* a clock that counts changes */
 	u64 all_changed; /* when those of any process may have */

@@ -24,7 +24,7 @@ static bool has_other_release(int recording)
 	struct buffer release __buffer = {};
 	struct utsname host;
 
-	recording_read_os_release(recording, &release);
+	recording_read_text(recording, FEATURE_OS_RELEASE, &release);
 	return *buffer_text(&release) && !uname(&host) &&
 	       strcmp(buffer_text(&release), host.release);
 }

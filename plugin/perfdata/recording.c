@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -7,11 +8,12 @@
 
 #include <profgen/base/cursor.h>
 #include <profgen/base/path.h>
+#include <profgen/perfdata/file_header.h>
 #include <profgen/perfdata/recording.h>
 
 /* The layouts are those of perf's Documentation/perf.data-file-format.txt. */
-#define MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
 #define STREAM_HEADER_SIZE 16
+#define RECORD_ATTR 64
 #define RECORD_TRACING_DATA 66
 #define RECORD_ID_INDEX 69
 #define RECORD_AUXTRACE_INFO 70
@@ -21,19 +23,7 @@
 #define RECORD_COMPRESSED2 83
 #define BUILD_ID_NAME_OFFSET 36
 #define MISC_BUILD_ID_SIZE (1 << 15)
-#define MISC_LOST_SAMPLES_BPF (1 << 15)
-/* The words that sample_id_all can add to a record. */
-#define MAX_ID_WORDS 6
-
-struct file_section {
-	u64 offset, size;
-};
-
-struct file_header {
-	u64 magic, size, attr_size;
-	struct file_section attrs, data, event_types;
-	u64 features[4];
-};
+#define LOSSES_MAGIC 0x534553534f4c4750ULL /* "PGLOSSES" */
 
 char *recording_header_path(const char *input)
 {
@@ -53,9 +43,9 @@ enum recording_form recording_form_of(const void *start)
 	u64 words[2];
 
 	memcpy(words, start, sizeof(words));
-	if (words[0] == __builtin_bswap64(MAGIC))
+	if (words[0] == __builtin_bswap64(RECORDING_MAGIC))
 		words[1] = __builtin_bswap64(words[1]);
-	else if (words[0] != MAGIC)
+	else if (words[0] != RECORDING_MAGIC)
 		return FORM_NONE;
 	return words[1] == STREAM_HEADER_SIZE ? FORM_STREAM : FORM_FILE;
 }
@@ -81,47 +71,55 @@ static struct error *cut_short(const char *name)
 		"%s is cut short, so it is not the whole recording; copy or record it again", name);
 }
 
-static size_t head_size(const struct stream_framing *framing,
-			const struct perf_event_header *header)
+static bool is_compressed(const struct perf_event_header *header)
 {
-	bool has_payload = framing->have >= sizeof(*header) &&
-			   (header->type == RECORD_TRACING_DATA || header->type == RECORD_AUXTRACE);
-
-	if (!framing->started || (has_payload && header->size >= sizeof(framing->head)))
-		return sizeof(framing->head);
-	return has_payload ? sizeof(*header) + sizeof(u32) : sizeof(*header);
+	return header->type == RECORD_COMPRESSED || header->type == RECORD_COMPRESSED2;
 }
 
 static bool ends_preamble(const struct perf_event_header *header)
 {
-	return header->type == PERF_RECORD_SAMPLE || header->type == RECORD_COMPRESSED ||
-	       header->type == RECORD_COMPRESSED2;
+	return header->type == PERF_RECORD_SAMPLE || header->type == RECORD_AUXTRACE ||
+	       is_compressed(header);
+}
+
+/* How much of the next record we read, as far as the part in hand tells. */
+static size_t head_size(const struct stream_framing *framing)
+{
+	const struct perf_event_header *header = &framing->head.header;
+
+	if (!framing->started)
+		return STREAM_HEADER_SIZE;
+	if (framing->have < sizeof(*header))
+		return sizeof(*header);
+	if (header->type == RECORD_TRACING_DATA)
+		return sizeof(*header) + sizeof(u32);
+	return sizeof(*header) +
+	       sizeof(u64) * (header->type == RECORD_AUXTRACE ? 1 : loss_tally_words(header));
 }
 
 static void read_head(struct stream_framing *framing)
 {
-	union {
-		struct perf_event_header header;
-		u64 words[2];
-		u32 halves[4];
-	} head;
+	const struct record_head *head = &framing->head;
+	u64 magic;
+	u32 tracing_size;
 
-	memcpy(&head, framing->head, sizeof(head));
-	if (framing->have < head_size(framing, &head.header))
-		return;
 	if (!framing->started) {
-		framing->foreign = head.words[0] != MAGIC || head.words[1] != STREAM_HEADER_SIZE;
+		memcpy(&magic, head, sizeof(magic));
+		framing->foreign = magic != RECORDING_MAGIC || head->words[0] != STREAM_HEADER_SIZE;
 		framing->started = true;
-	} else if (head.header.size < framing->have) {
+	} else if (head->header.size < framing->have) {
 		framing->foreign = true;
 	} else {
-		framing->sampled |= ends_preamble(&head.header);
+		framing->sampled |= ends_preamble(&head->header);
+		framing->compressed |= is_compressed(&head->header);
+		loss_tally_add(&framing->tally, head);
 		/* Two kinds of record are followed by data that their size leaves out. */
-		framing->skip = head.header.size - framing->have;
-		if (head.header.type == RECORD_TRACING_DATA)
-			framing->skip += head.halves[2];
-		else if (head.header.type == RECORD_AUXTRACE)
-			accumulate(&framing->skip, head.words[1]);
+		framing->skip = head->header.size - framing->have;
+		memcpy(&tracing_size, head->words, sizeof(tracing_size));
+		if (head->header.type == RECORD_TRACING_DATA)
+			framing->skip += tracing_size;
+		else if (head->header.type == RECORD_AUXTRACE)
+			accumulate(&framing->skip, head->words[0]);
 	}
 	framing->have = 0;
 }
@@ -130,14 +128,63 @@ void stream_framing_feed(struct stream_framing *framing, const void *bytes, size
 {
 	for (size_t at = 0; at < size && !framing->foreign;) {
 		u64 skipped = min(framing->skip, size - at);
+		size_t taken = min(head_size(framing) - framing->have, size - at - skipped);
 
 		framing->skip -= skipped;
 		at += skipped;
-		if (at < size) {
-			framing->head[framing->have++] = ((const u8 *)bytes)[at++];
+		memcpy((u8 *)&framing->head + framing->have, (const u8 *)bytes + at, taken);
+		framing->have += taken;
+		at += taken;
+		if (framing->have == head_size(framing))
 			read_head(framing);
-		}
 	}
+}
+
+struct losses stream_framing_losses(const struct stream_framing *framing)
+{
+	struct losses losses = framing->tally.losses;
+
+	losses.all_seen = !framing->foreign && !framing->compressed;
+	return losses;
+}
+
+bool stream_framing_feed_file(struct stream_framing *framing, int fd, u64 at, u64 size)
+{
+	char block[64 << 10];
+	ssize_t got = 0;
+
+	for (u64 end = saturating_add(at, size); at < end && !framing->foreign; at += got) {
+		if ((got = pread(fd, block, min(end - at, sizeof(block)), (off_t)at)) <= 0)
+			break;
+		stream_framing_feed(framing, block, got);
+	}
+	return got >= 0;
+}
+
+/* Its header has no size, so no reader takes it for a record. */
+struct stored_losses {
+	struct perf_event_header none;
+	struct losses losses;
+	u64 magic;
+};
+
+bool stream_framing_store_losses(const struct stream_framing *framing, int fd)
+{
+	struct stored_losses stored = { .losses = stream_framing_losses(framing),
+					.magic = LOSSES_MAGIC };
+
+	return write(fd, &stored, sizeof(stored)) == sizeof(stored);
+}
+
+struct losses recording_stored_losses(int fd)
+{
+	struct stored_losses stored = {};
+
+	return pread(fd, &stored, sizeof(stored), lseek(fd, 0, SEEK_END) - (off_t)sizeof(stored)) ==
+				       sizeof(stored) &&
+			       stored.magic == LOSSES_MAGIC ?
+		       stored.losses :
+		       (struct losses){};
 }
 
 struct error *stream_framing_check(const struct stream_framing *framing, const char *name)
@@ -152,13 +199,10 @@ struct error *stream_framing_check(const struct stream_framing *framing, const c
 static struct error *check_saved_stream(int fd, const char *name)
 {
 	struct stream_framing framing = {};
-	char block[64 << 10];
-	ssize_t size;
 
-	for (off_t at = 0; (size = pread(fd, block, sizeof(block), at)) > 0; at += size)
-		stream_framing_feed(&framing, block, size);
-	return size < 0 ? error_failure("cannot read %s: %m", name) :
-			  stream_framing_check(&framing, name);
+	return stream_framing_feed_file(&framing, fd, 0, INT64_MAX) ?
+		       stream_framing_check(&framing, name) :
+		       error_failure("cannot read %s: %m", name);
 }
 
 static bool section_fits(const struct file_section *section, u64 file_size)
@@ -180,7 +224,7 @@ struct error *recording_check(int fd, const char *name)
 		return error_failure(
 			"%s is not a recording that we know: it is corrupt, too new, or not written by perf record",
 			name);
-	if (header.magic != MAGIC)
+	if (header.magic != RECORDING_MAGIC)
 		return NULL; /* the other byte order is left to perf */
 	if (header.size == STREAM_HEADER_SIZE)
 		return check_saved_stream(fd, name);
@@ -241,7 +285,8 @@ void recording_read_tracing_data(int fd, struct buffer *out)
 		u32 payload_size;
 	} record;
 
-	if (pread(fd, &header, sizeof(header), 0) < STREAM_HEADER_SIZE || header.magic != MAGIC)
+	if (pread(fd, &header, sizeof(header), 0) < STREAM_HEADER_SIZE ||
+	    header.magic != RECORDING_MAGIC)
 		return;
 	if (header.size != STREAM_HEADER_SIZE) {
 		read_feature(fd, &header, FEATURE_TRACING_DATA, out);
@@ -254,8 +299,8 @@ void recording_read_tracing_data(int fd, struct buffer *out)
 				     (struct file_section){ at + record.header.size,
 							    record.payload_size },
 				     out);
-		if (record.header.type == RECORD_TRACING_DATA ||
-		    record.header.type == PERF_RECORD_SAMPLE || !record.header.size)
+		if (record.header.type == RECORD_TRACING_DATA || ends_preamble(&record.header) ||
+		    !record.header.size)
 			return;
 	}
 }
@@ -266,14 +311,14 @@ void recording_for_each_early_record(int fd, record_test *wanted, record_visitor
 	struct file_header file = {};
 	struct perf_event_header header;
 
-	if (pread(fd, &file, sizeof(file), 0) < STREAM_HEADER_SIZE || file.magic != MAGIC)
+	if (pread(fd, &file, sizeof(file), 0) < STREAM_HEADER_SIZE || file.magic != RECORDING_MAGIC)
 		return;
 	if (file.size == STREAM_HEADER_SIZE)
 		file.data = (struct file_section){ STREAM_HEADER_SIZE, INT64_MAX };
 	for (u64 at = file.data.offset;
 	     at - file.data.offset < file.data.size &&
 	     pread(fd, &header, sizeof(header), (off_t)at) == sizeof(header) && header.size &&
-	     !ends_preamble(&header) && header.type != RECORD_AUXTRACE;
+	     !ends_preamble(&header);
 	     at += header.size) {
 		struct buffer record __buffer = {};
 
@@ -291,55 +336,58 @@ void recording_for_each_early_record(int fd, record_test *wanted, record_visitor
 	}
 }
 
-struct lost_samples {
-	struct perf_event_header header;
-	u64 lost;
-};
-
-/* Finds such a record that ends where @data does, by trying each size that it can have. */
-static bool read_last_loss(int fd, struct file_section data, struct lost_samples *record)
-{
-	u64 largest = min(sizeof(*record) + MAX_ID_WORDS * sizeof(u64), data.size);
-
-	for (u64 size = sizeof(*record); size <= largest; size += sizeof(u64))
-		if (pread(fd, record, sizeof(*record), (off_t)(data.offset + data.size - size)) ==
-			    sizeof(*record) &&
-		    record->header.type == PERF_RECORD_LOST_SAMPLES &&
-		    record->header.size == size && !(record->header.misc & ~MISC_LOST_SAMPLES_BPF))
-			return true;
-	return false;
-}
-
-/*
- * Only the last of such a run's files has totals, and they are those of them all. The file's name
- * is no proof, as --timestamp-filename gives the same, and a wrong guess would hide losses.
- */
-static bool is_one_of_several(int fd, const struct file_header *header)
-{
-	static const char option[] = "--switch-output";
-	struct buffer command __buffer = {};
-
-	read_feature(fd, header, FEATURE_CMDLINE, &command);
-	return command.bytes.count &&
-	       memmem(command.bytes.items, command.bytes.count, option, strlen(option));
-}
-
-u64 recording_lost_samples(int fd)
+void recording_feed(int fd, struct stream_framing *framing)
 {
 	struct file_header file = {};
-	struct lost_samples record;
-	struct stat status;
-	u64 lost = 0;
 
-	if (pread(fd, &file, sizeof(file), 0) < STREAM_HEADER_SIZE || file.magic != MAGIC ||
-	    fstat(fd, &status) || is_one_of_several(fd, &file))
-		return 0;
+	framing->foreign |= pread(fd, &file, sizeof(file), 0) < STREAM_HEADER_SIZE ||
+			    file.magic != RECORDING_MAGIC;
+	framing->started = true;
 	if (file.size == STREAM_HEADER_SIZE)
-		file.data = (struct file_section){ 0, status.st_size };
-	for (; read_last_loss(fd, file.data, &record); file.data.size -= record.header.size)
-		if (!(record.header.misc & MISC_LOST_SAMPLES_BPF))
-			accumulate(&lost, record.lost);
-	return lost;
+		file.data = (struct file_section){ STREAM_HEADER_SIZE, INT64_MAX };
+	if (!stream_framing_feed_file(framing, fd, file.data.offset, file.data.size))
+		framing->foreign = true;
+}
+
+/* Whether this option of perf record takes the next word. One that we lack ends the options. */
+static bool awaits_value(const char *option)
+{
+	return !fnmatch("-*([abdgiNnPqRsTvWB])[cCDeFGjkmoprtu]", option, FNM_EXTMATCH) ||
+	       !fnmatch(
+		       "--@(affinity|branch-filter|call-graph|cgroup|clockid|control|count|cpu|delay|"
+		       "event|filter|freq|max-size|mmap-flush|mmap-pages|num-thread-synthesize|output|"
+		       "pid|proc-map-timeout|realtime|switch-max-files|synth|tid|uid|vmlinux)",
+		       option, FNM_EXTMATCH);
+}
+
+static const char *next_word(struct cursor *words)
+{
+	struct cursor word = cursor_slice(words, cursor_integer(words, sizeof(u32)));
+
+	return cursor_string(&word);
+}
+
+/* The file's name is no proof, as --timestamp-filename gives the same. */
+bool recording_is_one_of_several(int fd)
+{
+	struct buffer command __buffer = {};
+	struct file_header header;
+
+	if (pread(fd, &header, sizeof(header), 0) == sizeof(header))
+		read_feature(fd, &header, FEATURE_CMDLINE, &command);
+
+	struct cursor words = cursor_over(command.bytes.items, command.bytes.count);
+
+	cursor_bytes(&words, sizeof(u32)); /* their number */
+	while (!words.failed && strcmp(next_word(&words), "record") != 0)
+		continue;
+	for (const char *word; *(word = next_word(&words)) == '-' && strcmp(word, "--") != 0;) {
+		if (has_prefix(word, "--switch-output"))
+			return true;
+		if (awaits_value(word))
+			next_word(&words);
+	}
+	return false;
 }
 
 static bool is_feature(const struct perf_event_header *header)
@@ -347,24 +395,33 @@ static bool is_feature(const struct perf_event_header *header)
 	return header->type == RECORD_FEATURE;
 }
 
-static void keep_os_release(void *section, const struct perf_event_header *header __unused,
-			    struct cursor body)
+struct wanted_feature {
+	unsigned int number;
+	struct buffer *section;
+};
+
+static void keep_feature(void *owner, const struct perf_event_header *header __unused,
+			 struct cursor body)
 {
-	if (cursor_integer(&body, sizeof(u64)) == FEATURE_OS_RELEASE)
-		buffer_add(section, body.at, cursor_left(&body));
+	const struct wanted_feature *wanted = owner;
+
+	if (cursor_integer(&body, sizeof(u64)) == wanted->number)
+		buffer_add(wanted->section, body.at, cursor_left(&body));
 }
 
-void recording_read_os_release(int fd, struct buffer *out)
+void recording_read_text(int fd, unsigned int feature, struct buffer *out)
 {
 	struct buffer section __buffer = {};
 	struct file_header header = {};
 
-	if (pread(fd, &header, sizeof(header), 0) < STREAM_HEADER_SIZE || header.magic != MAGIC)
+	if (pread(fd, &header, sizeof(header), 0) < STREAM_HEADER_SIZE ||
+	    header.magic != RECORDING_MAGIC)
 		return;
 	if (header.size != STREAM_HEADER_SIZE)
-		read_feature(fd, &header, FEATURE_OS_RELEASE, &section);
+		read_feature(fd, &header, feature, &section);
 	else
-		recording_for_each_early_record(fd, is_feature, keep_os_release, &section);
+		recording_for_each_early_record(fd, is_feature, keep_feature,
+						&(struct wanted_feature){ feature, &section });
 
 	struct cursor in = cursor_over(section.bytes.items, section.bytes.count);
 
@@ -483,7 +540,7 @@ void recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *ow
 	struct buffer table __buffer = {};
 	struct perf_event_header header;
 
-	if (pread(fd, &file, sizeof(file), 0) == sizeof(file) && file.magic == MAGIC)
+	if (pread(fd, &file, sizeof(file), 0) == sizeof(file) && file.magic == RECORDING_MAGIC)
 		read_feature(fd, &file, FEATURE_BUILD_ID, &table);
 	for (struct cursor in = cursor_over(table.bytes.items, table.bytes.count);
 	     cursor_left(&in) >= sizeof(header);) {
@@ -524,4 +581,59 @@ bool recording_has_trace(int fd, enum trace_kind kind)
 
 	recording_for_each_early_record(fd, describes_trace, note_trace, &kinds);
 	return kinds >> kind & 1;
+}
+
+struct spe_search {
+	u64 pmu, interval;
+	bool found;
+};
+
+static void find_spe_pmu(void *context, const struct perf_event_header *header __unused,
+			 struct cursor body)
+{
+	struct spe_search *search = context;
+
+	if ((u32)cursor_integer(&body, sizeof(u64)) != TRACE_ARM_SPE)
+		return;
+	/* The first form has two words. Later ones begin with a version and a size. */
+	if (cursor_left(&body) > 2 * sizeof(u64))
+		cursor_bytes(&body, 2 * sizeof(u64));
+	search->pmu = cursor_integer(&body, sizeof(u64));
+	search->found = !body.failed;
+}
+
+static bool is_attr(const struct perf_event_header *header)
+{
+	return header->type == RECORD_ATTR;
+}
+
+static void find_spe_interval(void *context, const struct perf_event_header *header __unused,
+			      struct cursor body)
+{
+	struct spe_search *search = context;
+	struct perf_event_attr attr = {};
+
+	if (cursor_left(&body) >= PERF_ATTR_SIZE_VER0)
+		memcpy(&attr, body.at, PERF_ATTR_SIZE_VER0);
+	if (attr.type == search->pmu && !attr.freq)
+		search->interval = attr.sample_period;
+}
+
+u64 recording_spe_interval(int fd)
+{
+	struct spe_search search = {};
+	struct file_header file = {};
+	struct buffer attrs __buffer = {};
+
+	recording_for_each_early_record(fd, describes_trace, find_spe_pmu, &search);
+	if (!search.found)
+		return 0;
+	recording_for_each_early_record(fd, is_attr, find_spe_interval, &search);
+	if (pread(fd, &file, sizeof(file), 0) == sizeof(file) && file.size != STREAM_HEADER_SIZE &&
+	    file.attr_size)
+		read_section(fd, file.attrs, &attrs);
+	for (struct cursor in = cursor_over(attrs.bytes.items, attrs.bytes.count);
+	     cursor_left(&in);)
+		find_spe_interval(&search, NULL, cursor_slice(&in, file.attr_size));
+	return search.interval;
 }

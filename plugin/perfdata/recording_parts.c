@@ -4,7 +4,6 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/perfdata/recording.h>
 #include <profgen/perfdata/recording_parts.h>
 
 #define PART "data."
@@ -45,10 +44,15 @@ static struct error *list_parts(const char *folder, u64 *last)
 	return NULL;
 }
 
+/* By another name, it was reached through a link, and the parts are elsewhere. */
+static bool has_parts_beside(int fd, const char *path)
+{
+	return !strcmp(path_name(path), "data") && recording_has_feature(fd, FEATURE_DIR_FORMAT);
+}
+
 struct error *recording_check_parts(int fd, const char *path)
 {
-	/* By another name, it was reached through a link, and the parts are elsewhere. */
-	if (strcmp(path_name(path), "data") != 0 || !recording_has_feature(fd, FEATURE_DIR_FORMAT))
+	if (!has_parts_beside(fd, path))
 		return NULL;
 
 	char *folder __free = path_directory(path);
@@ -72,4 +76,22 @@ struct error *recording_check_parts(int fd, const char *path)
 				part);
 	}
 	return NULL;
+}
+
+struct losses recording_read_losses(int fd, const char *path)
+{
+	struct stream_framing framing = {};
+	bool has_parts = has_parts_beside(fd, path);
+
+	recording_feed(fd, &framing);
+	framing.foreign |= !has_parts && recording_has_feature(fd, FEATURE_DIR_FORMAT);
+	for (u64 number = 0; has_parts; number++) {
+		char *name __free = path_format("%s.%" PRIu64, path, number);
+		int part __close = recording_open(name);
+
+		has_parts = part >= 0;
+		if (has_parts && !stream_framing_feed_file(&framing, part, 0, INT64_MAX))
+			framing.foreign = true;
+	}
+	return stream_framing_losses(&framing);
 }

@@ -7,6 +7,7 @@
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/binary/file_search.h>
+#include <profgen/collect/jit_map.h>
 #include <profgen/counts/counts_order.h>
 #include <profgen/perfdata/host_names.h>
 #include <profgen/perfdata/recording.h>
@@ -44,6 +45,8 @@ static struct error *plan_source(void *owner, struct source *source)
 	struct session *session = owner;
 	struct error *err;
 
+	if (session->rescue.counts)
+		source->needs |= rescue_needs(source->event);
 	vector_for_each(request, &session->options->requests) {
 		unsigned int needs = request_needs(request, source->event);
 
@@ -115,6 +118,17 @@ static struct error *check_outputs(struct session *session)
 	return NULL;
 }
 
+/* Links stay as they are: /proc/PID/root reads as "/", and yet leads into a container. */
+static char *absolute_root(const char *symfs)
+{
+	char *here __free = *symfs == '/' ? NULL : memory_watch(getcwd(NULL, 0));
+	char *root = path_format("%s%s%s", here ?: "", here ? "/" : "", symfs);
+
+	while (root && (has_suffix(root, "/") || has_suffix(root, "/.")))
+		root[strlen(root) - 1] = '\0';
+	return root;
+}
+
 struct error *session_init(struct session *session, const struct options *options)
 {
 	struct error *err;
@@ -130,9 +144,12 @@ struct error *session_init(struct session *session, const struct options *option
 	collector_init(&session->collector, &session->counts, &session->catalog, plan_source,
 		       session);
 	session->collector.translator.kernel.header_fd = &session->header_fd;
-	session->root = options->symfs ? memory_watch(realpath(options->symfs, NULL)) : NULL;
+	session->root = options->symfs ? absolute_root(options->symfs) : NULL;
+	session->collector.translator.evidence =
+		(struct file_evidence){ &session->mapped, &session->header_fd,
+					&session->catalog.recorded_by };
 	session->catalog.root = session->collector.translator.root =
-		session->root && session->root[1] ? session->root : NULL;
+		session->root && *session->root ? session->root : NULL;
 	if ((err = counts_init(&session->counts)))
 		return err;
 	vector_for_each(request, &options->requests) {
@@ -146,11 +163,20 @@ struct error *session_init(struct session *session, const struct options *option
 	return check_outputs(session);
 }
 
+static void read_losses(void *owner)
+{
+	struct session *session = owner;
+
+	session->losses = recording_read_losses(session->header_fd, session->file_name);
+}
+
 void session_preload(struct session *session)
 {
 	vector_for_each(job, &session->jobs)
 		if ((*job)->profiled.binary && (*job)->format->model->debug_info)
 			binary_preload((*job)->profiled.binary);
+	if (session->has_file)
+		task_start(&session->loss_reader, read_losses, session);
 }
 
 void session_preload_objects(struct session *session)
@@ -175,6 +201,9 @@ void session_preload_objects(struct session *session)
 
 void session_deinit(struct session *session)
 {
+	task_wait(&session->loss_reader);
+	free(session->file_name);
+	vector_deinit(&session->rescue.words);
 	/* The process is about to end, which frees a large profile much faster than we can. */
 	for (size_t i = 0; i < session->jobs.count && !CHECKS_LEAKS; i++)
 		session->jobs.items[i]->profile = NULL;
@@ -203,15 +232,59 @@ struct error *session_set_file(struct session *session, int fd, const char *name
 	    (session->header_fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0)
 		return error_failure("cannot read %s: %m", name);
 	session->has_file = true;
+	if (!(session->file_name = memory_strdup(name)))
+		return &error_no_memory;
+	session->catalog.recorded_by = session->file_status.st_mtim;
 	return recording_check(fd, name) ?: recording_check_parts(fd, name);
 }
 
-void session_set_lost(struct session *session, u64 announced)
+void session_allow_rescue(struct session *session, char *const *words, int count)
 {
-	u64 total = session->has_file ? recording_lost_samples(session->header_fd) : 0;
+	/* A file with no name is the driver's copy of what came down a pipe. */
+	if (session->has_file && session->file_status.st_nlink)
+		return;
+	session->rescue =
+		(struct rescue){ session->options, {}, &session->counts, &session->catalog };
+	/* perf frees its own before the profiles are built. */
+	for (int i = 0; i < count; i++)
+		vector_push(&session->rescue.words,
+			    string_pool_add(&session->counts.strings, words[i]));
+}
 
-	session->counts.lost = max(announced, total);
-	session->counts.knows_lost = true;
+static void count_losses(struct session *session, const u64 *announced)
+{
+	struct counts *counts = &session->counts;
+	struct losses *losses = &session->losses;
+
+	if (session->loss_reader.started)
+		task_wait(&session->loss_reader);
+	else if (session->has_file)
+		read_losses(session);
+	else
+		*losses = recording_stored_losses(session->header_fd);
+	/* The last of those files has the totals of them all. */
+	if (session->has_file && recording_is_one_of_several(session->header_fd))
+		losses->totals = 0;
+	vector_for_each(event, &counts->events)
+		accumulate(&counts->recorded, (*event)->seen);
+	/* Only perf sees inside compressed records. */
+	counts->lost = max(losses->announced, announced ? *announced : 0);
+	counts->lost = max(counts->lost, losses->totals);
+	counts->knows_lost =
+		!losses->trace_cut && (losses->all_seen || (announced && session->header_fd >= 0));
+	counts->throttles = losses->throttles;
+	counts->throttled = losses->throttled;
+	counts->knows_throttles = losses->all_seen;
+}
+
+struct error *session_end_samples(struct session *session, const u64 *announced)
+{
+	struct error *err = collector_finish(&session->collector);
+
+	count_losses(session, announced);
+	host_names_drop_foreign(&session->counts, session->header_fd);
+	jit_map_name_all(&session->counts, session->catalog.root);
+	return err;
 }
 
 bool session_uses_standard_output(const struct session *session)
@@ -292,6 +365,10 @@ static void add_account(const struct job *job, const char *side, struct buffer *
 		buffer_printf(out, "%s%s", event == job->events.items ? ", of " : " and ",
 			      (*event)->name);
 	buffer_append(out, &account->lines);
+	if (job->counts->lost)
+		buffer_printf(out, "\n%s%" PRIu64 " more record%s lost by the kernel",
+			      job->counts->knows_lost ? "" : "at least ", job->counts->lost,
+			      job->counts->lost == 1 ? " was" : "s were");
 }
 
 static void print_account(struct job *job)
@@ -303,9 +380,6 @@ static void print_account(struct job *job)
 	if (job->baseline)
 		add_account(job->baseline, "old: ", &text);
 	add_account(job, job->baseline ? "new: " : "", &text);
-	if (job->counts->lost)
-		buffer_printf(&text, "\n%" PRIu64 " more record%s lost by the kernel",
-			      job->counts->lost, job->counts->lost == 1 ? " was" : "s were");
 	if (job->format->model->advise)
 		job->format->model->advise(job, &text);
 	message_note("%s", buffer_text(&text));
@@ -313,21 +387,35 @@ static void print_account(struct job *job)
 
 static void check_losses(const struct counts *counts)
 {
-	u64 all = counts->lost;
+	u64 all = saturating_add(counts->recorded, saturating_add(counts->lost, counts->throttled));
 
-	vector_for_each(event, &counts->events)
-		accumulate(&all, (*event)->seen);
 	if (percent(counts->lost, all) > WORRYING_LOSS_PERCENT)
 		message_doubt("the kernel lost %" PRIu64 " records (%.0f%%); "
 			      "record at a lower rate, or with a larger --mmap-pages",
 			      counts->lost, percent(counts->lost, all));
+	if (percent(counts->throttled, all) > WORRYING_LOSS_PERCENT)
+		message_doubt(
+			"the kernel throttled the sampling, and so missed about %.0f%% of the samples; "
+			"record at a lower rate, or raise kernel.perf_event_max_sample_rate",
+			percent(counts->throttled, all));
+}
+
+static void note_throttles(struct job *job)
+{
+	const struct counts *counts = job->counts;
+
+	if (counts->throttles)
+		account_note(&job->account,
+			     "the kernel throttled the sampling %s%" PRIu64
+			     " time%s, which cost about %" PRIu64 " sample%s",
+			     counts->knows_throttles ? "" : "at least ", counts->throttles,
+			     plural(counts->throttles), counts->throttled,
+			     plural(counts->throttled));
 }
 
 struct error *session_build(struct session *session)
 {
-	host_names_drop_foreign(&session->counts, session->header_fd);
-
-	struct error *err = collector_finish(&session->collector) ?: counts_sort(&session->counts);
+	struct error *err = counts_sort(&session->counts);
 
 	/* Not in session_init(), which both `record` and its perf call. */
 	file_search_check_dirs(&session->options->debug_dirs);
@@ -337,6 +425,8 @@ struct error *session_build(struct session *session)
 		return err;
 	catalog_forget_numbers(&session->catalog);
 	err = build(session);
+	vector_for_each(job, &session->jobs)
+		note_throttles(*job);
 	/* After a failure too, as the wrong build may be its cause. */
 	build_check(&session->jobs, &session->counts, &session->catalog, &session->mapped,
 		    session->has_file ? session->header_fd : -1);
@@ -345,7 +435,7 @@ struct error *session_build(struct session *session)
 	return error_if_no_memory();
 }
 
-struct error *session_finish(struct session *session)
+static struct error *make_outputs(struct session *session)
 {
 	struct error *err = session_build(session);
 
@@ -355,8 +445,17 @@ struct error *session_finish(struct session *session)
 		return err;
 	interrupt_catch();
 	/* Files come first: they can be taken back, and what went down a pipe cannot. */
-	if ((err = write_outputs(session, true)) || (err = write_outputs(session, false)) ||
-	    (err = publish(session)))
+	return write_outputs(session, true) ?: write_outputs(session, false) ?: publish(session);
+}
+
+struct error *session_finish(struct session *session)
+{
+	struct error *err = make_outputs(session);
+
+	/* Whoever interrupts us, or stops reading, wants nothing more. */
+	if (err && session->rescue.counts && err->status < STATUS_INTERRUPTED && !memory_ran_out())
+		return rescue_counts(&session->rescue, err);
+	if (err)
 		return err;
 	for (size_t i = 0; i < session->jobs.count && !session->options->quiet; i++)
 		print_account(session->jobs.items[i]);

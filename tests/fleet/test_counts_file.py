@@ -16,6 +16,7 @@ from support.counts_file import (
     EVENT,
     FRAMES,
     INTERRUPTIONS,
+    LOSSES,
     NAMES,
     OBJECTS,
     PATHS,
@@ -35,6 +36,7 @@ from support.views import folded
 # Users keep such files. Never replace this one: add another for a new version.
 VERSION_1 = CHECKOUT / "tests/data/version1.counts"
 VERSION_2 = CHECKOUT / "tests/data/version2.counts"
+VERSION_3 = CHECKOUT / "tests/data/version3.counts"
 LINK = "gcc -g -nostdlib -static -Wl,-z,separate-code,--build-id=0x0123456789abcdef version1.s"
 START, STEP = place(2, 0x1000), place(2, 0x1008)
 JIT = place(1, 0x5010)
@@ -124,11 +126,34 @@ def test_version_2_is_as_specified():
     ]
 
 
-@pytest.mark.parametrize("stored", [VERSION_1, VERSION_2])
+def test_version_3_still_gives_its_losses(profgen, program):
+    """The samples of version 1, from a recording that had four more."""
+    assert (LOSSES, [[10, 3, 1, 2, 7, 1]]) in read(VERSION_3)
+    said = profgen.succeeds("merge", VERSION_3, "--binary", program).stderr
+    assert "  3 more records were lost" in said and "lost 3 records (15%)" in said
+    assert "throttled the sampling 2 times, which cost about 7 samples" in said
+
+
+@pytest.mark.parametrize(
+    ("rows", "fault"),
+    [
+        ([[0, 3, 1, 2, 7, 1]], "a count is 0"),
+        ([[10, 3, 2, 2, 7, 1]], "out of range"),
+        ([[10, 3, 1, 0, 7, 1]], "out of range"),
+        ([[10, 3, 1, 2, 7, 1]] * 2, "comes twice"),
+    ],
+)
+def test_wrong_losses_are_refused(profgen, rows, fault):
+    tables = [(tag, rows if tag == LOSSES else kept) for tag, kept in read(VERSION_3)]
+    assert fault in refusal(profgen, seal(encode(tables)))
+
+
+@pytest.mark.parametrize("stored", [VERSION_1, VERSION_2, VERSION_3])
 def test_each_version_is_written_back_unchanged(profgen, stored):
     profgen.succeeds("merge", stored, "-o", "copy.counts")
     assert inflated(Path("copy.counts")) == inflated(stored) == encode(read(stored))
     assert read(Path("copy.counts")) == read(stored)
+    assert Path("copy.counts").read_bytes()[8] == 3
 
 
 def test_periods_that_do_not_match_their_rows_are_refused(profgen):
@@ -161,7 +186,7 @@ def test_a_flipped_bit_anywhere_is_refused(profgen):
 
 def test_a_newer_file_is_refused(profgen):
     whole = VERSION_1.read_bytes()
-    assert "has version 3" in refusal(profgen, whole[:8] + struct.pack("<I", 3) + whole[12:])
+    assert "has version 4" in refusal(profgen, whole[:8] + struct.pack("<I", 4) + whole[12:])
     unknown = inflated(VERSION_1) + number(99) + b"\1\1\1\0"
     assert "number 99; use a newer" in refusal(profgen, seal(unknown))
 
@@ -177,7 +202,6 @@ def test_other_files_are_named_for_what_they_are(profgen, visits):
     [
         (OBJECTS, 0, 0, "a kind is 0"),
         (OBJECTS, 0, 6, "out of range"),
-        (OBJECTS, 3, 1, "a fingerprint is out of place"),
         (OBJECTS, 5, bytes(8), "a build ID is cut or zero"),
         (OBJECTS, 6, 0, "no path"),
         (NAMES, 0, place(3, 0), "in no object"),
@@ -186,7 +210,7 @@ def test_other_files_are_named_for_what_they_are(profgen, visits):
         (FRAMES, 1, 1, "in no object"),
         (PATHS, 0, 9, "unknown"),
         (COMMANDS, 0, b"a", "out of order"),
-        (EVENT, 4, 16, "out of range"),
+        (EVENT, 4, 32, "out of range"),
         (EVENT, 4, 0, "a path is out of place"),
         (EVENT, 5, 99, "do not add up"),
         (EVENT, 2, 2**64, "out of range"),

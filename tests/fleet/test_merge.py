@@ -75,7 +75,7 @@ def parts(profgen, mix) -> list[str]:
 def test_the_lists_here_hold_every_format(profgen):
     table = re.findall(r"^\tROW\((\w+)\)", (CHECKOUT / "plugin/formats/format.c").read_text(), re.M)
     needing_their_own_input = ["propeller", "symbol_order", "branches"]
-    # Counts do not hold threads, or the records that were lost.
+    # Counts do not hold threads.
     with_more_than_counts = ["html", "json", "csv"]
     assert sorted(table) == sorted(
         COMPILERS + VIEWS + needing_their_own_input + with_more_than_counts

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A perf.data file or stream, for the parts of it that we read ourselves. */
-#include <profgen/perfdata/recording.h>
+#include <profgen/perfdata/recording_parts.h>
 
 #include "fuzz.h"
 
@@ -32,6 +32,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	input_set(cursor_over(data, size));
 	succeeded(recording_check(INPUT_FD, "input"));
 	recording_has_feature(INPUT_FD, FEATURE_AUXTRACE);
+	recording_read_losses(INPUT_FD, "input");
+	recording_is_one_of_several(INPUT_FD);
 	recording_is_all_in_files(INPUT_FD);
 	recording_read_tracing_data(INPUT_FD, &out);
 	recording_for_each_kernel_mapping(INPUT_FD, visit, &out);

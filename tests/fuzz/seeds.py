@@ -117,7 +117,8 @@ def counts(make, profgen):
             yield parts(bytes([choice]), tables)
     fixed = counts_file.inflated(CHECKOUT / "tests/data/version1.counts")
     varying = counts_file.inflated(CHECKOUT / "tests/data/version2.counts")
-    for tables in [*files, fixed, varying]:
+    losing = counts_file.inflated(CHECKOUT / "tests/data/version3.counts")
+    for tables in [*files, fixed, varying, losing]:
         yield parts(b"\0", tables, fixed)
 
 

@@ -6,7 +6,7 @@ import struct
 import zlib
 from pathlib import Path
 
-OBJECTS, NAMES, FRAMES, PATHS, COMMANDS = 1, 2, 3, 4, 5
+OBJECTS, NAMES, FRAMES, PATHS, COMMANDS, LOSSES = 1, 2, 3, 4, 5, 6
 EVENT, SHARES, SAMPLES, BRANCHES, UNWINDING, CONTEXTS = 16, 17, 18, 19, 20, 21
 INTERRUPTIONS, BRANCH_PERIODS, CONTEXT_PERIODS = 22, 23, 24
 
@@ -18,6 +18,7 @@ COLUMNS = {
     FRAMES: "ssn",
     PATHS: "sddn",
     COMMANDS: "t",
+    LOSSES: "nnnnnn",
     EVENT: "tnnnnnnnnnnn",
     SHARES: "nnn",
     SAMPLES: "snssnnnn",
@@ -92,7 +93,6 @@ def read(path: Path) -> Tables:
                 row.append(value := _read_value(column, kind, row, value))
             assert not column.read()
         tables.append((tag, rows))
-    assert path.read_bytes()[8] == 1 + any(tag >= INTERRUPTIONS for tag, _ in tables)
     return tables
 
 
@@ -107,7 +107,7 @@ def encode(tables: Tables) -> bytes:
     return plain
 
 
-def seal(plain: bytes, level: int = 0, size: int | None = None, version: int = 1) -> bytes:
+def seal(plain: bytes, level: int = 0, size: int | None = None, version: int = 3) -> bytes:
     """A file with a right checksum around any bytes."""
     packed = zlib.compress(plain, level, -zlib.MAX_WBITS)
     checked = struct.pack("<QQ", len(packed), len(plain) if size is None else size) + packed

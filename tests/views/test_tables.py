@@ -84,10 +84,8 @@ def test_the_account(profgen, leaves):
         "lost": 4,
     }
     profgen.succeeds("-o", "a.counts")
-    assert (
-        json.loads(profgen.succeeds("merge", "a.counts", "--format=json").stdout)["account"]["lost"]
-        is None
-    )
+    merged = json.loads(profgen.succeeds("merge", "a.counts", "--format=json").stdout)
+    assert merged["account"]["lost"] == 4
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ struct object_key {
 	const char *path; /* pooled; NULL if there is a build ID, and for unmapped memory */
 	/* Code with no file has addresses for offsets. These are the bits that a place lacks. */
 	u64 window;
-	u64 fingerprint; /* see fingerprint.h; only saved counts have one, and else it is 0 */
+	u64 fingerprint; /* see fingerprint.h; 0 if it is unknown, or the build ID is enough */
 };
 
 struct object {
@@ -173,7 +173,8 @@ enum event_trait {
 	EVENT_CALL_CHAIN = 1 << 1,
 	EVENT_BRANCHES_ARE_CALL_STACK = 1 << 2,
 	EVENT_BRANCHES_FILTERED = 1 << 3, /* by type, so that two entries need not be neighbours */
-	EVENT_MAPPINGS_HAVE_BUILD_IDS = 1 << 4,
+	EVENT_CHAINS_UNWOUND = 1 << 4,	  /* all of them, so that none skips a caller */
+	EVENT_MAPPINGS_HAVE_BUILD_IDS = 1 << 5,
 };
 
 /* The samples of one event that bear on one object. */
@@ -206,9 +207,10 @@ struct event {
 	u64 counted;	  /* those that a profile wanted and perf's filters let through */
 	u64 empty_stacks; /* of those, the ones whose branch stack had no entry */
 	u64 chain_faults[CHAIN_FAULTS];
-	/* These four are told of when the samples are read, and are not saved. */
+	/* These five are told of when the samples are read, and are not saved. */
 	u64 chain_limit; /* in frames; if a chain passes it, the host had raised it */
 	u64 chains_at_limit, chains_past_limit;
+	u64 longest_cut; /* the largest copy, in bytes, that a stack was too deep for */
 	u64 wrong_path; /* branch entries that were left out */
 	TABLE(struct object_share) shares;
 	sample_table samples;
@@ -232,9 +234,13 @@ struct counts {
 	TABLE(struct frame) frames;
 	TABLE(struct path_entry) paths;
 	TABLE(struct host_name) names;
-	/* Records that the kernel lost. These two are not saved. */
-	u64 lost;
-	bool knows_lost;
+	/* What the recordings lack. Where it is not all known, these are the least that it can be.
+	 */
+	u64 recorded; /* the samples that they have, before any filter */
+	u64 lost;     /* records */
+	u64 throttles,
+		throttled; /* how often the kernel stopped an event, and the samples missed */
+	bool knows_lost, knows_throttles;
 };
 
 /* Needs counts_deinit() even on failure. */

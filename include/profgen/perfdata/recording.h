@@ -11,6 +11,7 @@
 #include <profgen/base/buffer.h>
 #include <profgen/base/build_id.h>
 #include <profgen/base/cursor.h>
+#include <profgen/perfdata/loss_tally.h>
 
 /* The file with the header of the recording @input, which may be a folder. NULL: no memory. */
 char *recording_header_path(const char *input);
@@ -38,6 +39,7 @@ __must_check struct error *recording_check(int fd, const char *name);
 enum recording_feature {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME = 3,
 	FEATURE_OS_RELEASE = 4,
 	FEATURE_CMDLINE = 11,
 	FEATURE_AUXTRACE = 18,
@@ -51,18 +53,14 @@ bool recording_has_feature(int fd, enum recording_feature feature);
  */
 void recording_read_tracing_data(int fd, struct buffer *out);
 
-/* Adds what `uname -r` gave where it was made, if it says. @fd is as above. */
-void recording_read_os_release(int fd, struct buffer *out);
+/* Adds the text of a @feature such as FEATURE_OS_RELEASE, if it has that. @fd is as above. */
+void recording_read_text(int fd, unsigned int feature, struct buffer *out);
 
 /* Whether its header shows that no sample is in the kernel or the vdso. */
 bool recording_is_all_in_files(int fd);
 
-/*
- * The kernel's own totals, which perf record writes last since 6.1. They take in the losses that
- * PERF_RECORD_LOST tells of. What a BPF filter refused is left out. 0 if the header's command line
- * has --switch-output.
- */
-u64 recording_lost_samples(int fd);
+/* Whether perf's own options, in the header, have --switch-output. */
+bool recording_is_one_of_several(int fd);
 
 typedef bool record_test(const struct perf_event_header *header);
 
@@ -82,6 +80,9 @@ enum trace_kind {
 
 /* Whether it holds a hardware trace of this kind. @fd is as above. */
 bool recording_has_trace(int fd, enum trace_kind kind);
+
+/* The operations from one sample of Arm's SPE to the next; 0 if it has no such trace. */
+u64 recording_spe_interval(int fd);
 
 /* One descriptor that the recorder opened for an event. */
 struct recorded_id {
@@ -106,17 +107,31 @@ typedef void mapping_visitor(void *owner, const struct recorded_mapping *mapping
 void recording_for_each_kernel_mapping(int fd, mapping_visitor *visit, void *owner);
 void recording_for_each_kernel_build_id(int fd, mapping_visitor *visit, void *owner);
 
-/* Follows the record boundaries of a pipe-format stream. Starts zeroed. */
+/* Follows the record boundaries of a pipe-format stream, and tallies its losses. Starts zeroed. */
 struct stream_framing {
-	u64 skip;    /* bytes left in the current record and its payload */
-	u8 head[16]; /* the start of the next one, so far */
+	u64 skip;		 /* bytes left in the current record and its payload */
+	struct record_head head; /* the start of the next one, so far */
 	size_t have;
-	bool started; /* the stream's own header has passed */
-	bool sampled; /* a sample has come, plain or compressed */
-	bool foreign; /* not a stream that we can follow; perf will judge it */
+	bool started;	 /* the stream's own header has passed */
+	bool sampled;	 /* a sample has come: plain, compressed or in a trace */
+	bool compressed; /* some records were, so the tally lacks them */
+	bool foreign;	 /* not a stream that we can follow; perf will judge it */
+	struct loss_tally tally;
 };
 
 void stream_framing_feed(struct stream_framing *framing, const void *bytes, size_t size);
+
+/* Feeds up to @size bytes of a file, from @at on. False, with errno, if it cannot be read. */
+bool stream_framing_feed_file(struct stream_framing *framing, int fd, u64 at, u64 size);
+
+/* Feeds the records of the recording @fd, whatever its form. It allocates nothing. */
+void recording_feed(int fd, struct stream_framing *framing);
+
+struct losses stream_framing_losses(const struct stream_framing *framing);
+
+/* The driver hands these to the plugin at the end of @fd, its copy of the stream's start. */
+__must_check bool stream_framing_store_losses(const struct stream_framing *framing, int fd);
+struct losses recording_stored_losses(int fd);
 
 /* Fails if the stream ended inside a record. */
 __must_check struct error *stream_framing_check(const struct stream_framing *framing,
