@@ -222,8 +222,7 @@ static void read_losses(struct counts_reader *reader)
 {
 	struct counts *counts = reader->counts;
 
-	require(reader, !counts->recorded, "a row comes twice");
-	counts->recorded = get_count(reader);
+	counts->recorded = get(reader, UINT64_MAX);
 	counts->lost = get(reader, UINT64_MAX);
 	counts->knows_lost = get(reader, 1);
 	counts->throttles = get(reader, UINT64_MAX);
@@ -415,7 +414,8 @@ static void read_table(struct counts_reader *reader, struct cursor *tables)
 		return;
 
 	const struct table_kind *kind = reader->kind;
-	u64 rows = read_number(reader, tables, kind->tag == TAG_EVENT ? 1 : UINT32_MAX - 1);
+	bool single = kind->tag == TAG_EVENT || kind->tag == TAG_LOSSES;
+	u64 rows = read_number(reader, tables, single ? 1 : UINT32_MAX - 1);
 
 	require(reader, rows, "there are no rows");
 	require(reader, read_number(reader, tables, UINT64_MAX) == kind->columns,

@@ -149,7 +149,8 @@ static void write_losses(struct counts_writer *writer, const struct counts *coun
 	if (!counts->knows_lost && !counts->knows_throttles && !counts->lost && !counts->throttles)
 		return;
 	start_row(writer);
-	put(writer, counts->recorded);
+	/* So that the parts of a recording with no losses add up to the bytes of the whole. */
+	put(writer, counts->lost || counts->throttles ? counts->recorded : 0);
 	put(writer, counts->lost);
 	put(writer, counts->knows_lost);
 	put(writer, counts->throttles);
