@@ -120,16 +120,37 @@ static void add_skipped_caller(struct stack_walker *walker, struct translator *t
 		vector_insert(frames, at, skipped);
 }
 
-/* The kernel's limit leaves out the markers. */
-static void measure_chain(const struct sample *sample, struct event *event)
+static bool is_in_no_code(struct translator *translator, u64 address)
 {
+	struct mapping mapping;
+
+	if (translator_place(translator, address))
+		return false;
+	translator->sample->resolve(translator->sample->context, address, &mapping);
+	return !mapping.path;
+}
+
+/* Without frame pointers, the kernel can go round a loop in the data. No limit is to blame. */
+static bool ends_in_data(struct translator *translator)
+{
+	const struct sample *sample = translator->sample;
+	const u64 *end = sample->chain + sample->chain_length;
+
+	return !(sample->chain_length < 3 || (sample->in_kernel && end[-1] >> 63)) &&
+	       is_in_no_code(translator, end[-1]) && is_in_no_code(translator, end[-2]);
+}
+
+/* The kernel's limit leaves out the markers. */
+static void measure_chain(struct translator *translator, struct event *event)
+{
+	const struct sample *sample = translator->sample;
 	size_t frames = sample->chain_length;
 
 	if (frames < event->chain_limit)
 		return;
 	for (size_t i = 0; i < sample->chain_length; i++)
 		frames -= sample->chain[i] >= (u64)PERF_CONTEXT_MAX;
-	event->chains_at_limit += frames == event->chain_limit;
+	event->chains_at_limit += frames == event->chain_limit && !ends_in_data(translator);
 	event->chains_past_limit += frames > event->chain_limit;
 }
 
@@ -155,7 +176,7 @@ static void list_frames(struct stack_walker *walker, struct translator *translat
 		return;
 	}
 	frames->count = read_chain(walker, translator, sample->chain_length) - frames->items;
-	measure_chain(sample, event);
+	measure_chain(translator, event);
 }
 
 void stack_walker_read(struct stack_walker *walker, struct translator *translator,

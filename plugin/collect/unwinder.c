@@ -155,6 +155,8 @@ void unwinder_unwind(struct unwinder *unwinder, struct translator *translator, s
 		faults = 1U << CHAIN_UNREADABLE;
 	else
 		walk(unwinder, translator, &machine, frames, &faults);
+	if (faults & 1U << CHAIN_CUT)
+		event->longest_cut = max(event->longest_cut, sample->user.stack_size);
 	for (; faults; faults &= faults - 1)
 		event->chain_faults[__builtin_ctz(faults)]++;
 }

@@ -17,13 +17,27 @@ static const char *const explanations[CHAIN_FAULTS] = {
 		"use the file as perf record wrote it, or record with --call-graph fp",
 	[CHAIN_FOREIGN] = "could not be unwound, as they are not of a 64-bit x86 or Arm process; "
 			  "record with --call-graph fp",
-	[CHAIN_NO_BINARY] =
-		"may lack callers, as they pass through a binary that was not found; name it with --binary",
+	[CHAIN_NO_BINARY] = "may lack callers, as they pass through a binary that was not found; "
+			    "name it with --binary when the recording is read",
 	[CHAIN_NO_RULE] =
 		"may lack callers, as they pass through code with no call-frame information",
-	[CHAIN_CUT] = "end early, where the copy of the stack does; "
-		      "record with a larger size, up to --call-graph dwarf,65528",
 };
+
+#define CUT "end early, where the copy of the stack does; "
+/* The kernel takes a little from the 65528 bytes, as the whole sample must fit in 64 KiB. */
+#define LARGEST_COPY 60000
+
+static const char *explain(const struct event *event, enum chain_fault fault)
+{
+	if (fault != CHAIN_CUT)
+		return explanations[fault];
+	if (event->longest_cut >= LARGEST_COPY)
+		return CUT "perf can copy no more, so " FOR_FRAME_POINTERS;
+	if (event->longest_cut)
+		return CUT "record with a larger size, up to --call-graph dwarf,65528";
+	return CUT
+		"if that was smaller, record with --call-graph dwarf,65528, and else " FOR_FRAME_POINTERS;
+}
 
 static void note_limit(const struct event *event, struct account *account)
 {
@@ -47,9 +61,9 @@ void chain_account(const struct event *event, struct account *account)
 
 		if (stacks && stacks >= event->counted / WARNING_SHARE)
 			message_warning(FAULT_FORMAT, stacks, event->counted, event->name,
-					explanations[fault]);
+					explain(event, fault));
 		else if (stacks)
 			account_note(account, FAULT_FORMAT, stacks, event->counted, event->name,
-				     explanations[fault]);
+				     explain(event, fault));
 	}
 }
