@@ -50,3 +50,13 @@ bool has_suffix(const char *text, const char *suffix)
 
 	return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
 }
+
+char *path_resolved(const char *path)
+{
+	char *real __free = memory_watch(realpath(path, NULL));
+	struct stat before, after;
+
+	if (real && !stat(path, &before) && !stat(real, &after) && same_file(&before, &after))
+		return take(real);
+	return memory_strdup(path);
+}

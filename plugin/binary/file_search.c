@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
+#include <dirent.h>
 #include <elfutils/libdwelf.h>
 #include <glob.h>
 #include <libdeflate.h>
@@ -9,6 +10,7 @@
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/binary/file_search.h>
+#include <profgen/binary/fingerprint.h>
 #include <profgen/binary/kernel_image.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
@@ -17,7 +19,10 @@
 struct search {
 	const struct build_id *build_id;
 	bool (*suits)(const struct search *search, const struct elf_file *file);
-	u32 checksum; /* from the debug link; it stands in for a missing build ID */
+	const struct elf_file *executable; /* whose debug file is wanted */
+	u32 checksum; /* from the debug link; it stands in for a missing or shared build ID */
+	u64 fingerprint;
+	bool in_cache; /* and not in a folder that the user named */
 	struct elf_file *found;
 };
 
@@ -26,13 +31,21 @@ static bool has_code(const struct search *search __unused, const struct elf_file
 	return elf_file_section(file, ".text");
 }
 
+static bool has_same_code(const struct search *search, const struct elf_file *file)
+{
+	if (search->fingerprint)
+		return fingerprint_of(file) == search->fingerprint;
+	return has_code(search, file) && !(search->in_cache && is_bolt_output(file));
+}
+
 static bool has_dwarf(const struct search *search, const struct elf_file *file)
 {
 	size_t size;
 
-	if (!elf_file_debug_section(file, "info"))
+	if (!elf_file_debug_section(file, "info") ||
+	    is_of_other_bolt_output(file, search->executable))
 		return false;
-	if (search->build_id->size)
+	if (search->build_id->size && !(search->checksum && is_bolt_output(search->executable)))
 		return true;
 
 	const char *bytes = elf_rawfile(file->elf, &size);
@@ -69,23 +82,73 @@ static void try_build_id_tree(struct search *search, const char *root)
 	try_path(search, "%s/%s/executable", root, id.hex);
 }
 
+enum {
+	CACHES = 2
+};
+
+/* Under --symfs, perf points the variable away from the user's cache, so there can be two. */
+static char *cache_folder(int number)
+{
+	const char *base = getenv(number ? "HOME" : "PERF_BUILDID_DIR");
+
+	return base ? path_format("%s%s", base, number ? "/.debug" : "") : NULL;
+}
+
 static void try_directories(struct search *search, const char *name,
 			    const string_vector *debug_dirs)
 {
-	const char *cache = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
-	char *default_cache __free = home ? path_format("%s/.debug", home) : NULL;
-
 	vector_for_each(directory, debug_dirs) {
 		try_build_id_tree(search, *directory);
 		try_path(search, "%s/%s", *directory, name);
 		try_path(search, "%s/%s.debug", *directory, name);
 	}
+	search->in_cache = true;
 	try_build_id_tree(search, SYSTEM_DEBUG_DIR);
-	/* Under --symfs, perf points the variable away from the user's cache: try both. */
-	if (cache)
-		try_build_id_tree(search, cache);
-	if (default_cache)
-		try_build_id_tree(search, default_cache);
+	for (int i = 0; i < CACHES; i++) {
+		char *cache __free = cache_folder(i);
+
+		if (cache)
+			try_build_id_tree(search, cache);
+	}
+}
+
+/* The tree of build IDs has one link for each, but the cache has a folder for each path too. */
+static struct elf_file *find_copy(const struct build_id *build_id, u64 fingerprint,
+				  const char *path, struct timespec time)
+{
+	struct elf_file *best = NULL;
+
+	for (int i = 0; i < CACHES; i++) {
+		char *cache __free = cache_folder(i);
+		char *folder __free =
+			cache ? path_format("%s%s/%s", cache, path, build_id_text(build_id).hex) :
+				NULL;
+		DIR *entries = folder ? memory_watch(opendir(folder)) : NULL;
+
+		for (struct dirent *entry; entries && (entry = readdir(entries));) {
+			char *name __free = path_format("%s/%s", folder, entry->d_name);
+			struct elf_file *file = has_prefix(entry->d_name, "elf") ?
+							elf_file_try(name, build_id) :
+							NULL;
+
+			if (file && !(time.tv_sec && time_is_after(file->status.st_mtim, time)) &&
+			    (!best || time_is_after(file->status.st_mtim, best->status.st_mtim)) &&
+			    (!fingerprint || fingerprint_of(file) == fingerprint)) {
+				elf_file_close(best);
+				best = take(file);
+			}
+			elf_file_close(file);
+		}
+		if (entries)
+			closedir(entries);
+	}
+	return best;
+}
+
+struct elf_file *file_search_copy(const struct build_id *build_id, const char *path,
+				  struct timespec time)
+{
+	return find_copy(build_id, 0, path, time);
 }
 
 void file_search_check_dirs(const string_vector *debug_dirs)
@@ -95,7 +158,7 @@ void file_search_check_dirs(const string_vector *debug_dirs)
 	vector_for_each(directory, debug_dirs) {
 		if (!stat(*directory, &status) && !S_ISDIR(status.st_mode))
 			message_warning(
-				"--debug-dir=%s is ignored, as it is not a folder; name its folder, or give a debug file as --debug-binary",
+				"--debug-dir=%s is ignored, as it is not a folder; name its folder, or give a debug file as --debug-binary, with --binary",
 				*directory);
 		else if (access(*directory, X_OK))
 			message_warning("--debug-dir=%s is ignored: %m", *directory);
@@ -104,19 +167,24 @@ void file_search_check_dirs(const string_vector *debug_dirs)
 
 static char *real_directory(const struct elf_file *file)
 {
-	char *real __free = memory_watch(realpath(file->path, NULL));
+	char *real __free = path_resolved(file->path);
 
 	return path_directory(real ?: file->path);
 }
 
-struct elf_file *file_search_executable(const struct build_id *build_id, const char *name,
-					const string_vector *debug_dirs)
+struct elf_file *file_search_executable(const struct build_id *build_id, u64 fingerprint,
+					const char *path, const string_vector *debug_dirs)
 {
-	struct search search = { .build_id = build_id, .suits = has_code };
+	struct search search = { .build_id = build_id,
+				 .suits = has_same_code,
+				 .fingerprint = fingerprint };
 
-	if (build_id->size)
-		try_directories(&search, name, debug_dirs);
-	return search.found;
+	if (!build_id->size)
+		return NULL;
+	try_directories(&search, path_name(path), debug_dirs);
+	if (search.found || !fingerprint)
+		return search.found;
+	return find_copy(build_id, fingerprint, path, (struct timespec){});
 }
 
 static void try_pattern(struct search *search, const char *root, const char *pattern)
@@ -198,7 +266,7 @@ static char *module_name(const struct elf_file *module)
 /* In ROOT/usr/lib/debug, the folders are named as they are under ROOT. */
 static const char *within_root(const char *debug_dir, const char *directory)
 {
-	char *real __free = memory_watch(realpath(debug_dir, NULL));
+	char *real __free = path_resolved(debug_dir);
 	size_t length = real && has_suffix(real, SYSTEM_DEBUG_DIR) ?
 				strlen(real) - strlen(SYSTEM_DEBUG_DIR) :
 				0;
@@ -211,7 +279,9 @@ static const char *within_root(const char *debug_dir, const char *directory)
 struct elf_file *file_search_debug(const struct elf_file *executable,
 				   const string_vector *debug_dirs)
 {
-	struct search search = { .build_id = &executable->build_id, .suits = has_dwarf };
+	struct search search = { .build_id = &executable->build_id,
+				 .suits = has_dwarf,
+				 .executable = executable };
 	const char *link = dwelf_elf_gnu_debuglink(executable->elf, &search.checksum);
 	char *directory __free = real_directory(executable);
 

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <libdeflate.h>
+#include <string.h>
 
-#include <profgen/binary/elf_file.h>
+#include <profgen/base/path.h>
 #include <profgen/binary/fingerprint.h>
 
-u64 fingerprint_of(const char *path)
+/* It holds BOLT's command line. */
+#define BOLT_NOTE ".note.bolt_info"
+
+u64 fingerprint_of(const struct elf_file *file)
 {
-	struct elf_file *file = elf_file_try(path, &(struct build_id){});
 	u32 checksum = 0, size = 0;
 
 	for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));) {
@@ -22,6 +25,45 @@ u64 fingerprint_of(const char *path)
 			checksum = libdeflate_crc32(checksum, code.at, cursor_left(&code));
 		size += cursor_left(&code);
 	}
-	elf_file_close(file);
 	return (u64)size << 32 | checksum;
+}
+
+bool is_bolt_output(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		const char *name = elf_file_describe(file, section, &header);
+
+		if (has_prefix(name, ".bolt.") || !strcmp(name, BOLT_NOTE))
+			return true;
+	}
+	return false;
+}
+
+static u64 code_size(const struct elf_file *file)
+{
+	GElf_Shdr header;
+	u64 size = 0;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+			size += header.sh_size;
+	return size;
+}
+
+bool is_of_other_bolt_output(const struct elf_file *debug_file, const struct elf_file *executable)
+{
+	if (!is_bolt_output(executable))
+		return false;
+
+	struct cursor a = elf_file_contents(debug_file, elf_file_section(debug_file, BOLT_NOTE));
+	struct cursor b = elf_file_contents(executable, elf_file_section(executable, BOLT_NOTE));
+	u64 fingerprint = fingerprint_of(debug_file);
+
+	if (fingerprint)
+		return fingerprint != fingerprint_of(executable);
+	return code_size(debug_file) != code_size(executable) ||
+	       (cursor_left(&a) && cursor_left(&b) &&
+		(cursor_left(&a) != cursor_left(&b) || memcmp(a.at, b.at, cursor_left(&a))));
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/binary/file_search.h>
+#include <profgen/binary/fingerprint.h>
 #include <profgen/binary/image_loader.h>
 #include <profgen/binary/kernel_image.h>
 #include <profgen/binary/module_loader.h>
@@ -91,6 +92,10 @@ static struct error *open_debug_file(struct image *image, const char *path)
 			"%s has build ID %s, but %s has %s; give --debug-binary the debug file of that build",
 			path, build_id_text(id).hex, executable->path,
 			build_id_text(&executable->build_id).hex);
+	if (is_of_other_bolt_output(image->debug_file, executable))
+		return error_failure(
+			"%s is of another output of BOLT than %s; give --debug-binary the debug file of that output",
+			path, executable->path);
 	return NULL;
 }
 

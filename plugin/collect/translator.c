@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/path.h>
-#include <profgen/binary/elf_file.h>
 #include <profgen/collect/translator.h>
 #include <profgen/symbols/object_match.h>
 
@@ -23,26 +22,27 @@ static struct error *add_object(const struct translator *translator, const struc
 				u32 *number)
 {
 	struct counts *counts = translator->counts;
-	struct build_id id = build_id_from(mapping->build_id, mapping->build_id_size);
+	struct object_key key = { .build_id = build_id_from(mapping->build_id,
+							    mapping->build_id_size) };
 	enum object_kind kind = mapping_kind(mapping);
 	bool deleted = has_suffix(mapping->path, DELETED_SUFFIX);
 	/* With no build ID, only the mark keeps it apart from the file that is there now. */
-	size_t mark = deleted && (id.size || kind != OBJECT_FILE) ? strlen(DELETED_SUFFIX) : 0;
+	size_t mark =
+		deleted && (key.build_id.size || kind != OBJECT_FILE) ? strlen(DELETED_SUFFIX) : 0;
 	char *path __free = path_format("%s%.*s", kind == OBJECT_FILE ? translator->root ?: "" : "",
 					(int)(strlen(mapping->path) - mark), mapping->path);
+	bool elsewhere =
+		path && kind == OBJECT_FILE && !deleted &&
+		!file_identify(&translator->evidence, (u32)translator->sample->address_space, path,
+			       translator->root, &key);
+	char *name __free =
+		path ? path_format("%s%s", path, elsewhere ? ELSEWHERE_SUFFIX : "") : NULL;
 
-	if (!path)
+	if (!name)
 		return &error_no_memory;
-	/* perf does the same for an unrecorded ID, but only when it loads symbols. */
-	if (!id.size && kind == OBJECT_FILE && !deleted) {
-		struct elf_file *file = elf_file_try(path, &id);
+	key.window = mapping->offset & ~PLACE_OFFSET_MASK;
 
-		if (file)
-			id = file->build_id;
-		elf_file_close(file);
-	}
-
-	struct error *err = counts_add_object(counts, kind, path, &id, mapping->offset, number);
+	struct error *err = counts_add_keyed_object(counts, kind, name, key, number);
 
 	if (!err)
 		counts->objects.items[*number].in_kernel = mapping->in_kernel;

@@ -35,19 +35,31 @@ static void make_portable(struct event *event)
 }
 
 /* Only on the host of the recording is the file at a path the one that ran. */
-static void take_fingerprints(struct counts *counts)
+static void take_fingerprint(const struct job *job, const struct counts *counts,
+			     struct object *object)
+{
+	const struct binary *named = catalog_named(job->catalog, counts, object);
+	struct elf_file *file =
+		elf_file_try(named ? binary_path(named) : object->key.path, &(struct build_id){});
+
+	if (file)
+		object->key.fingerprint = fingerprint_of(file);
+	else if (object_is_displaced(object))
+		message_warning("when merging, %s will have no names: %s", object->key.path,
+				object_displacement(object));
+	else
+		message_warning(
+			"%s has no recorded build ID and cannot be read, so merge cannot tell its builds apart; "
+			"name a copy with --binary, or link with -Wl,--build-id and use perf profgen record",
+			object->key.path);
+	elf_file_close(file);
+}
+
+static void take_fingerprints(const struct job *job, struct counts *counts)
 {
 	table_for_each(object, &counts->objects)
-		if (object_is_deleted(object))
-			message_warning(
-				"%s was replaced or removed while it ran, and has no recorded build ID; when merging, " DELETED_ADVICE,
-				object->key.path);
-		else if (object->kind == OBJECT_FILE && object->key.path &&
-			 !(object->key.fingerprint = fingerprint_of(object->key.path)))
-			message_warning(
-				"%s has no recorded build ID and cannot be read, so merge cannot tell its builds apart; "
-				"record with --buildid-mmap",
-				object->key.path);
+		if (object->kind == OBJECT_FILE && object->key.path && !object->key.fingerprint)
+			take_fingerprint(job, counts, object);
 	table_reindex(&counts->objects);
 }
 
@@ -81,7 +93,7 @@ static struct error *build(struct job *job, void *profile)
 	vector_for_each(event, &saved->events)
 		make_portable(*event);
 	if (!job->request->from_counts)
-		take_fingerprints(saved);
+		take_fingerprints(job, saved);
 	vector_for_each(event, &job->events) {
 		chain_account(*event, &job->account);
 		note_lost_contexts(job->counts, *event, &job->account);

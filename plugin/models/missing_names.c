@@ -46,8 +46,13 @@ static const char *reason_for(const struct counts *counts, const struct catalog 
 		return NULL;
 	if (object->kind == OBJECT_FILE && !(catalog && catalog_searched(catalog, number)))
 		return NULL;
-	if (object_is_deleted(object))
-		return "it was replaced or removed while it ran, and has no recorded build ID; " DELETED_ADVICE;
+	/* That draws a warning of its own. */
+	if (has_suffix(path, ELSEWHERE_SUFFIX))
+		return NULL;
+	if (object_is_displaced(object))
+		return object_displacement(object);
+	if (object->kind == OBJECT_FILE && !object->key.build_id.size)
+		return "it is missing, unreadable or rebuilt; name a copy with --binary";
 	if (object->kind == OBJECT_FILE)
 		return "it is missing, unreadable or rebuilt; name a copy with --binary or --debug-dir";
 	if (!hits)
@@ -59,7 +64,8 @@ static const char *reason_for(const struct counts *counts, const struct catalog 
 		       "or name its vmlinux with --binary or --debug-dir";
 	if (has_prefix(path, "/tmp/perf-"))
 		return "it is missing, another user's, or lacks the sampled code; have the runtime write it "
-		       "(node --perf-basic-prof, java -XX:+DumpPerfMapAtExit), and keep it until perf profgen has run";
+		       "(node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit), "
+		       "and keep it until perf profgen has run";
 	return NULL;
 }
 

@@ -112,11 +112,11 @@ static struct error *choose_named(struct profiled_binary *profiled, struct objec
 	    (best == MATCH_NAME || (best == MATCH_PATH && object->key.build_id.size)))
 		return error_failure(
 			"several recorded objects could be %s, and no build ID says which; give --binary the very file, "
-			"or choose a process with --pid:%s",
+			"by its recorded path:%s",
 			path, ranking_list(ranking));
 	if (object->in_kernel && !object->key.build_id.size)
 		message_doubt(
-			"the recording has no build ID for %s, so %s may be another build; record with --buildid-mmap",
+			"the recording has no build ID for %s, so %s may be another build; use perf profgen record or perf record --buildid-mmap",
 			object_path(object), path);
 	if (file && !file->build_id.size && object->key.build_id.size)
 		message_doubt(
@@ -220,7 +220,9 @@ static void warn_of_other_builds(const struct profiled_binary *profiled,
 		const struct object *object = candidate->object;
 
 		if (candidate->hits && !profiled_holds(profiled, place_of(candidate->number, 0)) &&
-		    objects_share_name(chosen, object) && listed++ < LISTED_OBJECTS)
+		    (objects_share_name(chosen, object) ||
+		     build_id_equal(&chosen->key.build_id, &object->key.build_id)) &&
+		    listed++ < LISTED_OBJECTS)
 			message_doubt(
 				"%.1f%% of the samples are in another build, %s (build ID %s), and are left out; "
 				"name that build with --binary for a profile of its own",

@@ -5,6 +5,8 @@
 
 /* NTP steers the monotonic clock and not perf's, so they part by up to a crystal's error. */
 #define CLOCK_DRIFT 1e-4
+/* Memory must not follow the number of processes. Later ones have only the row for all. */
+#define MAX_PROCESS_ROWS 8192
 
 void mapped_files_deinit(struct mapped_files *files)
 {
@@ -12,9 +14,9 @@ void mapped_files_deinit(struct mapped_files *files)
 	string_pool_deinit(&files->paths);
 }
 
-void mapped_files_add(struct mapped_files *files, const char *path, struct inode_id inode)
+static void add(struct mapped_files *files, u32 process, const char *path, struct inode_id inode)
 {
-	struct mapped_file wanted = { .key.path = string_pool_add(&files->paths, path) };
+	struct mapped_file wanted = { .key = { string_pool_add(&files->paths, path), process } };
 	struct mapped_file *file = wanted.key.path ? table_get(&files->files, &wanted.key) : NULL;
 
 	if (!file)
@@ -27,9 +29,22 @@ void mapped_files_add(struct mapped_files *files, const char *path, struct inode
 			 (inode.generation && inode.generation != file->inode.generation);
 }
 
-const struct mapped_file *mapped_files_find(struct mapped_files *files, const char *path)
+void mapped_files_note(struct mapped_files *files, u32 process, const char *path,
+		       struct inode_id inode)
 {
-	struct mapped_file wanted = { .key.path = string_pool_add(&files->paths, path) };
+	add(files, 0, path, inode);
+	if (files->files.count < MAX_PROCESS_ROWS || mapped_files_find(files, process, path))
+		add(files, process, path, inode);
+}
+
+void mapped_files_add(struct mapped_files *files, const char *path, struct inode_id inode)
+{
+	mapped_files_note(files, 0, path, inode);
+}
+
+struct mapped_file *mapped_files_find(struct mapped_files *files, u32 process, const char *path)
+{
+	struct mapped_file wanted = { .key = { string_pool_add(&files->paths, path), process } };
 
 	return table_find(&files->files, &wanted.key);
 }
@@ -47,16 +62,40 @@ static double now(clockid_t clock)
 	return seconds(time);
 }
 
+/*
+ * How many seconds @time is after the mapping, and the @error of that. Samples are timed from the
+ * boot. A time since a later boot came after them in any case.
+ */
+static double since_mapping(const struct mapped_file *mapped, struct timespec time, double *error)
+{
+	double uptime = now(CLOCK_MONOTONIC), age = now(CLOCK_REALTIME) - seconds(time);
+
+	*error = uptime * CLOCK_DRIFT;
+	return mapped->mapped_by && age >= 0 ? uptime - age - (double)mapped->mapped_by / 1e9 : 0;
+}
+
 bool mapped_file_changed(const struct mapped_file *mapped, const struct stat *status)
 {
+	double error, since = since_mapping(mapped, status->st_mtim, &error);
+
 	/* On another device, numbers say nothing: it may be an overlay, or another machine. */
 	if (mapped->inode.number != status->st_ino)
 		return mapped->inode.device == status->st_dev;
+	return since > error;
+}
 
-	/* Samples are timed from the boot. A write since a later boot came after them in any case.
-	 */
-	double uptime = now(CLOCK_MONOTONIC), age = now(CLOCK_REALTIME) - seconds(status->st_mtim);
+bool mapped_file_is_intact(const struct mapped_file *mapped, const struct stat *status)
+{
+	return !mapped->several && mapped->inode.number == status->st_ino &&
+	       !mapped_file_changed(mapped, status);
+}
 
-	return mapped->mapped_by && age >= 0 &&
-	       uptime - age > (double)mapped->mapped_by / 1e9 + uptime * CLOCK_DRIFT;
+bool mapped_file_is_elsewhere(const struct mapped_file *mapped, const struct stat *status)
+{
+	double error, since = since_mapping(mapped, status->st_ctim, &error);
+
+	/* An overlay can put the number of a layer into the high bits. */
+	if (mapped->several || (u32)mapped->inode.number == (u32)status->st_ino)
+		return false;
+	return mapped->inode.device != status->st_dev || since < -error;
 }

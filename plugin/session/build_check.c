@@ -3,12 +3,13 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
+#include <profgen/binary/fingerprint.h>
 #include <profgen/perfdata/recording.h>
 #include <profgen/symbols/object_match.h>
 
 #include "build_check.h"
 
-#define ADVICE "Link with --build-id and record with --buildid-mmap"
+#define ADVICE "Link with -Wl,--build-id, and use perf profgen record or perf record --buildid-mmap"
 
 struct check {
 	struct mapped_files *mapped;
@@ -16,7 +17,7 @@ struct check {
 	struct timespec began, ended; /* of a recording that is a file */
 };
 
-static void check_deleted(const struct object *object, const struct elf_file *file)
+static void check_displaced(const struct object *object, const struct elf_file *file)
 {
 	if (object_path_leads_to(object, file))
 		message_doubt(
@@ -50,6 +51,23 @@ static bool changed_while_recording(const struct check *check, const char *path,
 	       !time_is_after(birth_or(&times, status->st_ctim), check->ended);
 }
 
+/* Outputs of BOLT have a build ID that tells little. */
+static void check_bolt_output(const struct check *check, const struct object *object,
+			      const struct elf_file *file)
+{
+	if (object_is_unconfirmed(object, file))
+		message_doubt(
+			"%s may not be what ran as %s, as BOLT gives one build ID to all its outputs; if it is another, the profile is wrong. "
+			"To have that checked, save counts where you record, with -o NAME.counts",
+			file->path, object_path(object));
+	else if (check->has_file && object_path_leads_to(object, file) &&
+		 time_is_after(file->status.st_mtim, check->began))
+		message_doubt(
+			"%s was written after the recording began, and BOLT gives one build ID to all its outputs; "
+			"if another ran, the profile is wrong, so record again",
+			file->path);
+}
+
 /* @file is what stands for @object. */
 static void check_object(const struct check *check, const struct object *object,
 			 const struct elf_file *file)
@@ -59,18 +77,21 @@ static void check_object(const struct check *check, const struct object *object,
 	/* perf inject --jit writes these afterwards. */
 	if (object->injected)
 		return;
+	if (object->key.build_id.size && is_bolt_output(file))
+		check_bolt_output(check, object, file);
 	vector_for_each(path, &object->paths) {
-		const struct mapped_file *mapped = mapped_files_find(check->mapped, *path);
+		const struct mapped_file *mapped = mapped_files_find(check->mapped, 0, *path);
 		struct stat status;
 
-		if (mapped && mapped->several) {
+		if (mapped && mapped->several && mapped->other_sampled) {
 			message_doubt(
 				"several files ran as %s, and the recording does not tell them apart; if they are different builds, "
-				"the profile is wrong for all but the last. Choose that one with --pid or --time, or record with --buildid-mmap",
+				"the profile is wrong for all but the last. " ADVICE,
 				*path);
 			return;
 		}
-		if (mapped && !stat(*path, &status) && mapped_file_changed(mapped, &status))
+		if (mapped && !mapped->several && !stat(*path, &status) &&
+		    mapped_file_changed(mapped, &status))
 			changed |= identified ? changed_while_recording(check, *path, &status) :
 						same_file(&status, &file->status);
 	}
@@ -120,14 +141,19 @@ void build_check(const job_vector *jobs, const struct counts *counts, struct cat
 		u32 number = object - counts->objects.items;
 		const struct binary *binary = used[number] ?: catalog_found(catalog, number);
 
-		if (binary && object_is_deleted(object)) {
-			check_deleted(object, binary->image.executable);
+		if (saved && !binary && !object->key.build_id.size)
+			binary = catalog_named(catalog, counts, object);
+		if (binary && object_is_displaced(object)) {
+			check_displaced(object, binary->image.executable);
 		} else if (binary) {
 			check_object(&check, object, binary->image.executable);
+		} else if (catalog_searched(catalog, number) &&
+			   has_suffix(object_path(object), ELSEWHERE_SUFFIX)) {
+			message_doubt("%s has no names: %s", object_path(object),
+				      object_displacement(object));
 		} else if (saved && object->kind == OBJECT_FILE) {
 			/* Saved counts take their build IDs and fingerprints from these files. */
-			struct elf_file *file =
-				elf_file_try(object_path(object), &object->key.build_id);
+			struct elf_file *file = object_open_at(object, object_path(object));
 
 			if (file)
 				check_object(&check, object, file);

@@ -70,13 +70,6 @@ struct error *catalog_add(struct catalog *catalog, const char *path, const char 
 	return add_binary(catalog, &catalog->named, executable, debug_path, binary);
 }
 
-static struct elf_file *open_at(const struct object *object, const char *path)
-{
-	return path && !object_has_other_code(object, path) ?
-		       elf_file_try(path, &object->key.build_id) :
-		       NULL;
-}
-
 static struct elf_file *open_object(const struct catalog *catalog, const struct object *object)
 {
 	struct elf_file *file = NULL;
@@ -92,16 +85,19 @@ static struct elf_file *open_object(const struct catalog *catalog, const struct 
 			catalog->root ? path_format("%s%s", catalog->root, *path) : NULL;
 
 		if (**path == '/')
-			file = first_of(file, open_at(object, rooted), open_at(object, *path));
+			file = first_of(file, object_open_at(object, rooted),
+					object_open_at(object, *path));
 	}
-	if (file)
-		return file;
-	return file_search_executable(&object->key.build_id, path_name(object_path(object)),
-				      catalog->debug_dirs);
+	vector_for_each(path, &object->paths)
+		file = file  ?:
+			       file_search_executable(&object->key.build_id,
+						      object->key.fingerprint, *path,
+						      catalog->debug_dirs);
+	return file;
 }
 
-static struct binary *find_named(const struct catalog *catalog, const struct counts *counts,
-				 const struct object *object)
+struct binary *catalog_named(const struct catalog *catalog, const struct counts *counts,
+			     const struct object *object)
 {
 	enum match best = MATCH_OTHER_BUILD;
 	struct binary *binary = NULL;
@@ -180,7 +176,7 @@ void catalog_preload(struct catalog *catalog, const struct counts *counts, bool 
 		const struct object *object = &counts->objects.items[number];
 
 		if (object->kind == OBJECT_FILE && !catalog_searched(catalog, number) &&
-		    !find_named(catalog, counts, object))
+		    !catalog_named(catalog, counts, object))
 			plan_preload(preloader, open_object(catalog, object));
 	}
 	if (preloader->next < preloader->binaries.count)
@@ -207,7 +203,7 @@ static struct binary *find_preloaded(struct catalog *catalog, const struct elf_f
 static struct binary *search(struct catalog *catalog, const struct counts *counts,
 			     const struct object *object)
 {
-	struct binary *binary = find_named(catalog, counts, object);
+	struct binary *binary = catalog_named(catalog, counts, object);
 
 	if (binary || object->kind == OBJECT_UNMAPPED || object->kind == OBJECT_ANONYMOUS)
 		return binary;
@@ -256,10 +252,9 @@ static struct error *explain_missing(const struct object *object)
 
 	if (file && (file->build_id.size || object->key.fingerprint))
 		err = object_rebuilt_error(object, file);
-	else if (object_is_deleted(object))
-		err = error_failure(
-			"%s was replaced or removed while it ran, and has no recorded build ID; " DELETED_ADVICE,
-			object_path(object));
+	else if (object_is_displaced(object))
+		err = error_failure("cannot find %s: %s", object_path(object),
+				    object_displacement(object));
 	else if (object->kind == OBJECT_KERNEL)
 		err = error_failure(
 			"cannot find the kernel's vmlinux (build ID %s); install its debug package, or name it with --binary",

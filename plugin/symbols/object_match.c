@@ -6,12 +6,23 @@
 
 static size_t unmarked_length(const char *path)
 {
+	if (has_suffix(path, ELSEWHERE_SUFFIX))
+		return strlen(path) - strlen(ELSEWHERE_SUFFIX);
 	return strlen(path) - (has_suffix(path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0);
 }
 
-bool object_is_deleted(const struct object *object)
+bool object_is_displaced(const struct object *object)
 {
-	return object->kind == OBJECT_FILE && has_suffix(object_path(object), DELETED_SUFFIX);
+	return object->kind == OBJECT_FILE &&
+	       object_path(object)[unmarked_length(object_path(object))];
+}
+
+const char *object_displacement(const struct object *object)
+{
+	if (has_suffix(object_path(object), DELETED_SUFFIX))
+		return "it was replaced or removed while it ran, and has no recorded build ID; " DELETED_ADVICE;
+	return "it ran in a container or on another machine, as the file at that path here has another inode, "
+	       "and no build ID shows that they are one build; give --binary a copy of the build that ran";
 }
 
 static bool same_name(const char *first, const char *second)
@@ -47,11 +58,26 @@ bool object_path_leads_to(const struct object *object, const struct elf_file *fi
 	return false;
 }
 
-bool object_has_other_code(const struct object *object, const char *path)
+static bool has_other_code(const struct object *object, const struct elf_file *file)
 {
-	u64 fingerprint = object->key.fingerprint ? fingerprint_of(path) : 0;
+	u64 fingerprint = object->key.fingerprint ? fingerprint_of(file) : 0;
 
 	return fingerprint && fingerprint != object->key.fingerprint;
+}
+
+bool object_is_unconfirmed(const struct object *object, const struct elf_file *file)
+{
+	return object->kind == OBJECT_FILE && !object->key.fingerprint &&
+	       object->key.build_id.size && is_bolt_output(file);
+}
+
+struct elf_file *object_open_at(const struct object *object, const char *path)
+{
+	struct elf_file *file = elf_file_try(path, &object->key.build_id);
+
+	if (file && (has_other_code(object, file) || object_is_unconfirmed(object, file)))
+		elf_file_close(take(file));
+	return file;
 }
 
 /* The recording has no path for the kernel or a module. */
@@ -74,10 +100,10 @@ static enum match match_path(const struct object *object, const char *path,
 
 	if (object->kind != OBJECT_FILE)
 		return could_be_kernel_code(object, path, file) ? MATCH_NAME : MATCH_NONE;
-	if (file && !object_is_deleted(object) && object_path_leads_to(object, file))
+	if (file && !object_is_displaced(object) && object_path_leads_to(object, file))
 		return MATCH_PATH;
 
-	char *resolved __free = memory_watch(realpath(path, NULL));
+	char *resolved __free = path_resolved(path);
 	const char *real = resolved ?: path;
 
 	vector_for_each(recorded, &object->paths) {
@@ -92,14 +118,18 @@ static enum match match_path(const struct object *object, const char *path,
 static enum match match_alone(const struct object *object, const char *path,
 			      const struct elf_file *file)
 {
-	if (file && build_id_equal(&object->key.build_id, &file->build_id))
-		return MATCH_BUILD_ID;
-
 	enum match match = match_path(object, path, file);
+
+	if (file && build_id_equal(&object->key.build_id, &file->build_id)) {
+		if (has_other_code(object, file))
+			return MATCH_OTHER_BUILD;
+		/* Among outputs of BOLT that nothing confirms, the name decides. */
+		return !match && object_is_unconfirmed(object, file) ? MATCH_NAME : MATCH_BUILD_ID;
+	}
+
 	bool other_id = file && file->build_id.size && object->key.build_id.size;
 
-	return match && (other_id || object_has_other_code(object, path)) ? MATCH_OTHER_BUILD :
-									    match;
+	return match && (other_id || has_other_code(object, file)) ? MATCH_OTHER_BUILD : match;
 }
 
 /*
@@ -111,7 +141,7 @@ enum match object_match(const struct counts *counts, const struct object *object
 {
 	enum match match = match_alone(object, path, file);
 
-	if (!object_is_deleted(object) || !file)
+	if (!object_is_displaced(object) || !file)
 		return match;
 
 	bool is_library = !elf_file_is_program(file);
@@ -126,7 +156,7 @@ enum match object_match(const struct counts *counts, const struct object *object
 		if (match && rival >= MATCH_PATH)
 			return MATCH_OTHER_BUILD;
 		if (rival ||
-		    (object_is_deleted(other) && object_looks_like_library(other) == is_library))
+		    (object_is_displaced(other) && object_looks_like_library(other) == is_library))
 			by_elimination = false;
 	}
 	return by_elimination ? MATCH_NAME : match;
@@ -134,12 +164,20 @@ enum match object_match(const struct counts *counts, const struct object *object
 
 struct error *object_rebuilt_error(const struct object *object, const struct elf_file *file)
 {
-	if (object_is_deleted(object))
+	if (object_is_displaced(object))
 		return error_failure("%s is not the build that ran as %s; " DELETED_ADVICE,
 				     file->path, object_path(object));
-	if (object->key.fingerprint)
+	if (build_id_equal(&object->key.build_id, &file->build_id))
 		return error_failure(
-			"%s was rebuilt, or is not the binary that ran: its code is not what %s held when the counts were made; "
+			"%s %s the binary that ran as %s: BOLT gives one build ID to all its outputs, and %s; "
+			"record again, or give --binary the output that ran",
+			file->path, object->key.fingerprint ? "is not" : "may not be",
+			object_path(object),
+			object->key.fingerprint ? "this one has other code" :
+						  "this one is newer than the recording");
+	if (!object->key.build_id.size)
+		return error_failure(
+			"%s was rebuilt, or is not the binary that ran: its code is not what %s held then; "
 			"give --binary the build that ran",
 			file->path, object_path(object));
 	return error_failure(

@@ -11,6 +11,9 @@
 __printf(1, 2) char *path_format(const char *format, ...);
 char *path_directory(const char *path);
 
+/* Without symbolic links, unless that names another file, as it does under /proc/PID/root. */
+char *path_resolved(const char *path);
+
 /* A path by which other processes too can open our @fd. NULL also where /proc is not mounted. */
 char *path_of_descriptor(int fd);
 

@@ -12,9 +12,16 @@
 /* Warns of each of @debug_dirs that cannot be searched. */
 void file_search_check_dirs(const string_vector *debug_dirs);
 
-/* The executable with this build ID, from @debug_dirs or perf's build-ID cache. */
-struct elf_file *file_search_executable(const struct build_id *build_id, const char *name,
-					const string_vector *debug_dirs);
+/*
+ * The executable with this build ID that ran as @path, from @debug_dirs or perf's build-ID cache.
+ * It has @fingerprint. If that is 0, an output of BOLT is taken only from @debug_dirs.
+ */
+struct elf_file *file_search_executable(const struct build_id *build_id, u64 fingerprint,
+					const char *path, const string_vector *debug_dirs);
+
+/* The newest of the copies that perf's cache has of @path, but none from after @time, if not 0. */
+struct elf_file *file_search_copy(const struct build_id *build_id, const char *path,
+				  struct timespec time);
 
 /* The vmlinux with this build ID: as above, or where builds and distributions leave it. */
 struct elf_file *file_search_kernel(const struct build_id *build_id,

@@ -3,6 +3,7 @@
 #ifndef PROFGEN_FILE_IDENTITY_H
 #define PROFGEN_FILE_IDENTITY_H
 
+#include <profgen/counts/counts.h>
 #include <profgen/perfdata/mapped_files.h>
 
 /* What a recording tells of its files, besides their paths and build IDs. */
@@ -11,5 +12,13 @@ struct file_evidence {
 	const int *header_fd;
 	const struct timespec *recorded_by; /* 0 for a stream */
 };
+
+/*
+ * Completes the @key of the file that @process mapped from @path, which has perf's build ID or
+ * none. False if the file now at @path is another, and nothing is known of the one that ran. The
+ * user has @vouched for a @path under --symfs.
+ */
+bool file_identify(const struct file_evidence *evidence, u32 process, const char *path,
+		   bool vouched, struct object_key *key);
 
 #endif

@@ -19,10 +19,12 @@ struct inode_id {
 struct mapped_file {
 	struct {
 		const char *path; /* pooled */
+		u64 process;	  /* 0 for all */
 	} key;
 	struct inode_id inode; /* the first */
 	bool several;
-	u64 mapped_by; /* the time of the next sample */
+	bool other_sampled; /* samples may be of another file than the one now at the path */
+	u64 mapped_by;	    /* the time of the next sample */
 };
 
 struct mapped_files {
@@ -34,6 +36,8 @@ struct mapped_files {
 void mapped_files_deinit(struct mapped_files *files);
 
 void mapped_files_add(struct mapped_files *files, const char *path, struct inode_id inode);
+void mapped_files_note(struct mapped_files *files, u32 process, const char *path,
+		       struct inode_id inode);
 
 /* Call with the time of each sample. */
 static inline void mapped_files_date(struct mapped_files *files, u64 time)
@@ -42,10 +46,17 @@ static inline void mapped_files_date(struct mapped_files *files, u64 time)
 		files->files.items[files->dated++].mapped_by = time;
 }
 
-/* NULL if nothing is known of @path. */
-const struct mapped_file *mapped_files_find(struct mapped_files *files, const char *path);
+/* NULL if nothing is known of @path in @process, which is 0 for all. */
+struct mapped_file *mapped_files_find(struct mapped_files *files, u32 process, const char *path);
 
 /* Whether the file with @status was put at the path, or written, after @mapped was mapped. */
 bool mapped_file_changed(const struct mapped_file *mapped, const struct stat *status);
+
+/* Whether it is the very file that was mapped, and has not been written since. */
+bool mapped_file_is_intact(const struct mapped_file *mapped, const struct stat *status);
+
+/* Whether it is another file, and yet no replacement: the path led somewhere else for the process.
+ */
+bool mapped_file_is_elsewhere(const struct mapped_file *mapped, const struct stat *status);
 
 #endif

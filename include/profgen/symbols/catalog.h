@@ -36,7 +36,7 @@ struct preloader {
 
 struct catalog {
 	const string_vector *debug_dirs;
-	const char *root; /* of --symfs, or NULL */
+	const char *root;	     /* of --symfs, or NULL */
 	struct timespec recorded_by; /* when the last input was written; 0 for a stream */
 	binary_vector named, found;
 	VECTOR(struct catalog_entry) objects; /* by object number */
@@ -57,6 +57,10 @@ __must_check struct error *catalog_add(struct catalog *catalog, const char *path
  * are new since the last call. What catalog_find() gives does not depend on that.
  */
 void catalog_preload(struct catalog *catalog, const struct counts *counts, bool debug_info);
+
+/* The binary that the user named for @object, which is one of @counts; or NULL. */
+struct binary *catalog_named(const struct catalog *catalog, const struct counts *counts,
+			     const struct object *object);
 
 /* The binary of object @number, or NULL if it has none or none can be read. */
 struct binary *catalog_find(struct catalog *catalog, const struct counts *counts, u32 number);

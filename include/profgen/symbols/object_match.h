@@ -8,11 +8,16 @@
 
 /* The kernel's mark on a path that no longer leads to the mapped file. */
 #define DELETED_SUFFIX " (deleted)"
+/* Ours, on a path that led to another file where the program ran, as in a container. */
+#define ELSEWHERE_SUFFIX " (elsewhere)"
 #define DELETED_ADVICE \
-	"give --binary a copy of the build that ran, which /proc/PID/map_files holds while it runs"
+	"give --binary a copy of the build that ran, such as of /proc/PID/exe while it runs"
 
-/* Only an object with no build ID keeps the mark. */
-bool object_is_deleted(const struct object *object);
+/* Whether its path has one of those marks. Only an object with no build ID keeps them. */
+bool object_is_displaced(const struct object *object);
+
+/* What became of such an object and what to do about it. */
+const char *object_displacement(const struct object *object);
 
 /* From the least sure to the surest. */
 enum match {
@@ -27,8 +32,11 @@ enum match {
 enum match object_match(const struct counts *counts, const struct object *object, const char *path,
 			const struct elf_file *file);
 
-/* Whether the file at @path differs from the fingerprint that was saved with @object. */
-bool object_has_other_code(const struct object *object, const char *path);
+/* Whether @file is an output of BOLT, and only its build ID speaks for its being @object. */
+bool object_is_unconfirmed(const struct object *object, const struct elf_file *file);
+
+/* The file at @path, unless its build ID or its code leaves it in doubt that it is @object. */
+struct elf_file *object_open_at(const struct object *object, const char *path);
 
 /* Whether @file is what now lies at a path that @object was mapped by. */
 bool object_path_leads_to(const struct object *object, const struct elf_file *file);
