@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #include <profgen/base/path.h>
 #include <profgen/counts/counts_file.h>
@@ -66,6 +67,17 @@ static void compare_rates(struct rates *rates, const struct counts *sum, const s
 	}
 }
 
+/* All the builds that ran are older than the last input. */
+static void note_time(struct session *session, const char *name)
+{
+	struct stat status;
+
+	if (stat(name, &status) || !S_ISREG(status.st_mode))
+		clock_gettime(CLOCK_REALTIME, &status.st_mtim);
+	if (time_is_after(status.st_mtim, session->catalog.recorded_by))
+		session->catalog.recorded_by = status.st_mtim;
+}
+
 static struct error *add_open(struct session *session, int fd, const char *name, u64 weight,
 			      struct rates *rates)
 {
@@ -76,6 +88,7 @@ static struct error *add_open(struct session *session, int fd, const char *name,
 
 	if (err)
 		return error_wrap(err, "%s", name);
+	note_time(session, name);
 	compare_rates(rates, &session->counts, &term, name);
 	return check_needs(session);
 }

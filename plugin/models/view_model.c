@@ -167,8 +167,7 @@ static struct error *build_graph(struct job *job, struct call_graph *graph, hit_
 	return call_graph_build(graph, hits, job->catalog, &settings, &job->account);
 }
 
-#define FOR_CALLERS \
-	"build with -fno-omit-frame-pointer (rustc: -Cforce-frame-pointers) and record with -g, or record with --call-graph dwarf"
+#define FOR_CALLERS FOR_FRAME_POINTERS ", or record with --call-graph dwarf"
 
 /* Nothing marks a chain that a missing frame pointer has cut, but it mostly ends at once. */
 static void check_callers(const struct column *column)
@@ -181,11 +180,20 @@ static void check_callers(const struct column *column)
 				percent(column->callerless, column->samples), column->name);
 }
 
+/* What --focus chooses may be new, or gone. The new side of a comparison is built last. */
+static bool may_be_empty(const struct job *job)
+{
+	const struct view *old = job->baseline ? job->baseline->profile : NULL;
+
+	return job->request->compares && (job->request->focus || job->request->ignore) &&
+	       (!old || old->graph.stacks.count);
+}
+
 static struct error *check_graph(struct job *job, const struct call_graph *graph)
 {
 	u64 weight = 0;
 
-	if (!graph->stacks.count)
+	if (!graph->stacks.count && !may_be_empty(job))
 		return error_failure(
 			"the profile would be empty; check %s%s",
 			job->request->focus || job->request->ignore ?
@@ -198,7 +206,7 @@ static struct error *check_graph(struct job *job, const struct call_graph *graph
 		if (job->request->format->about_calls)
 			check_callers(column);
 	}
-	if (!weight)
+	if (!weight && graph->stacks.count)
 		return error_failure(
 			"the profile would be empty, as every sample weighs 0; try --weight=samples");
 	buffer_printf(&job->description, "%zu stack%s in %zu function%s", graph->stacks.count,
@@ -212,9 +220,22 @@ static struct error *narrow(struct job *job, struct call_graph *graph)
 	struct stack_filter filter __cleanup(stack_filter_deinit);
 	struct error *err = stack_filter_init(&filter, job->request->focus, job->request->ignore);
 
-	if (!err)
-		stack_filter_apply(&filter, graph, &job->account);
-	return err ?: error_if_no_memory();
+	return err ?: stack_filter_apply(&filter, graph, &job->account);
+}
+
+/* Before --focus, which would hide the code that has no names. */
+static struct error *check_names(const struct job *job, struct view *view)
+{
+	const struct view *old = job->baseline ? job->baseline->profile : NULL;
+	enum grouping grouping = job->request->view.report.grouping;
+	bool by_whole = job->format->options & OPTIONS_ROWS && !job->request->focus &&
+			!job->request->ignore &&
+			(grouping == GROUP_BY_OBJECT || grouping == GROUP_BY_COMMAND);
+
+	if (!job->request->compares || by_whole)
+		return NULL;
+	name_coverage_init(&view->coverage, &view->graph, job->catalog);
+	return old ? name_coverage_compare(&old->coverage, &view->coverage) : NULL;
 }
 
 static struct error *compare_with(struct view *view, struct view *old)
@@ -244,7 +265,7 @@ static struct error *build(struct job *job, void *profile)
 
 	for (size_t i = 0; i < job->events.count; i++)
 		vector_deinit(&hits[i]);
-	if (err || (err = narrow(job, &view->graph)))
+	if (err || (err = check_names(job, view)) || (err = narrow(job, &view->graph)))
 		return err;
 	view->account = &job->account;
 	view->catalog = job->catalog;
@@ -258,7 +279,10 @@ static struct error *build(struct job *job, void *profile)
 
 static void deinit(void *profile)
 {
-	call_graph_deinit(&((struct view *)profile)->graph);
+	struct view *view = profile;
+
+	name_coverage_deinit(&view->coverage);
+	call_graph_deinit(&view->graph);
 }
 
 const struct model view_model = {

@@ -7,8 +7,7 @@
 /* Its index is its number, and 0 is the root. */
 struct tree_entry {
 	struct tree_key {
-		const char *name;
-		u32 parent, style;
+		u32 parent, identity;
 	} key;
 	u64 samples, weight, self_samples, self_weight;
 };
@@ -18,10 +17,16 @@ struct shortcut {
 	u32 command, entry;
 };
 
+struct known_identity {
+	struct frame_identity key;
+};
+
 struct tree_builder {
 	const struct call_graph *graph; /* in hand */
-	bool compared;
+	bool compared, by_name;
 	TABLE(struct tree_entry) entries;
+	TABLE(struct known_identity) identities; /* the root's is number 0 */
+	u32 *routines;				 /* the identity of each, or 0 until it is met */
 	struct shortcut *shortcuts;
 	VECTOR(u32) pending;
 };
@@ -29,6 +34,8 @@ struct tree_builder {
 static void builder_deinit(struct tree_builder *builder)
 {
 	table_deinit(&builder->entries);
+	table_deinit(&builder->identities);
+	free(builder->routines);
 	free(builder->shortcuts);
 	vector_deinit(&builder->pending);
 }
@@ -43,13 +50,10 @@ const char *frame_style_name(enum frame_style style)
 	return names[style];
 }
 
-enum frame_style routine_style(const struct call_graph *graph, const struct routine *routine,
-			       bool compared)
+static enum frame_style routine_style(const struct call_graph *graph, const struct routine *routine)
 {
 	const struct object *object = routine_object(graph, routine);
 
-	if (compared)
-		return STYLE_USER;
 	if (routine->key.inlined)
 		return STYLE_INLINED;
 	if (object->in_kernel)
@@ -57,9 +61,25 @@ enum frame_style routine_style(const struct call_graph *graph, const struct rout
 	return object->kind == OBJECT_ANONYMOUS ? STYLE_JIT : STYLE_USER;
 }
 
-static void descend(struct tree_builder *builder, u32 *at, const char *name, enum frame_style style)
+struct frame_identity routine_identity(const struct call_graph *graph,
+				       const struct routine *routine, bool by_name)
 {
-	struct tree_key key = { name, *at, style };
+	if (by_name)
+		return (struct frame_identity){ .name = routine->name, .style = STYLE_USER };
+	return (struct frame_identity){ routine->name, routine->file, routine->line,
+					routine_style(graph, routine) };
+}
+
+static u32 identity_number(struct tree_builder *builder, struct frame_identity identity)
+{
+	const struct known_identity *known = table_get(&builder->identities, &identity);
+
+	return known ? known - builder->identities.items : 0;
+}
+
+static void descend(struct tree_builder *builder, u32 *at, u32 identity)
+{
+	struct tree_key key = { *at, identity };
 	struct tree_entry *entry = table_get(&builder->entries, &key);
 
 	if (entry)
@@ -68,11 +88,16 @@ static void descend(struct tree_builder *builder, u32 *at, const char *name, enu
 
 static void descend_address(struct tree_builder *builder, u32 *at, u32 innermost)
 {
-	for (u32 site = site_outermost(builder->graph, innermost) + 1; site-- > innermost;) {
-		const struct routine *routine = site_routine(builder->graph, site);
+	const struct call_graph *graph = builder->graph;
 
-		descend(builder, at, routine->name,
-			routine_style(builder->graph, routine, builder->compared));
+	for (u32 site = site_outermost(graph, innermost) + 1; site-- > innermost;) {
+		u32 *identity = &builder->routines[graph->sites.items[site].routine];
+
+		if (!*identity)
+			*identity = identity_number(
+				builder, routine_identity(graph, site_routine(graph, site),
+							  builder->by_name));
+		descend(builder, at, *identity);
 	}
 }
 
@@ -81,7 +106,9 @@ static void add_stack(struct tree_builder *builder, const struct stack *stack, b
 	const struct node *nodes = builder->graph->nodes.items;
 	u32 command = 0, node = stack->key.caller;
 
-	descend(builder, &command, stack->key.command, STYLE_COMMAND);
+	descend(builder, &command,
+		identity_number(builder, (struct frame_identity){ .name = stack->key.command,
+								  .style = STYLE_COMMAND }));
 	for (; node && builder->shortcuts[node].command != command; node = nodes[node].caller)
 		vector_push(&builder->pending, node);
 
@@ -106,7 +133,9 @@ static void add_graph(struct tree_builder *builder, const struct call_graph *gra
 		      const struct stack_choice *choice, bool is_old)
 {
 	free(builder->shortcuts);
+	free(builder->routines);
 	builder->graph = graph;
+	builder->routines = memory_calloc(graph->routines.count + 1, sizeof(*builder->routines));
 	builder->shortcuts = memory_calloc(graph->nodes.count, sizeof(*builder->shortcuts));
 	if (memory_ran_out())
 		return;
@@ -140,27 +169,30 @@ static void sum_upwards(struct tree_builder *builder)
 
 struct child_entry {
 	const struct tree_entry *entry;
+	const struct frame_identity *identity;
 	u32 depth;
 };
 
 static int child_order(const void *left, const void *right)
 {
-	const struct tree_key *a = &((const struct child_entry *)left)->entry->key,
-			      *b = &((const struct child_entry *)right)->entry->key;
+	const struct frame_identity *a = ((const struct child_entry *)left)->identity,
+				    *b = ((const struct child_entry *)right)->identity;
 
-	return strcmp(b->name, a->name) ?: compare(b->style, a->style);
+	return first_of(strcmp(b->name, a->name), compare(b->style, a->style),
+			strcmp(b->file ?: "", a->file ?: ""), compare(b->line, a->line));
 }
 
 static void flatten(struct call_tree *tree, const struct tree_builder *builder)
 {
 	const struct tree_entry *entries = builder->entries.items;
+	const struct known_identity *identities = builder->identities.items;
 	size_t count = builder->entries.count;
 	u32 *first_child __free = memory_calloc(count, sizeof(*first_child));
 	u32 *next_sibling __free = memory_calloc(count, sizeof(*next_sibling));
 	VECTOR(struct child_entry) due __vector = {};
 
 	if (!first_child || !next_sibling || !vector_reserve(&tree->frames, count) ||
-	    !vector_push(&due, (struct child_entry){ entries, 0 }))
+	    !vector_push(&due, (struct child_entry){ entries, &identities->key, 0 }))
 		return;
 	for (size_t i = 1; i < count; i++) {
 		next_sibling[i] = first_child[entries[i].key.parent];
@@ -169,28 +201,35 @@ static void flatten(struct call_tree *tree, const struct tree_builder *builder)
 	while (due.count) {
 		struct child_entry next = due.items[--due.count];
 		const struct tree_entry *entry = next.entry;
-		struct tree_frame frame = {
-			entry->key.name,    entry->key.style,
-			next.depth,	    entry->weight,
-			entry->self_weight, { { entry->samples, entry->self_samples } }
-		};
+		struct tree_frame frame = { *next.identity,
+					    next.depth,
+					    entry->weight,
+					    entry->self_weight,
+					    { { entry->samples, entry->self_samples } } };
 		size_t start = due.count;
 
 		vector_push(&tree->frames, frame);
 		for (u32 child = first_child[entry - entries]; child; child = next_sibling[child])
-			vector_push(&due, (struct child_entry){ &entries[child], next.depth + 1 });
+			vector_push(&due, (struct child_entry){
+						  &entries[child],
+						  &identities[entries[child].key.identity].key,
+						  next.depth + 1 });
 		qsort(&due.items[start], due.count - start, sizeof(*due.items), child_order);
 	}
 }
 
 struct error *call_tree_init(struct call_tree *tree, const struct call_graph *graph,
-			     const struct stack_choice *choice, const struct call_graph *old)
+			     const struct stack_choice *choice, const struct call_graph *old,
+			     bool by_name)
 {
-	struct tree_builder builder __cleanup(builder_deinit) = { .compared = old };
+	struct tree_builder builder __cleanup(builder_deinit) = { .compared = old,
+								  .by_name = by_name || old };
 	u32 root = 0;
 
 	*tree = (struct call_tree){};
-	descend(&builder, &root, "all", STYLE_ROOT);
+	descend(&builder, &root,
+		identity_number(&builder,
+				(struct frame_identity){ .name = "all", .style = STYLE_ROOT }));
 	add_graph(&builder, graph, choice, false);
 	if (old)
 		add_graph(&builder, old, choice, true);
@@ -203,7 +242,7 @@ struct error *call_tree_init(struct call_tree *tree, const struct call_graph *gr
 
 static u64 scaled(u64 weight, u64 total)
 {
-	return (u64)((double)weight / (double)total * BLENDED_TOTAL);
+	return total ? (u64)((double)weight / (double)total * BLENDED_TOTAL) : 0;
 }
 
 void call_tree_blend(struct call_tree *tree, bool absolute)

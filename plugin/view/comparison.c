@@ -154,7 +154,7 @@ void comparison_rows_init(struct comparison_rows *comparison,
 				   percent(row->weights[SIDE_NEW], new) -
 					   percent(row->weights[SIDE_OLD], old);
 	vector_filter(&comparison->rows, row,
-		      fabs(row->change) * (absolute ? 100 / (double)old : 1) >=
+		      fabs(row->change) * (absolute ? 100 / (double)(old ?: new) : 1) >=
 			      settings->percent_limit);
 	vector_sort(&comparison->rows, change_order);
 }

@@ -46,8 +46,7 @@ struct error *flame_layout_fill(struct flame_layout *layout, size_t most_frames,
 	table_for_each(function, functions)
 		*function = (struct flame_function){ function->key, .number = function->number };
 	vector_for_each(frame, &layout->tree.frames) {
-		struct flame_function_key key = { frame->name, frame->style };
-		const struct flame_function *function = table_get(functions, &key);
+		const struct flame_function *function = table_get(functions, &frame->identity);
 
 		if (!function)
 			break;
@@ -57,8 +56,9 @@ struct error *flame_layout_fill(struct flame_layout *layout, size_t most_frames,
 		struct open_frame *caller = path.count ? vector_last(&path) : NULL;
 		u32 index = function - functions->items;
 		struct open_frame open = { caller ? caller->next : 0, index,
-					   caller && frame->style == STYLE_INLINED ? caller->host :
-										     index };
+					   caller && frame->identity.style == STYLE_INLINED ?
+						   caller->host :
+						   index };
 
 		if (caller)
 			accumulate(&caller->next, frame->weight);

@@ -82,6 +82,7 @@ static const char *file_of(struct site_namer *namer, struct name_source *source,
 
 	if (built && !built->binary) {
 		built->binary = source->binary;
+		built->object = source - namer->sources;
 		built->md5 = debug_info_file_md5(source->debug_info, position);
 	}
 	return file;
@@ -106,16 +107,47 @@ static const char *home_file(struct site_namer *namer, struct name_source *sourc
 	return entry.scope ? file_of(namer, source, &entry) : seen;
 }
 
-static struct routine *find_routine(struct site_namer *namer, struct routine_key key)
+/* Units can reach one header by several ways, so each "." and ".." is worked out. */
+static const char *declared_in(struct site_namer *namer, struct name_source *source,
+			       const struct position *position)
+{
+	const struct function_range function = { .unit = position->unit,
+						 .die = position->scope->die };
+	const char *path = debug_info_declared_in(source->debug_info, &function);
+	struct buffer plain __buffer = {};
+
+	for (size_t length; path && *path; path += length + !!path[length]) {
+		const char *text = buffer_text(&plain),
+			   *last = memrchr(text, '/', plain.bytes.count);
+
+		length = strcspn(path, "/");
+		if (last && has_prefix(path, "../"))
+			plain.bytes.count = last - text;
+		else if (length && !has_prefix(path, "./"))
+			buffer_printf(&plain, "/%.*s", (int)length, path);
+	}
+	return string_pool_add(&namer->graph->strings, buffer_text(&plain));
+}
+
+static struct routine *find_routine(struct site_namer *namer, struct name_source *source,
+				    struct routine_key key, const struct position *position)
 {
 	struct call_graph *graph = namer->graph;
-	struct seen_routine *seen = table_get(&namer->routines, &key);
+	struct routine_key as_seen = key;
+
+	/* The file of the declaration is slow to find, and these two numbers settle it. */
+	if (key.line)
+		as_seen.start = (u64)position->unit << 32 | position->file;
+
+	struct seen_routine *seen = table_get(&namer->routines, &as_seen);
 
 	if (seen && seen->number)
 		return &graph->routines.items[seen->number - 1];
 	if (!seen || (key.linkage_name &&
 		      !(key.linkage_name = string_pool_add(&graph->strings, key.linkage_name))))
 		return NULL;
+	if (key.line)
+		key.file = declared_in(namer, source, position);
 
 	struct routine *routine = table_get(&graph->routines, &key);
 
@@ -127,7 +159,7 @@ static void add_site(struct site_namer *namer, struct name_source *source, struc
 		     struct routine_key key, const struct position *position)
 {
 	struct call_graph *graph = namer->graph;
-	struct routine *routine = find_routine(namer, key);
+	struct routine *routine = find_routine(namer, source, key, position);
 
 	site.file = file_of(namer, source, position);
 	if (!routine || !site.file)
@@ -145,14 +177,23 @@ static void add_site(struct site_namer *namer, struct name_source *source, struc
 	vector_push(&graph->sites, site);
 }
 
+/* Not so the name of a C function, or one that is mangled as local, which takes an L. */
+static bool is_unique(const char *name)
+{
+	return name && (has_prefix(name, "_R") || (has_prefix(name, "_Z") && !strchr(name, 'L')));
+}
+
 static void add_inlined(struct site_namer *namer, struct name_source *source, struct site site,
 			u32 object, const struct position *position)
 {
 	struct call_graph *graph = namer->graph;
 	const struct lambda *lambda =
 		lambda_find(&namer->lambdas, position->scope, &graph->strings);
-	struct routine_key key = { lambda ? lambda->name : position->scope->name, 0, object, true };
+	struct routine_key key = { lambda ? lambda->name : position->scope->name, .object = object,
+				   .inlined = true };
 
+	if (!lambda && !is_unique(key.linkage_name))
+		key.line = position->scope->declaration_line;
 	add_site(namer, source, site, key, position);
 	if (lambda && lambda->line && !memory_ran_out())
 		graph->routines.items[vector_last(&graph->sites)->routine].line = lambda->line;

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <md5.h>
 
 #include <profgen/base/file_contents.h>
 #include <profgen/base/path.h>
 #include <profgen/base/sort.h>
+#include <profgen/binary/file_search.h>
+#include <profgen/symbols/object_match.h>
 #include <profgen/view/source_text.h>
 
 #define MAX_FILE_SIZE (64 << 20)
@@ -12,6 +15,7 @@
 #define CONTEXT 2
 /* Fewer lines than this between two with a cost are all shown. */
 #define SHORT_GAP 12
+#define ODD_FUNCTIONS 10
 
 #define MISSING "is missing; name its folder with --source-dir"
 #define CHANGED "has changed since the build, so its text is left out"
@@ -50,10 +54,91 @@ static void split_lines(struct source_file *file)
 	}
 }
 
-/* With no checksum, only the user can vouch for a file that is newer than the binary. */
-static void try_path(struct source_file *file, const struct built_file *built, const char *folder,
+static void keep_earlier(struct timespec *time, const struct elf_file *file)
+{
+	if (file && time_is_after(*time, file->status.st_mtim))
+		*time = file->status.st_mtim;
+}
+
+/* A copy has the time of the copying. So the build is as old as the oldest trace of it. */
+static struct timespec built_by(const struct source_files *files, const struct built_file *built)
+{
+	const struct object *object = &files->graph->counts->objects.items[built->object];
+	struct timespec time = built->binary->image.executable->status.st_mtim;
+
+	if (files->catalog->recorded_by.tv_sec && time_is_after(time, files->catalog->recorded_by))
+		time = files->catalog->recorded_by;
+	keep_earlier(&time, built->binary->image.debug_file);
+	if (!object->key.build_id.size && !object->key.fingerprint)
+		return time;
+
+	struct elf_file *others[] = { object_open_at(object, object_path(object)),
+				      file_search_copy(&object->key.build_id, object_path(object),
+						       time) };
+
+	array_for_each(other, others) {
+		keep_earlier(&time, *other);
+		elf_file_close(*other);
+	}
+	return time;
+}
+
+static bool is_word_part(char c)
+{
+	return isalnum((unsigned char)c) || c == '_';
+}
+
+static bool has_word(const char *text, const char *end, const char *word)
+{
+	size_t length = strlen(word);
+
+	for (const char *at = text; (at = memmem(at, end - at, word, length)); at++)
+		if ((at == text || !is_word_part(at[-1])) && !is_word_part(at[length]))
+			return true;
+	return false;
+}
+
+/*
+ * Whether the file names @routine, but not on the line of its declaration. A line with a bracket
+ * may call a macro that makes the name, and "using" makes constructors, so those prove nothing.
+ */
+static bool has_moved(const struct source_file *file, const struct routine *routine)
+{
+	const char *name = routine->name + strlen(routine->name), *text = file->text.bytes.items;
+
+	while (name > routine->name && is_word_part(name[-1]))
+		name--;
+	if (!*name || (name > routine->name && name[-1] != ':') || !routine->line ||
+	    routine->line > file->starts.count)
+		return false;
+
+	const char *line = text + file->starts.items[routine->line - 1];
+	const char *end = line + strcspn(line, "\r\n");
+
+	return !memchr(line, '(', end - line) && !has_word(line, end, name) &&
+	       !has_word(line, end, "using") && has_word(text, text + file->text.bytes.count, name);
+}
+
+/* Times cannot show an edit that came before the only copy of the build was made. */
+static bool functions_have_moved(const struct source_files *files, const struct source_file *file)
+{
+	size_t functions = 0, moved = 0;
+
+	table_for_each(routine, &files->graph->routines) {
+		if (routine->file != file->key)
+			continue;
+		functions++;
+		moved += has_moved(file, routine);
+	}
+	/* In a large file, an odd one is more likely to be the compiler's doing. */
+	return moved * ODD_FUNCTIONS > functions;
+}
+
+/* With no checksum, only the user can vouch for a file that is newer than the build. */
+static void try_path(const struct source_files *files, struct source_file *file, const char *folder,
 		     const char *name, bool vouched)
 {
+	const struct built_file *built = table_find(&files->graph->files, &file->key);
 	char *path __free =
 		file->starts.count ? NULL : path_format("%s%s%s", folder, *folder ? "/" : "", name);
 	struct stat status;
@@ -64,9 +149,7 @@ static void try_path(struct source_file *file, const struct built_file *built, c
 	file->text.bytes.count = 0;
 
 	struct error *err = file_contents_read(path, MAX_FILE_SIZE, &file->text);
-	bool doubtful =
-		!built->md5 &&
-		time_is_after(status.st_mtim, built->binary->image.executable->status.st_mtim);
+	bool doubtful = !built->md5 && time_is_after(status.st_mtim, built_by(files, built));
 
 	if (err) {
 		file->note = "cannot be read, or is over 64 MiB";
@@ -78,6 +161,10 @@ static void try_path(struct source_file *file, const struct built_file *built, c
 	} else {
 		file->note = doubtful ? "is newer than the binary, and may have changed" : NULL;
 		split_lines(file);
+	}
+	if (!built->md5 && file->starts.count && functions_have_moved(files, file)) {
+		file->note = vouched ? "seems to have changed since the build" : CHANGED;
+		file->starts.count = vouched ? file->starts.count : 0;
 	}
 	error_destroy(err);
 }
@@ -92,10 +179,10 @@ static void load(const struct source_files *files, struct source_file *file)
 		return;
 	file->note = MISSING;
 	for (const char *rest = file->key; directory && rest; rest = strchr(rest + 1, '/'))
-		try_path(file, built, directory, rest, true);
-	if (files->root)
-		try_path(file, built, files->root, file->key, false);
-	try_path(file, built, "", file->key, false);
+		try_path(files, file, directory, rest, true);
+	if (files->catalog->root)
+		try_path(files, file, files->catalog->root, file->key, false);
+	try_path(files, file, "", file->key, false);
 }
 
 const struct source_file *source_files_find(struct source_files *files,

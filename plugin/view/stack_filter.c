@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-
-#include <profgen/base/path.h>
 #include <profgen/view/stack_filter.h>
 
-#define ANY_CASE "(?i)"
-#define MAX_PATTERN 4096
-/* glibc copies what is repeated, so nested counts multiply. */
-#define MAX_REPEATS 1000
+/* Names need not be UTF-8. A line break in one is a character like any other. */
+#define SYNTAX (PCRE2_MATCH_INVALID_UTF | PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_DOTALL)
+/* For one name. PCRE2's own limit on memory is 20 GB. */
+#define MAX_STEPS 10000000
+#define MAX_KILOBYTES (64 << 10)
 
 #define JUDGED (1U << PATTERNS)
 
@@ -22,71 +20,27 @@ struct judge {
 	const struct stack_filter *filter;
 	const struct call_graph *graph;
 	TABLE(struct judged_text) texts;
+	pcre2_match_context *limits;
+	pcre2_match_data *match;
+	struct error *error; /* the first */
 };
-
-/* Gives POSIX's spelling of what pprof's users type, or why it is refused. */
-static const char *translate(const char *pattern, struct buffer *posix)
-{
-	u64 repeats = 1;
-	bool in_set = false;
-
-	if (strlen(pattern) > MAX_PATTERN)
-		return "it is longer than 4096 bytes";
-	for (const char *at = pattern; *at; at++) {
-		if (*at == '\\' && isdigit((unsigned char)at[1]))
-			return "back-references are not supported";
-		if (!in_set && has_prefix(at, "(?:")) {
-			buffer_add_string(posix, "(");
-			at += 2;
-		} else if (*at == '\\' && at[1] == 'd') {
-			buffer_add_string(posix, in_set ? "0-9" : "[0-9]");
-			at++;
-		} else if (*at == '\\' && at[1] == 'w' && in_set) {
-			buffer_add_string(posix, "[:alnum:]_");
-			at++;
-		} else if (*at == '\\' && at[1]) {
-			/* To glibc, these two would be the edges of a word. */
-			bool plain = in_set || strchr("<>", at[1]);
-
-			buffer_add(posix, at + plain, 2 - plain);
-			at++;
-		} else {
-			in_set = *at == '[' || (in_set && *at != ']');
-			if (*at == '{' && !in_set) {
-				char *end;
-				u64 least = strtoull(at + 1, &end, 10);
-				u64 most = *end == ',' ? strtoull(end + 1, NULL, 10) : 0;
-
-				repeats = saturating_multiply(repeats, max(least, most) ?: 1);
-			}
-			buffer_add(posix, at, 1);
-		}
-	}
-	return repeats > MAX_REPEATS ? "its counts of repeats multiply to more than 1000" : NULL;
-}
 
 static struct error *compile(struct stack_filter *filter, int which, const char *pattern)
 {
-	if (!pattern)
+	PCRE2_UCHAR reason[128];
+	PCRE2_SIZE offset;
+	int failure;
+
+	if (!pattern ||
+	    (filter->patterns[which] = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+						     SYNTAX, &failure, &offset, NULL)))
 		return NULL;
-
-	bool any_case = has_prefix(pattern, ANY_CASE);
-	struct buffer posix __buffer = {};
-	const char *fault = translate(pattern + (any_case ? strlen(ANY_CASE) : 0), &posix);
-	char text[128];
-	int failure = fault ? 0 :
-			      regcomp(&filter->patterns[which], buffer_text(&posix),
-				      REG_EXTENDED | REG_NOSUB | (any_case ? REG_ICASE : 0));
-
-	filter->given[which] = !fault && !failure;
-	if (filter->given[which])
-		return error_if_no_memory();
-	if (failure == REG_ESPACE)
+	if (failure == PCRE2_ERROR_HEAP_FAILED)
 		return &error_no_memory;
-	regerror(failure, NULL, text, sizeof(text));
+	pcre2_get_error_message(failure, reason, sizeof(reason));
 	return error_usage(
-		"--%s is no regular expression: %s; put \\ before each of ()[]{}*+?| that is part of a name",
-		option_names[which], fault ?: text);
+		"--%s is no regular expression: %s, at byte %zu; put \\ before each of ()[]{}*+?| that is part of a name",
+		option_names[which], (const char *)reason, offset);
 }
 
 struct error *stack_filter_init(struct stack_filter *filter, const char *focus, const char *ignore)
@@ -98,8 +52,35 @@ struct error *stack_filter_init(struct stack_filter *filter, const char *focus, 
 void stack_filter_deinit(struct stack_filter *filter)
 {
 	for (int i = 0; i < PATTERNS; i++)
-		if (filter->given[i])
-			regfree(&filter->patterns[i]);
+		pcre2_code_free(filter->patterns[i]);
+}
+
+static void judge_deinit(struct judge *judge)
+{
+	table_deinit(&judge->texts);
+	pcre2_match_context_free(judge->limits);
+	pcre2_match_data_free(judge->match);
+}
+
+static bool matches(struct judge *judge, int which, const char *text)
+{
+	if (!judge->filter->patterns[which] || judge->error)
+		return false;
+
+	int result = pcre2_match(judge->filter->patterns[which], (PCRE2_SPTR)text,
+				 PCRE2_ZERO_TERMINATED, 0, 0, judge->match, judge->limits);
+	PCRE2_UCHAR reason[128];
+
+	if (result >= PCRE2_ERROR_NOMATCH)
+		return result >= 0;
+	pcre2_get_error_message(result, reason, sizeof(reason));
+	judge->error =
+		result == PCRE2_ERROR_NOMEMORY ?
+			&error_no_memory :
+			error_failure(
+				"--%s is too costly to try on %.200s: %s; write it without repeats of repeats",
+				option_names[which], text, (const char *)reason);
+	return false;
 }
 
 /* A bit for each pattern that the pooled @text matches. */
@@ -110,9 +91,7 @@ static u8 text_marks(struct judge *judge, const char *text)
 	if (!row)
 		return 0;
 	for (int i = 0; i < PATTERNS && !(row->marks & JUDGED); i++)
-		if (judge->filter->given[i] &&
-		    memory_watch(!regexec(&judge->filter->patterns[i], text, 0, NULL, 0)))
-			row->marks |= 1 << i;
+		row->marks |= matches(judge, i, text) << i;
 	row->marks |= JUDGED;
 	return row->marks;
 }
@@ -129,19 +108,24 @@ static u8 address_marks(struct judge *judge, u32 innermost)
 	return marks;
 }
 
-void stack_filter_apply(const struct stack_filter *filter, struct call_graph *graph,
-			struct account *account)
+struct error *stack_filter_apply(const struct stack_filter *filter, struct call_graph *graph,
+				 struct account *account)
 {
-	if (!filter->given[PATTERN_FOCUS] && !filter->given[PATTERN_IGNORE])
-		return;
+	if (!filter->patterns[PATTERN_FOCUS] && !filter->patterns[PATTERN_IGNORE])
+		return NULL;
 
 	u8 *above __free = memory_calloc(graph->nodes.count, sizeof(*above));
-	struct judge judge = { .filter = filter, .graph = graph };
+	struct judge judge __cleanup(judge_deinit) = { .filter = filter,
+						       .graph = graph,
+						       .limits = pcre2_match_context_create(NULL),
+						       .match = pcre2_match_data_create(1, NULL) };
 	u64 dropped[PATTERNS] = {};
 	size_t kept = 0;
 
-	if (!above)
-		return;
+	if (!above || !judge.limits || !judge.match)
+		return &error_no_memory;
+	pcre2_set_match_limit(judge.limits, MAX_STEPS);
+	pcre2_set_heap_limit(judge.limits, MAX_KILOBYTES);
 	for (size_t i = 1; i < graph->nodes.count; i++) {
 		const struct node *node = &graph->nodes.items[i];
 
@@ -151,7 +135,7 @@ void stack_filter_apply(const struct stack_filter *filter, struct call_graph *gr
 	table_for_each(stack, &graph->stacks) {
 		u8 marks = above[stack->key.caller] | address_marks(&judge, stack->key.site);
 
-		if (filter->given[PATTERN_FOCUS] && !(marks & 1 << PATTERN_FOCUS))
+		if (filter->patterns[PATTERN_FOCUS] && !(marks & 1 << PATTERN_FOCUS))
 			accumulate(&dropped[PATTERN_FOCUS], stack->samples);
 		else if (marks & 1 << PATTERN_IGNORE)
 			accumulate(&dropped[PATTERN_IGNORE], stack->samples);
@@ -163,5 +147,5 @@ void stack_filter_apply(const struct stack_filter *filter, struct call_graph *gr
 	call_graph_sum_columns(graph);
 	account_drop(account, dropped[PATTERN_FOCUS], "did not match --focus");
 	account_drop(account, dropped[PATTERN_IGNORE], "matched --ignore");
-	table_deinit(&judge.texts);
+	return judge.error ?: error_if_no_memory();
 }

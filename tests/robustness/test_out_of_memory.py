@@ -31,8 +31,7 @@ NEVER = 2**64 - 1
 OUT = Path("out")
 EARLIER = {"0": b"an earlier profile\n"}
 VIEWS = ["report", "folded", "stacks", "flamegraph", "callgrind", "cachegrind", "pprof", "counts"]
-# No pattern has an anchor, on which glibc's regcomp() can free a block twice.
-VIEWS += ["html", "annotate", "json", "csv --focus=. --ignore=absent", "report --tree=callees"]
+VIEWS += ["html", "annotate", "json", "csv --focus=. --ignore=^absent", "report --tree=callees"]
 
 
 def profiles(*requests: str) -> list[str]:

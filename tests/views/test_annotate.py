@@ -4,6 +4,7 @@
 import os
 import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -121,3 +122,27 @@ def test_names_and_source_stay_text(profgen):
     assert f"in b{scenes.SHOWN}: f{scenes.SHOWN}\n" in text and f"s{scenes.SHOWN}.c" in text
     build("gcc", (SOURCES / "calls.c").read_text().replace("store", "\x1b[2J"))
     assert "\x1b" not in text + view(profgen, *ANNOTATE)
+
+
+def test_a_fresh_copy_of_the_build_does_not_vouch_for_an_edit(profgen):
+    build("gcc")
+    for age, name in enumerate(("perf.data", "app", "calls.c"), 2):
+        os.utime(name, (time.time() - 10 * age,) * 2)
+    shutil.copy("app", "copy")
+    assert costs(view(profgen, *ANNOTATE, "--binary=copy"))[STORE][2] == "sink = 1; /* store */"
+
+    Path("calls.c").write_text(Path("calls.c").read_text().replace("sink = 1", "sink = 2"))
+    for edited in "before the recording", "after it":
+        os.utime("calls.c", (time.time() - (25 if "before" in edited else 5),) * 2)
+        text = view(profgen, *ANNOTATE, "--binary=copy")
+        assert "may have changed" in text and costs(text)[STORE][2] == ""
+        Path("app").unlink(missing_ok=True)
+
+
+def test_functions_that_have_moved_show_an_edit_whatever_the_times(profgen):
+    build("gcc")
+    Path("calls.c").write_text("\n" + Path("calls.c").read_text())
+    os.utime("calls.c", (1e9, 1e9))
+    text = view(profgen, *ANNOTATE)
+
+    assert "has changed since the build" in text and costs(text)[STORE][2] == ""

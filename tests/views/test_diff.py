@@ -8,10 +8,12 @@ from pathlib import Path
 import pytest
 
 from support import scenes
+from support.binary import Binary
 from support.commands import run
 from support.product import USAGE
+from support.programs import CLANG
 from support.recording import record
-from support.views import view
+from support.views import start, view
 
 STAGES = "gcc -O1 -g -fno-omit-frame-pointer stages.c"
 
@@ -92,7 +94,7 @@ def test_names_stay_text(profgen):
         ("old new --format=pprof", USAGE, "choose report, flamegraph or folded"),
         ("old new --group-by=line", USAGE, "compares by name"),
         ("old absent", 1, "cannot read absent"),
-        ("old new --focus=delta", 1, "old: the profile would be empty"),
+        ("old new --focus=nowhere", 1, "the profile would be empty"),
         ("old timer --absolute", 1, "cannot compare events of cycles with nanoseconds"),
         ("old new --binary=/bin/sh", 1, "has no samples"),
     ],
@@ -104,3 +106,69 @@ def test_refusals(profgen, leaves, make, line, status, words):
         Path("perf.data").rename("timer")
     command = (profgen.build.driver, "diff", *line.split(), "-o", profgen.OUTPUT)
     assert words in profgen.command_fails(*command, status=status)
+
+
+def test_a_focus_that_is_new_or_gone(profgen, leaves):
+    scenes.change(leaves)
+
+    assert rows(profgen, "old", "new", "--focus=^delta$") == [
+        ["+100.00%", "0.00%", "100.00%", leaves.path.name, "delta"]
+    ]
+    assert rows(profgen, "old", "new", "--focus=^beta$", "--absolute")[0][::4] == ["-100", "beta"]
+    assert rows(profgen, "old", "new", "--focus=^delta$", "--absolute")[0][::4] == ["+400", "delta"]
+    assert view(profgen, "diff", "old", "new", "--format=folded", "--focus=^beta$") == (
+        "app;main;beta 100 0\n"
+    )
+    for name, change in ("delta", "change8"), ("beta", "change0"):
+        picture = view(profgen, "diff", "old", "new", "--format=flamegraph", f"--focus=^{name}$")
+        assert re.search(rf'class="{change}"[^>]* width="1179.5"[^>]*><text[^>]*>{name}<', picture)
+
+
+def test_an_option_that_no_comparison_heeds(profgen, leaves):
+    scenes.change(leaves)
+    assert "diff ignores --tree" in profgen.succeeds("diff", "old", "new", "--tree=none").warnings
+
+
+@pytest.fixture
+def rebuilt(make):
+    """Writes ./old and ./new, of two builds that were both ./app. Gives the first build."""
+    builds = [make(f"{CLANG} {flags} leaves.c") for flags in ("", "-Dbeta=two")]
+    for name, build in zip(("old", "new"), builds, strict=True):
+        shutil.copy(build, "app")
+        thread = start(Binary(Path("app").absolute()))
+        thread.visit("alpha", 3)
+        thread.visit("delta", 1 if name == "old" else 3)
+        thread.recording.write(name)
+    return builds[0]
+
+
+@pytest.mark.parametrize("line", ["old new", "new old", "old new --focus=alpha", "old old"])
+def test_a_side_without_names_is_refused(profgen, rebuilt, line):
+    command = (profgen.build.driver, "diff", *line.split(), "-o", profgen.OUTPUT)
+    side = "new" if line == "new old" else "old"
+    assert f"100.0% of the {side} samples have no names" in profgen.command_fails(*command)
+
+
+def test_the_ways_out_for_a_side_without_names(profgen, rebuilt):
+    right = [["+25.00%", "delta"], ["-25.00%", "alpha"]]
+
+    assert rows(profgen, "old", "new", "--group-by=object")[0][0] == "+0.00%"
+    assert [row[::4] for row in rows(profgen, "old", "new", "--binary", rebuilt)] == right
+    run("perf", "buildid-cache", "-a", rebuilt)
+    assert [row[::4] for row in rows(profgen, "old", "new")] == right
+    assert not profgen.succeeds("diff", "old", "new", "--strict").warnings
+    lines = view(profgen, "-i", "old", "--format=annotate")
+    assert re.search(r"75.00% +\d+ +sink = 1;", lines)
+
+
+def test_a_stripped_side_is_refused(profgen, leaves, make):
+    other = make(f"{CLANG} -Dbeta=two leaves.c", "leaves")
+    for name, build in ("old", Binary(Path(shutil.copy(other, ".")).absolute())), ("new", leaves):
+        thread = start(build)
+        thread.visit("alpha")
+        thread.recording.write(name)
+    run("strip", "leaves")
+    command = (profgen.build.driver, "diff", "old", "new", "-o", profgen.OUTPUT)
+
+    assert "lacks symbols" in profgen.command_fails(*command)
+    assert rows(profgen, "old", "new", "--debug-dir", other.path.parent)[0][-1] == "alpha"

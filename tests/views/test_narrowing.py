@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import scenes
+from support.binary import Binary
 from support.commands import run
 from support.product import USAGE
 from support.recording import record
@@ -99,14 +100,39 @@ def test_every_view_is_narrowed_and_the_rest_counted(profgen, make, name):
     [
         ("nowhere", 1, "would be empty; check --focus"),
         ("leaf(", USAGE, "is no regular expression"),
-        (r"(a*)\1", USAGE, "back-references"),
-        ("(a{999}){999}", USAGE, "multiply"),
+        ("((ab){999}){999}", USAGE, "too large"),
+        (r"^(.*)*(.*)*(.*)*\1\2\3[!?]", 1, "too costly"),
     ],
 )
 def test_patterns_that_are_refused(profgen, make, pattern, status, words):
     scenes.calls(make(CALLS))
     command = (profgen.build.driver, f"--focus={pattern}", "--format=report", "-o", profgen.OUTPUT)
     assert words in profgen.command_fails(*command, status=status)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "kept"),
+    [
+        (r"^\w[\s]\w$", {"a z"}),
+        (r"^a\Dz$", {"a z", "a-z", "asz", "aDz", "aéz"}),
+        (r"^[a\-z]{3}$", {"a-z"}),
+        (r"^a[[:upper:]\d]z$", {"aDz", "a7z"}),
+        (r"^a\x2dz$", {"a-z"}),
+    ],
+)
+def test_classes_mean_what_they_do_in_perl(profgen, make, pattern, kept):
+    names = ["a z", "a-z", "asz", "aDz", "a7z", "aéz"]
+    Path("a.c").write_text(
+        "".join(f"void f{n}(void) {{}}\n" for n in range(len(names))) + "int main(void) {}"
+    )
+    run("gcc", "a.c", "-o", "app")
+    thread = start(Binary(Path("app").absolute()))
+    for n in range(len(names)):
+        thread.visit(f"f{n}")
+    run("objcopy", *(f"--redefine-sym=f{n}={name}" for n, name in enumerate(names)), "app")
+    thread.recording.write()
+
+    assert {stack.split(";")[1] for stack in folded(profgen, f"--focus={pattern}")} == kept
 
 
 def test_a_tree_of_callees_starts_at_the_outermost_call(profgen, make):

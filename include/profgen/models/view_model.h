@@ -4,11 +4,13 @@
 #define PROFGEN_VIEW_MODEL_H
 
 #include <profgen/models/request.h>
+#include <profgen/view/name_coverage.h>
 
 struct view {
 	struct call_graph graph;
 	struct view_settings settings;
-	const struct view *baseline; /* for diff, the old one; else NULL */
+	const struct view *baseline;   /* for diff, the old one; else NULL */
+	struct name_coverage coverage; /* for diff */
 	const struct account *account;
 	const struct catalog *catalog;
 };
@@ -22,7 +24,7 @@ static inline struct source_files view_source_files(const struct view *view)
 {
 	return (struct source_files){ .graph = &view->graph,
 				      .settings = &view->settings.source,
-				      .root = view->catalog->root };
+				      .catalog = view->catalog };
 }
 
 extern const struct model view_model;

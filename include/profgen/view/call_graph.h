@@ -20,6 +20,9 @@ struct routine {
 		u64 start;  /* the symbol's address, or the unknown one; 0 if inlined */
 		u32 object; /* its number in the counts */
 		u32 inlined;
+		/* Where it is declared, only if it is inlined and its name may not be unique. */
+		const char *file;
+		u64 line;
 	} key;
 	const char
 		*name; /* demangled; if unknown, OBJECT+0xOFFSET. Equal names have equal pointers */
@@ -81,6 +84,7 @@ struct built_file {
 	const char *key;
 	const struct binary *binary;
 	const u8 *md5; /* or NULL */
+	u32 object;    /* the number of the binary's */
 };
 
 /* An event, or several that count as one. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A call graph's stacks merged by name from the outermost frame in: the shape of a flame graph. */
+/* A call graph's stacks merged by function from the outermost frame in: the shape of a flame graph.
+ */
 #ifndef PROFGEN_CALL_TREE_H
 #define PROFGEN_CALL_TREE_H
 
@@ -14,9 +15,15 @@ enum frame_style {
 	STYLE_INLINED
 };
 
-struct tree_frame {
+/* Overloads and static functions share their names, so the place of the source counts too. */
+struct frame_identity {
 	const char *name;
-	enum frame_style style;
+	const char *file; /* NULL for a root or command, and in a comparison, as lines move */
+	u32 line, style;  /* an enum frame_style */
+};
+
+struct tree_frame {
+	struct frame_identity identity;
 	u32 depth;		 /* 0 for the root, 1 for commands */
 	u64 weight, self_weight; /* with all that it calls, and without */
 	union {
@@ -35,17 +42,18 @@ struct call_tree {
 
 const char *frame_style_name(enum frame_style style);
 
-/* Builds differ in what they inline, so in a comparison all functions have one style. */
-enum frame_style routine_style(const struct call_graph *graph, const struct routine *routine,
-			       bool compared);
+/* Builds differ in what they inline, so @by_name gives all functions one style. */
+struct frame_identity routine_identity(const struct call_graph *graph,
+				       const struct routine *routine, bool by_name);
 
 /*
- * @old is NULL, or a graph that is aligned with @graph. It borrows their names. Needs
+ * @old is NULL, or a graph that is aligned with @graph. It borrows their names. With
+ * @by_name, functions of one name are merged, and have no place. Needs
  * call_tree_deinit() in any case.
  */
 __must_check struct error *call_tree_init(struct call_tree *tree, const struct call_graph *graph,
 					  const struct stack_choice *choice,
-					  const struct call_graph *old);
+					  const struct call_graph *old, bool by_name);
 
 /* Adds a comparison's old weights to the new, so that vanished code has a width. Unless @absolute,
  * both sides are scaled to one total first. */

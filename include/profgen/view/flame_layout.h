@@ -8,12 +8,9 @@
 /* The share of the whole that half a pixel stands for. No wider frame is left out. */
 #define LEAST_VISIBLE (0.5 / 1180)
 
-/* All that has one name and style. */
+/* All the frames of one identity. */
 struct flame_function {
-	struct flame_function_key {
-		const char *name;
-		u64 style;
-	} key;
+	struct frame_identity key;
 	u64 self;   /* with what is inlined into it, as in a report */
 	u64 own;    /* without that */
 	u64 total;  /* with all that it calls */

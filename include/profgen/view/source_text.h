@@ -22,7 +22,7 @@ struct source_file {
 struct source_files {
 	const struct call_graph *graph;
 	const struct source_settings *settings;
-	const char *root; /* of --symfs, or NULL */
+	const struct catalog *catalog;
 	TABLE(struct source_file) files;
 };
 

@@ -4,7 +4,8 @@
 #ifndef PROFGEN_STACK_FILTER_H
 #define PROFGEN_STACK_FILTER_H
 
-#include <regex.h>
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 
 #include <profgen/view/call_graph.h>
 
@@ -16,8 +17,7 @@ enum {
 
 /* A zeroed one keeps every stack. */
 struct stack_filter {
-	regex_t patterns[PATTERNS];
-	bool given[PATTERNS];
+	pcre2_code *patterns[PATTERNS]; /* NULL if not given */
 };
 
 /* Either pattern may be NULL. Needs stack_filter_deinit() in any case. */
@@ -25,8 +25,8 @@ __must_check struct error *stack_filter_init(struct stack_filter *filter, const 
 					     const char *ignore);
 void stack_filter_deinit(struct stack_filter *filter);
 
-/* Removes stacks from @graph and from the sums of its columns. */
-void stack_filter_apply(const struct stack_filter *filter, struct call_graph *graph,
-			struct account *account);
+/* Removes stacks from @graph and from the sums of its columns. A pattern can prove too costly. */
+__must_check struct error *stack_filter_apply(const struct stack_filter *filter,
+					      struct call_graph *graph, struct account *account);
 
 #endif

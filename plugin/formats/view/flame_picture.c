@@ -92,7 +92,7 @@ static int look_of(struct flame_writer *writer, const struct kept_frame *kept)
 	double change = 1 - 2 * (double)frame->old_weight / (double)frame->weight;
 
 	if (!writer->view->baseline)
-		return (int)(frame->style * SHADES +
+		return (int)(frame->identity.style * SHADES +
 			     flame_function_number(writer, kept->function) % SHADES);
 	return CHANGE_STEPS +
 	       (int)copysign(fmin(round(fabs(change) * 2 * CHANGE_STEPS), CHANGE_STEPS), change);
@@ -135,7 +135,7 @@ static void write_frame(struct flame_writer *writer, const struct kept_frame *ke
 		      ROW - 1);
 	if (letters >= LEAST_LETTERS) {
 		writer->scratch.bytes.count = 0;
-		buffer_add_printable(&writer->scratch, kept->frame->name);
+		buffer_add_printable(&writer->scratch, kept->frame->identity.name);
 		name_text_add(&label, buffer_text(&writer->scratch), letters, "…");
 		buffer_printf(out, "<text x=\"%d\" y=\"%" PRId64 "\">", box.left / 10 + 3,
 			      box.y + 11);

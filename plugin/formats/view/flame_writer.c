@@ -37,7 +37,7 @@ struct error *flame_lay_out(struct flame_writer *writer, struct flame_layout *la
 {
 	const struct view *view = writer->view;
 	struct error *err =
-		call_tree_init(&layout->tree, &view->graph, choice, view_baseline(view));
+		call_tree_init(&layout->tree, &view->graph, choice, view_baseline(view), false);
 
 	if (!err && view->baseline)
 		call_tree_blend(&layout->tree, view->settings.absolute);
@@ -111,42 +111,51 @@ void flame_write_tables(struct flame_writer *writer, const struct flame_layout *
 	buffer_add_string(out, "</metadata>\n");
 }
 
-/* Of namesakes, the first that has a file gives its place. */
-static void find_routines(const struct flame_writer *writer, const struct call_graph *graph,
-			  const struct routine **routines)
+/* A comparison goes by names alone, so it gives a place only to a name that has just one. */
+static void find_places(const struct flame_writer *writer, const struct call_graph *graph,
+			struct frame_identity *places)
 {
 	table_for_each(routine, &graph->routines) {
-		struct flame_function_key key = {
-			routine->name, routine_style(graph, routine, writer->view->baseline)
-		};
+		struct frame_identity key = routine_identity(graph, routine, true);
 		const struct flame_function *function = table_find(&writer->functions, &key);
+		struct frame_identity *place =
+			function && function->number ? &places[function->number - 1] : NULL;
 
-		if (function && function->number && *routine->file &&
-		    !routines[function->number - 1])
-			routines[function->number - 1] = routine;
+		if (!place || !*routine->file)
+			continue;
+		if (!place->file)
+			*place = (struct frame_identity){ .file = routine->file,
+							  .line = routine->line };
+		else if (place->file != routine->file || place->line != routine->line)
+			*place = (struct frame_identity){ .file = "" };
 	}
 }
 
 void flame_write_functions(struct flame_writer *writer)
 {
-	const struct routine **routines __free =
-		memory_calloc(writer->listed.count + 1, sizeof(const struct routine *));
+	size_t count = writer->listed.count;
+	struct frame_identity *new __free = memory_calloc(count + 1, sizeof(*new));
+	struct frame_identity *old __free = memory_calloc(count + 1, sizeof(*old));
 
-	if (!routines)
+	if (!new || !old)
 		return;
-	find_routines(writer, &writer->view->graph, routines);
-	if (writer->view->baseline)
-		find_routines(writer, &writer->view->baseline->graph, routines);
+	if (writer->view->baseline) {
+		find_places(writer, &writer->view->graph, new);
+		find_places(writer, &writer->view->baseline->graph, old);
+	}
 	buffer_add_string(writer->out, "<metadata class=\"functions\">");
-	for (size_t i = 0; i < writer->listed.count; i++) {
-		const struct flame_function_key *key =
+	for (size_t i = 0; i < count; i++) {
+		const struct frame_identity *key =
 			&writer->functions.items[writer->listed.items[i]].key;
+		const struct frame_identity *place = new[i].file ? &new[i] :
+						     old[i].file ? &old[i] :
+								   key;
 
 		buffer_printf(writer->out, "%s\t", frame_style_name(key->style));
 		flame_add_text(writer, key->name);
 		buffer_add_string(writer->out, "\t");
-		flame_add_text(writer, routines[i] ? routines[i]->file : "");
-		buffer_printf(writer->out, "\t%u\n", routines[i] ? routines[i]->line : 0);
+		flame_add_text(writer, place->file ?: "");
+		buffer_printf(writer->out, "\t%u\n", place->line);
 	}
 	buffer_add_string(writer->out, "</metadata>\n");
 }

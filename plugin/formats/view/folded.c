@@ -19,8 +19,8 @@ static struct error *write_folded(const void *data, struct buffer *out)
 {
 	const struct view *view = data;
 	struct call_tree tree __cleanup(call_tree_deinit);
-	struct error *err =
-		call_tree_init(&tree, &view->graph, &(struct stack_choice){}, view_baseline(view));
+	struct error *err = call_tree_init(&tree, &view->graph, &(struct stack_choice){},
+					   view_baseline(view), true);
 	struct buffer line __buffer = {};
 	VECTOR(size_t) ends __vector = {}; /* of the line, at each depth */
 
@@ -33,7 +33,7 @@ static struct error *write_folded(const void *data, struct buffer *out)
 		if (frame->depth > 1)
 			buffer_add_string(&line, ";");
 		if (frame->depth)
-			add_frame(&line, frame->name);
+			add_frame(&line, frame->identity.name);
 		if (!vector_push(&ends, line.bytes.count))
 			return &error_no_memory;
 		if (frame->self_weight || (view->baseline && frame->old_self_weight)) {

@@ -46,7 +46,7 @@ static const struct flame_function *flame_function_of(const struct page_writer *
 {
 	const struct call_graph *graph = &page->flame.view->graph;
 	const struct routine *routine = &graph->routines.items[index];
-	struct flame_function_key key = { routine->name, routine_style(graph, routine, false) };
+	struct frame_identity key = routine_identity(graph, routine, false);
 
 	return table_find(&page->flame.functions, &key);
 }

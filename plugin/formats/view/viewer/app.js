@@ -244,8 +244,10 @@ class App {
 
   changeOf(frame) {
     const { root, unit } = this.profile;
+    // Both sides are scaled to one total, unless --focus has left nothing of one.
+    const whole = +root.samples || root.weight;
     const text = (part) =>
-      this.compares === "shares" ? shareText(part, root.samples) : costText(part, unit);
+      this.compares === "shares" ? shareText(part, whole) : costText(part, unit);
     const [old, now] = [+frame.samples, frame.weight - frame.samples];
     return `${text(old)} → ${text(now)}, ${now < old ? "-" : "+"}${text(Math.abs(now - old))}`;
   }
