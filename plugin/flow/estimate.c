@@ -201,6 +201,23 @@ static void add_counts(struct flow_counts *sum, const struct estimate *estimate)
 			sum->runs[i] = fmax(sum->runs[i], *samples > 0);
 }
 
+static void add_with_calls(struct weighted_graph *graph, const struct estimate *estimate)
+{
+	struct flow_counts counts __cleanup(flow_counts_deinit);
+	call_count_vector calls __vector = {};
+
+	flow_counts_init(&counts, &graph->flow);
+	if (memory_ran_out())
+		return;
+	add_counts(&counts, estimate);
+	call_counts_estimate(&calls, &graph->flow, &counts, estimate->chains);
+	if (!estimate->on_branches)
+		unsampled_callees_limit(estimate->unsampled, &calls, ESTIMATE_SCALE);
+	flow_counts_add(&graph->counts, &counts, &graph->flow, 1);
+	vector_for_each(call, &calls)
+		vector_push(&graph->calls, *call);
+}
+
 static void add_estimate(struct weighted_graph *graph, struct estimate *estimate, struct code *code)
 {
 	if (!estimate->sampled.ranges.count)
@@ -213,7 +230,7 @@ static void add_estimate(struct weighted_graph *graph, struct estimate *estimate
 	count_blocks(estimate);
 	if (memory_ran_out())
 		return;
-	add_counts(&graph->counts, estimate);
+	add_with_calls(graph, estimate);
 	graph->disagreement = fmax(graph->disagreement, compare_halves(estimate));
 }
 
@@ -245,10 +262,6 @@ struct error *weighted_graph_estimate(struct weighted_graph *graph,
 	graph->by_timer = !counted.sampled.ranges.count;
 	add_estimate(graph, &timed, code);
 	add_estimate(graph, &counted, code);
-	if (!memory_ran_out())
-		call_counts_estimate(&graph->calls, &graph->flow, &graph->counts, &chains);
-	if (!counted.on_branches)
-		unsampled_callees_limit(&unsampled, &graph->calls, ESTIMATE_SCALE);
 	table_deinit(&chains);
 	return error_if_no_memory();
 }
