@@ -246,12 +246,15 @@ static struct error *add_event_hits(struct job *job, const struct event *event, 
 
 	if (!takes_misses_from(event))
 		return job_add_hits(job, event, &event->samples, hits, &job->split_notes);
+	heed_periods(job, event, periods_are_spelt_out(event));
 	table_for_each(row, &event->branches) {
 		accumulate(&misses, row->mispredictions);
 		if (row->mispredictions)
-			vector_push(hits, (struct hit){ .ip = row->key.source,
-							.samples = row->mispredictions,
-							.period = row->mispredictions });
+			vector_push(hits,
+				    (struct hit){
+					    .ip = row->key.source,
+					    .samples = row->mispredictions,
+					    .period = periods_of_branch(event, row).mispredicted });
 	}
 	account_drop(&job->split_notes, event->counted - min(misses, event->counted),
 		     "the branch was predicted, and this profile is of the misses");

@@ -13,7 +13,7 @@ from support.bolt import BOLT, RELOCATIONS, follow_advice, tools  # noqa: F401
 from support.commands import CHECKOUT, run
 from support.profiles import heads, parse
 from support.programs import CLANG, GCC, GXX, MIX, PROBES, SHAPES
-from support.recording import Recording, simulate
+from support.recording import TAKEN, Recording, simulate
 
 ARM_CLANG = f"{CLANG} --target=aarch64-linux-gnu -fuse-ld=lld"
 MISSES = ("--leading-ip-only", "--skip-symbolization", "--use-offset=0")
@@ -119,3 +119,49 @@ def test_a_filter_on_taken_branches_draws_a_warning(profgen, make):
 
     assert "no sampled branch" in result.warnings
     assert "2012 samples seen, 2000 used" in result.stderr
+
+
+def test_a_view_weighs_each_sample_by_the_recorded_interval(profgen, make):
+    simulate("perf.data", "--spe 31 --packets", make(f"{CLANG} {MIX}"))
+
+    def total(*options: str) -> int:
+        view = ("--format=folded", "--itrace=i1i", "--perf-event=instructions")
+        rows = profgen.succeeds(*view, *options).stdout.splitlines()
+        return sum(int(row.split()[-1]) for row in rows)
+
+    assert total() == 31 * total("--weight=samples") > 0
+
+
+@pytest.mark.parametrize("format_", ["text", "bolt", "symbol-order", "branches"])
+@pytest.mark.parametrize(("event", "counter"), [(TAKEN, None), ("cycles:u", (0, 0))])
+def test_other_stacks_of_one_entry_are_refused(profgen, make, format_, event, counter):
+    binary = make(f"{CLANG} flow.c")
+    branch = next(insn for insn in binary.body("main") if insn.is_conditional)
+
+    def write(with_stacks: bool) -> None:
+        recording = Recording(event, lbr=with_stacks, counter=counter)
+        thread = recording.start(binary)
+        source, target = (thread.program.bias + at for at in (branch.address, branch.target))
+        thread.sample(target, [(source, target)], times=200)
+        recording.write()
+
+    write(with_stacks=True)
+    said = profgen.command_fails(profgen.build.driver, f"--format={format_}", "-o", profgen.OUTPUT)
+    assert "only one entry" in said and "without -b" in said
+    write(with_stacks=False)
+    assert parse(profgen.text(binary))["main"].total > 0
+
+
+def test_the_misses_of_recordings_with_two_intervals_weigh_their_own(profgen, make):
+    binary = make(f"{CLANG} flow.c")
+    first, second = [insn for insn in binary.body("main") if insn.is_conditional][:2]
+    for branch, interval, times in ((first, 1000, 90), (second, 9000, 10)):
+        recording = Recording("branch", branch_type=perfdata.BRANCH_HW_INDEX, counter=(0, 0))
+        thread = recording.start(binary)
+        edge = tuple(thread.program.bias + at for at in (branch.address, branch.target))
+        thread.sample(edge[0], [edge], missed=[edge], period=interval, times=times)
+        recording.write()
+        profgen.succeeds("-o", f"{interval}.counts")
+    profgen.succeeds("merge", "1000.counts", "9000.counts", *MISSES, "-o", "misses")
+
+    assert re.findall(r"-\w+:(\d+)", Path("misses").read_text()) == ["50", "50"]

@@ -52,7 +52,7 @@ def test_the_comparison_of_a_binary_search_comes_first(profgen, make, compiler, 
     assert f"inlined at search.c:{marked_line('search.c', 'call')} main" in text
     assert float(rate[:-1]) == pytest.approx(100 * misses / runs, abs=5)
     assert float(taken[:-1]) == pytest.approx(50, abs=5)
-    assert "packets" in recording or int(executions) == pytest.approx(runs, rel=0.05)
+    assert int(executions) == pytest.approx(runs, rel=0.05)
     assert ("__builtin_unpredictable" if compiler == CLANG else "_with_probability") in text
     assert rows[1][5] != "cmov"
 
