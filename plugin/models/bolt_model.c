@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/base/shell_word.h>
 #include <profgen/flow/bolt_from_graph.h>
 #include <profgen/models/bolt_model.h>
 #include <profgen/models/job.h>
 
 #include "graph_source.h"
-
-#define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+,./-"
 
 enum bolt_form {
 	RECORDED_BRANCHES,
@@ -123,15 +123,10 @@ static struct error *build(struct job *job, void *data)
 /* As one word for the shell, that no program takes for an option or a file of options. */
 static void add_path(struct buffer *out, const char *path, const char *suffix)
 {
-	const char *quote = path[strspn(path, SHELL_SAFE)] ? "'" : "";
+	char *word __free =
+		path_format("%s%s%s", *path == '-' || *path == '@' ? "./" : "", path, suffix);
 
-	buffer_printf(out, " %s%s", quote, *path == '-' || *path == '@' ? "./" : "");
-	for (; *path; path++)
-		if (*path == '\'')
-			buffer_add_string(out, "'\\''");
-		else
-			buffer_add(out, path, 1);
-	buffer_printf(out, "%s%s", suffix, quote);
+	shell_word_add(out, word ?: "");
 }
 
 static void advise(const struct job *job, struct buffer *out)
