@@ -56,6 +56,7 @@ static u32 traits_of(const struct perf_event_attr *attr, u64 parts)
 	parts |= attr->sample_type;
 	return (parts & PERF_SAMPLE_BRANCH_STACK ? branch_traits(attr->branch_sample_type) : 0) |
 	       (parts & PERF_SAMPLE_CALLCHAIN ? EVENT_CALL_CHAIN : 0) |
+	       (parts & PERF_SAMPLE_STACK_USER ? EVENT_CHAINS_UNWOUND : 0) |
 	       (attr->build_id ? EVENT_MAPPINGS_HAVE_BUILD_IDS : 0);
 }
 

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+
 #include "go_callers.h"
+
+#define X86_64_SP 7 /* in DWARF */
 
 /* A leaf beneath a call of some other function. */
 struct skipped_call {
@@ -12,10 +17,18 @@ struct skipped_call {
 	bool by_jump;			/* so that nothing was skipped */
 };
 
+struct sampled_place {
+	const struct instruction *key;
+	bool skips; /* frame pointers skip the caller here */
+};
+
 struct restorer {
 	struct job *job;
 	u32 object;
-	struct code *code; /* of that object, if Go built it */
+	struct binary *binary; /* of that object, if Go built it */
+	struct code *code;
+	bool by_frame_pointers;
+	TABLE(struct sampled_place) places;
 	TABLE(struct skipped_call) calls;
 	u64 restored, left;
 };
@@ -40,18 +53,58 @@ static void find_call(struct skipped_call *skipped)
 		skipped->call = found[!counts[0]];
 }
 
+static struct binary *go_binary(struct job *job, u32 object)
+{
+	struct binary *binary = catalog_find(job->catalog, job->counts, object);
+
+	return binary && elf_file_section(binary->image.executable, ".go.buildinfo") ? binary :
+										       NULL;
+}
+
 static void choose_object(struct restorer *restorer, u32 object)
 {
 	struct job *job = restorer->job;
-	struct code *code;
 
 	if (object == restorer->object)
 		return;
 	restorer->object = object;
-	code = catalog_code(job->catalog, job->counts, object);
-	restorer->code =
-		code && elf_file_section(code->image->executable, ".go.buildinfo") ? code : NULL;
+	restorer->binary = go_binary(job, object);
+	restorer->code = restorer->binary ? catalog_code(job->catalog, job->counts, object) : NULL;
 }
+
+/* On x86, the return address is then on top of the stack. */
+static bool has_no_frame(struct binary *binary, u64 address)
+{
+	struct cfi_rules cfi = {};
+	struct frame_rule rule;
+
+	call_frames_rule(&binary->call_frames, &binary->image, address, &cfi, &rule);
+
+	const struct register_rule *cfa = rule.kind == RULE_CALLED ? cfi.regs.items : NULL;
+	bool none = cfa && cfa->kind == CFI_REGISTER && cfa->base == X86_64_SP &&
+		    cfa->offset == sizeof(u64);
+
+	vector_deinit(&cfi.regs);
+	vector_deinit(&cfi.operations);
+	return none;
+}
+
+/* The chain is of the sample before skid correction, which may be one instruction on. */
+static bool is_skipping(struct restorer *restorer, u64 address)
+{
+	const struct instruction *insn = code_at(restorer->code, address);
+	size_t known = restorer->places.count;
+	struct sampled_place *place =
+		insn && restorer->by_frame_pointers ? table_get(&restorer->places, &insn) : NULL;
+
+	if (restorer->places.count > known)
+		place->skips = has_no_frame(restorer->binary, address) ||
+			       has_no_frame(restorer->binary, instruction_end(insn));
+	return place && place->skips;
+}
+
+/* What a call through a pointer had called cannot be told. */
+static const struct skipped_call unknown_call;
 
 static const struct skipped_call *skipped_by(struct restorer *restorer, const struct hit *hit)
 {
@@ -64,14 +117,15 @@ static const struct skipped_call *skipped_by(struct restorer *restorer, const st
 	const struct instruction *after =
 		code_at(code, image_address(code->image, place_offset(frame->place)));
 	const struct instruction *call = after ? code_previous(code, after) : NULL;
+	u64 address = image_address(code->image, place_offset(hit->ip));
 
-	if (!call || call->kind != INSN_CALL)
+	if (!call || !instruction_is_call(call))
 		return NULL;
+	if (call->kind == INSN_INDIRECT_CALL)
+		return is_skipping(restorer, address) ? &unknown_call : NULL;
 
-	struct skipped_key key = {
-		code_span_at(code, instruction_target(call)),
-		code_span_at(code, image_address(code->image, place_offset(hit->ip))),
-	};
+	struct skipped_key key = { code_span_at(code, instruction_target(call)),
+				   code_span_at(code, address) };
 	size_t known = restorer->calls.count;
 	struct skipped_call *skipped = key.caller && key.leaf && key.caller != key.leaf ?
 					       table_get(&restorer->calls, &key) :
@@ -82,9 +136,32 @@ static const struct skipped_call *skipped_by(struct restorer *restorer, const st
 	return skipped && !skipped->by_jump ? skipped : NULL;
 }
 
+/* Even an unknown frame keeps Go from taking the leaf for the callee of the call above. */
+static struct frame_key frame_of(const struct restorer *restorer,
+				 const struct skipped_call *skipped, u32 caller)
+{
+	const struct instruction *call = skipped->call;
+
+	if (!call)
+		return (struct frame_key){ .caller = caller };
+
+	u64 offset = image_offset(restorer->code->image, call->address) + call->size;
+
+	return (struct frame_key){ place_of(restorer->object, offset), caller, true };
+}
+
+static bool walks_frame_pointers(const struct job *job)
+{
+	vector_for_each(event, &job->events)
+		if ((*event)->traits & EVENT_CALL_CHAIN &&
+		    !((*event)->traits & (EVENT_CHAINS_UNWOUND | EVENT_BRANCHES_ARE_CALL_STACK)))
+			return true;
+	return false;
+}
+
 void go_callers_restore(struct job *job, hit_vector *hits)
 {
-	struct restorer restorer = { .job = job };
+	struct restorer restorer = { .job = job, .by_frame_pointers = walks_frame_pointers(job) };
 
 	vector_for_each(hit, hits) {
 		choose_object(&restorer, place_object(hit->ip));
@@ -92,23 +169,46 @@ void go_callers_restore(struct job *job, hit_vector *hits)
 		const struct skipped_call *skipped =
 			restorer.code && hit->caller ? skipped_by(&restorer, hit) : NULL;
 
-		if (skipped)
-			accumulate(skipped->call ? &restorer.restored : &restorer.left,
-				   hit->samples);
-		if (!skipped || !skipped->call)
+		if (!skipped)
 			continue;
-
-		u64 offset = image_offset(restorer.code->image, skipped->call->address) +
-			     skipped->call->size;
-
-		hit->caller = frame_tree_add(
-			&job->frames,
-			(struct frame_key){ place_of(restorer.object, offset), hit->caller, true });
+		accumulate(skipped->call ? &restorer.restored : &restorer.left, hit->samples);
+		hit->caller =
+			frame_tree_add(&job->frames, frame_of(&restorer, skipped, hit->caller));
 	}
 	table_deinit(&restorer.calls);
+	table_deinit(&restorer.places);
 	if (restorer.restored || restorer.left)
 		account_note(&job->account,
 			     "chains skip the caller of a Go function without a frame: %" PRIu64
-			     " restored, %" PRIu64 " left; --call-graph dwarf records them all",
+			     " restored, %" PRIu64
+			     " left unknown; --call-graph dwarf records them all",
 			     restorer.restored, restorer.left);
+}
+
+#define STRIPPED_GO \
+	"%s has no DWARF, so Go's compiler can match none of its samples; link it without -s and -w, and record again"
+
+struct error *go_callers_check_named(struct job *job)
+{
+	const struct binary *stripped = NULL;
+	u64 named = 0, unnamed = 0;
+
+	vector_for_each(event, &job->events) {
+		table_for_each(share, &(*event)->shares) {
+			const struct binary *binary =
+				share->hits ? go_binary(job, share->key.object) : NULL;
+			bool has_dwarf = binary && image_has_dwarf(&binary->image);
+
+			if (binary)
+				accumulate(has_dwarf ? &named : &unnamed, share->hits);
+			if (binary && !has_dwarf)
+				stripped = binary;
+		}
+	}
+	/* A recording of a whole machine may well hold somebody else's program. */
+	if (unnamed > named && job->request->output && has_suffix(job->request->output, ".pgo"))
+		return error_failure(STRIPPED_GO, binary_path(stripped));
+	if (stripped)
+		message_warning(STRIPPED_GO, binary_path(stripped));
+	return NULL;
 }

@@ -8,7 +8,10 @@
 
 #include <profgen/models/job.h>
 
-/* Gives such @hits their caller back, where only one call fits, and notes what was done. */
+/* Gives such @hits their caller back where only one call fits, and else an unknown one. */
 void go_callers_restore(struct job *job, hit_vector *hits);
+
+/* Go matches calls by name and line. Without those, a file for the compiler is refused. */
+__must_check struct error *go_callers_check_named(struct job *job);
 
 #endif
