@@ -78,14 +78,6 @@ struct error *counts_add_keyed_object(struct counts *counts, enum object_kind ki
 	return NULL;
 }
 
-struct error *counts_add_object(struct counts *counts, enum object_kind kind, const char *path,
-				const struct build_id *build_id, u64 offset, u32 *number)
-{
-	struct object_key key = { .build_id = *build_id, .window = offset & ~PLACE_OFFSET_MASK };
-
-	return counts_add_keyed_object(counts, kind, path, key, number);
-}
-
 struct event *counts_add_event(struct counts *counts, const char *name)
 {
 	name = string_pool_add(&counts->strings, name);

@@ -23,7 +23,8 @@ static void note_inode(struct map_watch *watch, const char *line)
 	    !path || !inode.number)
 		return;
 	inode.device = makedev(major, minor);
-	mapped_files_add(watch->files, line + path, inode);
+	mapped_files_note(watch->files, strtoul(line + strlen("PERF_RECORD_MMAP2"), NULL, 10),
+			  line + path, inode);
 }
 
 /* For the kernel's mappings, and for a record that we do not know, anything may have changed. */

@@ -247,12 +247,7 @@ struct counts {
 __must_check struct error *counts_init(struct counts *counts);
 void counts_deinit(struct counts *counts);
 
-/* Finds or adds the object that holds @offset in @path, and gives its number. */
-__must_check struct error *counts_add_object(struct counts *counts, enum object_kind kind,
-					     const char *path, const struct build_id *build_id,
-					     u64 offset, u32 *number);
-
-/* The same by the whole of @key, but for its path, which follows from @path. */
+/* Finds or adds the object with @key, and gives its number. The key's path follows from @path. */
 __must_check struct error *counts_add_keyed_object(struct counts *counts, enum object_kind kind,
 						   const char *path, struct object_key key,
 						   u32 *number);
