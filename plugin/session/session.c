@@ -262,16 +262,17 @@ static void count_losses(struct session *session, const u64 *announced)
 		read_losses(session);
 	else
 		*losses = recording_stored_losses(session->header_fd);
-	/* The last of those files has the totals of them all. */
-	if (session->has_file && recording_is_one_of_several(session->header_fd))
-		losses->totals = 0;
 	vector_for_each(event, &counts->events)
 		accumulate(&counts->recorded, (*event)->seen);
 	/* Only perf sees inside compressed records. */
 	counts->lost = max(losses->announced, announced ? *announced : 0);
-	counts->lost = max(counts->lost, losses->totals);
 	counts->knows_lost =
 		!losses->trace_cut && (losses->all_seen || (announced && session->header_fd >= 0));
+	/* The last of several files has the totals of them all. */
+	if (losses->totals > counts->lost && recording_is_one_of_several(session->header_fd))
+		counts->knows_lost = false;
+	else
+		counts->lost = max(counts->lost, losses->totals);
 	counts->throttles = losses->throttles;
 	counts->throttled = losses->throttled;
 	counts->knows_throttles = losses->all_seen;

@@ -224,7 +224,7 @@ def losses_in_perfs_dump(path: Path | str) -> tuple[int, ...]:
     )
 
 
-def test_the_last_of_several_files_has_only_its_own_losses_if_its_header_tells(profgen):
+def test_the_last_of_several_files_is_not_charged_with_all_losses_if_its_header_tells(profgen):
     work = "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"
     stall = f"kill -STOP $PPID; {work}; kill -CONT $PPID; sleep 0.2; {work}"
     switch = "kill -USR2 $PPID; until [ -e perf.data.2* ]; do sleep 0.05; done"
@@ -239,7 +239,7 @@ def test_the_last_of_several_files_has_only_its_own_losses_if_its_header_tells(p
     header = run("perf", "report", "--header-only", "-i", last).stdout
 
     account = json.loads(profgen.succeeds("-i", last, "--format=json").stdout)["account"]
-    assert account["lost"] == (announced if "--switch-output" in header else totals)
+    assert account["lost"] == (None if "--switch-output" in header else totals)
 
 
 @pytest.mark.parametrize("options", ["", "-z", "--threads", "--sample-cpu -e page-faults:u"])

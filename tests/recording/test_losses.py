@@ -136,7 +136,7 @@ def test_the_commands_arguments_are_not_perfs_options(profgen, separator):
     stall = f"kill -STOP $PPID; {WORK}; kill -CONT $PPID"
     perf = record_command(options=SMALL_BUFFER)[:-1]
     run(*perf, *separator, "sh", "-c", stall, "--switch-output")
-    assert account(profgen)["lost"] > 100
+    assert (account(profgen)["lost"] or 0) > 100
 
 
 @pytest.mark.parametrize("padding", [0, 60, 127, 128, 300])
