@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Runs generated code, and writes its map for perf only at the end. With an argument, in a memfd. */
+/*
+ * Runs generated code, and writes its map for perf only at the end. With an argument, the code is
+ * in a memfd of that name.
+ */
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <string.h>

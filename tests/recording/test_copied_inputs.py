@@ -15,6 +15,7 @@ from support.views import folded
 
 SYMBOLS = {"_text": 0, "_stext": 0, "tick": 0x1000, "tock": 0x2000, "_etext": 0x3000}
 KALLSYMS = "".join(f"{TEXT + at:016x} T {name}\n" for name, at in SYMBOLS.items())
+HIDDEN = "".join(f"{0:016x} T {name}\n" for name in SYMBOLS)
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def test_a_copy_of_kallsyms_gives_names(profgen, in_kernel, text):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ("".join(f"{0:016x} T {name}\n" for name in SYMBOLS).encode(), "every address in copy is 0"),
+        (HIDDEN.encode(), "every address in copy is 0"),
         (KALLSYMS.encode("utf-16"), "copy lists no symbols"),
         (b"", "copy lists no symbols"),
     ],

@@ -70,7 +70,8 @@ def test_record_with_an_output_that_cannot_be_written(profgen):
 
 
 def test_an_option_that_counts_cannot_serve_is_named(profgen, visits):
-    errors = profgen.run("--group-by", "thread", "-o", "/dev/full", "--format=report", feed=visits.stream()).errors
+    options = ("--group-by", "thread", "-o", "/dev/full", "--format=report")
+    errors = profgen.run(*options, feed=visits.stream()).errors
     assert "cannot serve --group-by thread" in errors
     assert b"alpha" in follow(profgen, errors.replace("/dev/full", "-")).stdout
 

@@ -211,7 +211,7 @@ struct event {
 	u64 chain_limit; /* in frames; if a chain passes it, the host had raised it */
 	u64 chains_at_limit, chains_past_limit;
 	u64 longest_cut; /* the largest copy, in bytes, that a stack was too deep for */
-	u64 wrong_path; /* branch entries that were left out */
+	u64 wrong_path;	 /* branch entries that were left out */
 	TABLE(struct object_share) shares;
 	sample_table samples;
 	TABLE(struct branch_count) branches;
