@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What the user gives in the place of the recorded machine's own files."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -58,7 +59,8 @@ def test_the_root_of_a_container(profgen, leaves, twin, root):
     recording.write(build_ids=False)
     shutil.copy(twin, program)
     script = f"mount --bind {leaves} app && echo && read -r line"
-    command = ("unshare", "--mount", "--map-root-user", "sh", "-c", script)
+    as_root = ["--map-root-user"] if os.geteuid() else []
+    command = ("unshare", "--mount", *as_root, "sh", "-c", script)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as container:
         assert container.stdout.readline()
         Path("link").symlink_to(f"/proc/{container.pid}/root")

@@ -20,9 +20,10 @@ def saved() -> list[Path]:
 
 
 def follow(profgen, errors: str):
-    (command,) = re.findall(r"^\s+(perf profgen merge .*)", errors, re.MULTILINE)
+    command = re.search(r"^\s+(perf profgen merge .*)", errors, re.MULTILINE)
+    assert command, errors
     path = f"{CHECKOUT}/scripts:{os.environ['PATH']}"
-    result = profgen.command("sh", "-c", command, env={"PATH": path})
+    result = profgen.command("sh", "-c", command[1], env={"PATH": path})
     assert result.status == 0, result.stderr
     return result
 
@@ -60,13 +61,13 @@ def test_strict_and_any_other_profile(profgen, leaves):
 
 
 def test_record_with_an_output_that_cannot_be_written(profgen):
-    Path("gone").mkdir()
-    work = "rmdir gone; i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"
-    result = profgen.run("record", "-o", "gone/a.folded", "sh", "-c", work)
-    assert result.status == FAILURE
-    Path("gone").mkdir()
+    Path("a.folded").symlink_to("/dev/full")
+    work = "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"
+    result = profgen.run("record", "-o", "a.folded", "sh", "-c", work)
+    assert result.status == FAILURE and "No space left" in result.errors
+    Path("a.folded").unlink()
     follow(profgen, result.errors)
-    assert "sh;" in Path("gone/a.folded").read_text()
+    assert "sh;" in Path("a.folded").read_text()
 
 
 def test_an_option_that_counts_cannot_serve_is_named(profgen, visits):
