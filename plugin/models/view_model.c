@@ -162,6 +162,8 @@ static struct error *build_graph(struct job *job, struct call_graph *graph, hit_
 					&job->account)))
 			return err;
 	}
+	if (job->format->for_go && (err = go_callers_check_named(job)))
+		return err;
 	for (size_t i = 0; job->format->for_go && i < graph->columns.count; i++)
 		go_callers_restore(job, &hits[i]);
 	return call_graph_build(graph, hits, job->catalog, &settings, &job->account);
