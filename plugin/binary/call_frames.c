@@ -199,3 +199,19 @@ void call_frames_rule(struct call_frames *frames, const struct image *image, u64
 	if (memory_ran_out())
 		rule->kind = RULE_UNKNOWN;
 }
+
+s32 call_frames_depth(struct call_frames *frames, const struct image *image, u64 address)
+{
+	struct cfi_rules cfi = {};
+	struct frame_rule rule = {};
+
+	if (image->executable->header.e_machine == EM_X86_64)
+		call_frames_rule(frames, image, address, &cfi, &rule);
+
+	const struct register_rule *cfa = rule.kind == RULE_CALLED ? cfi.regs.items : NULL;
+	s32 depth = cfa && cfa->kind == CFI_REGISTER && cfa->base == X86_SP ? cfa->offset : 0;
+
+	vector_deinit(&cfi.regs);
+	vector_deinit(&cfi.operations);
+	return depth;
+}

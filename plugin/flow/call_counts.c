@@ -85,39 +85,72 @@ static void add_link(struct estimator *estimator, u32 site, u32 callee, double w
 		vector_push(&estimator->links, (struct call_link){ site, callee, weight });
 }
 
+static bool has_direct_call(const struct estimator *estimator, u32 caller, u32 callee)
+{
+	return table_find(&estimator->direct_calls, &((struct direct_key){ caller, callee }));
+}
+
+/* The chain lacks @caller, whose indirect calls share the callee unless a direct one explains it.
+ */
+static void link_through(struct estimator *estimator, u32 caller, const struct chain_call *call)
+{
+	const struct function_calls *missing = &estimator->functions[caller];
+	u32 count = missing->candidate_count <= MAX_CANDIDATES ? missing->candidate_count : 0;
+	const double *runs = estimator->counts->runs;
+	double total = 0;
+
+	if (has_direct_call(estimator, caller, call->key.callee))
+		return;
+	for (u32 i = 0; i < count; i++)
+		total += runs[missing->candidates[i]];
+	for (u32 i = 0; i < count && total > 0; i++)
+		add_link(estimator, missing->candidates[i], call->key.callee,
+			 (double)call->weight * runs[missing->candidates[i]] / total);
+}
+
+/* Counts the other callees of the same site that could have made @call, as far as 2. */
+static u32 find_skipped(const struct estimator *estimator, const struct chain_call *call,
+			u32 *skipped)
+{
+	const chain_call_table *chains = estimator->chains;
+	u32 count = 0;
+
+	for (size_t i = vector_bisect(chains, item, item->key.site < call->key.site);
+	     i < chains->count && chains->items[i].key.site == call->key.site && count < 2; i++) {
+		const struct chain_call_key *other = &chains->items[i].key;
+
+		if (!other->may_skip && other->callee != call->key.callee &&
+		    (estimator->functions[other->callee].candidate_count ||
+		     has_direct_call(estimator, other->callee, call->key.callee))) {
+			*skipped = other->callee;
+			count++;
+		}
+	}
+	return count;
+}
+
 /*
  * A chain lacks a function that made a tail call, and by frame pointers also the caller of a leaf
  * without a frame. So beneath a direct call of another function, that one did the calling.
  */
-static void explain(struct estimator *estimator, const struct chain_call *chain_call)
+static void explain(struct estimator *estimator, const struct chain_call *call)
 {
-	const struct instruction *call =
-		block_last(&estimator->graph->blocks.items[chain_call->key.site]);
-	const double *runs = estimator->counts->runs;
-	double weight = (double)chain_call->weight, total = 0;
-	u32 callee = chain_call->key.callee;
+	const struct instruction *insn =
+		block_last(&estimator->graph->blocks.items[call->key.site]);
+	u32 missing = NO_FUNCTION;
 
-	if (call->kind == INSN_INDIRECT_CALL) {
-		add_link(estimator, chain_call->key.site, callee, weight);
-		return;
+	if (insn->kind == INSN_INDIRECT_CALL) {
+		u32 count = call->key.may_skip ? find_skipped(estimator, call, &missing) : 0;
+
+		if (!count)
+			add_link(estimator, call->key.site, call->key.callee, (double)call->weight);
+		if (count != 1)
+			return;
+	} else {
+		missing = flow_graph_function_starting(estimator->graph, instruction_target(insn));
 	}
-
-	struct direct_key key = {
-		flow_graph_function_starting(estimator->graph, instruction_target(call)), callee
-	};
-
-	if (key.caller == NO_FUNCTION || key.caller == callee ||
-	    table_find(&estimator->direct_calls, &key))
-		return;
-
-	const struct function_calls *missing = &estimator->functions[key.caller];
-	u32 count = missing->candidate_count <= MAX_CANDIDATES ? missing->candidate_count : 0;
-
-	for (u32 i = 0; i < count; i++)
-		total += runs[missing->candidates[i]];
-	for (u32 i = 0; i < count && total > 0; i++)
-		add_link(estimator, missing->candidates[i], callee,
-			 weight * runs[missing->candidates[i]] / total);
+	if (missing != NO_FUNCTION && missing != call->key.callee)
+		link_through(estimator, missing, call);
 }
 
 static void link_by_chains(struct estimator *estimator)

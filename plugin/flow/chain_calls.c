@@ -7,12 +7,18 @@
 struct known_place {
 	place_t key;
 	u32 block; /* that holds it, or NO_BLOCK */
+	enum {
+		FRAME_UNKNOWN,
+		FRAME_SET,
+		FRAME_MISSING
+	} frame;
 };
 
 struct chain_reader {
 	const struct flow_graph *graph;
 	const struct profiled_binary *profiled;
 	chain_call_table *calls;
+	bool by_frame_pointers;
 	TABLE(struct known_place) places;
 };
 
@@ -27,6 +33,20 @@ static u32 block_of(struct chain_reader *reader, place_t place)
 		row->block = flow_graph_block_at(reader->graph,
 						 profiled_address(reader->profiled, place));
 	return row->block;
+}
+
+/* Follows block_of(). */
+static bool lacks_frame(struct chain_reader *reader, place_t place)
+{
+	struct known_place *row = table_find(&reader->places, &place);
+	struct binary *binary = reader->profiled->binary;
+
+	if (row && !row->frame)
+		row->frame = call_frames_depth(&binary->call_frames, &binary->image,
+					       profiled_address(reader->profiled, place)) ?
+				     FRAME_MISSING :
+				     FRAME_SET;
+	return row && row->frame == FRAME_MISSING;
 }
 
 /* The block that holds the call before a frame's return address, or NO_BLOCK. */
@@ -55,8 +75,18 @@ static void add_call(struct chain_reader *reader, u32 caller, place_t place, u64
 	if (block == NO_BLOCK)
 		return;
 
-	struct chain_call_key key = { site_of(reader, caller),
-				      reader->graph->blocks.items[block].function };
+	const struct block *blocks = reader->graph->blocks.items;
+	u32 site = site_of(reader, caller);
+	struct chain_call_key key = {
+		site,
+		blocks[block].function,
+		reader->by_frame_pointers && site != NO_BLOCK &&
+			block_calls_indirectly(&blocks[site]) &&
+			!lacks_frame(reader,
+				     frame_tree_at(reader->profiled->own->tree, caller)->place -
+					     1) &&
+			lacks_frame(reader, place),
+	};
 	struct chain_call *call = table_get(reader->calls, &key);
 
 	if (call)
@@ -67,13 +97,18 @@ static int chain_call_order(const void *left, const void *right)
 {
 	const struct chain_call *a = left, *b = right;
 
-	return compare(a->key.site, b->key.site) ?: compare(a->key.callee, b->key.callee);
+	return first_of(compare(a->key.site, b->key.site), compare(a->key.callee, b->key.callee),
+			compare(a->key.may_skip, b->key.may_skip));
 }
 
 void chain_calls_find(chain_call_table *calls, const struct flow_graph *graph,
 		      const struct profiled_binary *profiled)
 {
-	struct chain_reader reader = { .graph = graph, .profiled = profiled, .calls = calls };
+	struct chain_reader reader = { .graph = graph,
+				       .profiled = profiled,
+				       .calls = calls,
+				       .by_frame_pointers =
+					       events_walk_frame_pointers(profiled->events) };
 
 	vector_for_each(hit, &profiled->own->hits)
 		add_call(&reader, hit->caller, hit->ip,

@@ -9,8 +9,10 @@
 
 struct chain_call {
 	struct chain_call_key {
-		u32 site;   /* the block that ends in the call; NO_BLOCK if the graph lacks it */
-		u32 callee; /* a function */
+		u32 site;     /* the block that ends in the call; NO_BLOCK if the graph lacks it */
+		u32 callee;   /* a function */
+		u64 may_skip; /* the call is indirect, and the chain passed over a frame beneath it
+			       */
 	} key;
 	u64 weight; /* of the samples, so it measures time and not calls */
 };

@@ -6,8 +6,6 @@
 
 #include "go_callers.h"
 
-#define X86_64_SP 7 /* in DWARF */
-
 /* A leaf beneath a call of some other function. */
 struct skipped_call {
 	struct skipped_key {
@@ -75,18 +73,7 @@ static void choose_object(struct restorer *restorer, u32 object)
 /* On x86, the return address is then on top of the stack. */
 static bool has_no_frame(struct binary *binary, u64 address)
 {
-	struct cfi_rules cfi = {};
-	struct frame_rule rule;
-
-	call_frames_rule(&binary->call_frames, &binary->image, address, &cfi, &rule);
-
-	const struct register_rule *cfa = rule.kind == RULE_CALLED ? cfi.regs.items : NULL;
-	bool none = cfa && cfa->kind == CFI_REGISTER && cfa->base == X86_64_SP &&
-		    cfa->offset == sizeof(u64);
-
-	vector_deinit(&cfi.regs);
-	vector_deinit(&cfi.operations);
-	return none;
+	return call_frames_depth(&binary->call_frames, &binary->image, address) == sizeof(u64);
 }
 
 /* The chain is of the sample before skid correction, which may be one instruction on. */
@@ -150,18 +137,11 @@ static struct frame_key frame_of(const struct restorer *restorer,
 	return (struct frame_key){ place_of(restorer->object, offset), caller, true };
 }
 
-static bool walks_frame_pointers(const struct job *job)
-{
-	vector_for_each(event, &job->events)
-		if ((*event)->traits & EVENT_CALL_CHAIN &&
-		    !((*event)->traits & (EVENT_CHAINS_UNWOUND | EVENT_BRANCHES_ARE_CALL_STACK)))
-			return true;
-	return false;
-}
-
 void go_callers_restore(struct job *job, hit_vector *hits)
 {
-	struct restorer restorer = { .job = job, .by_frame_pointers = walks_frame_pointers(job) };
+	struct restorer restorer = { .job = job,
+				     .by_frame_pointers =
+					     events_walk_frame_pointers(&job->events) };
 
 	vector_for_each(hit, hits) {
 		choose_object(&restorer, place_object(hit->ip));

@@ -301,3 +301,15 @@ def test_a_callee_without_samples_gets_no_more_calls_than_it_could_hide(profgen,
     assert calls_of("brief") > found[binary.functions["main"].start] / 2 > 0
     way_out, entry = (binary.body("check_call")[n].address for n in (-2, 0))
     assert found[way_out] < found[entry] / 20
+
+
+@pytest.mark.parametrize("callee", ["leaf", "helper"])
+def test_a_leaf_without_a_frame_is_no_target_of_the_call_above_its_caller(profgen, make, callee):
+    binary = make(f"{GCC} -fno-omit-frame-pointer -DCALLEE={callee} wrapped.c")
+    site = after_call(binary, "main", None)
+    samples = evenly(binary, "method", 20, site) + evenly(binary, "leaf", 40, site)
+    write(binary, samples + evenly(binary, "main", 20))
+    text = profgen.text(binary)
+
+    assert set(calls(text, "main")) == {"method"}
+    assert set(calls(text, "method")) == {"leaf"}

@@ -22,6 +22,16 @@ static inline bool profiled_holds(const struct profiled_binary *profiled, place_
 	return false;
 }
 
+/* Whether the chains of any of @events skip the caller of a function that has no frame. */
+static inline bool events_walk_frame_pointers(const event_vector *events)
+{
+	vector_for_each(event, events)
+		if ((*event)->traits & EVENT_CALL_CHAIN &&
+		    !((*event)->traits & (EVENT_CHAINS_UNWOUND | EVENT_BRANCHES_ARE_CALL_STACK)))
+			return true;
+	return false;
+}
+
 /* The shares of its objects in @event, added up. */
 static inline struct object_share profiled_share(const struct profiled_binary *profiled,
 						 const struct event *event)

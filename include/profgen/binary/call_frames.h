@@ -56,4 +56,10 @@ void call_frames_deinit(struct call_frames *frames);
 void call_frames_rule(struct call_frames *frames, const struct image *image, u64 address,
 		      struct cfi_rules *cfi, struct frame_rule *rule);
 
+/*
+ * The bytes of stack that the function has taken at @address, with its return address. 0 if a
+ * frame pointer leads to the frame, if there is no rule, or if the code is not x86-64.
+ */
+s32 call_frames_depth(struct call_frames *frames, const struct image *image, u64 address);
+
 #endif
