@@ -2,6 +2,7 @@
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/base/shell_word.h>
+#include <profgen/binary/fingerprint.h>
 #include <profgen/flow/bolt_from_graph.h>
 #include <profgen/models/bolt_model.h>
 #include <profgen/models/job.h>
@@ -81,7 +82,7 @@ static struct error *check(const struct request *request __unused, struct binary
 {
 	const struct elf_file *file = binary->image.executable;
 
-	if (!elf_file_section(file, ".note.bolt_info") || elf_file_section(file, ".note.bolt_bat"))
+	if (!is_bolt_output(file) || elf_file_section(file, ".note.bolt_bat"))
 		return NULL;
 	return error_failure(
 		"BOLT rewrote %s without -enable-bat, so perf2bolt refuses it; record the file as it was linked, or one that llvm-bolt wrote with -enable-bat",

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/message.h>
+#include <profgen/binary/fingerprint.h>
 #include <profgen/models/layout_model.h>
 
 #include "function_note.h"
@@ -9,7 +10,7 @@
 
 static struct error *read_map(struct block_map *map, const struct binary *binary)
 {
-	if (elf_file_section(binary->image.executable, ".note.bolt_info"))
+	if (is_bolt_output(binary->image.executable))
 		return error_failure(
 			"BOLT rewrote %s, so its block address map no longer fits the code; record the file as it was linked",
 			binary_path(binary));
