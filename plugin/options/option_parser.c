@@ -104,6 +104,10 @@ static struct error *finish_request(struct option_parser *parser)
 	request->from_counts = parser->command == COMMAND_MERGE || request->compares;
 	if (!was_given(parser, "csprof-merge-cold-context"))
 		request->symbolizer.contexts.merge_cold = !request->symbolizer.contexts.preinliner;
+	if (was_given(parser, "estimate-edges") && request->estimate_edges &&
+	    request->symbolizer.leading_ip_only)
+		return error_usage(
+			"--leading-ip-only keeps the samples as they are, so --estimate-edges cannot apply; give one of them");
 	if (was_given(parser, "binary") && !was_given(parser, "debug-binary"))
 		request->debug_binary = NULL;
 	if (was_given(parser, "binary") && !was_given(parser, "dwp"))

@@ -86,7 +86,7 @@ const struct option_spec option_table[] = {
 	  PROFILE(OPTION_COUNT, gcc_version, OPTIONS_COMPILER) },
 	{ "leading-ip-only", NULL, NULL, "count each sample at its IP, as for branch misses",
 	  PROFILE(OPTION_FLAG, symbolizer.leading_ip_only, OPTIONS_ONE_BINARY) },
-	{ "estimate-edges", NULL, NULL, "bolt: make branches of plain samples; read without -ba",
+	{ "estimate-edges", NULL, NULL, "bolt: make branches of plain samples (default 1)",
 	  PROFILE(OPTION_FLAG, estimate_edges, OPTIONS_BOLT) },
 	{ "sample-period", NULL, "N", "let a sample stand for N events",
 	  PROFILE(OPTION_COUNT, sample_period, OPTIONS_COMPILER) },

@@ -25,6 +25,7 @@ const struct request request_defaults = {
 				      .cold_depth = 1,
 				      .nested = true } },
 	.use_offset = true,
+	.estimate_edges = true,
 	.inline_frames = true,
 	.view = { .report = { .grouping = GROUP_BY_FUNCTION,
 			      .tree = TREE_CALLERS,
@@ -113,9 +114,6 @@ struct error *request_finish(struct request *request)
 	if (!request->symbolizer.contexts.cold_depth)
 		return error_usage(
 			"--csprof-max-cold-context-depth counts the function itself, so at least 1");
-	if (request->estimate_edges && request->symbolizer.leading_ip_only)
-		return error_usage(
-			"--leading-ip-only keeps the samples as they are, so --estimate-edges cannot apply; give one of them");
 	if (request->unsymbolized_profile && !request->binary)
 		return error_usage("--unsymbolized-profile needs --binary");
 	if (request->unsymbolized_profile && (request->events.count || request->sample_period))
