@@ -12,6 +12,7 @@
 #include <profgen/perfdata/recording.h>
 
 #include "child.h"
+#include "kallsyms_copy.h"
 #include "perf_failure.h"
 #include "script.h"
 
@@ -25,6 +26,8 @@ struct script {
 	const char *name; /* of the input, for messages */
 	char *file;	  /* the path by which perf reads it; NULL for a stream */
 	int copy;	  /* of a file that came down a pipe, or of the start of a stream */
+	int kallsyms;	  /* see kallsyms_copy.h; so is the next */
+	char *kallsyms_option;
 	u8 head[RECORDING_FORM_SIZE]; /* read from a pipe before perf is started */
 	size_t head_size;
 	struct status_pipe status_pipe;
@@ -39,6 +42,8 @@ static void script_deinit(struct script *script)
 {
 	status_pipe_deinit(&script->status_pipe);
 	close_indirect(&script->copy);
+	close_indirect(&script->kallsyms);
+	free(script->kallsyms_option);
 	free(script->file);
 	free(script->plugin);
 }
@@ -111,6 +116,8 @@ static bool make_arguments(const struct script *script, const char *input_option
 	if (!child_add_words(arguments, options->perf_arguments.items,
 			     options->perf_arguments.count))
 		return false;
+	if (script->kallsyms_option && !child_add(arguments, script->kallsyms_option))
+		return false;
 	for (int i = 0; i < script->word_count; i++)
 		if (!child_add(arguments, "--dlarg", script->words[i]))
 			return false;
@@ -161,6 +168,8 @@ static struct error *relay(struct script *script, int from, int to)
 		}
 		if (!size) {
 			script->stream_ended = true;
+			if (!stream_framing_store_losses(&framing, script->copy))
+				return error_failure("cannot keep the losses of %s: %m", name);
 			return must_stop(script) ? &error_interrupted :
 						   stream_framing_check(&framing, name);
 		}
@@ -349,11 +358,14 @@ struct error *script_run(const struct options *options, int argc, char *const *a
 							  .words = argv,
 							  .word_count = argc,
 							  .copy = -1,
+							  .kallsyms = -1,
 							  .source = source,
 							  .child.role = source ? CHILD_APART :
 										 CHILD_PLAIN,
 							  .output = output };
-	struct error *err = find_plugin(&script);
+	struct error *err =
+		find_plugin(&script) ?:
+			kallsyms_copy(options, &script.kallsyms, &script.kallsyms_option);
 
 	if (err || (err = start_reading(&script, options->input ?: default_input())))
 		return err;
