@@ -319,8 +319,9 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 
 	ours->ip = sample->ip;
 	ours->period = sample->period;
+	/* With --itrace=b alone, perf 7 gives the period 0. */
 	if (unlikely(plugin->spe_interval) && is_from_trace(sample))
-		ours->period = saturating_multiply(sample->period, plugin->spe_interval);
+		ours->period = saturating_multiply(sample->period ?: 1, plugin->spe_interval);
 	ours->branches = sample->brstack;
 	ours->branch_count = sample->brstack ? sample->brstack_nr : 0;
 	if (unlikely(plugin->is_spe_branch) && !ours->branch_count && sample->addr)
