@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """BOLT makes the same of our file as of the recording, and the program that it writes runs."""
 
+import os
 import re
 import shutil
 from collections import Counter
@@ -76,7 +77,7 @@ def test_estimated_edges_are_near_those_of_branch_stacks(profgen, make, build_co
     wanted = edges("out.prof.fdata")
     simulate("perf.data", f"--arch {arch} {PLAIN}", binary)
 
-    assert ALL_TRACES_FIT in follow_advice(profgen, binary, *BOLT, "--estimate-edges")
+    assert ALL_TRACES_FIT in follow_advice(profgen, binary, *BOLT)
     assert overlap(edges("out.prof.fdata"), wanted) > 0.9
     assert_rewritten_runs(binary, f"qemu-{arch}")
 
@@ -85,20 +86,20 @@ def test_estimated_edges_are_near_those_of_branch_stacks(profgen, make, build_co
 def test_plain_samples_give_the_runs_of_each_instruction(profgen, make, build_command, arch):
     binary = make(f"{build_command} {RELOCATIONS}")
     simulate("perf.data", f"--arch {arch} {PLAIN}", binary)
-    said = profgen.succeeds("--binary", binary, *BOLT).stderr
+    said = profgen.succeeds("--binary", binary, *BOLT, "--estimate-edges=0").stderr
     rows = re.findall(r"^S (\w+) (\d+)$", Path("out.prof").read_text(), re.MULTILINE)
     truth = (line.split() for line in Path("perf.data.truth").read_text().splitlines())
     wanted = Counter({int(at, 16): int(runs) for at, runs, _, path in truth if path == str(binary)})
 
     assert overlap(Counter({int(at, 16): int(runs) for at, runs in rows}), wanted) > 0.95
-    assert "estimated sample profile" in said and "--estimate-edges" in said
+    assert "estimated sample profile" in said and "19 and earlier do not" in said
     run("perf2bolt", binary, "--pa", "-ba", "-p", "out.prof", "-o", "out.prof.fdata")
     assert "normalizing samples by instruction count" in assert_rewritten_runs(
         binary, f"qemu-{arch}"
     )
 
 
-@pytest.mark.parametrize("options", [(), ("--estimate-edges",)])
+@pytest.mark.parametrize("options", [(), ("--estimate-edges=0",)])
 def test_a_shared_object(profgen, make, options):
     library = make(f"{CLANG} {LIBRARY} {RELOCATIONS} -Wl,-soname,libt.so mix_table.c", "libt.so")
     binary = make(f"{CLANG} mix.c {library} -Wl,-rpath,{library.path.parent}")
@@ -111,10 +112,42 @@ def test_a_shared_object(profgen, make, options):
     assert run(*with_it, binary).stdout == run(binary).stdout != ""
 
 
+@pytest.mark.parametrize("linking", ["-pie", "-no-pie"])
+def test_an_older_bolt_reads_plain_samples(profgen, make, monkeypatch, linking):
+    binary = make(f"{CLANG} {linking} {RELOCATIONS} {MIX}")
+    simulate("perf.data", PLAIN, binary)
+    follow_advice(profgen, binary, *BOLT)
+    wanted = edges("out.prof.fdata")
+    monkeypatch.setenv("PATH", f"/usr/lib/llvm-19/bin:{os.environ['PATH']}")
+    assert "version 19." in run("perf2bolt", "--version").stdout
+
+    assert ALL_TRACES_FIT in follow_advice(profgen, binary, *BOLT)
+    assert overlap(edges("out.prof.fdata"), wanted) > 0.95
+    assert_rewritten_runs(binary)
+
+
+def test_a_rewritten_binary_needs_bolts_table(profgen, make):
+    binary = make(f"{CLANG} -fbasic-block-address-map {RELOCATIONS} {MIX}")
+    simulate("perf.data", PLAIN, binary)
+    follow_advice(profgen, binary, *BOLT)
+    rewrite(binary, "without")
+    rewrite(binary, "with", "-enable-bat", "-update-debug-sections")
+
+    simulate("perf.data", PLAIN, Path("without").absolute())
+    causes = {"bolt": "-enable-bat", "propeller": "no longer fits", "text": "-update-debug"}
+    for format_, words in causes.items():
+        command = (profgen.build.driver, f"--format={format_}", "-o", profgen.OUTPUT)
+        assert re.search(f"BOLT rewrote .*{words}", profgen.command_fails(*command))
+    simulate("perf.data", PLAIN, Path("with").absolute())
+    assert "interpret:" in profgen.text("with")
+    follow_advice(profgen, "with", *BOLT)
+    assert_rewritten_runs(binary)
+
+
 def test_a_timer_tells_the_hot_functions(profgen, make):
     binary = make(f"{CLANG} {RELOCATIONS} chase.c")
     record(binary)
-    assert ALL_TRACES_FIT in follow_advice(profgen, binary, *BOLT, "--estimate-edges")
+    assert ALL_TRACES_FIT in follow_advice(profgen, binary, *BOLT)
 
     rewrite(binary, "rewritten", "-split-functions", "-split-all-cold", "-hot-text")
     listing = run("nm", "--defined-only", "rewritten").stdout
@@ -164,9 +197,8 @@ def test_only_events_that_measure_execution_are_estimated(profgen, leaves, event
 
     text = profgen.succeeds("--format=bolt", "--skid=none").stdout.decode()
     if is_estimated:
-        head, *rows = text.splitlines()
-        assert head == "E estimated_instructions"
-        assert len({row.split()[2] for row in rows}) == 1 < len(rows)
+        first, last = leaves.functions["alpha"][0], leaves.functions["alpha"][-1]
+        assert re.fullmatch(rf"B X:0 {first:x} (\d+) 0\nF {first:x} {last:x} \1\n", text)
     else:
         assert text == f"E {event}\nS {leaves.functions['alpha'][0]:x} 5\n"
 
@@ -191,7 +223,7 @@ def test_branch_stacks_need_no_estimate(profgen, visits):
 def test_an_indirect_call_keeps_its_unknown_targets(profgen, make):
     binary = make(f"{CLANG} {RELOCATIONS} {MIX}")
     simulate("perf.data", PLAIN, binary)
-    follow_advice(profgen, binary, *BOLT, "--estimate-edges")
+    follow_advice(profgen, binary, *BOLT)
 
     lines = Path("out.prof.fdata").read_text()
     assert re.search(r"^1 table_sort \w+ 0 \[unknown\] 0 0 [1-9]", lines, re.MULTILINE)
