@@ -279,7 +279,9 @@ def test_clang_applies_the_profile(profgen, flow):
 
 
 @pytest.mark.parametrize(("event", "scale"), [(INSTRUCTIONS, SCALE), (TIME, 10 * SCALE)])
-def test_a_callee_without_samples_gets_no_more_calls_than_it_could_hide(profgen, make, event, scale):
+def test_a_callee_without_samples_gets_no_more_calls_than_it_could_hide(
+    profgen, make, event, scale
+):
     binary = make("gcc unsampled.s")
     samples = evenly(binary, "main", 1)
     for name in ("check_call", "check_tail", "check_fatal"):

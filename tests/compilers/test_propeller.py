@@ -222,9 +222,7 @@ void %s(void) { for (int n = 1; n < 9000; n++) step(n + sink %% 2 * sink %% 2); 
 """
 
 
-@pytest.mark.parametrize(
-    "compiler", [CLANG, f"{CLANG} -gsplit-dwarf", CLANG.replace("22", "19")]
-)
+@pytest.mark.parametrize("compiler", [CLANG, f"{CLANG} -gsplit-dwarf", CLANG.replace("22", "19")])
 def test_static_functions_of_one_name_each_get_their_cluster(profgen, compiler):
     Path("sub").mkdir()
     Path("one.c").write_text(NAMESAKE % (">", "one"))

@@ -121,12 +121,14 @@ def test_a_filter_on_taken_branches_draws_a_warning(profgen, make):
     assert "2012 samples seen, 2000 used" in result.stderr
 
 
-def test_a_view_weighs_each_sample_by_the_recorded_interval(profgen, make):
+@pytest.mark.parametrize("itrace", ["i1i", "b"])
+def test_a_view_weighs_each_sample_by_the_recorded_interval(profgen, make, itrace):
     simulate("perf.data", "--spe 31 --packets", make(f"{CLANG} {MIX}"))
 
     def total(*options: str) -> int:
-        view = ("--format=folded", "--itrace=i1i", "--perf-event=instructions")
-        rows = profgen.succeeds(*view, *options).stdout.splitlines()
+        rows = profgen.succeeds(
+            "--format=folded", f"--itrace={itrace}", *options
+        ).stdout.splitlines()
         return sum(int(row.split()[-1]) for row in rows)
 
     assert total() == 31 * total("--weight=samples") > 0
