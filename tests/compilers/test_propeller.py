@@ -207,12 +207,14 @@ def test_a_map_that_cannot_be_read(profgen, make, contents, words):
 
 
 def test_a_map_from_clang_14(profgen, make):
-    binary = make(f"clang-14 -O2 -fbasic-block-sections=labels {MIX}")
+    """Its section has a type of its own."""
+    binary = make(f"clang-22 -O2 {MAP} {MIX}")
     simulate("perf.data", STACKS, binary)
+    run("llvm-objcopy-22", "--set-section-type=.llvm_bb_addr_map=0x6fff4c08", binary, "app")
 
-    command = (profgen.build.driver, "--format=propeller", "-o", profgen.OUTPUT)
+    command = (profgen.build.driver, "--binary=app", "--format=propeller", "-o", profgen.OUTPUT)
     assert "is from clang 14" in profgen.command_fails(*command)
-    assert b"interpret\n" in profgen.succeeds("--format=symbol-order").stdout
+    assert b"interpret\n" in profgen.succeeds("--binary=app", "--format=symbol-order").stdout
 
 
 NAMESAKE = """
