@@ -6,6 +6,7 @@
 #include <profgen/binary/fingerprint.h>
 #include <profgen/collect/file_identity.h>
 #include <profgen/perfdata/recording.h>
+#include <profgen/symbols/object_match.h>
 
 static bool is_newer(const struct file_evidence *evidence, const struct elf_file *file)
 {
@@ -18,23 +19,32 @@ static bool is_newer(const struct file_evidence *evidence, const struct elf_file
  * the IDs that a recording lists are all that another machine has to go by, and a container often
  * has the host's libraries.
  */
-static bool is_another_file(const struct file_evidence *evidence, const struct mapped_file *mapped,
-			    const struct elf_file *file, const struct build_id *id)
+static bool has_own_id(const struct file_evidence *evidence, const char *host,
+		       const struct elf_file *file, const struct build_id *id)
 {
-	struct buffer host __buffer = {};
 	struct utsname here;
 
-	if (!mapped_file_is_elsewhere(mapped, &file->status) ||
-	    (id->size && !build_id_equal(id, &file->build_id)))
-		return false;
+	if (!id->size || !build_id_equal(id, &file->build_id))
+		return id->size;
+	return recording_has_feature(*evidence->header_fd, FEATURE_BUILD_ID) &&
+	       (uname(&here) || strcmp(here.nodename, host) || !elf_file_is_program(file));
+}
+
+/* The mark for a path at which @file is not what was @mapped, or NULL. */
+static const char *find_mark(const struct file_evidence *evidence, const struct mapped_file *mapped,
+			     const struct elf_file *file, const struct build_id *id)
+{
+	struct buffer host __buffer = {};
+
 	recording_read_text(*evidence->header_fd, FEATURE_HOSTNAME, &host);
 	/* A recording that names no host was converted or made up, and so were its inodes. */
-	if (!*buffer_text(&host))
-		return false;
-	if (!id->size || !recording_has_feature(*evidence->header_fd, FEATURE_BUILD_ID))
-		return true;
-	return !uname(&here) && !strcmp(here.nodename, buffer_text(&host)) &&
-	       elf_file_is_program(file);
+	if (!*buffer_text(&host) || mapped->several ||
+	    has_own_id(evidence, buffer_text(&host), file, id))
+		return NULL;
+	if (mapped_file_is_elsewhere(mapped, &file->status))
+		return ELSEWHERE_SUFFIX;
+	/* A file with a build ID is often one build installed again. That draws a warning later. */
+	return file->build_id.size ? NULL : REPLACED_SUFFIX;
 }
 
 /* 0 unless it is an output of BOLT, and is still there or in the cache. @file may be NULL. */
@@ -51,18 +61,21 @@ static u64 bolt_fingerprint(const struct file_evidence *evidence, const char *pa
 	return fingerprint;
 }
 
-static bool identify(const struct file_evidence *evidence, u32 process, const char *path,
-		     bool vouched, const struct elf_file *file, struct object_key *key)
+static const char *identify(const struct file_evidence *evidence, u32 process, const char *path,
+			    bool vouched, const struct elf_file *file, struct object_key *key)
 {
 	struct mapped_file *all = mapped_files_find(evidence->mapped, 0, path);
 	const struct mapped_file *mapped =
 		mapped_files_find(evidence->mapped, process, path) ?: all;
-	bool intact = file && mapped && mapped_file_is_intact(mapped, &file->status);
 	bool stale = file && !vouched && is_newer(evidence, file);
+	bool intact = file && mapped && !stale && mapped_file_is_intact(mapped, &file->status);
+	const char *mark = file && mapped && !intact ?
+				   find_mark(evidence, mapped, file, &key->build_id) :
+				   NULL;
 
-	if (file && mapped && is_another_file(evidence, mapped, file, &key->build_id)) {
+	if (mark) {
 		*key = (struct object_key){};
-		return false;
+		return mark;
 	}
 	if (all)
 		all->other_sampled |= !intact;
@@ -72,17 +85,17 @@ static bool identify(const struct file_evidence *evidence, u32 process, const ch
 	if (key->build_id.size)
 		key->fingerprint =
 			bolt_fingerprint(evidence, path, &key->build_id, stale ? NULL : file);
-	else if (intact && !stale)
+	else if (intact)
 		key->fingerprint = fingerprint_of(file);
-	return true;
+	return "";
 }
 
-bool file_identify(const struct file_evidence *evidence, u32 process, const char *path,
-		   bool vouched, struct object_key *key)
+const char *file_identify(const struct file_evidence *evidence, u32 process, const char *path,
+			  bool vouched, struct object_key *key)
 {
 	struct elf_file *file = elf_file_try(path, &(struct build_id){});
-	bool known = identify(evidence, process, path, vouched, file, key);
+	const char *mark = identify(evidence, process, path, vouched, file, key);
 
 	elf_file_close(file);
-	return known;
+	return mark;
 }

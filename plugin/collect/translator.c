@@ -31,12 +31,12 @@ static struct error *add_object(const struct translator *translator, const struc
 		deleted && (key.build_id.size || kind != OBJECT_FILE) ? strlen(DELETED_SUFFIX) : 0;
 	char *path __free = path_format("%s%.*s", kind == OBJECT_FILE ? translator->root ?: "" : "",
 					(int)(strlen(mapping->path) - mark), mapping->path);
-	bool elsewhere =
-		path && kind == OBJECT_FILE && !deleted &&
-		!file_identify(&translator->evidence, (u32)translator->sample->address_space, path,
-			       translator->root, &key);
-	char *name __free =
-		path ? path_format("%s%s", path, elsewhere ? ELSEWHERE_SUFFIX : "") : NULL;
+	const char *our_mark =
+		path && kind == OBJECT_FILE && !deleted ?
+			file_identify(&translator->evidence, (u32)translator->sample->address_space,
+				      path, translator->root, &key) :
+			"";
+	char *name __free = path ? path_format("%s%s", path, our_mark) : NULL;
 
 	if (!name)
 		return &error_no_memory;

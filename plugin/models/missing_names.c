@@ -47,7 +47,7 @@ static const char *reason_for(const struct counts *counts, const struct catalog 
 	if (object->kind == OBJECT_FILE && !(catalog && catalog_searched(catalog, number)))
 		return NULL;
 	/* That draws a warning of its own. */
-	if (has_suffix(path, ELSEWHERE_SUFFIX))
+	if (object_is_marked_by_us(object))
 		return NULL;
 	if (object_is_displaced(object))
 		return object_displacement(object);

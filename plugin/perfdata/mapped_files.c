@@ -37,11 +37,6 @@ void mapped_files_note(struct mapped_files *files, u32 process, const char *path
 		add(files, process, path, inode);
 }
 
-void mapped_files_add(struct mapped_files *files, const char *path, struct inode_id inode)
-{
-	mapped_files_note(files, 0, path, inode);
-}
-
 struct mapped_file *mapped_files_find(struct mapped_files *files, u32 process, const char *path)
 {
 	struct mapped_file wanted = { .key = { string_pool_add(&files->paths, path), process } };

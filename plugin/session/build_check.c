@@ -147,8 +147,7 @@ void build_check(const job_vector *jobs, const struct counts *counts, struct cat
 			check_displaced(object, binary->image.executable);
 		} else if (binary) {
 			check_object(&check, object, binary->image.executable);
-		} else if (catalog_searched(catalog, number) &&
-			   has_suffix(object_path(object), ELSEWHERE_SUFFIX)) {
+		} else if (catalog_searched(catalog, number) && object_is_marked_by_us(object)) {
 			message_doubt("%s has no names: %s", object_path(object),
 				      object_displacement(object));
 		} else if (saved && object->kind == OBJECT_FILE) {

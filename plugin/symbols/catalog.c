@@ -106,7 +106,9 @@ struct binary *catalog_named(const struct catalog *catalog, const struct counts 
 		const struct elf_file *file = (*named)->image.executable;
 		enum match match = object_match(counts, object, file->path, file);
 
-		if (match > best) {
+		/* The file at the path of a displaced object is the last choice. */
+		if (match > best || (match == best && binary && object_is_displaced(object) &&
+				     object_path_leads_to(object, binary->image.executable))) {
 			best = match;
 			binary = *named;
 		}

@@ -6,9 +6,12 @@
 
 static size_t unmarked_length(const char *path)
 {
-	if (has_suffix(path, ELSEWHERE_SUFFIX))
-		return strlen(path) - strlen(ELSEWHERE_SUFFIX);
-	return strlen(path) - (has_suffix(path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0);
+	static const char *const marks[] = { DELETED_SUFFIX, REPLACED_SUFFIX, ELSEWHERE_SUFFIX };
+
+	array_for_each(mark, marks)
+		if (has_suffix(path, *mark))
+			return strlen(path) - strlen(*mark);
+	return strlen(path);
 }
 
 bool object_is_displaced(const struct object *object)
@@ -17,10 +20,26 @@ bool object_is_displaced(const struct object *object)
 	       object_path(object)[unmarked_length(object_path(object))];
 }
 
+bool object_is_marked_by_us(const struct object *object)
+{
+	return object_is_displaced(object) && !has_suffix(object_path(object), DELETED_SUFFIX);
+}
+
+const char *object_lasting_name(const struct object *object, struct string_pool *pool)
+{
+	const char *name = path_name(object_path(object));
+
+	if (object->kind == OBJECT_ANONYMOUS && has_suffix(name, ".map"))
+		name = "perf-PID.map";
+	return string_pool_add_bytes(pool, name, unmarked_length(name)) ?: "";
+}
+
 const char *object_displacement(const struct object *object)
 {
 	if (has_suffix(object_path(object), DELETED_SUFFIX))
 		return "it was replaced or removed while it ran, and has no recorded build ID; " DELETED_ADVICE;
+	if (has_suffix(object_path(object), REPLACED_SUFFIX))
+		return "it was rebuilt or replaced after it began to run, and has no build ID; give --binary a copy of the build that ran";
 	return "it ran in a container or on another machine, as the file at that path here has another inode, "
 	       "and no build ID shows that they are one build; give --binary a copy of the build that ran";
 }

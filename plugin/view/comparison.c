@@ -3,6 +3,7 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
+#include <profgen/symbols/object_match.h>
 #include <profgen/view/comparison.h>
 
 #define LAMBDA "{lambda"
@@ -32,14 +33,14 @@ static size_t lasting_length(const char *name)
 	return length ?: strlen(name);
 }
 
-static void add_lasting_name(struct buffer *out, const struct call_graph *graph,
+static void add_lasting_name(struct buffer *out, struct call_graph *graph,
 			     const struct routine *routine)
 {
 	const char *name = routine->name, *end = name + lasting_length(name);
 
 	if (!routine->key.linkage_name && routine->key.object) {
 		buffer_printf(out, "[unknown in %s]",
-			      path_name(object_path(routine_object(graph, routine))));
+			      object_lasting_name(routine_object(graph, routine), &graph->strings));
 		return;
 	}
 	for (const char *at; (at = strstr(name, LAMBDA " at ")) && at + strcspn(at, "}") < end;
@@ -96,8 +97,7 @@ static const char *name_of(struct comparison_rows *comparison, const struct call
 	case GROUP_BY_COMMAND:
 		return stack->key.command;
 	case GROUP_BY_OBJECT:
-		return string_pool_add(&comparison->strings,
-				       path_name(object_path(routine_object(graph, routine))));
+		return object_lasting_name(routine_object(graph, routine), &comparison->strings);
 	case GROUP_BY_FILE:
 		return string_pool_add(&comparison->strings,
 				       *graph->sites.items[site].file ?

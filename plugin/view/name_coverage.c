@@ -1,20 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/message.h>
-#include <profgen/base/path.h>
+#include <profgen/symbols/object_match.h>
 #include <profgen/view/name_coverage.h>
 
 /* Of a side's samples. */
 #define FAILING_PERCENT 5
 #define DOUBTFUL_PERCENT 0.5
 #define MOST_PERCENT 50
-
-/* Each run has a JIT map of its own. */
-static const char *lasting_name(const struct object *object)
-{
-	return object->kind == OBJECT_ANONYMOUS && has_suffix(object_path(object), ".map") ?
-		       "perf-PID.map" :
-		       path_name(object_path(object));
-}
 
 void name_coverage_init(struct name_coverage *coverage, const struct call_graph *graph,
 			const struct catalog *catalog)
@@ -24,8 +16,8 @@ void name_coverage_init(struct name_coverage *coverage, const struct call_graph 
 		const struct routine *routine =
 			site_routine(graph, site_outermost(graph, stack->key.site));
 		const struct object *object = routine_object(graph, routine);
-		const char *name = string_pool_add(&coverage->names, lasting_name(object));
-		struct covered_object *row = name ? table_get(&coverage->objects, &name) : NULL;
+		const char *name = object_lasting_name(object, &coverage->names);
+		struct covered_object *row = table_get(&coverage->objects, &name);
 
 		if (!row)
 			return;

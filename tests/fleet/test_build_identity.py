@@ -166,8 +166,12 @@ def test_no_build_id_and_a_comparison_across_a_rebuild(profgen, make):
     replace("app", make(f"{CLANG} {NO_ID} {RENAMED} -O1 spin.c"))
     record_as("b", "./app", "first")
     text = view(profgen, "diff", "a", "b", "--binary", old)
+    command = (profgen.build.driver, "diff", "a", "b", "-o", profgen.OUTPUT)
 
-    assert re.search(r"^ +-.* 0.00% +app +first$", text, re.M)
+    assert "replaced" not in view(profgen, "diff", "a", "b", "--group-by=object")
+    assert "of the old samples have no names" in profgen.command_fails(*command)
+    assert view(profgen, "diff", "a", "b", "--binary=app", "--binary", old) == text
+    assert re.search(r"^ +-.* 0.00% +app .* first$", text, re.M)
     assert re.search(r"^ +\+.*% +0.00% .* third$", text, re.M)
     assert "is not what" in profgen.fails(old, "-i", "b", BY_IP)
 
@@ -182,3 +186,25 @@ def test_record_keeps_each_output_that_was_written_to_one_path(profgen, bolted):
         assert ran(profgen, "-i", "one.data") == ran(profgen, "-i", "two.data") == {"first"}
         assert "second" not in view(profgen, "diff", "one.data", "two.data")
         Path("app").unlink(missing_ok=True)
+
+
+def test_a_container_and_its_host_run_one_path(profgen, make):
+    Path("bin").mkdir()
+    shutil.copy(make(f"{CLANG} {RENAMED} {NO_ID} spin.c"), "bin/app")
+    shutil.copy(make(f"{CLANG} {NO_ID} spin.c"), "app")
+    inside = "mount -t tmpfs none bin; cp app bin; exec bin/app second"
+    record("sh", "-ec", f"bin/app first; unshare --map-root-user --mount sh -ec '{inside}'")
+
+    assert ran(profgen) == {"third"}
+    assert "several files" not in profgen.succeeds().warnings
+
+
+def test_choosing_the_process_of_the_last_build_leaves_no_doubt(profgen, make):
+    shutil.copy(make(f"{CLANG} {NO_ID} spin.c"), "app")
+    shutil.copy(make(f"{CLANG} {RENAMED} {NO_ID} spin.c"), "new")
+    pid = record("sh", "-c", "./app first; mv new app; echo $$; exec ./app second").strip()
+
+    assert "app (replaced) has no names" in profgen.succeeds().warnings
+    assert ran(profgen) == {"fourth"}
+    assert ran(profgen, f"--pid={pid}") == {"fourth"}
+    assert not profgen.succeeds(f"--pid={pid}").warnings

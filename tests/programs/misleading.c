@@ -20,7 +20,7 @@ __attribute__((noinline)) static void spin(void)
 
 __attribute__((noinline)) static void under_an_array(void)
 {
-	volatile char array[100000];
+	volatile unsigned char array[100000];
 
 	for (unsigned int i = 0; i < sizeof(array); i++)
 		array[i] = 0;

@@ -45,7 +45,9 @@ def namesakes(request):
 @pytest.mark.parametrize("form", ["html", "flamegraph"])
 def test_each_has_its_own_place_and_cost(profgen, namesakes, form):
     text = view(profgen, f"--format={form}", "--weight=samples")
-    functions = [(name, f"{Path(file).name}:{at}") for _, name, file, at in table(text, "functions")]
+    functions = [
+        (name, f"{Path(file).name}:{at}") for _, name, file, at in table(text, "functions")
+    ]
     costs = {functions[int(number)]: int(own) for number, _, own, _ in table(text, "costs")}
 
     assert {function: own for function, own in costs.items() if own} == {

@@ -15,10 +15,10 @@ struct file_evidence {
 
 /*
  * Completes the @key of the file that @process mapped from @path, which has perf's build ID or
- * none. False if the file now at @path is another, and nothing is known of the one that ran. The
- * user has @vouched for a @path under --symfs.
+ * none. If the file now at @path is another, and nothing is known of the one that ran, returns one
+ * of the marks in object_match.h; else "". The user has @vouched for a @path under --symfs.
  */
-bool file_identify(const struct file_evidence *evidence, u32 process, const char *path,
-		   bool vouched, struct object_key *key);
+const char *file_identify(const struct file_evidence *evidence, u32 process, const char *path,
+			  bool vouched, struct object_key *key);
 
 #endif

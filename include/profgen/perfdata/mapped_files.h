@@ -35,7 +35,6 @@ struct mapped_files {
 
 void mapped_files_deinit(struct mapped_files *files);
 
-void mapped_files_add(struct mapped_files *files, const char *path, struct inode_id inode);
 void mapped_files_note(struct mapped_files *files, u32 process, const char *path,
 		       struct inode_id inode);
 

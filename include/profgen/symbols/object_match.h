@@ -8,15 +8,21 @@
 
 /* The kernel's mark on a path that no longer leads to the mapped file. */
 #define DELETED_SUFFIX " (deleted)"
-/* Ours, on a path that led to another file where the program ran, as in a container. */
+/* Ours: the file has been replaced since; or the path led to another, as in a container. */
+#define REPLACED_SUFFIX " (replaced)"
 #define ELSEWHERE_SUFFIX " (elsewhere)"
 #define DELETED_ADVICE \
 	"give --binary a copy of the build that ran, such as of /proc/PID/exe while it runs"
 
 /* Whether its path has one of those marks. Only an object with no build ID keeps them. */
 bool object_is_displaced(const struct object *object);
+bool object_is_marked_by_us(const struct object *object);
 
-/* What became of such an object and what to do about it. */
+/* The name of its file without a mark or a process ID, so that it outlasts a run. "" if no memory.
+ */
+const char *object_lasting_name(const struct object *object, struct string_pool *pool);
+
+/* What became of a displaced object and what to do about it. */
 const char *object_displacement(const struct object *object);
 
 /* From the least sure to the surest. */
