@@ -92,6 +92,12 @@ static struct error *finish(struct record *record)
 			record_follows_command(recorder->plan.settings) ?
 				"a longer run" :
 				"while the processes are busy");
+
+	bool for_later = recorder->file;
+
+	vector_for_each(request, &record->options.shared.requests)
+		for_later |= request->format->model->saves_counts;
+	sampled_binaries_keep(&recorder->binaries, &record->options.shared.debug_dirs, for_later);
 	return NULL;
 }
 
@@ -111,8 +117,6 @@ static struct error *record_to_profiles(struct record *record, int *status)
 	struct recorder *recorder = &record->recorder;
 	struct error *err;
 
-	vector_for_each(request, &options->shared.requests)
-		recorder->keeps_binaries |= request->format->model->saves_counts;
 	if ((err = check_profiles(record)) || (err = start(record)) ||
 	    (err = record_name_events(options, &recorder->plan)))
 		return err;
@@ -173,7 +177,6 @@ static struct error *save(struct record *record, struct output *output)
 	ssize_t size;
 
 	record->recorder.file = &writer;
-	record->recorder.keeps_binaries = true;
 	if ((err = start(record)))
 		return err;
 	/* To finish a file takes a moment, so a second Ctrl-C need not give it up. */
@@ -226,9 +229,6 @@ struct error *record_run(int argc, char *const *argv, int *status)
 	if (record.options.shared.inputs.count > 1)
 		return error_usage("--perfdata is given twice, and record writes one file");
 	record.recorder.command = record.options.command;
-	err = record.options.streams ? record_to_profiles(&record, status) :
-				       record_to_file(&record);
-	if (!err)
-		sampled_binaries_keep(&record.recorder.binaries, &record.options.shared.debug_dirs);
-	return err;
+	return record.options.streams ? record_to_profiles(&record, status) :
+					record_to_file(&record);
 }

@@ -85,10 +85,8 @@ static void pass_on(struct recorder *recorder, const struct perf_event_header *r
 	opened_events_add(&recorder->events, record);
 	recorder->has_trace |= record->type == RECORD_AUXTRACE;
 	recorder->has_jitdump |= maps_jitdump(record);
-	if (recorder->keeps_binaries)
-		sampled_binaries_add(
-			&recorder->binaries, record,
-			sample_field_index(sample_type_of(recorder), PERF_SAMPLE_TIME));
+	sampled_binaries_add(&recorder->binaries, record,
+			     sample_field_index(sample_type_of(recorder), PERF_SAMPLE_TIME));
 	if (recorder->file)
 		recording_writer_add(recorder->file, record);
 	else

@@ -18,7 +18,6 @@ struct recorder {
 	struct event_plan plan;
 	char *const *command;	       /* ends in NULL; NULL if there is none */
 	struct recording_writer *file; /* NULL: the records are for recorder_read() */
-	bool keeps_binaries;
 	struct keeper keeper;
 
 	/* What the recording showed. */

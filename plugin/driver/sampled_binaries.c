@@ -146,22 +146,28 @@ static struct error *add_to_cache(const char *cache, const char *path, const str
 }
 
 /* The process may be in a container, or run a file that has been replaced. */
-static struct elf_file *open_mapped(const struct mapped_binary *binary)
+static struct elf_file *open_mapped(const struct mapped_binary *binary, bool for_later)
 {
+	struct elf_file *at_path = elf_file_try(binary->key.path, &binary->build_id);
+
+	if (at_path) {
+		if (!for_later)
+			elf_file_close(take(at_path));
+		return at_path;
+	}
+
 	char *inside __free = path_format("/proc/%u/root%s", binary->pid, binary->key.path);
 	char *program __free = path_format("/proc/%u/exe", binary->pid);
 
 	if (!inside || !program)
 		return NULL;
-	return first_of(elf_file_try(binary->key.path, &binary->build_id),
-			elf_file_try(inside, &binary->build_id),
-			elf_file_try(program, &binary->build_id));
+	return elf_file_try(inside, &binary->build_id) ?: elf_file_try(program, &binary->build_id);
 }
 
 static struct error *keep(const struct mapped_binary *binary, const char *cache,
-			  const string_vector *debug_dirs)
+			  const string_vector *debug_dirs, bool for_later)
 {
-	struct elf_file *file = open_mapped(binary);
+	struct elf_file *file = open_mapped(binary, for_later);
 	struct elf_file *debug_file = file && !elf_file_debug_section(file, "info") ?
 					      file_search_debug(file, debug_dirs) :
 					      NULL;
@@ -177,7 +183,8 @@ static struct error *keep(const struct mapped_binary *binary, const char *cache,
 	return err;
 }
 
-void sampled_binaries_keep(struct sampled_binaries *sampled, const string_vector *debug_dirs)
+void sampled_binaries_keep(struct sampled_binaries *sampled, const string_vector *debug_dirs,
+			   bool for_later)
 {
 	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
 	char *cache __free = chosen && *chosen ? memory_strdup(chosen) :
@@ -197,7 +204,7 @@ void sampled_binaries_keep(struct sampled_binaries *sampled, const string_vector
 	}
 	table_for_each(binary, &sampled->binaries)
 		if (!err && binary->key.path && (binary->sampled || sampled->all))
-			err = keep(binary, cache, debug_dirs);
+			err = keep(binary, cache, debug_dirs, for_later);
 	if (err)
 		message_warning(
 			"the recorded binaries cannot be kept in %s, so keep them yourself for as long as the recording, "

@@ -45,8 +45,12 @@ struct sampled_binaries {
 void sampled_binaries_add(struct sampled_binaries *sampled, const struct perf_event_header *record,
 			  size_t time_index);
 
-/* Copies them, and warns of what it cannot copy. */
-void sampled_binaries_keep(struct sampled_binaries *sampled, const string_vector *debug_dirs);
+/*
+ * Copies them, and warns if it cannot. Unless they are @for_later, it copies only those that are
+ * not at their paths, as in a container.
+ */
+void sampled_binaries_keep(struct sampled_binaries *sampled, const string_vector *debug_dirs,
+			   bool for_later);
 void sampled_binaries_deinit(struct sampled_binaries *sampled);
 
 #endif
