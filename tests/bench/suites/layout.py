@@ -71,10 +71,10 @@ def bolt_builds(bench: Bench, application: Application, kind: str) -> dict[str, 
     text = profile(bench, application, kind, "--format=bolt")
     if kind == "stacks":
         return {"BOLT, stacks": bolt(bench, application, text)}
-    edges = profile(bench, application, kind, "--format=bolt", "--estimate-edges")
+    runs = profile(bench, application, kind, "--format=bolt", "--estimate-edges=0")
     return {
-        "BOLT, timer": bolt(bench, application, text, "-ba"),
-        "BOLT, timer, --estimate-edges": bolt(bench, application, edges),
+        "BOLT, timer": bolt(bench, application, text),
+        "BOLT, timer, --estimate-edges=0": bolt(bench, application, runs, "-ba"),
     }
 
 
