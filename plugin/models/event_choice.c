@@ -39,9 +39,64 @@ static bool add_once(event_vector *chosen, struct event *event)
 	       vector_insert(chosen, at, event);
 }
 
+static bool is_time(const struct event *event)
+{
+	return event_kind_of(event) == KIND_TIME && (!(event->traits & EVENT_BRANCH_STACK) ||
+						     event->traits & EVENT_BRANCHES_ARE_CALL_STACK);
+}
+
+/* perf makes `instructions` of a trace, but a processor can count them too. */
+static bool may_be_from_spe(const struct event *event)
+{
+	return event_is_from_spe(event) || !strcmp(event->name, "instructions");
+}
+
+static bool is_branches(const struct event *event, bool has_spe)
+{
+	if (has_spe && may_be_from_spe(event))
+		return true;
+	return event->traits & EVENT_BRANCH_STACK && !is_time(event) &&
+	       event_kind_of(event) != KIND_BRANCH_MISS;
+}
+
+/* perf makes many events of one SPE recording. Before 6.13, `branch` is not among them. */
+static void narrow_spe(event_vector *events, bool misses)
+{
+	const char *second_best = misses ? "branch-miss" : "instructions";
+	const struct event *best = NULL;
+
+	vector_for_each(event, events) {
+		if (!may_be_from_spe(*event))
+			return;
+		if (event_is_spe_branches(*event) ||
+		    (!best && !strcmp((*event)->name, second_best)))
+			best = *event;
+	}
+	vector_filter(events, event, !best || *event == best);
+}
+
+static void narrow_to_use(event_vector *events, enum event_use use)
+{
+	bool has_spe = false, has_time = false, has_branches = false;
+
+	vector_for_each(event, events) {
+		has_spe |= event_is_from_spe(*event);
+		has_time |= is_time(*event);
+		has_branches |= is_branches(*event, event_is_from_spe(*event));
+	}
+
+	bool by_time = use == USE_TIME || (use == USE_MISSES && !has_spe);
+
+	if (use != USE_ALL && has_time && has_branches)
+		vector_filter(events, event,
+			      by_time ? !is_branches(*event, has_spe) : !is_time(*event));
+	if (use != USE_ALL && !by_time && has_spe)
+		narrow_spe(events, use == USE_MISSES);
+}
+
 /* A NULL @name fits every event. */
-static struct error *choose_one(const struct counts *counts, const char *name, bool several,
-				event_vector *chosen)
+static struct error *choose_one(const struct counts *counts, const char *name, enum event_use use,
+				bool several, event_vector *chosen)
 {
 	event_vector fitting __vector = {};
 	struct buffer list __buffer = {};
@@ -53,6 +108,7 @@ static struct error *choose_one(const struct counts *counts, const char *name, b
 		    !vector_push(&fitting, *event))
 			return &error_no_memory;
 	}
+	narrow_to_use(&fitting, use);
 	if (!fitting.count)
 		return error_failure(
 			"no recorded event matches '%s'; give --perf-event one of these:%s", name,
@@ -71,8 +127,8 @@ static struct error *choose_one(const struct counts *counts, const char *name, b
 	return NULL;
 }
 
-struct error *event_choose(const struct counts *counts, const string_vector *names, bool several,
-			   event_vector *chosen)
+struct error *event_choose(const struct counts *counts, const string_vector *names,
+			   enum event_use use, bool several, event_vector *chosen)
 {
 	struct error *err = NULL;
 
@@ -80,24 +136,6 @@ struct error *event_choose(const struct counts *counts, const string_vector *nam
 		return error_failure(
 			"the recording has no samples; record for longer, or with a shorter period");
 	for (size_t i = 0; !err && i < names->count; i++)
-		err = choose_one(counts, names->items[i], false, chosen);
-	return names->count ? err : choose_one(counts, NULL, several, chosen);
-}
-
-struct event *event_choose_from_spe(const struct counts *counts, bool misses)
-{
-	/* Before 6.13, perf makes no `branch`. */
-	const char *second_best = misses ? "branch-miss" : "instructions";
-	struct event *chosen = NULL;
-	bool has_spe = false;
-
-	vector_for_each(event, &counts->events) {
-		if (!event_is_from_spe(*event) && strcmp((*event)->name, "instructions") != 0)
-			return NULL;
-		has_spe |= event_is_from_spe(*event);
-		if (event_is_spe_branches(*event) ||
-		    (!chosen && !strcmp((*event)->name, second_best)))
-			chosen = *event;
-	}
-	return has_spe ? chosen : NULL;
+		err = choose_one(counts, names->items[i], USE_ALL, false, chosen);
+	return names->count ? err : choose_one(counts, NULL, use, several, chosen);
 }

@@ -8,14 +8,16 @@
 /* Whether an event, met while the others are still unknown, may turn out to be chosen. */
 bool event_is_candidate(const string_vector *names, const char *event);
 
-/* Chooses the events that @names ask for. With no names: all if @several, else the only one. */
-__must_check struct error *event_choose(const struct counts *counts, const string_vector *names,
-					bool several, event_vector *chosen);
+/* What a profile takes of a recording that has both time and branches. */
+enum event_use {
+	USE_ALL,
+	USE_TIME,
+	USE_BRANCHES,
+	USE_MISSES, /* as USE_TIME, but SPE has them among its branches */
+};
 
-/*
- * perf makes many events of one SPE recording. This gives the one for an execution profile, or for
- * one of @misses; or NULL if the counts have any other kind of event.
- */
-struct event *event_choose_from_spe(const struct counts *counts, bool misses);
+/* Chooses the events that @names ask for. With no names: those of @use, and one unless @several. */
+__must_check struct error *event_choose(const struct counts *counts, const string_vector *names,
+					enum event_use use, bool several, event_vector *chosen);
 
 #endif

@@ -109,23 +109,20 @@ void job_destroy(struct job *job)
 	free(job);
 }
 
-static struct error *choose_events(struct job *job)
+static enum event_use use_of(const struct request *request)
 {
-	const struct request *request = job->request;
-	struct event *spe =
-		!request->events.count && job->format->model->options & OPTIONS_ONE_BINARY ?
-			event_choose_from_spe(job->counts, request->symbolizer.leading_ip_only) :
-			NULL;
+	unsigned int options = request->format->model->options;
 
-	if (spe)
-		return vector_push(&job->events, spe) ? NULL : &error_no_memory;
-	return event_choose(job->counts, &request->events, request->format->several_events,
-			    &job->events);
+	if (options & OPTIONS_ONE_BINARY)
+		return request->symbolizer.leading_ip_only ? USE_MISSES : USE_BRANCHES;
+	return options & OPTIONS_VIEW ? USE_TIME : USE_ALL;
 }
 
 struct error *job_choose_events(struct job *job)
 {
-	struct error *err = choose_events(job);
+	const struct request *request = job->request;
+	struct error *err = event_choose(job->counts, &request->events, use_of(request),
+					 request->format->several_events, &job->events);
 	u64 seen = 0, counted = 0;
 
 	if (err)

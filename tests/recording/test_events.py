@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Choosing events, and several profiles in one pass."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -134,3 +135,19 @@ def test_the_halves_of_a_hybrid_event_need_no_filter(profgen, leaves):
 def test_an_event_that_two_names_fit_counts_once(profgen, leaves):
     one_function_each(leaves, "cycles:u", MISSED)
     assert heads(profgen.text(leaves, "--perf-events=cycles,cycles:u")) == {"alpha": 1}
+
+
+def test_views_take_the_time_and_optimisers_the_branches(profgen, leaves):
+    recording = Recording(TAKEN, "cycles:u")
+    recording.events["cycles:u"] = replace(recording.events["cycles:u"], lbr=False)
+    thread = recording.start(leaves)
+    thread.visit("alpha", 3)
+    thread.visit("beta", 2, event="cycles:u")
+    recording.write()
+    profgen.succeeds("-o", "both.counts")
+
+    for source in (), ("merge", "both.counts"):
+        folded = profgen.succeeds(*source, "--format=folded", "--weight=samples", "--skid=none")
+        assert folded.stdout == b"app;beta 2\n"
+        profile = profgen.succeeds(*source, "--format=text").stdout
+        assert profile.startswith(b"alpha:") and b"beta" not in profile
