@@ -127,9 +127,9 @@ static struct error *find_raw(struct job *job, struct compiler_profile *profile)
 		return job_empty_error(job, path ? "the unsymbolized profile has no counts" :
 						   "no sample could be used; record for longer");
 	if (!profile->raw.ranges.count && !path)
-		message_doubt(
-			"no branch stack has two neighbouring branches in %s, so no line has a count; record with -b, for longer",
-			binary_path(job->profiled.binary));
+		return job_empty_error(
+			job,
+			"no branch stack has two neighbouring branches in it; record for longer");
 	return NULL;
 }
 
@@ -187,8 +187,29 @@ static struct error *count_unlocated(const struct profiled_binary *profiled, u64
 	return NULL;
 }
 
+struct advice {
+	const char *declarations, *probes, *namesakes;
+};
+
+static const struct advice *advice_for(const struct job *job,
+				       const struct compiler_profile *profile)
+{
+	static const struct advice clang = {
+		"-g, or with both -gline-tables-only and -fdebug-info-for-profiling",
+		"build all of it with -fpseudo-probe-for-profiling",
+		"build with -funique-internal-linkage-names"
+	};
+	static const struct advice rustc = { "-g (cargo: debug = 2)", "add --use-dwarf-correlation",
+					     "rename all but one" };
+	static const struct advice gcc = { "-g", NULL, "rename all but one" };
+
+	if (profile->gcc_version)
+		return &gcc;
+	return compiler_is_rustc(&profile->raw, job->profiled.binary) ? &rustc : &clang;
+}
+
 static struct error *account_for_coverage(struct job *job, const struct compiler_profile *profile,
-					  const struct coverage *coverage)
+					  struct coverage *coverage)
 {
 	const struct request *request = job->request;
 	bool by_probes = profile->source.by_probes;
@@ -210,30 +231,48 @@ static struct error *account_for_coverage(struct job *job, const struct compiler
 			     "%.1f%% of the instructions that ran have no %s, and are left out",
 			     lost, lacking);
 	}
-	if (coverage->shadowed.count)
-		account_note(
-			&job->account,
-			"%zu function%s left out for a hotter one of the same name, which GCC cannot tell apart; the first is %s",
-			coverage->shadowed.count, coverage->shadowed.count == 1 ? " is" : "s are",
-			coverage->shadowed.items[0]);
 	if (coverage->located && lost > WORRYING_PERCENT)
-		message_doubt(
-			"%.0f%% of the counts in %s are in code without %s; build all of it with %s",
-			lost, binary_path(job->profiled.binary), lacking,
-			by_probes ? "-fpseudo-probe-for-profiling" : "-g");
+		message_doubt("%.0f%% of the counts in %s are in code without %s; %s", lost,
+			      binary_path(job->profiled.binary), lacking,
+			      by_probes ? advice_for(job, profile)->probes :
+					  "build all of it with -g");
 	if (bare >= WORRYING_BARE_PERCENT)
 		message_doubt(
-			"%.0f%% of the counts in %s are in code with only line tables%s; "
-			"build it with -g, or with both -gline-tables-only and -fdebug-info-for-profiling (cargo: debug = 1)",
+			"%.0f%% of the counts in %s are in code with only line tables%s; build it with %s",
 			bare, binary_path(job->profiled.binary),
 			by_probes ? " or no debug info, whose size the pre-inliner cannot tell" :
-				    ", which the compiler cannot match to the profile");
-	if (coverage->shared_name)
+				    ", which the compiler cannot match to the profile",
+			advice_for(job, profile)->declarations);
+	if (coverage->unread.count && profile->gcc_version >= 16)
+		message_warning(
+			"GCC %u cannot match the counts of functions with target_clones, such as %s, and would take them for cold; rebuild with -fprofile-partial-training",
+			profile->gcc_version, coverage->unread.items[0]);
+	else if (coverage->unread.count)
 		account_note(
 			&job->account,
-			"functions of one name, such as %s, share their counts; build with -funique-internal-linkage-names",
-			coverage->shared_name);
+			"GCC %u would misread the counts of %zu function%s, such as %s, and is left to guess them; GCC 16 reads them",
+			profile->gcc_version, coverage->unread.count,
+			plural(coverage->unread.count), coverage->unread.items[0]);
+	if (coverage->namesakes.bytes.count)
+		account_note(&job->account,
+			     "the compiler cannot tell functions of one name apart: %s; %s",
+			     buffer_text(&coverage->namesakes),
+			     advice_for(job, profile)->namesakes);
 	return NULL;
+}
+
+static struct error *not_by_gcc(const struct binary *binary)
+{
+	return error_failure(
+		"the debug info of %s does not name GCC %d to %d for the code that runs; build it with gcc -g, or say with --gcc-version which GCC will read the profile",
+		binary_path(binary), OLDEST_GCC, NEWEST_GCC);
+}
+
+static struct error *probes_take_no_hits(const struct binary *binary)
+{
+	return error_failure(
+		"%s has pseudo probes, which count blocks and cannot take single hits; add --use-dwarf-correlation for a profile by line",
+		binary_path(binary));
 }
 
 static struct error *choose_compiler(struct job *job, struct compiler_profile *profile)
@@ -251,9 +290,7 @@ static struct error *choose_compiler(struct job *job, struct compiler_profile *p
 	if (!job->format->for_gcc)
 		return NULL;
 	if (!version)
-		return error_failure(
-			"the debug info of %s does not name GCC for the code that ran; build it with gcc -g, or say with --gcc-version which GCC will read the profile",
-			path);
+		return not_by_gcc(job->profiled.binary);
 	if (version < OLDEST_GCC || version > NEWEST_GCC)
 		return error_failure(
 			"%s was built by GCC %u, and we know the formats of GCC %d to %d; choose one with --gcc-version",
@@ -300,14 +337,13 @@ static struct error *symbolize_raw(struct job *job, struct compiler_profile *pro
 	if (correlates_by_probes(job))
 		policy = NULL;
 	if (!policy && request->symbolizer.leading_ip_only)
-		return error_failure(
-			"%s has pseudo probes, which count blocks and cannot take single hits; add --use-dwarf-correlation for a profile by line",
-			binary_path(binary));
+		return probes_take_no_hits(binary);
 	err = symbolize(&profile->raw, &profile->contexts, binary, policy, &request->symbolizer,
 			&profile->source, &coverage);
 	if (!err)
 		err = account_for_coverage(job, profile, &coverage);
-	vector_deinit(&coverage.shadowed);
+	buffer_deinit(&coverage.namesakes);
+	vector_deinit(&coverage.unread);
 	if (err)
 		return err;
 	if (!policy && !has_counts(&profile->source))
@@ -372,6 +408,23 @@ static struct error *build_source(struct job *job, void *data)
 	return err;
 }
 
+static struct error *check_binary(const struct request *request, struct binary *binary)
+{
+	const struct format *format = request->format;
+	bool needs_gcc = format->for_gcc && !request->gcc_version;
+	struct debug_info *info;
+
+	if (image_probe_file(&binary->image) && !request->use_dwarf_correlation && !format->for_gcc)
+		return request->symbolizer.leading_ip_only ? probes_take_no_hits(binary) : NULL;
+	/* Reading the DWARF takes time. Where there is none, it gives the error at once. */
+	if (!needs_gcc && image_has_dwarf(&binary->image))
+		return NULL;
+
+	struct error *err = binary_debug_info(binary, &info);
+
+	return err || !needs_gcc || compiler_may_be_gcc(&info->index) ? err : not_by_gcc(binary);
+}
+
 static void deinit(void *data)
 {
 	struct compiler_profile *profile = data;
@@ -395,6 +448,7 @@ const struct model source_model = {
 	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY | OPTIONS_COMPILER,
 	.debug_info = true,
 	.needs = needs,
+	.check = check_binary,
 	.anticipate = anticipate,
 	.build = build_source,
 	.deinit = deinit,

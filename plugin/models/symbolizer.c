@@ -5,6 +5,7 @@
 #include <profgen/context/context_sizes.h>
 #include <profgen/context/probe_correlation.h>
 #include <profgen/source/line_correlation.h>
+#include <profgen/source/namesakes.h>
 #include <profgen/source/summary.h>
 
 #include "symbolizer.h"
@@ -184,7 +185,7 @@ struct error *symbolize(const struct raw_profile *raw, const raw_contexts *conte
 	    (err = probe_map_init(&correlation->probes, correlation->code, correlation->index,
 				  symbolizer.sampled, &profile->strings)))
 		return err;
-	coverage->shared_name = correlation->probes.shared_name;
+	namesakes_describe(correlation, raw, &coverage->namesakes);
 	if ((err = contexts->count ? make_from_contexts(&symbolizer, contexts, profile) :
 				     make_flat(correlation, raw, profile)))
 		return err;

@@ -1,50 +1,150 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <dwarf.h>
+
 #include <profgen/base/path.h>
 #include <profgen/source/clone_set.h>
+#include <profgen/symbols/demangle.h>
 
-/* Where a function is declared. Copies of one function agree on it, and namesakes do not. */
+/* Misread code is tolerated up to one part in this many. Taken for cold, it runs 5 times slower. */
+#define TOLERATED_PART 50
+
+/* GCC compares only the last part of a file's path. */
 struct origin {
 	const char *name, *file;
-	int line;
-};
-
-/* The copies of one function, added up. */
-struct family {
-	struct origin origin;
-	struct instance *instance;
 };
 
 struct use_of_name {
-	struct {
-		const char *name;
-	} key;
-	struct origin first;
+	const char *key;
+	const char *first_file;
 	bool in_several_files, ran;
+};
+
+/* The functions that GCC would give one record. */
+struct rivalry {
+	const char *key;
+	const struct clone *hottest;
+	u64 others; /* the total of those that are no copies of it */
 };
 
 struct merger {
 	struct debug_info *info;
-	VECTOR(struct family) families;
+	const struct source_policy *policy;
+	struct source_profile *profile;
 	TABLE(struct use_of_name) names;
+	TABLE(struct rivalry) rivalries;
 	VECTOR(struct origin) origins; /* of those names */
 };
 
 void clone_set_deinit(struct clone_set *set)
 {
-	table_for_each(clone, &set->clones)
+	table_for_each(clone, &set->clones) {
 		instance_destroy(clone->instance);
+		vector_deinit(&clone->unmatchable);
+	}
 	table_deinit(&set->clones);
+	vector_deinit(&set->inlined_virtuals);
+}
+
+/* Without the suffixes of the copies that GCC makes after it has read the profile. */
+static size_t early_length(const char *name, size_t length)
+{
+	static const char *const late[] = { ".isra", ".constprop", ".lto_priv",
+					    ".part", ".cold",	   ".localalias" };
+	size_t end = length;
+
+	while (end && isdigit((unsigned char)name[end - 1]))
+		end--;
+	end = end && end < length && name[end - 1] == '.' ? end - 1 : length;
+	array_for_each(suffix, late)
+		if (end > strlen(*suffix) && has_prefix(name + end - strlen(*suffix), *suffix))
+			return early_length(name, end - strlen(*suffix));
+	return length;
+}
+
+static const char *lookup_name(struct debug_info *info, const struct source_policy *policy,
+			       const char *symbol)
+{
+	/* A SIMD clone is _ZGV, its kind, an underscore, and then the function's own symbol. */
+	if (has_prefix(symbol, "_ZGV") && strchr(symbol + 1, '_'))
+		symbol = strchr(symbol + 1, '_') + 1;
+	return string_pool_add_bytes(&info->strings, symbol,
+				     policy->by_symbols ? early_length(symbol, strlen(symbol)) :
+							  strcspn(symbol, "."));
+}
+
+/* Whether @alias is the C1 or D1 name of the constructor or destructor whose code is in @body. */
+static bool is_variant_of(const char *alias, const char *body)
+{
+	size_t same = 0;
+
+	while (alias[same] && alias[same] == body[same])
+		same++;
+	return same && has_prefix(body, "_Z") && strchr("CDI", body[same - 1]) &&
+	       alias[same] == '1' && body[same] == '2' &&
+	       !strcmp(alias + same + 1, body + same + 1);
+}
+
+#define for_each_function_symbol(symbol, table, start)                         \
+	for (const struct symbol *symbol =                                     \
+		     (table)->symbols.items + symbol_table_from(table, start); \
+	     symbol < (table)->symbols.items + (table)->symbols.count &&       \
+	     symbol->address == (start);                                       \
+	     symbol++)                                                         \
+		if (symbol->type == STT_FUNC)
+
+/*
+ * The DWARF lacks the suffixes of symbols, and GCC gives no linkage name to a C++ function with
+ * internal linkage.
+ */
+static const char *own_symbol(struct debug_info *info, const struct function_range *range)
+{
+	const char *name =
+		demangle_base_variant(&info->strings, function_of(&info->index, range)->key.name) ?:
+			"";
+	const char *mangled = NULL;
+
+	for_each_function_symbol(symbol, &info->image->symbols, range->start)
+	{
+		if (has_prefix(symbol->name, name) && strchr(".", symbol->name[strlen(name)]))
+			return symbol->name;
+		if (has_prefix(symbol->name, "_Z") &&
+		    (!mangled || is_variant_of(mangled, symbol->name)))
+			mangled = symbol->name;
+	}
+	return mangled && !has_prefix(name, "_Z") ? mangled : name;
+}
+
+const char *clone_record_name(struct debug_info *info, const struct source_policy *policy,
+			      const struct function_range *range)
+{
+	return lookup_name(info, policy, own_symbol(info, range));
 }
 
 const char *clone_name(struct debug_info *info, const struct function_range *range)
 {
-	const struct symbol *symbol = image_symbol(info->image, range->start);
-	const char *name = function_of(&info->index, range)->key.name;
+	return clone_record_name(info, source_policy_gcc(OLDEST_GCC), range);
+}
 
-	/* GCC gives no linkage name to a C++ function with internal linkage. */
-	if (symbol && has_prefix(symbol->name, "_Z") && !has_prefix(name, "_Z"))
-		name = symbol->name;
-	return string_pool_add_bytes(&info->strings, name, strcspn(name, "."));
+void clone_aliases(struct debug_info *info, const struct source_policy *policy,
+		   const struct function_range *range, string_vector *names)
+{
+	if (range->is_folded)
+		return;
+	for_each_function_symbol(symbol, &info->image->symbols, range->start)
+	{
+		const char *name = lookup_name(info, policy, symbol->name);
+		bool is_known = !name || (names->count && name == *vector_last(names));
+
+		for (const struct function_range *owner = range; owner && !is_known;
+		     owner = function_index_next_folded(&info->index, owner)) {
+			const char *own = clone_record_name(info, policy, owner);
+
+			is_known = !own || own == name || is_variant_of(name, own);
+		}
+		if (!is_known)
+			vector_push(names, name);
+	}
 }
 
 bool clone_is_entered(const struct debug_info *info, const struct function_range *range,
@@ -60,94 +160,129 @@ bool clone_is_entered(const struct debug_info *info, const struct function_range
 		 source->range->function == range->function);
 }
 
-bool clone_is_rejoined(const struct scope *scope)
+bool clone_is_rejoined(struct debug_info *info, const struct scope *scope)
 {
 	return scope->parent && scope->parent->name == scope->name &&
-	       scope->call_line == scope->declaration_line;
+	       scope->call_line == debug_info_first_line(info, scope->parent);
 }
 
 struct instance *clone_set_instance(struct clone_set *set, struct debug_info *info,
+				    const struct source_policy *policy,
 				    const struct function_range *range)
 {
 	struct clone wanted = { .key.die = range->die.addr };
 	struct clone *clone = table_get(&set->clones, &wanted.key);
 	const char *name;
 
-	if (clone && !clone->instance && (name = clone_name(info, range))) {
+	if (!clone)
+		return NULL;
+	/* Aliases name the entry, not the cold part. */
+	if (!clone->range || clone_is_entered(info, range, NULL))
 		clone->range = range;
+	if (!clone->instance && (name = clone_record_name(info, policy, range)))
 		clone->instance = instance_create(name);
-	}
-	return clone ? clone->instance : NULL;
+	return clone->instance;
 }
 
-/* GCC compares only the last part of a file's path. */
-static bool find_origin(struct debug_info *info, const struct function_range *range,
-			struct origin *origin)
+/*
+ * With -flto, GCC 12 to 15 look up an inlined C++ function that has no linkage name by a demangled
+ * name, which is the DWARF's only for a plain function outside any namespace.
+ */
+static bool is_unmatchable(const struct debug_info *info, const struct scope *scope)
 {
-	const char *path = debug_info_declared_in(info, range);
-	Dwarf_Die die = range->die;
+	Dwarf_Die die = scope->die;
 
-	*origin = (struct origin){
-		.name = clone_name(info, range),
-		.file = string_pool_add(&info->strings, path_name(path)),
-	};
-	dwarf_decl_line(&die, &origin->line);
-	return origin->name && origin->file;
+	return !has_prefix(scope->name, "_Z") &&
+	       has_prefix(info->index.units.items[scope->range->unit].producer ?: "",
+			  "GNU GIMPLE") &&
+	       (strpbrk(scope->name, "<(") || dwarf_hasattr_integrate(&die, DW_AT_specification) ||
+		dwarf_hasattr_integrate(&die, DW_AT_object_pointer));
 }
 
-static int origin_order(const void *left, const void *right)
+void clone_set_note_inlined(struct clone_set *set, const struct debug_info *info,
+			    const struct scope *scope, const struct instance *instance)
 {
-	const struct origin *a = left, *b = right;
+	struct clone wanted = { .key.die = scope->range->die.addr };
+	Dwarf_Die die = scope->die;
+	struct clone *clone =
+		is_unmatchable(info, scope) ? table_find(&set->clones, &wanted.key) : NULL;
 
-	return strcmp(a->name, b->name) ?: strcmp(a->file, b->file) ?: compare(a->line, b->line);
+	if (clone)
+		vector_push(&clone->unmatchable, instance);
+	if (has_prefix(scope->name, "_Z") && die_number(&die, DW_AT_virtuality))
+		vector_push(&set->inlined_virtuals, instance);
 }
 
-/* The hottest of a name first. */
-static int family_order(const void *left, const void *right)
+static bool are_copies(struct debug_info *info, const struct function_range *a,
+		       const struct function_range *b)
 {
-	const struct family *a = left, *b = right;
+	Dwarf_Die left = a->die, right = b->die;
 
-	return first_of(strcmp(a->origin.name, b->origin.name),
-			compare(b->instance->total, a->instance->total), origin_order(a, b));
+	return a->function == b->function &&
+	       die_number(&left, DW_AT_decl_line) == die_number(&right, DW_AT_decl_line) &&
+	       !strcmp(path_name(debug_info_declared_in(info, a)),
+		       path_name(debug_info_declared_in(info, b)));
 }
 
-static void gather_families(struct merger *merger, struct clone_set *set, u32 copy_bits)
+static void find_rivalries(struct merger *merger, const struct clone_set *set)
 {
-	VECTOR(struct family) copies __vector = {};
-
 	table_for_each(clone, &set->clones) {
-		struct family copy = { .origin = { clone->instance->name, "", 0 },
-				       .instance = clone->instance };
+		struct rivalry *rivalry = table_get(&merger->rivalries, &clone->instance->name);
 
-		/* Finding the file is slow, and most functions have no copy and no namesake. */
-		if (function_of(&merger->info->index, clone->range)->extents.count > 1 &&
-		    !find_origin(merger->info, clone->range, &copy.origin))
+		if (!rivalry)
 			return;
-		vector_push(&copies, copy);
+		if (!rivalry->hottest || clone->instance->total > rivalry->hottest->instance->total)
+			rivalry->hottest = clone;
 	}
-	vector_sort(&copies, origin_order);
-	vector_for_each(copy, &copies) {
-		if (copy == copies.items || origin_order(copy, copy - 1)) {
-			if (!vector_push(&merger->families,
-					 (struct family){ .origin = copy->origin }))
-				return;
-			vector_last(&merger->families)->instance =
-				instance_create(copy->origin.name);
-		}
+	table_for_each(clone, &set->clones) {
+		struct rivalry *rivalry = table_find(&merger->rivalries, &clone->instance->name);
 
-		struct instance *sum = vector_last(&merger->families)->instance;
-
-		if (!sum)
-			return;
-		instance_merge(sum, copy->instance, copy_bits);
+		if (rivalry && clone != rivalry->hottest && clone->instance->total &&
+		    !are_copies(merger->info, clone->range, rivalry->hottest->range))
+			accumulate(&rivalry->others, clone->instance->total);
 	}
-	vector_sort(&merger->families, family_order);
+}
+
+/* Whether a GCC that guesses the counts of a function without a record does better without it. */
+static bool is_harmful(const struct merger *merger, const struct clone *clone)
+{
+	const struct rivalry *rivalry = table_find(&merger->rivalries, &clone->instance->name);
+
+	/* Each would get the counts of the other's lines, as would two OpenMP regions of a
+	 * function. */
+	if (rivalry->others > rivalry->hottest->instance->total / TOLERATED_PART)
+		return true;
+	/* It would take those calls for cold. */
+	vector_for_each(inlined, &clone->unmatchable)
+		if ((*inlined)->total > clone->instance->total / TOLERATED_PART)
+			return true;
+	/*
+	 * The body of a coroutine shares its record with the function that destroys it, which calls
+	 * it. GCC then gives all the body's counts to that call.
+	 */
+	return strstr(own_symbol(merger->info, clone->range), ".Frame.");
+}
+
+/* GCC 16 discards the records of target_clones before it makes those clones, and then misses them.
+ */
+static bool is_target_clone(const struct debug_info *info, const struct clone *clone)
+{
+	const char *suffix = strchr(clone->instance->name, '.');
+
+	return suffix && isalpha((unsigned char)suffix[1]) && !has_prefix(suffix, ".Frame.") &&
+	       !strchr(function_of(&info->index, clone->range)->key.name, '.');
+}
+
+static const char *file_of(struct debug_info *info, const struct function_range *range)
+{
+	return string_pool_add(&info->strings, path_name(debug_info_declared_in(info, range)));
 }
 
 /* A namesake that never ran counts too: it must not be given the profile of one that did. */
 static void find_namesakes(struct merger *merger, const struct clone_set *set)
 {
-	const struct function_index *index = &merger->info->index;
+	struct debug_info *info = merger->info;
+	const struct function_index *index = &info->index;
 	bool *sampled __free = memory_calloc(index->functions.count + 1, sizeof(*sampled));
 
 	if (!sampled)
@@ -155,80 +290,114 @@ static void find_namesakes(struct merger *merger, const struct clone_set *set)
 	table_for_each(clone, &set->clones)
 		sampled[clone->range->function] = true;
 	vector_for_each(range, &index->ranges) {
-		struct use_of_name wanted, *use;
-
+		/* Finding the file is slow, and most functions have no copy and no namesake. */
 		if (!sampled[range->function] || function_of(index, range)->extents.count == 1)
 			continue;
-		if (!find_origin(merger->info, range, &wanted.first))
+
+		struct origin origin = { clone_record_name(info, merger->policy, range),
+					 file_of(info, range) };
+		struct use_of_name *use =
+			origin.name && origin.file ? table_get(&merger->names, &origin.name) : NULL;
+
+		if (!use)
 			return;
-		wanted.key.name = wanted.first.name;
-		if (!(use = table_get(&merger->names, &wanted.key)))
-			return;
-		vector_push(&merger->origins, wanted.first);
-		if (!use->first.name)
-			use->first = wanted.first;
-		use->in_several_files |= use->first.file != wanted.first.file;
+		vector_push(&merger->origins, origin);
+		use->first_file = use->first_file ?: origin.file;
+		use->in_several_files |= use->first_file != origin.file;
 	}
 }
 
-static void publish(struct merger *merger, struct source_profile *profile, string_vector *shadowed)
+static struct instance *record_of(struct source_profile *profile, const char *name,
+				  const char *file)
 {
-	vector_for_each(family, &merger->families) {
-		struct use_of_name wanted = { .key.name = family->origin.name };
-		struct use_of_name *use = table_find(&merger->names, &wanted.key);
-		struct instance *function = family->instance;
+	struct instance *function = source_profile_find(profile, name, file);
 
-		if (use)
-			use->ran = true;
-		if (use && use->in_several_files && *family->origin.file)
-			function->file = family->origin.file;
-		/* With an entry count of 0, GCC 12 wipes the counts of the whole function. */
-		function->head = function->head ?: !!function->total;
-		if (source_profile_find(profile, function->name, function->file)) {
-			if (function->total)
-				vector_push(shadowed, function->name);
-		} else {
-			source_profile_adopt(profile, take(family->instance));
-		}
+	if (function || !(function = instance_create(name)))
+		return function;
+	function->file = file;
+	return source_profile_adopt(profile, function) ? function : NULL;
+}
+
+static void publish(struct merger *merger, const struct clone *clone, const char *name)
+{
+	struct use_of_name *use = table_find(&merger->names, &name);
+	const char *file =
+		use && use->in_several_files ? file_of(merger->info, clone->range) : NULL;
+	struct instance *sum = record_of(merger->profile, name, file && *file ? file : NULL);
+
+	if (use)
+		use->ran = true;
+	if (sum)
+		instance_merge(sum, clone->instance, merger->policy->copy_bits);
+}
+
+/* GCC inlined these on a guess of the object's type. Next time it may call them instead. */
+static void publish_virtuals(const struct merger *merger, const struct clone_set *set)
+{
+	vector_for_each(inlined, &set->inlined_virtuals) {
+		struct instance *sum = (*inlined)->total ?
+					       record_of(merger->profile, (*inlined)->name, NULL) :
+					       NULL;
+
+		if (sum)
+			instance_merge(sum, *inlined, merger->policy->copy_bits);
 	}
 }
 
 /* GCC gives a function that has no record the record of a namesake in any other file. */
-static void publish_idle_namesakes(const struct merger *merger, struct source_profile *profile)
+static void publish_idle_namesakes(const struct merger *merger)
 {
 	vector_for_each(origin, &merger->origins) {
-		struct use_of_name wanted = { .key.name = origin->name };
-		const struct use_of_name *use = table_find(&merger->names, &wanted.key);
+		const struct use_of_name *use = table_find(&merger->names, &origin->name);
 
-		if (!use->ran || !use->in_several_files || !*origin->file ||
-		    source_profile_find(profile, origin->name, origin->file))
-			continue;
-
-		struct instance *function = instance_create(origin->name);
-
-		if (!function)
-			return;
-		function->file = origin->file;
-		source_profile_adopt(profile, function);
+		if (use->ran && use->in_several_files && *origin->file)
+			record_of(merger->profile, origin->name, origin->file);
 	}
+}
+
+static u64 entry_count(const struct source_policy *policy, const struct instance *function)
+{
+	/* GCC 16 gives this count to the last block too, which in a region may be the body of a
+	 * loop. */
+	if (policy->by_symbols && strstr(function->name, "._omp_fn."))
+		return 0;
+	/* With an entry count of 0, GCC 12 wipes the counts of the whole function. */
+	return function->head ?: !!function->total;
 }
 
 void clone_set_merge(struct clone_set *set, struct debug_info *info,
 		     const struct source_policy *policy, struct source_profile *profile,
-		     string_vector *shadowed)
+		     string_vector *unread)
 {
-	struct merger merger = { .info = info };
+	struct merger merger = { info, policy, .profile = profile };
 
-	gather_families(&merger, set, policy->copy_bits);
 	if (policy->knows_files)
 		find_namesakes(&merger, set);
-	if (!memory_ran_out()) {
-		publish(&merger, profile, shadowed);
-		publish_idle_namesakes(&merger, profile);
+	if (!policy->by_symbols)
+		find_rivalries(&merger, set);
+	table_for_each(clone, &set->clones) {
+		string_vector aliases __vector = {};
+
+		if (memory_ran_out())
+			break;
+
+		bool is_unread = policy->by_symbols ? is_target_clone(info, clone) :
+						      is_harmful(&merger, clone);
+
+		if (is_unread && clone->instance->total)
+			vector_push(unread, clone->instance->name);
+		if (is_unread && !policy->absent_is_cold)
+			continue;
+		publish(&merger, clone, clone->instance->name);
+		clone_aliases(info, policy, clone->range, &aliases);
+		vector_for_each(alias, &aliases)
+			publish(&merger, clone, *alias);
 	}
-	vector_for_each(family, &merger.families)
-		instance_destroy(family->instance);
-	vector_deinit(&merger.families);
+	publish_virtuals(&merger, set);
+	publish_idle_namesakes(&merger);
+	vector_for_each(function, &profile->functions)
+		(*function)->head = entry_count(policy, *function);
 	table_deinit(&merger.names);
+	table_deinit(&merger.rivalries);
 	vector_deinit(&merger.origins);
 }

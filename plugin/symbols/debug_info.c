@@ -8,6 +8,9 @@
 
 #include "package_link.h"
 
+/* From `this` to its class there are only a pointer and qualifiers. */
+#define MAX_TYPE_DEPTH 8
+
 struct error *debug_info_init(struct debug_info *info, const struct image *image,
 			      const string_vector *debug_dirs)
 {
@@ -18,18 +21,22 @@ struct error *debug_info_init(struct debug_info *info, const struct image *image
 	if ((err = dwarf_file_init(&info->dwarf, image, debug_dirs)) ||
 	    (err = function_index_init(&info->index, &info->dwarf, image, &info->strings)))
 		return err;
-	info->scopes = memory_calloc(info->index.ranges.count + 1, sizeof(*info->scopes));
-	info->line_hints = memory_calloc(info->index.ranges.count + 1, sizeof(*info->line_hints));
+	info->scopes = memory_calloc(function_index_slots(&info->index) + 1, sizeof(*info->scopes));
+	info->line_hints =
+		memory_calloc(function_index_slots(&info->index) + 1, sizeof(*info->line_hints));
 	info->lines = memory_calloc(info->index.units.count + 1, sizeof(*info->lines));
 	return error_if_no_memory();
 }
 
 void debug_info_deinit(struct debug_info *info)
 {
-	for (size_t i = 0; info->scopes && i < info->index.ranges.count; i++)
+	for (size_t i = 0; info->scopes && i < function_index_slots(&info->index); i++)
 		scope_map_deinit(&info->scopes[i]);
-	for (size_t i = 0; info->lines && i < info->index.units.count; i++)
+	for (size_t i = 0; info->lines && i < info->index.units.count; i++) {
 		line_table_deinit(&info->lines[i].table);
+		line_table_deinit(&info->lines[i].views);
+	}
+	table_deinit(&info->first_lines);
 	free(info->scopes);
 	free(info->line_hints);
 	free(info->lines);
@@ -90,7 +97,7 @@ static struct line_source find_lines(struct debug_info *info, u32 index)
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
 
-	if (info->lines[index].loaded || !dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute))
+	if (!dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute))
 		return (struct line_source){};
 	/* libdw refuses an offset that is past the section, and line_table_init() then does too. */
 	if (dwarf_formudata(&attribute, &offset))
@@ -101,7 +108,7 @@ static struct line_source find_lines(struct debug_info *info, u32 index)
 
 static struct error *load_lines(const struct debug_info *info, struct line_source source)
 {
-	if (!source.lines)
+	if (!source.lines || source.lines->loaded)
 		return NULL;
 
 	struct error *err = line_table_init(&source.lines->table, &info->dwarf.sections.lines,
@@ -115,9 +122,30 @@ static struct error *load_lines(const struct debug_info *info, struct line_sourc
 	return NULL;
 }
 
+/* A corrupt table gives an empty one; load_lines() is what reports it. */
+static const struct line_table *views_of(struct debug_info *info, u32 unit)
+{
+	struct unit_lines *lines = &info->lines[unit];
+
+	if (!lines->has_views) {
+		struct line_source source = find_lines(info, unit);
+		struct error *err =
+			source.lines ?
+				line_table_init_views(&lines->views, &info->dwarf.sections.lines,
+						      source.offset, info->image) :
+				NULL;
+
+		if (err)
+			lines->views.sequences.count = 0;
+		error_destroy(err);
+		lines->has_views = true;
+	}
+	return &lines->views;
+}
+
 static struct scope_map *scopes_of(struct debug_info *info, const struct function_range *range)
 {
-	return &info->scopes[range - info->index.ranges.items];
+	return &info->scopes[function_index_slot(&info->index, range)];
 }
 
 static struct error *load_scopes(struct debug_info *info, const struct function_range *range)
@@ -127,7 +155,9 @@ static struct error *load_scopes(struct debug_info *info, const struct function_
 	if (scopes->cells.count)
 		return NULL;
 
-	struct error *err = scope_map_init(scopes, range, &info->scope_reader);
+	const struct function_range *kept =
+		range->is_folded ? function_index_find(&info->index, range->start) : NULL;
+	struct error *err = scope_map_init(scopes, range, kept, &info->scope_reader);
 
 	if (err)
 		scope_map_deinit(scopes);
@@ -202,20 +232,32 @@ void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses)
 struct error *debug_info_locate(struct debug_info *info, u64 address, struct position *position)
 {
 	const struct function_range *range = function_index_find(&info->index, address);
+
+	*position = (struct position){};
+	return range ? debug_info_locate_in(info, range, address, position) :
+		       check_not_lost(info, address);
+}
+
+struct error *debug_info_locate_in(struct debug_info *info, const struct function_range *range,
+				   u64 address, struct position *position)
+{
+	struct line_hint *hint = &info->line_hints[function_index_slot(&info->index, range)];
 	struct error *err;
 
 	*position = (struct position){};
-	if (!range)
-		return check_not_lost(info, address);
-
 	if ((err = load_scopes(info, range)) ||
 	    (!info->lines[range->unit].loaded &&
 	     (err = load_lines(info, find_lines(info, range->unit)))))
 		return err;
+	if (range->is_shared && !hint->choice) {
+		Dwarf_Die die = range->die;
+
+		hint->choice = line_table_choose(views_of(info, range->unit), range->start,
+						 die_number(&die, DW_AT_decl_line));
+	}
 
 	const struct line_row *row =
-		line_table_find(&info->lines[range->unit].table, address,
-				&info->line_hints[range - info->index.ranges.items]);
+		line_table_find(&info->lines[range->unit].table, address, hint);
 
 	*position = (struct position){
 		.scope = scope_map_find(scopes_of(info, range), address),
@@ -227,6 +269,51 @@ struct error *debug_info_locate(struct debug_info *info, u64 address, struct pos
 	if (!position->scope->name)
 		*position = position_to_caller(position);
 	return NULL;
+}
+
+static bool die_follow(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), die);
+}
+
+/* GCC starts each function, and marks the start of most inlined calls, with a row of that line. */
+static u32 entry_line(struct debug_info *info, const struct scope *scope)
+{
+	Dwarf_Addr base, entry, end;
+	Dwarf_Attribute attribute;
+	Dwarf_Die die = scope->die;
+
+	if (scope->parent ? dwarf_formaddr(dwarf_attr(&die, DW_AT_entry_pc, &attribute), &entry) :
+			    dwarf_ranges(&die, 0, &base, &entry, &end) <= 0)
+		return 0;
+	return line_table_view(views_of(info, scope->range->unit), entry,
+			       die_number(&die, DW_AT_GNU_entry_view),
+			       !scope->parent || entry == scope->range->start);
+}
+
+/* A lambda or an implicit method starts where its class does, unless the captures span lines. */
+static u32 class_line(const struct scope *scope)
+{
+	Dwarf_Die die = scope->die;
+
+	if (!die_follow(&die, DW_AT_object_pointer))
+		return 0;
+	for (int depth = 0; depth < MAX_TYPE_DEPTH && die_follow(&die, DW_AT_type); depth++)
+		if (dwarf_hasattr(&die, DW_AT_decl_line))
+			return die_number(&die, DW_AT_decl_line);
+	return 0;
+}
+
+u32 debug_info_first_line(struct debug_info *info, const struct scope *scope)
+{
+	struct first_line *known =
+		scope->declaration_line ? NULL : table_get(&info->first_lines, &scope);
+
+	if (known && !known->line)
+		known->line = entry_line(info, scope) ?: class_line(scope);
+	return known ? known->line : scope->declaration_line;
 }
 
 struct error *debug_info_locate_line(struct debug_info *info, u64 address,
@@ -278,13 +365,25 @@ const char *debug_info_declared_in(struct debug_info *info, const struct functio
 	return line_table_path(&info->lines[range->unit].table, file, &info->strings);
 }
 
+/* LLVM splits a coroutine after it has read the profile. */
+static size_t without_coroutine_part(const char *name, size_t length)
+{
+	static const char *const parts[] = { ".resume", ".destroy", ".cleanup", ".noalloc" };
+
+	array_for_each(part, parts)
+		if (has_prefix(name, "_Z") && length > strlen(*part) &&
+		    has_prefix(name + length - strlen(*part), *part))
+			return length - strlen(*part);
+	return length;
+}
+
 const char *debug_info_name(struct debug_info *info, const struct function_range *range)
 {
 	struct function *function = &info->index.functions.items[range->function];
 	const char *name = function->key.name;
 
 	if (!function->canonical_name)
-		function->canonical_name =
-			string_pool_add_bytes(&info->strings, name, canonical_length(name));
+		function->canonical_name = string_pool_add_bytes(
+			&info->strings, name, without_coroutine_part(name, canonical_length(name)));
 	return function->canonical_name;
 }

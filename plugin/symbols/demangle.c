@@ -52,3 +52,21 @@ const char *demangle(struct string_pool *strings, const char *name)
 	buffer_deinit(&demangling.text);
 	return name;
 }
+
+const char *demangle_base_variant(struct string_pool *strings, const char *name)
+{
+	if ((!strstr(name, "C4") || is_gnu_v3_mangled_ctor(name) != gnu_v3_unified_ctor) &&
+	    (!strstr(name, "D4") || is_gnu_v3_mangled_dtor(name) != gnu_v3_unified_dtor))
+		return name;
+
+	char *variant __free = memory_strdup(name);
+
+	/* Other parts of the name may have a 4 too. */
+	for (char *digit = variant; digit && (digit = strchr(digit, '4')); *digit++ = '4') {
+		*digit = '2';
+		if (is_gnu_v3_mangled_ctor(variant) == gnu_v3_base_object_ctor ||
+		    is_gnu_v3_mangled_dtor(variant) == gnu_v3_base_object_dtor)
+			return string_pool_add(strings, variant);
+	}
+	return name;
+}

@@ -6,6 +6,7 @@
 #define VARIABLE_SIZE (-1)
 #define READ_AHEAD 1024
 #define CACHE_LINE 64
+#define FORM_LLVM_ADDRX_OFFSET 0x2001
 
 void die_walk_deinit(struct die_walk *walk)
 {
@@ -83,6 +84,7 @@ static u64 read_value(struct die_walk *walk, u64 form)
 		cursor_bytes(in, cursor_uleb(in));
 		break;
 	default:
+		walk->met_address_offset |= form == FORM_LLVM_ADDRX_OFFSET;
 		if (form_size(walk, form) == VARIABLE_SIZE)
 			cursor_fail(in);
 		else
@@ -224,5 +226,9 @@ bool die_walk_start(struct die_walk *walk, const struct dwarf_file *dwarf, Dwarf
 
 struct error *die_walk_check(const struct die_walk *walk, const struct dwarf_file *dwarf)
 {
+	if (walk->met_address_offset)
+		return error_failure(
+			"the debug info of %s uses DW_FORM_LLVM_addrx_offset, which libdw cannot read; build it without -mllvm -minimize-addr-in-v5=Form",
+			dwarf->file->path);
 	return walk->in.failed ? dwarf_file_unreadable(dwarf, "invalid DWARF") : NULL;
 }

@@ -5,6 +5,7 @@
 
 #include <profgen/base/message.h>
 #include <profgen/binary/file_search.h>
+#include <profgen/binary/fingerprint.h>
 #include <profgen/binary/module_loader.h>
 #include <profgen/symbols/dwarf_file.h>
 
@@ -142,6 +143,10 @@ struct error *dwarf_file_init(struct dwarf_file *dwarf, const struct image *imag
 	*dwarf = (struct dwarf_file){};
 	if ((err = open_file(dwarf, image, &link)))
 		return err;
+	if (!elf_file_debug_section(dwarf->file, "info") && is_bolt_output(image->executable))
+		return error_failure(
+			"BOLT rewrote %s, and it has no debug info; record the file as it was linked, or give llvm-bolt -update-debug-sections",
+			image->executable->path);
 	if (!elf_file_debug_section(dwarf->file, "info"))
 		return error_failure(
 			"%s has no debug info; build it with -g (clang: -gline-tables-only -fdebug-info-for-profiling is enough; cargo: debug = 1) "
@@ -205,4 +210,13 @@ const char *die_function_name(Dwarf_Die *die)
 			return name;
 	}
 	return NULL;
+}
+
+u32 die_number(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number = 0;
+
+	dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number);
+	return number;
 }

@@ -13,6 +13,13 @@ struct scan {
 	const struct image *image;
 	struct string_pool *strings;
 	struct die_walk walk;
+	VECTOR(struct function_range) unplaced; /* discarded or folded: only a unit and a DIE */
+};
+
+/* A symbol at the start of a range that has another name. */
+struct alias {
+	const char *key;
+	struct function_range *range; /* NULL once it has its function */
 };
 
 static struct function *function_named(struct function_index *index, struct string_pool *strings,
@@ -60,6 +67,9 @@ static struct error *add_subprogram(struct scan *scan, Dwarf_Die *die)
 
 		add_range(index, function, range);
 	}
+	if (!function)
+		vector_push(&scan->unplaced,
+			    (struct function_range){ .unit = index->units.count - 1, .die = *die });
 	return next < 0 ? dwarf_file_error(scan->dwarf) : NULL;
 }
 
@@ -152,8 +162,9 @@ static struct error *scan_units(struct scan *scan)
 		if (root->addr)
 			unit.producer =
 				dwarf_formstring(dwarf_attr(root, DW_AT_producer, &attribute));
-		/* Until a function shows otherwise. rustc calls itself clang too. */
-		unit.is_bare = unit.producer && strstr(unit.producer, "clang");
+		/* Until a function shows otherwise. */
+		unit.is_bare =
+			unit.producer && (strstr(unit.producer, "clang") || unit_is_rust(&unit));
 		if (!vector_push(&scan->index->units, unit))
 			return &error_no_memory;
 
@@ -212,14 +223,79 @@ static u64 range_start(const void *range)
 	return ((const struct function_range *)range)->start;
 }
 
-static void sort_ranges(struct function_index *index, const struct image *image)
+/* The ranges are sorted. */
+static void settle_ranges(struct function_index *index, const struct image *image)
 {
-	vector_sort(&index->ranges, range_order);
 	vector_filter(&index->ranges, range,
 		      range == index->ranges.items || range->start != range[-1].start);
 	vector_for_each(range, &index->ranges)
 		range->is_entry = is_entry(range, function_of(index, range), &image->symbols);
 	address_hints_init(&index->hints, &index->ranges, range_start);
+}
+
+/* gold leaves a folded function the address of its replacement, and settle_ranges() drops it. */
+static void set_doubles_aside(struct scan *scan)
+{
+	vector_for_each(range, &scan->index->ranges)
+		if (range != scan->index->ranges.items && range->start == range[-1].start)
+			vector_push(&scan->unplaced, *range);
+}
+
+static void add_folded(struct function_index *index, struct alias *alias,
+		       const struct function_range *unplaced)
+{
+	struct function wanted = { .key.name = alias->key };
+	struct function *function = table_get(&index->functions, &wanted.key);
+	struct function_range *kept = take(alias->range), range = *kept;
+
+	if (!function)
+		return;
+	range.function = function - index->functions.items;
+	range.unit = unplaced->unit;
+	range.die = unplaced->die;
+	range.order = index->folded.count;
+	range.is_folded = range.is_shared = kept->is_shared = true;
+	vector_push(&index->folded, range);
+}
+
+/* Only its symbol tells where a folded function went. */
+static void find_folded(struct scan *scan)
+{
+	const struct symbol_table *table = &scan->image->symbols;
+	struct function_index *index = scan->index;
+	TABLE(struct alias) aliases = {};
+
+	for (size_t i = 0; scan->unplaced.count && i < table->symbols.count; i++) {
+		const struct symbol *symbol = &table->symbols.items[i];
+		bool shares =
+			(i && symbol[-1].address == symbol->address) ||
+			(i + 1 < table->symbols.count && symbol[1].address == symbol->address);
+		const struct function_range *range =
+			shares ? function_index_find(index, symbol->address) : NULL;
+
+		if (!range || range->start != symbol->address)
+			continue;
+
+		const char *name = string_pool_add_bytes(scan->strings, symbol->name,
+							 canonical_length(symbol->name));
+		struct alias *alias = name && name != function_of(index, range)->key.name ?
+					      table_get(&aliases, &name) :
+					      NULL;
+
+		if (alias)
+			alias->range = &index->ranges.items[range - index->ranges.items];
+	}
+	for (size_t i = 0; aliases.count && i < scan->unplaced.count; i++) {
+		struct function_range *unplaced = &scan->unplaced.items[i];
+		const char *name =
+			string_pool_add(scan->strings, die_function_name(&unplaced->die) ?: "");
+		struct alias *alias = table_find(&aliases, &name);
+
+		if (alias && alias->range)
+			add_folded(index, alias, unplaced);
+	}
+	table_deinit(&aliases);
+	vector_sort(&index->folded, range_order);
 }
 
 static int lost_order(const void *left, const void *right)
@@ -238,12 +314,16 @@ struct error *function_index_init(struct function_index *index, const struct dwa
 
 	struct error *err = scan_units(&scan);
 
+	if (!err) {
+		vector_sort(&index->lost, lost_order);
+		vector_sort(&index->ranges, range_order);
+		set_doubles_aside(&scan);
+		settle_ranges(index, image);
+		find_folded(&scan);
+	}
 	die_walk_deinit(&scan.walk);
-	if (err)
-		return err;
-	vector_sort(&index->lost, lost_order);
-	sort_ranges(index, image);
-	return NULL;
+	vector_deinit(&scan.unplaced);
+	return err;
 }
 
 /* The length of the name of the function that the symbol @name is a part of. */
@@ -330,7 +410,8 @@ void function_index_extend(struct function_index *index, const struct function_i
 	}
 	if (by_symbols)
 		add_symbols(index, dwarf, image, strings);
-	sort_ranges(index, image);
+	vector_sort(&index->ranges, range_order);
+	settle_ranges(index, image);
 }
 
 void function_index_deinit(struct function_index *index)
@@ -341,6 +422,7 @@ void function_index_deinit(struct function_index *index)
 	vector_deinit(&index->units);
 	vector_deinit(&index->ranges);
 	address_hints_deinit(&index->hints);
+	vector_deinit(&index->folded);
 	vector_deinit(&index->lost);
 }
 
@@ -357,6 +439,21 @@ const struct function_range *function_index_entry(const struct function_index *i
 	const struct function_range *range = function_index_find(index, address);
 
 	return range && range->start == address && range->is_entry ? range : NULL;
+}
+
+const struct function_range *function_index_next_folded(const struct function_index *index,
+							const struct function_range *range)
+{
+	if (!range->is_shared)
+		return NULL;
+
+	size_t next = range->is_folded ?
+			      (size_t)(range - index->folded.items) + 1 :
+			      vector_bisect(&index->folded, item, item->start < range->start);
+
+	return next < index->folded.count && index->folded.items[next].start == range->start ?
+		       &index->folded.items[next] :
+		       NULL;
 }
 
 bool function_index_describes(const struct function_index *index, u64 address)

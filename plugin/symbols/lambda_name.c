@@ -7,15 +7,6 @@
 
 #define MAX_ORIGINS 8
 
-static u32 number_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number = 0;
-
-	dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number);
-	return number;
-}
-
 static Dwarf_Die declaration_of(Dwarf_Die die)
 {
 	Dwarf_Attribute attribute;
@@ -42,9 +33,9 @@ static void add_scope(struct buffer *name, Dwarf_Die *die, struct lambda *lambda
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
 		if (!own || *own == '<' || has_prefix(own, "__lambda")) {
-			lambda->line = number_of(die, DW_AT_decl_line);
+			lambda->line = die_number(die, DW_AT_decl_line);
 			buffer_printf(name, "{lambda at %u:%u}::", lambda->line,
-				      number_of(die, DW_AT_decl_column));
+				      die_number(die, DW_AT_decl_column));
 			break;
 		}
 		__attribute__((fallthrough));

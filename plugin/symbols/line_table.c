@@ -19,6 +19,7 @@ struct line_reader {
 	string_vector directories;
 
 	struct line_row row;
+	bool keeps_views, starts_as_statement;
 	size_t sequence_first;
 };
 
@@ -142,7 +143,7 @@ static bool read_header(struct line_reader *reader, struct cursor *unit)
 	reader->instruction_length = cursor_byte(&header);
 	if (reader->version >= 4)
 		cursor_byte(&header); /* operations in a VLIW instruction */
-	cursor_byte(&header);	      /* is_stmt, which plays no part */
+	reader->starts_as_statement = cursor_byte(&header);
 	reader->line_base = (cursor_byte(&header) ^ 0x80) - 0x80;
 	reader->line_range = cursor_byte(&header);
 	reader->opcode_base = cursor_byte(&header);
@@ -160,7 +161,9 @@ static bool read_header(struct line_reader *reader, struct cursor *unit)
 
 static void start_sequence(struct line_reader *reader)
 {
-	reader->row = (struct line_row){ .line = 1, .file = 1 };
+	reader->row = (struct line_row){ .line = 1,
+					 .file = 1,
+					 .is_statement = reader->starts_as_statement };
 	reader->sequence_first = reader->table->rows.count;
 }
 
@@ -171,9 +174,11 @@ static __always_inline void add_row(struct line_reader *reader)
 		table->rows.count > reader->sequence_first ? vector_last(&table->rows) : NULL;
 	/* By member: a wide load would have to wait for the narrow stores that just set them. */
 	struct line_row row = { reader->row.address, reader->row.line, reader->row.discriminator,
-				reader->row.file };
+				reader->row.file, false };
 
-	if (last && last->address == row.address)
+	if (reader->keeps_views)
+		vector_push(&table->rows, reader->row);
+	else if (last && last->address == row.address)
 		*last = row;
 	else if (!last || last->line != row.line || last->file != row.file ||
 		 last->discriminator != row.discriminator)
@@ -239,6 +244,9 @@ static void run_standard(struct line_reader *reader, struct cursor *program, u8 
 	case DW_LNS_set_file:
 		reader->row.file = cursor_uleb(program);
 		break;
+	case DW_LNS_negate_stmt:
+		reader->row.is_statement = !reader->row.is_statement;
+		break;
 	case DW_LNS_const_add_pc:
 		advance(reader, (255 - reader->opcode_base) / reader->line_range);
 		break;
@@ -288,13 +296,10 @@ struct cursor debug_section_next(struct cursor *section, u8 *offset_size)
 			    length == DWARF64_ESCAPE ? cursor_integer(section, 8) : length);
 }
 
-struct error *line_table_init(struct line_table *table, const struct line_sections *sections,
-			      u64 offset, const char *unit_directory, const struct image *image)
+static struct error *read_table(struct line_reader reader, u64 offset)
 {
-	struct line_reader reader = { .table = table, .sections = sections, .image = image };
-	struct cursor section = sections->line;
+	struct cursor section = reader.sections->line;
 
-	*table = (struct line_table){ .unit_directory = unit_directory };
 	cursor_bytes(&section, offset);
 
 	struct cursor unit = debug_section_next(&section, &reader.offset_size);
@@ -305,8 +310,27 @@ struct error *line_table_init(struct line_table *table, const struct line_sectio
 		return error_failure("the line table at offset %#" PRIx64
 				     " is corrupt, or newer than DWARF 5; build again",
 				     offset);
-	vector_sort(&table->sequences, sequence_order);
+	vector_sort(&reader.table->sequences, sequence_order);
 	return NULL;
+}
+
+struct error *line_table_init(struct line_table *table, const struct line_sections *sections,
+			      u64 offset, const char *unit_directory, const struct image *image)
+{
+	*table = (struct line_table){ .unit_directory = unit_directory };
+	return read_table(
+		(struct line_reader){ .table = table, .sections = sections, .image = image },
+		offset);
+}
+
+struct error *line_table_init_views(struct line_table *table, const struct line_sections *sections,
+				    u64 offset, const struct image *image)
+{
+	*table = (struct line_table){ .unit_directory = "" };
+	return read_table(
+		(struct line_reader){
+			.table = table, .sections = sections, .image = image, .keeps_views = true },
+		offset);
 }
 
 void line_table_deinit(struct line_table *table)
@@ -322,7 +346,9 @@ const struct line_row *line_table_find(const struct line_table *table, u64 addre
 	size_t index = vector_bisect_near(&table->sequences, hint->sequence, sequence,
 					  sequence->end <= address);
 
-	if (index == table->sequences.count)
+	hint->sequence = index;
+	index += hint->choice - !!hint->choice;
+	if (index >= table->sequences.count)
 		return NULL;
 
 	const struct line_sequence *sequence = &table->sequences.items[index];
@@ -331,9 +357,41 @@ const struct line_row *line_table_find(const struct line_table *table, u64 addre
 		size_t count;
 	} rows = { &table->rows.items[sequence->first], sequence->count };
 
-	hint->sequence = index;
 	hint->row = vector_bisect_near(&rows, hint->row, row, row->address <= address);
 	return vector_before(&rows, hint->row);
+}
+
+u32 line_table_view(const struct line_table *views, u64 address, u64 view, bool is_start)
+{
+	struct line_hint hint = {};
+	const struct line_row *last = line_table_find(views, address, &hint), *row = last;
+
+	if (!last || last->address != address)
+		return 0;
+	for (u32 before = hint.row - 1; before && row[-1].address == address; before--)
+		row--;
+	/* The function before may end with rows that have no code. */
+	while (is_start && row < last && !row->is_statement)
+		row++;
+	return view <= (u64)(last - row) ? row[view].line : 0;
+}
+
+u32 line_table_choose(const struct line_table *views, u64 address, u32 line)
+{
+	size_t first = vector_bisect(&views->sequences, sequence, sequence->end <= address);
+	u32 choice = 1, nearest = UINT32_MAX;
+
+	for (size_t i = first;
+	     i < views->sequences.count && views->sequences.items[i].start == address; i++) {
+		/* A line before the declaration wraps around, and is far. */
+		u32 distance = views->rows.items[views->sequences.items[i].first].line - line;
+
+		if (distance < nearest) {
+			nearest = distance;
+			choice = 1 + i - first;
+		}
+	}
+	return choice;
 }
 
 const char *line_table_path(struct line_table *table, u64 index, struct string_pool *strings)

@@ -16,6 +16,14 @@ struct scope_walk {
 	const struct function_range *range;
 	struct scope_reader *reader;
 	VECTOR(struct scope_range) ranges; /* callers before what they inline */
+	/*
+	 * The inlined calls of a folded function have lost their addresses. A first walk lists
+	 * those of its replacement, and they lend theirs, in order.
+	 */
+	Dwarf_Die kept;
+	VECTOR(Dwarf_Die) lenders;
+	size_t lent;
+	bool lists_lenders;
 };
 
 /* A function or inlined call that the walk is in. It gets a scope once it proves to have code. */
@@ -62,8 +70,6 @@ static const struct abstract_origin *find_origin(struct scope_reader *reader, Dw
 {
 	struct abstract_origin wanted = { .key.die = die->addr };
 	struct abstract_origin *origin = table_get(&reader->origins, &wanted.key);
-	Dwarf_Attribute attribute;
-	Dwarf_Word line = 0;
 
 	if (!origin || origin->name)
 		return origin;
@@ -73,8 +79,7 @@ static const struct abstract_origin *find_origin(struct scope_reader *reader, Dw
 	if (name &&
 	    !(origin->name = string_pool_add_bytes(reader->strings, name, canonical_length(name))))
 		return NULL;
-	dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), &line);
-	origin->declaration_line = line;
+	origin->declaration_line = die_number(die, DW_AT_decl_line);
 	return origin;
 }
 
@@ -106,17 +111,39 @@ static const struct scope *scope_of(struct scope_walk *walk, struct open_scope *
 		.call_line = call.line,
 		.call_discriminator = call.discriminator,
 		.call_file = call.file,
+		.is_imported = call.origin.addr && call.origin.cu != open->die.cu,
 		.die = open->die,
 	};
 	return open->scope = scope;
+}
+
+static bool is_same_function(Dwarf_Die call, Dwarf_Die function)
+{
+	return !strcmp(die_function_name(&call) ?: "", die_function_name(&function) ?: "");
+}
+
+/* One of the two functions may be just the other, inlined. That call has no partner. */
+static Dwarf_Die *next_lender(struct scope_walk *walk, const struct open_scope *call)
+{
+	if (is_same_function(call->die, walk->kept))
+		return &walk->kept;
+	return walk->lent < walk->lenders.count ? &walk->lenders.items[walk->lent++] : NULL;
 }
 
 static struct error *add_inlined_call(struct scope_walk *walk, struct open_scope *call)
 {
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
+	Dwarf_Die *placed = &call->die;
 
-	while ((next = dwarf_ranges(&call->die, next, &base, &start, &end)) > 0) {
+	if (walk->lists_lenders) {
+		if (!is_same_function(call->die, walk->range->die))
+			vector_push(&walk->lenders, call->die);
+		return NULL;
+	}
+	if (walk->range->is_folded && !(placed = next_lender(walk, call)))
+		return NULL;
+	while ((next = dwarf_ranges(placed, next, &base, &start, &end)) > 0) {
 		start = max(start, walk->range->start);
 		end = min(end, walk->range->end);
 		if (start < end && scope_of(walk, call))
@@ -186,8 +213,17 @@ void scope_reader_deinit(struct scope_reader *reader)
 	table_deinit(&reader->origins);
 }
 
+static struct error *walk_function(struct scope_walk *walk, struct open_scope *body)
+{
+	struct scope_reader *reader = walk->reader;
+	bool has_children = die_walk_start(&reader->entries, reader->dwarf, &body->die);
+
+	return walk_children(walk, body, has_children, 0) ?:
+		       die_walk_check(&reader->entries, reader->dwarf);
+}
+
 struct error *scope_map_init(struct scope_map *map, const struct function_range *range,
-			     struct scope_reader *reader)
+			     const struct function_range *kept, struct scope_reader *reader)
 {
 	struct scope_walk walk = { .range = range, .reader = reader };
 	struct open_scope body = { .die = range->die };
@@ -199,12 +235,17 @@ struct error *scope_map_init(struct scope_map *map, const struct function_range 
 		return &error_no_memory;
 	vector_push(&walk.ranges, (struct scope_range){ range->start, range->end, body.scope });
 
-	bool has_children = die_walk_start(&reader->entries, reader->dwarf, &body.die);
-	struct error *err = walk_children(&walk, &body, has_children, 0) ?:
-				    die_walk_check(&reader->entries, reader->dwarf);
+	walk.lists_lenders = true;
+	if (kept)
+		walk.kept = kept->die;
 
-	if (!err)
+	struct error *err =
+		kept ? walk_function(&walk, &(struct open_scope){ .die = kept->die }) : NULL;
+
+	walk.lists_lenders = false;
+	if (!err && !(err = walk_function(&walk, &body)))
 		paint(map, &walk);
+	vector_deinit(&walk.lenders);
 	vector_deinit(&walk.ranges);
 	return err ?: error_if_no_memory();
 }

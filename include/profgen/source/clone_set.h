@@ -14,17 +14,27 @@ struct clone {
 		const void *die;
 	} key;
 	const struct function_range *range;
-	struct instance *instance; /* owned */
+	struct instance *instance;		     /* owned */
+	VECTOR(const struct instance *) unmatchable; /* inlined calls that GCC may not find */
 };
 
 struct clone_set {
 	TABLE(struct clone) clones;
+	VECTOR(const struct instance *) inlined_virtuals;
 };
 
 void clone_set_deinit(struct clone_set *set);
 
-/* The name by which GCC looks up the function of @range, pooled; NULL when memory runs out. */
+/* The symbol of the function of @range up to its first dot, pooled; NULL when memory runs out. */
 const char *clone_name(struct debug_info *info, const struct function_range *range);
+
+/* The same, but the name by which the GCC of @policy looks the function up. */
+const char *clone_record_name(struct debug_info *info, const struct source_policy *policy,
+			      const struct function_range *range);
+
+/* Adds the other names of that code to @names, but not those of folded ranges. */
+void clone_aliases(struct debug_info *info, const struct source_policy *policy,
+		   const struct function_range *range, string_vector *names);
 
 /* Whether a branch from @source, which may be NULL, to the start of @range runs its function anew.
  */
@@ -32,16 +42,23 @@ bool clone_is_entered(const struct debug_info *info, const struct function_range
 		      const struct scope *source);
 
 /* Whether the position is in the split-off part of a function, inlined back into that function. */
-bool clone_is_rejoined(const struct scope *scope);
+bool clone_is_rejoined(struct debug_info *info, const struct scope *scope);
 
 /* Finds or adds the counts of the copy that holds @range; NULL when memory runs out. */
 struct instance *clone_set_instance(struct clone_set *set, struct debug_info *info,
+				    const struct source_policy *policy,
 				    const struct function_range *range);
 
-/* Adds the copies up in @profile. Functions that lose their name to a hotter one go in @shadowed.
+/* To be told of each @instance that holds the counts of an inlined @scope. */
+void clone_set_note_inlined(struct clone_set *set, const struct debug_info *info,
+			    const struct scope *scope, const struct instance *instance);
+
+/*
+ * Adds the copies up in @profile. Functions
+ * whose counts GCC would misread or miss go in @unread.
  */
 void clone_set_merge(struct clone_set *set, struct debug_info *info,
 		     const struct source_policy *policy, struct source_profile *profile,
-		     string_vector *shadowed);
+		     string_vector *unread);
 
 #endif

@@ -9,4 +9,10 @@
 __must_check struct error *compiler_choose(const struct raw_profile *raw, struct binary *binary,
 					   unsigned int *gcc_version);
 
+/* Whether rustc built more of the code that ran than clang did. Advice names its flags then. */
+bool compiler_is_rustc(const struct raw_profile *raw, struct binary *binary);
+
+/* Whether a GCC whose format we know built any of the code. */
+bool compiler_may_be_gcc(const struct function_index *index);
+
 #endif

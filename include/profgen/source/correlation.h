@@ -16,9 +16,9 @@
 struct coverage {
 	u64 located, unlocated;
 	u64 bare; /* of those located: their debug info lacks what this profile needs */
-	/* Functions left out for a hotter one of their name. The caller frees it. */
-	string_vector shadowed;
-	const char *shared_name; /* see struct probe_map */
+	/* The caller frees these. */
+	struct buffer namesakes; /* see namesakes.h */
+	string_vector unread;	 /* see clone_set_merge() */
 };
 
 struct correlation {

@@ -23,12 +23,13 @@ struct line_counter {
 	const struct correlation *correlation;
 	struct source_profile *profile;
 	struct clone_set clones;
+	VECTOR(const struct instance *) imported; /* inlined from another unit */
 
 	/* Only for a context. Finds or adds the instance of a function that it calls. */
 	struct instance *(*callee)(void *context, struct location call_site, const char *name);
 	void *context;
 	struct instance *instance;  /* its own; NULL for the code of no known function */
-	struct instance **by_range; /* of a flat profile, for each range of the index */
+	struct instance **by_range; /* of a flat profile, for each slot of the index */
 	struct recent_scope recent[RECENT_SCOPES]; /* saves searching for the instance */
 };
 

@@ -35,4 +35,7 @@ enum extbinary_section {
 #define AFDO_FUNCTIONS 0xac000000
 #define AFDO_MODULES 0xae000000
 
+/* The discriminator of a line that has a count but no code. GCC 11 and 12 ignore discriminators. */
+#define AFDO_FILLER 0xffff
+
 #endif

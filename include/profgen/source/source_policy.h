@@ -20,7 +20,11 @@ struct source_policy {
 	/* The bits of a base that number the copies of duplicated code, which are added up. */
 	u32 copy_bits;
 	bool adds_clones; /* see clone_set.h */
-	bool knows_files; /* so that it can tell functions of one name apart */
+	bool by_symbols;  /* it knows a function by the symbol that it has when the profile is read
+			   */
+	bool absent_is_cold; /* where other versions guess the counts of a function without a record
+			      */
+	bool knows_files;    /* so that it can tell functions of one name apart */
 	enum call_targets targets;
 };
 

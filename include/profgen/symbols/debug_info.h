@@ -12,15 +12,23 @@ struct unit_lines {
 	bool loaded, expected;
 	atomic_bool taken; /* by a thread that reads ahead */
 	struct line_table table;
+	bool has_views;
+	struct line_table views; /* few units need it */
+};
+
+struct first_line {
+	const struct scope *key;
+	u32 line;
 };
 
 struct debug_info {
 	const struct image *image;
 	struct dwarf_file dwarf;
 	struct function_index index;
-	struct scope_map *scopes;     /* one for each range of the index */
+	struct scope_map *scopes;     /* one for each slot of the index */
 	struct line_hint *line_hints; /* likewise */
 	struct unit_lines *lines;     /* one for each unit */
+	TABLE(struct first_line) first_lines;
 	struct string_pool strings;
 	struct scope_reader scope_reader;
 };
@@ -39,6 +47,17 @@ void debug_info_deinit(struct debug_info *info);
 
 __must_check struct error *debug_info_locate(struct debug_info *info, u64 address,
 					     struct position *position);
+
+/* The same, for an address of @range, which may be a folded one. */
+__must_check struct error *debug_info_locate_in(struct debug_info *info,
+						const struct function_range *range, u64 address,
+						struct position *position);
+
+/*
+ * The line on which GCC holds the function of @scope to start, or 0 if nothing tells. It declares
+ * no line for those that it makes itself: lambdas, OpenMP regions, coroutines, implicit methods.
+ */
+u32 debug_info_first_line(struct debug_info *info, const struct scope *scope);
 
 /*
  * If the file describes no function at all, as those of perf inject --jit, gives @position the line

@@ -40,6 +40,7 @@ struct die_walk {
 	Dwarf_CU *unit;
 	const u8 *unit_start;
 	struct cursor in;
+	bool met_address_offset; /* a form that libdw cannot read */
 	Dwarf_Half version;
 	u8 address_size, offset_size;
 	TABLE(struct abbreviation) abbreviations;

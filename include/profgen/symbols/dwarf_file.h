@@ -32,4 +32,7 @@ __error struct error *dwarf_file_too_deep(const struct dwarf_file *dwarf);
 /* The linkage name of a subprogram or inlined call, else its plain name, else NULL. */
 const char *die_function_name(Dwarf_Die *die);
 
+/* The value of an attribute of @die or of its declaration, or 0. */
+u32 die_number(Dwarf_Die *die, unsigned int name);
+
 #endif

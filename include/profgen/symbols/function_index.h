@@ -29,11 +29,18 @@ struct unit {
 	bool is_bare;
 };
 
+static inline bool unit_is_rust(const struct unit *unit)
+{
+	return unit->producer && strstr(unit->producer, "rustc version");
+}
+
 struct function_range {
 	u64 start, end;
 	u32 function, unit; /* indices */
 	u32 order;	    /* in the DWARF */
 	bool is_entry;	    /* a branch to its start is a call */
+	bool is_folded;	    /* it is in the index's `folded` */
+	bool is_shared;	    /* it is folded, or another is folded into it */
 	Dwarf_Die die;
 };
 
@@ -48,6 +55,8 @@ struct function_index {
 	TABLE(struct function) functions;
 	VECTOR(struct function_range) ranges; /* by start, no two alike */
 	struct address_hints hints;	      /* for those */
+	/* Functions that the linker replaced by one of `ranges` with the same code. By start. */
+	VECTOR(struct function_range) folded;
 	VECTOR(struct lost_range) lost;
 };
 
@@ -88,6 +97,23 @@ static inline const struct function *function_of(const struct function_index *in
 {
 	return &index->functions.items[range->function];
 }
+
+/* Numbers the ranges, and after them the folded ones. */
+static inline size_t function_index_slot(const struct function_index *index,
+					 const struct function_range *range)
+{
+	return range->is_folded ? index->ranges.count + (range - index->folded.items) :
+				  (size_t)(range - index->ranges.items);
+}
+
+static inline size_t function_index_slots(const struct function_index *index)
+{
+	return index->ranges.count + index->folded.count;
+}
+
+/* Given a range of `ranges`, and then each result, gives those folded into it, and then NULL. */
+const struct function_range *function_index_next_folded(const struct function_index *index,
+							const struct function_range *range);
 
 /* How much of @name is left without the ".llvm.N" and ".part.N" that optimisers append. */
 size_t canonical_length(const char *name);

@@ -17,6 +17,7 @@ struct line_sections {
 struct line_row {
 	u64 address;
 	u32 line, discriminator, file;
+	bool is_statement; /* only in a table with views */
 };
 
 struct line_sequence {
@@ -39,9 +40,10 @@ struct line_table {
 	VECTOR(struct line_sequence) sequences;
 };
 
-/* Where the last search ended. Any values will do. */
 struct line_hint {
-	u32 sequence, row;
+	u32 sequence, row; /* where the last search ended; any values will do */
+	/* Functions that the linker folded each keep a sequence. Which one, from 1; or 0. */
+	u32 choice;
 };
 
 /*
@@ -51,11 +53,21 @@ struct line_hint {
 __must_check struct error *line_table_init(struct line_table *table,
 					   const struct line_sections *sections, u64 offset,
 					   const char *unit_directory, const struct image *image);
+/* The same, but it keeps every row of an address, and not just the last. Those are its views. */
+__must_check struct error *line_table_init_views(struct line_table *table,
+						 const struct line_sections *sections, u64 offset,
+						 const struct image *image);
 void line_table_deinit(struct line_table *table);
 
 /* The row in force at @address, or NULL. */
 const struct line_row *line_table_find(const struct line_table *table, u64 address,
 				       struct line_hint *hint);
+
+/* The line of row number @view at @address, or 0. @is_start: a function starts there. */
+u32 line_table_view(const struct line_table *views, u64 address, u64 view, bool is_start);
+
+/* The `choice` of the function at @address that is declared on @line. */
+u32 line_table_choose(const struct line_table *views, u64 address, u32 line);
 
 /* The path of file number @index, kept in @strings, or "". */
 const char *line_table_path(struct line_table *table, u64 index, struct string_pool *strings);

@@ -13,6 +13,7 @@ struct scope {
 	const char *name; /* canonical and pooled; NULL if DWARF gives none */
 	u32 declaration_line;
 	u32 call_line, call_discriminator, call_file; /* in the parent; the file is a number */
+	bool is_imported;			      /* inlined from another unit, at link time */
 	Dwarf_Die die;
 };
 
@@ -46,8 +47,10 @@ struct scope_reader {
 
 void scope_reader_deinit(struct scope_reader *reader);
 
-/* Needs scope_map_deinit() even on failure. */
+/* @kept is the range that replaced a folded @range, or NULL. Needs scope_map_deinit() even on
+ * failure. */
 __must_check struct error *scope_map_init(struct scope_map *map, const struct function_range *range,
+					  const struct function_range *kept,
 					  struct scope_reader *reader);
 void scope_map_deinit(struct scope_map *map);
 
