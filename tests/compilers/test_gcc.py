@@ -74,11 +74,18 @@ def test_indirect_call_target(profgen, gcc, odds):
 
 def test_static_functions_of_one_name(profgen, gcc, odds):
     result = profgen.succeeds("--binary", odds, "-o", "odds.gcov")
-    assert gcc.odds("odds.c")["namesake"] == pytest.approx(20, abs=1.5)
     if gcc.version >= 16:
+        assert gcc.odds("odds.c")["namesake"] == pytest.approx(20, abs=1.5)
         assert gcc.odds("odds_sink.c")["namesake"] == pytest.approx(5, abs=1.5)
-    else:
-        assert "1 function is left out for a hotter one of the same name" in result.stderr
+        assert "of one name" not in result.stderr
+        return
+    # Neither is given the other's counts.
+    for source in ODDS.split():
+        dump = gcc.dump(source, stage="tree-optimized")
+        namesake = dump.split(";; Function namesake ")[1].split(";; Function ")[0]
+        assert "[local count: " in namesake and "[count: " not in namesake
+    places = r"at \S+/odds.c:\d+ and \S+/odds_sink.c:\d+"
+    assert re.search(rf"of one name apart: namesake \(\d+\.\d%, {places}\); rename", result.stderr)
 
 
 # The odds of each file's static functions, as 1 in N. Those of "idle" never run.
@@ -243,3 +250,35 @@ def test_a_method_counts_its_lines_from_its_definition(profgen, gcc, make):
     assert text == peers.expected(binary)
     assert f"\n {1300 - 182}: step:" in text
     assert gcc.odds(source, "-x", "c++")["ladder::climb"] == pytest.approx(10, abs=1.5)
+
+
+# Loops that GCC vectorises, each with an arm that never runs or has no code of its own.
+ARMS = [
+    "if (in[i] > high)\nout[i] = in[i];\nelse\nout[i] = 15;",
+    "if (i >= low && i <= high)\nout[i] = 0; else\nout[i] = 15;",
+    "if (in[i] < high)\nout[i] = in[i] + low;\nelse\nout[i] = 15;",
+    "int x = in[i];\nif (x > high)\nx = x * 3 + low;\nout[i] = x;",
+]
+
+
+# Both tests have the count of their line, so GCC 12 finds that the first never fails.
+SPLIT_LOOP = "if (i >= low && i <= high * 9)\nout[i] = 0; else\nout[i] = 15;"
+
+
+@pytest.mark.parametrize(
+    ("bodies", "flags"),
+    [(ARMS, "-O3"), ([*ARMS, SPLIT_LOOP], "-fvect-cost-model=very-cheap")],
+    ids=["arms", "way-out"],
+)
+def test_the_vectoriser_meets_no_count_of_zero(profgen, gcc, bodies, flags):
+    text, calls = "char in[500], out[500];\n", ""
+    for number, body in enumerate(bodies):
+        text += f"__attribute__((noipa)) void loop{number}(int n, int low, int high)\n"
+        text += f"{{\nfor (int i = 0; i < n; i++) {{\n{body}\n}}\n}}\n"
+        calls += f"loop{number}(100, 0, 100);\n"
+    Path("arms.c").write_text(f"{text}int main() {{ for (int i = 0; i < 500; i++) {{ {calls} }} }}")
+    run(gcc.command, "-O2", "-g", "-Wl,--build-id", "arms.c", "-o", "app")
+    simulate(Path("perf.data"), "--taken=101", Path("app").absolute())
+    profgen.succeeds("--binary=app", "-o", "odds.gcov")
+    dump = gcc.dump(Path("arms.c").absolute(), flags, stage="tree-vect-details")
+    assert "[count: " in dump and ("LOOP VECTORIZED" in dump or bodies != ARMS)
