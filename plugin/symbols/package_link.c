@@ -29,9 +29,8 @@ struct error *package_link_init(struct package_link *link, const struct elf_file
 				const char *package)
 {
 	const char *temporary = getenv("TMPDIR");
-	char *real __free = memory_watch(realpath(package, NULL));
 
-	if (!real)
+	if (access(package, R_OK))
 		return error_failure("cannot read %s: %m; check --dwp", package);
 	if (!package_is_readable())
 		return error_failure(
@@ -41,12 +40,16 @@ struct error *package_link_init(struct package_link *link, const struct elf_file
 		path_format("%s/.profgen-XXXXXX", temporary && *temporary ? temporary : P_tmpdir);
 	if (link->folder && !mkdtemp(link->folder))
 		return error_failure("cannot make %s for --dwp: %m; set $TMPDIR", link->folder);
-	if (!link->folder || !(link->binary = path_format("%s/binary", link->folder)) ||
+
+	/* The link is in another folder, so it cannot hold a relative path. */
+	char *target __free = path_format("%s%s", *package == '/' ? "" : "/proc/self/cwd/", package);
+
+	if (!target || !link->folder || !(link->binary = path_format("%s/binary", link->folder)) ||
 	    !(link->package = path_format("%s.dwp", link->binary)))
 		return &error_no_memory;
 
 	struct error *err =
-		symlink(real, link->package) ? error_failure("%m") : copy_file(file, link->binary);
+		symlink(target, link->package) ? error_failure("%m") : copy_file(file, link->binary);
 
 	return err ? error_wrap(err, "--dwp needs a copy of %s in $TMPDIR", file->path) : NULL;
 }
