@@ -111,6 +111,9 @@ struct error *request_finish(struct request *request)
 	request->view.report.children |= request->view.report.tree == TREE_CALLEES;
 	if (request->dwp && !request->binary)
 		return error_usage("--dwp needs --binary, to say whose package it is");
+	if (request->debug_binary && !request->binary && request->format->model->all_objects)
+		return error_usage(
+			"--debug-binary needs --binary here, to say whose debug info it is; for several files, use --debug-dir");
 	if (!request->symbolizer.contexts.cold_depth)
 		return error_usage(
 			"--csprof-max-cold-context-depth counts the function itself, so at least 1");

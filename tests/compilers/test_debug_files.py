@@ -38,6 +38,14 @@ def test_debug_binary(profgen, expected):
     assert profgen.text("app", "--debug-binary=elsewhere/symbols") == expected
 
 
+@pytest.mark.parametrize("output", ["out.svg", "out.counts"])
+def test_debug_binary_must_say_whose_it_is_among_many(profgen, expected, output):
+    strip("symbols")
+    words = ("--debug-binary=symbols", "-o", output)
+    assert "needs --binary" in profgen.run(*words).errors
+    profgen.succeeds(*words, "--binary=app")
+
+
 def test_debug_binary_equals_the_peer_where_symbols_remain(profgen, mix, expected):
     run("objcopy", "--strip-debug", "app")
     option = f"--debug-binary={mix}"
