@@ -20,8 +20,7 @@ from support.views import CALLS
 
 pytestmark = pytest.mark.slow
 
-LAST_RELEASE = "c3ad9a7"
-RELEASE = os.environ.get("RELEASE", LAST_RELEASE)
+RELEASE = os.environ.get("RELEASE", "5f140ed")
 
 # Name: the compiler's command, the simulator's options, the program's arguments.
 RECORDINGS = {
@@ -34,7 +33,7 @@ RECORDINGS = {
     "skidding": (f"{CLANG} {MIX}", "--miss-skid=7 --max-skid=8"),
 }
 TEXT, EXECUTION = "--format=text -o out", f"--perf-event={TAKEN}"
-VIEWS = ["report", "folded", "flamegraph", "stacks", "callgrind", "cachegrind", "pprof"]
+VIEWS = ["report", "folded", "stacks", "callgrind", "cachegrind", "pprof"]
 
 COMMANDS = [
     ("stacks", f"{EXECUTION} -o out"),
@@ -53,9 +52,8 @@ COMMANDS = [
     ("contexts", "--skip-symbolization"),
     ("probes", "-o out"),
     ("probes", f"{TEXT} --csspgo-preinliner=0 --csprof-max-context-depth=2"),
-    ("plain", TEXT),
     ("plain", f"{TEXT} --leading-ip-only --skid=3"),
-    ("plain", "-o out.preagg"),
+    ("plain", "-o out.preagg --estimate-edges=0"),
     ("plain", "-o out.preagg --leading-ip-only"),
     ("skidding", f"{TEXT} --leading-ip-only --skid=none"),
     ("skidding", f"{TEXT} --leading-ip-only"),
@@ -63,8 +61,7 @@ COMMANDS = [
     ("calls", ""),
     ("calls", "--children --group-by=line --percent-limit=15 --weight=samples"),
     ("calls", "--format=stacks --top=2 --inline=0 --comms=app"),
-    ("calls", "-o callgrind.out.1 --next -o out.counts"),
-    ("calls", "-o out.pb.gz"),
+    ("calls", "-o callgrind.out.1 --next -o out.pb.gz"),
 ]
 REFUSALS = [
     "--no-such-option",
@@ -84,17 +81,6 @@ REFUSALS = [
     "merge perf.data",
     "record",
 ]
-
-NO_TYPE_FOR_GO = "pprof files lacked the sample type that Go's compiler reads"
-# The results that were wrong in the last release, and what was wrong with each.
-CORRECTED = {
-    ("calls", "--format=flamegraph --perf-event=cycles -o out"): "its search and zoom misled",
-    ("calls", "--format=pprof --perf-event=cycles -o out"): NO_TYPE_FOR_GO,
-    ("calls", "-o out.pb.gz"): NO_TYPE_FOR_GO,
-    ("plain", TEXT): "the cost of edges undercounted hot blocks",
-    ("plain", "-o out.preagg"): "BOLT got samples where it needs counts of execution",
-    ("skidding", f"{TEXT} --leading-ip-only"): "skid correction went astray on real branch stacks",
-}
 
 
 @pytest.fixture(scope="module")
@@ -137,10 +123,38 @@ def outcome(product: Product, *words: str) -> dict[str, int | bytes]:
 def test_a_command_writes_the_same_bytes(profgen, released, make, recording, command):
     write_recording(make, recording)
     then, now = (outcome(product, *command.split()) for product in (released, profgen))
-    assert then["status"] == now["status"] == 0
-    assert then.keys() == now.keys()
-    corrected = RELEASE == LAST_RELEASE and (recording, command) in CORRECTED
-    assert (then == now) != corrected
+    assert then["status"] == 0
+    assert now == then
+
+
+def test_a_flame_graph_differs_only_in_its_script(profgen, released, make):
+    write_recording(make, "calls")
+    command = ("--format=flamegraph", "--perf-event=cycles")
+    then, now = (
+        re.sub(rb"(?s)<script.*</script>", b"", product.succeeds(*command).stdout)
+        for product in (released, profgen)
+    )
+    assert b"<rect" in then
+    assert now == then
+
+
+def test_an_estimate_differs_only_in_the_rounding_of_calls(profgen, released, make):
+    write_recording(make, "plain")
+    then, now = (outcome(product, *TEXT.split())["out"] for product in (released, profgen))
+    head = re.compile(rb"(?m)^(\w+:\d+):(\d+)$")
+    assert head.sub(rb"\1", now) == head.sub(rb"\1", then)
+    heads = [int(count) for _, count in head.findall(then)]
+    assert [int(count) for _, count in head.findall(now)] == pytest.approx(heads, abs=1)
+
+
+def test_bolt_gets_by_default_the_edges_that_took_an_option(profgen, released, make):
+    write_recording(make, "plain")
+    then = outcome(released, "-o", "out.preagg", "--estimate-edges")["out.preagg"]
+    now = outcome(profgen, "-o", "out.preagg")["out.preagg"]
+    assert then.startswith(b"B ")
+    for old, new in zip(then.splitlines(), now.splitlines(), strict=True):
+        assert new.split()[:3] == old.split()[:3]
+        assert int(new.split()[3]) == pytest.approx(int(old.split()[3]), abs=1)
 
 
 @pytest.mark.parametrize("command", REFUSALS)
@@ -152,20 +166,21 @@ def test_a_refusal_has_the_same_status(profgen, released, make, command):
 
 
 @pytest.mark.parametrize("recording", ["stacks", "contexts", "probes", "plain", "calls"])
-def test_counts_that_either_saved_serve_both(profgen, released, make, recording):
+def test_its_counts_still_serve_and_it_refuses_ours(profgen, released, make, recording):
     write_recording(make, recording)
     released.succeeds("-o", "then.counts")
     profgen.succeeds("-o", "now.counts")
     command = next(command for name, command in COMMANDS if name == recording).split()
     direct = outcome(profgen, *command)
     assert outcome(profgen, "merge", "then.counts", *command) == direct
-    assert outcome(released, "merge", "now.counts", *command) == outcome(released, *command)
+    assert outcome(profgen, "merge", "now.counts", *command) == direct
+    assert "version 3" in released.run("merge", "now.counts", *command).errors
 
 
 def test_every_option_and_format_is_still_there(profgen, released):
-    then = released.succeeds("-h").stdout.decode()
+    then = released.succeeds("--help-all").stdout.decode()
     options = set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", then, re.MULTILINE))
-    formats = re.findall(r"\w+", then.partition("Formats:")[2])
+    formats = re.findall(r"[\w-]+", then.partition("Formats:")[2])
     assert len(options) > 50
     assert len(formats) > 10
     for word in [*options, *(f"--format={name}" for name in formats)]:
