@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <sys/utsname.h>
 
 #include <profgen/base/path.h>
@@ -14,20 +15,31 @@ static bool is_newer(const struct file_evidence *evidence, const struct elf_file
 	       time_is_after(file->status.st_mtim, *evidence->recorded_by);
 }
 
-/*
- * Where perf cannot enter a container, it takes the build ID of the host's file without a word. But
- * the IDs that a recording lists are all that another machine has to go by, and a container often
- * has the host's libraries.
- */
-static bool has_own_id(const struct file_evidence *evidence, const char *host,
-		       const struct elf_file *file, const struct build_id *id)
+bool file_span_read(int fd, struct file_span *span)
 {
-	struct utsname here;
+	struct statx times;
 
-	if (!id->size || !build_id_equal(id, &file->build_id))
-		return id->size;
-	return recording_has_feature(*evidence->header_fd, FEATURE_BUILD_ID) &&
-	       (uname(&here) || strcmp(here.nodename, host) || !elf_file_is_program(file));
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME | STATX_MTIME, &times))
+		return false;
+	span->began = span->ended =
+		(struct timespec){ times.stx_mtime.tv_sec, times.stx_mtime.tv_nsec };
+	if (times.stx_mask & STATX_BTIME)
+		span->began = (struct timespec){ times.stx_btime.tv_sec, times.stx_btime.tv_nsec };
+	return true;
+}
+
+/*
+ * perf record lists the build IDs of the files that it finds when it ends. It may then link them
+ * into its cache, so a later ctime does not show that a file came later.
+ */
+static bool came_while_recording(const struct file_evidence *evidence, const struct elf_file *file)
+{
+	struct file_span recording, life;
+
+	return file_span_read(*evidence->header_fd, &recording) && file_span_read(file->fd, &life) &&
+	       time_is_after(file->status.st_ctim, recording.began) &&
+	       !time_is_after(life.began, recording.ended) &&
+	       !time_is_after(life.ended, recording.ended);
 }
 
 /* The mark for a path at which @file is not what was @mapped, or NULL. */
@@ -35,16 +47,24 @@ static const char *find_mark(const struct file_evidence *evidence, const struct 
 			     const struct elf_file *file, const struct build_id *id)
 {
 	struct buffer host __buffer = {};
+	struct utsname here;
+	bool listed = id->size && recording_has_feature(*evidence->header_fd, FEATURE_BUILD_ID);
 
 	recording_read_text(*evidence->header_fd, FEATURE_HOSTNAME, &host);
 	/* A recording that names no host was converted or made up, and so were its inodes. */
 	if (!*buffer_text(&host) || mapped->several ||
-	    has_own_id(evidence, buffer_text(&host), file, id))
+	    (id->size && !build_id_equal(id, &file->build_id)))
 		return NULL;
+	/* The IDs that a recording lists are all that another machine has to go by. */
+	if (listed && (uname(&here) || strcmp(here.nodename, buffer_text(&host))))
+		return NULL;
+	/*
+	 * Where perf cannot enter a container, it lists the build ID of the host's file without a
+	 * word. But a container often has the host's libraries.
+	 */
 	if (mapped_file_is_elsewhere(mapped, &file->status))
-		return ELSEWHERE_SUFFIX;
-	/* A file with a build ID is often one build installed again. That draws a warning later. */
-	return file->build_id.size ? NULL : REPLACED_SUFFIX;
+		return listed && !elf_file_is_program(file) ? NULL : ELSEWHERE_SUFFIX;
+	return !listed || came_while_recording(evidence, file) ? REPLACED_SUFFIX : NULL;
 }
 
 /* 0 unless it is an output of BOLT, and is still there or in the cache. @file may be NULL. */

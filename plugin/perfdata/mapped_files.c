@@ -69,20 +69,11 @@ static double since_mapping(const struct mapped_file *mapped, struct timespec ti
 	return mapped->mapped_by && age >= 0 ? uptime - age - (double)mapped->mapped_by / 1e9 : 0;
 }
 
-bool mapped_file_changed(const struct mapped_file *mapped, const struct stat *status)
+bool mapped_file_is_intact(const struct mapped_file *mapped, const struct stat *status)
 {
 	double error, since = since_mapping(mapped, status->st_mtim, &error);
 
-	/* On another device, numbers say nothing: it may be an overlay, or another machine. */
-	if (mapped->inode.number != status->st_ino)
-		return mapped->inode.device == status->st_dev;
-	return since > error;
-}
-
-bool mapped_file_is_intact(const struct mapped_file *mapped, const struct stat *status)
-{
-	return !mapped->several && mapped->inode.number == status->st_ino &&
-	       !mapped_file_changed(mapped, status);
+	return !mapped->several && mapped->inode.number == status->st_ino && since <= error;
 }
 
 bool mapped_file_is_elsewhere(const struct mapped_file *mapped, const struct stat *status)

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
-
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/binary/fingerprint.h>
+#include <profgen/collect/file_identity.h>
 #include <profgen/perfdata/recording.h>
 #include <profgen/symbols/object_match.h>
 
@@ -14,7 +13,7 @@
 struct check {
 	struct mapped_files *mapped;
 	bool has_build_ids, has_file;
-	struct timespec began, ended; /* of a recording that is a file */
+	struct file_span span; /* of a recording that is a file */
 };
 
 static void check_displaced(const struct object *object, const struct elf_file *file)
@@ -29,28 +28,6 @@ static void check_displaced(const struct object *object, const struct elf_file *
 			     file->path, object_path(object));
 }
 
-static struct timespec birth_or(const struct statx *times, struct timespec otherwise)
-{
-	if (!(times->stx_mask & STATX_BTIME))
-		return otherwise;
-	return (struct timespec){ times->stx_btime.tv_sec, times->stx_btime.tv_nsec };
-}
-
-/*
- * perf record lists the build IDs of the files that it finds when it ends. It may then link them
- * into its cache, so a later ctime does not show that a file came later.
- */
-static bool changed_while_recording(const struct check *check, const char *path,
-				    const struct stat *status)
-{
-	struct statx times = {};
-
-	return time_is_after(status->st_ctim, check->began) &&
-	       !time_is_after(status->st_mtim, check->ended) &&
-	       !statx(AT_FDCWD, path, 0, STATX_BTIME, &times) &&
-	       !time_is_after(birth_or(&times, status->st_ctim), check->ended);
-}
-
 /* Outputs of BOLT have a build ID that tells little. */
 static void check_bolt_output(const struct check *check, const struct object *object,
 			      const struct elf_file *file)
@@ -61,7 +38,7 @@ static void check_bolt_output(const struct check *check, const struct object *ob
 			"To have that checked, save counts where you record, with -o NAME.counts",
 			file->path, object_path(object));
 	else if (check->has_file && object_path_leads_to(object, file) &&
-		 time_is_after(file->status.st_mtim, check->began))
+		 time_is_after(file->status.st_mtim, check->span.began))
 		message_doubt(
 			"%s was written after the recording began, and BOLT gives one build ID to all its outputs; "
 			"if another ran, the profile is wrong, so record again",
@@ -72,7 +49,7 @@ static void check_bolt_output(const struct check *check, const struct object *ob
 static void check_object(const struct check *check, const struct object *object,
 			 const struct elf_file *file)
 {
-	bool identified = check->has_build_ids && file->build_id.size, changed = false;
+	bool identified = check->has_build_ids && file->build_id.size;
 
 	/* perf inject --jit writes these afterwards. */
 	if (object->injected)
@@ -81,7 +58,6 @@ static void check_object(const struct check *check, const struct object *object,
 		check_bolt_output(check, object, file);
 	vector_for_each(path, &object->paths) {
 		const struct mapped_file *mapped = mapped_files_find(check->mapped, 0, *path);
-		struct stat status;
 
 		if (mapped && mapped->several && mapped->other_sampled) {
 			message_doubt(
@@ -90,20 +66,11 @@ static void check_object(const struct check *check, const struct object *object,
 				*path);
 			return;
 		}
-		if (mapped && !mapped->several && !stat(*path, &status) &&
-		    mapped_file_changed(mapped, &status))
-			changed |= identified ? changed_while_recording(check, *path, &status) :
-						same_file(&status, &file->status);
 	}
-	if (!identified && check->has_file && time_is_after(file->status.st_mtim, check->ended))
+	if (!identified && check->has_file && time_is_after(file->status.st_mtim, check->span.ended))
 		message_doubt(
 			"%s is newer than the recording, which has no build ID for it; if it was rebuilt, the profile is wrong. " ADVICE,
 			file->path);
-	else if (changed)
-		message_doubt(
-			"%s was replaced after it began to run, and the recording has no build ID from before; "
-			"if it was rebuilt, the profile is wrong. " ADVICE,
-			object_path(object));
 }
 
 static struct check check_for(const struct counts *counts, struct mapped_files *mapped,
@@ -111,14 +78,10 @@ static struct check check_for(const struct counts *counts, struct mapped_files *
 {
 	struct check check = { mapped, .has_build_ids =
 					       recording_has_feature(recording, FEATURE_BUILD_ID) };
-	struct statx times = {};
 
 	vector_for_each(event, &counts->events)
 		check.has_build_ids |= !!((*event)->traits & EVENT_MAPPINGS_HAVE_BUILD_IDS);
-	check.has_file = recording >= 0 &&
-			 !statx(recording, "", AT_EMPTY_PATH, STATX_BTIME | STATX_MTIME, &times);
-	check.ended = (struct timespec){ times.stx_mtime.tv_sec, times.stx_mtime.tv_nsec };
-	check.began = birth_or(&times, check.ended);
+	check.has_file = file_span_read(recording, &check.span);
 	return check;
 }
 

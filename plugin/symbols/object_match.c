@@ -39,7 +39,7 @@ const char *object_displacement(const struct object *object)
 	if (has_suffix(object_path(object), DELETED_SUFFIX))
 		return "it was replaced or removed while it ran, and has no recorded build ID; " DELETED_ADVICE;
 	if (has_suffix(object_path(object), REPLACED_SUFFIX))
-		return "it was rebuilt or replaced after it began to run, and has no build ID; give --binary a copy of the build that ran";
+		return "it was rebuilt or replaced after it began to run, and its build ID was not recorded before that; give --binary a copy of the build that ran";
 	return "it ran in a container or on another machine, as the file at that path here has another inode, "
 	       "and no build ID shows that they are one build; give --binary a copy of the build that ran";
 }
@@ -145,6 +145,10 @@ static enum match match_alone(const struct object *object, const char *path,
 		/* Among outputs of BOLT that nothing confirms, the name decides. */
 		return !match && object_is_unconfirmed(object, file) ? MATCH_NAME : MATCH_BUILD_ID;
 	}
+	/* Without a build ID, the code tells a copy that is kept under another name. */
+	if (!match && !object->key.build_id.size && object->key.fingerprint &&
+	    object->key.fingerprint == fingerprint_of(file))
+		return MATCH_NAME;
 
 	bool other_id = file && file->build_id.size && object->key.build_id.size;
 

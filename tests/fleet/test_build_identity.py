@@ -159,6 +159,17 @@ def test_no_build_id_and_several_inputs(profgen, make):
     assert ran(profgen, *both, "--binary=old/app") == {"first", "second"}
 
 
+def test_no_build_id_and_saved_counts_with_a_copy_under_another_name(profgen, make):
+    shutil.copy(make(f"{CLANG} {NO_ID} spin.c"), "app")
+    record("./app", "first")
+    profgen.succeeds("-o", "a.counts")
+    os.rename("app", "app.old")
+    shutil.copy(make(f"{CLANG} {NO_ID} -O1 spin.c"), "other")
+
+    assert ran(profgen, "merge", "a.counts", "--binary=app.old") == {"first"}
+    assert "has no samples" in profgen.run("merge", "a.counts", "--binary=other").errors
+
+
 def test_no_build_id_and_a_comparison_across_a_rebuild(profgen, make):
     old = make(f"{CLANG} {NO_ID} spin.c")
     shutil.copy(old, "app")

@@ -266,7 +266,7 @@ def test_saving_warns_of_a_build_that_it_cannot_be_sure_of(profgen, make):
     record(shutil.copy(make(BUSY), "./app"), options="--no-buildid --no-buildid-mmap")
     assert not profgen.succeeds("-o", "a.counts").warnings
     os.utime("app")
-    assert "app is newer than the recording" in profgen.succeeds("-o", "a.counts").warnings
+    assert "app (replaced)" in profgen.succeeds("-o", "a.counts").warnings
     os.remove("app")
     assert "cannot tell its builds apart" in profgen.succeeds("-o", "a.counts").warnings
 

@@ -115,13 +115,25 @@ def test_a_copy_under_another_name_is_not_guessed_among_two_deleted_programs(pro
     assert heads(profgen.text(shutil.copy(leaves, "db"))) == {"beta": 2}
 
 
-@pytest.mark.parametrize("output", ["a.prof", "a.counts", "a.svg"])
-def test_a_rebuild_after_a_recording_without_build_ids(profgen, old, new, output):
+def assert_only_the_old_build_gives_names(profgen, old, *inputs: str, **options) -> None:
+    view = profgen.succeeds(*inputs, "--format=folded", **options)
+    assert b"srv (replaced)" in view.stdout
+    assert b"third" not in view.stdout
+    assert "give --binary a copy of the build that ran" in view.warnings
+    profile = profgen.run(*inputs, *profgen.TEXT, **options)
+    assert "replaced after it began to run" in profile.errors
+    named = profgen.succeeds(*inputs, "--format=folded", "--binary", old, **options)
+    assert b"first" in named.stdout
+
+
+def test_a_rebuild_after_a_recording_without_build_ids(profgen, old, new):
     deploy(old)
     record("./srv", "first", options=f"--no-buildid {BY_INODE}")
-    assert "rebuilt" not in profgen.succeeds("-o", output).warnings
+    assert "rebuilt" not in profgen.succeeds().warnings
     deploy(new)
-    assert "srv is newer than the recording" in profgen.succeeds("-o", output).warnings
+    assert_only_the_old_build_gives_names(profgen, old)
+    profgen.succeeds("-o", "a.counts")
+    assert_only_the_old_build_gives_names(profgen, old, "merge", "a.counts")
 
 
 def test_a_rebuild_is_named_when_it_makes_the_profile_fail(profgen, make, old):
@@ -130,23 +142,22 @@ def test_a_rebuild_is_named_when_it_makes_the_profile_fail(profgen, make, old):
     deploy(make(f"{CLANG} -g0 spin.c", "srv"))
     result = profgen.run("--binary=srv", *profgen.TEXT)
     assert result.errors
-    assert "srv is newer than the recording" in result.warnings
+    assert "srv has taken the place of the file that ran" in result.warnings
 
 
 @pytest.mark.parametrize("in_place", [False, True])
-@pytest.mark.parametrize("options", [(), (BY_IP, "--format=text")])
-def test_a_rebuild_after_a_stream(profgen, old, new, in_place, options):
+def test_a_rebuild_after_a_stream(profgen, old, new, in_place):
     deploy(old)
     command = record_command("./srv", "first", options=BY_INODE, output="-")
     stream = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-    assert "rebuilt" not in profgen.succeeds(*options, feed=stream).warnings
+    assert "rebuilt" not in profgen.succeeds(feed=stream).warnings
     if in_place:
         # Past the allowance for the drift between the clocks.
         time.sleep(2e-4 * time.monotonic() + 0.2)
         shutil.copy(new, "srv")
     else:
         deploy(new)
-    assert "srv was replaced after it began" in profgen.succeeds(*options, feed=stream).warnings
+    assert_only_the_old_build_gives_names(profgen, old, feed=stream)
 
 
 def upgrade_while_recording(old: Binary, new: Binary, then: str, options: str = BY_INODE) -> None:
@@ -157,20 +168,22 @@ def upgrade_while_recording(old: Binary, new: Binary, then: str, options: str = 
 
 def test_two_builds_from_one_path(profgen, old, new):
     upgrade_while_recording(old, new, "./srv first")
-    assert "several files ran as" in profgen.succeeds().warnings
-    assert "wrong for all but the last" in profgen.succeeds().warnings
+    view = profgen.succeeds("--format=folded")
+    assert b"srv (replaced)" in view.stdout
+    assert b"third" in view.stdout
+    assert {"first", "third"} & hits(profgen.text(old, BY_IP)).keys() == {"first"}
     upgrade_while_recording(old, new, "./srv first", "--buildid-mmap")
-    assert "several files" not in profgen.succeeds().warnings
+    assert "(replaced)" not in profgen.succeeds().warnings
     assert {"first", "third"} & hits(profgen.text(old, BY_IP)).keys() == {"first"}
     assert {"first", "third"} & hits(profgen.text(new, BY_IP)).keys() == {"third"}
 
 
 def test_an_upgrade_before_perf_record_lists_the_build_ids(profgen, old, new):
     upgrade_while_recording(old, new, "sleep 0.1")
-    assert "srv was replaced after it began" in profgen.succeeds().warnings
+    assert_only_the_old_build_gives_names(profgen, old)
     time.sleep(0.05)
     os.link("srv", "as in perf's cache")
-    assert "srv was replaced after it began" in profgen.succeeds().warnings
+    assert_only_the_old_build_gives_names(profgen, old)
 
 
 def test_the_same_build_installed_again_is_no_news(profgen, old):

@@ -13,6 +13,13 @@ struct file_evidence {
 	const struct timespec *recorded_by; /* 0 for a stream */
 };
 
+/* When a file was made, and last written. Where the first is not known, both are the last. */
+struct file_span {
+	struct timespec began, ended;
+};
+
+bool file_span_read(int fd, struct file_span *span);
+
 /*
  * Completes the @key of the file that @process mapped from @path, which has perf's build ID or
  * none. If the file now at @path is another, and nothing is known of the one that ran, returns one

@@ -48,14 +48,10 @@ static inline void mapped_files_date(struct mapped_files *files, u64 time)
 /* NULL if nothing is known of @path in @process, which is 0 for all. */
 struct mapped_file *mapped_files_find(struct mapped_files *files, u32 process, const char *path);
 
-/* Whether the file with @status was put at the path, or written, after @mapped was mapped. */
-bool mapped_file_changed(const struct mapped_file *mapped, const struct stat *status);
-
-/* Whether it is the very file that was mapped, and has not been written since. */
+/* Whether the file with @status is the very one that was mapped, and was not written since. */
 bool mapped_file_is_intact(const struct mapped_file *mapped, const struct stat *status);
 
-/* Whether it is another file, and yet no replacement: the path led somewhere else for the process.
- */
+/* Whether it is another file, and yet no replacement: for the process, the path led elsewhere. */
 bool mapped_file_is_elsewhere(const struct mapped_file *mapped, const struct stat *status);
 
 #endif
