@@ -5,12 +5,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import fetch
 import pytest
 
+import fetch
 from support import cache
 from support.commands import BUILD_TIMEOUT, CHECKOUT, run
-from support.programs import SOURCES
 from support.recording import record_command
 
 # The nanoseconds between samples, for a thin, a usual and a dense profile.
@@ -20,11 +19,40 @@ BZIP2 = "blocksort.c huffman.c crctable.c randtable.c compress.c decompress.c bz
 # For each source package: what the compiler is given, and the program's arguments.
 PROGRAMS = {
     "bzip2": (f"-O2 {BZIP2}", "-c"),
-    "ncompress": ("-O3 -DUTIME_H -DLSTAT -DUSERMEM=800000 compress*.c", "-c"),
+    "ncompress": ("-O3 -std=gnu89 -DUTIME_H -DLSTAT -DUSERMEM=800000 compress*.c", "-c"),
     "lua5.4": ("-O2 src/l[!u]*.c src/lua.c src/lundump.c src/lutf8lib.c", "mix.lua"),
     "lzip": ('-O2 -DPROGVERSION="1" *.cc -lstdc++', "-3 -c"),
     "tinyxml2": ("-O3 -flto -I. tinyxml2.cpp reformat_xml.cc -lstdc++", ""),
 }
+
+# Gives TinyXML-2 work: makes a document of the lines of its input, then parses and prints it.
+REFORMAT_XML = """\
+#include <stdio.h>
+
+#include "tinyxml2.h"
+
+int main()
+{
+    tinyxml2::XMLPrinter text;
+    char line[256];
+
+    text.OpenElement("lines");
+    for (int number = 0; fgets(line, sizeof(line), stdin); number++) {
+        text.OpenElement("line");
+        text.PushAttribute("number", number);
+        text.PushText(line);
+        text.CloseElement();
+    }
+    text.CloseElement();
+
+    tinyxml2::XMLDocument document;
+
+    for (int round = 0; round < 5; round++)
+        if (document.Parse(text.CStr()))
+            return 1;
+    document.Print();
+}
+"""
 
 
 def text(folder: str) -> bytes:
@@ -41,7 +69,7 @@ def test_rebuilt_program_gives_the_same_answers(profgen, pytestconfig, package):
     shutil.copytree(sources / "all", ".", dirs_exist_ok=True)
     shutil.copy(CHECKOUT / "tests/bench/programs/mix.lua", ".")
     if package == "tinyxml2":
-        shutil.copy(SOURCES / "reformat_xml.cc", ".")
+        Path("reformat_xml.cc").write_text(REFORMAT_XML)
     patterns, arguments = (words.split() for words in PROGRAMS[package])
     words = [word for pattern in patterns for word in sorted(Path().glob(pattern)) or [pattern]]
     gcc = [pytestconfig.getoption("gcc"), "-g", "-w", "-Wl,--build-id", *words, "-lm"]

@@ -79,7 +79,7 @@ def test_a_form_that_libdw_lacks_is_named(profgen, make):
 
 def test_gcc_with_only_line_tables_cannot_place_a_lambda(profgen):
     Path("app.cc").write_text(
-        "volatile int sink;\nint main() {\n[] {\nfor (int i = 0; i < 100000; i++)\nsink = i;\n}();\n}\n"
+        "volatile int v;\nint main() {\n[] {\nfor (int i = 0; i < 99999; i++)\nv = i;\n}();\n}\n"
     )
     for level, usable in (("-g1", False), ("-g", True)):
         run(*GCC.split()[:2], level, "-Wl,--build-id", "app.cc", "-o", "app")
