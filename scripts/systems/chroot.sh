@@ -23,8 +23,8 @@ fill_backports() {
 
 # in_overlay LAYERS UPPER WORK COMMAND...
 in_overlay() {
-	# perf enters the mounts of any live process whose ID a recording has, and cannot come back
-	# to a chroot. So no process outside is visible.
+	# perf enters the mounts of any live process whose ID a recording has. So no process outside
+	# is visible.
 	unshare --mount --pid --fork --kill-child "$checkout/scripts/systems/overlay" \
 		"$scratch" "$checkout" "$build" "$@"
 }
