@@ -29,5 +29,6 @@ const struct format propeller_format = {
 	.name = "propeller",
 	.model = &cluster_model,
 	.write = write_clusters,
+	.names = { "*.clusters" },
 	.suffix = ".clusters",
 };
