@@ -36,7 +36,8 @@ static bool came_while_recording(const struct file_evidence *evidence, const str
 {
 	struct file_span recording, life;
 
-	return file_span_read(*evidence->header_fd, &recording) && file_span_read(file->fd, &life) &&
+	return file_span_read(*evidence->header_fd, &recording) &&
+	       file_span_read(file->fd, &life) &&
 	       time_is_after(file->status.st_ctim, recording.began) &&
 	       !time_is_after(life.began, recording.ended) &&
 	       !time_is_after(life.ended, recording.ended);

@@ -67,7 +67,8 @@ static void check_object(const struct check *check, const struct object *object,
 			return;
 		}
 	}
-	if (!identified && check->has_file && time_is_after(file->status.st_mtim, check->span.ended))
+	if (!identified && check->has_file &&
+	    time_is_after(file->status.st_mtim, check->span.ended))
 		message_doubt(
 			"%s is newer than the recording, which has no build ID for it; if it was rebuilt, the profile is wrong. " ADVICE,
 			file->path);

@@ -42,14 +42,15 @@ struct error *package_link_init(struct package_link *link, const struct elf_file
 		return error_failure("cannot make %s for --dwp: %m; set $TMPDIR", link->folder);
 
 	/* The link is in another folder, so it cannot hold a relative path. */
-	char *target __free = path_format("%s%s", *package == '/' ? "" : "/proc/self/cwd/", package);
+	char *target __free =
+		path_format("%s%s", *package == '/' ? "" : "/proc/self/cwd/", package);
 
 	if (!target || !link->folder || !(link->binary = path_format("%s/binary", link->folder)) ||
 	    !(link->package = path_format("%s.dwp", link->binary)))
 		return &error_no_memory;
 
-	struct error *err =
-		symlink(target, link->package) ? error_failure("%m") : copy_file(file, link->binary);
+	struct error *err = symlink(target, link->package) ? error_failure("%m") :
+							     copy_file(file, link->binary);
 
 	return err ? error_wrap(err, "--dwp needs a copy of %s in $TMPDIR", file->path) : NULL;
 }

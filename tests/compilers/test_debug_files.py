@@ -3,6 +3,7 @@
 
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -243,6 +244,22 @@ def test_a_package_that_is_named(profgen, split):
         assert "0.191" in profgen.fails("app", "--dwp=elsewhere/package", env=env)
     assert [path.name for path in Path("elsewhere").iterdir()] == ["package"]
     assert "check --dwp" in profgen.fails("app", "--dwp=absent")
+
+
+def test_a_package_in_a_container(profgen, split):
+    Path("opt").mkdir()
+    run("llvm-dwp-22", "-e", "app", "-o", "package")
+    for piece in Path().glob("*.dwo"):
+        piece.unlink()
+    script = "mount -t tmpfs none opt; cp package opt; echo ready; exec cat"
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as container:
+        assert container.stdout.readline() == b"ready\n"
+        option = f"--dwp=/proc/{container.pid}/root{Path.cwd()}/opt/package"
+        if libdw_version() >= (0, 191):
+            assert profgen.text("app", option) == split
+        else:
+            assert "0.191" in profgen.fails("app", option)
 
 
 def test_the_package_of_another_build_is_not_blamed_on_elfutils(profgen, split):

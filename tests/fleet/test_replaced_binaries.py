@@ -205,3 +205,12 @@ def test_a_merge_of_a_rolling_deploy_names_the_other_build(profgen, make, leaves
     assert f"57.1% of the samples are in another build, {leaves}" in result.warnings
     assert leaves.build_id in result.warnings
     assert heads(profgen.OUTPUT.read_text()) == {"one": 3}
+
+
+def test_one_process_that_runs_two_builds_from_one_path(profgen):
+    shutil.copy("/bin/dash", "shell")
+    shutil.copy("/bin/bash", "next")
+    count = "n=0; while [ $n -lt 20000 ]; do n=$((n + 1)); done"
+    script = f"{count}; mv next shell; exec ./shell -c '{count}'"
+    record("./shell", "-c", script, options=BY_INODE)
+    assert "several files ran as" in profgen.succeeds().warnings

@@ -61,6 +61,6 @@ folded='--format=folded --weight=samples --duration=0.2'
 {
 	keep system perf profgen record --all-cpus $folded
 	keep cgroup perf profgen record --cgroup=service $folded
-	keep attached perf profgen record --pid=$outside $folded
+	keep attached perf profgen record --pid=$inside $folded
 }
 keep alive kill $inside $outside

@@ -122,26 +122,25 @@ def test_asking_for_precision_does_not_make_samples_exact(job):
     assert re.search(r"skid of cycles:upp: 0 exact, [1-9]\d* moved", account), account
 
 
-@pytest.mark.parametrize(("recorder", "name"), [("record", "recorded"), ("streamed", "streamed")])
-def test_record_leads_to_a_profile_that_clang_uses(job, recorder, name):
-    assert "recording cycles:u" in job.result(recorder).stderr
+@pytest.mark.parametrize(
+    ("recorder", "name", "event"),
+    [("record", "recorded", "cycles"), ("streamed", "streamed", "cycles:u")],
+)
+def test_record_leads_to_a_profile_that_clang_uses(job, recorder, name, event):
+    assert f"recording {event} with" in job.result(recorder).stderr
     assert " 0 exact" in job.result(name).stderr
     entries = peers.apply(ARM_CLANG, SOURCES / "sides.c", job.folder / f"{name}.prof").entries
     assert entries["leaf"] > 0
 
 
 @pytest.mark.parametrize(
-    ("name", "commands", "has_kernel"),
-    [
-        ("system", {"dd", "sha256sum"}, True),
-        ("cgroup", {"dd"}, True),
-        ("attached", {"sha256sum"}, False),
-    ],
+    ("name", "commands"),
+    [("system", {"dd", "sha256sum"}), ("cgroup", {"dd"}), ("attached", {"dd"})],
 )
-def test_record_takes_running_processes(job, name, commands, has_kernel):
+def test_record_takes_running_processes(job, name, commands):
     stacks = job.output(name).splitlines()
     found = {stack.partition(";")[0] for stack in stacks}
 
     assert found >= commands if name == "system" else found == commands
-    assert any("vfs_read" in stack for stack in stacks) == has_kernel
+    assert any("vfs_read" in stack for stack in stacks)
     job.result("alive")
