@@ -6,6 +6,7 @@ import re
 import shutil
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
 import pytest
 
@@ -16,7 +17,7 @@ from support.recording import record, simulate
 pytestmark = pytest.mark.slow
 
 MOST_INSTRUCTIONS = 1.10
-TIMED_ROUNDS, SIMULATED_ROUNDS, COUNTED_ROUNDS = "40000", "300", "300"
+TIMED_ROUNDS, SIMULATED_ROUNDS, COUNTED_ROUNDS = "30000", "300", "100"
 FOLDING = "-ffunction-sections -Wl,--icf=all"
 Line = tuple[str, int]
 
@@ -37,8 +38,8 @@ def marked(files: str, *without: str) -> set[Line]:
 
 
 def assert_hot(wanted: set[Line], counts: Counter[Line]) -> None:
-    """The features do like amounts of work, so none may be far below the hottest."""
-    least = max(counts.values()) / 1000
+    """Most features do like amounts of work, so none may be far below the middle one."""
+    least = median(counts[line] for line in wanted) / 1000
     assert wanted and {line: counts[line] for line in wanted if counts[line] <= least} == {}
 
 

@@ -57,11 +57,11 @@ static void lambda_in_lambda(float step)
 	});
 }
 
-float wide[SIZE * 8];
+float wide[SIZE * 32];
 
 APART void openmp_loop(float step)
 {
-	int count = size * 8;
+	int count = size * 32;
 
 #pragma omp parallel for
 	for (int i = 0; i < count; i++)
@@ -70,7 +70,7 @@ APART void openmp_loop(float step)
 
 APART void openmp_task(float step)
 {
-	int count = size * 8;
+	int count = size * 32;
 
 #pragma omp task firstprivate(count, step)
 	{
