@@ -66,7 +66,7 @@ static struct error *check_not_lost(struct debug_info *info, u64 address)
 	const char *path = info->dwarf.file->path;
 	const char *name = first_of(unit_string(unit, DW_AT_dwo_name),
 				    unit_string(unit, DW_AT_GNU_dwo_name), "a .dwo file");
-	char *real __free = memory_watch(realpath(path, NULL));
+	char *real __free = path_resolved(path);
 	char *package __free = info->image->package ? memory_strdup(info->image->package) :
 						      path_format("%s.dwp", real ?: path);
 	bool reads_packages = package_is_readable();
