@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/check/binary_outline.h>
 #include <profgen/source/clone_set.h>
+#include <profgen/symbols/demangle.h>
 #include <profgen/symbols/probe_map.h>
 
 struct known_guid {
@@ -46,39 +47,74 @@ static u64 callee_of(struct outliner *outliner, const struct instruction *insn)
 										       ANY_CALLEE;
 }
 
-static void add_position(struct outliner *outliner, struct position at, u64 callee)
+/* Returns the function's GUID. */
+static u64 add_line(struct outliner *outliner, const struct position *at, const char *name,
+		    u64 callee)
 {
-	for (; at.scope; at = position_to_caller(&at)) {
-		const char *name =
-			at.scope->parent ? at.scope->name : name_of(outliner, at.scope->range);
-		struct outline_key key = { guid_for(outliner, name),
-					   (at.line - at.scope->declaration_line) & 0xffff,
-					   NO_CALL };
+	u32 first_line = outliner->profile->for_gcc ?
+				 debug_info_first_line(outliner->info, at->scope) :
+				 at->scope->declaration_line;
+	struct outline_key key = { guid_for(outliner, name), (at->line - first_line) & 0xffff,
+				   NO_CALL };
 
-		if (outliner->info->index.units.items[at.unit].is_bare) {
-			table_get(&outliner->outline->undescribed, &key.function);
-		} else if (table_find(&outliner->profile->functions, &key.function)) {
-			outline_function(outliner->outline, key.function, name);
-			outline_add(outliner->outline, key, 0);
-			key.callee = callee;
-			outline_add(outliner->outline, key, 0);
-		}
-		callee = key.function;
+	if (outliner->info->index.units.items[at->unit].is_bare) {
+		table_get(&outliner->outline->undescribed, &key.function);
+	} else if (table_find(&outliner->profile->functions, &key.function)) {
+		outline_function(outliner->outline, key.function, name);
+		outline_add(outliner->outline, key, 0);
+		key.callee = callee;
+		outline_add(outliner->outline, key, 0);
 	}
+	return key.function;
+}
+
+/* GCC 16 knows some inlined constructors by another name than the versions before it. */
+static const char *inlined_name(struct outliner *outliner, const char *name)
+{
+	u64 guid = guid_for(outliner, name);
+
+	return outliner->profile->for_gcc && !table_find(&outliner->profile->functions, &guid) ?
+		       demangle_base_variant(&outliner->info->strings, name) :
+		       name;
+}
+
+static struct error *add_function(struct outliner *outliner, struct code *code,
+				  const struct function_range *range)
+{
+	const char *name = name_of(outliner, range);
+	string_vector aliases __vector = {};
+	struct position at;
+	struct error *err;
+
+	if (outliner->profile->for_gcc)
+		clone_aliases(outliner->info, source_policy_gcc(OLDEST_GCC), range, &aliases);
+	code_for_each(insn, code, range->start, range->end) {
+		u64 callee = callee_of(outliner, insn);
+
+		if ((err = debug_info_locate_in(outliner->info, range, insn->address, &at)))
+			return err;
+		for (; at.scope && at.scope->parent; at = position_to_caller(&at))
+			callee = add_line(outliner, &at, inlined_name(outliner, at.scope->name),
+					  callee);
+		if (!at.scope)
+			continue;
+		add_line(outliner, &at, name, callee);
+		vector_for_each(alias, &aliases)
+			add_line(outliner, &at, *alias, callee);
+	}
+	return NULL;
 }
 
 static struct error *add_lines(struct outliner *outliner, struct code *code)
 {
-	struct position position;
+	const struct function_index *index = &outliner->info->index;
 	struct error *err;
 
-	vector_for_each(range, &outliner->info->index.ranges) {
-		code_for_each(insn, code, range->start, range->end) {
-			if ((err = debug_info_locate(outliner->info, insn->address, &position)))
+	vector_for_each(kept, &index->ranges)
+		for (const struct function_range *range = kept; range;
+		     range = function_index_next_folded(index, range))
+			if ((err = add_function(outliner, code, range)))
 				return err;
-			add_position(outliner, position, callee_of(outliner, insn));
-		}
-	}
 	return error_if_no_memory();
 }
 

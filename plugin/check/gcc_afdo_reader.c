@@ -85,8 +85,10 @@ static u64 read_instance(struct afdo_reader *reader, int depth)
 		u32 location = read_word(reader);
 		struct outline_key key = { name.guid, location >> 16, NO_CALL };
 		u32 targets = read_word(reader);
+		u64 count = cursor_integer(in, COUNT);
 
-		outline_add(reader->outline, key, cursor_integer(in, COUNT));
+		if ((u16)location != AFDO_FILLER)
+			outline_add(reader->outline, key, count);
 		while (targets-- && !in->failed) {
 			read_word(reader);
 			key.callee = name_at(reader, cursor_integer(in, COUNT)).guid;

@@ -133,11 +133,6 @@ static void start_from_symbol(struct decoder *decoder, u64 guid, u64 root)
 	decoder->address = symbols[at].address;
 	decoder->holder = symbols[at].name;
 	decoder->keeps = is_wanted(decoder, decoder->address);
-	if (decoder->keeps && has_guid(decoder, first + 1, guid))
-		decoder->map->shared_name =
-			function_of(decoder->index,
-				    function_index_find(decoder->index, decoder->address))
-				->key.name;
 }
 
 /* The one tree of a function starts in another, if that has inlined it and lost the call site. */

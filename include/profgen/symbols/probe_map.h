@@ -48,7 +48,6 @@ static inline const struct probe_scope *probe_outermost(const struct probe *prob
 struct probe_map {
 	VECTOR(struct probe) probes;		 /* as in the file */
 	VECTOR(const struct probe *) by_address; /* and then as in the file */
-	const char *shared_name; /* one that several of the functions have, or NULL */
 	struct arena arena;
 };
 
