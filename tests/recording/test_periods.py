@@ -2,12 +2,12 @@
 """With -F the period varies, and a sample weighs its own. Counts stay on the scale of samples."""
 
 import re
-import struct
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from support import counts_file
 from support.binary import Binary
 from support.commands import run
 from support.merging import output, save, summed
@@ -42,10 +42,6 @@ def write(binary, work, event: str = TAKEN, **details) -> None:
         ip = thread.program.bias + binary.body(name)[2].address
         thread.sample(ip, thread.program.visit(name), times=times, period=period)
     recording.write()
-
-
-def version(path) -> int:
-    return struct.unpack_from("<I", Path(path).read_bytes(), 8)[0]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -142,10 +138,11 @@ def test_periods_of_zero_leave_the_samples_counted(profgen, app, twin):
     assert heads(profgen.text(app)) == hits(profgen.text(app, "--leading-ip-only")) == {"alpha": 3}
 
 
-def test_only_branches_with_varying_periods_need_version_2(profgen, app):
-    for work, lbr, expected in ((EVEN, True, 1), (UNEVEN, False, 1), (UNEVEN, True, 2)):
+def test_only_branches_with_varying_periods_save_them(profgen, app):
+    for work, lbr, saved in ((EVEN, True, False), (UNEVEN, False, False), (UNEVEN, True, True)):
         write(app, work, lbr=lbr)
-        assert version(save(profgen, "a")) == expected
+        tables = dict(counts_file.read(Path(save(profgen, "a"))))
+        assert bool(tables.get(counts_file.BRANCH_PERIODS)) == saved
 
 
 @pytest.mark.parametrize("options", ["", "--leading-ip-only"])

@@ -84,8 +84,10 @@ def test_another_library_at_the_same_address(profgen, mix, leaves, twin):
 
 @pytest.mark.parametrize("order", ["alpha beta delta", "beta alpha delta", "delta alpha beta"])
 @pytest.mark.parametrize("intruder", ["library", "anonymous", "itself"])
-def test_a_mapping_partly_replaced(profgen, leaves, twin, order, intruder):
+def test_a_mapping_partly_replaced(profgen, make, leaves, order, intruder):
     """Each sample runs through the replaced page and the intact ones on both sides of it."""
+    # With the variable hidden, its instructions are as long as the program's, so the ranges fit.
+    twin = make(f"{CLANG} {LIBRARY} -fvisibility=hidden -Dalpha=one leaves.c", "libtwin.so")
     recording = Recording()
     thread = recording.start(leaves)
     image = thread.program
