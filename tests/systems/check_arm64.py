@@ -124,7 +124,7 @@ def test_asking_for_precision_does_not_make_samples_exact(job):
 
 @pytest.mark.parametrize(
     ("recorder", "name", "event"),
-    [("record", "recorded", "cycles"), ("streamed", "streamed", "cycles:u")],
+    [("record", "recorded", "cycles:pp"), ("streamed", "streamed", "cycles:upp")],
 )
 def test_record_leads_to_a_profile_that_clang_uses(job, recorder, name, event):
     assert f"recording {event} with" in job.result(recorder).stderr
