@@ -41,8 +41,8 @@ WERROR ?= 0
 # libiberty's headers have a folder of their own in Debian, and none in Fedora.
 ALL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROFGEN_VERSION='"$(VERSION)"' -Iinclude \
 	-idirafter /usr/include/libiberty $(CPPFLAGS)
-ALL_CFLAGS := -std=gnu11 -fPIC -fvisibility=hidden -pthread -Wall -Wextra -Wmissing-prototypes \
-	$(if $(filter 1,$(WERROR)),-Werror) $(CFLAGS) $(SANITIZE)
+WARNINGS := -Wall -Wextra -Wmissing-prototypes $(if $(filter 1,$(WERROR)),-Werror)
+ALL_CFLAGS := -std=gnu11 -fPIC -fvisibility=hidden -pthread $(WARNINGS) $(CFLAGS) $(SANITIZE)
 LIBS := -ldw -lelf -lZydis -ldeflate -llzma -lmd -lpcre2-8 -liberty $(TRACEEVENT_LIBS) -ldl -lm $(LDLIBS)
 
 # A package runs a make of its own, which must not inherit our variables.
@@ -50,14 +50,18 @@ AFRESH := env -u MAKEFLAGS -u MAKELEVEL -u O
 
 objects = $(patsubst %.c,$(O)/%.o,$(sort $(wildcard $(1))))
 PERF_OBJECTS := $(call objects,plugin/perf/*.c)
-DRIVER_OBJECTS := $(call objects,plugin/driver/*.c)
-CORE_OBJECTS := $(filter-out $(PERF_OBJECTS) $(DRIVER_OBJECTS),$(call objects,plugin/*/*.c plugin/*/*/*.c))
+RECORD_OBJECTS := $(call objects,plugin/record/*.c plugin/record/run_ahead/*.c plugin/runner/*.c)
+DRIVER_OBJECTS := $(call objects,plugin/driver/*.c) $(RECORD_OBJECTS)
+COPY_OBJECTS := $(call objects,plugin/record/copy/*.c)
+CORE_OBJECTS := $(filter-out $(PERF_OBJECTS) $(DRIVER_OBJECTS) $(COPY_OBJECTS), \
+	$(call objects,plugin/*/*.c plugin/*/*/*.c))
 CORE_OBJECTS += $(O)/viewer.o
 UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 UNIT_TESTS := $(patsubst $(O)/tests/unit/%.o,$(O)/unit/%,$(UNIT_OBJECTS))
 FUZZ_OBJECTS := $(call objects,tests/fuzz/*.c)
 FUZZ_PROGRAMS := $(patsubst $(O)/tests/fuzz/%.o,$(O)/fuzzers/%,$(FUZZ_OBJECTS))
 PRODUCTS := $(O)/profgen.so $(O)/profgen $(O)/perf-profgen.1
+PRODUCTS += $(if $(filter x86_64-% aarch64-%,$(shell $(CC) -dumpmachine)),$(O)/profgen-copy)
 TARBALL := $(O)/perf-profgen-$(VERSION).tar.gz
 
 all: $(PRODUCTS)
@@ -68,6 +72,14 @@ $(O)/profgen.so: $(PERF_OBJECTS) $(CORE_OBJECTS)
 
 $(O)/profgen: $(DRIVER_OBJECTS) $(CORE_OBJECTS)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+# The registers and the address space of a copy are another program's, so it takes no CFLAGS: a
+# stack protector, a sanitizer or a vector instruction would break it.
+$(COPY_OBJECTS): ALL_CFLAGS := -std=gnu11 -fPIE -fvisibility=hidden $(WARNINGS) -O2 -ffreestanding \
+	-fno-stack-protector -mgeneral-regs-only -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE
+
+$(O)/profgen-copy: $(COPY_OBJECTS)
+	$(CC) -static-pie -nostdlib -Wl,-z,noexecstack,-z,relro,-z,now,--build-id -o $@ $^ -lgcc
 
 $(UNIT_TESTS): $(O)/unit/%: $(O)/tests/unit/%.o $(CORE_OBJECTS)
 	@mkdir -p $(@D)

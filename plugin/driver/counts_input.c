@@ -8,10 +8,10 @@
 #include <profgen/counts/counts_sum.h>
 #include <profgen/counts/periods.h>
 #include <profgen/options/option_parser.h>
+#include <profgen/runner/child.h>
+#include <profgen/runner/script.h>
 
-#include "child.h"
 #include "counts_input.h"
-#include "script.h"
 
 /* The mean periods of recordings made alike with -F stay closer than this. */
 #define OTHER_RATE 1.5

@@ -4,14 +4,14 @@
 #include <profgen/base/message.h>
 #include <profgen/options/help.h>
 #include <profgen/options/option_parser.h>
+#include <profgen/record/record.h>
+#include <profgen/runner/script.h>
 #include <profgen/session/session.h>
 
 #include "check.h"
 #include "counts_input.h"
 #include "diff.h"
 #include "merge.h"
-#include "record.h"
-#include "script.h"
 
 static struct error *run_alone(const struct options *options)
 {

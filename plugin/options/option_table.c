@@ -45,6 +45,10 @@ const struct option_spec option_table[] = {
 	{ "freq", "F", "HZ", "so many samples a second", RECORD(OPTION_COUNT, frequency) },
 	{ "count", "c", "N", "a sample for every N events", RECORD(OPTION_COUNT, period) },
 	{ "call-graph", NULL, "fp|dwarf|lbr|none", "the kind of call chain", RECORD(OPTION_STRING, call_graph) },
+	{ "branch-any", "b", NULL, "branch stacks, by run-ahead if the processor has none",
+	  RECORD(OPTION_FLAG, branch_stacks) },
+	{ "burst-rate", NULL, "N", "run ahead N times for each second of CPU time",
+	  RECORD(OPTION_COUNT, burst_rate) },
 	{ "misses", NULL, NULL, "branch misses too", RECORD(OPTION_FLAG, misses) },
 	{ "mmap-pages", "m", "PAGES", "the size of perf's buffer for each CPU", RECORD(OPTION_STRING, mmap_pages) },
 

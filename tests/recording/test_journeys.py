@@ -102,7 +102,12 @@ def test_an_ordinary_user(profgen, spin):
     """Needs root, to become one."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for path in profgen.build.driver, profgen.build.plugin, spin:
+        for path in (
+            profgen.build.driver,
+            profgen.build.plugin,
+            profgen.build.folder / "profgen-copy",
+            spin,
+        ):
             shutil.copy(path, folder)
         shutil.chown(folder, "nobody")
         user = ("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups", "./profgen")

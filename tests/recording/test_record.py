@@ -115,7 +115,7 @@ def test_failures_leave_the_output_whole(profgen, spin, options):
     [
         ("--nonsense", USAGE, "unknown option"),
         ("-e cycles -o p", USAGE, "-e is an option of perf record"),
-        ("-b", USAGE, "-b is an option of perf record"),
+        ("-j any", USAGE, "-j is an option of perf record"),
         ("-o absent/p", 1, "cannot write"),
         ("-i absent/p", 1, "cannot write"),
         ("-o p --binary=absent", 1, "--binary"),
@@ -134,7 +134,7 @@ def test_mistakes_are_found_before_the_command_runs(profgen, options, status, wo
 
 def recorded_events() -> list[str]:
     words = Path("command").read_text().split()
-    return [word for before, word in pairwise(words) if before == "-e"]
+    return [word for before, word in pairwise(words) if before == "-e" and word != "dummy:u"]
 
 
 INTEL = ("br_inst_retired.near_taken:u*", "br_misp_retired.all_branches/*", "cycles*")
@@ -184,7 +184,9 @@ def test_the_best_events_win(profgen, spin, offered, event, misses):
 )
 def test_the_events_follow_from_the_outputs(profgen, spin, outputs, events, chains):
     profgen.succeeds("record", *outputs.split(), "--", spin, "first", env=machine(*INTEL))
-    assert [got[: len(start)] for got, start in zip(recorded_events(), events, strict=True)] == events
+    assert [
+        got[: len(start)] for got, start in zip(recorded_events(), events, strict=True)
+    ] == events
     assert dict(pairwise(Path("command").read_text().split())).get("--call-graph") == chains
 
 
@@ -238,7 +240,7 @@ def test_each_profile_gets_its_event(profgen, spin):
     said = profgen.succeeds("record", *options, "--", spin, "first", env=env).stderr
     execution, misses = said.split("perf-profgen: wrote ")[1:]
     assert "used, of branch-misses" in misses
-    assert "used, of c" in execution
+    assert "used, of run-ahead" in execution
 
 
 def test_a_miss_event_that_perf_leaves_out_in_silence(profgen, spin):

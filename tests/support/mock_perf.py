@@ -20,9 +20,9 @@ def machine(*events: str) -> dict[str, str]:
     return mock_perf(f"""
         echo "$*" >command
         while [ "$1" != -- ] && [ "$1" != --control ]; do
-            [ "$1" != -e ] || case $2 in {" | ".join(events)}) ;; *) exit 129 ;; esac
+            [ "$1" != -e ] || case $2 in dummy:u | {" | ".join(events)}) ;; *) exit 129 ;; esac
             shift
         done
         [ "$1" = --control ] || exit 0
-        exec perf record -o - -e cpu-clock:u --no-bpf-event "$@"
+        exec perf record -o - -e dummy:u -e cpu-clock:u -k 1 --no-bpf-event "$@"
     """)

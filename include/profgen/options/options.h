@@ -15,6 +15,8 @@ struct record_settings {
 	u64 frequency, period; /* 0: not given */
 	const char *call_graph;
 	const char *mmap_pages;
+	bool branch_stacks;
+	u64 burst_rate; /* 0: not given */
 };
 
 /* Otherwise a command only sets how long to record. */

@@ -1,0 +1,391 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
+#include <profgen/counts/event_name.h>
+#include <profgen/runner/child.h>
+
+#include "cpu_list.h"
+#include "event_probe.h"
+#include "opened_events.h"
+
+#define PARANOID_FILE "/proc/sys/kernel/perf_event_paranoid"
+
+/*
+ * Periods are fixed, as each sample counts the same and AMD's BRS takes no frequency. They are
+ * prime, to keep out of step with loops, and give some thousands of samples a second.
+ */
+#define BRANCH_PERIOD "200003"
+#define MISS_PERIOD "10007"
+/* A service that pays for run-ahead gets so many times fewer samples of time. */
+#define GENTLER 7
+
+/* The best comes first. perf opens a name on each kind of core that has it, and on no other. */
+static const struct probed_event branch_events[] = {
+	{ "br_inst_retired.near_taken", "", "pp",
+	  "precise taken branches with Intel's LBR give the truest counts", BRANCH_PERIOD,
+	  SAMPLES_BRANCH_STACKS },
+	{ "br_inst_retired.near_taken", "", "",
+	  "this machine has Intel's LBR, though no precise sampling", BRANCH_PERIOD,
+	  SAMPLES_BRANCH_STACKS },
+	{ "ex_ret_brn_tkn", "", "", "taken branches with AMD's BRS or LBR give the truest counts",
+	  BRANCH_PERIOD, SAMPLES_BRANCH_STACKS },
+	{ "br_retired", "", "", "retired branches with Arm's BRBE give the truest counts",
+	  BRANCH_PERIOD, SAMPLES_BRANCH_STACKS },
+	{ "branches", "", "",
+	  "perf knows no event for taken branches on every core of this processor", BRANCH_PERIOD,
+	  SAMPLES_BRANCH_STACKS },
+	/* Its period counts all operations, and the filters then keep the branches that retired. */
+	{ "branch", "branch_filter=1,event_filter=2,jitter=1", "",
+	  "this machine has Arm's SPE, though no branch stacks", "20011", SAMPLES_SPE },
+};
+
+static const struct probed_event time_events[] = {
+	{ "cycles", "", "pp", "it shows where the time goes", "1000003", SAMPLES_CALL_CHAINS },
+	{ "cycles", "", "", "it shows where the time goes", "1000003", SAMPLES_CALL_CHAINS },
+	{ "cpu-clock", "", "", "this machine offers perf no cycle counter", "200003",
+	  SAMPLES_CALL_CHAINS },
+};
+
+#define MISS_EVENT(event, more_terms, modifiers, why)                                              \
+	{                                                                                          \
+		.name = (event), .terms = (more_terms), .precision = (modifiers), .reason = (why), \
+		.period = MISS_PERIOD                                                              \
+	}
+#define INEXACT "they are not precise here, so their skid will be corrected"
+
+static const struct probed_event miss_events[] = {
+	MISS_EVENT("br_misp_retired.all_branches", "", "pp", "they are precise"),
+	/* Arm's driver accepts pp and ignores it, and its generic event counts speculated branches.
+	 */
+	MISS_EVENT("br_mis_pred_retired", "", "", INEXACT),
+	MISS_EVENT("branch-misses", "", "pp",
+		   "the skid of any that are not precise will be corrected"),
+	MISS_EVENT("branch-misses", "", "", INEXACT),
+	/* BRS gives a branch stack to no event but its own. */
+	MISS_EVENT("branch-misses", "branch_type=no", "", INEXACT ", without a branch stack"),
+};
+
+const char *event_plan_chains(const struct event_plan *plan, enum event_role role)
+{
+	const char *kind = plan->settings->call_graph;
+
+	if (!kind && role == ROLE_TIME)
+		kind = plan->needs.every_caller ? "dwarf" : "fp";
+	return kind && strcmp(kind, "none") != 0 ? kind : NULL;
+}
+
+static enum event_role first_role(const struct event_plan *plan)
+{
+	return plan->roles[ROLE_BRANCHES].event ? ROLE_BRANCHES : ROLE_TIME;
+}
+
+/* perf's options set the rate and the stacks of the first event. The others need terms. */
+static void spell(struct event_plan *plan, enum event_role role)
+{
+	const struct probed_event *event = plan->roles[role].event;
+	bool kernel = role == ROLE_TIME ? plan->kernel_time : plan->needs.kernel;
+	bool is_second = role == ROLE_TIME && role != first_role(plan);
+	struct buffer terms __buffer = {};
+
+	if (role == ROLE_MISSES || (is_second && !plan->settings->frequency))
+		buffer_printf(&terms, ",period=%s", event->period);
+	if (*event->terms)
+		buffer_printf(&terms, ",%s", event->terms);
+	if (is_second && !event_plan_has_spe(plan))
+		buffer_add_string(&terms, ",branch_type=no");
+	if (is_second && !plan->settings->call_graph)
+		buffer_printf(&terms, ",call-graph=%s", event_plan_chains(plan, role));
+
+	const char *list = buffer_text(&terms);
+
+	snprintf(plan->roles[role].spec, sizeof(plan->roles[role].spec), "%s%s%s%s%s%s",
+		 event->detail == SAMPLES_SPE ? "arm_spe" : event->name, *list ? "/" : "",
+		 list + !!*list,
+		 *list			      ? "/" :
+		 !kernel || *event->precision ? ":" :
+						"",
+		 kernel ? "" : "u", event->precision);
+}
+
+/* Call it whenever an event changes. */
+static void settle(struct event_plan *plan)
+{
+	const struct record_settings *settings = plan->settings;
+
+	for (enum event_role role = 0; role < ROLE_COUNT; role++)
+		if (plan->roles[role].event)
+			spell(plan, role);
+	if (settings->frequency || settings->period)
+		snprintf(plan->rate, sizeof(plan->rate), "%" PRIu64,
+			 settings->frequency ?: settings->period);
+	else if (plan->runs_ahead && plan->roles[ROLE_TIME].event &&
+		 !record_follows_command(settings))
+		snprintf(plan->rate, sizeof(plan->rate), "%llu",
+			 strtoull(event_plan_execution(plan)->period, NULL, 10) * GENTLER);
+	else if (event_plan_execution(plan))
+		snprintf(plan->rate, sizeof(plan->rate), "%s", event_plan_execution(plan)->period);
+}
+
+static bool add_stacks(const struct event_plan *plan, string_vector *arguments)
+{
+	const char *kind = event_plan_chains(plan, first_role(plan));
+	bool has_time = plan->roles[ROLE_TIME].event;
+
+	if (event_plan_execution(plan)->detail == SAMPLES_BRANCH_STACKS &&
+	    !child_add(arguments, "-j", plan->needs.kernel ? "any" : "any,u"))
+		return false;
+	if (kind && !child_add(arguments, "--call-graph", kind))
+		return false;
+	/* Some kernels refuse an ordinary user the kernel's chains, even for an event without any.
+	 */
+	return (!kind && !has_time) || plan->needs.kernel || (has_time && plan->kernel_time) ||
+	       child_add(arguments, "--user-callchains");
+}
+
+bool event_plan_command(const struct event_plan *plan, string_vector *arguments)
+{
+	const struct record_settings *settings = plan->settings;
+	/* perf's usual buffers take all that a user may lock, and run-ahead needs a little. */
+	const char *pages = settings->mmap_pages ?: plan->runs_ahead && geteuid() ? "256K" : NULL;
+
+	/* Watching for BPF programs would add a second to every run. */
+	if (!child_add_perf(arguments) ||
+	    !child_add(arguments, "record", "--buildid-mmap", "--no-bpf-event", "-o", "-") ||
+	    (plan->dummy && !child_add(arguments, "-e", "dummy:u")))
+		return false;
+	array_for_each(planned, plan->roles)
+		if (planned->event && !child_add(arguments, "-e", planned->spec))
+			return false;
+	/* A jitdump is stamped by this clock. A hardware trace has its own. */
+	return child_add(arguments, settings->frequency ? "-F" : "-c", plan->rate) &&
+	       add_stacks(plan, arguments) &&
+	       (event_plan_has_spe(plan) || child_add(arguments, "-k", "1")) &&
+	       (!pages || child_add(arguments, "-m", pages));
+}
+
+/* One buffer holds either branch stacks or LBR's call stacks, and SPE has no chains. */
+static bool suits(const struct probed_event *event, const struct event_plan *plan)
+{
+	const char *kind = plan->settings->call_graph ?: "none";
+
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is a row of a table */
+	if (event->detail == SAMPLES_SPE)
+		return !strcmp(kind, "none") && !plan->settings->branch_stacks;
+	return event->detail == SAMPLES_CALL_CHAINS || !has_prefix(kind, "lbr");
+}
+
+struct trial {
+	enum event_role role;
+	bool works;
+	bool needs_dummy;
+	cpu_set_t left_out; /* of the CPUs that the command may run on */
+	struct child_log complaint;
+};
+
+static bool is_dummy(const struct opened_event *opened)
+{
+	return opened_event_is_software(opened, PERF_COUNT_SW_DUMMY);
+}
+
+/* Whether @opened stands for the event in @role, which is the last that @plan has so far. */
+static bool is_on_trial(const struct event_plan *plan, enum event_role role,
+			const struct opened_event *opened)
+{
+	const struct perf_event_attr *attr = &opened->attr;
+
+	if (role == ROLE_MISSES)
+		return !is_dummy(opened) && attr->sample_period == strtoull(MISS_PERIOD, NULL, 10);
+	return !is_dummy(opened) &&
+	       (role == first_role(plan) || (attr->type <= PERF_TYPE_SOFTWARE &&
+					     !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK)));
+}
+
+/* Only the first event reports mappings, and on Arm perf 6.1 adds none that is on every core. */
+static bool loses_mappings(const struct opened_events *events)
+{
+	bool differ = false;
+
+	vector_for_each(opened, &events->all) {
+		if (is_dummy(opened))
+			return false;
+		differ |= !CPU_EQUAL(&opened->cpus, &events->all.items[0].cpus);
+	}
+	return differ;
+}
+
+/*
+ * Success proves little. With no cycle counter perf records a timer in its place, and a newer perf
+ * leaves out any event that it cannot open. So see what it did record, and where.
+ */
+static struct error *judge_stream(const struct event_plan *plan, int stream, struct trial *trial)
+{
+	const struct probed_event *event = plan->roles[trial->role].event;
+	struct opened_events events __cleanup(opened_events_deinit) = {};
+	bool found = false;
+
+	if (!opened_events_read(&events, stream))
+		return &error_no_memory;
+	if (!events.all.count)
+		return NULL;
+	if (sched_getaffinity(0, sizeof(trial->left_out), &trial->left_out))
+		CPU_ZERO(&trial->left_out);
+	vector_for_each(opened, &events.all) {
+		bool known = event->detail == SAMPLES_SPE ||
+			     (opened->name && event_name_fits(event->name, opened->name));
+		bool stand_in = trial->role != ROLE_MISSES &&
+				opened->attr.type == PERF_TYPE_SOFTWARE &&
+				strcmp(event->name, "cpu-clock") != 0;
+
+		if (!is_on_trial(plan, trial->role, opened))
+			continue;
+		found = true;
+		if (!known && (stand_in || (plan->needs.by_name && opened->name)))
+			trial->works = false;
+		for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+			if (!CPU_COUNT(&opened->cpus) || CPU_ISSET(cpu, &opened->cpus))
+				CPU_CLR(cpu, &trial->left_out);
+	}
+	trial->works &= found;
+	trial->needs_dummy = loses_mappings(&events);
+	return NULL;
+}
+
+static struct error *try_plan(const struct event_plan *plan, struct trial *trial)
+{
+	string_vector arguments __vector = {};
+	int stream __close = memfd_create("stream", MFD_CLOEXEC);
+	int log __close = memfd_create("log", MFD_CLOEXEC);
+	struct child child = {};
+	struct error *err;
+
+	*trial = (struct trial){ .role = trial->role };
+	if (stream < 0 || log < 0)
+		return error_failure("cannot make a temporary file: %m");
+	if (!event_plan_command(plan, &arguments) ||
+	    !child_add(&arguments, "--", "/bin/sh", "-c", ":", NULL))
+		return &error_no_memory;
+	if ((err = child_start_perf(&child, &arguments, -1, stream, log)))
+		return err;
+	trial->works = !child_wait(&child);
+	trial->complaint = child_read_log(log);
+	return trial->works ? judge_stream(plan, stream, trial) : NULL;
+}
+
+static struct error *explain_refusal(const struct event_plan *plan, const char *complaint)
+{
+	int fd __close = open(PARANOID_FILE, O_RDONLY | O_CLOEXEC);
+	char level[16] = "";
+
+	if (!strstr(complaint, "perf_event_paranoid") && !strstr(complaint, "No permission"))
+		return error_failure(
+			"perf cannot record even cpu-clock with build IDs, which takes Linux 5.12 and perf 5.14%s; it says:\n%s",
+			plan->settings->call_graph || plan->settings->mmap_pages ?
+				", or else with that --call-graph or --mmap-pages" :
+				"",
+			complaint);
+	if (read(fd, level, sizeof(level) - 1) > 0)
+		*strchrnul(level, '\n') = '\0';
+	if (plan->needs.kernel)
+		return error_failure(
+			"you may not record %s, as kernel.perf_event_paranoid is %s; run as root or with CAP_PERFMON, or %s",
+			plan->settings->all_cpus ? "all CPUs" : "the kernel",
+			*level ? level : "unreadable",
+			plan->settings->all_cpus ? "attach with --pid" : "leave out --kernel");
+	return error_failure(
+		"the kernel does not let you record; kernel.perf_event_paranoid is %s\n"
+		"Above 2, only root may record. To let users record their own programs until the next boot:\n"
+		"  sudo sysctl kernel.perf_event_paranoid=2\n"
+		"At 2 or below, a sandbox is in the way; a container needs CAP_PERFMON (--cap-add PERFMON).",
+		*level ? level : "unreadable");
+}
+
+static void warn_of_left_out(const struct probed_event *event, const cpu_set_t *left_out)
+{
+	struct buffer cpus __buffer = {}, kinds __buffer = {};
+
+	cpu_list_print(left_out, &cpus);
+	cpu_list_print_kinds(left_out, &kinds);
+	message_warning(
+		"perf cannot record %s on CPU%s %s%s, so what runs there is left out; keep the command on the others with taskset",
+		event->name, plural(CPU_COUNT(left_out)), buffer_text(&cpus), buffer_text(&kinds));
+}
+
+/*
+ * Gives @role the first of @events that works, or none. One that reaches
+ * more CPUs is better, unless it gives up the branch stack.
+ */
+static struct error *choose(struct event_plan *plan, enum event_role role,
+			    const struct probed_event *events, size_t count, struct trial *trial)
+{
+	const struct probed_event *best = NULL, **choice = &plan->roles[role].event;
+	cpu_set_t left_out = {};
+	struct error *err;
+
+	trial->role = role;
+	for (*choice = events; *choice < events + count; ++*choice) {
+		if (best && (!CPU_COUNT(&left_out) || (*choice)->detail != best->detail))
+			break;
+		if (!suits(*choice, plan))
+			continue;
+		settle(plan);
+		if ((err = try_plan(plan, trial)))
+			return err;
+		if (trial->works && (!best || CPU_COUNT(&trial->left_out) < CPU_COUNT(&left_out))) {
+			best = *choice;
+			left_out = trial->left_out;
+			plan->dummy |= trial->needs_dummy;
+		}
+	}
+	*choice = best;
+	settle(plan);
+	if (best && CPU_COUNT(&left_out))
+		warn_of_left_out(best, &left_out);
+	return NULL;
+}
+
+static bool may_record_kernel(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.size = sizeof(attr),
+					.config = PERF_COUNT_SW_CPU_CLOCK,
+					.disabled = true };
+	int fd __close = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	return fd >= 0;
+}
+
+/* Each event is tried in the company of those before it, as a processor may not allow them all. */
+struct error *event_probe(struct event_plan *plan, const struct record_settings *settings,
+			  struct event_needs needs)
+{
+	struct trial trial = {};
+	struct error *err;
+
+	*plan = (struct event_plan){
+		.settings = settings,
+		.needs = needs,
+		.kernel_time =
+			needs.kernel || (needs.time && !needs.user_only && may_record_kernel()),
+	};
+	if (needs.branches &&
+	    (err = choose(plan, ROLE_BRANCHES, branch_events, ARRAY_SIZE(branch_events), &trial)))
+		return err;
+	plan->runs_ahead = needs.may_run_ahead && !event_plan_execution(plan);
+	/* Beside a second event, perf gives each sample the ID that the bursts need too. */
+	plan->dummy |= plan->runs_ahead;
+	if ((needs.time || !event_plan_execution(plan)) &&
+	    (err = choose(plan, ROLE_TIME, time_events, ARRAY_SIZE(time_events), &trial)))
+		return err;
+	if (!event_plan_execution(plan))
+		return explain_refusal(plan, trial.complaint.text);
+	return settings->misses && !event_plan_has_spe(plan) ?
+		       choose(plan, ROLE_MISSES, miss_events, ARRAY_SIZE(miss_events), &trial) :
+		       NULL;
+}
