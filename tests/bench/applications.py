@@ -3,12 +3,13 @@
 
 import hashlib
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import fetch
-from steps import PROGRAMS, building, is_stale, record_enough, run, simulate
+import inputs
+import sources
+from steps import PROGRAMS, building, is_stale, record_bursts, record_enough, run, simulate
 
 CLANG_FLAGS = [
     "-O2",
@@ -22,6 +23,15 @@ CLANG = ("clang-22", *CLANG_FLAGS)
 # The map changes no instruction, so one build and its recordings serve every optimiser.
 MAPPED_CLANG = (*CLANG, "-ffunction-sections", "-fbasic-block-address-map")
 GCC = ("gcc", "-O2", "-g", "-fno-omit-frame-pointer")
+# Branch stacks need no frame pointers.
+PROBES = (
+    "-gline-tables-only",
+    "-fpseudo-probe-for-profiling",
+    "-funique-internal-linkage-names",
+    "-ffunction-sections",
+    "-fbasic-block-address-map",
+    "-Wl,--emit-relocs",
+)
 
 
 class WrongAnswer(Exception):
@@ -30,51 +40,25 @@ class WrongAnswer(Exception):
 
 @dataclass(frozen=True)
 class Input:
-    script: Path
+    script: Path | Callable[[], Iterator[str]]  # a file, or what generates its text
     answer: str
 
 
 @dataclass(frozen=True)
 class Recipe:
     title: str
-    # The compiler's arguments, given a folder to keep fetched sources in.
-    sources: Callable[[Path], list[str | Path]]
+    arguments: Callable[[Path], sources.Arguments]
     training: Input  # half a second, which the simulator makes a minute
     evaluation: Input  # a tenth of a second
     compiler: tuple[str, ...] = MAPPED_CLANG
+    sampling: tuple[str, ...] = ()  # more flags, for the builds that give or use samples
     simulation: tuple[str, ...] = ("--taken=1009",)
-
-
-def duktape_sources(_: Path) -> list[str | Path]:
-    tree = Path("/usr/share/duktape")
-    return [f"-I{tree}", tree / "duktape.c", PROGRAMS / "duk_main.c"]
-
-
-def lua_sources(folder: Path) -> list[str | Path]:
-    tree = folder / "lua"
-    if is_stale(tree):
-        with building(tree) as partial:
-            fetch.unpack_source("lua5.4", partial)
-    # Lua would take both from the clock, and no two runs would go the same way.
-    seeds = ["-Dluai_makeseed(L)=0", "-Dl_randomizePivot()=0"]
-    files = sorted(file for file in tree.glob("src/*.c") if file.name != "luac.c")
-    return ["-DLUA_USE_POSIX", *seeds, *files]
-
-
-def sqlite_sources(folder: Path) -> list[str | Path]:
-    tree = folder / "sqlite"
-    if is_stale(tree):
-        with building(tree) as partial:
-            fetch.unpack_source("sqlite3", partial)
-            run("make", "-f", "Makefile.linux-gcc", "TOP=.", "sqlite3.c", cwd=partial)
-    options = ["-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION", "-DSQLITE_TEMP_STORE=3"]
-    return [*options, f"-I{tree}", tree / "sqlite3.c", PROGRAMS / "sqlite_main.c"]
 
 
 RECIPES = {
     "duk": Recipe(
         "Duktape",
-        duktape_sources,
+        sources.duktape,
         Input(PROGRAMS / "mix.js", "343301"),
         Input(PROGRAMS / "words.js", "59549 1476 1339"),
         compiler=CLANG,
@@ -82,15 +66,42 @@ RECIPES = {
     ),
     "lua": Recipe(
         "Lua",
-        lua_sources,
+        sources.lua,
         Input(PROGRAMS / "mix.lua", "1823831"),
         Input(PROGRAMS / "words.lua", "1289 4350 e 7937"),
     ),
     "sqlite": Recipe(
         "SQLite",
-        sqlite_sources,
+        sources.sqlite,
         Input(PROGRAMS / "shop.sql", "967 152957218"),
         Input(PROGRAMS / "flights.sql", "11483 2031563 7977 179"),
+    ),
+}
+# The small programs gain as much from a poor profile as from a good one. These do not.
+LARGE = {
+    "cpython": Recipe(
+        "CPython",
+        sources.cpython,
+        Input(PROGRAMS / "office.py", "192602"),
+        Input(PROGRAMS / "sheet.py", "1005 70231"),
+        compiler=("clang-22", "-O2", "-fuse-ld=lld"),
+        sampling=PROBES,
+    ),
+    "redis": Recipe(
+        "Redis",
+        sources.redis,
+        Input(inputs.forum_commands, "7467236 378874406"),
+        Input(inputs.shop_commands, "1430208 84648814"),
+        compiler=("clang-22", "-O2", "-fuse-ld=lld", "-flto=thin"),
+        sampling=(*PROBES, "-Wl,--lto-basic-block-address-map"),
+    ),
+    "xerces": Recipe(
+        "Xerces-C++",
+        sources.xerces,
+        Input(inputs.orders_document, "57 249766 8263879"),
+        Input(inputs.library_document, "49 36294 1338384"),
+        compiler=("clang++-22", "-O2", "-fuse-ld=lld"),
+        sampling=PROBES,
     ),
 }
 VARIANTS = {
@@ -106,47 +117,59 @@ class Application:
     def __init__(self, folder: Path, name: str) -> None:
         self.folder = folder
         self.name = name
-        self.recipe = (RECIPES | VARIANTS)[name]
+        self.recipe = (RECIPES | LARGE | VARIANTS)[name]
+
+    def training(self) -> Path:
+        return self._file(self.recipe.training)
+
+    def evaluation(self) -> Path:
+        return self._file(self.recipe.evaluation)
 
     def binary(self) -> Path:
+        """The build that is recorded."""
         binary = self.folder / self.name
         if is_stale(binary):
             with building(binary) as partial:
-                self._compile(partial)
+                self._compile(partial, *self.recipe.sampling)
                 self.check(partial)
         return binary
 
     def branch_recording(self) -> Path:
         """Simulated, of the training run."""
         recording = self.folder / f"{self.name}-lbr.data"
-        script = self.recipe.training.script
-        return simulate(recording, self.recipe.simulation, self.binary(), script)
+        return simulate(recording, self.recipe.simulation, self.binary(), self.training())
 
-    def clock_recording(self, rate: int = 1) -> Path:
-        """Real, with call chains, of the training run, at `rate` times `record`'s default."""
-        recording = self.folder / f"{self.name}-clock{rate if rate > 1 else ''}.data"
-        return record_enough(recording, self.binary(), self.recipe.training.script, rate=rate)
+    def clock_recording(self) -> Path:
+        """Real, with call chains, of the training run."""
+        recording = self.folder / f"{self.name}-clock.data"
+        return record_enough(recording, self.binary(), self.training())
 
-    def instrumented_profile(self) -> Path:
+    def burst_recording(self, profgen: Path) -> Path:
+        """By `record -b`, of the training run."""
+        recording = self.folder / f"{self.name}-bursts.data"
+        return record_bursts(profgen, recording, self.binary(), self.training())
+
+    def instrumented_pgo(self) -> Path:
+        """The build that uses the counts of an instrumented one."""
         profile = self.folder / f"{self.name}.profdata"
         if is_stale(profile, self.binary()):
             with building(profile) as partial:
                 binary, counts = partial.with_name(self.name), partial.with_name("counts")
                 self._compile(binary, f"-fprofile-generate={counts}")
-                run(binary, self.recipe.training.script)
+                run(binary, self.training())
                 run("llvm-profdata-22", "merge", counts, "-o", partial)
-        return profile
+        return self.optimised(self._compile, {"-fprofile-use": profile})
 
     def recompiled(self, profiles: Mapping[str, Path], *flags: str) -> Path:
         """Each of `profiles` is given to the compiler as OPTION=PATH."""
-        return self.optimised(self._compile, profiles, *flags)
+        return self.optimised(self._compile, profiles, *self.recipe.sampling, *flags)
 
     def optimised(
         self, optimise: Callable[..., None], profiles: Mapping[str, Path], *flags: str
     ) -> Path:
         """Calls optimise(OUTPUT, OPTION...), unless it has had these flags and these bytes."""
-        inputs = flags, [(option, path.read_bytes()) for option, path in profiles.items()]
-        digest = hashlib.sha256(repr(inputs).encode()).hexdigest()
+        given = flags, [(option, path.read_bytes()) for option, path in profiles.items()]
+        digest = hashlib.sha256(repr(given).encode()).hexdigest()
         binary = self.folder / "optimised" / f"{self.name}-{digest[:16]}"
         if is_stale(binary, self.binary()):
             with building(binary) as partial:
@@ -157,10 +180,20 @@ class Application:
 
     def check(self, binary: Path) -> None:
         for given in (self.recipe.training, self.recipe.evaluation):
-            answer = subprocess.check_output([binary, given.script], text=True).strip()
+            script = self._file(given)
+            answer = subprocess.check_output([binary, script], text=True).strip()
             if answer != given.answer:
-                raise WrongAnswer(f"{binary} {given.script}: {answer!r}, not {given.answer!r}")
+                raise WrongAnswer(f"{binary} {script}: {answer!r}, not {given.answer!r}")
+
+    def _file(self, given: Input) -> Path:
+        if isinstance(given.script, Path):
+            return given.script
+        file = self.folder / "inputs" / given.script.__name__
+        if is_stale(file):
+            with building(file) as partial:
+                partial.write_text("".join(given.script()))
+        return file
 
     def _compile(self, binary: Path, *flags: str) -> None:
-        sources = self.recipe.sources(self.folder / "sources")
-        run(*self.recipe.compiler, *flags, *sources, "-lm", "-o", binary)
+        arguments = self.recipe.arguments(self.folder / "sources")
+        run(*self.recipe.compiler, *flags, *arguments, "-lm", "-o", binary)

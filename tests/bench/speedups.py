@@ -17,6 +17,7 @@ from measure import Job, run_once
 RESAMPLES = 2000
 BASE, CONTROL = "No profile", "A control that matches nothing"
 STACKS, TIMER = "Branch stacks (simulated)", "`cpu-clock` (real)"
+INSTRUMENTED, RUN_AHEAD = "Instrumented PGO", "Run-ahead"
 
 Round = dict[str, float]  # each build's CPU time
 
@@ -54,7 +55,7 @@ def on_one_cpu() -> Iterator[None]:
 
 
 def time_builds(bench: Bench, application: Application, binaries: dict[str, Path]) -> list[Round]:
-    script = application.recipe.evaluation.script
+    script = application.evaluation()
     return time_commands(bench, {label: [binary, script] for label, binary in binaries.items()})
 
 

@@ -15,6 +15,7 @@ PROGRAMS = Path(__file__).resolve().parent / "programs"
 TOOLS = Path(__file__).resolve().parents[1] / "tools"
 CLOCK_PERIOD_NS = 200003
 CLOCK_SAMPLES = 65_000
+BURST_SECONDS = 10
 # At twice this rate, some machines lose half of the samples.
 SHORT_PERIOD = ("-c", "40009")
 # As `perf profgen record` would on a machine with no counters.
@@ -40,31 +41,37 @@ def building(target: Path) -> Iterator[Path]:
         partial.replace(target)
 
 
+def repeated(runs: int, *command: str | Path) -> list[str | Path]:
+    return ["sh", "-ec", f'for _ in $(seq {runs}); do "$@"; done', "sh", *command]
+
+
 def record_clock(
     recording: Path, runs: int, program: Path, *arguments: str | Path, options: Sequence[str] = ()
 ) -> Path:
     """Records with the real perf. A -c among the options sets another period."""
-    repeat = ["sh", "-ec", f'for _ in $(seq {runs}); do "$@"; done', "sh"]
     if is_stale(recording, program):
         with building(recording) as partial:
             record = [*RECORD_CLOCK, "-c", str(CLOCK_PERIOD_NS), *options]
-            run(*record, "-o", partial, "--", *repeat, program, *arguments)
+            run(*record, "-o", partial, "--", *repeated(runs, program, *arguments))
     return recording
 
 
-def record_enough(
-    recording: Path,
-    program: Path,
-    *arguments: str | Path,
-    rate: int = 1,
-    samples: int = CLOCK_SAMPLES,
-) -> Path:
-    """Records as many runs as would give about that many samples here, at a `rate` of 1."""
+def record_enough(recording: Path, program: Path, *arguments: str | Path) -> Path:
+    """Records as many runs as give about CLOCK_SAMPLES here."""
     if is_stale(recording, program):
         seconds = run_once(Job([program, *arguments]), recording.parent).cpu_seconds
-        runs = math.ceil(samples * CLOCK_PERIOD_NS / 1e9 / seconds)
-        period = ["-c", str(CLOCK_PERIOD_NS // rate)]
-        record_clock(recording, runs, program, *arguments, options=period)
+        runs = math.ceil(CLOCK_SAMPLES * CLOCK_PERIOD_NS / 1e9 / seconds)
+        record_clock(recording, runs, program, *arguments)
+    return recording
+
+
+def record_bursts(profgen: Path, recording: Path, program: Path, *arguments: str | Path) -> Path:
+    """Ten seconds of CPU time, with the timer's samples and run-ahead's branch stacks."""
+    if is_stale(recording, program):
+        seconds = run_once(Job([program, *arguments]), recording.parent).cpu_seconds
+        command = repeated(max(int(BURST_SECONDS / seconds), 1), program, *arguments)
+        with building(recording) as partial:
+            run(profgen, "record", "-b", "-i", partial, "--", *command)
     return recording
 
 

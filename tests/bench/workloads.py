@@ -30,7 +30,7 @@ from steps import (
     simulate,
 )
 
-DUK_SCRIPT = RECIPES["duk"].training.script
+DUK_SCRIPT = PROGRAMS / "mix.js"
 DUK_RECORDINGS = {  # simrecord's options
     "duk": ["--taken=1009", "--miss=503", "--runs=2"],
     "duk-eight": ["--taken=2003", "--runs=8", "--concurrent"],
@@ -130,7 +130,7 @@ class Workloads:
         return self._record(f"{name}-{mode}", options, self.program(name), argument)
 
     def spe_recording(self, name: str) -> Path:
-        argument = str(RECIPES[name].training.script) if name in RECIPES else CPP_ROUNDS
+        argument = str(self.application(name).training()) if name in RECIPES else CPP_ROUNDS
         return self._record(f"{name}-spe", ["--spe=2003"], self.program(name), argument)
 
     def clock_recording(self, name: str) -> Path:

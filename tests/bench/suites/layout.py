@@ -2,18 +2,19 @@
 """The taken branches that BOLT and Propeller remove, given each kind of recording."""
 
 import subprocess
+from itertools import product
 from pathlib import Path
 
-from applications import Application
+from applications import LARGE, Application
+from figures import Table
 from harness import Bench
 from measure import Job, run_once
 from steps import TOOLS, building, is_stale
 from steps import run as run_step
 
-APPLICATIONS = {"duk": "duk-map", "sqlite": "sqlite"}
-OPTIMISERS = ["bolt", "propeller"]
-RECORDINGS = ["stacks", "timer"]
-CHOICES = [*APPLICATIONS, *OPTIMISERS, *RECORDINGS]
+OPTIMISERS = {"bolt": "BOLT", "propeller": "Propeller"}
+RECORDINGS = {"stacks": "simulated stacks", "run-ahead": "run-ahead", "timer": "a timer"}
+CHOICES = [*LARGE, *OPTIMISERS, *RECORDINGS]
 # Without a version in their names, by which they tell what to do.
 BOLT_TOOLS = Path("/usr/lib/llvm-22/bin")
 BOLT_FLAGS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort"]
@@ -34,31 +35,26 @@ def taken_branches(application: Application, binary: Path) -> int:
                 "-o",
                 recording,
             ]
-            run_step(*simrecord, "--", binary, application.recipe.evaluation.script)
+            run_step(*simrecord, "--", binary, application.evaluation())
             periods = subprocess.check_output(["perf", "script", "-i", recording, "-F", "period"])
             partial.write_text(f"{sum(map(int, periods.split()))}\n")
     return int(saved.read_text())
 
 
 def profile(bench: Bench, application: Application, kind: str, *options: str) -> Path:
-    recording = application.clock_recording() if kind == "timer" else application.branch_recording()
-    name = "".join([recording.stem, *options]).replace("--format=", ".")
-    return bench.profile(name, application.binary(), recording, *options)
+    if kind == "stacks":
+        recording = application.branch_recording()
+    else:
+        recording = application.burst_recording(bench.build / "profgen")
+    name = "".join([application.name, "-", kind, *options]).replace("--format=", ".")
+    event = ["--perf-event=cpu-clock"] if kind == "timer" else []
+    return bench.profile(name, application.binary(), recording, *event, *options)
 
 
-def bolt(bench: Bench, application: Application, text: Path, *reading: str) -> Path:
+def bolt(bench: Bench, application: Application, kind: str) -> Path:
+    text = profile(bench, application, kind, "--format=bolt")
     binary, data = application.binary(), text.with_name(f"{text.name}.fdata")
-    perf2bolt: list[str | Path] = [
-        BOLT_TOOLS / "perf2bolt",
-        binary,
-        "--pa",
-        *reading,
-        "-p",
-        text,
-        "-o",
-        data,
-    ]
-    run_once(Job(perf2bolt), bench.results)
+    run_once(Job([BOLT_TOOLS / "perf2bolt", binary, "--pa", "-p", text, "-o", data]), bench.results)
 
     def rewrite(output: Path, *options: str) -> None:
         command: list[str | Path] = [BOLT_TOOLS / "llvm-bolt", binary, "-o", output, *options]
@@ -67,36 +63,26 @@ def bolt(bench: Bench, application: Application, text: Path, *reading: str) -> P
     return application.optimised(rewrite, {"-data": data}, *BOLT_FLAGS)
 
 
-def bolt_builds(bench: Bench, application: Application, kind: str) -> dict[str, Path]:
-    text = profile(bench, application, kind, "--format=bolt")
-    if kind == "stacks":
-        return {"BOLT, stacks": bolt(bench, application, text)}
-    runs = profile(bench, application, kind, "--format=bolt", "--estimate-edges=0")
-    return {
-        "BOLT, timer": bolt(bench, application, text),
-        "BOLT, timer, --estimate-edges=0": bolt(bench, application, runs, "-ba"),
-    }
-
-
-def propeller_builds(bench: Bench, application: Application, kind: str) -> dict[str, Path]:
+def propeller(bench: Bench, application: Application, kind: str) -> Path:
+    lto = "-flto=thin" in application.recipe.compiler
+    clusters = "-Wl,--lto-basic-block-sections" if lto else "-fbasic-block-sections=list"
     profiles = {
-        "-fbasic-block-sections=list": profile(bench, application, kind, "--format=propeller"),
+        clusters: profile(bench, application, kind, "--format=propeller"),
         "-Wl,--symbol-ordering-file": profile(bench, application, kind, "--format=symbol-order"),
     }
-    return {f"Propeller, {kind}": application.recompiled(profiles, "-fuse-ld=lld")}
+    return application.recompiled(profiles, "-Wl,--no-warn-symbol-ordering")
 
 
-def compare(bench: Bench, application: Application) -> None:
+def removed(bench: Bench, application: Application, optimiser: str, kind: str) -> str:
+    binary = (bolt if optimiser == "bolt" else propeller)(bench, application, kind)
     before = taken_branches(application, application.binary())
-    print(f"  {application.recipe.title:32} {before:12,} taken branches")
-    for optimiser in bench.chosen(OPTIMISERS):
-        build = bolt_builds if optimiser == "bolt" else propeller_builds
-        for kind in bench.chosen(RECORDINGS):
-            for label, binary in build(bench, application, kind).items():
-                after = taken_branches(application, binary)
-                print(f"    {label:30} {after:12,} {after / before - 1:+7.1%}", flush=True)
+    return f"{1 - taken_branches(application, binary) / before:.1%}"
 
 
 def run(bench: Bench) -> None:
-    for name in bench.chosen(APPLICATIONS):
-        compare(bench, bench.workloads.application(APPLICATIONS[name]))
+    applications = [bench.workloads.application(name) for name in bench.chosen(LARGE)]
+    table = Table(["Taken branches removed", *(each.recipe.title for each in applications)])
+    for optimiser, kind in product(bench.chosen(OPTIMISERS), bench.chosen(RECORDINGS)):
+        label = f"{OPTIMISERS[optimiser]}, from {RECORDINGS[kind]}"
+        table.add(label, *(removed(bench, each, optimiser, kind) for each in applications))
+    bench.show(table)
