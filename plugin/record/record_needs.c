@@ -163,7 +163,7 @@ struct error *record_check_programs(const struct record_options *options, pid_t 
 	struct error *err;
 
 	vector_for_each(request, &options->shared.requests) {
-		if (!request->format->model->check || request->output_dir ||
+		if (!options->streams || !request->format->model->check || request->output_dir ||
 		    (request->kernel && !request->binary))
 			continue;
 
