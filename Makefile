@@ -88,6 +88,9 @@ $(UNIT_TESTS): $(O)/unit/%: $(O)/tests/unit/%.o $(CORE_OBJECTS)
 $(O)/listing: $(O)/tests/tools/listing.o $(CORE_OBJECTS)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
+$(O)/oracle: $(O)/tests/tools/oracle.o $(RECORD_OBJECTS) $(CORE_OBJECTS)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
 $(FUZZ_PROGRAMS): $(O)/fuzzers/%: $(O)/tests/fuzz/%.o $(O)/plugin/driver/merge_inputs.o $(CORE_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
@@ -135,7 +138,7 @@ rpm: dist
 		--define "_sourcedir $$(realpath $(O))" $(RPMFLAGS) packaging/perf-profgen.spec
 
 # The fuzzers are only compiled, so that they keep up with the code.
-unit: $(UNIT_TESTS) $(O)/listing $(FUZZ_OBJECTS)
+unit: $(UNIT_TESTS) $(O)/listing $(O)/oracle $(FUZZ_OBJECTS)
 
 # ASan does not see a read of an unset variable, which is often 0 by luck. The pattern makes it show.
 CHECKED := -O1 -fno-sanitize-recover=all -ftrivial-auto-var-init=pattern
@@ -186,7 +189,7 @@ bench: all
 # Any other folder may hold files that are not ours.
 clean:
 	$(if $(filter build build/%,$(O)),rm -rf $(O),rm -f $(PRODUCTS) $(UNIT_TESTS) $(O)/listing \
-		$(O)/viewer.[co] $(O)/plugin/*/*.[od] $(O)/plugin/*/*/*.[od] $(O)/tests/*/*.[od])
+		$(O)/oracle $(O)/viewer.[co] $(O)/plugin/*/*.[od] $(O)/plugin/*/*/*.[od] $(O)/tests/*/*.[od])
 
 .PHONY: all install uninstall dist deb rpm unit sanitized check check-quick check-gcc check-perf \
 	check-cluster check-systems check-threads check-allocations fuzz bench clean

@@ -164,13 +164,13 @@ static bool wait_for_perf(struct recorder *recorder)
 	struct burst_event *bursts = &recorder->bursts;
 	struct pollfd fds[] = { { recorder->stream, POLLIN, 0 }, { -1, POLLIN, 0 } };
 
-	while (bursts->is_on && !fds[0].revents) {
+	/* A burst cannot become a sample until its event is declared. */
+	while (bursts->attr.size && !fds[0].revents) {
 		fds[1].fd = bursts->channel;
 		if (poll(fds, ARRAY_SIZE(fds), -1) < 0)
 			return false;
 		burst_event_receive(bursts, false);
-		/* They wait for perf's records of their time, which a slow timer would hold back.
-		 */
+		/* They wait for perf's records, which a slow timer would hold back. */
 		if (bursts->waiting.bytes.count > MOST_WAITING_BYTES && !fds[0].revents)
 			keeper_ask_for_records(&recorder->keeper);
 	}

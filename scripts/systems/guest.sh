@@ -9,7 +9,8 @@ archive() {
 
 fill_arm64() {
 	libraries=$("$checkout/scripts/bootstrap" --list build | grep ^lib)
-	debootstrap bookworm "$1" "$libraries linux-perf busybox-static dash linux-image-cloud-arm64" \
+	programs='linux-perf busybox-static dash mawk astyle ripgrep shfmt'
+	debootstrap bookworm "$1" "$libraries $programs linux-image-cloud-arm64" \
 		--variant=extract --arch=arm64
 	(
 		cd "$1" || exit
@@ -27,7 +28,9 @@ cross_install() {
 	flock "$build" make -s -j"$(nproc)" -C "$checkout" O="build/systems/$system" \
 		CC="aarch64-linux-gnu-gcc --sysroot=$root" CPPFLAGS="$headers" \
 		LDFLAGS="-B$root/usr/lib/aarch64-linux-gnu" \
+		"build/systems/$system/oracle" \
 		install DESTDIR="$1" prefix=/usr perfexecdir=/usr/lib/perf-core >/dev/null
+	cp "$build/oracle" "$1/usr/lib/perf-profgen"
 }
 
 enter() {

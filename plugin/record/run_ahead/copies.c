@@ -263,8 +263,12 @@ void copies_run(struct copies *copies, const struct burst_job *job, struct burst
 			*burst = copy->shared->burst;
 			barrier();
 			if (burst->ending < ENDING_NO_COPY && burst->frame_count <= MOST_FRAMES &&
-			    burst->branch_count <= job->most_branches)
+			    burst->branch_count <= job->most_branches) {
+				/* The code that faulted may have damaged the copy first. */
+				if (burst->ending == ENDING_FAULT)
+					stop(copy);
 				return;
+			}
 		}
 	}
 	stop(copy);
