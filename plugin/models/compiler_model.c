@@ -5,11 +5,11 @@
 #include <profgen/flow/estimate.h>
 #include <profgen/models/compiler_model.h>
 #include <profgen/source/compiler_choice.h>
-#include <profgen/source/summary.h>
 
 #include "chain_account.h"
 #include "context_choice.h"
 #include "graph_source.h"
+#include "sufficiency.h"
 #include "symbolizer.h"
 
 #define WORRYING_PERCENT 25
@@ -131,29 +131,6 @@ static struct error *find_raw(struct job *job, struct compiler_profile *profile)
 			job,
 			"no branch stack has two neighbouring branches in it; record for longer");
 	return NULL;
-}
-
-static void check_density(struct job *job, const struct compiler_profile *profile)
-{
-	const struct request *request = job->request;
-	const char *name =
-		request->output ? output_label(&job->output) : binary_path(job->profiled.binary);
-	double density = summary_density(&profile->source, request->profile_density_cutoff_hot);
-	double wanted = request->profile_density_threshold;
-
-	if (profile->estimated)
-		density /= profile->scale;
-	if (request->show_density)
-		message_note(
-			"%s: functions with a density of %.1f or more hold %.2f%% of the counts",
-			name, density, (double)request->profile_density_cutoff_hot / 10000);
-	/* Hits are meant to be sparse, as most lines never miss. Estimates are judged by halves. */
-	if (density > 0 && density < wanted && !request->symbolizer.leading_ip_only &&
-	    !profile->estimated)
-		message_doubt(
-			"%s: the profile's density is low (%.1f samples a line); it would optimise better with %.1fx more samples, "
-			"so record for longer or with a shorter period",
-			name, density, wanted / density);
 }
 
 static bool has_counts(const struct source_profile *profile)
@@ -358,7 +335,7 @@ static struct error *symbolize_raw(struct job *job, struct compiler_profile *pro
 				"the sampled code has no debug info, or the samples have no weight; build it with -g, and check --sample-period");
 	if ((err = check_reader(job, profile)))
 		return err;
-	check_density(job, profile);
+	sufficiency_judge_source(job, &profile->source, profile->estimated ? profile->scale : 0);
 	return NULL;
 }
 

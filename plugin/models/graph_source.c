@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-
 #include <profgen/base/message.h>
 #include <profgen/flow/branch_flow.h>
 #include <profgen/flow/estimate.h>
@@ -8,13 +6,7 @@
 
 #include "function_note.h"
 #include "graph_source.h"
-
-/* See "Is it enough?" in docs/plain-samples.md. */
-#define MOST_DISAGREEMENT 0.10
-/* The disagreement falls as this power of the samples. */
-#define FALL 0.4
-/* Chance moves a share by 1 / sqrt(samples), so fewer cannot measure MOST_DISAGREEMENT. */
-#define LEAST_SAMPLES 100
+#include "sufficiency.h"
 
 unsigned int graph_source_needs(const struct request *request __unused, const struct event *event)
 {
@@ -61,30 +53,6 @@ static struct error *from_input(struct weighted_graph *graph, struct job *job)
 	}
 }
 
-static void judge_sufficiency(const struct weighted_graph *graph, struct job *job)
-{
-	double agreement = 100 * (1 - graph->disagreement);
-	double factor = pow(graph->disagreement / MOST_DISAGREEMENT, 1 / FALL);
-	u64 used = account_used(&job->account);
-
-	account_note(&job->account, "two halves of the samples agree on %.0f%% of the counts",
-		     agreement);
-	if (job->request->profile_density_threshold <= 0)
-		return;
-	if (factor > 1)
-		message_doubt(
-			"the profile of %s is thin: two halves of its samples agree on only %.0f%% of the counts, and %.0f%% is enough; "
-			"record about %.0f times as long, or at a higher rate",
-			binary_path(job->profiled.binary), floor(agreement),
-			100 * (1 - MOST_DISAGREEMENT), ceil(factor));
-	else if (used < LEAST_SAMPLES)
-		message_doubt(
-			"the profile of %s is thin: two halves of fewer than %d samples can agree by luck; "
-			"record about %.0f times as long, or at a higher rate",
-			binary_path(job->profiled.binary), LEAST_SAMPLES,
-			ceil(LEAST_SAMPLES / fmax((double)used, 1)));
-}
-
 static void note_tangles(const struct weighted_graph *graph, struct job *job)
 {
 	u64_vector entries __vector = {};
@@ -113,6 +81,6 @@ struct error *graph_source_fill(struct weighted_graph *graph, struct job *job)
 		return job_empty_error(job, "no sample could be used; record for longer");
 	note_tangles(graph, job);
 	if (job->input != INPUT_STACKS)
-		judge_sufficiency(graph, job);
+		sufficiency_judge_estimate(job, graph->disagreement);
 	return NULL;
 }

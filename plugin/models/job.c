@@ -138,7 +138,13 @@ struct error *job_choose_events(struct job *job)
 			"none of the %" PRIu64
 			" samples of %s passed perf's filters; check --pid, --tid, --comms, --cpu and --time",
 			seen, job->events.items[0]->name);
-	account_drop(&job->account, job->account.offered - seen, "of other events");
+	if (request->events.count) {
+		account_drop(&job->account, job->account.offered - seen, "of other events");
+	} else if (job->account.offered > seen) {
+		account_note(&job->account, "%" PRIu64 " of other events are for other outputs",
+			     job->account.offered - seen);
+		job->account.offered = seen;
+	}
 	account_drop(&job->account, seen - counted,
 		     "left out by perf's filters, such as --pid and --time");
 	vector_for_each(event, &job->events)

@@ -117,7 +117,7 @@ const struct option_spec option_table[] = {
 	{ "profile-summary-cold-count", NULL, "N", "the same for cold", SUMMARY(cold_count) },
 	{ "show-density", NULL, NULL, "report the samples for each line",
 	  PROFILE(OPTION_FLAG, show_density, OPTIONS_COMPILER) },
-	{ "profile-density-threshold", NULL, "N", "warn below this density (default: 50)",
+	{ "profile-density-threshold", NULL, "N", "warn below this density; 0: never warn of a thin profile",
 	  PROFILE(OPTION_REAL, profile_density_threshold, OPTIONS_COMPILER) },
 	{ "profile-density-cutoff-hot", NULL, "PPM", "the share of counts that it covers (default: 990000)",
 	  PROFILE(OPTION_COUNT, profile_density_cutoff_hot, OPTIONS_COMPILER) },

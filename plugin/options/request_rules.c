@@ -33,7 +33,7 @@ const struct request request_defaults = {
 		  .top = 20,
 		  .source.wanted = true,
 		  .objdump = "objdump" },
-	.profile_density_threshold = 50,
+	.profile_density_threshold = -1,
 	.profile_density_cutoff_hot = 990000,
 };
 

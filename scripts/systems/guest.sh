@@ -30,7 +30,7 @@ cross_install() {
 		LDFLAGS="-B$root/usr/lib/aarch64-linux-gnu" \
 		"build/systems/$system/oracle" \
 		install DESTDIR="$1" prefix=/usr perfexecdir=/usr/lib/perf-core >/dev/null
-	cp "$build/oracle" "$1/usr/lib/perf-profgen"
+	cp "$build/oracle" "$1/usr/libexec/perf-profgen"
 }
 
 enter() {

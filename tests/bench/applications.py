@@ -144,10 +144,10 @@ class Application:
         recording = self.folder / f"{self.name}-clock.data"
         return record_enough(recording, self.binary(), self.training())
 
-    def burst_recording(self, profgen: Path) -> Path:
+    def burst_recording(self, profgen: Path, *options: str) -> Path:
         """By `record -b`, of the training run."""
-        recording = self.folder / f"{self.name}-bursts.data"
-        return record_bursts(profgen, recording, self.binary(), self.training())
+        recording = self.folder / f"{self.name}-bursts{''.join(options)}.data"
+        return record_bursts(profgen, recording, options, self.binary(), self.training())
 
     def instrumented_pgo(self) -> Path:
         """The build that uses the counts of an instrumented one."""

@@ -65,13 +65,15 @@ def record_enough(recording: Path, program: Path, *arguments: str | Path) -> Pat
     return recording
 
 
-def record_bursts(profgen: Path, recording: Path, program: Path, *arguments: str | Path) -> Path:
+def record_bursts(
+    profgen: Path, recording: Path, options: Sequence[str], program: Path, *arguments: str | Path
+) -> Path:
     """Ten seconds of CPU time, with the timer's samples and run-ahead's branch stacks."""
     if is_stale(recording, program):
         seconds = run_once(Job([program, *arguments]), recording.parent).cpu_seconds
         command = repeated(max(int(BURST_SECONDS / seconds), 1), program, *arguments)
         with building(recording) as partial:
-            run(profgen, "record", "-b", "-i", partial, "--", *command)
+            run(profgen, "record", "-b", *options, "-i", partial, "--", *command)
     return recording
 
 

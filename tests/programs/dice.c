@@ -2,6 +2,10 @@
 /* Branches of several biases, in a loop that calls a function: some miss taken, some not. */
 #include <stdio.h>
 
+#ifndef ROUNDS
+#define ROUNDS 400000
+#endif
+
 static unsigned long state = 88172645463325252;
 volatile unsigned long low, odd, rare;
 
@@ -15,7 +19,7 @@ __attribute__((noinline)) static unsigned long roll(void)
 
 int main(void)
 {
-	for (int i = 0; i < 400000; i++) {
+	for (int i = 0; i < ROUNDS; i++) {
 		if (roll() % 8 < 2)
 			low++;
 		if (roll() & 1)

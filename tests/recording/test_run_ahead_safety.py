@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support import epoll_server
+from support.mock_perf import no_branch_recorder  # noqa: F401
 from support.processes import processes_here, wait_until
 from support.programs import CLANG
 

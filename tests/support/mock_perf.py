@@ -3,6 +3,8 @@
 
 from pathlib import Path
 
+import pytest
+
 
 def mock_perf(on_record: str) -> dict[str, str]:
     """The environment for a perf that runs this shell code before it records."""
@@ -26,3 +28,10 @@ def machine(*events: str) -> dict[str, str]:
         [ "$1" = --control ] || exit 0
         exec perf record -o - -e dummy:u -e cpu-clock:u -k 1 --no-bpf-event "$@"
     """)
+
+
+@pytest.fixture(autouse=True)
+def no_branch_recorder(home, monkeypatch):
+    """A file that imports this gets run-ahead, even on a processor that records branches."""
+    refusal = 'case " $* " in *" -b "* | *arm_spe*) exit 129 ;; esac'
+    monkeypatch.setenv("PERF", mock_perf(refusal)["PERF"])

@@ -46,6 +46,10 @@ keep record perf profgen record -- ./sides
 keep recorded perf profgen --binary=sides -o recorded.prof
 keep streamed perf profgen record --binary=sides -o streamed.prof -- ./sides
 
+while read -r language command; do
+	eval "keep oracle.$language /usr/libexec/perf-profgen/oracle $command" </dev/null
+done <oracle.commands
+
 # A process that is already running, in a control group of its own, beside one that is not in it.
 # The kernel gives groups perf's controller only once some other is turned on, as systemd does.
 mkdir -p /cgroups && mount -t cgroup2 none /cgroups && echo +pids >/cgroups/cgroup.subtree_control
@@ -63,4 +67,6 @@ folded='--format=folded --weight=samples --duration=0.2'
 	keep cgroup perf profgen record --cgroup=service $folded
 	keep attached perf profgen record --pid=$inside $folded
 }
+keep cgroup-bursts perf profgen record --cgroup=service --burst-rate=2000 --duration=0.2 -i group.data
+keep cgroup-branches perf script -i group.data -F comm,event
 keep alive kill $inside $outside

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from support import peers
+from support import oracle, peers
 from support.binary import Binary
 from support.commands import BUILD_TIMEOUT, CHECKOUT, run
 from support.product import Result
@@ -26,6 +26,7 @@ ARM_CLANG = f"{CLANG} --target=aarch64-linux-gnu"
 STATIC = f"{ARM_CLANG} -fuse-ld=lld -static"
 CYCLES_PER_INSTRUCTION = 2
 MIX_PERIOD = 211
+BURSTS, BRANCHES = 500, 32
 
 
 class Job:
@@ -53,6 +54,9 @@ def job(programs, tmp_path_factory) -> Job:
     folder = tmp_path_factory.mktemp("job")
     for file in (*programs.values(), Path(__file__).with_name("arm64.sh")):
         shutil.copy(file, folder)
+    oracle.write_inputs(folder)
+    lines = (f"{name} {BURSTS} {BRANCHES} {line}\n" for name, line in oracle.PROGRAMS.items())
+    (folder / "oracle.commands").write_text("".join(lines))
     command = (CHECKOUT / "scripts/on-system", "--install", "arm64", "sh", "arm64.sh")
     run(*command, cwd=folder, timeout=BUILD_TIMEOUT)
     return Job(folder)
@@ -122,15 +126,22 @@ def test_asking_for_precision_does_not_make_samples_exact(job):
     assert re.search(r"skid of cycles:upp: 0 exact, [1-9]\d* moved", account), account
 
 
-@pytest.mark.parametrize(
-    ("recorder", "name", "event"),
-    [("record", "recorded", "cycles:pp"), ("streamed", "streamed", "cycles:upp")],
-)
-def test_record_leads_to_a_profile_that_clang_uses(job, recorder, name, event):
-    assert f"recording {event} with" in job.result(recorder).stderr
-    assert " 0 exact" in job.result(name).stderr
-    entries = peers.apply(ARM_CLANG, SOURCES / "sides.c", job.folder / f"{name}.prof").entries
+def test_record_leads_to_a_profile_that_clang_uses(job):
+    assert "recording cycles:pp with" in job.result("record").stderr
+    assert " 0 exact" in job.result("recorded").stderr
+    entries = peers.apply(ARM_CLANG, SOURCES / "sides.c", job.folder / "recorded.prof").entries
     assert entries["leaf"] > 0
+
+
+def test_a_streamed_profile_is_counted_by_run_ahead(job):
+    assert "bursts of run-ahead" in job.result("streamed").stderr
+    entries = peers.apply(ARM_CLANG, SOURCES / "sides.c", job.folder / "streamed.prof").entries
+    assert entries["leaf"] == pytest.approx(entries["left"] + entries["right"], rel=0.1)
+
+
+@pytest.mark.parametrize("language", oracle.PROGRAMS)
+def test_bursts_equal_single_steps(job, language):
+    oracle.assert_equal(job.output(f"oracle.{language}"), BURSTS)
 
 
 @pytest.mark.parametrize(
@@ -144,3 +155,8 @@ def test_record_takes_running_processes(job, name, commands):
     assert found >= commands if name == "system" else found == commands
     assert any("vfs_read" in stack for stack in stacks)
     job.result("alive")
+
+
+def test_run_ahead_keeps_to_a_control_group(job):
+    job.result("cgroup-bursts")
+    assert set(re.findall(r"(\S+) +run-ahead", job.output("cgroup-branches"))) == {"dd"}

@@ -42,7 +42,7 @@ struct request {
 	const char *field; /* `weight`, if that names one */
 	bool inline_frames;
 	bool show_density;
-	double profile_density_threshold;
+	double profile_density_threshold; /* negative if it was not given */
 	u64 profile_density_cutoff_hot;
 };
 
