@@ -33,5 +33,5 @@ def machine(*events: str) -> dict[str, str]:
 @pytest.fixture(autouse=True)
 def no_branch_recorder(home, monkeypatch):
     """A file that imports this gets run-ahead, even on a processor that records branches."""
-    refusal = 'case " $* " in *" -b "* | *arm_spe*) exit 129 ;; esac'
+    refusal = 'case " $* " in *" -j "* | *arm_spe*) exit 129 ;; esac'
     monkeypatch.setenv("PERF", mock_perf(refusal)["PERF"])

@@ -26,7 +26,7 @@ ARM_CLANG = f"{CLANG} --target=aarch64-linux-gnu"
 STATIC = f"{ARM_CLANG} -fuse-ld=lld -static"
 CYCLES_PER_INSTRUCTION = 2
 MIX_PERIOD = 211
-BURSTS, BRANCHES = 500, 32
+BURSTS, BRANCHES = 500, 48
 
 
 class Job:

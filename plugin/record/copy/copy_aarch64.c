@@ -32,11 +32,10 @@ static __attribute__((used, aligned(4096))) struct {
 static __attribute__((used, aligned(16))) u8 own_stack[0x10000];
 static exit_handler *handler;
 
-__attribute__((visibility("hidden"))) void dispatch(void);
-__attribute__((visibility("hidden"))) __noreturn void enter(const struct aarch64_exit *first);
-__attribute__((visibility("hidden"))) void load_vectors(const struct user_fpsimd_struct *vectors);
-__attribute__((visibility("hidden"))) void load_scalable(const void *vectors,
-							 const void *predicates);
+__hidden void dispatch(void);
+__hidden __noreturn void enter(const struct aarch64_exit *first);
+__hidden void load_vectors(const struct user_fpsimd_struct *vectors);
+__hidden void load_scalable(const void *vectors, const void *predicates);
 
 /* clang-format off */
 __asm__(".text\n"

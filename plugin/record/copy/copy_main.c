@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The start of profgen-copy. It moves itself to an address that the program does not use, and then
- * unmaps all else. Nothing relocates it, so none of its data may start as a pointer.
+ * unmaps all else.
  */
-#include <elf.h>
 #include <sys/mman.h>
 
 #include "copy_blocks.h"
@@ -15,13 +14,11 @@
 #define SHARED_FILE 1
 #define SA_RESTORER 0x04000000
 
-extern const Elf64_Ehdr __ehdr_start; /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
-
 static struct copy_setup setup;
 static struct copy_shared shared;
 static u8 signal_stack[256 << 10] __attribute__((aligned(16)));
 
-__attribute__((visibility("hidden"))) void return_from_signal(void);
+__hidden void return_from_signal(void);
 
 /* clang-format off */
 __asm__(".text\n"
@@ -82,6 +79,23 @@ static bool copy_segment(const Elf64_Phdr *segment)
 	return !system_call(mprotect, (long)first, (long)((u64)end - first), PROT_READ | PROT_EXEC);
 }
 
+/* No loader has done this. In a static program, every relocation only adds its address. */
+static void relocate(const Elf64_Dyn *entry)
+{
+	const Elf64_Rela *rows = NULL;
+	size_t count = 0;
+
+	for (; entry->d_tag != DT_NULL; entry++) {
+		if (entry->d_tag == DT_RELA)
+			rows = memory_at(setup.address + entry->d_un.d_ptr);
+		if (entry->d_tag == DT_RELASZ)
+			count = entry->d_un.d_val / sizeof(*rows);
+	}
+	for (size_t i = 0; rows && i < count; i++)
+		*(u64 *)memory_at(setup.address + rows[i].r_offset) =
+			setup.address + rows[i].r_addend;
+}
+
 static __attribute__((used)) __noreturn void move(void)
 {
 	const Elf64_Phdr *segments = memory_at((u64)&__ehdr_start + __ehdr_start.e_phoff);
@@ -94,6 +108,9 @@ static __attribute__((used)) __noreturn void move(void)
 	for (size_t i = 0; i < __ehdr_start.e_phnum; i++)
 		if (segments[i].p_type == PT_LOAD && !copy_segment(&segments[i]))
 			system_exit();
+	for (size_t i = 0; i < __ehdr_start.e_phnum; i++)
+		if (segments[i].p_type == PT_DYNAMIC)
+			relocate(memory_at(setup.address + segments[i].p_vaddr));
 
 	u64 distance = setup.address - (u64)&__ehdr_start;
 

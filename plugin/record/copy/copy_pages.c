@@ -20,8 +20,6 @@ struct data_page {
 	u64 address, last_burst;
 };
 
-extern const char __ehdr_start[]; /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
-
 static struct {
 	struct copy_shared *shared;
 	size_t size;
@@ -65,7 +63,7 @@ bool pages_are_crowded(void)
 
 void pages_forget(void)
 {
-	u64 start = (u64)__ehdr_start, end = start + COPY_SIZE;
+	u64 start = (u64)&__ehdr_start, end = start + COPY_SIZE;
 
 	system_call(munmap, 0, (long)start);
 	/* The kernel refuses a range that passes the end of the address space, which varies. */

@@ -3,6 +3,7 @@
 #ifndef PROFGEN_COPY_SYSTEM_H
 #define PROFGEN_COPY_SYSTEM_H
 
+#include <elf.h>
 #include <sys/syscall.h>
 
 #include "copy_protocol.h"
@@ -10,6 +11,10 @@
 #define CHANNEL 0
 
 #define __noreturn __attribute__((noreturn))
+#define __hidden __attribute__((visibility("hidden")))
+
+/* Where the copy lies. NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*) */
+extern __hidden const Elf64_Ehdr __ehdr_start;
 
 /* Returns the kernel's result: an errno below 0 for a failure. */
 static inline long system_call6(long number, const long arguments[6])

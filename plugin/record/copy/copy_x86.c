@@ -23,9 +23,9 @@ static __attribute__((used)) u64 saved_rax, saved_rsp, saved_scratch, indirect_t
 static __attribute__((used, aligned(16))) u8 own_stack[0x10000];
 static exit_handler *handler;
 
-__attribute__((visibility("hidden"))) void dispatch(void);
-__attribute__((visibility("hidden"))) __noreturn void
-enter(const struct user_regs_struct *regs, const void *vectors, const struct x86_exit *first);
+__hidden void dispatch(void);
+__hidden __noreturn void enter(const struct user_regs_struct *regs, const void *vectors,
+			       const struct x86_exit *first);
 
 /* clang-format off */
 __asm__(".text\n"
