@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,72 +12,101 @@
 
 #include "process.h"
 
-struct status_text {
-	char text[1024];
+struct thread_file {
+	char text[4096];
 };
 
-/* Returns the fields of a `stat` file from the end of the name, which may hold any character. */
-static const char *read_fields(const char *path, struct status_text *status)
+static const char *read_start(const char *path, struct thread_file *file)
 {
 	int fd __close = open(path, O_RDONLY | O_CLOEXEC);
 
-	*status = (struct status_text){};
-	return read(fd, status->text, sizeof(status->text) - 1) > 0 ? strrchr(status->text, ')') :
-								      NULL;
+	file->text[max(read(fd, file->text, sizeof(file->text) - 1), (ssize_t)0)] = '\0';
+	return file->text;
+}
+
+/* The start of a thread's file, or "". The process's own file would add up all its threads. */
+static const char *read_thread_file(pid_t tid, const char *name, struct thread_file *file)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", tid, tid, name);
+	return read_start(path, file);
+}
+
+/* The fields of a `stat` file from the end of the name, which may hold any character. */
+static const char *after_name(const char *text)
+{
+	return strrchr(text, ')') ?: "";
 }
 
 bool process_read_status(pid_t pid, struct process_status *status)
 {
 	u64 user, system, children_user, children_system;
 	double tick = 1.0 / (double)sysconf(_SC_CLK_TCK);
-	struct status_text text;
+	struct thread_file file;
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-
-	const char *fields = read_fields(path, &text);
-
 	/* NOLINTNEXTLINE(cert-err34-c): the kernel wrote the numbers */
-	if (!fields || sscanf(fields,
-			      ") %c %d %*d %*d %*d %*d %*u %*u %*u %*u %*u %" SCNu64 " %" SCNu64
-			      " %" SCNu64 " %" SCNu64,
-			      &status->state, &status->parent, &user, &system, &children_user,
-			      &children_system) != 6)
+	if (sscanf(after_name(read_start(path, &file)),
+		   ") %c %d %*d %*d %*d %*d %*u %*u %*u %*u %*u %" SCNu64 " %" SCNu64 " %" SCNu64
+		   " %" SCNu64,
+		   &status->state, &status->parent, &user, &system, &children_user,
+		   &children_system) != 6)
 		return false;
 	status->time = (struct cpu_time){ (double)(user + children_user) * tick,
 					  (double)(system + children_system) * tick };
 	return true;
 }
 
-/* The process's own file would add up all its threads. */
 bool process_thread_runs(pid_t tid)
 {
-	struct status_text text;
-	char path[48];
+	struct thread_file file;
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", tid, tid);
+	return has_prefix(after_name(read_thread_file(tid, "stat", &file)), ") R");
+}
 
-	const char *fields = read_fields(path, &text);
+bool process_thread_has_child(pid_t tid)
+{
+	struct thread_file file;
 
-	return fields && has_prefix(fields, ") R");
+	return *read_thread_file(tid, "children", &file);
+}
+
+long process_system_call(pid_t tid)
+{
+	struct thread_file file;
+	const char *text = read_thread_file(tid, "syscall", &file);
+
+	return isdigit(*text) ? strtol(text, NULL, 10) : -1;
+}
+
+/* @label starts with a line break, which a `status` file escapes in the thread's name. */
+static u64 status_field(const char *status, const char *label, int base)
+{
+	const char *line = strstr(status, label);
+
+	return line ? strtoull(line + strlen(label), NULL, base) : UINT64_MAX;
+}
+
+bool process_takes_by_default(pid_t tid, int signal)
+{
+	struct thread_file file;
+	const char *status = read_thread_file(tid, "status", &file);
+	u64 others = status_field(status, "\nSigBlk:", 16) | status_field(status, "\nSigIgn:", 16) |
+		     status_field(status, "\nSigCgt:", 16);
+
+	return !(others >> (signal - 1) & 1);
 }
 
 bool process_read_owner(pid_t tid, uid_t *user, gid_t *group)
 {
-	struct status_text status;
-	char path[32];
+	struct thread_file file;
+	const char *status = read_thread_file(tid, "status", &file);
 
-	snprintf(path, sizeof(path), "/proc/%d/status", tid);
-	read_fields(path, &status);
-
-	/* Here a line break in the name is escaped. */
-	const char *users = strstr(status.text, "\nUid:"), *groups = strstr(status.text, "\nGid:");
-
-	if (!users || !groups)
-		return false;
-	*user = strtoul(users + strlen("\nUid:"), NULL, 10);
-	*group = strtoul(groups + strlen("\nGid:"), NULL, 10);
-	return true;
+	*user = status_field(status, "\nUid:", 10);
+	*group = status_field(status, "\nGid:", 10);
+	return *user != (uid_t)-1 && *group != (gid_t)-1;
 }
 
 void process_pin(pid_t tid, int cpu)

@@ -24,6 +24,14 @@ bool process_read_status(pid_t pid, struct process_status *status);
 /* Whether that thread is on a CPU, or waits for one. */
 bool process_thread_runs(pid_t tid);
 
+bool process_thread_has_child(pid_t tid);
+
+/* The number of the system call in which that thread sleeps, or -1. */
+long process_system_call(pid_t tid);
+
+/* Whether that thread neither blocks, ignores nor handles @signal. */
+bool process_takes_by_default(pid_t tid, int signal);
+
 /* Its real user and group. False if there is no such thread. */
 bool process_read_owner(pid_t tid, uid_t *user, gid_t *group);
 

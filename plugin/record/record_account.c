@@ -97,11 +97,8 @@ void record_give_account(const struct recorder *recorder, bool quiet)
 			"%.0f%% of the CPU time was in the kernel, which you may not record, so the views leave it out; "
 			"record as root, or after: sudo sysctl kernel.perf_event_paranoid=1",
 			100 * time.system / (time.user + time.system));
-	if (recorder->bursts.is_on && !recorder->bursts.samples)
-		message_warning(
-			"run-ahead gave no burst, so counts of execution can only be estimated from time; record a longer run");
-	else if (recorder->bursts.is_on && !recorder->bursts.has_account)
-		message_warning("the process of run-ahead was killed, so the bursts stop early");
+	if (recorder->bursts.is_on)
+		burst_event_warn(&recorder->bursts);
 	if (recorder->has_jitdump)
 		message_warning(
 			"the program wrote a jitdump; to name its generated code, %srun: perf inject --jit -i RECORDING -o jit.data, "

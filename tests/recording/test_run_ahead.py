@@ -111,6 +111,30 @@ def test_code_that_is_replaced_is_not_run_again(profgen, make, how):
     assert len(set(lengths)) == 2 and changes > 30
 
 
+def test_data_in_the_place_of_a_library_is_not_read_as_its_code(profgen, make):
+    library = make(f"{CLANG} {LIBRARY} -DSTEP=1 changing.c", "lib1.so")
+    hazards = make(f"{CLANG} hazards.c")
+    profgen.succeeds("record", "--binary", hazards, *Product.TEXT, hazards, "reuse", library)
+
+    functions = parse(Product.OUTPUT.read_text())
+    assert "sees_zeros" in functions and "sees_code" not in functions
+
+
+def test_brief_processes_get_their_share(profgen, make):
+    profgen.succeeds("record", *Product.TEXT, make(f"{CLANG} hazards.c"), "brief")
+
+    functions = parse(Product.OUTPUT.read_text())
+    assert functions["brief"].total > functions["lasting"].total / 4
+
+
+def test_the_timer_can_have_dwarf_chains(profgen, dice):
+    record = (*OFTEN, "--call-graph=dwarf")
+    assert b"roll:" in profgen.succeeds(*record, "--format=text", dice).stdout
+    profgen.succeeds(*record, dice)
+    assert b"main;roll " in profgen.succeeds("--format=folded").stdout
+    assert "roll:" in profgen.text(dice)
+
+
 def test_call_chains_give_contexts(profgen, make):
     binary = make(f"{CLANG} {FRAMES} {PROBES} sides.c", "sides")
     profgen.succeeds(*OFTEN, "-g", "--", "sh", "-c", '"$0"; "$0"; "$0"; "$0"; "$0"', binary)

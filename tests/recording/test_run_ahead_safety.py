@@ -45,6 +45,13 @@ def test_a_server_notices_nothing(profgen, server):
     server.assert_undisturbed()
 
 
+def test_the_end_of_a_child_interrupts_no_other_thread(profgen, make):
+    result = profgen.succeeds("record", "--burst-rate=3000", make(f"{CLANG} hazards.c"), "children")
+
+    assert result.stdout == b"0\n" and bursts(result.stderr, "bursts of run-ahead") > 10
+    assert "could not be paused" in result.warnings
+
+
 def test_an_attached_process_is_paused_only_on_request(profgen, server):
     result = profgen.succeeds("record", f"--pid={server.pid}", "--duration=0.3", "-o", "out.prof")
 

@@ -9,6 +9,7 @@
 
 /* The kernel counts its IDs up from 1. */
 #define BURST_EVENT_ID (1ULL << 62)
+#define WORRYING_PERCENT 25
 
 struct error *burst_event_start(struct burst_event *event, const struct record_settings *settings,
 				int channel, pid_t command)
@@ -52,8 +53,9 @@ void burst_event_declare(struct burst_event *event, const struct perf_event_attr
 		.size = first->size,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = tracer_interval(event->settings),
-		.sample_type = (first->sample_type & SAMPLE_ID_FIELDS) | PERF_SAMPLE_IP |
-			       PERF_SAMPLE_BRANCH_STACK |
+		/* perf wants the ID at the same place in the samples of all events. */
+		.sample_type = (first->sample_type & (SAMPLE_ID_FIELDS | PERF_SAMPLE_ADDR)) |
+			       PERF_SAMPLE_IP | PERF_SAMPLE_BRANCH_STACK |
 			       (tracer_wants_callers(event->settings) ? PERF_SAMPLE_CALLCHAIN : 0),
 		.read_format = first->read_format,
 		.exclude_kernel = true,
@@ -85,6 +87,7 @@ static void add_sample(struct burst_event *event, const struct tracer_message *m
 		{ PERF_SAMPLE_IP, ip },
 		{ PERF_SAMPLE_TID, (u64)message->tid << 32 | message->pid },
 		{ PERF_SAMPLE_TIME, max(message->time, event->settled) },
+		{ PERF_SAMPLE_ADDR, 0 },
 		{ PERF_SAMPLE_ID, BURST_EVENT_ID },
 		{ PERF_SAMPLE_STREAM_ID, BURST_EVENT_ID },
 		{ PERF_SAMPLE_CPU, message->cpu },
@@ -221,6 +224,7 @@ void burst_event_describe(const struct burst_event *event, struct buffer *out)
 		[MISS_LATE] = "as we woke too late",
 		[MISS_BUSY] = "during another burst",
 		[MISS_NOT_RUNNING] = "as the thread had left user code",
+		[MISS_WOULD_DISTURB] = "as another thread could have noticed",
 		[MISS_REFUSED] = "as the thread could not be traced",
 	};
 	const struct burst_account *account = &event->account;
@@ -240,4 +244,24 @@ void burst_event_describe(const struct burst_event *event, struct buffer *out)
 			"\nthreads were held for %.1f ms in all: 99%% of the pauses took at most %.2f ms, and the longest %.2f ms",
 			(double)account->held / 1e6, (double)usual_pause(account, count) / 1e6,
 			(double)account->longest_pause / 1e6);
+}
+
+void burst_event_warn(const struct burst_event *event)
+{
+	/* Other misses fall on all threads alike. */
+	const u64 *misses = event->account.misses;
+	u64 spared = misses[MISS_WOULD_DISTURB] + misses[MISS_REFUSED];
+	double share = percent(spared, spared + event->samples);
+
+	if (!event->samples)
+		message_warning(
+			"run-ahead gave no burst, so counts of execution can only be estimated from time%s",
+			spared ? "" : "; record a longer run");
+	else if (!event->has_account)
+		message_warning("the process of run-ahead was killed, so the bursts stop early");
+	else if (share > WORRYING_PERCENT)
+		message_warning(
+			"%.0f%% of the bursts were due in threads that could not be paused, so the branch stacks lack their code; "
+			"for a profile of all threads, estimated from time, record with --branch-any=0",
+			share);
 }

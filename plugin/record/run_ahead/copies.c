@@ -276,14 +276,14 @@ void copies_run(struct copies *copies, const struct burst_job *job, struct burst
 	burst->branch_count = burst->frame_count = 0;
 }
 
-void copies_note_code(struct copies *copies, pid_t pid, struct address_span span, bool is_from_file)
+void copies_note_mapping(struct copies *copies, pid_t pid, struct address_span span, bool is_code)
 {
 	array_for_each(copy, copies->all) {
 		if (copy->pid != pid)
 			continue;
 		if (is_stable(copy, span) || is_in_the_way(copy, span))
 			copy->pid = 0;
-		else if (is_from_file)
+		else if (is_code)
 			vector_push(&copy->stable, span);
 	}
 }

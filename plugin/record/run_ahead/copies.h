@@ -51,9 +51,8 @@ void copies_deinit(struct copies *copies);
 /* Runs the held thread ahead. It can block for long, as it reads the thread's memory. */
 void copies_run(struct copies *copies, const struct burst_job *job, struct burst *burst);
 
-/* Tells of a new executable mapping. @is_from_file: it is also private and not writable. */
-void copies_note_code(struct copies *copies, pid_t pid, struct address_span span,
-		      bool is_from_file);
+/* Tells of a new mapping. @is_code: it is executable, private, read-only and from a file. */
+void copies_note_mapping(struct copies *copies, pid_t pid, struct address_span span, bool is_code);
 
 /* Tells that @pid is now another program or process. 0 stands for all. */
 void copies_forget(struct copies *copies, pid_t pid);

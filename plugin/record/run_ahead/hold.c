@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -14,6 +15,8 @@
 
 #include "../process.h"
 #include "hold.h"
+
+#define EPOLL_PWAIT2 441
 
 /* Returns how much of the register set there was. */
 static __unused size_t transfer(int request, pid_t tid, long set, void *data, size_t size)
@@ -57,7 +60,6 @@ static bool leave_system_call(pid_t tid, struct thread_state *state)
 #elif defined(RUN_AHEAD_AARCH64)
 
 #define SYSTEM_CALL_INSTRUCTION 0xd4000001
-#define EPOLL_PWAIT2 441
 
 bool hold_read_state(pid_t tid, struct thread_state *state)
 {
@@ -132,13 +134,40 @@ static void detach(pid_t tid, long signal)
 		waitid(P_ALL, 0, &end, WEXITED | __WALL | __WNOTHREAD);
 }
 
+/* These fail with EINTR even for a signal that has no handler; see signal(7). */
+static bool is_never_restarted(long call)
+{
+#ifdef SYS_epoll_wait
+	if (call == SYS_epoll_wait)
+		return true;
+#endif
+	return call == SYS_epoll_pwait || call == EPOLL_PWAIT2 || call == SYS_rt_sigtimedwait ||
+	       call == SYS_io_getevents || call == SYS_semtimedop;
+}
+
+bool hold_would_disturb(pid_t tid)
+{
+	u64_vector threads __vector = {};
+
+	if (!process_thread_has_child(tid) || !process_takes_by_default(tid, SIGCHLD))
+		return false;
+	process_list(tid, &threads);
+	vector_for_each(other, &threads)
+		if ((pid_t)*other != tid &&
+		    is_never_restarted(process_system_call((pid_t)*other)) &&
+		    process_takes_by_default((pid_t)*other, SIGCHLD))
+			return true;
+	return false;
+}
+
 enum hold_result hold_take(pid_t tid, struct thread_state *state)
 {
 	siginfo_t stop = {};
 
 	if (!process_thread_runs(tid))
 		return HOLD_NOT_RUNNING;
-	if (ptrace(PTRACE_SEIZE, tid, 0, 0))
+	/* Without that stop, we would not hear of a first thread that ends before the others. */
+	if (ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACEEXIT))
 		return process_thread_runs(tid) ? HOLD_REFUSED : HOLD_NOT_RUNNING;
 	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
 	/* exec can change its ID. With WNOWAIT, a signal on its way is not lost if we die. */

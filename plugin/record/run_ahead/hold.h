@@ -16,6 +16,12 @@ enum hold_result {
 	HOLD_REFUSED,	  /* we may not trace it, or it is not a 64-bit program */
 };
 
+/*
+ * Linux does not discard an ignored signal for a traced thread, but wakes another thread with it.
+ * This says whether the end of a child of @tid could thus make a sibling's call fail with EINTR.
+ */
+bool hold_would_disturb(pid_t tid);
+
 /* Unless that is HOLD_TAKEN, the thread is free again. The caller must have no child process. */
 enum hold_result hold_take(pid_t tid, struct thread_state *state);
 void hold_release(pid_t tid);

@@ -161,6 +161,10 @@ static bool take_turn(struct tracer *tracer)
 
 static void take_burst(struct tracer *tracer, const struct trigger_sample *sample, int cpu)
 {
+	if (hold_would_disturb((pid_t)sample->tid)) {
+		count_miss(tracer, MISS_WOULD_DISTURB);
+		return;
+	}
 	if (!take_turn(tracer)) {
 		count_miss(tracer, MISS_BUSY);
 		return;
@@ -272,6 +276,8 @@ void tracer_serve(const struct record_settings *settings, int channel)
 	sem_init(&tracer.job_ready, 0, 0);
 	sem_init(&tracer.job_done, 0, 0);
 	setsockopt(channel, SOL_SOCKET, SO_SNDBUF, &(int){ QUEUE_BYTES }, sizeof(int));
+	/* Root may pass net.core.wmem_max. */
+	setsockopt(channel, SOL_SOCKET, SO_SNDBUFFORCE, &(int){ QUEUE_BYTES }, sizeof(int));
 	if (recv(channel, &command, sizeof(command), 0) != sizeof(command))
 		return;
 

@@ -16,7 +16,12 @@
 #include "triggers.h"
 
 #define RING_BYTES (32 << 10)
-/* A thread's timer starts afresh, so one that lives for less than a period is never seen. */
+/*
+ * A thread's timer starts afresh, so a thread that lives for less than one period is never seen.
+ * The timers therefore tick several times for each burst, and each CPU counts the ticks of all.
+ */
+#define USUAL_TICKS 10
+#define SHORTEST_PERIOD 200000
 #define LONGEST_PERIOD 2000000
 
 static const struct perf_event_attr common = {
@@ -103,12 +108,14 @@ struct error *triggers_open(struct triggers *triggers, const struct record_setti
 	struct perf_event_attr timer = common;
 
 	timer.config = PERF_COUNT_SW_CPU_CLOCK;
-	timer.wakeup_events = (interval - 1) / LONGEST_PERIOD + 1;
-	/* A round period would fall in step with the program's timers, and with the kernel's tick.
-	 */
+	timer.wakeup_events = max((interval - 1) / LONGEST_PERIOD + 1,
+				  min(interval / SHORTEST_PERIOD, (u64)USUAL_TICKS));
+	/* A round period would fall in step with the program's timers and the kernel's tick. */
 	timer.sample_period = interval / timer.wakeup_events / 1000 * 983 + 1;
 	timer.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	timer.inherit = !settings->cgroup;
+	/* Nothing tells of munmap(), so only a mapping of data shows that it has replaced code. */
+	timer.mmap_data = true;
 	timer.mmap = timer.mmap2 = timer.comm = timer.comm_exec = timer.task = true;
 	elf_file_allow_many();
 	if (open_rings(triggers) &&
@@ -188,10 +195,11 @@ static void report_change(struct copies *copies, union ring_record *record)
 
 	if (type == PERF_RECORD_MMAP2) {
 		record->mapping.path[sizeof(record->mapping.path) - 1] = '\0';
-		copies_note_code(
+		copies_note_mapping(
 			copies, (pid_t)mapping->pid,
 			(struct address_span){ mapping->start, mapping->start + mapping->size },
-			!(mapping->protection & PROT_WRITE) && mapping->flags & MAP_PRIVATE &&
+			(mapping->protection & (PROT_WRITE | PROT_EXEC)) == PROT_EXEC &&
+				mapping->flags & MAP_PRIVATE &&
 				process_path_is_on_disk(record->mapping.path));
 	} else if ((type == PERF_RECORD_COMM && record->header.misc & PERF_RECORD_MISC_COMM_EXEC) ||
 		   ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) &&
