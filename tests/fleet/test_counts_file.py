@@ -13,6 +13,7 @@ from support.counts_file import (
     BRANCHES,
     COMMANDS,
     CONTEXT_PERIODS,
+    CONTEXTS,
     EVENT,
     FRAMES,
     INTERRUPTIONS,
@@ -22,6 +23,7 @@ from support.counts_file import (
     PATHS,
     SAMPLES,
     SHARES,
+    UNWINDING,
     Tables,
     encode,
     inflated,
@@ -33,7 +35,7 @@ from support.counts_file import (
 from support.product import FAILURE
 from support.views import folded
 
-# Users keep such files. Never replace this one: add another for a new version.
+# Users keep such files. Never replace one: add another for a new version.
 VERSION_1 = CHECKOUT / "tests/data/version1.counts"
 VERSION_2 = CHECKOUT / "tests/data/version2.counts"
 VERSION_3 = CHECKOUT / "tests/data/version3.counts"
@@ -68,8 +70,14 @@ def changed(tag: int, column: int, value) -> Tables:
     return tables
 
 
-def test_version_1_still_gives_its_profiles(profgen, program):
-    merged = ("merge", VERSION_1, "--binary", program)
+def test_each_file_has_the_version_of_its_name():
+    stored = (VERSION_1, VERSION_2, VERSION_3)
+    assert [path.read_bytes()[8] for path in stored] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("stored", [VERSION_1, VERSION_3])
+def test_versions_1_and_3_still_give_their_profiles(profgen, program, stored):
+    merged = ("merge", stored, "--binary", program)
     assert folded(profgen, *merged, "--perf-event=cycles", "--skid=none") == {
         "app;_start;step": 3,
         "worker;_start;compiled": 2,
@@ -114,21 +122,40 @@ def test_version_2_still_gives_its_profiles(profgen, program):
     bolt = profgen.succeeds(*merged, "--format=bolt").stdout.decode()
     assert bolt == "B 401001 401008 7 4\nB 401006 401000 7 0\nF 401000 401001 7\n"
     contexts = profgen.succeeds(*merged, "--skip-symbolization", "--use-offset=0").stdout.decode()
-    assert "[_start]\n  1\n  401000-401001:7\n" in contexts
+    assert contexts == (
+        "[]\n  0\n  1\n  1->40100a:4\n"
+        "[_start]\n  1\n  401000-401001:7\n  2\n  401001->401008:7\n  401006->401000:7\n"
+    )
+    assert profgen.succeeds(*merged, "--format=folded").stdout == b"app;_start;step 120\n"
 
 
 def test_version_2_is_as_specified():
-    target = place(1, 0x100A)
-    assert read(VERSION_2)[-3:] == [
-        (INTERRUPTIONS, [[target, -target, 2**32 - 1, 2, 0, 1]]),
+    start, step, target = (place(1, offset) for offset in (0x1000, 0x1008, 0x100A))
+    unknown = 2**32 - 1
+    contexts = [[0, 0, target, unknown, 2], [0, start + 1, 7, 1, 8], [0, start + 6, -6, unknown, 8]]
+    assert read(VERSION_2) == [
+        (OBJECTS, [[1, 0, 0, 0, 8, bytes.fromhex("0123456789abcdef"), 1, [b"/opt/app"]]]),
+        (FRAMES, [[0, start + 6, 1]]),
+        (COMMANDS, [[b"app"]]),
+        (EVENT, [[b"cycles:u", 0, 1, 0, 3, 8, 0, 0, 0, 0, 0, 0]]),
+        (SHARES, [[1, 8, 8]]),
+        (SAMPLES, [[step + 4, 1, 0, 1, 0, 8, 15, 0]]),
+        (BRANCHES, [[start, 6, 1, 8, 0], [step, -7, unknown, 8, 2]]),
+        (UNWINDING, [[1, 8, 0]]),
+        (CONTEXTS, contexts),
+        (INTERRUPTIONS, [[target, -target, unknown, 2, 0, 1]]),
         (BRANCH_PERIODS, [[120, 0], [120, 60], [60, 0]]),
         (CONTEXT_PERIODS, [[60], [120], [120]]),
     ]
 
 
-def test_version_3_still_gives_its_losses(profgen, program):
+def test_version_3_is_as_specified():
     """The samples of version 1, from a recording that had four more."""
-    assert (LOSSES, [[10, 3, 1, 2, 7, 1]]) in read(VERSION_3)
+    tables = read(VERSION_1)
+    assert read(VERSION_3) == [*tables[:5], (LOSSES, [[10, 3, 1, 2, 7, 1]]), *tables[5:]]
+
+
+def test_version_3_still_gives_its_losses(profgen, program):
     said = profgen.succeeds("merge", VERSION_3, "--binary", program).stderr
     assert "  3 more records were lost" in said and "lost 3 records (15%)" in said
     assert "throttled the sampling 2 times, which cost about 7 samples" in said
