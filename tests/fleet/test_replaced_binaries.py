@@ -3,6 +3,7 @@
 
 import os
 import shutil
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -84,12 +85,17 @@ def test_naming_the_replacement_draws_a_warning(profgen, upgraded):
     assert "has taken the place" in profgen.succeeds("--binary=srv", BY_IP, *profgen.TEXT).warnings
 
 
+def map_again(thread: Thread, path: str, inode: int = 0) -> None:
+    """The thread's program now comes from `path`, whose build ID is not recorded."""
+    thread.recording.objects.pop()
+    (code,) = thread.program.binary.code_segments
+    start, offset = thread.program.bias + (code.address & -4096), code.offset & -4096
+    thread.mmap(path, start, code.size + 4096, offset, inode)
+
+
 def map_deleted(recording: Recording, binary: Binary, path: str) -> Thread:
     thread = recording.start(binary)
-    recording.objects.pop()
-    (code,) = binary.code_segments
-    start, offset = thread.program.bias + (code.address & -4096), code.offset & -4096
-    thread.mmap(f"{path} (deleted)", start, code.size + 4096, offset)
+    map_again(thread, f"{path} (deleted)")
     return thread
 
 
@@ -145,18 +151,34 @@ def test_a_rebuild_is_named_when_it_makes_the_profile_fail(profgen, make, old):
     assert "srv has taken the place of the file that ran" in result.warnings
 
 
-@pytest.mark.parametrize("in_place", [False, True])
-def test_a_rebuild_after_a_stream(profgen, old, new, in_place):
+def test_a_rebuild_after_a_stream(profgen, old, new):
     deploy(old)
     command = record_command("./srv", "first", options=BY_INODE, output="-")
     stream = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
     assert "rebuilt" not in profgen.succeeds(feed=stream).warnings
-    if in_place:
-        # Past the allowance for the drift between the clocks.
-        time.sleep(2e-4 * time.monotonic() + 0.2)
-        shutil.copy(new, "srv")
-    else:
-        deploy(new)
+    deploy(new)
+    assert_only_the_old_build_gives_names(profgen, old, feed=stream)
+
+
+def test_a_rebuild_in_place_after_a_stream(profgen, old, new):
+    """The inode stays, so only the file's time tells.
+
+    The allowance for the drift between the clocks grows with the uptime. The stream is dated back
+    by twice that, which spares the wait.
+    """
+    deploy(old)
+    os.utime("srv", (1, 1))
+    recording = Recording(lbr=False)
+    # Inodes count only in a recording that names its host.
+    feature, hostname = 80, 3
+    recording.add(feature, 0, struct.pack("<QI68s", hostname, 68, os.uname().nodename.encode()))
+    recording.time = int((time.monotonic() * (1 - 2e-4) - 0.2) * 1e9)
+    thread = recording.start(old)
+    map_again(thread, os.path.abspath("srv"), os.stat("srv").st_ino)
+    thread.visit("first", 3)
+    stream = recording.stream()
+    assert profgen.succeeds("--format=folded", feed=stream).stdout == b"app;first;spin 3027\n"
+    shutil.copy(new, "srv")
     assert_only_the_old_build_gives_names(profgen, old, feed=stream)
 
 

@@ -135,8 +135,8 @@ class Thread:
         self.announce(RECORD_FORK, 0, body)
         return child
 
-    def mmap(self, path: Argument, start: int, size: int, offset: int = 0) -> None:
-        inode = sum(str(path).encode(errors="surrogateescape"))
+    def mmap(self, path: Argument, start: int, size: int, offset: int = 0, inode: int = 0) -> None:
+        inode = inode or sum(str(path).encode(errors="surrogateescape"))
         read_execute, private = 5, 2
         body = struct.pack("<3Q2I2Q2I", start, size, offset, 8, 1, inode, 0, read_execute, private)
         name = perfdata.padded(str(path), 8)
