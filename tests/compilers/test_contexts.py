@@ -97,6 +97,17 @@ def test_a_sample_at_every_branch_is_counted_as_by_the_peer(profgen, errands):
     assert profgen.text(errands.binary, "--skip-symbolization") == theirs
 
 
+def test_by_lines_the_peer_alone_counts_a_sample_at_the_entry_point(profgen, errands):
+    """_start has no DWARF. The sample's stack has one branch into the program: the loader's."""
+    simulate(Path("perf.data"), "-g --taken=1", errands.binary, "8")
+    options = ("--skip-symbolization", "--use-offset=0")
+    theirs = peers.llvm_profgen(errands.binary, peers.both_stacks(with_start=True), *options)
+    entry = f"->{errands.binary.functions['_start'].start:x}:"
+    less_one, found = re.subn(rf"(?<={entry})\d+", lambda count: str(int(count[0]) - 1), theirs)
+    assert found == 1
+    assert profgen.text(errands.binary, *options) == (theirs if errands.by_probes else less_one)
+
+
 @pytest.mark.parametrize(
     ("flags", "warned"),
     [("-gline-tables-only", True), ("-gline-tables-only -fdebug-info-for-profiling", False)],

@@ -23,12 +23,16 @@ def perf_script(recording: Argument = "perf.data") -> str:
     return "--perfscript=peer.script"
 
 
-def both_stacks(recording: Argument = "perf.data") -> str:
-    """The peer's option for the branch stacks and call chains of a recording."""
+def both_stacks(recording: Argument = "perf.data", with_start: bool = False) -> str:
+    """The peer's option for the branch stacks and call chains of a recording.
+
+    Only `with_start` does it get a sample at `_start`, which it may count and we drop.
+    """
     script = Path(f"{recording}.script")
     command = ["cc", "-O2", "-shared", "-fPIC", str(CHECKOUT / "tests/tools/both_stacks.c")]
     plugin = cache.shared(command, lambda folder: run(*command, cwd=folder)) / "a.out"
     fields = ["--show-mmap-events", "--dlfilter", plugin, "-F", "ip,brstack"]
+    fields += ["--dlarg=all"] * with_start
     script.write_text(run("perf", "script", "-i", recording, *fields).stdout)
     return f"--perfscript={script}"
 

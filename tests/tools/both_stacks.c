@@ -2,6 +2,8 @@
 /*
  * A dlfilter that prints each sample as llvm-profgen expects it. perf 6.1 prints call chains as
  * offsets in their files, which that tool takes for addresses.
+ *
+ * It leaves out a sample at the first instruction of _start, unless it is given any --dlarg.
  */
 #include <linux/perf_event.h>
 #include <perf/perf_dlfilter.h>
@@ -21,8 +23,11 @@ static bool enters_program(void *ctx)
 
 int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
+	int arguments;
+
 	(void)data;
-	if (enters_program(ctx))
+	perf_dlfilter_fns.args(ctx, &arguments);
+	if (!arguments && enters_program(ctx))
 		return 1;
 	for (size_t i = 0; i < sample->raw_callchain_nr; i++)
 		if (sample->raw_callchain[i] < (__u64)PERF_CONTEXT_MAX)
