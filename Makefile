@@ -120,13 +120,23 @@ install: all
 install uninstall:
 	$(foreach name,$(PLACES),$(name)='$(subst ','\'',$($(name)))') scripts/install $@ $(O)
 
-# The tracked files as they stand, dated by the last commit.
+# The tracked files as they stand, dated by the last commit. An unpacked tarball has no git history,
+# so it carries the list of those files in MANIFEST, which has that date.
+ifeq ($(wildcard .git MANIFEST),MANIFEST)
+LIST_SOURCES := cat MANIFEST
+DATE_SOURCES := stat -c %Y MANIFEST
+else
+LIST_SOURCES := git -c core.quotePath=false ls-files --error-unmatch .
+DATE_SOURCES := git log -1 --format=%ct
+endif
+
 dist:
-	@mkdir -p $(O)
-	git ls-files -z --error-unmatch . >$(O)/dist-files
+	@mkdir -p $(O)/dist
+	$(LIST_SOURCES) >$(O)/dist/MANIFEST
+	sed -i '/^MANIFEST$$/d' $(O)/dist/MANIFEST
 	tar -cf $(TARBALL) -I 'gzip -9n' --format=gnu --owner=0 --group=0 --numeric-owner \
-		--mode=a=rX,u+w --mtime=@$${SOURCE_DATE_EPOCH:-$$(git log -1 --format=%ct)} \
-		--transform='s,^,perf-profgen-$(VERSION)/,S' --null -T $(O)/dist-files
+		--mode=a=rX,u+w --mtime=@$${SOURCE_DATE_EPOCH:-$$($(DATE_SOURCES))} \
+		--transform='s,^,perf-profgen-$(VERSION)/,S' -T $(O)/dist/MANIFEST -C $(O)/dist MANIFEST
 
 deb: dist
 	rm -rf $(O)/deb && mkdir -p $(O)/deb/source
@@ -163,6 +173,9 @@ check-threads:
 		tests/compilers/test_contexts.py tests/compilers/test_large_programs.py \
 		tests/fleet/test_output_dir.py
 
+check-release: all
+	$(PYTEST) -n $(JOBS) --build=$(O) tests/project/check_last_release.py
+
 check-gcc: all
 	scripts/check-gcc $(O) $(GCC_VERSIONS)
 
@@ -192,7 +205,7 @@ clean:
 		$(O)/oracle $(O)/viewer.[co] $(O)/plugin/*/*.[od] $(O)/plugin/*/*/*.[od] $(O)/tests/*/*.[od])
 
 .PHONY: all install uninstall dist deb rpm unit sanitized check check-quick check-gcc check-perf \
-	check-cluster check-systems check-threads check-allocations fuzz bench clean
+	check-release check-cluster check-systems check-threads check-allocations fuzz bench clean
 .DELETE_ON_ERROR:
 
 -include $(wildcard $(O)/plugin/*/*.d $(O)/plugin/*/*/*.d $(O)/tests/*/*.d)

@@ -28,20 +28,42 @@ def unpack(tarball: Path, folder: Path) -> Path:
     return folder
 
 
-def test_the_tarball_is_reproducible(tmp_path):
-    tarball = dist(tmp_path / "one")
+def members(tarball: Path) -> list[str]:
     with tarfile.open(tarball) as archive:
-        names = {name.partition("/")[2] for name in archive.getnames()}
-    assert names == set(run("git", "ls-files", cwd=CHECKOUT).stdout.splitlines())
+        return sorted(name.partition("/")[2] for name in archive.getnames())
 
+
+def dates(tarball: Path) -> set[float]:
+    with tarfile.open(tarball) as archive:
+        return {member.mtime for member in archive}
+
+
+def test_an_unpacked_tarball_makes_the_same_tarball(tmp_path):
+    tarball = dist(tmp_path / "one")
     copy = unpack(tarball, tmp_path / "a copy")
     (copy / "Makefile").chmod(0o600)
     os.utime(copy / "COPYING", (1, 1))
+    (copy / "notes").touch()
+    run("git", "init", tmp_path)  # a repository around it is another project's
+    assert filecmp.cmp(tarball, dist(tmp_path / "two", source=copy), shallow=False)
+
+
+def test_a_checkout_gives_its_tracked_files_and_the_date_of_its_commit(tmp_path, monkeypatch):
+    monkeypatch.delenv("SOURCE_DATE_EPOCH", raising=False)
+    copy = unpack(dist(tmp_path / "one"), tmp_path / "a copy")
+    (copy / "a new file").touch()
+    tracked = sorted(files(copy))
     run("git", "init", cwd=copy)
     run("git", "add", "--force", ".", cwd=copy)
-    date = run("git", "log", "-1", "--format=%ct", cwd=CHECKOUT).stdout.strip()
-    again = dist(tmp_path / "two", source=copy, env=os.environ | {"SOURCE_DATE_EPOCH": date})
-    assert filecmp.cmp(tarball, again, shallow=False)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "1700000000 +0000")
+    run("git", "-c", "user.name=A", "-c", "user.email=a@example.org", "commit", "-mAll", cwd=copy)
+    (copy / "untracked").touch()
+
+    tarball = dist(tmp_path / "two", source=copy)
+    assert members(tarball) == tracked
+    assert dates(tarball) == {1700000000}
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1800000000")
+    assert dates(dist(tmp_path / "three", source=copy)) == {1800000000}
 
 
 def test_builds_are_reproducible_and_outlive_their_source(profgen, tmp_path, visits):

@@ -1,26 +1,28 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What worked in the last release gives the same status and bytes today.
 
-The release is built from git history. $RELEASE names another commit to compare with.
+Where an output was corrected since, CORRECTED or a test of its own states the right output. The
+release is built from git history, so `make check-release` runs this and `make check` does not.
 """
 
 import os
+import random
 import re
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
 
-from support import cache, scenes
+from support import cache, gcov, scenes
+from support.binary import Binary
 from support.commands import CHECKOUT, run
 from support.product import Build, Product
 from support.programs import CLANG, CLANGXX, FRAMES, GCC, MIX, PROBES, SHAPES
-from support.recording import MISSED, TAKEN, simulate
+from support.recording import MISSED, TAKEN, Recording, simulate
 from support.views import CALLS
 
-pytestmark = pytest.mark.slow
-
-RELEASE = os.environ.get("RELEASE", "5f140ed")
+RELEASE = "5f140ed"
 
 # Name: the compiler's command, the simulator's options, the program's arguments.
 RECORDINGS = {
@@ -33,6 +35,7 @@ RECORDINGS = {
     "skidding": (f"{CLANG} {MIX}", "--miss-skid=7 --max-skid=8"),
 }
 TEXT, EXECUTION = "--format=text -o out", f"--perf-event={TAKEN}"
+EDGES = "--format=bolt --estimate-edges -o out"
 VIEWS = ["report", "folded", "stacks", "callgrind", "cachegrind", "pprof"]
 
 COMMANDS = [
@@ -45,15 +48,12 @@ COMMANDS = [
     ("stacks", f"{EXECUTION} {TEXT} --next --perf-event={MISSED} --leading-ip-only -o out.2"),
     ("c++", f"{TEXT} --update-total-samples --trim-cold-profile"),
     ("c++", "-o out --populate-profile-symbol-list"),
-    *(("gcc", f"-o out.gcov --gcc-version={version}") for version in (11, 12, 13, 15)),
-    ("gcc", "-o out.gcov --gcc-version=16"),
     ("contexts", "-o out"),
     ("contexts", f"{TEXT} --ignore-stack-samples"),
     ("contexts", "--skip-symbolization"),
     ("probes", "-o out"),
     ("probes", f"{TEXT} --csspgo-preinliner=0 --csprof-max-context-depth=2"),
     ("plain", f"{TEXT} --leading-ip-only --skid=3"),
-    ("plain", "-o out.preagg --estimate-edges=0"),
     ("plain", "-o out.preagg --leading-ip-only"),
     ("skidding", f"{TEXT} --leading-ip-only --skid=none"),
     ("skidding", f"{TEXT} --leading-ip-only"),
@@ -63,6 +63,46 @@ COMMANDS = [
     ("calls", "--format=stacks --top=2 --inline=0 --comms=app"),
     ("calls", "-o callgrind.out.1 --next -o out.pb.gz"),
 ]
+CHANGE_TEXT = """\
+    const text = (part) =&#62;
+      this.compares === "shares" ? shareText(part, {}) : costText(part, unit);"""
+CORRECTED = {
+    # A comparison's shares no longer divide by 0 where --focus leaves nothing of the old side.
+    ("calls", "--format=flamegraph --perf-event=cycles -o out"): {
+        CHANGE_TEXT.format("root.samples"): (
+            "    // Both sides are scaled to one total, unless --focus has left nothing of one.\n"
+            "    const whole = +root.samples || root.weight;\n" + CHANGE_TEXT.format("whole")
+        ),
+    },
+    # An estimate gives less flow to calls of functions without samples. The numbers are those of
+    # clang 22's code.
+    ("drawn", TEXT): {
+        "interpret:602208:7518": "interpret:602215:7518",
+        " 8: 1270": " 8: 1268",
+        " 14: 1189": " 14: 1190",
+        " 18: 1189": " 18: 1190",
+        " 65504: 6653": " 65504: 6654",
+    },
+    ("drawn", EDGES): {
+        "B 11bb 11cd 1270 0": "B 11bb 11cd 1268 0",
+        "B 11bb 123e 1189 0": "B 11bb 123e 1190 0",
+        "B 1249 124d 1189 0": "B 1249 124d 1190 0",
+        "F 1180 11ad 6653": "F 1180 11ad 6654",
+        "F 11ad 11bb 6653": "F 11ad 11bb 6654",
+        "F 11cd 11d7 1270": "F 11cd 11d7 1268",
+        "F 123e 1246 1189": "F 123e 1246 1190",
+        "F 1246 1249 1189": "F 1246 1249 1190",
+    },
+    ("drawn", "--format=bolt --estimate-edges=0 -o out"): {
+        f"S {address} {then}": f"S {address} {now}"
+        for addresses, then, now in (
+            ("11ad 11b4 11b8 11bb", 6653, 6654),
+            ("11cd 11d0 11d2 11d4 11d6 11d7", 1270, 1268),
+            ("123e 1244 1246 1249", 1189, 1190),
+        )
+        for address in addresses.split()
+    },
+}
 REFUSALS = [
     "--no-such-option",
     "--format=nothing",
@@ -99,9 +139,28 @@ def released(released_build, tmp_path_factory) -> Product:
     return Product(released_build, tmp_path_factory.mktemp("reports"))
 
 
+def write_samples(binary: Binary, addresses: list[int]) -> None:
+    recording = Recording("instructions:u", lbr=False)
+    thread = recording.start(binary)
+    for address in addresses:
+        thread.sample(thread.program.bias + address)
+    recording.write()
+
+
+def drawn_samples(binary: Binary) -> list[int]:
+    """Drawn from the exact counts of a run, as what a period hits depends on the environment."""
+    simulate(Path("perf.data"), RECORDINGS["plain"][1], binary)
+    rows = (line.split(" ", 3) for line in Path("perf.data.truth").read_text().splitlines())
+    runs = {int(at, 16): int(count) for at, count, _, path in rows if Path(path) == binary.path}
+    return random.Random(1).choices(list(runs), list(runs.values()), k=20000)
+
+
 def write_recording(make, name: str) -> None:
     if name == "calls":
         scenes.calls(make(CALLS))
+    elif name == "drawn":
+        binary = make(RECORDINGS["plain"][0])
+        write_samples(binary, drawn_samples(binary))
     else:
         compiler, options, *arguments = RECORDINGS[name]
         simulate(Path("perf.data"), options, make(compiler), *arguments)
@@ -127,34 +186,78 @@ def test_a_command_writes_the_same_bytes(profgen, released, make, recording, com
     assert now == then
 
 
-def test_a_flame_graph_differs_only_in_its_script(profgen, released, make):
-    write_recording(make, "calls")
-    command = ("--format=flamegraph", "--perf-event=cycles")
-    then, now = (
-        re.sub(rb"(?s)<script.*</script>", b"", product.succeeds(*command).stdout)
-        for product in (released, profgen)
-    )
-    assert b"<rect" in then
-    assert now == then
+@pytest.mark.parametrize(("recording", "command"), CORRECTED)
+def test_a_corrected_output_differs_only_as_stated(profgen, released, make, recording, command):
+    write_recording(make, recording)
+    expected = outcome(released, *command.split())
+    for then, now in CORRECTED[recording, command].items():
+        old, new = f"\n{then}\n".encode(), f"\n{now}\n".encode()
+        assert expected["out"].count(old) == 1, then
+        expected["out"] = expected["out"].replace(old, new)
+    assert outcome(profgen, *command.split()) == expected
 
 
-def test_an_estimate_differs_only_in_the_rounding_of_calls(profgen, released, make):
-    write_recording(make, "plain")
-    then, now = (outcome(product, *TEXT.split())["out"] for product in (released, profgen))
-    head = re.compile(rb"(?m)^(\w+:\d+):(\d+)$")
-    assert head.sub(rb"\1", now) == head.sub(rb"\1", then)
-    heads = [int(count) for _, count in head.findall(then)]
-    assert [int(count) for _, count in head.findall(now)] == pytest.approx(heads, abs=1)
+def test_a_function_without_samples_no_longer_takes_most_runs(profgen, released, make):
+    """`complain` is too long to have hidden those calls, so every run goes straight through."""
+    binary = make("gcc unsampled.s")
+    body = [instruction.address for instruction in binary.body("check_call")]
+    # The first half is the slower, as if many runs left half-way.
+    write_samples(binary, body[:30] * 3 + body[30:62])
+    then, now = (outcome(product, *EDGES.split())["out"] for product in (released, profgen))
+    assert f" {binary.functions['complain'].start:x} 172 0\n" in then.decode()
+    # 100 times the mean of 122 samples on 62 instructions.
+    entry, half, end = (f"{body[index]:x}" for index in (0, 31, 61))
+    assert now.decode() == f"B X:0 {entry} 197 0\nF {entry} {half} 197\nF {half} {end} 197\n"
 
 
-def test_bolt_gets_by_default_the_edges_that_took_an_option(profgen, released, make):
-    write_recording(make, "plain")
-    then = outcome(released, "-o", "out.preagg", "--estimate-edges")["out.preagg"]
-    now = outcome(profgen, "-o", "out.preagg")["out.preagg"]
-    assert then.startswith(b"B ")
-    for old, new in zip(then.splitlines(), now.splitlines(), strict=True):
-        assert new.split()[:3] == old.split()[:3]
-        assert int(new.split()[3]) == pytest.approx(int(old.split()[3]), abs=1)
+def for_the_vectoriser(instance: gcov.Instance, fills_gaps: bool) -> gcov.Instance:
+    """Counts are scaled up and never 0. A gap of up to 8 lines gets its lesser neighbour's."""
+    lines, next_line, before = {}, 0, 0
+    for (line, discriminator), (count, targets) in instance.lines.items():
+        if fills_gaps and line - next_line <= 8:
+            filler = (scaled(min(before, count)), {})
+            lines |= {(gap, 0xFFFF): filler for gap in range(next_line, line)}
+        lines[line, discriminator] = (scaled(count), {f: scaled(n) for f, n in targets.items()})
+        next_line, before = line + 1, count
+    inlined = {at: for_the_vectoriser(body, fills_gaps) for at, body in instance.inlined.items()}
+    return gcov.Instance(lines, inlined)
+
+
+def scaled(count: int) -> int:
+    return count << 20 or 1 << 10
+
+
+@pytest.mark.parametrize("version", [11, 12, 13, 15])
+def test_an_older_gcc_gets_no_namesakes_and_no_zero(profgen, released, make, version):
+    write_recording(make, "gcc")
+    command = ("--format=gcc", f"--gcc-version={version}", "-o", "out")
+    expected, now = (gcov.read(outcome(p, *command)["out"]) for p in (released, profgen))
+    # Two static functions have this name, and each would get the other's counts.
+    expected.names.remove("step")
+    expected.functions = [function for function in expected.functions if function[0] != "step"]
+    if version <= 13:
+        expected.functions = [
+            (name, scaled(head), for_the_vectoriser(body, fills_gaps=version < 13))
+            for name, head, body in expected.functions
+        ]
+    assert now == expected
+
+
+def test_gcc_16_gets_thresholds_that_a_vectorised_loop_still_meets(profgen, released, make):
+    write_recording(make, "gcc")
+    command = ("--format=gcc", "--gcc-version=16", "-o", "out")
+    expected = bytearray(outcome(released, *command)["out"])
+    # The summary's sixth figure is the number of its rows: a share, a threshold and a count.
+    (rows,) = struct.unpack_from("<Q", expected, 56)
+    for offset in range(68, 68 + 20 * rows, 20):
+        (threshold,) = struct.unpack_from("<Q", expected, offset)
+        struct.pack_into("<Q", expected, offset, max(threshold // 64, 1))
+    assert outcome(profgen, *command)["out"] == expected
+
+
+def test_bolt_gets_by_default_the_edges_that_took_an_option(profgen, make):
+    write_recording(make, "drawn")
+    assert outcome(profgen, "--format=bolt", "-o", "out") == outcome(profgen, *EDGES.split())
 
 
 @pytest.mark.parametrize("command", REFUSALS)
