@@ -2,7 +2,6 @@
 """Fixtures. Every test runs in an empty folder, with a home folder of its own."""
 
 import signal
-from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -15,8 +14,6 @@ from support.installs import as_built, installed  # noqa: E402, F401
 from support.product import Build, Product  # noqa: E402
 from support.programs import CLANG, LIBRARY, MIX, Builder  # noqa: E402
 from support.recording import Recording  # noqa: E402
-
-QUICK_TESTS_PER_FILE = 6
 
 
 def pytest_configure():
@@ -31,16 +28,10 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Gives the markers that follow from a rule, before -m reads them. See pyproject.toml."""
-    quick = defaultdict(set)
+    """Marks the tests that use the build, before -m reads the markers."""
     for item in items:
         if "build" in item.fixturenames:
             item.add_marker("uses_build")
-        chosen = quick[item.path]
-        has_room = len(chosen) < QUICK_TESTS_PER_FILE and item.originalname not in chosen
-        if has_room and not item.get_closest_marker("slow"):
-            chosen.add(item.originalname)
-            item.add_marker("quick")
 
 
 @pytest.fixture(autouse=True)

@@ -19,6 +19,7 @@ def install(binary: Binary, path: str) -> Binary:
     return Binary(Path(shutil.copy(binary, path)).absolute())
 
 
+@pytest.mark.quick
 def test_the_build_id_tells_apart_binaries_of_one_name(profgen, leaves, twin):
     first, second = install(leaves, "a/app"), install(twin, "b/app")
     recording = Recording()
@@ -46,6 +47,7 @@ def test_build_ids_of_other_sizes(profgen, make, size):
     assert heads(profgen.text(binary)) == {"alpha": 1}
 
 
+@pytest.mark.quick
 def test_without_a_build_id_the_path_decides_and_then_the_name(profgen, make):
     binary = make(ANONYMOUS)
     recording = Recording()

@@ -126,6 +126,7 @@ def test_an_older_bolt_reads_plain_samples(profgen, make, monkeypatch, linking):
     assert_rewritten_runs(binary)
 
 
+@pytest.mark.quick
 def test_a_rewritten_binary_needs_bolts_table(profgen, make):
     binary = make(f"{CLANG} -fbasic-block-address-map {RELOCATIONS} {MIX}")
     simulate("perf.data", PLAIN, binary)

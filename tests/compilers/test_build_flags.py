@@ -84,6 +84,7 @@ def test_damaged_branch_stacks(profgen, mix, seed):
     assert profgen.text(mix) == peers.expected(mix)
 
 
+@pytest.mark.quick
 def test_a_real_run_with_exceptions(profgen, make, tmp_path):
     binary = make(f"{GXX} {SHAPES}")
     simulate(tmp_path / "perf.data", "--taken 101", binary)
@@ -117,13 +118,11 @@ def duk(make):
     return make(f"{CLANG} {flags} /usr/share/duktape/duktape.c {main} -lm", "duk")
 
 
-@pytest.mark.slow
 def test_random_stacks_in_a_javascript_engine(profgen, duk):
     wander(duk, samples=3000).write()
     assert profgen.text(duk) == peers.expected(duk)
 
 
-@pytest.mark.slow
 def test_a_real_run_of_a_javascript_engine(profgen, duk, tmp_path):
     script = tmp_path / "script.js"
     script.write_text(

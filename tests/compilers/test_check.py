@@ -69,6 +69,7 @@ def test_comments_atop_hot_functions_are_found(profgen, compiler, options, recor
     assert failed.status == 1 and "is stale" in failed.warnings and "--strict" in failed.errors
 
 
+@pytest.mark.quick
 def test_clang_too_finds_that_the_calls_moved(profgen):
     """Even with no edit it doubts one, as the two static step()s share a profile."""
     profile(profgen, CLANG, "--format=extbinary")
@@ -95,6 +96,7 @@ def test_probes_survive_comments_but_not_a_new_branch(profgen, options):
     assert PROBES in profgen.run("check", "profile", "--binary", build(CLANG, "bare")).errors
 
 
+@pytest.mark.quick
 def test_a_renamed_function(profgen):
     profile(profgen, CLANG, "--format=text")
     renamed = build(f"{CLANG} -Dinterpret=execute", "new")

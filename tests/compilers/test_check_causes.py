@@ -16,6 +16,7 @@ def refusal(profgen, name: str, binary) -> str:
     return profgen.command_fails(profgen.build.driver, "check", name, "--binary", binary)
 
 
+@pytest.mark.quick
 def test_a_large_recording_is_refused_at_its_start(profgen, leaves, visits):
     os.rename("perf.data", "large.data")
     os.truncate("large.data", 5 << 30)  # over the limit for a profile, which is not the cause

@@ -55,7 +55,7 @@ def weight(text: str) -> int:
 @pytest.mark.parametrize(
     "options",
     [
-        "",
+        pytest.param("", marks=pytest.mark.quick),
         BRACKETED,
         NO_PREINLINER,
         f"{NO_PREINLINER} {BRACKETED}",
@@ -120,6 +120,7 @@ def test_the_preinliner_warns_if_it_cannot_tell_sizes(profgen, make, flags, warn
     assert "pre-inliner" not in profgen.succeeds(*arguments, NO_PREINLINER).warnings
 
 
+@pytest.mark.quick
 def test_contexts_follow_the_program(profgen, errands):
     found = contexts(profgen.text(errands.binary, *errands.input, *EVERY_CONTEXT))
     assert ["by_churn", "churn"] in found, "a callback's context starts anew"

@@ -14,8 +14,6 @@ from support.commands import BUILD_TIMEOUT, CHECKOUT, run
 from support.programs import SOURCES
 from support.recording import record, simulate
 
-pytestmark = pytest.mark.slow
-
 MOST_INSTRUCTIONS = 1.10
 TIMED_ROUNDS, SIMULATED_ROUNDS, COUNTED_ROUNDS = "30000", "300", "100"
 FOLDING = "-ffunction-sections -Wl,--icf=all"

@@ -30,6 +30,7 @@ def copies(loops):
     return found[single].offset, doubled, single
 
 
+@pytest.mark.quick
 def test_a_mispredicted_branch_that_was_not_taken_counts_at_its_own_line(profgen, loops):
     candidates = on_line(loops, "guess", "unpredictable")
     (branch,) = (i for i in candidates if i.is_conditional)
@@ -72,6 +73,7 @@ def test_two_hits_on_a_line_count_two_whatever_their_duplication_factors(profgen
     assert unrolled.total == doubled.size + single.size
 
 
+@pytest.mark.quick
 def test_a_range_counts_times_its_duplication_factor_and_a_line_takes_the_largest(profgen, loops):
     offset, doubled, single = copies(loops)
     recording = Recording()
@@ -96,6 +98,7 @@ def test_fs_discriminators_are_kept_whole_and_flagged(profgen, make):
     assert "fs-discriminator" in peers.show("fs.prof", "--show-sec-info-only")
 
 
+@pytest.mark.quick
 def test_a_visit_counts_its_head_lines_and_bytes(profgen, leaves, visits):
     size = len(leaves.functions["alpha"])
     assert profgen.text(leaves) == (

@@ -33,6 +33,7 @@ def expected(mix):
     return ship(mix)
 
 
+@pytest.mark.quick
 def test_debug_binary(profgen, expected):
     strip("elsewhere/symbols")
     assert "--debug-binary" in profgen.fails("app")
@@ -66,6 +67,7 @@ def test_debug_link_beside_the_target_of_a_symlink(profgen, expected):
     assert profgen.text("bin/link") == expected
 
 
+@pytest.mark.quick
 def test_build_id_under_a_debug_dir(profgen, mix, expected):
     strip(f"store/.build-id/{mix.build_id[:2]}/{mix.build_id[2:]}.debug")
     Path("empty").mkdir()

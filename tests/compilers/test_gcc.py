@@ -53,6 +53,7 @@ def odds(make, gcc):
     return binary
 
 
+@pytest.mark.quick
 def test_branch_probabilities(profgen, gcc, odds):
     result = profgen.succeeds("--binary", odds, "-o", "odds.gcov")
     assert f"(gcc): execution profile of {odds}, for GCC {gcc.version}," in result.stderr
@@ -63,6 +64,7 @@ def test_branch_probabilities(profgen, gcc, odds):
     assert found["cloned"] == pytest.approx((50 + 10) / 2, abs=1.5)
 
 
+@pytest.mark.quick
 def test_indirect_call_target(profgen, gcc, odds):
     profgen.succeeds("--binary", odds, "-o", "odds.gcov")
     dump = gcc.dump("odds.c", stage="tree-optimized")

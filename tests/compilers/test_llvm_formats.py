@@ -16,6 +16,7 @@ from support.walks import wander
 UNIQUE = "-funique-internal-linkage-names"
 
 
+@pytest.mark.quick
 def test_update_total_samples(profgen, mix):
     wander(mix).write()
     text = profgen.text(mix, "--update-total-samples")
@@ -45,6 +46,7 @@ def test_show_density(profgen, leaves, visits):
     assert re.search(r"density.* 2\.0", profgen.succeeds(*arguments, "--show-density").stderr)
 
 
+@pytest.mark.quick
 def test_trim_cold_profile(profgen, leaves):
     recording = Recording()
     thread = recording.start(leaves)

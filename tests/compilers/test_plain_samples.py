@@ -85,6 +85,7 @@ def test_lines_heads_and_calls_follow_the_exact_counts(profgen, make, compiler):
     assert calls(text, "dispatch") == near(often=0.75, seldom=0.25)
 
 
+@pytest.mark.quick
 def test_ample_samples_that_balance_are_left_as_they_are(profgen, flow):
     """The call of relay lies on a path of tiny blocks, which the cost of edges would starve."""
     body = flow.body("main")
@@ -133,6 +134,7 @@ def test_a_jump_table_reaches_a_case_that_another_falls_into(profgen, make, comp
     assert found[never[0]] < found[shared[0]] / 100
 
 
+@pytest.mark.quick
 def test_a_cold_part_is_entered_through_its_function(profgen, make):
     binary = make(f"{GCC} flow.c")
     write(binary, evenly(binary, "choose.cold", 40))

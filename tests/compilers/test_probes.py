@@ -52,7 +52,6 @@ def test_probes_as_clang_15_and_older_lay_them_out(profgen, make, command, level
     assert peers.expected(name) == expected
 
 
-@pytest.mark.slow
 def test_small_trees_of_inlined_code_do_not_end_the_older_layout(profgen, make):
     """They bear the name of a function that lies elsewhere, and some would fit there too."""
     duktape = "-I/usr/share/duktape /usr/share/duktape/duktape.c"
@@ -63,6 +62,7 @@ def test_small_trees_of_inlined_code_do_not_end_the_older_layout(profgen, make):
     assert profgen.text("older").splitlines() == profgen.text(binary).splitlines()
 
 
+@pytest.mark.quick
 def test_overloads_stay_apart_with_line_tables_alone(profgen, make):
     """A function without DWARF or probes takes the name of the same alias as in the peer."""
     texts = []
@@ -100,6 +100,7 @@ def test_outlined_cold_code_counts_in_the_function_that_it_came_from(profgen, ma
     assert calls == pytest.approx([1000] * 3, rel=0.1)
 
 
+@pytest.mark.quick
 def test_lines_can_be_used_instead(profgen, make):
     binary = make(f"{CLANG} {PROBES} {MIX}")
     wander(binary).write()

@@ -122,6 +122,7 @@ def test_other_features_of_the_map_change_nothing(profgen, make, features):
     assert found[0] == found[1]
 
 
+@pytest.mark.quick
 def test_a_second_round_keeps_the_hot_blocks(profgen, make):
     binary = make(f"{CLANG} {MAP} {MIX}")
     simulate("perf.data", STACKS, binary)

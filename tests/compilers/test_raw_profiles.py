@@ -50,6 +50,7 @@ def test_raw_counts_of_another_build_draw_a_warning(profgen, make, samples, opti
     assert f"of the ranges do not fit the code of {other}" in warnings
 
 
+@pytest.mark.quick
 def test_raw_counts_are_text_whatever_the_default_format(profgen, leaves, visits):
     profgen.succeeds("--binary", leaves, SKIP, "-o", "raw")
     assert Path("raw").read_text() == peers.expected(leaves, SKIP)
@@ -86,6 +87,7 @@ def test_text_as_editors_leave_it(profgen, leaves, raw, edit):
     assert profgen.text(leaves, READ, "--use-offset=0") == f"alpha:{5 * size}:5\n 2: 5\n 3: 5\n"
 
 
+@pytest.mark.quick
 def test_repeated_lines_add_up(profgen, leaves, raw):
     _, span, _, branch = raw.splitlines()
     Path("raw").write_text(f"2\n{span}\n{span}\n2\n{branch}\n{branch}\n")

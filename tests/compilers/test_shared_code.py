@@ -69,6 +69,7 @@ def test_namesakes_are_listed_and_the_advice_parts_them(profgen, make, flags):
     assert "of one name" not in profgen.succeeds("-o", "a.prof").stderr
 
 
+@pytest.mark.quick
 def test_a_form_that_libdw_lacks_is_named(profgen, make):
     flags = "-mllvm -minimize-addr-in-v5=Form"
     binary = make(f"{CLANG} {flags} odds.c odds_sink.c")

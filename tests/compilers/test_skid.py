@@ -91,6 +91,7 @@ def test_a_miss_keeps_the_callers_that_it_had(profgen, make, mode):
     assert stacks["twice;toss"] / stacks.total() == pytest.approx(2 / 3, abs=0.05)
 
 
+@pytest.mark.quick
 def test_saved_counts_of_frozen_stacks_give_the_same_profile(profgen, dice):
     simulate("perf.data", "--miss-skid 53 --freeze 0", dice)
     profgen.succeeds("--format=counts", "-o", "saved.counts")

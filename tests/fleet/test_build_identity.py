@@ -52,6 +52,7 @@ def bolted(make):
     assert one.functions["first"].start == two.functions["second"].start
 
 
+@pytest.mark.quick
 def test_two_outputs_of_bolt_in_one_recording(profgen, bolted):
     record("sh", "-c", "./one first; ./two first", options="--buildid-mmap")
     profgen.succeeds("-o", "a.counts")

@@ -89,6 +89,7 @@ def test_versions_1_and_3_still_give_their_profiles(profgen, program, stored):
     )
 
 
+@pytest.mark.quick
 def test_version_1_is_as_specified():
     objects = [
         [3, 0, 0x7E, 0, 0, b"", 1, [b"/tmp/perf-4194001.map"]],
@@ -116,6 +117,7 @@ def test_version_1_is_as_specified():
     ]
 
 
+@pytest.mark.quick
 def test_version_2_still_gives_its_profiles(profgen, program):
     """Six stacks of period 10, and two of period 30 with a misprediction and an interrupt."""
     merged = ("merge", VERSION_2, "--binary", program, "-o", "-")
@@ -155,6 +157,7 @@ def test_version_3_is_as_specified():
     assert read(VERSION_3) == [*tables[:5], (LOSSES, [[10, 3, 1, 2, 7, 1]]), *tables[5:]]
 
 
+@pytest.mark.quick
 def test_version_3_still_gives_its_losses(profgen, program):
     said = profgen.succeeds("merge", VERSION_3, "--binary", program).stderr
     assert "  3 more records were lost" in said and "lost 3 records (15%)" in said

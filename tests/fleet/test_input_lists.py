@@ -14,6 +14,7 @@ from support.product import WRAPPER
 from support.views import folded
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     "text",
     [

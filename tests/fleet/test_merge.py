@@ -72,6 +72,7 @@ def parts(profgen, mix) -> list[str]:
     return split(profgen, crowd(mix, Recording("branch-misses", chain=True), exact=False))
 
 
+@pytest.mark.quick
 def test_the_lists_here_hold_every_format(profgen):
     table = re.findall(r"^\tROW\((\w+)\)", (CHECKOUT / "plugin/formats/format.c").read_text(), re.M)
     needing_their_own_input = ["propeller", "symbol_order", "branches"]
@@ -119,7 +120,6 @@ def test_inexact_samples_with_call_chains_split_by_process(profgen, mix, event, 
 
 
 @pytest.mark.parametrize("chains", ["fp", "dwarf"])
-@pytest.mark.slow
 def test_a_real_recording_split_by_process(profgen, make, chains):
     busy = make(BUSY)
     options = f"--no-bpf-event --call-graph={chains} -e cpu-clock -F499 -o perf.data"
@@ -131,6 +131,7 @@ def test_a_real_recording_split_by_process(profgen, make, chains):
     assert_as_direct(profgen, split(profgen, pids), *every_format(busy))
 
 
+@pytest.mark.quick
 def test_kernels_of_different_boots(profgen, make):
     vmlinux, module = make(f"{CLANG} {CODE} {LINK}", "vmlinux"), build_module(make)
     span = loaded_span(module, "first", code_sections(module, ".init"))

@@ -30,6 +30,7 @@ def written() -> set[str]:
     return {path.name for path in Path("out").iterdir()}
 
 
+@pytest.mark.quick
 def test_each_equals_a_run_of_its_own(profgen, leaves, twin):
     record(leaves, (twin, "two", 50))
     profgen.succeeds("--output-dir=out", "--format=text")
@@ -38,6 +39,7 @@ def test_each_equals_a_run_of_its_own(profgen, leaves, twin):
     assert heads(Path("out/libtwin.so.prof").read_text()) == {"two": 50}
 
 
+@pytest.mark.quick
 def test_the_format_follows_each_compiler(profgen, make, leaves):
     record(leaves, (make(f"{GCC} {LIBRARY} leaves.c", "libgnu.so"), "beta", 50))
     profgen.succeeds("--output-dir=out")

@@ -127,6 +127,7 @@ def test_merging_is_associative(profgen, scene):
     assert Path(name).read_bytes() == Path(save(samples, "direct")).read_bytes()
 
 
+@pytest.mark.quick
 def test_counts_round_trip(profgen, scene):
     """Even by way of a second reader and writer."""
     direct = every_format(profgen, scene)

@@ -99,6 +99,7 @@ def map_deleted(recording: Recording, binary: Binary, path: str) -> Thread:
     return thread
 
 
+@pytest.mark.quick
 def test_old_and_new_workers_side_by_side(profgen, make, leaves):
     newer = make(f"{CLANG} -Dalpha=one leaves.c", "leaves")
     recording = Recording()
@@ -132,6 +133,7 @@ def assert_only_the_old_build_gives_names(profgen, old, *inputs: str, **options)
     assert b"first" in named.stdout
 
 
+@pytest.mark.quick
 def test_a_rebuild_after_a_recording_without_build_ids(profgen, old, new):
     deploy(old)
     record("./srv", "first", options=f"--no-buildid {BY_INODE}")

@@ -11,6 +11,7 @@ from support.programs import CLANGXX, SHAPES
 from support.walks import wander
 
 
+@pytest.mark.quick
 def test_every_number_of_threads_gives_the_same_bytes(profgen, make):
     """There are two units to read ahead."""
     binary = make(f"{CLANGXX} -gz {SHAPES}")

@@ -57,6 +57,7 @@ def test_ubuntu_gets_the_perf_of_its_kernel(tmp_path, kernel, perf):
     assert installed_by_the_demo(tmp_path, offered) == ["clang", perf]
 
 
+@pytest.mark.quick
 def test_the_demo_compiles_with_the_newest_clang(profgen, tmp_path):
     shutil.copytree(CHECKOUT / "scripts", "scripts")
     script(Path("build/profgen.so"), "")

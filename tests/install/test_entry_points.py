@@ -43,10 +43,12 @@ def arguments(profgen, leaves):
     return ["--binary", leaves, *profgen.TEXT]
 
 
+@pytest.mark.quick
 def test_dlfilter(profgen, converts, arguments):
     converts(*profgen.dlfilter(*arguments, perf=("-i", "perf.data")))
 
 
+@pytest.mark.quick
 def test_dlfilter_on_a_pipe(profgen, converts, arguments, visits):
     converts(*profgen.dlfilter(*arguments, perf=("-i", "-")), feed=visits.stream())
 

@@ -11,7 +11,6 @@ import guide
 from support.commands import run
 from support.installs import Installed
 
-pytestmark = pytest.mark.slow
 REQUEST = ("sh", "-c", 'echo 20000 | "$@"', "sh")
 
 

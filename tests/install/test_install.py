@@ -31,6 +31,7 @@ def long_options(usage: str) -> set[str]:
     return set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", usage, re.MULTILINE))
 
 
+@pytest.mark.quick
 def test_the_variables_place_every_file(as_built, tmp_path):
     names = ("bindir", "libdir", "libexecdir", "datadir", "mandir", "docdir", "completiondir")
     places = [f"DESTDIR={tmp_path}/a stage", "prefix=/unused", *(f"{n}=/{n}" for n in names)]
@@ -69,6 +70,7 @@ def test_a_relative_place_is_refused(as_built, tmp_path, place):
     assert not files(tmp_path)
 
 
+@pytest.mark.quick
 def test_uninstall_removes_ours_and_nothing_else(installed, as_built):
     others = {"bin/other", "lib/perf-profgen/dlfilters/other.so"}
     for name in others:

@@ -8,12 +8,8 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-import pytest
-
 from support.commands import BUILD_TIMEOUT, CHECKOUT, run
 from support.installs import Installed, files, run_make
-
-pytestmark = pytest.mark.slow
 
 
 def dist(folder: Path, **options) -> Path:

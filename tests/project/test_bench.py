@@ -40,6 +40,7 @@ def bench(rounds):
     return harness.Bench(build=None, workloads=None, results=None, rounds=rounds)
 
 
+@pytest.mark.quick
 def test_a_table_has_the_medians_of_interleaved_rounds(clock):
     clock.times = {"ours": [3, 2, 1], "peer": [10, 90, 50]}
     table = figures.Table(["Job", "Ours", "Peer", "Peer ÷ Ours"])
@@ -59,6 +60,7 @@ def test_cpu_time_can_replace_the_wall_clock(clock):
     assert bench(3).measure(OURS, cpu_time=True)[0].seconds == 4
 
 
+@pytest.mark.quick
 def test_a_ratio_is_of_the_printed_times():
     table = figures.Table(["A", "B", "C", "(A + B) ÷ C"])
     table.add(figures.Figure([1.004]), figures.Figure([1.244]), figures.Figure([0.99551]))

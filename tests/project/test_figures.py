@@ -55,6 +55,7 @@ def test_ratios_follow_from_their_rows(page):
     assert [cell for cell, right in found if not right] == []
 
 
+@pytest.mark.quick
 def test_no_ratio_stands_without_its_times():
     assert [ratio for page in [README, *PAGES] for ratio in loose_ratios(page.read_text())] == []
 
@@ -64,6 +65,7 @@ def figures(row):
     return set(re.findall(NUMBER, " ".join(cells)))
 
 
+@pytest.mark.quick
 def test_the_readme_repeats_rows_of_the_manual():
     section = README.read_text().partition("## Speed and accuracy")[2].partition("\n## ")[0]
     repeated = [figures(row) for row in rows(section)]

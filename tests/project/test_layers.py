@@ -6,6 +6,8 @@ from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
+
 from support.commands import CHECKOUT, run
 
 MANUAL = (CHECKOUT / "docs/architecture.md").read_text()
@@ -40,10 +42,12 @@ def uses(build) -> list[tuple[Path, Path]]:
     return [(path, used) for path in FILES for used in includes(path)] + calls(build)
 
 
+@pytest.mark.quick
 def test_the_manual_lists_the_folders():
     assert sorted(FOLDERS) == sorted({folder(path) for path in FILES})
 
 
+@pytest.mark.quick
 def test_no_module_uses_a_higher_folder(build):
     assert len(calls(build)) > len(SOURCES)
     upward = [
@@ -54,6 +58,7 @@ def test_no_module_uses_a_higher_folder(build):
     assert upward == []
 
 
+@pytest.mark.quick
 def test_modules_form_no_circle(build):
     for pairs in calls(build), [(path, used) for path in FILES for used in includes(path)]:
         graph: dict[str, set[str]] = {}
@@ -62,6 +67,7 @@ def test_modules_form_no_circle(build):
         assert len(list(TopologicalSorter(graph).static_order())) >= len(SOURCES) - 1
 
 
+@pytest.mark.quick
 def test_a_header_is_public_only_if_another_folder_needs_it():
     needed = {
         used
@@ -72,12 +78,14 @@ def test_a_header_is_public_only_if_another_folder_needs_it():
     assert needed == set(INCLUDE.rglob("*.h"))
 
 
+@pytest.mark.quick
 def test_no_two_structures_share_a_name():
     pattern = r"\b(?:struct|union|enum) (\w+) \{"
     names = Counter(name for path in FILES for name in re.findall(pattern, path.read_text()))
     assert [name for name, count in names.items() if count > 1] == []
 
 
+@pytest.mark.quick
 def test_only_one_folder_knows_perf():
     assert {folder(path) for path in SOURCES if "perf_dlfilter" in path.read_text()} == {"perf"}
 

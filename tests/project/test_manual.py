@@ -3,17 +3,21 @@
 
 import re
 
+import pytest
+
 from support.commands import CHECKOUT
 
 README = CHECKOUT / "README.md"
 PAGES = sorted(CHECKOUT.glob("docs/*.md"))
 
 
+@pytest.mark.quick
 def test_the_readme_lists_every_page():
     listed = re.findall(r"^\| \[.*?\]\((.*?)\)", README.read_text().partition("## Manual")[2], re.M)
     assert sorted(CHECKOUT / name for name in listed) == PAGES
 
 
+@pytest.mark.quick
 def test_links_lead_to_a_page_and_a_heading():
     for page in [README, *PAGES]:
         for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
@@ -23,6 +27,7 @@ def test_links_lead_to_a_page_and_a_heading():
             assert not anchor or anchor in anchors, page.name
 
 
+@pytest.mark.quick
 def test_the_paths_that_it_names_exist():
     pattern = r"(?<![\w/])(?:plugin|include|tests|scripts|packaging)/[\w./-]*[\w/]"
     paths = {path for page in [README, *PAGES] for path in re.findall(pattern, page.read_text())}
@@ -31,6 +36,7 @@ def test_the_paths_that_it_names_exist():
     assert [path for path in named if not (CHECKOUT / path).exists()] == []
 
 
+@pytest.mark.quick
 def test_the_functions_that_the_architecture_names_exist():
     named = set(re.findall(r"`(\w+_\w+)\(\)`", (CHECKOUT / "docs/architecture.md").read_text()))
     sources = "".join(path.read_text() for path in CHECKOUT.glob("plugin/**/*.c"))

@@ -4,6 +4,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from support.commands import CHECKOUT, run
 
 OURS = CHECKOUT / "plugin/perf/perf_interface.h"
@@ -31,6 +33,7 @@ def layout(header: str) -> list[str]:
     return run("./layout").stdout.splitlines()
 
 
+@pytest.mark.quick
 def test_each_member_lies_where_perf_has_it():
     assert len(members()) == 29
     assert layout(f'"{OURS}"') == layout("<perf/perf_dlfilter.h>")

@@ -8,10 +8,12 @@ from support.commands import CHECKOUT
 NAMES = sorted(source.stem for source in (CHECKOUT / "tests/unit").glob("*.c"))
 
 
+@pytest.mark.quick
 def test_there_are_unit_tests():
     assert NAMES
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", NAMES)
 def test_unit(profgen, name):
     result = profgen.command(profgen.build.folder / "unit" / name)

@@ -88,6 +88,7 @@ def test_the_decoder_agrees_with_objdump_on_the_c_library(profgen):
     assert compare_with_objdump(profgen, SYSROOT / "lib/libc.so.6") > 200_000
 
 
+@pytest.mark.quick
 def test_the_decoder_agrees_with_objdump_on_rare_instructions(profgen):
     Path("rare.s").write_text(f".globl _start\n_start: 1:{RARE}")
     run(*ARM_CLANG.split(), "-march=armv9.6-a+pauth-lr+cmpbr+sme", "-nostdlib", "-static", "rare.s")
@@ -104,6 +105,7 @@ def test_branch_stacks_give_the_peers_profile(profgen, make, compiler):
     assert score("lines", binary, "perf.data.truth", profgen.OUTPUT) >= 0.98
 
 
+@pytest.mark.quick
 def test_authenticated_returns_are_returns(profgen, make):
     """llvm-profgen 22 cannot decode them, and loses the runs that end in one."""
     binary = make(f"{PROTECTED} -march=armv8.3-a {MIX}")

@@ -62,8 +62,11 @@ def test_into_a_file_at_a_rate_and_with_dwarf(profgen, server):
     assert_untouched(server)
 
 
+@pytest.mark.quick
 def test_a_period_and_no_chains(profgen, make):
-    profgen.succeeds("record", "-c", "500009", "--call-graph=none", make(f"{CLANG} spin.c"), "first")
+    profgen.succeeds(
+        "record", "-c", "500009", "--call-graph=none", make(f"{CLANG} spin.c"), "first"
+    )
 
     event = run("perf", "evlist", "-v").stdout
     assert ": 500009" in event and "CALLCHAIN" not in event

@@ -48,6 +48,7 @@ def test_stacks_of_all_branches_give_ranges(profgen, leaves, branch_type):
     assert hits(text) == {"alpha": 6}
 
 
+@pytest.mark.quick
 def test_leading_ips_ignore_call_chains(profgen, mix):
     wander(mix, Recording(chain=True)).write()
     wander(mix).write("plain.data")

@@ -249,6 +249,7 @@ def test_more_branches_than_are_remembered(profgen, leaves):
     assert {row[0] for row in tables[counts_file.BRANCH_PERIODS]} == {3}
 
 
+@pytest.mark.quick
 def test_threads_that_outlive_the_first(profgen):
     """perf 6.12 gives a thread that starts afterwards no mappings. The others keep theirs."""
     lives = Lives(seed=1, vary_period=False)

@@ -27,6 +27,7 @@ def in_kernel() -> None:
     recording.write()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     "text",
     [KALLSYMS, KALLSYMS.replace("\n", "\r\n"), "\ufeff" + KALLSYMS.replace("\n", " \n\n").strip()],

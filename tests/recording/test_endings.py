@@ -38,6 +38,7 @@ def assert_kept(profgen, options, result) -> None:
     assert ";first" in Path("stacks").read_text()
 
 
+@pytest.mark.quick
 @BOTH_WAYS
 def test_a_script_that_cleans_up_with_kill_0(profgen, spin, options):
     process = start(profgen, options, f"trap 'kill 0' EXIT; {CHILDREN} \"$0\" first", spin)
@@ -77,9 +78,8 @@ def test_a_duration_ends_all_the_children(profgen, spin, options, end):
     assert_kept(profgen, options, profgen.finish(process))
 
 
-@pytest.mark.slow
 def test_a_command_that_ignores_sigterm(profgen, spin):
-    script = f"trap '' TERM; {CHILDREN} \"$0\" first; sleep 2; \"$0\" second; wait"
+    script = f'trap \'\' TERM; {CHILDREN} "$0" first; sleep 2; "$0" second; wait'
     result = profgen.finish(start(profgen, ("--duration=1", *FOLDED), script, spin))
     assert "was killed" in result.warnings
     assert_kept(profgen, FOLDED, result)

@@ -43,6 +43,7 @@ def test_equals_llvm_profgen_19(profgen, mix, options):
     assert profgen.text(mix, *options.split()) == expected
 
 
+@pytest.mark.quick
 def test_one_pass_writes_what_separate_runs_write(profgen, mix):
     wander(mix, Recording(TAKEN, MISSED)).write()
     requests = {
@@ -59,6 +60,7 @@ def test_one_pass_writes_what_separate_runs_write(profgen, mix):
     assert len(set(written.values())) == len(requests)
 
 
+@pytest.mark.quick
 def test_next_carries_the_binary_until_it_is_given_again(profgen, leaves, twin):
     recording = Recording()
     recording.start(leaves).visit("alpha")

@@ -144,6 +144,7 @@ def test_time_in_the_kernel_is_recorded_and_accounted_for(profgen):
     assert "perf record" not in result.stderr and "/proc/" not in result.stderr
 
 
+@pytest.mark.quick
 def test_an_event_that_is_named_for_user_code_leaves_out_the_kernel(profgen, spin):
     event = re.search(
         r"recording ([\w-]+)", profgen.succeeds("record", *FOLDED, spin, "first").stderr

@@ -98,6 +98,7 @@ def test_every_way_in_agrees(profgen, vmlinux, module, home, perf_has_files, of_
         assert result.stdout.decode() == expected, result.stderr
 
 
+@pytest.mark.quick
 def test_stream_warns_unless_its_mapping_has_a_build_id(profgen, vmlinux):
     options = ("--binary", vmlinux, *profgen.TEXT)
     assert (

@@ -69,6 +69,7 @@ def test_llvm_counts_as_llvm_profgen_does(profgen, program, ways, options):
     assert profgen.text(program, *options) == peers.expected(program, *options)
 
 
+@pytest.mark.quick
 def test_contexts_run_on_across_a_whole_interrupt(profgen, program):
     texts = []
     for ways in ("none", "in and back"):

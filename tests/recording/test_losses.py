@@ -87,12 +87,14 @@ def test_a_pipe_whose_recorder_stalls_until_the_end(profgen):
     assert account(profgen, feed=stream)["lost"] == total > 0
 
 
+@pytest.mark.quick
 def test_losses_are_known_without_perfs_help(profgen, leaves):
     with_loss(leaves, 7).write()
     result = profgen.command(*profgen.dlfilter("--format=json"))
     assert json.loads(result.stdout)["account"]["lost"] == 7
 
 
+@pytest.mark.quick
 def test_an_unknown_loss_is_not_0(profgen, leaves):
     recording = with_loss(leaves, 0)
     # The plugin cannot see the totals at the end of a pipe that goes straight into perf.

@@ -9,7 +9,6 @@ import pytest
 from support import oracle
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("bursts", "branches"), [(1000, 48), (25, 1024)])
 @pytest.mark.parametrize("language", oracle.PROGRAMS)
 def test_bursts_equal_single_steps(profgen, language, bursts, branches):

@@ -79,6 +79,7 @@ def test_sample_period_replaces_the_recorded_ones(profgen, app, options):
     assert heads(Path("weighed").read_text()) == {"alpha": 1100, "beta": 1100}
 
 
+@pytest.mark.quick
 def test_events_with_fixed_periods_of_their_own_are_counted(profgen, app):
     recording = Recording("one", "two")
     thread = recording.start(app)
@@ -91,6 +92,7 @@ def test_events_with_fixed_periods_of_their_own_are_counted(profgen, app):
     assert hits(profgen.text(app, "--perf-events=one,two", "--leading-ip-only")) == expected
 
 
+@pytest.mark.quick
 def test_mispredictions_weigh_their_periods(profgen, app):
     recording = Recording()
     thread = recording.start(app)

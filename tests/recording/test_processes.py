@@ -24,6 +24,7 @@ def counted(profgen, binary, *options):
     return by_stack
 
 
+@pytest.mark.quick
 def test_concurrent_processes_of_one_pie(profgen, leaves):
     recording = Recording()
     threads = [recording.start(leaves, LOAD_ADDRESS + n * 0x123_4000) for n in range(3)]
@@ -42,6 +43,7 @@ def test_concurrent_real_runs_count_as_consecutive_ones(profgen, mix, tmp_path):
     assert profgen.text(mix) == peers.expected(mix, recording="consecutive.data")
 
 
+@pytest.mark.quick
 def test_forked_children_and_threads(profgen, leaves):
     recording = Recording()
     parent = recording.start(leaves)
@@ -53,6 +55,7 @@ def test_forked_children_and_threads(profgen, leaves):
     assert counted(profgen, leaves) == {"alpha": 1, "beta": 2, "delta": 3}
 
 
+@pytest.mark.quick
 def test_exec_of_another_program_at_the_same_address(profgen, leaves, twin):
     recording = Recording()
     parent = recording.start(leaves)

@@ -112,6 +112,7 @@ def test_chains_that_stop_at_the_limit_are_noted(profgen, leaves, max_stack, dep
         assert not note or note in account
 
 
+@pytest.mark.quick
 def test_contexts_note_the_limit_too(profgen, make):
     binary = make(f"{CLANG} {FRAMES} leaves.c")
     recording = Recording(chain=True, max_stack=2)

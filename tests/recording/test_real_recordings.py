@@ -58,6 +58,7 @@ def test_a_live_pipe(profgen, spin, options):
     assert profgen.text(spin, BY_IP, "-i", "perf.data") == text
 
 
+@pytest.mark.quick
 def test_two_events(profgen, spin):
     record(spin, "first", options="-e task-clock/period=500000/u")
     assert "task-clock" in profgen.fails(spin, BY_IP)
@@ -67,6 +68,7 @@ def test_two_events(profgen, spin):
     assert each[0]["first"] + each[1]["first"] == pytest.approx(total, abs=4)
 
 
+@pytest.mark.quick
 def test_fork_and_exec(profgen, spin, make):
     other = make(f"{CLANG} -Dfirst=third -Dsecond=fourth spin.c", "other")
     record(spin, "first", "fork", "second", "exec", other, "first", "exec", spin, "second")

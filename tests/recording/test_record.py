@@ -28,6 +28,7 @@ def sampled(path: Path = Product.OUTPUT) -> set[str]:
     return {name for name, count in hits(path.read_text()).items() if count > 5}
 
 
+@pytest.mark.quick
 def test_a_file_has_build_ids_and_the_event_that_was_announced(profgen, spin):
     said = profgen.succeeds("record", "-i", "kept", "--", spin, "first").stderr
     event = run("perf", "evlist", "-v", "-i", "kept").stdout
@@ -52,6 +53,7 @@ def test_no_command(profgen, line):
     assert "needs a command" in profgen.command_fails(*command, status=USAGE)
 
 
+@pytest.mark.quick
 def test_a_stream_leaves_the_command_its_input_and_output(profgen, spin):
     script = f"cat; {shlex.quote(os.fspath(spin))} second; exit 3"
     result = profgen.succeeds("record", *BY_IP, "--", "sh", "-c", script, feed=b"hello")

@@ -49,6 +49,7 @@ def branches() -> list[list[tuple[int, int]]]:
     return [[(int(a, 16), int(b, 16)) for a, b in stack] for stack in stacks if stack]
 
 
+@pytest.mark.quick
 def test_views_take_the_time_and_optimisers_the_branches(profgen, dice):
     said = profgen.succeeds(*OFTEN, "--", dice).stderr
     assert re.search(r"\d+ bursts of run-ahead.*\n *ended: \d+ at full length", said)
@@ -61,6 +62,7 @@ def test_views_take_the_time_and_optimisers_the_branches(profgen, dice):
     assert "of other events are for other outputs" in result.stderr
 
 
+@pytest.mark.quick
 def test_a_profile_of_a_command_implies_it(profgen, dice):
     assert "bursts of run-ahead" in profgen.succeeds("record", *Product.TEXT, dice).stderr
     refused = profgen.succeeds("record", "--branch-any=0", *Product.TEXT, dice).stderr

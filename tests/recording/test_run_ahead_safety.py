@@ -51,7 +51,6 @@ def test_an_attached_process_is_paused_only_on_request(profgen, server):
     assert "run-ahead" not in result.stderr and "estimated" in result.stderr
 
 
-@pytest.mark.slow
 def test_a_server_outlives_the_recorder_killed_at_any_moment(profgen, server):
     """A thread is held for much of the time at this rate, so many kills find one so."""
     draw = random.Random(0)
@@ -92,6 +91,7 @@ def test_a_copy_that_misbehaves_costs_only_its_burst(profgen, make, how, ending)
     assert not processes_here()
 
 
+@pytest.mark.quick
 def test_a_copy_has_the_programs_user_and_nothing_else(profgen, make):
     binary = make(f"{CLANG} -pthread epoll_server.c", "server")
     nobody = 65534

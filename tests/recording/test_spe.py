@@ -37,6 +37,7 @@ def test_single_branches_give_the_lines(profgen, make, command, arch, previous):
     assert score("lines", binary) > 0.97
 
 
+@pytest.mark.quick
 def test_entries_and_indirect_targets(profgen, make):
     binary = make(f"{CLANG} flow.c")
     simulate("perf.data", "--spe 17", binary)

@@ -55,6 +55,7 @@ def test_fields_choose_and_weigh_samples(profgen, recording, event, options, exp
     assert total() == expected
 
 
+@pytest.mark.quick
 def test_dropped_samples_are_accounted_for(profgen, recording):
     options = ("--perf-event", EXIT, "--weight=ret", "--filter=ret!=10")
     account = profgen.succeeds("-i", recording, *options, *FOLDED).stderr
@@ -64,6 +65,7 @@ def test_dropped_samples_are_accounted_for(profgen, recording):
     assert " 1 used" in account
 
 
+@pytest.mark.quick
 def test_each_profile_has_its_own_filter(profgen, recording):
     first = ("--perf-event", ENTER, "--filter=fd==20", "-o", "a.folded")
     second = ("--perf-event", ENTER, "--filter=fd==21", "--weight=count", "-o", "b.folded")

@@ -5,6 +5,8 @@ import shutil
 import struct
 from pathlib import Path
 
+import pytest
+
 import perfdata
 from support.binary import Binary
 from support.commands import run
@@ -45,6 +47,7 @@ def write_laps(leaves) -> None:
     thread.recording.write()
 
 
+@pytest.mark.quick
 def test_samples_made_from_a_trace_are_exact(profgen, leaves):
     write_laps(leaves)
     options = ("--itrace=i7i", "--leading-ip-only", "--skip-symbolization")
@@ -54,6 +57,7 @@ def test_samples_made_from_a_trace_are_exact(profgen, leaves):
     assert " exact, 0 moved, 0 left" in profgen.succeeds(*options).stderr
 
 
+@pytest.mark.quick
 def test_samples_made_from_a_trace_give_an_execution_profile(profgen, leaves):
     write_laps(leaves)
 

@@ -36,6 +36,7 @@ def test_file_names(profgen, leaves, name):
     assert len(os.listdir()) == 3
 
 
+@pytest.mark.quick
 def test_names_in_lists_of_events_and_objects(profgen, leaves):
     recording = Recording(f"first{ESCAPES}", "second%s%n")
     thread = recording.start(leaves)

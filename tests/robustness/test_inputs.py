@@ -28,6 +28,7 @@ def data_extent(content: bytes) -> range:
     return range(start, start + size)
 
 
+@pytest.mark.quick
 def test_a_stream_gives_the_profile_of_the_file(profgen, mix):
     recording = wander(mix)
     recording.write("file.data")
@@ -41,6 +42,7 @@ def test_a_stream_gives_the_profile_of_the_file(profgen, mix):
         assert profgen.text(mix, "-i", "-", stdin=stream) == expected
 
 
+@pytest.mark.quick
 def test_a_file_on_standard_input(profgen, leaves, visits, tmp_path_factory):
     content = Path("perf.data").read_bytes()
     Path("perf.data").rename("moved")

@@ -50,6 +50,7 @@ def test_at_each_step_of_writing(profgen, make, mix, source, system):
         assert fragments == {EARLIER, whole[0]}
 
 
+@pytest.mark.quick
 def test_a_new_output_leaves_nothing_at_any_step(profgen, make, mix):
     wander(mix).write()
     for step in itertools.count(1):

@@ -75,6 +75,7 @@ def compiled(command: str, source: str) -> Binary:
     return Binary(Path("app").absolute())
 
 
+@pytest.mark.quick
 def test_profiles_in_one_run(profgen, leaves, visits):
     more = [word for n in range(999) for word in ("--next", "--format=text", "-o", f"{n}.prof")]
     assert profgen.text(leaves, *more) == Path("998.prof").read_text()
@@ -90,6 +91,7 @@ def test_parentheses_in_a_filter(profgen, visits):
         assert "more than 30" in profgen.refuses("--format=folded", nested(depth), status=USAGE)
 
 
+@pytest.mark.quick
 def test_links_to_an_output(profgen, leaves, visits):
     for link in range(41):
         Path(f"link{link + 1}").symlink_to(f"link{link}")

@@ -67,6 +67,7 @@ def test_record_with_the_output_option_of_perf_record(profgen, visits):
     assert "-i a recording" in refuses(profgen, "record", "-o", "perf.data", "touch", "ran")
 
 
+@pytest.mark.quick
 def test_record_does_not_write_over_its_command(profgen, leaves):
     shutil.copy(leaves, "app")
     Path("job.sh").write_text("touch ran\n")

@@ -13,6 +13,7 @@ from support.profiles import heads, hits
 from support.recording import Recording
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     "line",
     [
@@ -75,6 +76,7 @@ def test_bad_usage(profgen, leaves, visits, line, named):
     assert named in profgen.fails(leaves, *line.split(), status=USAGE)
 
 
+@pytest.mark.quick
 def test_a_value_after_an_equals_sign_may_look_like_an_option(profgen, leaves, visits):
     shutil.copy("perf.data", "./--force")
     profgen.succeeds("--binary", leaves, "--perfdata=--force", "--format=text", "--output=--next")

@@ -22,6 +22,7 @@ def write(profgen, leaves, output, **options):
     return profgen.succeeds("--binary", leaves, "--format=text", "-o", output, **options)
 
 
+@pytest.mark.quick
 def test_a_file_is_replaced_and_not_rewritten(profgen, leaves, visits):
     Path("profile").write_text("old")
     with open("profile") as reader:
@@ -49,6 +50,7 @@ def test_a_symlink_is_followed(profgen, leaves, visits, exists):
     assert heads(Path("store/profile").read_text()) == VISITS
 
 
+@pytest.mark.quick
 def test_a_fifo_is_written_in_place(profgen, leaves, visits):
     os.mkfifo("fifo")
     with open(os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)) as reader:
@@ -57,6 +59,7 @@ def test_a_fifo_is_written_in_place(profgen, leaves, visits):
     assert Path("fifo").is_fifo()
 
 
+@pytest.mark.quick
 def test_standard_output_carries_the_profile_alone(profgen, leaves, visits):
     expected = profgen.text(leaves).encode()
     assert write(profgen, leaves, "-").stdout == expected

@@ -44,6 +44,7 @@ def test_a_binary_without_debug_info(profgen, leaves, visits, form):
     assert Path("a b.prof").read_text() == expected
 
 
+@pytest.mark.quick
 def test_strict_and_any_other_profile(profgen, leaves):
     recording = Recording(chain=True)
     thread = recording.start(leaves)

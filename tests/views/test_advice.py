@@ -5,12 +5,15 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
+
 from support.commands import run
 from support.programs import FRAMES, GCC
 from support.recording import record
 from support.views import folded, start
 
 
+@pytest.mark.quick
 def test_a_larger_copy_is_advised_only_where_there_is_one(profgen, make):
     program = make(f"{GCC} misleading.c")
     record(program, options="--call-graph dwarf")

@@ -36,6 +36,7 @@ def build(compiler: str, text: str = "") -> None:
     scenes.calls(Binary(Path("app").absolute()))
 
 
+@pytest.mark.quick
 def test_each_line_has_its_own_cost_and_that_of_its_calls(profgen, make):
     scenes.calls(make(CALLS))
     text = view(profgen, *ANNOTATE)

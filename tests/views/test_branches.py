@@ -82,6 +82,7 @@ def test_a_real_timer(profgen, make):
     assert "no miss was measured" in text and any(row[6].endswith(" find") for row in rows)
 
 
+@pytest.mark.quick
 def test_misses_alone_have_no_rate(profgen, make):
     simulate("perf.data", "--miss=53 --no-lbr", make(f"{CLANG} {SEARCH}"))
     text, rows = branches(profgen)

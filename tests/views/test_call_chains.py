@@ -102,6 +102,7 @@ def test_debug_frame(profgen, make, separate):
     assert not warnings
 
 
+@pytest.mark.quick
 def test_frame_pointers_stand_in_for_missing_tables(profgen, make):
     record(make(f"gcc -O0 {NO_TABLES} callers.c"), options=DWARF)
     stacks, warnings = folded(profgen)
@@ -109,6 +110,7 @@ def test_frame_pointers_stand_in_for_missing_tables(profgen, make):
     assert "no call-frame information" in warnings
 
 
+@pytest.mark.quick
 def test_a_short_copy_is_reported(profgen, make):
     record(make(f"{GCC} callers.c"), "deep", options=f"{DWARF},1024")
     stacks, warnings = folded(profgen)

@@ -43,6 +43,7 @@ def test_the_function_that_became_slow_is_first(profgen, make, names):
         assert (old, change) == found.groups()
 
 
+@pytest.mark.quick
 def test_signs_shares_and_costs(profgen, leaves):
     scenes.change(leaves)
     profgen.succeeds("-i", "old", "-o", "old.counts")
@@ -74,6 +75,7 @@ def test_signs_shares_and_costs(profgen, leaves):
     )
 
 
+@pytest.mark.quick
 def test_a_clone_is_its_function(profgen):
     for name, suffix in ("old", ".isra.0"), ("new", ".llvm.123"):
         scenes.hostile(f"work{suffix}")

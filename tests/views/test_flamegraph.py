@@ -118,6 +118,7 @@ WHOLE = [
 ]
 
 
+@pytest.mark.quick
 @ONLY_SVG
 def test_the_picture_is_the_same_without_its_script(page):
     assert shape(page) == WHOLE

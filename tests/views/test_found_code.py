@@ -81,6 +81,7 @@ def test_a_cache_of_build_ids_elsewhere(profgen, make, how):
     assert b"[.] parse" in result.stdout and "parse" not in view(profgen)
 
 
+@pytest.mark.quick
 def test_a_view_takes_several_binaries(profgen, leaves, mix):
     recording = Recording("cycles", lbr=False)
     for binary, name, function in (leaves, "one", "alpha"), (mix, "two", "interpret"):
@@ -95,6 +96,7 @@ def test_a_view_takes_several_binaries(profgen, leaves, mix):
     assert refused.status == USAGE and "is for one" in refused.errors
 
 
+@pytest.mark.quick
 def test_recordings_add_up(profgen, leaves):
     for name, times in ("a", 2), ("b", 3):
         thread = Recording().start(leaves)

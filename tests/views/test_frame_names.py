@@ -32,6 +32,7 @@ MANGLED = {
 }
 
 
+@pytest.mark.quick
 def test_demangling(profgen, make, tmp_path):
     source = tmp_path / "names.c"
     functions = (
@@ -76,6 +77,7 @@ def test_without_inline_frames_dwarf_still_names_what_has_no_symbol(profgen, mak
     assert folded(profgen, "--inline=0") == {"app;outer;leaf": 1}
 
 
+@pytest.mark.quick
 def test_dynamic_symbols_do_not_cover_their_neighbours(profgen, make):
     whole = make(f"{CALLS} -rdynamic")
     run("strip", whole, "-o", "bare")

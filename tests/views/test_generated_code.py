@@ -40,6 +40,7 @@ def test_the_last_line_for_an_address_wins(profgen, leaves, jit_map, memory):
     assert folded(profgen) == {"app;caller;old": 2, "app;caller;new": 2}
 
 
+@pytest.mark.quick
 def test_the_map_of_a_stream_is_read_at_its_end(profgen, leaves, jit_map):
     thread = running(leaves, "//anon")
     thread.sample(CODE + 0x100)

@@ -66,7 +66,6 @@ def test_a_leaf_has_its_caller_and_a_stale_register_is_not_one(profgen, make, co
     assert scene.stacks(profgen) == expected
 
 
-@pytest.mark.slow
 def test_go_with_and_without_call_frame_information(profgen):
     source = SOURCES / "leaf_callers.go"
     for flags in ("", "-w"):
@@ -106,6 +105,7 @@ def test_the_caller_appears_once_at_each_instruction(profgen, make, command):
     assert scene.stacks(profgen) == {"_start;main;left": len(body)}
 
 
+@pytest.mark.quick
 def test_a_register_that_a_framed_function_reused_is_no_caller(profgen, make):
     scene = Scene(make(GCC))
     ip = scene.after_call("busy", "ask")

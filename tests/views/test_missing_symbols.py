@@ -37,6 +37,7 @@ def test_another_machines_kernel_gets_no_names_from_this_one(profgen, output):
         assert ("no names for [kernel.kallsyms]" in account) == (name == "other")
 
 
+@pytest.mark.quick
 def test_another_build_of_the_kernel_gets_no_names_from_this_one(profgen):
     text, schedule = host_addresses("_text", "schedule")
     recording = Recording("cycles", lbr=False)

@@ -58,6 +58,7 @@ def test_each_has_its_own_place_and_cost(profgen, namesakes, form):
     }
 
 
+@pytest.mark.quick
 def test_a_comparison_gives_no_place_to_a_shared_name(profgen, namesakes):
     text = view(profgen, "diff", "perf.data", "perf.data", "--format=flamegraph")
     files = {name: Path(file).name for _, name, file, _ in table(text, "functions")}

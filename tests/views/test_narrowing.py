@@ -135,6 +135,7 @@ def test_classes_mean_what_they_do_in_perl(profgen, make, pattern, kept):
     assert {stack.split(";")[1] for stack in folded(profgen, f"--focus={pattern}")} == kept
 
 
+@pytest.mark.quick
 def test_a_tree_of_callees_starts_at_the_outermost_call(profgen, make):
     scenes.calls(make(CALLS))
     text = view(profgen, CYCLES, "--tree=callees")

@@ -52,6 +52,7 @@ def test_callers_follow_a_change_of_mappings(profgen, recording, mix, leaves, tw
     assert folded(profgen)[0] == {("beta", "alpha", "main"): 2, (outermost, "one", "main"): 3}
 
 
+@pytest.mark.quick
 def test_a_caller_in_code_that_is_mapped_later(profgen, recording, leaves, twin):
     thread = recording.start(leaves)
     alpha = thread.program.address("alpha")

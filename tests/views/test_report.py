@@ -83,6 +83,7 @@ def thread(make):
     return thread
 
 
+@pytest.mark.quick
 def test_no_options_give_a_report_with_callers(profgen, thread):
     text = view(profgen)
     assert text.startswith("# Samples: 10 of event 'cycles'\n# Event count (approx.): 200\n")
@@ -122,6 +123,7 @@ def test_the_limit_hides_callers_too(profgen, thread):
     assert "--10.00%--" not in text
 
 
+@pytest.mark.quick
 def test_grouping(profgen, thread):
     place = f"calls.c:{marked_line('calls.c', 'store')} leaf"
     address = thread.program.binary.functions["leaf"].start

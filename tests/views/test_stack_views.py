@@ -17,6 +17,7 @@ HOSTILE = "<&\"';\n\x1b[2J\udcffé"
 SHOWN = r"""<&"';\x0a\x1b[2J\xffé"""
 
 
+@pytest.mark.quick
 def test_stacks_agree_with_perf_script(profgen, make):
     """By object throughout, and by name in the program and the kernel."""
     record_with_kernel(make(BUSY))
@@ -43,6 +44,7 @@ def test_stacks_agree_with_perf_script(profgen, make):
     assert any(";vfs_read;" in stack for stack in stacks)
 
 
+@pytest.mark.quick
 def test_the_table_of_the_hottest_stacks(profgen, make):
     binary = make(CALLS)
     thread = start(binary)

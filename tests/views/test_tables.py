@@ -20,6 +20,7 @@ def write(profgen, *options: str) -> tuple[dict, list[dict]]:
         return json.loads(Path("out.JSON").read_bytes()), list(csv.DictReader(table, strict=True))
 
 
+@pytest.mark.quick
 def test_costs(profgen, make):
     scenes.calls(make(CALLS))
     document, _ = write(profgen)
@@ -67,6 +68,7 @@ def test_both_have_the_same_fields_and_the_manual_lists_them(profgen, make, grou
     assert set(table[0]) <= set(re.findall(r"`(\w+)`", (CHECKOUT / "docs/tables.md").read_text()))
 
 
+@pytest.mark.quick
 def test_the_account(profgen, leaves):
     thread = start(leaves)
     thread.visit("alpha", 99)

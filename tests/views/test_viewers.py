@@ -93,6 +93,7 @@ def test_own_costs_by_function_and_line(profgen, calls, kind):
     assert re.search(r"^ *700 +13 .*/\* store \*/$", text, re.MULTILINE)
 
 
+@pytest.mark.quick
 def test_callgrind_counts_recursion_once(profgen, calls):
     text = annotate(profgen, "callgrind", "--inclusive=yes", "--auto=no")
     assert costs(text, 0) == INCLUSIVE | {"[command] app": 1000}
@@ -113,6 +114,7 @@ def test_callgrind_has_calls_at_their_lines(profgen, calls, inline, expected):
     assert found == {word: [call] for word, call in expected.items()}
 
 
+@pytest.mark.quick
 def test_callgrind_has_the_addresses_of_instructions(profgen, calls):
     profgen.succeeds("-o", "callgrind.out")
     text = Path("callgrind.out").read_text()
@@ -123,7 +125,6 @@ def test_callgrind_has_the_addresses_of_instructions(profgen, calls):
     assert f"\ncalls=6 {leaf:#x} {line - 2}\n{place} 600 7\n" in text
 
 
-@pytest.mark.slow
 def test_a_function_with_lines_of_another_file(profgen, pprof, make, tmp_path_factory):
     source = tmp_path_factory.mktemp("source") / "own.c"
     source.write_text('void leaf(void) {}\nint main(void) {\n#line 7 "/other.c"\nleaf(); }\n')
@@ -158,7 +159,6 @@ def test_namesakes_in_two_objects_stay_apart(profgen, make, leaves, kind):
     assert (sorted(found), sorted(found.values())) == (["alpha", "alpha #2"], [3, 4])
 
 
-@pytest.mark.slow
 def test_pprof_has_each_event_and_inline_frames(profgen, pprof, calls):
     def marked(expected):
         return {n + " (inline)" * (n in ("middle", "inner")): c for n, c in expected.items()}
@@ -174,7 +174,6 @@ def test_pprof_has_each_event_and_inline_frames(profgen, pprof, calls):
 
 
 @pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-fuse-ld=lld"])
-@pytest.mark.slow
 def test_pprof_finds_the_code_by_its_mapping(profgen, pprof, make, flags):
     binary = make(f"clang-22 -O1 -g {flags} calls.c")
     scenes.calls(binary)
@@ -184,7 +183,6 @@ def test_pprof_finds_the_code_by_its_mapping(profgen, pprof, make, flags):
     assert top(pprof, "-symbolize=local:force")[0] == OWN
 
 
-@pytest.mark.slow
 def test_frames_without_names(profgen, pprof, make):
     thread = start(make(CALLS))
     thread.mmap("/gone/libgone.so", 0x10000, 0x2000, 0x1000)
@@ -203,7 +201,6 @@ def test_frames_without_names(profgen, pprof, make):
         assert (found["libgone.so+0x1010"], sum(found.values())) == (2, 9)
 
 
-@pytest.mark.slow
 def test_a_real_recording(profgen, pprof, make):
     record(make(BUSY), options="-g")
     stacks = {tuple(stack.split(";")[1:]): count for stack, count in folded(profgen).items()}
@@ -245,7 +242,6 @@ def test_a_name_is_never_taken_for_a_number_or_a_gap(profgen, kind, name, shown)
     assert f".c:{shown}" in annotate(profgen, kind, "--auto=no")
 
 
-@pytest.mark.slow
 def test_names_stay_text_in_pprof(profgen, pprof):
     scenes.hostile()
     profgen.succeeds("-o", "out.pb.gz")
@@ -291,7 +287,6 @@ def test_calls_of_one_function_from_two_lines_stay_apart(profgen, make, tmp_path
     assert re.findall(r"/\* (\w+) \*/\n *(\d+) +=> ", text) == [("often", "9"), ("seldom", "1")]
 
 
-@pytest.mark.slow
 def test_pprof_names_the_functions_of_the_running_kernel(profgen, pprof, make):
     record_with_kernel(make(BUSY))
     rows = perf_report("--no-children")["cpu-clock"].rows
