@@ -75,8 +75,8 @@ $(O)/profgen: $(DRIVER_OBJECTS) $(CORE_OBJECTS)
 
 # The registers and the address space of a copy are another program's, so it takes no CFLAGS: a
 # stack protector, a sanitizer or a vector instruction would break it.
-$(COPY_OBJECTS): ALL_CFLAGS := -std=gnu11 -fPIE -fvisibility=hidden $(WARNINGS) -O2 -ffreestanding \
-	-fno-stack-protector -mgeneral-regs-only -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE
+$(COPY_OBJECTS): ALL_CFLAGS := -std=gnu11 -fPIE -fvisibility=hidden $(WARNINGS) -O2 -g -ffreestanding \
+	-ffile-prefix-map="$$PWD"=. -fno-stack-protector -mgeneral-regs-only -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE
 
 $(O)/profgen-copy: $(COPY_OBJECTS)
 	$(CC) -static-pie -nostdlib -Wl,-z,noexecstack,-z,relro,-z,now,--build-id -o $@ $^ -lgcc

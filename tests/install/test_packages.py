@@ -80,8 +80,11 @@ def test_builds_are_reproducible_and_outlive_their_source(profgen, tmp_path, vis
 def test_the_flags_of_a_packager_are_used(tmp_path):
     flags = ("CC=my-cc", "CPPFLAGS=-DMINE", "CFLAGS=-Omine", "LDFLAGS=-Lmine")
     plan = run_make("--dry-run", f"O={tmp_path}", *flags).splitlines()
-    steps = [line for line in plan if line.startswith("my-cc ")]
-    assert len(steps) > len(list(CHECKOUT.glob("plugin/**/*.c")))
+    # The copy of run-ahead has no C library, and takes no flags.
+    steps = [line for line in plan if line.startswith("my-cc ") and "/record/copy/" not in line]
+    assert len(steps) > len(
+        [path for path in CHECKOUT.glob("plugin/**/*.c") if path.parent.name != "copy"]
+    )
     for step in steps:
         assert "-Omine" in step and "-fPIC" in step and "-Werror" not in step
         assert ("-DMINE" if " -c " in step else "-Lmine") in step
