@@ -22,6 +22,8 @@
 #include "../../plugin/record/run_ahead/hold.h"
 
 #define MOST_MICROSECONDS_BETWEEN 300
+/* A repeated string instruction stays in place, for one step on each byte. */
+#define MOST_REPEATS 2000
 
 enum verdict {
 	EQUAL,
@@ -103,7 +105,7 @@ static enum verdict follow(struct oracle *oracle)
 	pid_t tid = oracle->job.tid;
 	u64 at = program_counter(tid);
 
-	for (size_t i = 0; i < burst->branch_count;) {
+	for (size_t i = 0, repeats = 0; i < burst->branch_count;) {
 		struct instruction insn = { .address = at };
 
 		if (!read_instruction(tid, &insn) || !step(oracle))
@@ -114,7 +116,8 @@ static enum verdict follow(struct oracle *oracle)
 			i++;
 			continue;
 		}
-		/* A repeated string instruction stays in place for many steps. */
+		if (at == insn.address && ++repeats > MOST_REPEATS)
+			return UNDECIDED;
 		if (insn.address != burst->branches[i].from &&
 		    (at == instruction_end(&insn) || at == insn.address))
 			continue;
