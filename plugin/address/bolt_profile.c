@@ -45,8 +45,6 @@ static void add_branch(struct bolt_profile *profile, const struct profiled_binar
 
 	struct bolt_branch *row = table_get(&profile->branches, &key);
 
-	if (!row)
-		return;
 	accumulate(&row->count, weight.all);
 	accumulate(&row->mispredictions, weight.mispredicted);
 	if (key.to == NO_ADDRESS || run == RUN_UNKNOWN)
@@ -77,9 +75,8 @@ static void rescale_branches(struct bolt_profile *profile, double sample_weight)
 	raw_table_rescale(&profile->entered_runs, &runs);
 }
 
-struct error *bolt_profile_from_branches(struct bolt_profile *profile,
-					 const struct profiled_binary *profiled,
-					 struct account *account)
+void bolt_profile_from_branches(struct bolt_profile *profile,
+				const struct profiled_binary *profiled, struct account *account)
 {
 	u64 broken = 0;
 
@@ -93,11 +90,10 @@ struct error *bolt_profile_from_branches(struct bolt_profile *profile,
 	vector_sort(&profile->inner_runs, raw_key_order);
 	vector_sort(&profile->entered_runs, raw_key_order);
 	rescale_branches(profile, profiled->own->sample_weight);
-	return NULL;
 }
 
-struct error *bolt_profile_from_ips(struct bolt_profile *profile,
-				    const struct profiled_binary *profiled, struct account *account)
+void bolt_profile_from_ips(struct bolt_profile *profile, const struct profiled_binary *profiled,
+			   struct account *account)
 {
 	u64 elsewhere = profiled->own->hits_elsewhere;
 
@@ -114,5 +110,4 @@ struct error *bolt_profile_from_ips(struct bolt_profile *profile,
 	account_drop(account, elsewhere, "in other objects");
 	vector_sort(&profile->samples, raw_key_order);
 	raw_table_rescale(&profile->samples, &(struct rescaler){ profiled->own->sample_weight, 0 });
-	return NULL;
 }

@@ -3,14 +3,12 @@
 
 #include <profgen/address/context_path.h>
 
-bool context_path_copy(context_path *path, const context_path *original)
+void context_path_copy(context_path *path, const context_path *original)
 {
-	if (!vector_reserve(path, original->count))
-		return false;
+	vector_reserve(path, original->count);
 	path->count = original->count;
 	if (path->count)
 		memcpy(path->items, original->items, path->count * sizeof(*path->items));
-	return true;
 }
 
 static bool same_frame(const struct context_frame *a, const struct context_frame *b)

@@ -15,12 +15,10 @@ void counts_by_object_deinit(struct counts_by_object *split)
 	vector_deinit(&split->all);
 }
 
-static bool reserve_objects(struct counts_by_object *split, const struct counts *counts)
+static void reserve_objects(struct counts_by_object *split, const struct counts *counts)
 {
 	while (split->all.count < (split->only ? 1 : counts->objects.count))
-		if (!vector_push(&split->all, (struct object_counts){}))
-			return false;
-	return true;
+		vector_push(&split->all, (struct object_counts){});
 }
 
 /* NULL if nobody wants it. */
@@ -34,7 +32,10 @@ static struct object_counts *counts_at(const struct counts_by_object *split, pla
 static void add_branch(struct object_counts *own, const struct event *event,
 		       const struct branch_count *row, bool by_period)
 {
-	if (own && vector_push(&own->branches, row) && by_period)
+	if (!own)
+		return;
+	vector_push(&own->branches, row);
+	if (by_period)
 		vector_push(&own->branch_weights, periods_of_branch(event, row));
 }
 
@@ -51,7 +52,10 @@ static void add_event(struct counts_by_object *split, const struct event *event,
 	table_for_each(row, &event->contexts) {
 		struct object_counts *own = counts_at(split, row->key.source ?: row->key.target);
 
-		if (own && vector_push(&own->contexts, row) && by_period)
+		if (!own)
+			continue;
+		vector_push(&own->contexts, row);
+		if (by_period)
 			vector_push(&own->context_weights, periods_of_context(event, row));
 	}
 }
@@ -80,8 +84,7 @@ static void measure_branches(struct object_counts *own)
 void counts_by_object_add_branches(struct counts_by_object *split, const struct counts *counts,
 				   const event_vector *events)
 {
-	if (!reserve_objects(split, counts))
-		return;
+	reserve_objects(split, counts);
 	vector_for_each(event, events)
 		add_event(split, *event, split->by_period);
 	vector_for_each(own, &split->all)
@@ -93,8 +96,6 @@ static void add_frames(struct counts_by_object *split, const struct frame_tree *
 {
 	u64 *beneath __free = memory_calloc(frame_tree_size(tree) + 1, sizeof(*beneath));
 
-	if (!beneath)
-		return;
 	vector_for_each(hit, hits)
 		accumulate(&beneath[hit->caller], split->by_period ? hit->period : hit->samples);
 	for (u32 number = frame_tree_size(tree); number; number--) {
@@ -112,8 +113,7 @@ void counts_by_object_add_hits(struct counts_by_object *split, const struct fram
 {
 	u64 all = 0;
 
-	if (!reserve_objects(split, tree->counts))
-		return;
+	reserve_objects(split, tree->counts);
 	vector_for_each(hit, hits) {
 		struct object_counts *own = counts_at(split, hit->ip);
 

@@ -13,14 +13,14 @@ struct raw_context *raw_contexts_get(raw_contexts *contexts, const context_path 
 	struct raw_context_key key = { .outer = UINT64_MAX };
 	struct raw_context *context = table_get(contexts, &key);
 
-	for (size_t i = 0; context && i < path->count; i++) {
+	for (size_t i = 0; i < path->count; i++) {
 		key = (struct raw_context_key){ path->items[i], context - contexts->items };
 		context = table_get(contexts, &key);
 	}
 	return context;
 }
 
-bool raw_contexts_path(const raw_contexts *contexts, const struct raw_context *context,
+void raw_contexts_path(const raw_contexts *contexts, const struct raw_context *context,
 		       context_path *path)
 {
 	const struct raw_context *empty = contexts->items;
@@ -28,12 +28,10 @@ bool raw_contexts_path(const raw_contexts *contexts, const struct raw_context *c
 
 	for (const struct raw_context *at = context; at != empty; at = &empty[at->key.outer])
 		depth++;
-	if (!vector_reserve(path, depth))
-		return false;
+	vector_reserve(path, depth);
 	path->count = depth;
 	for (; depth; context = &empty[context->key.outer])
 		path->items[--depth] = context->key.frame;
-	return true;
 }
 
 void raw_contexts_seal(raw_contexts *contexts)

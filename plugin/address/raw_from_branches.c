@@ -127,5 +127,5 @@ struct error *raw_profile_from_branches(struct raw_profile *raw,
 	account_for_ranges(&reader, account);
 	seal(&reader);
 	raw_profile_rescale(raw, profiled->own);
-	return error_if_no_memory();
+	return NULL;
 }

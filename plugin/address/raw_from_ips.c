@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/address/raw_profile.h>
 
-struct error *raw_profile_from_ips(struct raw_profile *raw, const struct profiled_binary *profiled,
-				   u64 weight, struct account *account)
+void raw_profile_from_ips(struct raw_profile *raw, const struct profiled_binary *profiled,
+			  u64 weight, struct account *account)
 {
 	u64 external = 0;
 	struct code *code = binary_code_or_bytes(profiled->binary);
@@ -21,5 +21,4 @@ struct error *raw_profile_from_ips(struct raw_profile *raw, const struct profile
 	account_drop(account, external, "in the PLT, or not at the start of an instruction");
 	raw_profile_seal(raw);
 	raw_profile_rescale(raw, profiled->own);
-	return error_if_no_memory();
 }

@@ -13,14 +13,12 @@ void raw_profile_deinit(struct raw_profile *raw)
 	table_deinit(&raw->branches);
 }
 
-bool raw_table_add(raw_table *table, u64 from, u64 to, u64 count)
+void raw_table_add(raw_table *table, u64 from, u64 to, u64 count)
 {
 	struct raw_key key = { from, to };
 	struct raw_count *row = table_get(table, &key);
 
-	if (row)
-		accumulate(&row->count, count);
-	return row;
+	accumulate(&row->count, count);
 }
 
 int raw_key_order(const void *left, const void *right)

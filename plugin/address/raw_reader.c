@@ -148,9 +148,8 @@ static struct error *read_frame(struct raw_reader *reader, const char *end, bool
 	if (!sound)
 		return complain(reader,
 				"a context, [CALLER:LINE @ FUNCTION] or [0xADDRESS @ 0xADDRESS]");
-	if (!is_address &&
-	    !(frame->name = string_pool_add_bytes(reader->names, start, name_end - start)))
-		return &error_no_memory;
+	if (!is_address)
+		frame->name = string_pool_add_bytes(reader->names, start, name_end - start);
 	return NULL;
 }
 
@@ -190,8 +189,6 @@ static struct error *read_contexts(struct raw_reader *reader)
 
 		struct raw_context *context = raw_contexts_get(reader->contexts, &path);
 
-		if (!context)
-			return &error_no_memory;
 		context->is_foreign = true;
 		if ((err = read_table(reader, &context->raw.ranges, &sum->ranges, true)) ||
 		    (err = read_table(reader, &context->raw.branches, &sum->branches, false)))
@@ -211,8 +208,6 @@ struct error *raw_text_read(const char *path, u64 base, struct raw_profile *raw,
 				     .names = names,
 				     .line = line };
 
-	if (!line)
-		return &error_no_memory;
 	if (!(reader.file = memory_watch(fopen(path, "re"))))
 		return error_failure("cannot read %s: %m", path);
 
@@ -223,5 +218,5 @@ struct error *raw_text_read(const char *path, u64 base, struct raw_profile *raw,
 	fclose(reader.file);
 	raw_profile_seal(raw);
 	raw_contexts_seal(contexts);
-	return err ?: error_if_no_memory();
+	return err;
 }

@@ -20,7 +20,6 @@ void address_hints_fill(struct address_hints *hints, const void *items, size_t c
 			min(address_of(bytes + i * item_size) - hints->base, width) >> hints->shift;
 
 		while (hints->below.count <= part)
-			if (!vector_push(&hints->below, i))
-				return;
+			vector_push(&hints->below, i);
 	}
 }

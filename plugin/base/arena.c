@@ -10,10 +10,7 @@ void *arena_allocate(struct arena *arena, size_t size)
 		size_t block_size = max(size, BLOCK_SIZE);
 		char *block = memory_calloc(1, block_size);
 
-		if (!block || !vector_push(&arena->blocks, block)) {
-			free(block);
-			return NULL;
-		}
+		vector_push(&arena->blocks, block);
 		arena->next = block;
 		arena->room = block_size;
 	}

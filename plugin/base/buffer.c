@@ -11,8 +11,7 @@
 
 static void buffer_flush(struct buffer *buffer)
 {
-	for (size_t done = 0;
-	     done < buffer->bytes.count && !buffer->failure && !memory_ran_out();) {
+	for (size_t done = 0; done < buffer->bytes.count && !buffer->failure;) {
 		ssize_t written = -1;
 
 		errno = EINTR;
@@ -28,24 +27,20 @@ static void buffer_flush(struct buffer *buffer)
 	buffer->bytes.count = 0;
 }
 
-/* Where @size more bytes and a NUL can go, or NULL. */
+/* Where @size more bytes and a NUL can go. */
 static inline char *buffer_room(struct buffer *buffer, size_t size)
 {
 	if (buffer->has_sink && buffer->bytes.count >= FLUSH_SIZE)
 		buffer_flush(buffer);
-	if (buffer->failure || memory_ran_out() ||
-	    !vector_reserve(&buffer->bytes, buffer->bytes.count + size + 1))
-		return NULL;
+	vector_reserve(&buffer->bytes, buffer->bytes.count + size + 1);
 	return buffer->bytes.items + buffer->bytes.count;
 }
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t size)
 {
-	char *room = size ? buffer_room(buffer, size) : NULL;
-
-	if (!room)
+	if (!size)
 		return;
-	memcpy(room, bytes, size);
+	memcpy(buffer_room(buffer, size), bytes, size);
 	buffer->bytes.count += size;
 }
 
@@ -62,27 +57,23 @@ void buffer_add_decimal(struct buffer *buffer, u64 value)
 
 void buffer_add_repeated(struct buffer *buffer, char byte, size_t count)
 {
-	char *room = buffer_room(buffer, count);
-
-	if (!room)
-		return;
-	memset(room, byte, count);
+	memset(buffer_room(buffer, count), byte, count);
 	buffer->bytes.count += count;
 }
 
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
 {
-	size_t size = USUAL_LINE;
-
-	for (char *room; (room = buffer_room(buffer, size));) {
+	for (size_t size = USUAL_LINE;;) {
 		va_list copy;
 
 		va_copy(copy, arguments);
-		int length = vsnprintf(room, size + 1, format, copy);
+
+		int length = vsnprintf(buffer_room(buffer, size), size + 1, format, copy);
+
 		va_end(copy);
-		if (length < 0) {
+		if (length < 0)
 			memory_fail(); /* or the text passes 2 GiB */
-		} else if ((size_t)length <= size) {
+		if ((size_t)length <= size) {
 			buffer->bytes.count += length;
 			return;
 		}
@@ -168,21 +159,16 @@ void buffer_add_printable(struct buffer *buffer, const char *text)
 
 const char *buffer_text(struct buffer *buffer)
 {
-	char *end = buffer_room(buffer, 0);
-
-	if (!end)
-		return "";
-	*end = '\0';
+	*buffer_room(buffer, 0) = '\0';
 	return buffer->bytes.items;
 }
 
 struct error *buffer_finish(struct buffer *buffer)
 {
-	if (buffer->has_sink)
-		buffer_flush(buffer);
+	buffer_flush(buffer);
 	switch (buffer->failure) {
 	case 0:
-		return error_if_no_memory();
+		return NULL;
 	case EINTR:
 		return &error_interrupted;
 	case EPIPE:

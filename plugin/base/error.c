@@ -5,13 +5,12 @@
 
 #include <profgen/base/error.h>
 
-struct error error_no_memory = { STATUS_FAILURE, "out of memory" };
 struct error error_interrupted = { STATUS_INTERRUPTED, "interrupted; nothing was written" };
 struct error error_reader_left = { STATUS_READER_LEFT, "the reader closed the pipe" };
 
 static bool error_is_static(const struct error *err)
 {
-	return err == &error_no_memory || err == &error_interrupted || err == &error_reader_left;
+	return err == &error_interrupted || err == &error_reader_left;
 }
 
 struct error *error_create(enum status status, const char *format, ...)
@@ -22,12 +21,8 @@ struct error *error_create(enum status status, const char *format, ...)
 	char *text = memory_vasprintf(format, arguments);
 	va_end(arguments);
 
-	struct error *err = text ? memory_malloc(sizeof(*err)) : NULL;
+	struct error *err = memory_malloc(sizeof(*err));
 
-	if (!err) {
-		free(text);
-		return &error_no_memory;
-	}
 	*err = (struct error){ status, text };
 	return err;
 }
@@ -41,8 +36,6 @@ struct error *error_wrap(struct error *err, const char *format, ...)
 	va_start(arguments, format);
 	char *context __free = memory_vasprintf(format, arguments);
 	va_end(arguments);
-	if (!context)
-		return err;
 
 	struct error *wrapped = error_create(err->status, "%s: %s", context, err->text);
 

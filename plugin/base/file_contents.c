@@ -13,7 +13,7 @@ struct error *file_contents_read_checked(const char *path, u64 limit, start_chec
 	char block[64 << 10];
 	ssize_t size = fd < 0 || fstat(fd, &status) ? -1 : 1;
 
-	while (size > 0 && !memory_ran_out()) {
+	while (size > 0) {
 		if (check && out->bytes.count >= sizeof(block)) {
 			struct error *err =
 				check(path, cursor_over(out->bytes.items, out->bytes.count));
@@ -29,7 +29,7 @@ struct error *file_contents_read_checked(const char *path, u64 limit, start_chec
 		size = read(fd, block, sizeof(block));
 		buffer_add(out, block, max(size, 0));
 	}
-	return size < 0 ? error_failure("cannot read %s: %m", path) : error_if_no_memory();
+	return size < 0 ? error_failure("cannot read %s: %m", path) : NULL;
 }
 
 struct error *file_contents_read(const char *path, u64 limit, struct buffer *out)

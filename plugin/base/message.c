@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include <profgen/base/message.h>
 #include <profgen/base/string_pool.h>
@@ -19,13 +19,9 @@ static void message_print(const char *label, const char *text)
 		buffer_add_printable(&out, line);
 		buffer_add_string(&out, rest ? "\n  " : "\n");
 	}
-	if (!memory_ran_out())
-		fputs(buffer_text(&out), stderr);
-	else
-		fprintf(stderr, "perf-profgen: %s%s\n", label, error_no_memory.text);
+	fputs(buffer_text(&out), stderr);
 }
 
-/* Once memory has run out, a warning would blame the input for what is missing. */
 static bool is_news(const char *text)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -34,8 +30,10 @@ static bool is_news(const char *text)
 	pthread_mutex_lock(&lock);
 
 	size_t before = said.strings.count;
-	bool news =
-		string_pool_add(&said, text) && !memory_ran_out() && said.strings.count > before;
+
+	string_pool_add(&said, text);
+
+	bool news = said.strings.count > before;
 
 	pthread_mutex_unlock(&lock);
 	return news;
@@ -90,19 +88,10 @@ int message_error(struct error *err)
 	if (!err)
 		return 0;
 
-	const struct error *cause =
-		memory_ran_out() && err != &error_interrupted ? &error_no_memory : err;
-	int status = cause->status;
+	int status = err->status;
 
-	if (cause != &error_reader_left)
-		message_print("error: ", cause->text);
+	if (err != &error_reader_left)
+		message_print("error: ", err->text);
 	error_destroy(err);
 	return status;
-}
-
-void message_exit_no_memory(void)
-{
-	memory_fail();
-	/* Not exit(), whose handlers would free what another thread is using. */
-	_exit(message_error(&error_no_memory));
 }

@@ -12,7 +12,7 @@
 
 #define MAX_LINKS 40
 
-static struct error *output_error(const struct output *output)
+struct error *output_error(const struct output *output)
 {
 	if (errno == EINTR)
 		return &error_interrupted;
@@ -28,9 +28,9 @@ static char *resolve_target(const char *name)
 {
 	char *path __free = memory_strdup(name);
 
-	for (int links = 0; path && links <= MAX_LINKS; links++) {
+	for (int links = 0; links <= MAX_LINKS; links++) {
 		char *parent __free = path_directory(path);
-		char *directory __free = parent ? memory_watch(realpath(parent, NULL)) : NULL;
+		char *directory __free = memory_watch(realpath(parent, NULL));
 		char link[PATH_MAX] = "";
 
 		if (!directory)
@@ -56,8 +56,6 @@ static bool is_standard_output(const struct output *output)
 struct error *output_init(struct output *output, const char *name)
 {
 	*output = (struct output){ .name = memory_strdup(name) };
-	if (!output->name)
-		return &error_no_memory;
 	if (!strcmp(name, "-")) {
 		output->kind = OUTPUT_STANDARD;
 		output->existed = !fstat(STDOUT_FILENO, &output->status);
@@ -93,6 +91,8 @@ void output_deinit(struct output *output)
 	if (output->buffer.has_sink)
 		close(output->buffer.sink);
 	output_commit(output);
+	memory_hook_drop(&output->hook);
+	free(output->temporary);
 	buffer_deinit(&output->buffer);
 	free(output->nameless);
 	free(output->target);
@@ -104,7 +104,7 @@ static char *temporary_name(const struct output *output)
 	char *directory __free = path_directory(output->target);
 	unsigned long long unique;
 
-	if (!directory || getentropy(&unique, sizeof(unique)))
+	if (getentropy(&unique, sizeof(unique)))
 		return NULL;
 	return path_format("%s/.profgen-%016llx", directory, unique);
 }
@@ -113,7 +113,7 @@ static char *temporary_name(const struct output *output)
 static int create_nameless(struct output *output, mode_t mode)
 {
 	char *directory __free = path_directory(output->target);
-	int fd = directory ? open(directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode) : -1;
+	int fd = open(directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
 
 	if (fd < 0 || (output->nameless = path_of_descriptor(fd)))
 		return fd;
@@ -124,17 +124,28 @@ static int create_nameless(struct output *output, mode_t mode)
 /* Not mkstemp(), whose mode would override the umask. */
 static int create_named(struct output *output, mode_t mode)
 {
-	char *path __free = temporary_name(output);
-	int fd = path ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode) : -1;
+	memory_hold_failure();
 
-	if (fd >= 0)
-		output->temporary = take(path);
+	int fd = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+
+	output->has_temporary = fd >= 0;
+	memory_release_failure();
 	return fd;
+}
+
+static void remove_temporary(void *output)
+{
+	output_commit(output);
 }
 
 static int create_temporary(struct output *output)
 {
 	mode_t mode = output->existed ? output->status.st_mode & 0777 : 0666;
+
+	if (!(output->temporary = temporary_name(output)))
+		return -1;
+	memory_hook_add(&output->hook, remove_temporary, output);
+
 	int fd = create_nameless(output, mode);
 
 	/* NFS, for one, has no O_TMPFILE. */
@@ -152,11 +163,11 @@ static int link_as(const struct output *output, const char *path)
 
 static int give_temporary_name(struct output *output)
 {
-	char *path __free = temporary_name(output);
-
-	if (!path || link_as(output, path))
+	memory_hold_failure();
+	output->has_temporary = !link_as(output, output->temporary);
+	memory_release_failure();
+	if (!output->has_temporary)
 		return -1;
-	output->temporary = take(path);
 	free(take(output->nameless));
 	return 0;
 }
@@ -207,25 +218,25 @@ static int exchange(const struct output *output)
 	return renameat2(AT_FDCWD, output->temporary, AT_FDCWD, output->target, RENAME_EXCHANGE);
 }
 
-struct error *output_publish(struct output *output)
+bool output_publish(struct output *output)
 {
 	if (output->kind != OUTPUT_FILE || (output->nameless && !link_as(output, output->target)))
-		return NULL;
+		return true;
 	/* No call links over a file, so to replace one takes a name for a moment. */
 	if (output->nameless && give_temporary_name(output))
-		return output_error(output);
+		return false;
 	/* An exchange keeps the old file for output_retract(). Not every file system has it. */
 	if (output->existed && !exchange(output))
-		return NULL;
+		return true;
 	if (rename(output->temporary, output->target))
-		return output_error(output);
-	free(take(output->temporary));
-	return NULL;
+		return false;
+	output->has_temporary = false;
+	return true;
 }
 
 void output_retract(struct output *output)
 {
-	if (output->temporary)
+	if (output->has_temporary)
 		exchange(output);
 	else if (output->kind == OUTPUT_FILE && !output->existed)
 		unlink(output->target);
@@ -233,7 +244,7 @@ void output_retract(struct output *output)
 
 void output_commit(struct output *output)
 {
-	if (output->temporary)
+	if (output->has_temporary)
 		unlink(output->temporary);
-	free(take(output->temporary));
+	output->has_temporary = false;
 }

@@ -5,8 +5,6 @@ static struct error *claim(struct output_set *set, struct output_claim wanted)
 {
 	struct output_claim *row = table_get(&set->claims, &wanted.key);
 
-	if (!row)
-		return &error_no_memory;
 	row->output = row->output ?: wanted.output;
 	/* Two hard links to one file are replaced apart. */
 	if (row->output == wanted.output ||
@@ -24,8 +22,6 @@ struct error *output_set_add(struct output_set *set, const struct output *output
 	if (output->target) {
 		const char *target = string_pool_add(&set->targets, output->target);
 
-		if (!target)
-			return &error_no_memory;
 		if ((err = claim(set, (struct output_claim){ { .target = target }, output })))
 			return err;
 	}

@@ -27,15 +27,13 @@ static void sort_digit(char *to, const char *from, size_t count, int shift, stru
 		       from + i * order.item_size, order.item_size);
 }
 
-/* Looks only at the bits in which keys differ. False, with nothing done, if memory runs out. */
-static bool sort_keys(char *items, size_t count, struct sort_order order)
+/* Looks only at the bits in which keys differ. */
+static void sort_keys(char *items, size_t count, struct sort_order order)
 {
 	char *spare __free = memory_reallocarray(NULL, count, order.item_size);
 	char *from = items;
 	u64 bits = 0;
 
-	if (!spare)
-		return false;
 	for (size_t i = 1; i < count; i++)
 		bits |= key_at(items, i, order) ^ key_at(items, 0, order);
 	while (bits) {
@@ -48,13 +46,14 @@ static bool sort_keys(char *items, size_t count, struct sort_order order)
 	}
 	if (from != items)
 		memcpy(items, from, count * order.item_size);
-	return true;
 }
 
 void sort_by_key(void *items, size_t count, const struct sort_order *order)
 {
-	bool by_key = count >= LEAST_FOR_RADIX && sort_keys(items, count, *order);
+	bool by_key = count >= LEAST_FOR_RADIX;
 
+	if (by_key)
+		sort_keys(items, count, *order);
 	for (size_t first = 0, end = by_key ? 0 : count; first < count; first = end) {
 		while (end < count && key_at(items, end, *order) == key_at(items, first, *order))
 			end++;

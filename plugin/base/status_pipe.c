@@ -14,7 +14,7 @@ struct error *status_pipe_init(struct status_pipe *status_pipe)
 		return NULL;
 	close(status_pipe->ends[0]);
 	close(status_pipe->ends[1]);
-	return &error_no_memory;
+	return error_failure("cannot read /proc/self: %m; mount /proc");
 }
 
 void status_pipe_deinit(struct status_pipe *status_pipe)

@@ -21,9 +21,7 @@ const char *string_pool_add_bytes(struct string_pool *pool, const char *text, si
 
 	char *copy = arena_allocate(&pool->arena, length + 1);
 
-	row = copy ? table_get(&pool->strings, &wanted.key) : NULL;
-	if (!row)
-		return NULL;
+	row = table_get(&pool->strings, &wanted.key);
 	row->text = memcpy(copy, text, length);
 	return copy;
 }

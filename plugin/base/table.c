@@ -30,30 +30,25 @@ void any_table_reindex(struct any_table *table, size_t key_size, size_t row_size
 	}
 }
 
-static bool index_grow(struct any_table *table, size_t key_size, size_t row_size)
+static void index_grow(struct any_table *table, size_t key_size, size_t row_size)
 {
 	size_t size = table->index.slots ? 2 * (table->index.mask + 1) : 16;
 	u32 *slots = memory_reallocarray(NULL, size, sizeof(*slots));
 
-	if (!slots)
-		return false;
 	free(table->index.slots);
 	memory_prefer_huge_pages(slots, size * sizeof(*slots));
 	table->index = (struct table_index){ slots, size - 1 };
 	any_table_reindex(table, key_size, row_size);
-	return true;
 }
 
 void *any_table_add(struct any_table *table, const void *key, size_t key_size, size_t row_size)
 {
 	if (table->count >= UINT32_MAX - 1)
-		return memory_fail();
-	if (table->count * SPARSENESS >= table->index.mask &&
-	    !index_grow(table, key_size, row_size))
-		return NULL;
-	if (table->count == table->capacity &&
-	    !vector_grow(&table->items, &table->capacity, table->count + 1, row_size))
-		return NULL;
+		memory_fail();
+	if (table->count * SPARSENESS >= table->index.mask)
+		index_grow(table, key_size, row_size);
+	if (table->count == table->capacity)
+		vector_grow(&table->items, &table->capacity, table->count + 1, row_size);
 
 	char *row = table->items + table->count * row_size;
 

@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/vector.h>
 
-bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+void vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
 	size_t grown = max(wanted, *capacity + *capacity / 2 + 2);
 	void *block;
 
 	memcpy(&block, items, sizeof(block));
 	block = memory_reallocarray(block, grown, item_size);
-	if (!block)
-		return false;
 	memcpy(items, &block, sizeof(block));
 	*capacity = grown;
-	return true;
 }
 
 int u64_order(const void *a, const void *b)

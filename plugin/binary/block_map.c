@@ -87,15 +87,12 @@ struct error *block_map_parse(struct block_map *map, struct cursor in, size_t ad
 			read_range(map, &in, features, address_size);
 		function.count = map->blocks.count - function.first;
 		skip_analysis(&in, features, function.count);
-		if (memory_ran_out())
-			return &error_no_memory;
 		if (!function.count)
 			continue;
 		function.address = map->blocks.items[function.first].address;
 		vector_push(&map->functions, function);
 	}
-	return in.failed ? error_failure("it is corrupt; copy or build the file again") :
-			   error_if_no_memory();
+	return in.failed ? error_failure("it is corrupt; copy or build the file again") : NULL;
 }
 
 static struct error *read_section(struct block_map *map, const struct elf_file *file,
@@ -107,8 +104,7 @@ static struct error *read_section(struct block_map *map, const struct elf_file *
 	struct error *err;
 
 	if (file->header.e_type == ET_REL && size) {
-		if (!(copy = memory_malloc(size)))
-			return &error_no_memory;
+		copy = memory_malloc(size);
 		memcpy(copy, in.at, size);
 		if ((err = module_relocate_section(file, section, copy, size)))
 			return err;

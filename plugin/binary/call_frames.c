@@ -47,7 +47,7 @@ static void open_debug_frame(struct call_frames *frames, const struct elf_file *
 	}
 	frames->debug_frame = memory_watch(dwarf_begin_elf(frames->debug_elf, DWARF_C_READ, NULL));
 	if (frames->debug_frame)
-		dwarf_new_oom_handler(frames->debug_frame, message_exit_no_memory);
+		dwarf_new_oom_handler(frames->debug_frame, memory_fail);
 }
 
 static Dwarf_Frame *frame_at(Dwarf_CFI *table, u64 address)
@@ -196,8 +196,6 @@ void call_frames_rule(struct call_frames *frames, const struct image *image, u64
 		describe_plt(image, section, address, cfi, rule);
 	else if (is_entry_code(image, address))
 		rule->kind = RULE_OUTERMOST;
-	if (memory_ran_out())
-		rule->kind = RULE_UNKNOWN;
 }
 
 s32 call_frames_depth(struct call_frames *frames, const struct image *image, u64 address)

@@ -127,7 +127,7 @@ static bool is_barrier(const struct instruction *insn)
 	return instruction_is_call(insn) || insn->kind == INSN_JUMP || insn->kind == INSN_RETURN;
 }
 
-static bool list_barriers(struct code *code, struct code_span *span)
+static void list_barriers(struct code *code, struct code_span *span)
 {
 	size_t most = 0;
 
@@ -135,35 +135,27 @@ static bool list_barriers(struct code *code, struct code_span *span)
 		most += is_barrier(insn);
 	span->barriers.items = arena_allocate(&code->arena, most * sizeof(u64));
 	span->barriers.count = 0;
-	if (!span->barriers.items)
-		return false;
 	vector_for_each(insn, &code->scratch)
 		if (is_barrier(insn) && !kernel_image_patches(code->image, insn->address))
 			span->barriers.items[span->barriers.count++] = insn->address;
-	return true;
 }
 
-static bool decode_span(struct code *code, struct code_span *span)
+static void decode_span(struct code *code, struct code_span *span)
 {
 	struct instruction insn;
 
 	code->scratch.count = 0;
 	for (u64 at = span->start; at < span->end; at += insn.size)
-		if (code_decode(code, at, &insn) && !vector_push(&code->scratch, insn))
-			return false;
-
-	if (!list_barriers(code, span))
-		return false;
+		if (code_decode(code, at, &insn))
+			vector_push(&code->scratch, insn);
+	list_barriers(code, span);
 
 	size_t size = code->scratch.count * sizeof(*span->items);
 
 	span->items = arena_allocate(&code->arena, size);
-	if (!span->items)
-		return false;
 	if (size)
 		memcpy(span->items, code->scratch.items, size);
 	span->count = code->scratch.count;
-	return true;
 }
 
 /* The first span that ends after @address and starts before @end, decoded; or NULL. */
@@ -180,8 +172,8 @@ static const struct code_span *span_from(struct code *code, u64 address, u64 end
 	if (index == code->spans.count || code->spans.items[index].start >= end)
 		return NULL;
 	span = &code->spans.items[index];
-	if (!span->items && !decode_span(code, span))
-		return NULL;
+	if (!span->items)
+		decode_span(code, span);
 	code->recent = span;
 	return span;
 }

@@ -68,12 +68,10 @@ struct error *elf_file_open(const char *path, struct elf_file **result)
 {
 	struct elf_file *file = memory_calloc(1, sizeof(*file));
 
-	if (!file)
-		return &error_no_memory;
 	file->fd = -1;
 	file->path = memory_strdup(path);
 
-	struct error *err = file->path ? elf_file_read(file) : &error_no_memory;
+	struct error *err = elf_file_read(file);
 
 	if (err)
 		elf_file_close(file);
@@ -86,10 +84,6 @@ struct elf_file *elf_file_from_memory(char *bytes, size_t size)
 {
 	struct elf_file *file = memory_malloc(sizeof(*file));
 
-	if (!file) {
-		free(bytes);
-		return NULL;
-	}
 	*file = (struct elf_file){ .fd = -1,
 				   .memory = bytes,
 				   .elf = memory_watch(elf_memory(bytes, size)) };

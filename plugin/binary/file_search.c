@@ -169,7 +169,7 @@ static char *real_directory(const struct elf_file *file)
 {
 	char *real __free = path_resolved(file->path);
 
-	return path_directory(real ?: file->path);
+	return path_directory(real);
 }
 
 struct elf_file *file_search_executable(const struct build_id *build_id, u64 fingerprint,
@@ -192,7 +192,7 @@ static void try_pattern(struct search *search, const char *root, const char *pat
 	char *whole __free = path_format("%s/%s", root, pattern);
 	glob_t paths = {};
 
-	if (whole && !search->found && memory_watch(!glob(whole, GLOB_BRACE, NULL, &paths)))
+	if (!search->found && memory_watch(!glob(whole, GLOB_BRACE, NULL, &paths)))
 		for (size_t i = 0; i < paths.gl_pathc; i++)
 			try_path(search, "%s", paths.gl_pathv[i]);
 	globfree(&paths);
@@ -267,9 +267,8 @@ static char *module_name(const struct elf_file *module)
 static const char *within_root(const char *debug_dir, const char *directory)
 {
 	char *real __free = path_resolved(debug_dir);
-	size_t length = real && has_suffix(real, SYSTEM_DEBUG_DIR) ?
-				strlen(real) - strlen(SYSTEM_DEBUG_DIR) :
-				0;
+	size_t length =
+		has_suffix(real, SYSTEM_DEBUG_DIR) ? strlen(real) - strlen(SYSTEM_DEBUG_DIR) : 0;
 
 	return length && !strncmp(real, directory, length) && directory[length] == '/' ?
 		       directory + length :
@@ -285,7 +284,7 @@ struct elf_file *file_search_debug(const struct elf_file *executable,
 	const char *link = dwelf_elf_gnu_debuglink(executable->elf, &search.checksum);
 	char *directory __free = real_directory(executable);
 
-	if (link && directory) {
+	if (link) {
 		try_path(&search, "%s/%s", directory, link);
 		try_path(&search, "%s/.debug/%s", directory, link);
 		try_path(&search, SYSTEM_DEBUG_DIR "%s/%s", directory, link);
@@ -313,10 +312,8 @@ struct elf_file *file_search_supplement(const struct elf_file *debug_file, const
 
 	if (name[0] == '/')
 		try_path(&search, "%s", name);
-	if (directory) {
-		try_path(&search, "%s/%s", directory, name);
-		try_path(&search, "%s/%s", directory, path_name(name));
-	}
+	try_path(&search, "%s/%s", directory, name);
+	try_path(&search, "%s/%s", directory, path_name(name));
 	/* A debug package that was unpacked rather than installed. */
 	if (has_prefix(name, SYSTEM_DEBUG_DIR "/"))
 		vector_for_each(root, debug_dirs)

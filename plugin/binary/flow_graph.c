@@ -122,10 +122,10 @@ static void add_blocks(struct flow_graph *graph, const struct code_span *span, u
 		bool starts = first || is_target || padding != was_padding ||
 			      (!padding && instruction_ends_block(insn - 1));
 
-		if (starts && !vector_push(&graph->blocks, (struct block){ .first = insn,
-									   .function = function,
-									   .padding = padding }))
-			return;
+		if (starts)
+			vector_push(&graph->blocks, (struct block){ .first = insn,
+								    .function = function,
+								    .padding = padding });
 		vector_last(&graph->blocks)->count++;
 	}
 }
@@ -275,8 +275,7 @@ static void index_edges(struct flow_graph *graph)
 {
 	u32 out = 0, in = 0;
 
-	if (memory_ran_out() || !vector_reserve(&graph->edges_in, graph->edges.count))
-		return;
+	vector_reserve(&graph->edges_in, graph->edges.count);
 	graph->edges_in.count = graph->edges.count;
 	vector_sort_by(&graph->edges, from, edge_order);
 	vector_for_each(block, &graph->blocks) {
@@ -315,8 +314,6 @@ static void build(struct flow_builder *builder, const u64_vector *addresses)
 
 		vector_push(&graph->functions, (struct flow_function){ block });
 	}
-	if (memory_ran_out())
-		return;
 	for (u32 i = 0; i < graph->blocks.count; i++)
 		add_direct_edges(graph, i);
 	add_indirect_edges(graph, &builder->indirect_jumps);
@@ -336,8 +333,6 @@ void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vect
 	vector_deinit(&builder.cold_parts);
 	vector_deinit(&builder.entries);
 	vector_deinit(&builder.indirect_jumps);
-	if (memory_ran_out())
-		flow_graph_deinit(graph);
 }
 
 void flow_graph_deinit(struct flow_graph *graph)

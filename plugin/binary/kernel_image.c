@@ -36,7 +36,7 @@ char *kernel_module_name(const char *path)
 	char *name =
 		suffix ? path_format("[%.*s]", (int)(suffix - file), file) : memory_strdup(file);
 
-	for (char *dash = name; dash && (dash = strchr(dash, '-'));)
+	for (char *dash = name; (dash = strchr(dash, '-'));)
 		*dash = '_';
 	return name;
 }

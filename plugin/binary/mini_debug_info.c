@@ -25,7 +25,7 @@ static bool unpack(struct cursor packed, struct buffer *out)
 	lzma_end(&stream);
 	if (result == LZMA_MEM_ERROR)
 		memory_fail();
-	return result == LZMA_STREAM_END && !memory_ran_out();
+	return result == LZMA_STREAM_END;
 }
 
 struct elf_file *mini_debug_info_open(const struct elf_file *executable)
@@ -38,7 +38,7 @@ struct elf_file *mini_debug_info_open(const struct elf_file *executable)
 		file = elf_file_from_memory(bytes.bytes.items, bytes.bytes.count);
 		bytes = (struct buffer){};
 	}
-	if (section && !file && !memory_ran_out())
+	if (section && !file)
 		message_warning(
 			"the .gnu_debugdata of %s is corrupt or over %u MiB, so only its exported functions have names; install its debug package",
 			executable->path, MAX_SIZE >> 20);

@@ -18,11 +18,14 @@ struct outliner {
 
 static u64 guid_for(struct outliner *outliner, const char *name)
 {
-	struct known_guid *known = name ? table_get(&outliner->guids, &name) : NULL;
+	if (!name)
+		return 0;
 
-	if (known && !known->guid)
+	struct known_guid *known = table_get(&outliner->guids, &name);
+
+	if (!known->guid)
 		known->guid = outline_guid(outliner->outline, name);
-	return known ? known->guid : 0;
+	return known->guid;
 }
 
 static const char *name_of(struct outliner *outliner, const struct function_range *range)
@@ -115,7 +118,7 @@ static struct error *add_lines(struct outliner *outliner, struct code *code)
 		     range = function_index_next_folded(index, range))
 			if ((err = add_function(outliner, code, range)))
 				return err;
-	return error_if_no_memory();
+	return NULL;
 }
 
 static void add_undescribed(struct outliner *outliner, const struct symbol_table *table)
@@ -143,14 +146,17 @@ static struct error *add_checksums(struct outline *outline, const struct binary 
 
 	while (cursor_left(&in)) {
 		struct probe_descriptor descriptor = probe_descriptor_read(&in);
-		char *name __free = in.failed ? NULL :
-						memory_strndup((const char *)descriptor.name.at,
-							       cursor_left(&descriptor.name));
+
+		if (in.failed)
+			break;
+
+		char *name __free = memory_strndup((const char *)descriptor.name.at,
+						   cursor_left(&descriptor.name));
 		struct outline_function *function =
-			name ? outline_function(outline, outline_guid(outline, name), name) : NULL;
+			outline_function(outline, outline_guid(outline, name), name);
 
 		/* As for the profile, the first of several namesakes counts. */
-		if (function && !function->has_checksum) {
+		if (!function->has_checksum) {
 			function->checksum = descriptor.checksum;
 			function->has_checksum = true;
 		}
@@ -158,7 +164,7 @@ static struct error *add_checksums(struct outline *outline, const struct binary 
 	return in.failed ?
 		       error_failure("the pseudo probes of %s are corrupt; copy or build it again",
 				     file->path) :
-		       error_if_no_memory();
+		       NULL;
 }
 
 struct error *binary_outline(struct outline *outline, struct binary *binary,

@@ -103,7 +103,7 @@ static bool read_metadata(struct text_reader *reader, char *line)
 	struct outline_function *function =
 		outline_function(reader->outline, *vector_last(&reader->open), NULL);
 
-	if (!function || !has_prefix(line, CHECKSUM))
+	if (!has_prefix(line, CHECKSUM))
 		return true;
 	line += strlen(CHECKSUM);
 	reader->outline->by_probes = function->has_checksum = true;
@@ -153,12 +153,12 @@ struct error *llvm_text_read(struct outline *outline, struct cursor in)
 {
 	char *text __free = memory_strndup(in.at ? (const char *)in.at : "", cursor_left(&in));
 	struct text_reader reader = { .outline = outline };
-	char *rest = text ? text + byte_order_mark_length(text) : NULL;
-	const char *ends = text && strchr(text, '\n') ? "\n" : "\r";
+	char *rest = text + byte_order_mark_length(text);
+	const char *ends = strchr(text, '\n') ? "\n" : "\r";
 	size_t number = 0;
 	bool sound = true;
 
-	for (char *line; sound && !memory_ran_out() && (line = strsep(&rest, ends)); number++)
+	for (char *line; sound && (line = strsep(&rest, ends)); number++)
 		sound = read_line(&reader, line);
 	vector_deinit(&reader.open);
 	if (sound)

@@ -21,14 +21,14 @@ static const char *matched_name(struct outline *outline, const char *name)
 
 u64 outline_guid(struct outline *outline, const char *name)
 {
-	return guid_of(matched_name(outline, name) ?: "");
+	return guid_of(matched_name(outline, name));
 }
 
 struct outline_function *outline_function(struct outline *outline, u64 guid, const char *name)
 {
 	struct outline_function *function = table_get(&outline->functions, &guid);
 
-	if (function && name && !function->name)
+	if (name && !function->name)
 		function->name = matched_name(outline, name);
 	return function;
 }
@@ -37,8 +37,7 @@ void outline_add(struct outline *outline, struct outline_key key, u64 samples)
 {
 	struct outline_point *point = table_get(&outline->points, &key);
 
-	if (point)
-		accumulate(&point->samples, samples);
+	accumulate(&point->samples, samples);
 }
 
 void outline_add_call(struct outline *outline, struct outline_key key, u64 discriminator)
@@ -47,6 +46,6 @@ void outline_add_call(struct outline *outline, struct outline_key key, u64 discr
 	size_t known = outline->sites.count;
 	struct outline_point *point = table_get(&outline->points, &key);
 
-	if (point && table_get(&outline->sites, &site))
-		point->sites += outline->sites.count - known;
+	table_get(&outline->sites, &site);
+	point->sites += outline->sites.count - known;
 }

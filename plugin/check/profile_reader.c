@@ -27,12 +27,12 @@ static struct error *read_any(struct outline *outline, struct cursor file, bool 
 
 struct error *profile_read(struct outline *outline, struct cursor in)
 {
-	return read_any(outline, in, true) ?: error_if_no_memory();
+	return read_any(outline, in, true);
 }
 
 struct error *profile_check_start(struct cursor start)
 {
 	struct outline outline __cleanup(outline_deinit) = {};
 
-	return read_any(&outline, start, false) ?: error_if_no_memory();
+	return read_any(&outline, start, false);
 }

@@ -43,30 +43,27 @@ static void write_back(struct address_cache *cache, size_t index)
 	u64 periods =
 		cache->periods ? cache->periods[index] : saturating_multiply(count, event->period);
 
-	if (!branch || !periods_add_to_branch(event, branch,
-					      (struct branch_weight){ periods, periods * missed }))
-		return;
+	periods_add_to_branch(event, branch, (struct branch_weight){ periods, periods * missed });
 	branch->count += count;
 	branch->mispredictions += count * missed;
 }
 
 void address_cache_flush(struct address_cache *cache)
 {
-	for (size_t i = 0; i < cache->used && !memory_ran_out(); i++)
+	for (size_t i = 0; i < cache->used; i++)
 		if (cache->rows[i].count)
 			write_back(cache, i);
 	for (size_t i = 0; i < cache->object_count; i++) {
 		const struct entered_object *entered = &cache->objects[i];
-		struct object_share *share =
-			entered->stacks ? event_share(cache->event, entered->object) : NULL;
 
-		if (share)
-			share->branch_stacks += entered->stacks;
+		if (entered->stacks)
+			event_share(cache->event, entered->object)->branch_stacks +=
+				entered->stacks;
 	}
 	address_cache_deinit(cache);
 }
 
-static bool renew(struct address_cache *cache)
+static void renew(struct address_cache *cache)
 {
 	address_cache_flush(cache);
 	cache->index = cache_rows_alloc(INDEX_SIZE, sizeof(*cache->index));
@@ -74,8 +71,7 @@ static bool renew(struct address_cache *cache)
 	cache->branches = memory_reallocarray(NULL, ROWS, sizeof(*cache->branches));
 	if (cache->event->periods_vary)
 		cache->periods = cache_rows_alloc(ROWS, sizeof(*cache->periods));
-	cache->used = !memory_ran_out();
-	return cache->used;
+	cache->used = 1; /* 0 in the index means no row */
 }
 
 /* For the entries of one sample. When the cache is full, all spaces must be admitted anew. */
@@ -88,7 +84,7 @@ static bool make_room(struct address_cache *cache)
 	}
 	if (unlikely(!cache->used || cache->event->periods_vary != !!cache->periods ||
 		     ++cache->samples >= MAX_SAMPLES))
-		return renew(cache);
+		renew(cache);
 	return true;
 }
 

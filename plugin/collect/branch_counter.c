@@ -48,11 +48,11 @@ static void write_back(struct branch_counter *counter, size_t index)
 	struct event *event = counter->event;
 	u64 count = count_of(cached), mispredictions = cached->counts >> 32;
 	struct branch_key key = key_of(cached);
-	struct branch_count *row = count ? table_get(&event->branches, &key) : NULL;
 
-	if (!row)
+	if (!count)
 		return;
 
+	struct branch_count *row = table_get(&event->branches, &key);
 	struct branch_weight weight = { saturating_multiply(count, event->period),
 					saturating_multiply(mispredictions, event->period) };
 
@@ -61,20 +61,19 @@ static void write_back(struct branch_counter *counter, size_t index)
 		counter->weights[index] = (struct branch_weight){};
 	}
 	cached->counts = 0;
-	if (!periods_add_to_branch(event, row, weight))
-		return;
+	periods_add_to_branch(event, row, weight);
 	row->count += count;
 	row->mispredictions += mispredictions;
 }
 
 void branch_counter_flush(struct branch_counter *counter)
 {
-	for (size_t i = 0; i < counter->size && !memory_ran_out(); i++)
+	for (size_t i = 0; i < counter->size; i++)
 		write_back(counter, i);
 	branch_counter_deinit(counter);
 }
 
-static bool renew(struct branch_counter *counter, size_t size)
+static void renew(struct branch_counter *counter, size_t size)
 {
 	struct event *event = counter->event;
 
@@ -82,11 +81,10 @@ static bool renew(struct branch_counter *counter, size_t size)
 	counter->rows = cache_rows_alloc(size, sizeof(*counter->rows));
 	counter->weights =
 		event->periods_vary ? cache_rows_alloc(size, sizeof(*counter->weights)) : NULL;
-	counter->size = memory_ran_out() ? 0 : size;
-	return counter->size;
+	counter->size = size;
 }
 
-bool branch_counter_begin(struct branch_counter *counter, const struct sample *sample)
+void branch_counter_begin(struct branch_counter *counter, const struct sample *sample)
 {
 	struct event *event = counter->event;
 	size_t size = counter->size ?: MIN_ROWS;
@@ -94,12 +92,10 @@ bool branch_counter_begin(struct branch_counter *counter, const struct sample *s
 	if (size < MAX_ROWS && size < event->branches.count * SPARSENESS)
 		size *= 2;
 	if (unlikely(size != counter->size || event->periods_vary != !!counter->weights ||
-		     counter->entries >= ENTRIES_BETWEEN_FLUSHES) &&
-	    !renew(counter, size))
-		return false;
+		     counter->entries >= ENTRIES_BETWEEN_FLUSHES))
+		renew(counter, size);
 	counter->period = sample->period;
 	counter->entries += sample->branch_count;
-	return true;
 }
 
 static void swap_pair(struct branch_counter *counter, size_t index)

@@ -9,10 +9,10 @@ void branch_stack_list_object(struct branch_stack *stack, u32 object)
 	vector_push(&stack->objects, object);
 }
 
-bool branch_stack_begin(struct branch_stack *stack, const struct sample *sample)
+void branch_stack_begin(struct branch_stack *stack, const struct sample *sample)
 {
 	stack->entries.count = stack->objects.count = 0;
-	return vector_reserve(&stack->entries, sample->branch_count);
+	vector_reserve(&stack->entries, sample->branch_count);
 }
 
 void branch_stack_translate(struct branch_stack *stack, struct translator *translator)

@@ -14,10 +14,8 @@ void *cache_rows_alloc(size_t count, size_t size)
 {
 	size_t bytes = count * size;
 	bool huge = bytes >= HUGE_PAGE;
-	void *rows = memory_ran_out() ? NULL : aligned_alloc(huge ? HUGE_PAGE : CACHE_LINE, bytes);
+	void *rows = memory_require(aligned_alloc(huge ? HUGE_PAGE : CACHE_LINE, bytes));
 
-	if (!rows)
-		return memory_fail();
 	if (huge)
 		madvise(rows, bytes, MADV_HUGEPAGE);
 	return memset(rows, 0, bytes);

@@ -5,7 +5,7 @@
 
 #include <profgen/base/compiler.h>
 
-/* Zeroed, and for free(). Both numbers are powers of two. NULL when memory runs out. */
+/* Zeroed, and for free(). Both numbers are powers of two. */
 void *cache_rows_alloc(size_t count, size_t size);
 
 #endif

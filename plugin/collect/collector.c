@@ -68,8 +68,7 @@ struct error *source_select(struct source *source, const char *filter, const cha
 	vector_for_each(selector, &source->selectors)
 		if (selector->selection == selection)
 			return NULL;
-	if (!selection || !vector_push(&source->selectors, (struct selector){}))
-		return &error_no_memory;
+	vector_push(&source->selectors, (struct selector){});
 	return selector_init(vector_last(&source->selectors), selection, source->event, tracing);
 }
 
@@ -78,8 +77,6 @@ static struct error *add_source(struct collector *collector, struct source *sour
 	const struct perf_event_attr *attr = source->key.attr;
 	struct event *event = source->event = counts_add_event(collector->counts, source->key.name);
 
-	if (!event)
-		return &error_no_memory;
 	source->addresses.event = source->branches.event = source->contexts.event = event;
 	event->traits |= traits_of(attr, parts);
 	event->type = attr->type;
@@ -98,8 +95,6 @@ struct error *collector_see(struct collector *collector, const char *event,
 
 	if (!source || source->key.name != event || source->key.attr != attr)
 		source = collector->source = table_get(&collector->sources, &key);
-	if (!source)
-		return &error_no_memory;
 	if (!source->event && (err = add_source(collector, source, parts)))
 		return err;
 	source->event->seen++;
@@ -132,8 +127,6 @@ static void visit_object(struct collector *collector, const struct sample *sampl
 	struct object_share *share = event_share(source->event, object);
 	struct code *code = NULL;
 
-	if (!share)
-		return;
 	share->branch_stacks++;
 	if (source->needs & (NEED_CONTEXTS | NEED_BRANCH_DEPTH))
 		code = catalog_code(collector->catalog, collector->counts, object);
@@ -158,13 +151,14 @@ static void count_branches(struct collector *collector, const struct sample *sam
 
 	source->event->empty_stacks += !sample->branch_count;
 	/* An empty stack's period counts too. */
-	if (!periods_expect(source->event, sample->period) || !sample->branch_count)
+	periods_expect(source->event, sample->period);
+	if (!sample->branch_count)
 		return;
 	if (!(source->needs & (NEED_CONTEXTS | NEED_BRANCH_DEPTH)) &&
 	    address_cache_add(&source->addresses, &collector->translator, ip))
 		return;
-	if (!branch_counter_begin(&source->branches, sample) || !branch_stack_begin(stack, sample))
-		return;
+	branch_counter_begin(&source->branches, sample);
+	branch_stack_begin(stack, sample);
 	if (!(source->needs & NEED_BRANCH_DEPTH))
 		branch_counter_add_plain(&source->branches, &collector->translator, stack);
 
@@ -210,8 +204,7 @@ static void add_path(struct collector *collector, const struct sample *sample, u
 			.mispredicted = entry->mispred,
 		};
 
-		if (!(*path = counts_add_path(collector->counts, key)))
-			return;
+		*path = counts_add_path(collector->counts, key);
 	}
 }
 
@@ -228,8 +221,7 @@ static void count_ip(struct collector *collector, const struct sample *sample, p
 
 		if (!collector->command || strcmp(collector->command, command) != 0)
 			collector->command = string_pool_add(&collector->counts->strings, command);
-		if (!(key.command = collector->command))
-			return;
+		key.command = collector->command;
 	}
 	if (needs & (NEED_PATH | NEED_LAST_BRANCH) && !sample->exact &&
 	    event->traits & EVENT_BRANCH_STACK)
@@ -251,8 +243,6 @@ static struct error *count_sample(struct collector *collector, const struct samp
 	place_t ip = translator_begin(&collector->translator, sample);
 	struct object_share *share = event_share(source->event, place_object(ip));
 
-	if (!share)
-		return &error_no_memory;
 	share->hits++;
 	source->event->counted++;
 	if (source->needs & NEED_CONTEXTS)
@@ -261,7 +251,7 @@ static struct error *count_sample(struct collector *collector, const struct samp
 		count_ip(collector, sample, ip);
 	if (source->needs & NEED_BRANCHES)
 		count_branches(collector, sample, ip);
-	return take(collector->translator.error) ?: error_if_no_memory();
+	return take(collector->translator.error);
 }
 
 static u64 flags_of(const struct perf_branch_entry *entry)
@@ -316,7 +306,7 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 	return count_sample(collector, sample);
 }
 
-struct error *collector_finish(struct collector *collector)
+void collector_finish(struct collector *collector)
 {
 	sample_batch_flush(&collector->samples);
 	table_for_each(source, &collector->sources) {
@@ -324,5 +314,4 @@ struct error *collector_finish(struct collector *collector)
 		branch_counter_flush(&source->branches);
 		context_cache_deinit(&source->contexts);
 	}
-	return error_if_no_memory();
 }

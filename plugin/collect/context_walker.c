@@ -46,7 +46,7 @@ void context_cache_deinit(struct context_cache *cache)
 }
 
 /* Its size follows the contexts, up to a limit. */
-static bool fit_cache(struct context_cache *cache)
+static void fit_cache(struct context_cache *cache)
 {
 	size_t size = cache->size ?: MIN_STEPS;
 
@@ -57,7 +57,6 @@ static bool fit_cache(struct context_cache *cache)
 		cache->steps = cache_rows_alloc(size, sizeof(*cache->steps));
 		cache->size = size;
 	}
-	return cache->steps;
 }
 
 /* As in llvm-profgen, a prologue and an epilogue are two instructions each. */
@@ -90,9 +89,9 @@ static void recall(struct context_walk *walk, place_t place, struct code_point *
 	struct code_point wanted = { .key.place = place };
 	struct code_point *point = table_get(&walk->walker->points, &wanted.key);
 
-	if (point && !point->known)
+	if (!point->known)
 		describe(point, walk->code);
-	*recent = point ? *point : wanted;
+	*recent = *point;
 }
 
 /* All zeros for a place outside. */
@@ -149,8 +148,7 @@ static void enter_chain(struct context_walk *walk, bool top_is_outside)
 	const frame_vector *callers = walk->sample->callers;
 
 	while (walker->chain.count < callers->count)
-		if (!vector_push(&walker->chain, (struct entered_caller){}))
-			return;
+		vector_push(&walker->chain, (struct entered_caller){});
 	walker->suspended.count = 0;
 	for (size_t level = 0; level < callers->count; level++) {
 		struct entered_caller *entered = &walker->chain.items[level];
@@ -220,10 +218,10 @@ static const struct branch_entry *next_entry(struct context_walk *walk,
 	return entry;
 }
 
-static __always_inline bool count_row(struct event *event, struct context_count *row, u64 period)
+static __always_inline void count_row(struct event *event, struct context_count *row, u64 period)
 {
 	row->count++;
-	return periods_add_to_context(event, row, period);
+	periods_add_to_context(event, row, period);
 }
 
 /* A step lies in this row, or else in the other row of its pair. */
@@ -270,8 +268,7 @@ static const struct branch_entry *step_back(struct context_walk *walk,
 
 	struct context_count *row = table_get(&event->contexts, &key);
 
-	if (!row || !count_row(event, row, walk->sample->period))
-		return end;
+	count_row(event, row, walk->sample->period);
 	if (source.is_instruction && target.is_instruction &&
 	    (older == end || key.run != RUN_UNKNOWN) &&
 	    suspended == walk->walker->suspended.count) {
@@ -312,8 +309,7 @@ static const struct branch_entry *repeat_steps(struct context_walk *walk,
 			if (!is_step(step, entry, run, frame))
 				break;
 		}
-		if (!count_row(cache.event, &cache.event->contexts.items[step->row], period))
-			break;
+		count_row(cache.event, &cache.event->contexts.items[step->row], period);
 		/*
 		 * Only calls and returns change the frame. As a real branch, this lets the
 		 * processor fetch the next steps without waiting for this one.
@@ -348,8 +344,7 @@ void context_walker_walk(struct context_walker *walker, struct counts *counts,
 				     sample, code,   .object = share->key.object };
 
 	walker->recent = walker->recent ?: memory_calloc(RECENT_POINTS, sizeof(*walker->recent));
-	if (!walker->recent || !fit_cache(cache))
-		return;
+	fit_cache(cache);
 
 	struct code_point top = point_at(&walk, sample->top);
 

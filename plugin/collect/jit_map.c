@@ -9,7 +9,7 @@
 static int open_below(const char *root, u32 pid)
 {
 	char *path __free = path_format("%s" JIT_MAP_PATH, root, pid);
-	int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW) : -1;
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
 	struct stat status;
 
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode))

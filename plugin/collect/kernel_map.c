@@ -45,7 +45,7 @@ static const char *object_name(struct kernel_map *map, const char *path)
 	char *name __free =
 		names_kernel(path) ? memory_strdup(KERNEL_NAME) : kernel_module_name(path);
 
-	return name ? string_pool_add(&map->strings, name) : NULL;
+	return string_pool_add(&map->strings, name);
 }
 
 /* Whole pages, as the translator remembers those. */
@@ -57,8 +57,7 @@ static void add_region(struct kernel_map *map, struct kernel_region region, cons
 
 	size_t at = vector_bisect(&map->regions, known, known->start < region.start);
 
-	if (region.name)
-		vector_insert(&map->regions, at, region);
+	vector_insert(&map->regions, at, region);
 }
 
 static void add_recorded(void *owner, const struct recorded_mapping *mapping)

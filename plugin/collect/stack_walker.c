@@ -97,8 +97,7 @@ u32 stack_walker_enter(struct stack_walker *walker, struct counts *counts)
 		}
 		walker->previous.count = level;
 		caller = counts_add_frame(counts, key);
-		if (!caller || !vector_push(&walker->previous, caller))
-			return 0;
+		vector_push(&walker->previous, caller);
 	}
 	return caller;
 }
@@ -169,8 +168,7 @@ static void list_frames(struct stack_walker *walker, struct translator *translat
 	frames->count = 0;
 	walker->top = ip;
 	walker->user_callers = NO_USER_CODE;
-	if (!vector_reserve(frames, sample->chain_length + sample->branch_count + 1))
-		return;
+	vector_reserve(frames, sample->chain_length + sample->branch_count + 1);
 	if (has_open_calls(sample, event)) {
 		frames->count = read_open_calls(walker, translator) - frames->items;
 		return;
@@ -252,7 +250,9 @@ u32 stack_walker_find(struct stack_walker *walker, struct translator *translator
 		return stack_walker_enter(walker, translator->counts);
 	}
 	list_frames(walker, translator, event, ip);
-	if (walker->frames.count && !walker->cache)
+	if (!walker->frames.count)
+		return 0;
+	if (!walker->cache)
 		walker->cache = memory_calloc(1 << CACHE_BITS, sizeof(*walker->cache));
-	return walker->cache ? enter_listed(walker, translator) : 0;
+	return enter_listed(walker, translator);
 }

@@ -32,14 +32,12 @@ static struct error *add_object(const struct translator *translator, const struc
 	char *path __free = path_format("%s%.*s", kind == OBJECT_FILE ? translator->root ?: "" : "",
 					(int)(strlen(mapping->path) - mark), mapping->path);
 	const char *our_mark =
-		path && kind == OBJECT_FILE && !deleted ?
+		kind == OBJECT_FILE && !deleted ?
 			file_identify(&translator->evidence, (u32)translator->sample->address_space,
 				      path, translator->root, &key) :
 			"";
-	char *name __free = path ? path_format("%s%s", path, our_mark) : NULL;
+	char *name __free = path_format("%s%s", path, our_mark);
 
-	if (!name)
-		return &error_no_memory;
 	key.window = mapping->offset & ~PLACE_OFFSET_MASK;
 
 	struct error *err = counts_add_keyed_object(counts, kind, name, key, number);
@@ -69,12 +67,9 @@ static place_t find_place(struct translator *translator, u64 address, const stru
 
 	struct object_hint *hint = table_get(&translator->hints, &key);
 
-	if (!hint)
-		return 0;
 	if (!hint->path || strcmp(hint->path, mapping->path) != 0) {
 		hint->path = string_pool_add(&translator->counts->strings, mapping->path);
-		if (!hint->path ||
-		    (translator->error = add_object(translator, mapping, &hint->object)))
+		if ((translator->error = add_object(translator, mapping, &hint->object)))
 			return 0;
 	}
 	return place_of(hint->object, mapping->offset);
@@ -174,7 +169,7 @@ static struct growing_map *find_map(struct translator *translator, const struct 
 	struct growing_map *map = table_get(&translator->maps, &wanted.key);
 
 	/* What was learnt earlier holds, unless something has been mapped within it. */
-	if (!map || map->known.start >= earlier->end ||
+	if (map->known.start >= earlier->end ||
 	    map->known.start + map->known.size <= earlier->start)
 		return map;
 	wanted.key.address_space = sample->address_space;
@@ -256,10 +251,8 @@ static void keep_name(struct translator *translator, place_t place, const struct
 		length--;
 
 	const char *name = string_pool_add_bytes(&counts->strings, mapping->symbol, length);
-	struct host_name *row = name ? table_get(&counts->names, &wanted.key) : NULL;
+	struct host_name *row = table_get(&counts->names, &wanted.key);
 
-	if (!row)
-		return;
 	row->start = place - min((u64)mapping->symbol_offset, place_offset(place));
 	row->name = name;
 }

@@ -125,9 +125,7 @@ static void walk(struct unwinder *unwinder, struct translator *translator,
 		/* What leads to no code is no return address. */
 		if (!frame.place && depth)
 			break;
-		if (!(cached = find_rule(unwinder, translator->counts, machine,
-					 frame.place - is_return)))
-			return;
+		cached = find_rule(unwinder, translator->counts, machine, frame.place - is_return);
 		/* No call comes before the code that a signal handler returns to. */
 		is_return = cached->rule.kind != RULE_SIGNAL;
 		frame.is_return &= is_return;
@@ -211,8 +209,6 @@ place_t unwinder_find_skipped(struct unwinder *unwinder, struct translator *tran
 	u64 address = frame_machine_init_link(&machine, &translator->sample->user);
 	const struct cached_rule *cached = find_rule(unwinder, translator->counts, &machine, top);
 
-	if (!cached)
-		return 0;
 	if (cached->fault == CHAIN_NO_BINARY &&
 	    translator->counts->objects.items[place_object(top)].kind == OBJECT_FILE)
 		event->chain_faults[CHAIN_NO_BINARY]++;

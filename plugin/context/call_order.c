@@ -77,8 +77,6 @@ static void build(struct graph *graph, const struct context_tree *tree, u64 cold
 {
 	u32 *node_of __free = memory_calloc(tree->functions.count + 1, sizeof(*node_of));
 
-	if (!node_of)
-		return;
 	for (size_t i = 0; i < tree->functions.count; i++)
 		vector_push(&graph->nodes,
 			    (struct ordered_function){ tree->functions.items[i].key.name,
@@ -149,8 +147,7 @@ static void list_cycle(struct graph *graph, size_t first)
 	node_vector queue __vector = {};
 
 	span_cycle(graph, first, &calls);
-	if (!vector_reserve(&queue, graph->open.count - first) || !queue.items)
-		return;
+	vector_reserve(&queue, graph->open.count - first);
 	if (!calls.count) {
 		vector_push(graph->order, nodes[graph->open.items[first]].function);
 		return;
@@ -227,10 +224,10 @@ void call_order(const struct context_tree *tree, u64 cold, u64_vector *order)
 	struct graph graph __cleanup(graph_deinit) = { .order = &backwards };
 
 	build(&graph, tree, cold);
-	for (size_t i = 0; i < graph.nodes.count && !memory_ran_out(); i++) {
+	for (size_t i = 0; i < graph.nodes.count; i++) {
 		if (!graph.nodes.items[i].visit)
 			enter(&graph, i);
-		while (graph.path.count && !memory_ran_out())
+		while (graph.path.count)
 			step(&graph);
 	}
 	for (size_t i = backwards.count; i--;)

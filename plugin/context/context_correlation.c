@@ -25,8 +25,7 @@ static void infer_calls(struct context *context)
 	struct instance *caller = context_instance(context->parent);
 	u64 calls = context_entries(context) ?: !context->instance->lines.count;
 
-	if (caller)
-		instance_add_call(caller, context->call_site, context->name, calls);
+	instance_add_call(caller, context->call_site, context->name, calls);
 }
 
 /* The node of a raw context, by way of those of its callers. @nodes remembers them all. */
@@ -41,9 +40,8 @@ static struct context *node_of(struct context_tree *tree, struct context **nodes
 	struct context *caller = node_of(tree, nodes, contexts, key->outer, pool);
 	const char *name = pool ? string_pool_add(pool, key->frame.name) : key->frame.name;
 
-	if (name)
-		nodes[index] = context_child(tree, caller,
-					     contexts->items[key->outer].key.frame.location, name);
+	nodes[index] =
+		context_child(tree, caller, contexts->items[key->outer].key.frame.location, name);
 	return nodes[index];
 }
 
@@ -56,16 +54,14 @@ struct error *lines_correlate_contexts(const struct correlation *correlation,
 		memory_calloc(contexts->count + 1, sizeof(struct context *));
 	struct error *err;
 
-	if (!nodes)
-		return &error_no_memory;
 	table_for_each(context, contexts) {
 		if (raw_profile_is_empty(&context->raw))
 			continue;
 		/* Names that were read from a file are in a pool of their own. */
 		at.context = node_of(tree, nodes, contexts, context - contexts->items,
 				     context->is_foreign ? &correlation->info->strings : NULL);
-		if (context != contexts->items && !context_instance(at.context))
-			return &error_no_memory;
+		if (context != contexts->items)
+			context_instance(at.context);
 		if (context->was_inlined)
 			at.context->instance->attributes |= INSTANCE_WAS_INLINED;
 		to.instance = at.context->instance;

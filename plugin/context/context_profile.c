@@ -10,9 +10,6 @@ static void summarize(const struct context_tree *tree, struct summary *summary)
 		memory_calloc(tree->functions.count + 1, sizeof(struct instance *));
 
 	context_for_each(at, &tree->all) {
-		if (!sums)
-			break;
-
 		struct instance **sum = &sums[(*at)->function];
 
 		if (vector_last(&tree->all) - at >= 8) {
@@ -22,9 +19,10 @@ static void summarize(const struct context_tree *tree, struct summary *summary)
 			if (soon)
 				__builtin_prefetch(soon->lines.items);
 		}
-		if ((*at)->instance &&
-		    (*sum || (*sum = source_profile_function(&merged, (*at)->name))))
-			instance_merge(*sum, (*at)->instance, 0);
+		if (!(*at)->instance)
+			continue;
+		*sum = *sum ?: source_profile_function(&merged, (*at)->name);
+		instance_merge(*sum, (*at)->instance, 0);
 	}
 	summary_compute(&merged, summary);
 }
@@ -34,11 +32,13 @@ static void add_tail(struct context_tree *tree, const struct context *context, u
 		     bool only_if_known)
 {
 	context_path path __vector = {};
-	struct context *tail =
-		context_get_path(context, depth, &path) ? context_at(tree, &path) : NULL;
 
-	if (tail && (tail->instance || !only_if_known) && context_instance(tail))
-		instance_merge(tail->instance, context->instance, 0);
+	context_get_path(context, depth, &path);
+
+	struct context *tail = context_at(tree, &path);
+
+	if (tail->instance || !only_if_known)
+		instance_merge(context_instance(tail), context->instance, 0);
 }
 
 /* To trim a context that is to be inlined would undo the pre-inliner's decision. */
@@ -93,9 +93,8 @@ static void bracket(const struct context_tree *tree, struct source_profile *prof
 
 		if (!instance)
 			continue;
-		if (!context_get_path(*context, NO_LIMIT, &instance->context) ||
-		    !vector_push(&profile->functions, instance))
-			return;
+		context_get_path(*context, NO_LIMIT, &instance->context);
+		vector_push(&profile->functions, instance);
 		(*context)->instance = NULL;
 	}
 }

@@ -35,8 +35,6 @@ struct error *context_sizes_add_code(struct context_tree *sizes, const struct fu
 				continue;
 			if (position.scope != last)
 				node = enter_scope(sizes, last = position.scope, by_probes);
-			if (!node)
-				return &error_no_memory;
 			node->size += insn->size;
 			node->has_size = true;
 		}

@@ -68,7 +68,7 @@ struct context *context_find(const struct context_tree *tree, const struct conte
 		       NULL;
 }
 
-static bool attach(struct context_tree *tree, struct context *parent, struct context *child)
+static void attach(struct context_tree *tree, struct context *parent, struct context *child)
 {
 	struct child_key key = { parent, hash_of(child) };
 
@@ -76,24 +76,22 @@ static bool attach(struct context_tree *tree, struct context *parent, struct con
 	if (!indexes_children(tree, parent)) {
 		size_t at = position_among(parent, key.hash);
 
-		return vector_insert(&parent->children, at, child);
+		vector_insert(&parent->children, at, child);
+		return;
 	}
 
 	struct indexed_child *row = table_get(&tree->index, &key);
 
-	if (row)
-		row->context = child;
-	return row && vector_push(&parent->children, child);
+	row->context = child;
+	vector_push(&parent->children, child);
 }
 
 struct context *context_child(struct context_tree *tree, struct context *parent,
 			      struct location call_site, const char *name)
 {
 	struct context_function wanted = { .key.name = name };
-	struct context_function *known = parent ? table_get(&tree->functions, &wanted.key) : NULL;
+	struct context_function *known = table_get(&tree->functions, &wanted.key);
 
-	if (!known)
-		return NULL;
 	known->guid = known->guid ?: guid_of(name);
 
 	struct context *child = context_find(tree, parent, call_site, known->guid);
@@ -101,11 +99,11 @@ struct context *context_child(struct context_tree *tree, struct context *parent,
 	if (child)
 		return child;
 	child = arena_allocate(&tree->arena, sizeof(*child));
-	if (!child || !vector_push(&tree->all, child))
-		return NULL;
+	vector_push(&tree->all, child);
 	*child = (struct context){ name, known->guid, .call_site = call_site,
 				   .function = known - tree->functions.items };
-	return attach(tree, parent, child) ? child : NULL;
+	attach(tree, parent, child);
+	return child;
 }
 
 struct context *context_at(struct context_tree *tree, const context_path *path)
@@ -122,26 +120,24 @@ struct context *context_at(struct context_tree *tree, const context_path *path)
 
 struct instance *context_instance(struct context *context)
 {
-	if (context && !context->instance)
+	if (!context->instance)
 		context->instance = instance_create(context->name);
-	return context ? context->instance : NULL;
+	return context->instance;
 }
 
-bool context_get_path(const struct context *context, u64 depth, context_path *path)
+void context_get_path(const struct context *context, u64 depth, context_path *path)
 {
 	struct location location = {};
 	size_t count = 0;
 
 	for (const struct context *at = context; at->parent && count < depth; at = at->parent)
 		count++;
-	if (!vector_reserve(path, count))
-		return false;
+	vector_reserve(path, count);
 	for (path->count = count; count--; context = context->parent) {
 		path->items[count] =
 			(struct context_frame){ .name = context->name, .location = location };
 		location = context->call_site;
 	}
-	return true;
 }
 
 struct listed_context {
@@ -179,14 +175,11 @@ void context_tree_list(struct context_tree *tree, const u64_vector *order, conte
 	size_t *starts __free = memory_calloc(tree->functions.count + 1, sizeof(*starts));
 	listed_vector levels __vector = {};
 
-	if (!turns || !starts)
-		return;
 	for (size_t i = 0; i < order->count; i++)
 		turns[order->items[i]] = i;
 	context_tree_sort(tree);
 	list_counted(tree, turns, &levels);
-	if (!vector_reserve(list, levels.count))
-		return;
+	vector_reserve(list, levels.count);
 	vector_for_each(listed, &levels)
 		starts[listed->turn + 1]++;
 	for (size_t i = 0; i < order->count; i++)
@@ -238,7 +231,7 @@ static void merge_into(struct context_tree *tree, struct context *from, struct c
 	} else if (from->instance) {
 		instance_merge(into->instance, from->instance, 0);
 	}
-	for (size_t at = 0; at < from->children.count && !memory_ran_out();) {
+	for (size_t at = 0; at < from->children.count;) {
 		struct context *child = from->children.items[at];
 
 		move_below(tree, child, into, child->call_site);

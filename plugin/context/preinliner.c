@@ -62,8 +62,7 @@ static void add_callees(struct preinliner *preinliner, const struct context *cal
 	vector_for_each(callee, &caller->children) {
 		if (!(*callee)->instance)
 			continue;
-		if (!vector_reserve(&preinliner->heap, preinliner->heap.count + 1))
-			return;
+		vector_reserve(&preinliner->heap, preinliner->heap.count + 1);
 		sift_up(preinliner->heap.items, preinliner->heap.count++,
 			(struct inline_candidate){ *callee, context_calls(*callee),
 						   size_of(preinliner, *callee) });
@@ -132,8 +131,6 @@ static void visit_functions(struct preinliner *preinliner, const context_vector 
 
 	context_for_each(at, grouped) {
 		promote(preinliner, *at);
-		if (memory_ran_out())
-			return;
 		if (at < vector_last(grouped) && at[1]->function == (*at)->function)
 			continue;
 

@@ -61,13 +61,11 @@ static struct instance *enter(struct probe_counter *to, const struct probe_scope
 
 	if (!scope->call_index)
 		instance = source_profile_function(to->profile, scope->name);
-	else if ((instance = enter(to, scope->parent, total)))
-		instance = instance_inlined(instance, (struct location){ scope->call_index, 0 },
-					    scope->name);
-	if (instance) {
-		instance->checksum = scope->checksum;
-		accumulate(&instance->total, total);
-	}
+	else
+		instance = instance_inlined(enter(to, scope->parent, total),
+					    (struct location){ scope->call_index, 0 }, scope->name);
+	instance->checksum = scope->checksum;
+	accumulate(&instance->total, total);
 	return instance;
 }
 
@@ -81,7 +79,7 @@ static void append_frames(context_path *path, const struct probe_scope *scope, u
 	vector_push(path, (struct context_frame){ .name = scope->name, .location.offset = index });
 }
 
-static bool make_path(struct probe_counter *to, const struct probe *leaf)
+static void make_path(struct probe_counter *to, const struct probe *leaf)
 {
 	size_t known = to->calls.count;
 
@@ -97,11 +95,9 @@ static bool make_path(struct probe_counter *to, const struct probe *leaf)
 	}
 	to->calls.count = known;
 	append_frames(&to->path, leaf->scope, 0);
-	if (memory_ran_out())
-		return false;
 	to->path.count--;
 	context_path_shorten(&to->path, to->correlation->settings->contexts.limits);
-	return vector_push(&to->path, (struct context_frame){ .name = leaf->scope->name });
+	vector_push(&to->path, (struct context_frame){ .name = leaf->scope->name });
 }
 
 static struct scope_context *context_of(struct probe_counter *to, const struct probe *probe)
@@ -109,12 +105,11 @@ static struct scope_context *context_of(struct probe_counter *to, const struct p
 	struct scope_context wanted = { .key.scope = probe->scope };
 	struct scope_context *known = table_get(&to->scopes, &wanted.key);
 
-	if (!known || known->context)
-		return known && known->context->instance ? known : NULL;
-	if (!make_path(to, probe) ||
-	    !context_instance(known->context = context_at(to->tree, &to->path)))
-		return NULL;
-	known->context->instance->checksum = probe->scope->checksum;
+	if (known->context)
+		return known;
+	make_path(to, probe);
+	known->context = context_at(to->tree, &to->path);
+	context_instance(known->context)->checksum = probe->scope->checksum;
 	if (probe->scope->parent)
 		known->context->instance->attributes |= INSTANCE_WAS_INLINED;
 	return known;
@@ -138,8 +133,6 @@ static void add_inlined_call(const struct context *context, const struct probe *
 
 	struct instance *caller = context_instance(context->parent);
 
-	if (!caller)
-		return;
 	caller->checksum = probe->scope->parent->checksum;
 	instance_add_call(caller, context->call_site, context->name, count);
 }
@@ -154,20 +147,17 @@ static void count_probe(struct probe_counter *to, const struct probe *probe, u64
 	if (to->tree) {
 		struct scope_context *known = context_of(to, probe);
 
-		if (!known)
-			return;
 		add_zeros(&to->correlation->probes, known);
 		add_inlined_call(known->context, probe, count);
 		instance = known->context->instance;
 		accumulate(&instance->total, count);
-	} else if (!(instance = enter(to, probe->scope, count))) {
-		return;
+	} else {
+		instance = enter(to, probe->scope, count);
 	}
 
 	struct source_line *line = instance_line(instance, location_of(probe));
 
-	if (line)
-		accumulate(&line->count, count);
+	accumulate(&line->count, count);
 	if (probe->index == ENTRY_PROBE)
 		accumulate(&instance->head, count);
 }
@@ -206,22 +196,17 @@ static void count_call(struct probe_counter *to, const struct raw_count *branch)
 	if (!call || (!callee && !to->tree))
 		return;
 	if (to->tree) {
-		const struct scope_context *known = context_of(to, call);
-
-		instance = known ? known->context->instance : NULL;
-		if (!instance)
-			return;
+		instance = context_of(to, call)->context->instance;
 		instance_add_call(instance, (struct location){ call->index, 0 }, NULL,
 				  branch->count);
-	} else if (!(instance = enter(to, call->scope, 0))) {
-		return;
+	} else {
+		instance = enter(to, call->scope, 0);
 	}
 	if (!callee)
 		return;
 	line = instance_line(instance,
 			     (struct location){ call->index, to->tree ? call->discriminator : 0 });
-	if (line)
-		source_line_add_target(line, callee, branch->count);
+	source_line_add_target(line, callee, branch->count);
 }
 
 static void count_profile(struct probe_counter *to, const struct raw_profile *raw,
@@ -249,8 +234,7 @@ static void enter_context(struct probe_counter *to, const raw_contexts *contexts
 {
 	to->calls.count = 0;
 	table_deinit(&to->scopes);
-	if (!raw_contexts_path(contexts, context, &to->path))
-		return;
+	raw_contexts_path(contexts, context, &to->path);
 	vector_for_each(frame, &to->path) {
 		tail_calls_bridge(&to->tails, &to->calls, frame->address);
 		vector_push(&to->calls, frame->address);

@@ -77,10 +77,6 @@ static struct error *append_call(struct context_reader *reader, u32 frame)
 
 	struct located_call *call =
 		table_get(&reader->calls, &counts_frame(reader->profiled->counts, frame)->place);
-
-	if (!call)
-		return &error_no_memory;
-
 	struct position *position = &call->position;
 
 	if (!position->scope && (err = debug_info_locate(reader->info, address, position)))
@@ -115,8 +111,7 @@ static struct raw_context *add_context(struct context_reader *reader, const stru
 	path->count = 0;
 	if (reader->info && !scope)
 		return raw_contexts_get(reader->contexts, path);
-	if (!context_path_copy(path, &reader->callers))
-		return NULL;
+	context_path_copy(path, &reader->callers);
 	if (scope)
 		append_position(reader, path, position_to_caller(&leaf));
 	context_path_shorten(path, reader->limits);
@@ -125,7 +120,7 @@ static struct raw_context *add_context(struct context_reader *reader, const stru
 
 	struct raw_context *context = raw_contexts_get(reader->contexts, path);
 
-	if (context && scope && scope->parent)
+	if (scope && scope->parent)
 		context->was_inlined = true;
 	return context;
 }
@@ -135,12 +130,12 @@ static struct raw_profile *profile_of(struct context_reader *reader, const struc
 	struct known_context wanted = { .key.scope = scope };
 	struct known_context *known = table_get(&reader->known, &wanted.key);
 
-	if (known && !known->number) {
+	if (!known->number) {
 		const struct raw_context *context = add_context(reader, scope);
 
-		known->number = context ? context - reader->contexts->items + 1 : 0;
+		known->number = context - reader->contexts->items + 1;
 	}
-	return known && known->number ? &reader->contexts->items[known->number - 1].raw : NULL;
+	return &reader->contexts->items[known->number - 1].raw;
 }
 
 /* llvm-profgen compares the calls alone, so two callees of one call site make one piece. */
@@ -170,41 +165,32 @@ static struct error *split(struct context_reader *reader, struct split_range *ra
 
 		struct piece *last = range->count ? vector_last(&reader->pieces) : NULL;
 
-		if (last && (!reader->info || same_inlining(last->scope, position.scope)))
+		if (last && (!reader->info || same_inlining(last->scope, position.scope))) {
 			last->last = insn->address;
-		else if (vector_push(&reader->pieces, (struct piece){ insn->address, insn->address,
-								      position.scope }))
+		} else {
+			vector_push(&reader->pieces,
+				    (struct piece){ insn->address, insn->address, position.scope });
 			range->count++;
+		}
 	}
 	return NULL;
 }
 
-static struct error *pieces_of(struct context_reader *reader, u64 first, u64 last,
-			       const struct split_range **result)
-{
-	struct raw_key key = { first, last };
-	struct split_range *range = table_get(&reader->ranges, &key);
-
-	*result = range;
-	if (!range)
-		return &error_no_memory;
-	return range->count ? NULL : split(reader, range);
-}
-
-/* @key is what is counted, for each piece of @first to @last; NULL stands for the piece itself. */
+/* Counts @branch in the context of each piece of @first to @last; for NULL, the piece itself. */
 static struct error *add_pieces(struct context_reader *reader, u64 first, u64 last,
 				const struct raw_key *branch, u64 count)
 {
-	const struct split_range *range;
-	struct error *err = pieces_of(reader, first, last, &range);
+	struct raw_key key = { first, last };
+	struct split_range *range = table_get(&reader->ranges, &key);
+	struct error *err = range->count ? NULL : split(reader, range);
 
 	for (size_t i = 0; !err && i < range->count; i++) {
 		const struct piece *piece = &reader->pieces.items[range->first + i];
 		struct raw_profile *raw = profile_of(reader, piece->scope);
 
-		if (raw && branch)
+		if (branch)
 			vector_push(&raw->branches, (struct raw_count){ *branch, count });
-		else if (raw)
+		else
 			vector_push(&raw->ranges,
 				    (struct raw_count){ { piece->first, piece->last }, count });
 	}
@@ -226,9 +212,8 @@ static struct error *add_row(struct context_reader *reader, const struct context
 	if (source == NO_ADDRESS) {
 		struct raw_profile *raw = profile_of(reader, NULL);
 
-		if (raw)
-			vector_push(&raw->branches,
-				    (struct raw_count){ { EXTERNAL_ADDRESS, branch.to }, weight });
+		vector_push(&raw->branches,
+			    (struct raw_count){ { EXTERNAL_ADDRESS, branch.to }, weight });
 		return NULL;
 	}
 	if (row->key.run != RUN_UNKNOWN && row->key.run <= source &&
@@ -284,5 +269,5 @@ struct error *raw_contexts_from_samples(raw_contexts *contexts,
 	account_for_unwinding(profiled, account);
 	raw_contexts_seal(contexts);
 	rescale_contexts(contexts, profiled->own);
-	return error_if_no_memory();
+	return NULL;
 }

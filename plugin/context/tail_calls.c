@@ -95,10 +95,10 @@ static unsigned int find_routes(struct tail_calls *tails, struct tail_route_key 
 	struct tail_route *route = table_get(&tails->routes, &key);
 	size_t start = stack->count;
 
-	if (!route || route->open || (!route->known && depth == tails->max_depth))
+	if (route->open || (!route->known && depth == tails->max_depth))
 		return 0;
 	if (route->known) {
-		for (size_t i = 0; i < route->length && !memory_ran_out(); i++)
+		for (size_t i = 0; i < route->length; i++)
 			vector_push(stack, tails->steps.items[route->first + i]);
 		return route->routes;
 	}

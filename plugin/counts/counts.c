@@ -41,10 +41,8 @@ static struct object *add_object(struct counts *counts, enum object_kind kind, c
 
 	key.path = key.build_id.size || kind == OBJECT_UNMAPPED ? NULL : path;
 
-	struct object *object = path ? table_get(&counts->objects, &key) : NULL;
+	struct object *object = table_get(&counts->objects, &key);
 
-	if (!object)
-		return NULL;
 	object->kind = kind;
 	object->injected |= !fnmatch("jitted-+([0-9])-+([0-9]).so", path_name(path), FNM_EXTMATCH);
 
@@ -52,15 +50,14 @@ static struct object *add_object(struct counts *counts, enum object_kind kind, c
 
 	if (at < object->paths.count && object->paths.items[at] == path)
 		return object;
-	return vector_insert(&object->paths, at, path) ? object : NULL;
+	vector_insert(&object->paths, at, path);
+	return object;
 }
 
-struct error *counts_init(struct counts *counts)
+void counts_init(struct counts *counts)
 {
 	*counts = (struct counts){};
-	return add_object(counts, OBJECT_UNMAPPED, "[unknown]", (struct object_key){}) ?
-		       NULL :
-		       &error_no_memory;
+	add_object(counts, OBJECT_UNMAPPED, "[unknown]", (struct object_key){});
 }
 
 struct error *counts_add_keyed_object(struct counts *counts, enum object_kind kind,
@@ -72,8 +69,6 @@ struct error *counts_add_keyed_object(struct counts *counts, enum object_kind ki
 
 	const struct object *object = add_object(counts, kind, path, key);
 
-	if (!object)
-		return &error_no_memory;
 	*number = object - counts->objects.items;
 	return NULL;
 }
@@ -81,8 +76,6 @@ struct error *counts_add_keyed_object(struct counts *counts, enum object_kind ki
 struct event *counts_add_event(struct counts *counts, const char *name)
 {
 	name = string_pool_add(&counts->strings, name);
-	if (!name)
-		return NULL;
 
 	size_t at = vector_bisect(&counts->events, known, strcmp((*known)->name, name) < 0);
 
@@ -91,10 +84,7 @@ struct event *counts_add_event(struct counts *counts, const char *name)
 
 	struct event *event = memory_calloc(1, sizeof(*event));
 
-	if (!event || !vector_insert(&counts->events, at, event)) {
-		free(event);
-		return NULL;
-	}
+	vector_insert(&counts->events, at, event);
 	event->name = name;
 	return event;
 }
@@ -103,25 +93,22 @@ u32 counts_add_frame(struct counts *counts, struct frame_key key)
 {
 	const struct frame *frame = table_get(&counts->frames, &key);
 
-	return frame ? frame - counts->frames.items + 1 : 0;
+	return frame - counts->frames.items + 1;
 }
 
 u32 counts_add_path(struct counts *counts, struct path_key key)
 {
 	const struct path_entry *entry = table_get(&counts->paths, &key);
 
-	return entry ? entry - counts->paths.items + 1 : 0;
+	return entry - counts->paths.items + 1;
 }
 
-bool sample_table_add(sample_table *table, const struct sample_key *key, u64 samples, u64 period)
+void sample_table_add(sample_table *table, const struct sample_key *key, u64 samples, u64 period)
 {
 	struct sample_count *row = table_get(table, key);
 
-	if (row) {
-		accumulate(&row->samples, samples);
-		accumulate(&row->period, period);
-	}
-	return row;
+	accumulate(&row->samples, samples);
+	accumulate(&row->period, period);
 }
 
 struct selection *event_selection(const struct event *event, const char *filter, const char *field)
@@ -139,10 +126,7 @@ struct selection *event_add_selection(struct event *event, const char *filter, c
 	if (selection)
 		return selection;
 	selection = memory_calloc(1, sizeof(*selection));
-	if (!selection || !vector_push(&event->selections, selection)) {
-		free(selection);
-		return NULL;
-	}
+	vector_push(&event->selections, selection);
 	*selection = (struct selection){ .filter = filter, .field = field };
 	return selection;
 }

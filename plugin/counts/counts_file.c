@@ -20,36 +20,31 @@
 #define MAGIC_SIZE (sizeof(COUNTS_MAGIC) - 1)
 #define READ_SIZE ((u64)1 << 20)
 
-/* Returns the size of the result, or 0 when memory runs out. */
+/* Returns the size of the result. */
 static size_t deflate_at(int level, const struct buffer *plain, char *packed, size_t room)
 {
-	struct libdeflate_compressor *compressor = memory_watch(libdeflate_alloc_compressor(level));
-	size_t size = compressor ? libdeflate_deflate_compress(compressor, plain->bytes.items,
-							       plain->bytes.count, packed, room) :
-				   0;
+	struct libdeflate_compressor *compressor =
+		memory_require(libdeflate_alloc_compressor(level));
+	size_t size = libdeflate_deflate_compress(compressor, plain->bytes.items,
+						  plain->bytes.count, packed, room);
 
 	libdeflate_free_compressor(compressor);
 	return size;
 }
 
-struct error *counts_file_write(const struct counts *counts, struct buffer *out)
+void counts_file_write(const struct counts *counts, struct buffer *out)
 {
 	struct buffer plain __buffer = {}, sizes __buffer = {};
-	struct error *err;
 
 	counts_tables_write(counts, &plain);
-	if ((err = buffer_finish(&plain)))
-		return err;
 
 	size_t room = libdeflate_deflate_compress_bound(NULL, plain.bytes.count);
 	char *packed __free = memory_malloc(room);
-	size_t size = packed ? deflate_at(DEFLATE_LEVEL, &plain, packed, room) : 0;
+	size_t size = deflate_at(DEFLATE_LEVEL, &plain, packed, room);
 
 	/* Level 0 only stores. */
-	if (size && plain.bytes.count > size * COUNTS_MAX_RATIO)
+	if (plain.bytes.count > size * COUNTS_MAX_RATIO)
 		size = deflate_at(0, &plain, packed, room);
-	if (!size)
-		return &error_no_memory;
 	buffer_add_integer(&sizes, size, sizeof(u64));
 	buffer_add_integer(&sizes, plain.bytes.count, sizeof(u64));
 
@@ -60,7 +55,6 @@ struct error *counts_file_write(const struct counts *counts, struct buffer *out)
 	buffer_add_integer(out, libdeflate_crc32(checksum, packed, size), sizeof(u32));
 	buffer_append(out, &sizes);
 	buffer_add(out, packed, size);
-	return NULL;
 }
 
 typedef VECTOR(u8) byte_vector;
@@ -71,8 +65,7 @@ static struct error *read_up_to(int fd, byte_vector *bytes, u64 wanted)
 	while (bytes->count < wanted) {
 		size_t step = min(wanted - bytes->count, READ_SIZE);
 
-		if (!vector_reserve(bytes, bytes->count + step))
-			return &error_no_memory;
+		vector_reserve(bytes, bytes->count + step);
 
 		ssize_t size = read(fd, bytes->items + bytes->count, step);
 
@@ -108,13 +101,8 @@ static struct error *inflate_tables(const u8 *packed, u64 packed_size, u64 size,
 		return counts_corrupt("its tables cannot have the size that it gives");
 
 	u8 *plain __free = memory_malloc(size);
-	struct libdeflate_decompressor *inflater =
-		plain ? memory_watch(libdeflate_alloc_decompressor()) : NULL;
+	struct libdeflate_decompressor *inflater = memory_require(libdeflate_alloc_decompressor());
 	size_t used = 0;
-
-	if (!inflater)
-		return &error_no_memory;
-
 	enum libdeflate_result result = libdeflate_deflate_decompress_ex(
 		inflater, packed, packed_size, plain, size, &used, NULL);
 

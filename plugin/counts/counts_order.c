@@ -35,20 +35,17 @@ static int object_order(const void *left, const void *right)
 			compare(a->key.window, b->key.window));
 }
 
-static bool sort_objects(struct counts *counts, struct renumbering *numbers)
+static void sort_objects(struct counts *counts, struct renumbering *numbers)
 {
 	size_t count = counts->objects.count;
 	struct object *before __free = memory_calloc(count, sizeof(*before));
 
 	numbers->objects = memory_calloc(count, sizeof(*numbers->objects));
-	if (!before || !numbers->objects)
-		return false;
 	memcpy(before, counts->objects.items, count * sizeof(*before));
 	table_sort(&counts->objects, object_order);
 	for (size_t i = 0; i < count; i++)
 		numbers->objects[i] =
 			table_find(&counts->objects, &before[i].key) - counts->objects.items;
-	return true;
 }
 
 /* A frame or a path entry, with the places renumbered already. */
@@ -76,8 +73,6 @@ static u32 *sort_tree(struct tree_node **tree, size_t count)
 	u32 *numbers __free = memory_calloc(count + 1, sizeof(*numbers));
 	u32 *ends __free = memory_calloc(count + 2, sizeof(*ends));
 
-	if (!sorted || !numbers || !ends)
-		return NULL;
 	for (size_t i = 0; i < count; i++) {
 		nodes[i].number = i + 1;
 		nodes[i].depth = nodes[i].parent ? nodes[nodes[i].parent - 1].depth + 1 : 0;
@@ -99,32 +94,30 @@ static u32 *sort_tree(struct tree_node **tree, size_t count)
 	return take(numbers);
 }
 
-static bool sort_frames(struct counts *counts, struct renumbering *numbers)
+static void sort_frames(struct counts *counts, struct renumbering *numbers)
 {
 	struct frame *frames = counts->frames.items;
 	size_t count = counts->frames.count;
 	struct tree_node *nodes __free = memory_calloc(count + 1, sizeof(*nodes));
 
-	for (size_t i = 0; nodes && i < count; i++)
+	for (size_t i = 0; i < count; i++)
 		nodes[i] = (struct tree_node){ .first = renumber(numbers, frames[i].key.place),
 					       .parent = frames[i].key.caller,
 					       .flag = frames[i].key.is_return };
-	if (!nodes || !(numbers->frames = sort_tree(&nodes, count)))
-		return false;
+	numbers->frames = sort_tree(&nodes, count);
 	for (size_t i = 0; i < count; i++)
 		frames[i].key =
 			(struct frame_key){ nodes[i].first, nodes[i].parent, nodes[i].flag };
 	table_reindex(&counts->frames);
-	return true;
 }
 
-static bool sort_paths(struct counts *counts, struct renumbering *numbers)
+static void sort_paths(struct counts *counts, struct renumbering *numbers)
 {
 	struct path_entry *paths = counts->paths.items;
 	size_t count = counts->paths.count;
 	struct tree_node *nodes __free = memory_calloc(count + 1, sizeof(*nodes));
 
-	for (size_t i = 0; nodes && i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct path_key *key = &paths[i].key;
 
 		nodes[i] = (struct tree_node){ .first = renumber(numbers, key->source),
@@ -132,13 +125,11 @@ static bool sort_paths(struct counts *counts, struct renumbering *numbers)
 					       .parent = key->newer,
 					       .flag = key->mispredicted };
 	}
-	if (!nodes || !(numbers->paths = sort_tree(&nodes, count)))
-		return false;
+	numbers->paths = sort_tree(&nodes, count);
 	for (size_t i = 0; i < count; i++)
 		paths[i].key = (struct path_key){ nodes[i].first, nodes[i].second, nodes[i].parent,
 						  nodes[i].flag };
 	table_reindex(&counts->paths);
-	return true;
 }
 
 int sample_order(const void *left, const void *right)
@@ -187,18 +178,17 @@ static void sort_samples(sample_table *samples, const struct renumbering *number
 			typeof(*(values)->items) value;                                         \
 		} *pairs_ __free = memory_calloc(count_ + 1, sizeof(*pairs_));                  \
                                                                                                 \
-		for (size_t i = 0; pairs_ && i < count_; i++)                                   \
+		for (size_t i = 0; i < count_; i++)                                             \
 			pairs_[i] =                                                             \
 				(typeof(*pairs_)){ (table)->items[i].key, (values)->items[i] }; \
 		vector_sort_by(table, member, order);                                           \
 		table_reindex(table);                                                           \
-		for (size_t i = 0; pairs_ && i < count_; i++)                                   \
+		for (size_t i = 0; i < count_; i++)                                             \
 			(values)->items[table_find(table, &pairs_[i].key) - (table)->items] =   \
 				pairs_[i].value;                                                \
-		pairs_ != NULL;                                                                 \
 	})
 
-static bool sort_event(struct event *event, const struct renumbering *numbers)
+static void sort_event(struct event *event, const struct renumbering *numbers)
 {
 	table_for_each(share, &event->shares)
 		share->key.object = numbers->objects[share->key.object];
@@ -215,24 +205,22 @@ static bool sort_event(struct event *event, const struct renumbering *numbers)
 		row->key.caller = numbers->frames[row->key.caller];
 	}
 	table_sort(&event->shares, u64_order);
-	return sort_in_step(&event->branches, &event->branch_periods, key.target, branch_order) &&
-	       sort_in_step(&event->contexts, &event->context_periods, key.caller, context_order);
+	sort_in_step(&event->branches, &event->branch_periods, key.target, branch_order);
+	sort_in_step(&event->contexts, &event->context_periods, key.caller, context_order);
 }
 
-struct error *counts_sort(struct counts *counts)
+void counts_sort(struct counts *counts)
 {
 	struct renumbering numbers __cleanup(renumbering_deinit) = {};
 
-	if (!sort_objects(counts, &numbers) || !sort_frames(counts, &numbers) ||
-	    !sort_paths(counts, &numbers))
-		return &error_no_memory;
+	sort_objects(counts, &numbers);
+	sort_frames(counts, &numbers);
+	sort_paths(counts, &numbers);
 	vector_for_each(event, &counts->events)
-		if (!sort_event(*event, &numbers))
-			return &error_no_memory;
+		sort_event(*event, &numbers);
 	table_for_each(name, &counts->names) {
 		name->key.place = renumber(&numbers, name->key.place);
 		name->start = renumber(&numbers, name->start);
 	}
 	table_sort(&counts->names, u64_order);
-	return NULL;
 }

@@ -55,12 +55,6 @@ static bool require(struct counts_reader *reader, bool condition, const char *fa
 	return false;
 }
 
-static bool allocated(struct counts_reader *reader, bool success)
-{
-	reader->error = reader->error ?: success ? NULL : &error_no_memory;
-	return !reader->error;
-}
-
 /* Unlike in DWARF, bits beyond the 64th are a fault. Yields 0 for a number that is refused. */
 static u64 read_number(struct counts_reader *reader, struct cursor *cursor, u64 most)
 {
@@ -123,17 +117,15 @@ static const char *get_text(struct counts_reader *reader, const char *previous)
 	struct cursor *column = &reader->columns[reader->column];
 	const char *text = string_pool_add(&reader->counts->strings, cursor_string(column));
 
-	allocated(reader, text);
 	require(reader, !column->failed, "a text has no end");
-	return require(reader, !text || !previous || strcmp(previous, text) < 0,
-		       "texts are out of order") ?
+	return require(reader, !previous || strcmp(previous, text) < 0, "texts are out of order") ?
 		       text :
 		       NULL;
 }
 
-/* For a table that had @before rows, and has been asked for @row. */
-#define is_new(reader, table, before, row) \
-	(allocated(reader, row) && require(reader, (table)->count > (before), "a row comes twice"))
+/* For a table that had @before rows, and has since been asked for a row, which must be new. */
+#define is_new(reader, table, before) \
+	require(reader, (table)->count > (before), "a row comes twice")
 
 static void read_object(struct counts_reader *reader)
 {
@@ -171,7 +163,7 @@ static void read_name(struct counts_reader *reader)
 	name.start = name.key.place - get(reader, place_offset(name.key.place));
 	name.name = get_text(reader, NULL);
 	require(reader, name.key.place, "a place is in no object");
-	if (is_new(reader, &counts->names, before, row))
+	if (is_new(reader, &counts->names, before))
 		*row = name;
 }
 
@@ -179,8 +171,8 @@ static bool note_depth(struct counts_reader *reader, u32 parent, u32 most)
 {
 	u32 depth = parent ? reader->depths.items[parent - 1] + 1 : 1;
 
-	return allocated(reader, vector_push(&reader->depths, depth)) &&
-	       require(reader, depth <= most, "a stack or a path is too long");
+	vector_push(&reader->depths, depth);
+	return require(reader, depth <= most, "a stack or a path is too long");
 }
 
 static void read_frame(struct counts_reader *reader)
@@ -192,8 +184,10 @@ static void read_frame(struct counts_reader *reader)
 	key.caller = get_node(reader, before);
 	key.place = checked(reader, get_step(reader));
 	key.is_return = get(reader, 1);
-	if (note_depth(reader, key.caller, MAX_STACK_DEPTH))
-		(void)is_new(reader, &counts->frames, before, counts_add_frame(counts, key));
+	if (!note_depth(reader, key.caller, MAX_STACK_DEPTH))
+		return;
+	counts_add_frame(counts, key);
+	is_new(reader, &counts->frames, before);
 }
 
 static void read_path(struct counts_reader *reader)
@@ -206,8 +200,10 @@ static void read_path(struct counts_reader *reader)
 	key.target = get_place_near(reader, key.newer ? counts_path(counts, key.newer)->source : 0);
 	key.source = get_place_near(reader, key.target);
 	key.mispredicted = get(reader, 1);
-	if (note_depth(reader, key.newer, MAX_PATH_ENTRIES))
-		(void)is_new(reader, &counts->paths, before, counts_add_path(counts, key));
+	if (!note_depth(reader, key.newer, MAX_PATH_ENTRIES))
+		return;
+	counts_add_path(counts, key);
+	is_new(reader, &counts->paths, before);
 }
 
 static void read_command(struct counts_reader *reader)
@@ -215,7 +211,7 @@ static void read_command(struct counts_reader *reader)
 	string_vector *commands = &reader->commands;
 	const char *command = get_text(reader, commands->count ? *vector_last(commands) : NULL);
 
-	allocated(reader, vector_push(commands, command));
+	vector_push(commands, command);
 }
 
 static void read_losses(struct counts_reader *reader)
@@ -233,11 +229,13 @@ static void read_losses(struct counts_reader *reader)
 static void read_event(struct counts_reader *reader)
 {
 	const char *name = get_text(reader, reader->event ? reader->event->name : NULL);
-	struct event *event = name ? counts_add_event(reader->counts, name) : NULL;
 
 	reader->column++;
-	if (!allocated(reader, event) || !event)
+	if (!name)
 		return;
+
+	struct event *event = counts_add_event(reader->counts, name);
+
 	reader->event = event;
 	event->type = get(reader, UINT32_MAX);
 	event->config = get(reader, UINT64_MAX);
@@ -259,7 +257,7 @@ static void read_share(struct counts_reader *reader)
 
 	share.hits = get(reader, event->counted);
 	share.branch_stacks = get(reader, event->counted);
-	if (is_new(reader, &event->shares, before, row))
+	if (is_new(reader, &event->shares, before))
 		*row = share;
 }
 
@@ -283,8 +281,8 @@ static void read_sample(struct counts_reader *reader)
 	period += get(reader, min(samples - 1, UINT64_MAX - period));
 	require(reader, !key.path || (!key.exact && event->traits & EVENT_BRANCH_STACK),
 		"a path is out of place");
-	(void)is_new(reader, &event->samples, before,
-		     sample_table_add(&event->samples, &key, samples, period));
+	sample_table_add(&event->samples, &key, samples, period);
+	is_new(reader, &event->samples, before);
 }
 
 static void read_branch(struct counts_reader *reader)
@@ -310,7 +308,7 @@ static void read_branch(struct counts_reader *reader)
 
 	struct branch_count *row = table_get(&event->branches, &branch.key);
 
-	if (is_new(reader, &event->branches, before, row))
+	if (is_new(reader, &event->branches, before))
 		*row = branch;
 }
 
@@ -346,7 +344,7 @@ static void read_context(struct counts_reader *reader)
 
 	struct context_count *row = table_get(&event->contexts, &context.key);
 
-	if (is_new(reader, &event->contexts, before, row))
+	if (is_new(reader, &event->contexts, before))
 		*row = context;
 }
 
@@ -357,7 +355,7 @@ static void read_branch_periods(struct counts_reader *reader)
 	periods.all = get(reader, UINT64_MAX);
 	periods.mispredicted = get(reader, periods.all);
 	reader->event->periods_vary = true;
-	allocated(reader, vector_push(&reader->event->branch_periods, periods));
+	vector_push(&reader->event->branch_periods, periods);
 }
 
 static void read_context_periods(struct counts_reader *reader)
@@ -365,7 +363,7 @@ static void read_context_periods(struct counts_reader *reader)
 	u64 periods = get(reader, UINT64_MAX);
 
 	reader->event->periods_vary = true;
-	allocated(reader, vector_push(&reader->event->context_periods, periods));
+	vector_push(&reader->event->context_periods, periods);
 }
 
 static const struct table_kind table_kinds[] = {

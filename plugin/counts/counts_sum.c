@@ -26,13 +26,6 @@ static void adder_deinit(struct adder *adder)
 	table_deinit(&adder->commands);
 }
 
-static bool allocated(struct adder *adder, bool success)
-{
-	if (!success && !adder->error)
-		adder->error = &error_no_memory;
-	return success;
-}
-
 static u64 weighed(const struct adder *adder, u64 count)
 {
 	return saturating_multiply(count, adder->weight);
@@ -42,8 +35,8 @@ static struct error *add_object(struct counts *sum, const struct object *object,
 {
 	struct object_key key = object->key;
 
-	if (key.path && !(key.path = string_pool_add(&sum->strings, key.path)))
-		return &error_no_memory;
+	if (key.path)
+		key.path = string_pool_add(&sum->strings, key.path);
 
 	const struct object *known = table_find(&sum->objects, &key);
 	enum object_kind kind = known ? max(known->kind, object->kind) : object->kind;
@@ -72,12 +65,14 @@ static place_t map_place(struct adder *adder, place_t place)
 static const char *map_command(struct adder *adder, const char *name)
 {
 	struct mapped_command wanted = { .key.theirs = name };
-	struct mapped_command *command = name ? table_get(&adder->commands, &wanted.key) : NULL;
 
-	if (!name || !allocated(adder, command))
+	if (!name)
 		return NULL;
+
+	struct mapped_command *command = table_get(&adder->commands, &wanted.key);
+
 	command->ours = command->ours ?: string_pool_add(&adder->sum->strings, name);
-	return allocated(adder, command->ours) ? command->ours : NULL;
+	return command->ours;
 }
 
 /* A node comes after its parent. */
@@ -90,7 +85,7 @@ static void add_nodes(struct adder *adder, const struct reachable *reachable)
 			continue;
 		key.place = map_place(adder, key.place);
 		key.caller = adder->frames[key.caller];
-		allocated(adder, (adder->frames[number] = counts_add_frame(adder->sum, key)));
+		adder->frames[number] = counts_add_frame(adder->sum, key);
 	}
 	for (size_t number = 1; number <= adder->term->paths.count && !adder->error; number++) {
 		struct path_key key = *counts_path(adder->term, number);
@@ -100,7 +95,7 @@ static void add_nodes(struct adder *adder, const struct reachable *reachable)
 		key.source = map_place(adder, key.source);
 		key.target = map_place(adder, key.target);
 		key.newer = adder->paths[key.newer];
-		allocated(adder, (adder->paths[number] = counts_add_path(adder->sum, key)));
+		adder->paths[number] = counts_add_path(adder->sum, key);
 	}
 }
 
@@ -122,7 +117,7 @@ static struct error *reconcile(struct counts *sum, struct host_name *known,
 			object_path(object));
 	known->start = place_of(place_object(known->key.place), 0);
 	known->name = string_pool_add(&sum->strings, AMBIGUOUS_NAME);
-	return known->name ? NULL : &error_no_memory;
+	return NULL;
 }
 
 static void add_name(struct adder *adder, const struct host_name *theirs)
@@ -130,9 +125,9 @@ static void add_name(struct adder *adder, const struct host_name *theirs)
 	struct host_name name = { .key.place = map_place(adder, theirs->key.place),
 				  .start = map_place(adder, theirs->start),
 				  .name = string_pool_add(&adder->sum->strings, theirs->name) };
-	struct host_name *row = name.name ? table_get(&adder->sum->names, &name.key) : NULL;
+	struct host_name *row = table_get(&adder->sum->names, &name.key);
 
-	if (!allocated(adder, row) || adder->error)
+	if (adder->error)
 		return;
 	if (!row->name)
 		*row = name;
@@ -150,9 +145,8 @@ static void add_samples(struct adder *adder, sample_table *sum, const sample_tab
 		key.command = map_command(adder, key.command);
 		key.caller = adder->frames[key.caller];
 		key.path = adder->paths[key.path];
-		if (!allocated(adder, sample_table_add(sum, &key, weighed(adder, row->samples),
-						       weighed(adder, row->period))))
-			return;
+		sample_table_add(sum, &key, weighed(adder, row->samples),
+				 weighed(adder, row->period));
 	}
 }
 
@@ -164,8 +158,6 @@ static void add_branches(struct adder *adder, struct event *sum, const struct ev
 					  row->key.interruption };
 		struct branch_count *ours = table_get(&sum->branches, &key);
 
-		if (!allocated(adder, ours))
-			return;
 		accumulate(&ours->count, weighed(adder, row->count));
 		accumulate(&ours->mispredictions, weighed(adder, row->mispredictions));
 
@@ -173,8 +165,7 @@ static void add_branches(struct adder *adder, struct event *sum, const struct ev
 
 		periods.all = weighed(adder, periods.all);
 		periods.mispredicted = weighed(adder, periods.mispredicted);
-		if (!allocated(adder, periods_add_to_branch(sum, ours, periods)))
-			return;
+		periods_add_to_branch(sum, ours, periods);
 	}
 }
 
@@ -187,8 +178,7 @@ static void add_contexts(struct adder *adder, struct event *sum, const struct ev
 		struct context_count *ours = table_get(&sum->contexts, &key);
 		u64 periods = weighed(adder, periods_of_context(term, row));
 
-		if (!allocated(adder, ours && periods_add_to_context(sum, ours, periods)))
-			return;
+		periods_add_to_context(sum, ours, periods);
 		accumulate(&ours->count, weighed(adder, row->count));
 	}
 }
@@ -203,8 +193,6 @@ static void add_totals(struct adder *adder, struct event *sum, const struct even
 		struct object_share wanted = { .key.object = map_object(adder, share->key.object) };
 		struct object_share *ours = table_get(&sum->shares, &wanted.key);
 
-		if (!allocated(adder, ours))
-			return;
 		accumulate(&ours->hits, weighed(adder, share->hits));
 		accumulate(&ours->branch_stacks, weighed(adder, share->branch_stacks));
 		accumulate(&ours->unwound, weighed(adder, share->unwound));
@@ -229,8 +217,6 @@ static void add_event(struct adder *adder, const struct event *term, unsigned in
 	size_t before = adder->sum->events.count;
 	struct event *sum = counts_add_event(adder->sum, term->name);
 
-	if (!allocated(adder, sum))
-		return;
 	if (adder->sum->events.count > before) {
 		sum->traits = term->traits;
 		sum->type = term->type;
@@ -247,9 +233,10 @@ static void add_event(struct adder *adder, const struct event *term, unsigned in
 			term->name, difference(sum, term));
 		return;
 	}
-	if (!allocated(adder, (!term->has_period || periods_expect(sum, term->period)) &&
-				      (!term->periods_vary || periods_spell_out(sum))))
-		return;
+	if (term->has_period)
+		periods_expect(sum, term->period);
+	if (term->periods_vary)
+		periods_spell_out(sum);
 	add_totals(adder, sum, term);
 	if (needs & NEED_IPS)
 		add_samples(adder, &sum->samples, &term->samples, needs);
@@ -288,9 +275,7 @@ struct error *counts_add(struct counts *sum, const struct counts *term, u64 weig
 	struct reachable reachable __cleanup(reachable_deinit);
 	unsigned int needs = 0;
 
-	if (!reachable_init(&reachable, term, mask) || !adder.objects || !adder.frames ||
-	    !adder.paths)
-		return &error_no_memory;
+	reachable_init(&reachable, term, mask);
 	vector_for_each(event, &term->events)
 		needs |= mask.needs(mask.owner, *event);
 	add_losses(&adder);

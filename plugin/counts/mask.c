@@ -32,8 +32,7 @@ const sample_table *mask_samples(const struct counts *counts, const sample_table
 	table_for_each(row, samples) {
 		struct sample_key key = mask_key(counts, row->key, needs);
 
-		if (!sample_table_add(spare, &key, row->samples, row->period))
-			return NULL;
+		sample_table_add(spare, &key, row->samples, row->period);
 	}
 	table_sort(spare, sample_order);
 	return spare;
@@ -58,13 +57,11 @@ static void reach_frames(struct reachable *reachable, const struct counts *count
 	}
 }
 
-bool reachable_init(struct reachable *reachable, const struct counts *counts, struct mask mask)
+void reachable_init(struct reachable *reachable, const struct counts *counts, struct mask mask)
 {
 	reachable->frames = memory_calloc(counts->frames.count + 1, sizeof(bool));
 	reachable->paths = memory_calloc(counts->paths.count + 1, sizeof(bool));
 	reachable->names = memory_calloc(counts->names.count + 1, sizeof(bool));
-	if (!reachable->frames || !reachable->paths || !reachable->names)
-		return false;
 	vector_for_each(event, &counts->events) {
 		unsigned int needs = mask.needs(mask.owner, *event);
 
@@ -83,7 +80,6 @@ bool reachable_init(struct reachable *reachable, const struct counts *counts, st
 			table_for_each(row, &(*event)->contexts)
 				reach_frames(reachable, counts, row->key.caller);
 	}
-	return true;
 }
 
 void reachable_deinit(struct reachable *reachable)

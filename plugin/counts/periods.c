@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/counts/periods.h>
 
-bool periods_spell_out(struct event *event)
+void periods_spell_out(struct event *event)
 {
 	if (event->periods_vary)
-		return true;
-	if (!vector_reserve(&event->branch_periods, event->branches.count) ||
-	    !vector_reserve(&event->context_periods, event->contexts.count))
-		return false;
+		return;
+	vector_reserve(&event->branch_periods, event->branches.count);
+	vector_reserve(&event->context_periods, event->contexts.count);
 	table_for_each(row, &event->branches)
 		event->branch_periods.items[event->branch_periods.count++] =
 			periods_of_branch(event, row);
@@ -15,15 +14,15 @@ bool periods_spell_out(struct event *event)
 		event->context_periods.items[event->context_periods.count++] =
 			periods_of_context(event, row);
 	event->periods_vary = true;
-	return true;
 }
 
-bool periods_expect(struct event *event, u64 period)
+void periods_expect(struct event *event, u64 period)
 {
 	if (!event->has_period)
 		event->period = period;
 	event->has_period = true;
-	return period == event->period || periods_spell_out(event);
+	if (period != event->period)
+		periods_spell_out(event);
 }
 
 void periods_ignore(struct event *event)

@@ -66,7 +66,7 @@ static void print_function(struct profile_check *check, const struct stale_funct
 		      percent(function->stale_weight, check->staleness.weight),
 		      percent(function->stale_weight, function->weight), reasons[function->misfit]);
 	if (function->name)
-		buffer_add_printable(out, demangle(&check->profile.names, function->name) ?: "");
+		buffer_add_printable(out, demangle(&check->profile.names, function->name));
 	else
 		buffer_printf(out, "%" PRIu64, function->guid);
 	buffer_add_string(out, "\n");
@@ -127,9 +127,9 @@ static struct error *compare_outlines(struct profile_check *check, const struct 
 	if ((err = binary_outline(&check->build, binary, &check->profile)))
 		return err;
 	staleness_find(&check->staleness, &check->profile, &check->build);
-	if (!check->staleness.weight && !memory_ran_out())
+	if (!check->staleness.weight)
 		return error_failure("%s is empty; make it again", path);
-	return error_if_no_memory() ?: check_described(check, request->binary);
+	return check_described(check, request->binary);
 }
 
 struct error *check_run(int argc, char *const *argv)

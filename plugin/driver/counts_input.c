@@ -83,8 +83,11 @@ static struct error *add_open(struct session *session, int fd, const char *name,
 {
 	const struct mask mask = { needs_of, session };
 	struct counts term __cleanup(counts_deinit);
-	struct error *err = first_of(counts_init(&term), counts_file_read(fd, &term),
-				     counts_add(&session->counts, &term, weight, mask));
+
+	counts_init(&term);
+
+	struct error *err =
+		counts_file_read(fd, &term) ?: counts_add(&session->counts, &term, weight, mask);
 
 	if (err)
 		return error_wrap(err, "%s", name);
@@ -104,25 +107,23 @@ struct error *counts_input_add(struct session *session, const char *name, u64 we
 	return add_open(session, fd, standard ? "standard input" : name, weight, rates);
 }
 
-static bool add_each(string_vector *words, const char *option, const string_vector *values)
+static void add_each(string_vector *words, const char *option, const string_vector *values)
 {
 	vector_for_each(value, values)
-		if (!child_add(words, option, *value))
-			return false;
-	return true;
+		child_add(words, option, *value);
 }
 
 /* The command line that counts @name, as @options would have it read. */
-static bool make_words(const struct options *options, const char *name, string_vector *words)
+static void make_words(const struct options *options, const char *name, string_vector *words)
 {
 	vector_for_each(request, &options->requests)
-		if (!add_each(words, "--binary", &request->binaries))
-			return false;
-	return child_add(words, "-i", name, "--format=counts", "--output=-", "--quiet",
-			 options->strict ? "--strict=1" : "--strict=0") &&
-	       (!options->symfs || child_add(words, "--symfs", options->symfs)) &&
-	       add_each(words, "--debug-dir", &options->debug_dirs) &&
-	       child_add_words(words, options->perf_arguments.items, options->perf_arguments.count);
+		add_each(words, "--binary", &request->binaries);
+	child_add(words, "-i", name, "--format=counts", "--output=-", "--quiet",
+		  options->strict ? "--strict=1" : "--strict=0");
+	if (options->symfs)
+		child_add(words, "--symfs", options->symfs);
+	add_each(words, "--debug-dir", &options->debug_dirs);
+	child_add_words(words, options->perf_arguments.items, options->perf_arguments.count);
 }
 
 static struct error *count_recording(const struct options *wanted, const char *name, int output,
@@ -131,8 +132,7 @@ static struct error *count_recording(const struct options *wanted, const char *n
 	struct options options __cleanup(options_deinit) = {};
 	string_vector words __vector = {};
 
-	if (!make_words(wanted, name, &words))
-		return &error_no_memory;
+	make_words(wanted, name, &words);
 
 	char *const *argv = (char *const *)words.items;
 

@@ -73,5 +73,6 @@ int main(int argc, char **argv)
 {
 	int status = 0;
 
+	memory_catch_libdw();
 	return message_error(run(argc - 1, argv + 1, &status)) ?: status;
 }

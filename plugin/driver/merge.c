@@ -47,8 +47,8 @@ static struct error *check_files(const string_vector *files)
 
 		if (table_find(&seen, &key))
 			repeated = repeated ?: *name;
-		else if (!table_get(&seen, &key))
-			return &error_no_memory;
+		else
+			table_get(&seen, &key);
 	}
 	if (repeated)
 		message_warning(

@@ -15,15 +15,13 @@ struct gathering {
 	u64_vector *weights;
 };
 
-static struct error *add_file(struct gathering *gathering, const char *name, u64 weight)
+static void add_file(struct gathering *gathering, const char *name, u64 weight)
 {
 	struct options *options = gathering->options;
 
 	name = string_pool_add(&options->strings, name);
-	return name && vector_push(&options->files, name) &&
-			       vector_push(gathering->weights, weight) ?
-		       NULL :
-		       &error_no_memory;
+	vector_push(&options->files, name);
+	vector_push(gathering->weights, weight);
 }
 
 /* The weight that @text starts with, or 0. */
@@ -44,7 +42,8 @@ static struct error *add_weighted(struct gathering *gathering, const char *value
 		return error_usage(
 			"--weighted-input takes a whole number above 0, a comma and a file, not '%s'",
 			value);
-	return add_file(gathering, comma + 1, weight_of(value));
+	add_file(gathering, comma + 1, weight_of(value));
+	return NULL;
 }
 
 /* Takes off the blanks around @text, and then a pair of quotes. */
@@ -99,15 +98,15 @@ static struct error *add_line(struct gathering *gathering, char *line)
 	bool whole = exists(line);
 	char *rest = after_weight(line), *copy __free = memory_strdup(rest ?: "");
 
-	if (!copy)
-		return &error_no_memory;
 	rest = rest ? unwrap(copy) : NULL;
 	if (whole && rest && exists(rest))
 		return error_failure(
 			"'%s' is both a file, and a weight and a file; put ./ before the name that is meant",
 			line);
-	if (whole)
-		return add_file(gathering, strcmp(line, "-") ? line : "./-", 1);
+	if (whole) {
+		add_file(gathering, strcmp(line, "-") ? line : "./-", 1);
+		return NULL;
+	}
 	if (!*line || is_comment(line))
 		return NULL;
 	if (rest && !weight_of(line))
@@ -117,7 +116,8 @@ static struct error *add_line(struct gathering *gathering, char *line)
 		return error_failure(
 			"cannot find '%s'; each line is FILE or WEIGHT,FILE, from the current folder",
 			rest ?: line);
-	return add_file(gathering, strcmp(rest, "-") ? rest : "./-", weight_of(line));
+	add_file(gathering, strcmp(rest, "-") ? rest : "./-", weight_of(line));
+	return NULL;
 }
 
 /* Lines end in LF, CR or both. */
@@ -173,8 +173,7 @@ struct error *merge_inputs_gather(struct options *options, u64_vector *weights)
 	struct error *err;
 
 	while (weights->count < options->files.count)
-		if (!vector_push(weights, 1))
-			return &error_no_memory;
+		vector_push(weights, 1);
 	vector_for_each(value, &options->merge.weighted)
 		if ((err = add_weighted(&gathering, *value)))
 			return err;

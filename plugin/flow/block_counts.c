@@ -111,9 +111,8 @@ static void add_edges(struct network *network, u32 index)
 
 		add_arc(network, network->heads[index] + 1, network->heads[edge->to],
 			network->edge_cost);
-		if (!memory_ran_out())
-			vector_last(&network->arcs)->samples +=
-				network->weights->edges[block->first_out + i];
+		vector_last(&network->arcs)->samples +=
+			network->weights->edges[block->first_out + i];
 	}
 }
 
@@ -234,7 +233,7 @@ static bool count_function(struct network *network, u32 function, struct flow_co
 
 	const struct arc *arcs = network->arcs.items;
 
-	if (memory_ran_out() || !series_solve(&network->arcs, 1 + 2 * network->size)) {
+	if (!series_solve(&network->arcs, 1 + 2 * network->size)) {
 		average_edges(network, counts);
 		return false;
 	}
@@ -285,8 +284,6 @@ void block_counts_solve(struct flow_counts *counts, const struct flow_graph *gra
 	struct program program = { graph, weights, counts, members, starts, heads, reached };
 
 	flow_counts_init(counts, graph);
-	if (memory_ran_out())
-		return;
 	list_members(graph, members, starts);
 	tasks_for_each(graph->functions.count, count_one, &program);
 }

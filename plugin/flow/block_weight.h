@@ -16,7 +16,7 @@ struct flow_weights {
 	double *edges;
 };
 
-/* All zeros. The arrays may be NULL if memory runs out. */
+/* All zeros. */
 void flow_weights_init(struct flow_weights *weights, const struct flow_graph *graph);
 void flow_weights_deinit(struct flow_weights *weights);
 

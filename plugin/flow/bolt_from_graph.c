@@ -8,11 +8,10 @@
 static void add_branch(struct bolt_profile *profile, u64 from, u64 to, double count)
 {
 	u64 rounded = weighted_graph_round(count);
-	struct bolt_branch *row =
-		rounded ? table_get(&profile->branches, &((struct raw_key){ from, to })) : NULL;
 
-	if (row)
-		accumulate(&row->count, rounded);
+	if (rounded)
+		accumulate(&table_get(&profile->branches, &((struct raw_key){ from, to }))->count,
+			   rounded);
 }
 
 static void add_run(struct bolt_profile *profile, u64 start, u64 end, double count)
@@ -53,8 +52,6 @@ static void add_calls(struct bolt_profile *profile, const struct weighted_graph 
 	const struct flow_graph *flow = &graph->flow;
 	double *known __free = memory_calloc(flow->blocks.count + 1, sizeof(*known));
 
-	if (!known)
-		return;
 	vector_for_each(call, &graph->calls) {
 		u32 site = flow_graph_block_at(flow, call->from);
 

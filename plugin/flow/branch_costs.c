@@ -24,12 +24,12 @@ void branch_costs_add_runs(branch_cost_table *costs, const struct weighted_graph
 {
 	for (size_t i = 0; i < graph->flow.blocks.count; i++) {
 		const struct instruction *last = block_last(&graph->flow.blocks.items[i]);
-		bool ran =
-			instruction_is_branch(last) && weighted_graph_round(graph->counts.runs[i]);
-		struct branch_cost *cost = ran ? table_get(costs, &last->address) : NULL;
 
-		if (!cost)
+		if (!instruction_is_branch(last) || !weighted_graph_round(graph->counts.runs[i]))
 			continue;
+
+		struct branch_cost *cost = table_get(costs, &last->address);
+
 		cost->runs = graph->counts.runs[i] * scale;
 		cost->taken = taken_runs(graph, i) * scale;
 		cost->is_conditional = last->kind == INSN_CONDITIONAL;

@@ -144,7 +144,7 @@ static double compare_halves(const struct branch_fit *fit)
 	struct flow_counts halves[2] = {};
 
 	flow_weights_init(&part, flow);
-	for (int half = 0; half < 2 && !memory_ran_out(); half++) {
+	for (int half = 0; half < 2; half++) {
 		for (size_t i = 0; i < flow->blocks.count; i++) {
 			deal(&part.blocks[i].samples, fit->weights.blocks[i].samples, i, half);
 			part.blocks[i].cost = fit->weights.blocks[i].cost;
@@ -154,7 +154,7 @@ static double compare_halves(const struct branch_fit *fit)
 		block_counts_solve(&halves[half], flow, &part);
 	}
 
-	double disagreement = memory_ran_out() ? 0 : halves_disagreement(flow, halves);
+	double disagreement = halves_disagreement(flow, halves);
 
 	array_for_each(half, halves)
 		flow_counts_deinit(half);
@@ -209,16 +209,12 @@ struct error *weighted_graph_from_branches(struct weighted_graph *graph,
 	find_blocks(&graph->flow, &fit);
 	flow_weights_init(&fit.weights, &graph->flow);
 	flow_counts_init(&graph->counts, &graph->flow);
-	if (memory_ran_out())
-		return &error_no_memory;
 	weigh(&fit);
 	account_for_branches(&fit, profiled, account);
 	block_counts_solve(&counts, &graph->flow, &fit.weights);
 	graph->disagreement = compare_halves(&fit);
 	list_indirect_calls(&fit, &indirect);
-	if (memory_ran_out())
-		return &error_no_memory;
 	flow_counts_add(&graph->counts, &counts, &graph->flow, ESTIMATE_SCALE);
 	call_counts_from_samples(&graph->calls, &graph->flow, &graph->counts, &indirect);
-	return error_if_no_memory();
+	return NULL;
 }

@@ -179,8 +179,6 @@ static void add_indirect_calls(struct estimator *estimator)
 	const struct flow_graph *graph = estimator->graph;
 	double *claimed __free = memory_calloc(graph->blocks.count + 1, sizeof(*claimed));
 
-	if (!claimed)
-		return;
 	vector_for_each(link, &estimator->links) {
 		const struct function_calls *callee = &estimator->functions[link->callee];
 
@@ -206,8 +204,7 @@ static void count_calls(struct estimator estimator)
 	struct function_calls *functions __free =
 		memory_calloc(graph->functions.count + 1, sizeof(*functions));
 
-	if (!(estimator.functions = functions))
-		return;
+	estimator.functions = functions;
 	add_direct_calls(&estimator);
 	(estimator.chains ? link_by_chains : link_by_samples)(&estimator);
 	add_indirect_calls(&estimator);

@@ -103,8 +103,6 @@ void call_weights_add(struct block_weight *weights, const struct flow_graph *gra
 {
 	struct call_ends *ends __free = memory_calloc(graph->functions.count + 1, sizeof(*ends));
 
-	if (!ends)
-		return;
 	for (size_t i = 0; i < graph->blocks.count; i++) {
 		const struct block *block = &graph->blocks.items[i];
 		u32 callee = callee_of(graph, block);

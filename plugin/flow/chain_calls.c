@@ -27,8 +27,6 @@ static u32 block_of(struct chain_reader *reader, place_t place)
 	size_t known = reader->places.count;
 	struct known_place *row = table_get(&reader->places, &place);
 
-	if (!row)
-		return NO_BLOCK;
 	if (reader->places.count > known)
 		row->block = flow_graph_block_at(reader->graph,
 						 profiled_address(reader->profiled, place));
@@ -89,8 +87,7 @@ static void add_call(struct chain_reader *reader, u32 caller, place_t place, u64
 	};
 	struct chain_call *call = table_get(reader->calls, &key);
 
-	if (call)
-		accumulate(&call->weight, weight);
+	accumulate(&call->weight, weight);
 }
 
 static int chain_call_order(const void *left, const void *right)

@@ -104,8 +104,6 @@ static bool solve(struct solver *solver, size_t job_size)
 		state++;
 	}
 	laplacian_plan(&solver->laplacian, solver->nodes, job_size);
-	if (memory_ran_out())
-		return false;
 	for (int step = 0; step < MAX_STEPS && !solver->laplacian.tangled; step++) {
 		bool repaid = solver->loan <= fewest;
 
@@ -123,7 +121,7 @@ bool circulation_solve(arc_vector *arcs, u32 nodes, size_t job_size)
 	struct solver solver = {
 		.arcs = arcs, .states = states, .potentials = potentials, .nodes = nodes
 	};
-	bool solved = !memory_ran_out() && solve(&solver, job_size);
+	bool solved = solve(&solver, job_size);
 
 	laplacian_deinit(&solver.laplacian);
 	return solved;

@@ -38,8 +38,8 @@ static void estimate_deinit(struct estimate *estimate)
 	flow_counts_deinit(&estimate->counts);
 }
 
-static struct error *find_samples(struct estimate *estimate, const struct profiled_binary *profiled,
-				  struct account *account)
+static void find_samples(struct estimate *estimate, const struct profiled_binary *profiled,
+			 struct account *account)
 {
 	struct object_counts part = *profiled->own;
 	struct profiled_binary of_part = *profiled;
@@ -53,7 +53,7 @@ static struct error *find_samples(struct estimate *estimate, const struct profil
 		part.hits.count -= part.timed_hits;
 		part.hits_elsewhere = 0;
 	}
-	return raw_profile_from_ips(&estimate->sampled, &of_part, 1, account);
+	raw_profile_from_ips(&estimate->sampled, &of_part, 1, account);
 }
 
 static void find_blocks(struct flow_graph *graph, struct code *code, const struct estimate *timed,
@@ -146,7 +146,7 @@ static void count_blocks(struct estimate *estimate)
 	int passes = estimate->timed ? TIMED_PASSES : COUNTED_PASSES;
 
 	flow_weights_init(&weights, graph);
-	for (int pass = 0; pass < passes && !memory_ran_out(); pass++) {
+	for (int pass = 0; pass < passes; pass++) {
 		for (u32 i = 0; i < graph->blocks.count; i++)
 			weigh_block(estimate, &weights, i);
 		if (pass)
@@ -170,7 +170,7 @@ static double compare_halves(const struct estimate *whole)
 	flow_weights_init(&weights, graph);
 	part.samples.items = samples;
 	part.counts.runs = runs;
-	for (int half = 0; half < 2 && !memory_ran_out(); half++) {
+	for (int half = 0; half < 2; half++) {
 		for (size_t i = 0; i < whole->samples.count; i++)
 			samples[i] = half ? whole->samples.items[i] - samples[i] :
 					    halves_deal(whole->samples.items[i], i);
@@ -181,7 +181,7 @@ static double compare_halves(const struct estimate *whole)
 		block_counts_solve(&halves[half], graph, &weights);
 	}
 
-	double disagreement = memory_ran_out() ? 0 : halves_disagreement(graph, halves);
+	double disagreement = halves_disagreement(graph, halves);
 
 	array_for_each(half, halves)
 		flow_counts_deinit(half);
@@ -207,8 +207,6 @@ static void add_with_calls(struct weighted_graph *graph, const struct estimate *
 	call_count_vector calls __vector = {};
 
 	flow_counts_init(&counts, &graph->flow);
-	if (memory_ran_out())
-		return;
 	add_counts(&counts, estimate);
 	call_counts_estimate(&calls, &graph->flow, &counts, estimate->chains);
 	if (!estimate->on_branches)
@@ -224,12 +222,11 @@ static void add_estimate(struct weighted_graph *graph, struct estimate *estimate
 		return;
 	place_samples(estimate);
 	estimate->on_branches = !estimate->timed && is_all_on_branches(estimate, code);
-	if (estimate->timed && (estimate->timings = memory_malloc(estimate->samples.count + 1)) &&
-	    !memory_ran_out())
+	if (estimate->timed) {
+		estimate->timings = memory_malloc(estimate->samples.count + 1);
 		timings_find(estimate->timings, &estimate->starts, &graph->flow, code);
+	}
 	count_blocks(estimate);
-	if (memory_ran_out())
-		return;
 	add_with_calls(graph, estimate);
 	graph->disagreement = fmax(graph->disagreement, compare_halves(estimate));
 }
@@ -247,10 +244,10 @@ struct error *weighted_graph_estimate(struct weighted_graph *graph,
 	struct code *code;
 
 	timed.timed = true;
+	find_samples(&timed, profiled, account);
+	find_samples(&counted, profiled, account);
 
-	struct error *err = first_of(find_samples(&timed, profiled, account),
-				     find_samples(&counted, profiled, account),
-				     binary_code(profiled->binary, &code));
+	struct error *err = binary_code(profiled->binary, &code);
 
 	if (err)
 		return err;
@@ -263,5 +260,5 @@ struct error *weighted_graph_estimate(struct weighted_graph *graph,
 	add_estimate(graph, &timed, code);
 	add_estimate(graph, &counted, code);
 	table_deinit(&chains);
-	return error_if_no_memory();
+	return NULL;
 }

@@ -39,7 +39,7 @@ u32 laplacian_link(struct laplacian *laplacian, u32 a, u32 b)
 	struct link_key key = { min(a, b), max(a, b) };
 	const struct link *row = table_get(&laplacian->links, &key);
 
-	return row ? row - laplacian->links.items : 0;
+	return row - laplacian->links.items;
 }
 
 static void add_neighbour(struct planner *planner, u32 index, struct neighbour neighbour)
@@ -47,8 +47,7 @@ static void add_neighbour(struct planner *planner, u32 index, struct neighbour n
 	struct vertex *node = &planner->nodes[index];
 	u32 entry = planner->lists.count;
 
-	if (!vector_push(&planner->lists, (struct list_entry){ neighbour, 0 }))
-		return;
+	vector_push(&planner->lists, (struct list_entry){ neighbour, 0 });
 	*(node->last ? &planner->lists.items[node->last].next : &node->first) = entry;
 	node->last = entry;
 	node->degree++;
@@ -119,12 +118,10 @@ void laplacian_plan(struct laplacian *laplacian, u32 nodes, size_t job_size)
 				   .nodes = memory_calloc(nodes, sizeof(*planner.nodes)),
 				   .budget = job_size * FILLS_PER_LINK + SPARE_FILLS };
 
-	if (!planner.nodes)
-		return;
 	vector_push(&planner.lists, (struct list_entry){});
 	for (u32 i = 0; i < laplacian->links.count; i++)
 		introduce(&planner, i);
-	while (!memory_ran_out() && !laplacian->tangled && laplacian->pivots.count + 1 < nodes) {
+	while (!laplacian->tangled && laplacian->pivots.count + 1 < nodes) {
 		planner.limit += 1 + planner.limit / 4;
 		eliminate_up_to_limit(&planner, nodes);
 	}

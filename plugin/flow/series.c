@@ -54,10 +54,6 @@ bool series_solve(arc_vector *arcs, u32 nodes)
 	struct passage *passages __free = memory_calloc(nodes, sizeof(*passages));
 	u32 *firsts __free = memory_calloc(arcs->count, sizeof(*firsts)); /* of the joined ones */
 	arc_vector joined __vector = {};
-
-	if (!passages || !firsts)
-		return false;
-
 	u32 junctions = find_junctions(passages, arcs, nodes);
 
 	vector_for_each(first, arcs) {
@@ -67,13 +63,14 @@ bool series_solve(arc_vector *arcs, u32 nodes)
 		struct arc series = join(passages, first);
 
 		/* A series that ends where it began owes nothing to the rest. */
-		if (series.from == series.to)
+		if (series.from == series.to) {
 			set_flow(passages, first, series.samples / series.cost);
-		else if (vector_push(&joined, series))
+		} else {
+			vector_push(&joined, series);
 			firsts[joined.count - 1] = first - arcs->items;
+		}
 	}
-	if (memory_ran_out() ||
-	    (joined.count && !circulation_solve(&joined, junctions, arcs->count)))
+	if (joined.count && !circulation_solve(&joined, junctions, arcs->count))
 		return false;
 	for (size_t i = 0; i < joined.count; i++)
 		set_flow(passages, &arcs->items[firsts[i]], joined.items[i].flow);

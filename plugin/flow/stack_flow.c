@@ -138,8 +138,6 @@ void weighted_graph_from_stacks(struct weighted_graph *graph, struct code *code,
 
 	struct block_ends *ends __free = memory_calloc(graph->flow.blocks.count + 1, sizeof(*ends));
 
-	if (!ends)
-		return;
 	find_ends(&graph->flow, raw, ends);
 	count_blocks(graph, raw, ends);
 	count_entries(graph);

@@ -15,7 +15,7 @@ static void reach(reached_table *all, u64 address, u32 length)
 {
 	struct reached *row = table_get(all, &address);
 
-	if (row && !row->length)
+	if (!row->length)
 		row->length = length;
 }
 
@@ -55,7 +55,7 @@ void unsampled_callees_find(unsampled_callee_table *callees, const struct flow_g
 
 		struct unsampled_callee *callee = table_get(callees, &target);
 
-		if (callee && !callee->length)
+		if (!callee->length)
 			callee->length = max(shortest_way(graph, code, target), 1U);
 	}
 }
@@ -76,8 +76,6 @@ void unsampled_callees_limit(const unsampled_callee_table *callees, call_count_v
 {
 	double *samples __free = memory_calloc(callees->count + 1, sizeof(*samples));
 
-	if (!samples)
-		return;
 	vector_for_each(call, calls) {
 		const struct unsampled_callee *callee = table_find(callees, &call->to);
 

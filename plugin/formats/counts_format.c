@@ -4,7 +4,8 @@
 
 static struct error *write_counts(const void *counts, struct buffer *out)
 {
-	return counts_file_write(counts, out);
+	counts_file_write(counts, out);
+	return NULL;
 }
 
 const struct format counts_format = {

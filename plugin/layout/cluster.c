@@ -118,13 +118,13 @@ void cluster_find(u64_vector *ids, const struct weighted_graph *graph, const str
 	u64_vector order __vector = {};
 
 	add_nodes(&builder, function->count);
-	for (u32 i = 0; i < builder.members.count && !memory_ran_out(); i++) {
+	for (u32 i = 0; i < builder.members.count; i++) {
 		const struct mapped_block *block = &blocks[builder.members.items[i]];
 
 		add_jumps(&builder, i, block->address,
 			  end_with_padding(block, blocks + function->count));
 	}
-	if (builder.members.count && !memory_ran_out())
+	if (builder.members.count)
 		ext_tsp_order(&builder.tsp, &order);
 	vector_for_each(node, &order) {
 		size_t last = builder.members.items[*node], first = last;

@@ -105,8 +105,7 @@ static void place_function(struct code_layout *layout, const struct weighted_gra
 			vector_push(&layout->ambiguous, address);
 		}
 	}
-	if (!vector_push(&layout->functions, function))
-		vector_deinit(&function.names);
+	vector_push(&layout->functions, function);
 }
 
 static void find_cluster(void *argument, size_t index)

@@ -165,8 +165,7 @@ static void heap_push(struct joiner *joiner, struct join join)
 {
 	size_t at = joiner->heap.count;
 
-	if (!vector_push(&joiner->heap, join))
-		return;
+	vector_push(&joiner->heap, join);
 	for (; at && is_better(&join, &joiner->heap.items[(at - 1) / 2]); at = (at - 1) / 2)
 		joiner->heap.items[at] = joiner->heap.items[(at - 1) / 2];
 	joiner->heap.items[at] = join;
@@ -291,17 +290,16 @@ static void join_chains(struct joiner *joiner)
 		vector_push(&joiner->chains[graph->jumps.items[i].from].outer, i);
 		vector_push(&joiner->chains[graph->jumps.items[i].to].outer, i);
 	}
-	for (u32 i = 0; i < graph->nodes.count && !memory_ran_out(); i++)
+	for (u32 i = 0; i < graph->nodes.count; i++)
 		offer_joins(joiner, i);
-	while (joiner->heap.count && !memory_ran_out()) {
+	while (joiner->heap.count) {
 		struct join join = heap_pop(joiner);
 
 		if (joiner->chains[join.first].changed > join.made ||
 		    joiner->chains[join.second].changed > join.made)
 			continue;
 		apply(joiner, &join);
-		if (!memory_ran_out())
-			offer_joins(joiner, join.first);
+		offer_joins(joiner, join.first);
 	}
 }
 
@@ -322,8 +320,6 @@ void ext_tsp_order(const struct tsp_graph *graph, u64_vector *order)
 	struct position_in_chain *at __free = memory_calloc(count + 1, sizeof(*at));
 	struct joiner joiner = { .graph = graph, .chains = chains, .at = at };
 
-	if (!chains || !at)
-		return;
 	join_chains(&joiner);
 	qsort(chains, count, sizeof(*chains), chain_order);
 	for (size_t i = 0; i < count; i++) {

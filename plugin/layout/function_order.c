@@ -42,8 +42,6 @@ static u32 node_for(node_table *nodes, u64 address)
 	u32 known = nodes->count;
 	struct function_node *node = table_get(nodes, &address);
 
-	if (!node)
-		return NO_NODE;
 	if (nodes->count > known)
 		*node = (struct function_node){ address, NO_NODE, .group = known, .next = NO_NODE,
 						.last = known };
@@ -61,8 +59,6 @@ static void add_functions(node_table *nodes, const struct weighted_graph *graph)
 
 		u32 node = node_for(nodes, flow_graph_entry_address(&graph->flow, block->function));
 
-		if (node == NO_NODE || !nodes->items)
-			return;
 		nodes->items[node].bytes += bytes;
 		nodes->items[node].bytes_run += bytes * graph->counts.runs[i];
 	}
@@ -85,10 +81,6 @@ static void add_calls(node_table *nodes, const struct weighted_graph *graph)
 		key.callee = node_for(nodes, call->to);
 
 		struct function_pair *pair = table_get(&pairs, &key);
-
-		if (memory_ran_out() || !nodes->items)
-			return;
-
 		struct function_node *callee = &nodes->items[key.callee];
 
 		pair->calls += call->count;
@@ -162,7 +154,7 @@ void function_order_find(u64_vector *order, const struct weighted_graph *graph)
 
 	add_functions(&nodes, graph);
 	add_calls(&nodes, graph);
-	if (memory_ran_out() || !nodes.items)
+	if (!nodes.items)
 		return;
 	rank_groups(&nodes, &ranked);
 	vector_for_each(rank, &ranked)

@@ -61,20 +61,17 @@ static enum bolt_form choose_form(const struct job *job)
 	return job->request->estimate_edges ? GRAPH_AS_BRANCHES : GRAPH_AS_SAMPLES;
 }
 
-static struct error *fill(struct bolt_profile *profile, struct job *job, enum bolt_form form)
+static struct error *fill_from_graph(struct bolt_profile *profile, struct job *job,
+				     enum bolt_form form)
 {
 	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
-	struct error *err;
+	struct error *err = graph_source_fill(&graph, job);
 
-	if (form == RECORDED_BRANCHES)
-		return bolt_profile_from_branches(profile, &job->profiled, &job->account);
-	if (form == RECORDED_SAMPLES)
-		return bolt_profile_from_ips(profile, &job->profiled, &job->account);
-	if ((err = graph_source_fill(&graph, job)))
+	if (err)
 		return err;
 	(form == GRAPH_AS_BRANCHES ? bolt_branches_from_graph : bolt_samples_from_graph)(profile,
 											 &graph);
-	return error_if_no_memory();
+	return NULL;
 }
 
 /* With -enable-bat, BOLT leaves a table by which perf2bolt finds the addresses of its input. */
@@ -99,7 +96,11 @@ static struct error *build(struct job *job, void *data)
 
 	enum bolt_form form = choose_form(job);
 
-	if ((err = fill(profile, job, form)))
+	if (form == RECORDED_BRANCHES)
+		bolt_profile_from_branches(profile, &job->profiled, &job->account);
+	else if (form == RECORDED_SAMPLES)
+		bolt_profile_from_ips(profile, &job->profiled, &job->account);
+	else if ((err = fill_from_graph(profile, job, form)))
 		return err;
 
 	const struct binary *binary = job->profiled.binary;
@@ -127,7 +128,7 @@ static void add_path(struct buffer *out, const char *path, const char *suffix)
 	char *word __free =
 		path_format("%s%s%s", *path == '-' || *path == '@' ? "./" : "", path, suffix);
 
-	shell_word_add(out, word ?: "");
+	shell_word_add(out, word);
 }
 
 static void advise(const struct job *job, struct buffer *out)

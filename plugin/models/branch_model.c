@@ -80,8 +80,8 @@ static struct error *sort_events(struct job *job, struct branch_events *events)
 		if (!runs && !misses)
 			account_drop(&job->account, (*event)->counted, "of %s", (*event)->name);
 	}
-	if (events->runs.count || events->misses.count || memory_ran_out())
-		return error_if_no_memory();
+	if (events->runs.count || events->misses.count)
+		return NULL;
 	return error_failure(
 		"%s tells neither how often branches run nor where they miss; record with perf profgen record --misses",
 		job->events.items[0]->name);
@@ -142,12 +142,14 @@ static double add_flags(struct branch_view *view, const struct job *job, double 
 
 	vector_for_each(row, &job->profiled.own->branches) {
 		const struct branch_cost *cost = cost_at(view, job, (*row)->key.source);
-		struct entries_at *at = cost ? table_get(&entries, &cost->key) : NULL;
 
-		if (at) {
-			at->all += (double)(*row)->count;
-			at->missed += (double)(*row)->mispredictions;
-		}
+		if (!cost)
+			continue;
+
+		struct entries_at *at = table_get(&entries, &cost->key);
+
+		at->all += (double)(*row)->count;
+		at->missed += (double)(*row)->mispredictions;
 	}
 	table_for_each(at, &entries) {
 		struct branch_cost *cost = table_find(&view->costs, &at->key);
@@ -178,7 +180,7 @@ static struct error *add_runs(struct branch_view *view, struct job *job, double 
 	branch_costs_add_runs(&view->costs, &graph, scale);
 	if (job->input != INPUT_HITS && (*flagged = add_flags(view, job, scale)) > 0)
 		view->miss_source = job->input == INPUT_STACKS ? MISSES_BY_FLAGS : MISSES_BY_SPE;
-	return error_if_no_memory();
+	return NULL;
 }
 
 static void add_hits(struct branch_view *view, struct job *job, const hit_vector *hits,
@@ -205,22 +207,19 @@ static void add_hits(struct branch_view *view, struct job *job, const hit_vector
 	account_drop(&job->account, misplaced, "misses that are on no branch");
 }
 
-static struct error *add_misses(struct branch_view *view, struct job *job,
-				const struct branch_events *events)
+static void add_misses(struct branch_view *view, struct job *job,
+		       const struct branch_events *events)
 {
 	hit_vector hits __vector = {};
 	struct account repeated __cleanup(account_deinit) = {};
-	struct error *err;
 
 	/* With no other event, job_find_binary() has told of the skid. */
 	vector_for_each(event, &events->misses)
-		if ((err = job_add_hits(job, *event, &(*event)->samples, &hits,
-					events->runs.count ? &job->account : &repeated)))
-			return err;
+		job_add_hits(job, *event, &(*event)->samples, &hits,
+			     events->runs.count ? &job->account : &repeated);
 	view->miss_event = events->misses.items[0]->name;
 	add_hits(view, job, &hits,
 		 events->runs.count && events->runs.items[0] == events->misses.items[0]);
-	return error_if_no_memory();
 }
 
 /* The flags of the stacks and the event count the same misses, which gives the runs a unit. */
@@ -241,9 +240,10 @@ static struct error *measure(struct branch_view *view, struct job *job,
 		job_find_binary(job) ?:
 			code_check_decodable(binary_code_or_bytes(job->profiled.binary));
 
-	if (err || (events->runs.count && (err = add_runs(view, job, &flagged))) ||
-	    (events->misses.count && (err = add_misses(view, job, events))))
+	if (err || (events->runs.count && (err = add_runs(view, job, &flagged))))
 		return err;
+	if (events->misses.count)
+		add_misses(view, job, events);
 	if (event_is_from_spe(events->misses.count ? events->misses.items[0] :
 						     job->events.items[0]) &&
 	    mean_period(&job->events) <= 1)
@@ -328,8 +328,8 @@ static struct error *list_worst(struct branch_view *view, struct job *job)
 		view->movable |= cost->could_be_move << compiler_at(binary, cost->key);
 	}
 	view->names.counts = job->counts;
-	return call_graph_name_places(&view->names, &places, job->catalog, &job->account,
-				      &view->sites);
+	call_graph_name_places(&view->names, &places, job->catalog, &job->account, &view->sites);
+	return NULL;
 }
 
 static struct error *build(struct job *job, void *profile)
@@ -352,7 +352,7 @@ static struct error *build(struct job *job, void *profile)
 	view->width = job->terminal_width;
 	buffer_printf(&job->description, "%zu of %zu branches in %s", view->listed,
 		      view->costs.count, view->binary);
-	return error_if_no_memory();
+	return NULL;
 }
 
 static void deinit(void *profile)

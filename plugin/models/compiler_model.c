@@ -32,13 +32,15 @@ static struct error *raw_without_stacks(struct job *job, struct compiler_profile
 	u64 weight = job->request->sample_period ?: 1;
 	struct error *err;
 
-	if (!profile->estimated)
-		return raw_profile_from_ips(&profile->raw, &job->profiled, weight, &job->account);
+	if (!profile->estimated) {
+		raw_profile_from_ips(&profile->raw, &job->profiled, weight, &job->account);
+		return NULL;
+	}
 	if ((err = graph_source_fill(&graph, job)))
 		return err;
 	profile->scale = ESTIMATE_SCALE * (graph.by_timer ? TIMER_DETAIL : 1);
 	raw_profile_from_graph(&profile->raw, &graph, weight);
-	return error_if_no_memory();
+	return NULL;
 }
 
 /* The debug info can be read while the code is decoded. */
@@ -50,11 +52,9 @@ static void expect_addresses(const struct job *job)
 	if (!job->format->model->debug_info || correlates_by_probes(job))
 		return;
 	vector_for_each(branch, &profiled->own->branches)
-		if (!vector_push(&addresses, profiled_address(profiled, (*branch)->key.target)))
-			return;
+		vector_push(&addresses, profiled_address(profiled, (*branch)->key.target));
 	vector_for_each(hit, &profiled->own->hits)
-		if (!vector_push(&addresses, profiled_address(profiled, hit->ip)))
-			return;
+		vector_push(&addresses, profiled_address(profiled, hit->ip));
 	binary_expect(profiled->binary, &addresses);
 }
 

@@ -84,12 +84,15 @@ static struct error *build(struct job *job, void *profile)
 {
 	struct counts chosen = *job->counts, *saved = profile;
 	struct mask mask = { request_needs, job->request };
-	struct error *err;
 
 	chosen.events = job->events;
-	if ((err = first_of(counts_init(saved), counts_add(saved, &chosen, 1, mask),
-			    counts_sort(saved))))
+	counts_init(saved);
+
+	struct error *err = counts_add(saved, &chosen, 1, mask);
+
+	if (err)
 		return err;
+	counts_sort(saved);
 	vector_for_each(event, &saved->events)
 		make_portable(*event);
 	if (!job->request->from_counts)

@@ -22,7 +22,7 @@ void early_branches_send(struct early_branches *early, const struct event *event
 	struct sent_rows *sent = table_get(&early->sent, &wanted.key);
 	u64_vector addresses __vector = {};
 
-	if (!sent || event->branches.count < sent->count + LEAST_BATCH)
+	if (event->branches.count < sent->count + LEAST_BATCH)
 		return;
 	early->profiled.binary = binary;
 	find_objects(early, counts);

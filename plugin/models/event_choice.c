@@ -31,12 +31,12 @@ static bool are_one_event(const event_vector *events)
 	return true;
 }
 
-static bool add_once(event_vector *chosen, struct event *event)
+static void add_once(event_vector *chosen, struct event *event)
 {
 	size_t at = vector_bisect(chosen, known, strcmp((*known)->name, event->name) < 0);
 
-	return (at < chosen->count && chosen->items[at] == event) ||
-	       vector_insert(chosen, at, event);
+	if (at == chosen->count || chosen->items[at] != event)
+		vector_insert(chosen, at, event);
 }
 
 static bool is_time(const struct event *event)
@@ -102,11 +102,12 @@ static struct error *choose_one(const struct counts *counts, const char *name, e
 	struct buffer list __buffer = {};
 
 	vector_for_each(event, &counts->events) {
-		if (name && !strcmp(name, (*event)->name))
-			return add_once(chosen, *event) ? NULL : &error_no_memory;
-		if ((!name || event_name_fits(name, (*event)->name)) &&
-		    !vector_push(&fitting, *event))
-			return &error_no_memory;
+		if (name && !strcmp(name, (*event)->name)) {
+			add_once(chosen, *event);
+			return NULL;
+		}
+		if (!name || event_name_fits(name, (*event)->name))
+			vector_push(&fitting, *event);
 	}
 	narrow_to_use(&fitting, use);
 	if (!fitting.count)
@@ -122,8 +123,7 @@ static struct error *choose_one(const struct counts *counts, const char *name, e
 			"the recording has several events, and this profile holds one; choose it with --perf-event:%s",
 			list_events(&list, &fitting));
 	vector_for_each(event, &fitting)
-		if (!add_once(chosen, *event))
-			return &error_no_memory;
+		add_once(chosen, *event);
 	return NULL;
 }
 

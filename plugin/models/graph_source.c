@@ -21,7 +21,7 @@ static struct error *from_stacks(struct weighted_graph *graph, struct job *job)
 	if (err)
 		return err;
 	weighted_graph_from_stacks(graph, binary_code_or_bytes(job->profiled.binary), &raw);
-	return error_if_no_memory();
+	return NULL;
 }
 
 static struct error *from_plain_samples(struct weighted_graph *graph, struct job *job)

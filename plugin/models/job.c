@@ -24,19 +24,15 @@ unsigned int request_needs(const void *owner, const struct event *event)
 struct job *job_add(job_vector *jobs, const struct request *request, const struct counts *counts,
 		    struct catalog *catalog)
 {
-	void *profile __free = memory_calloc(1, request->format->model->size);
 	struct job *job = memory_malloc(sizeof(*job));
 
-	if (!profile || !job || !vector_push(jobs, job)) {
-		free(job);
-		return NULL;
-	}
+	vector_push(jobs, job);
 	*job = (struct job){ .request = request,
 			     .format = request->format,
 			     .counts = counts,
 			     .catalog = catalog,
 			     .frames.counts = counts,
-			     .profile = take(profile),
+			     .profile = memory_calloc(1, request->format->model->size),
 			     .profiled = { .counts = counts, .events = &job->events } };
 	return job;
 }
@@ -45,9 +41,11 @@ static struct error *prepare_output_dir(struct job *job)
 {
 	char *inside __free = path_format("%s/.", job->request->output_dir);
 
-	if (!inside)
-		return &error_no_memory;
+	memory_hold_failure();
 	job->made_output_dir = !mkdir(job->request->output_dir, 0777);
+	if (job->made_output_dir)
+		memory_hook_add_path(&job->dir_hook, job->request->output_dir);
+	memory_release_failure();
 	if ((job->made_output_dir || errno == EEXIST) && !access(inside, W_OK | X_OK))
 		return NULL;
 	return error_failure("cannot write in %s: %m; choose another --output-dir",
@@ -95,6 +93,7 @@ void job_destroy(struct job *job)
 	/* This fails, as it should, if a profile went into it. */
 	if (job->made_output_dir)
 		rmdir(job->request->output_dir);
+	memory_hook_drop(&job->dir_hook);
 	output_deinit(&job->output);
 	vector_deinit(&job->events);
 	counts_by_object_deinit(&job->split);
@@ -199,8 +198,7 @@ static struct error *choose_object(struct job *job, bool by_branches)
 	if (!job->object)
 		return object_choose(profiled, job->catalog, job->request->binary,
 				     job->request->debug_binary, job->request->kernel, by_branches);
-	if (!vector_push(&profiled->objects, (u64)job->object))
-		return &error_no_memory;
+	vector_push(&profiled->objects, (u64)job->object);
 	return catalog_require(job->catalog, job->counts, job->object, NULL, &profiled->binary);
 }
 
@@ -210,26 +208,23 @@ static void heed_periods(struct job *job, const struct event *event, bool vary)
 	job->split.by_period |= vary && !event->periods_ignored && !job->request->sample_period;
 }
 
-static struct error *split_branches(struct job *job)
+static void split_branches(struct job *job)
 {
 	vector_for_each(event, &job->events)
 		heed_periods(job, *event, periods_are_spelt_out(*event));
 	counts_by_object_add_branches(&job->split, job->counts, &job->events);
-	return error_if_no_memory();
 }
 
-struct error *job_add_hits(struct job *job, const struct event *event, const sample_table *unmasked,
-			   hit_vector *hits, struct account *account)
+void job_add_hits(struct job *job, const struct event *event, const sample_table *unmasked,
+		  hit_vector *hits, struct account *account)
 {
 	sample_table spare __table = {};
 	const sample_table *samples =
 		mask_samples(job->counts, unmasked, request_needs(job->request, event), &spare);
 
-	if (!samples)
-		return &error_no_memory;
 	heed_periods(job, event, periods_of_samples_vary(samples));
-	return skid_correct(&job->frames, event, samples, job->catalog, &job->request->skid, hits,
-			    account);
+	skid_correct(&job->frames, event, samples, job->catalog, &job->request->skid, hits,
+		     account);
 }
 
 static bool takes_misses_from(const struct event *event)
@@ -243,12 +238,14 @@ unsigned int request_needs_for_hits(const struct request *request, const struct 
 					  NEED_IPS | skid_needs(&request->skid, event);
 }
 
-static struct error *add_event_hits(struct job *job, const struct event *event, hit_vector *hits)
+static void add_event_hits(struct job *job, const struct event *event, hit_vector *hits)
 {
 	u64 misses = 0;
 
-	if (!takes_misses_from(event))
-		return job_add_hits(job, event, &event->samples, hits, &job->split_notes);
+	if (!takes_misses_from(event)) {
+		job_add_hits(job, event, &event->samples, hits, &job->split_notes);
+		return;
+	}
 	heed_periods(job, event, periods_are_spelt_out(event));
 	table_for_each(row, &event->branches) {
 		accumulate(&misses, row->mispredictions);
@@ -261,25 +258,20 @@ static struct error *add_event_hits(struct job *job, const struct event *event, 
 	}
 	account_drop(&job->split_notes, event->counted - min(misses, event->counted),
 		     "the branch was predicted, and this profile is of the misses");
-	return error_if_no_memory();
 }
 
-static struct error *split_hits(struct job *job)
+static void split_hits(struct job *job)
 {
 	hit_vector hits __vector = {};
 	size_t timed_hits = 0;
-	struct error *err;
 
 	for (int timed = true; timed >= false; timed--) {
 		timed_hits = hits.count;
 		vector_for_each(event, &job->events)
-			if ((skid_plan_for(&job->request->skid, *event).kind == KIND_TIME) ==
-				    timed &&
-			    (err = add_event_hits(job, *event, &hits)))
-				return err;
+			if ((skid_plan_for(&job->request->skid, *event).kind == KIND_TIME) == timed)
+				add_event_hits(job, *event, &hits);
 	}
 	counts_by_object_add_hits(&job->split, &job->frames, &hits, timed_hits);
-	return error_if_no_memory();
 }
 
 /* A run lies between two branches of one stack, and only runs tell what was executed. */
@@ -303,9 +295,12 @@ struct error *job_find_binary(struct job *job)
 
 	owner->split_notes.offered = job->account.offered;
 	owner->split.only = job->dir_job ? NULL : &job->profiled;
-	if (err || (!owner->split.all.count &&
-		    (err = (job->input == INPUT_HITS ? split_hits : split_branches)(owner))))
+	if (err)
 		return err;
+	if (!owner->split.all.count && job->input == INPUT_HITS)
+		split_hits(owner);
+	else if (!owner->split.all.count)
+		split_branches(owner);
 	job->account.dropped += owner->split_notes.dropped;
 	job->profiled.own = &owner->split.all.items[job->object];
 	if (owner->split.by_period)

@@ -60,8 +60,6 @@ static struct error *find_layout(struct job *job, struct code_layout *layout, bo
 	if ((err = graph_source_fill(&graph, job)))
 		return err;
 	code_layout_find(layout, &graph, binary);
-	if (memory_ran_out())
-		return &error_no_memory;
 	function_note(job, &graph, &layout->unnamed,
 		      "left out: no symbol, or one with a blank or # in it");
 	if (needs_map) {

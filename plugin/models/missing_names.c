@@ -86,8 +86,8 @@ void missing_names_note(const struct counts *counts, const event_vector *events,
 		struct nameless object = { number, hits,
 					   reason_for(counts, catalog, number, hits) };
 
-		if (object.reason && !vector_push(&missing, object))
-			return;
+		if (object.reason)
+			vector_push(&missing, object);
 	}
 	vector_sort(&missing, hottest_first);
 	for (size_t i = 0; i < missing.count && i < LISTED; i++)

@@ -40,14 +40,12 @@ static int candidate_order(const void *left, const void *right)
 			       sizeof(struct build_id)));
 }
 
-static bool ranking_init(struct object_ranking *ranking, const struct profiled_binary *profiled,
+static void ranking_init(struct object_ranking *ranking, const struct profiled_binary *profiled,
 			 bool by_branches)
 {
 	size_t count = profiled->counts->objects.count;
 
 	ranking->candidates.items = memory_calloc(count, sizeof(struct ranked_object));
-	if (!ranking->candidates.items)
-		return false;
 	ranking->candidates.count = count;
 	for (size_t i = 0; i < count; i++)
 		ranking->candidates.items[i] =
@@ -64,7 +62,6 @@ static bool ranking_init(struct object_ranking *ranking, const struct profiled_b
 		}
 	}
 	vector_sort(&ranking->candidates, candidate_order);
-	return true;
 }
 
 static const char *ranking_list(struct object_ranking *ranking)
@@ -96,9 +93,8 @@ static struct error *choose_named(struct profiled_binary *profiled, struct objec
 			object = candidate->object;
 			profiled->objects.count = 0;
 		}
-		if (match == best && match > MATCH_OTHER_BUILD && candidate->sampled &&
-		    !vector_push(&profiled->objects, (u64)candidate->number))
-			return &error_no_memory;
+		if (match == best && match > MATCH_OTHER_BUILD && candidate->sampled)
+			vector_push(&profiled->objects, (u64)candidate->number);
 	}
 	if (best == MATCH_OTHER_BUILD)
 		return object_rebuilt_error(object, file);
@@ -160,16 +156,18 @@ static struct error *choose_program(struct profiled_binary *profiled,
 	if (percent(first->hits, ranking->hits) < MINOR_PERCENT)
 		message_warning("few of the samples are in %s; for another object, use --binary:%s",
 				object_path(first->object), ranking_list(ranking));
-	return vector_push(&profiled->objects, (u64)first->number) ? NULL : &error_no_memory;
+	vector_push(&profiled->objects, (u64)first->number);
+	return NULL;
 }
 
 static struct error *choose_kernel(struct profiled_binary *profiled, struct object_ranking *ranking)
 {
-	vector_for_each(candidate, &ranking->candidates)
-		if (candidate->sampled && candidate->object->kind == OBJECT_KERNEL)
-			return vector_push(&profiled->objects, (u64)candidate->number) ?
-				       NULL :
-				       &error_no_memory;
+	vector_for_each(candidate, &ranking->candidates) {
+		if (candidate->sampled && candidate->object->kind == OBJECT_KERNEL) {
+			vector_push(&profiled->objects, (u64)candidate->number);
+			return NULL;
+		}
+	}
 	return error_failure(
 		"the kernel has no samples; record as root, with an event that ends in :k, or give --binary one of these:%s",
 		ranking_list(ranking));
@@ -237,12 +235,9 @@ struct error *object_choose(struct profiled_binary *profiled, struct catalog *ca
 			    const char *path, const char *debug_path, bool kernel, bool by_branches)
 {
 	struct object_ranking ranking __cleanup(ranking_deinit) = {};
-
-	if (!ranking_init(&ranking, profiled, by_branches))
-		return &error_no_memory;
-
 	struct error *err;
 
+	ranking_init(&ranking, profiled, by_branches);
 	if ((profiled->binary ? profiled->binary->image.kind == IMAGE_KERNEL : kernel) &&
 	    (err = check_kernel_placed(&ranking)))
 		return err;
@@ -269,17 +264,14 @@ static bool is_listed(const struct object *object, bool kernel)
 			object->kind == OBJECT_FILE;
 }
 
-struct error *object_list_hot(const struct profiled_binary *profiled, bool kernel, double least,
-			      u64_vector *objects)
+void object_list_hot(const struct profiled_binary *profiled, bool kernel, double least,
+		     u64_vector *objects)
 {
 	struct object_ranking ranking __cleanup(ranking_deinit) = {};
 
-	if (!ranking_init(&ranking, profiled, false))
-		return &error_no_memory;
+	ranking_init(&ranking, profiled, false);
 	vector_for_each(candidate, &ranking.candidates)
 		if (candidate->sampled && is_listed(candidate->object, kernel) &&
-		    percent(candidate->hits, ranking.hits) >= least &&
-		    !vector_push(objects, (u64)candidate->number))
-			return &error_no_memory;
-	return NULL;
+		    percent(candidate->hits, ranking.hits) >= least)
+			vector_push(objects, (u64)candidate->number);
 }

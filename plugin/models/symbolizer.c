@@ -38,14 +38,12 @@ static void mark_profile(struct symbolizer *symbolizer, const struct raw_profile
 	}
 }
 
-static bool mark_sampled(struct symbolizer *symbolizer, const struct raw_profile *raw,
+static void mark_sampled(struct symbolizer *symbolizer, const struct raw_profile *raw,
 			 const raw_contexts *contexts)
 {
 	const struct function_index *index = symbolizer->correlation.index;
 
 	symbolizer->sampled = memory_calloc(index->functions.count + 1, sizeof(bool));
-	if (!symbolizer->sampled)
-		return false;
 	if (!contexts->count && symbolizer->correlation.settings->fill_zero_for_all_funcs)
 		memset(symbolizer->sampled, true, index->functions.count);
 	else if (!contexts->count)
@@ -55,7 +53,6 @@ static bool mark_sampled(struct symbolizer *symbolizer, const struct raw_profile
 		if (context != contexts->items && !context->key.frame.name)
 			function_index_mark(index, context->key.frame.address, symbolizer->sampled);
 	}
-	return true;
 }
 
 /* Probes need no DWARF, though the pre-inliner's sizes come from it. */
@@ -109,7 +106,7 @@ static struct error *make_from_contexts(struct symbolizer *symbolizer, const raw
 		err = lines_correlate_contexts(correlation, contexts, &symbolizer->tree);
 	else
 		probes_correlate_contexts(correlation, contexts, &symbolizer->tree);
-	if (err || (by_size && (err = measure_sizes(symbolizer))) || (err = error_if_no_memory()))
+	if (err || (by_size && (err = measure_sizes(symbolizer))))
 		return err;
 	context_profile_make(&symbolizer->tree, by_size ? &symbolizer->sizes : NULL,
 			     correlation->settings, profile);
@@ -179,8 +176,8 @@ struct error *symbolize(const struct raw_profile *raw, const raw_contexts *conte
 	profile->hashed_names = settings->use_md5;
 	if ((err = open_binary(&symbolizer, binary, &profile->strings)))
 		return err;
-	if ((!policy || contexts->count) && !mark_sampled(&symbolizer, raw, contexts))
-		return &error_no_memory;
+	if (!policy || contexts->count)
+		mark_sampled(&symbolizer, raw, contexts);
 	if (!policy &&
 	    (err = probe_map_init(&correlation->probes, correlation->code, correlation->index,
 				  symbolizer.sampled, &profile->strings)))
@@ -193,5 +190,5 @@ struct error *symbolize(const struct raw_profile *raw, const raw_contexts *conte
 	source_profile_sort(profile);
 	if (settings->populate_profile_symbol_list)
 		list_symbols(profile, correlation->index);
-	return error_if_no_memory();
+	return NULL;
 }

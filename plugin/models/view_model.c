@@ -39,9 +39,9 @@ static const char *unit_of(const struct request *request, const struct event *ev
 		       "events";
 }
 
-/* Finds or adds the column of events.items[@index]; @leaders has the first event of each. */
-static bool find_column(const struct job *job, struct call_graph *graph, event_vector *leaders,
-			struct event *event, size_t *index)
+/* Finds or adds the column of @event. @leaders has the first event of each column. */
+static size_t find_column(const struct job *job, struct call_graph *graph, event_vector *leaders,
+			  struct event *event)
 {
 	struct column column = { .name = event->name,
 				 .unit = unit_of(job->request, event),
@@ -52,20 +52,22 @@ static bool find_column(const struct job *job, struct call_graph *graph, event_v
 	bool may_share =
 		!job->request->format->several_events || event_name_split(event->name).core_length;
 
-	for (*index = may_share ? 0 : leaders->count; *index < leaders->count; ++*index) {
-		struct column *shared = &graph->columns.items[*index];
+	for (size_t index = may_share ? 0 : leaders->count; index < leaders->count; index++) {
+		struct column *shared = &graph->columns.items[index];
 		struct buffer name __buffer = {};
 
 		if (job->request->format->several_events &&
-		    !event_name_halves(leaders->items[*index]->name, event->name))
+		    !event_name_halves(leaders->items[index]->name, event->name))
 			continue;
 		if (strcmp(shared->unit, column.unit))
 			shared->unit = "events";
 		buffer_printf(&name, "%s + %s", shared->name, event->name);
 		shared->name = string_pool_add(&graph->strings, buffer_text(&name));
-		return shared->name;
+		return index;
 	}
-	return vector_push(leaders, event) && vector_push(&graph->columns, column);
+	vector_push(leaders, event);
+	vector_push(&graph->columns, column);
+	return leaders->count - 1;
 }
 
 static enum match best_match(const struct counts *counts, const char *path,
@@ -135,11 +137,9 @@ static struct error *build_graph(struct job *job, struct call_graph *graph, hit_
 	struct reachable reachable __cleanup(reachable_deinit) = {};
 	event_vector leaders __vector = {};
 	struct error *err;
-	size_t column;
 
-	if (job->counts->names.count &&
-	    !reachable_init(&reachable, job->counts, (struct mask){ request_needs, request }))
-		return &error_no_memory;
+	if (job->counts->names.count)
+		reachable_init(&reachable, job->counts, (struct mask){ request_needs, request });
 
 	const struct call_graph_settings settings = {
 		.frames = &job->frames,
@@ -155,18 +155,17 @@ static struct error *build_graph(struct job *job, struct call_graph *graph, hit_
 
 	graph->counts = job->counts;
 	vector_for_each(event, &job->events) {
-		if (!find_column(job, graph, &leaders, *event, &column))
-			return &error_no_memory;
+		size_t column = find_column(job, graph, &leaders, *event);
+
 		chain_account(*event, &job->account);
-		if ((err = job_add_hits(job, *event, samples_of(job, *event), &hits[column],
-					&job->account)))
-			return err;
+		job_add_hits(job, *event, samples_of(job, *event), &hits[column], &job->account);
 	}
 	if (job->format->for_go && (err = go_callers_check_named(job)))
 		return err;
 	for (size_t i = 0; job->format->for_go && i < graph->columns.count; i++)
 		go_callers_restore(job, &hits[i]);
-	return call_graph_build(graph, hits, job->catalog, &settings, &job->account);
+	call_graph_build(graph, hits, job->catalog, &settings, &job->account);
+	return NULL;
 }
 
 #define FOR_CALLERS FOR_FRAME_POINTERS ", or record with --call-graph dwarf"
@@ -252,17 +251,13 @@ static struct error *compare_with(struct view *view, struct view *old)
 		message_warning("this compares two events, %s and %s", before->name, after->name);
 	view->baseline = old;
 	comparison_align(&old->graph, &view->graph);
-	return error_if_no_memory();
+	return NULL;
 }
 
 static struct error *build(struct job *job, void *profile)
 {
 	hit_vector *hits __free = memory_calloc(job->events.count, sizeof(*hits));
 	struct view *view = profile;
-
-	if (!hits)
-		return &error_no_memory;
-
 	struct error *err = check_named_binaries(job) ?: build_graph(job, &view->graph, hits);
 
 	for (size_t i = 0; i < job->events.count; i++)

@@ -132,7 +132,8 @@ static struct error *start_request(struct options *options)
 		request.dwp = vector_last(&options->requests)->dwp;
 		request.kernel = vector_last(&options->requests)->kernel;
 	}
-	return vector_push(&options->requests, request) ? NULL : &error_no_memory;
+	vector_push(&options->requests, request);
+	return NULL;
 }
 
 static struct error *apply(struct option_parser *parser, const struct option_spec *spec,
@@ -209,22 +210,19 @@ static struct error *stray_word(const char *argument)
 		argument);
 }
 
-static struct error *take_file(struct options *options, const char *name)
+static void take_file(struct options *options, const char *name)
 {
-	name = string_pool_add(&options->strings, name);
-	return name && vector_push(&options->files, name) ? NULL : &error_no_memory;
+	vector_push(&options->files, string_pool_add(&options->strings, name));
 }
 
 /* All that follows "--" is a file. */
-static struct error *take_files(struct option_parser *parser, const char *argument)
+static void take_files(struct option_parser *parser, const char *argument)
 {
-	struct error *err = NULL;
-
 	if (strcmp(argument, "--") != 0)
-		return take_file(parser->options, argument);
-	while (!err && parser->next != parser->end)
-		err = take_file(parser->options, *parser->next++);
-	return err;
+		take_file(parser->options, argument);
+	else
+		while (parser->next != parser->end)
+			take_file(parser->options, *parser->next++);
 }
 
 static bool is_for_check(const struct option_spec *spec)
@@ -244,18 +242,16 @@ static struct error *parse_option(struct option_parser *parser)
 	const char *argument = *parser->next++;
 
 	if (parser->command >= COMMAND_MERGE &&
-	    (argument[0] != '-' || !argument[1] || !strcmp(argument, "--")))
-		return take_files(parser, argument);
+	    (argument[0] != '-' || !argument[1] || !strcmp(argument, "--"))) {
+		take_files(parser, argument);
+		return NULL;
+	}
 	if (argument[0] != '-' || !argument[1])
 		return stray_word(argument);
 
 	const char *start = argument + 1 + (argument[1] == '-'), *end = strchrnul(start, '=');
 	const char *value = *end ? end + 1 : NULL;
 	char *name __free = memory_strndup(start, end - start);
-
-	if (!name)
-		return &error_no_memory;
-
 	const struct option_spec *spec = find_option(name);
 
 	if (!spec)
@@ -291,17 +287,17 @@ static struct error *check_places(struct options *options)
 		return error_failure("cannot read %s: %m; check --kallsyms",
 				     strchr(kallsyms, '=') + 1);
 	if (!root)
-		return error_if_no_memory();
+		return NULL;
 	if (access(root, X_OK))
 		return error_failure("cannot search %s: %m; check --symfs", options->symfs);
 	array_for_each(place, debug_places) {
 		char *path __free = path_format("%s/%s", options->symfs, *place);
-		const char *kept = path ? string_pool_add(&options->strings, path) : NULL;
+		const char *kept = string_pool_add(&options->strings, path);
 
-		if (kept && !access(kept, X_OK))
+		if (!access(kept, X_OK))
 			vector_push(&options->debug_dirs, kept);
 	}
-	return error_if_no_memory();
+	return NULL;
 }
 
 struct error *options_parse_for(enum command command, struct options *options, int argc,
@@ -312,7 +308,7 @@ struct error *options_parse_for(enum command command, struct options *options, i
 
 	*options = (struct options){ .record.seconds = -1 };
 
-	struct error *err = given ? start_request(options) : &error_no_memory;
+	struct error *err = start_request(options);
 
 	while (!err && parser.next != parser.end && !options_ask_for_help(options))
 		err = parse_option(&parser);

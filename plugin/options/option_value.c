@@ -75,11 +75,10 @@ static struct error *parse_choice(const struct option_spec *spec, const char *va
 	}
 }
 
-static struct error *push_string(struct string_pool *strings, string_vector *list, const char *text,
-				 size_t length)
+static void push_string(struct string_pool *strings, string_vector *list, const char *text,
+			size_t length)
 {
-	text = text ? string_pool_add_bytes(strings, text, length) : NULL;
-	return text && vector_push(list, text) ? NULL : &error_no_memory;
+	vector_push(list, string_pool_add_bytes(strings, text, length));
 }
 
 /* The commas in cpu/event=0xc4,umask=0x20/ belong to the name. */
@@ -87,7 +86,6 @@ static struct error *push_events(struct string_pool *strings, string_vector *lis
 				 const char *value)
 {
 	bool in_terms = false;
-	struct error *err;
 
 	for (const char *start = value, *at = value;; at++) {
 		in_terms ^= *at == '/';
@@ -95,18 +93,19 @@ static struct error *push_events(struct string_pool *strings, string_vector *lis
 			continue;
 		if (at == start)
 			return error_usage("--perf-events has an empty name in '%s'", value);
-		if ((err = push_string(strings, list, start, at - start)) || !*at)
-			return err;
+		push_string(strings, list, start, at - start);
+		if (!*at)
+			return NULL;
 		start = at + 1;
 	}
 }
 
-static struct error *push_for_perf(struct string_pool *strings, string_vector *list,
-				   const struct option_spec *spec, const char *value)
+static void push_for_perf(struct string_pool *strings, string_vector *list,
+			  const struct option_spec *spec, const char *value)
 {
 	char *argument __free = path_format("--%s%s%s", spec->name, value ? "=" : "", value ?: "");
 
-	return push_string(strings, list, argument, argument ? strlen(argument) : 0);
+	push_string(strings, list, argument, strlen(argument));
 }
 
 static void add_item(struct buffer *list, const char *item, size_t length)
@@ -160,7 +159,8 @@ static struct error *push_list_for_perf(struct string_pool *strings, string_vect
 
 	const char *text = list.bytes.count ? buffer_text(&list) : value;
 
-	return push_for_perf(strings, arguments, spec, text);
+	push_for_perf(strings, arguments, spec, text);
+	return NULL;
 }
 
 struct error *option_value_store(const struct option_spec *spec, const char *value, void *field,
@@ -174,7 +174,7 @@ struct error *option_value_store(const struct option_spec *spec, const char *val
 		return parse_flag(spec, value, field);
 	case OPTION_STRING:
 		*(const char **)field = string_pool_add(strings, value);
-		return *(const char **)field ? NULL : &error_no_memory;
+		return NULL;
 	case OPTION_COUNT:
 	case OPTION_LIMIT:
 		return parse_whole(spec, value, field);
@@ -187,18 +187,22 @@ struct error *option_value_store(const struct option_spec *spec, const char *val
 	case OPTION_CHOICE:
 		return parse_choice(spec, value, field);
 	case OPTION_LIST:
-		return push_string(strings, field, value, strlen(value));
+		push_string(strings, field, value, strlen(value));
+		return NULL;
 	case OPTION_EVENT_LIST:
 		return push_events(strings, field, value);
 	case OPTION_PERF_FLAG:
 		err = parse_flag(spec, value, &flag);
-		return err || !flag ? err : push_for_perf(strings, field, spec, NULL);
+		if (!err && flag)
+			push_for_perf(strings, field, spec, NULL);
+		return err;
 	case OPTION_PERF_IDS:
 	case OPTION_PERF_NAMES:
 		return push_list_for_perf(strings, field, spec, value);
 	case OPTION_PERF_VALUE:
 	case OPTION_PERF_OPTIONAL_VALUE:
-		return push_for_perf(strings, field, spec, value);
+		push_for_perf(strings, field, spec, value);
+		return NULL;
 	default:
 		return value ? error_usage("--%s takes no value", spec->name) : NULL;
 	}

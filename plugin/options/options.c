@@ -54,7 +54,7 @@ struct error *options_explain_refusal(const struct options *options)
 			buffer_printf(&rules, "\n%s: it %s", argument, option->rule);
 	}
 	if (!rules.bytes.count)
-		return buffer_finish(&rules);
+		return NULL;
 	return error_failure(
 		"perf gave up before the first sample, so nothing was written; unless it gives another reason above, it refuses%s",
 		buffer_text(&rules));

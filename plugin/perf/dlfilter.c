@@ -6,7 +6,6 @@
  * the profiles are written from an exit handler, which is given perf's status and can change it.
  */
 #include <errno.h>
-#include <error.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -49,6 +48,7 @@ struct plugin {
 	struct perf_branch_entry spe_branch;
 	u64 spe_interval; /* perf's periods count SPE's records, and each stands for this many */
 	int status_pipe;
+	struct memory_hook hook;
 	struct error *error; /* why we stopped perf */
 	u64 samples;
 	pid_t pid;
@@ -81,14 +81,15 @@ static struct error *conclude(struct plugin *plugin, int perf_status)
 	/* Ctrl-C is how a live recording is ended. */
 	if (interrupted && !plugin->options.quiet)
 		message_note("interrupted; the stream was read to its end");
-	return session_end_samples(&plugin->session, plugin->maps.proven ? &plugin->maps.lost : NULL) ?:
-		       session_finish(&plugin->session);
+	session_end_samples(&plugin->session, plugin->maps.proven ? &plugin->maps.lost : NULL);
+	return session_finish(&plugin->session);
 }
 
 /* Ends the run with @status, which it returns. */
 static int plugin_end(struct plugin *plugin, int status)
 {
 	status_pipe_write(plugin->status_pipe, status);
+	memory_hook_drop(&plugin->hook);
 	map_watch_stop(&plugin->maps);
 	if (plugin->session.standard_output > STDERR_FILENO)
 		close(plugin->session.standard_output);
@@ -102,15 +103,12 @@ static int plugin_end(struct plugin *plugin, int status)
 	return status;
 }
 
-/*
- * libdw reports a lack of memory by error(), which calls this and then exit(). Since glibc 2.41,
- * that would wait for the first thread's exit(), whose handler is waiting for the other threads.
- */
-static void before_library_error(void)
+static void report_lack_of_memory(void *data)
 {
-	if (gettid() != getpid())
-		_exit(message_error(&error_no_memory));
-	fprintf(stderr, "%s: ", program_invocation_name);
+	struct plugin *plugin = data;
+
+	progress_abandon(&plugin->progress);
+	status_pipe_write(plugin->status_pipe, memory_fail_status());
 }
 
 static void at_perf_exit(int perf_status, void *data)
@@ -149,7 +147,7 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 		return error_usage(
 			"perf script reads one recording; to add several, use perf profgen");
 	if (options->driver.cache && setenv("PERF_BUILDID_DIR", options->driver.cache, 1))
-		return &error_no_memory;
+		memory_fail();
 	plugin->moved.named = &session->catalog.named;
 	plugin->maps.moved = &plugin->moved;
 	plugin->maps.memfds = &plugin->memfds;
@@ -160,17 +158,16 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 	session_allow_rescue(session, argv, argc);
 	if (session_uses_standard_output(session) && (err = host_claim_standard_output(session)))
 		return err;
-	if ((options->driven ? options_show_mappings(options) : options->shim_shows_mappings) &&
-	    (err = map_watch_start(&plugin->maps, options->driven ? &session->mapped : NULL)))
-		return err;
-	if ((err = skip_watch_start(&plugin->skips)))
-		return err;
-	error_print_progname = before_library_error;
+	if (options->driven ? options_show_mappings(options) : options->shim_shows_mappings)
+		map_watch_start(&plugin->maps, options->driven ? &session->mapped : NULL);
+	skip_watch_start(&plugin->skips);
 	session_preload(session);
 	plugin->pid = getpid();
 	plugin->unfiltered = host_filters_nothing();
 	progress_init(&plugin->progress, options->quiet);
-	return on_exit(at_perf_exit, plugin) ? &error_no_memory : NULL;
+	if (on_exit(at_perf_exit, plugin))
+		memory_fail();
+	return NULL;
 }
 
 int start(void **data, void *ctx)
@@ -178,9 +175,9 @@ int start(void **data, void *ctx)
 	struct plugin *plugin = memory_calloc(1, sizeof(*plugin));
 
 	start_called = true;
-	if (!plugin)
-		return message_error(&error_no_memory);
 	plugin->status_pipe = -1;
+	memory_hook_add(&plugin->hook, report_lack_of_memory, plugin);
+	memory_catch_libdw();
 	host_hold_interrupt();
 
 	int status = message_error(plugin_init(plugin, ctx));
@@ -223,18 +220,16 @@ static void stop_perf_on(struct plugin *plugin, struct error *err)
 }
 
 /* The collector knows an event by this pointer, and perf's own lasts only for one call. */
-static struct error *note_event(struct plugin *plugin, const char *name,
-				const struct perf_event_attr *attr)
+static void note_event(struct plugin *plugin, const char *name, const struct perf_event_attr *attr)
 {
 	if (plugin->event && !strcmp(plugin->event, name))
-		return NULL;
+		return;
 	/* Only by the first sample has all the start of a stream come. */
 	if (!plugin->event)
 		plugin->spe_interval = recording_spe_interval(plugin->session.header_fd);
 	plugin->event = string_pool_add(&plugin->event_names, name);
 	plugin->is_spe_branch = event_is_spe_branches(
 		&(struct event){ .name = name, .type = attr->type, .config = attr->config });
-	return plugin->event ? NULL : &error_no_memory;
 }
 
 static u64 parts_of(const struct plugin *plugin, const struct perf_dlfilter_sample *sample)
@@ -363,7 +358,7 @@ int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, vo
 		stop_perf_on(plugin, skip_watch_check(&plugin->skips));
 		session_preload_objects(&plugin->session);
 	}
-	stop_perf_on(plugin, note_event(plugin, sample->event ?: "unknown", attr));
+	note_event(plugin, sample->event ?: "unknown", attr);
 	stop_perf_on(plugin, collector_see(&plugin->session.collector, plugin->event, attr,
 					   parts_of(plugin, sample), &wanted));
 	if (!wanted)

@@ -79,7 +79,7 @@ static bool names_file(const char *input, const struct stat *file)
 	char *header __free = recording_header_path(input);
 	struct stat status;
 
-	return header && !stat(header, &status) && same_file(&status, file);
+	return !stat(header, &status) && same_file(&status, file);
 }
 
 static struct error *search_for_recording(struct session *session)
@@ -121,8 +121,6 @@ struct error *host_find_recording(struct session *session)
 	char *header __free = recording_header_path(options->driver.file);
 	int fd __close = recording_open(header);
 
-	if (!header)
-		return &error_no_memory;
 	return fd < 0 ? error_failure("cannot read %s: %m", header) :
 			session_set_file(session, fd, header);
 }

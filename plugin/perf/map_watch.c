@@ -123,18 +123,15 @@ static ssize_t overhear(void *cookie, const char *bytes, size_t size)
 	return (ssize_t)size;
 }
 
-struct error *map_watch_start(struct map_watch *watch, struct mapped_files *files)
+void map_watch_start(struct map_watch *watch, struct mapped_files *files)
 {
 	watch->files = files;
-	watch->stream =
-		memory_watch(fopencookie(watch, "w", (cookie_io_functions_t){ .write = overhear }));
-	if (!watch->stream)
-		return &error_no_memory;
+	watch->stream = memory_require(
+		fopencookie(watch, "w", (cookie_io_functions_t){ .write = overhear }));
 	/* So that we see where each of its calls starts. */
 	setbuf(watch->stream, NULL);
 	watch->replaced = stdout;
 	stdout = watch->stream;
-	return NULL;
 }
 
 void map_watch_stop(struct map_watch *watch)

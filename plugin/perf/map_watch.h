@@ -12,7 +12,6 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include <profgen/base/error.h>
 #include <profgen/collect/sample.h>
 #include <profgen/perfdata/mapped_files.h>
 
@@ -43,7 +42,7 @@ struct map_watch {
 
 /* Only if perf was given both options and --show-lost-events, and not --cpu, which hides some
  * lines. */
-__must_check struct error *map_watch_start(struct map_watch *watch, struct mapped_files *files);
+void map_watch_start(struct map_watch *watch, struct mapped_files *files);
 void map_watch_stop(struct map_watch *watch);
 
 /* Call for each sample, to set its `address_space` and `earlier`. */

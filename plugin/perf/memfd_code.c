@@ -21,13 +21,12 @@ void memfd_code_note(struct memfd_code *code, const char *record)
 	int at = 0;
 
 	sscanf(record, "PERF_RECORD_MMAP2 %*[^]]]: %*2cxs %n", &at);
+	if (!at || !has_prefix(record + at, MEMFD))
+		return;
 
-	const char *path = at && has_prefix(record + at, MEMFD) ?
-				   string_pool_add(&code->paths, record + at) :
-				   NULL;
+	const char *path = string_pool_add(&code->paths, record + at);
 
-	if (path)
-		table_get(&code->shared, &path);
+	table_get(&code->shared, &path);
 }
 
 static const struct memfd_process *process_of(struct memfd_code *code, u32 pid)
@@ -35,11 +34,11 @@ static const struct memfd_process *process_of(struct memfd_code *code, u32 pid)
 	struct memfd_process wanted = { .key.pid = pid };
 	struct memfd_process *process = table_get(&code->processes, &wanted.key);
 
-	if (process && !process->map) {
+	if (!process->map) {
 		char *map __free = path_format(JIT_MAP_PATH, pid);
 		int fd __close = jit_map_open(pid, code->root);
 
-		process->map = map ? string_pool_add(&code->paths, map) : NULL;
+		process->map = string_pool_add(&code->paths, map);
 		process->has_map = fd >= 0;
 	}
 	return process;
@@ -53,6 +52,6 @@ void memfd_code_place(struct memfd_code *code, u32 pid, u64 address, struct mapp
 	const char *path = string_pool_add(&code->paths, mapping->path);
 	const struct memfd_process *process = process_of(code, pid);
 
-	if (process && (process->has_map || table_find(&code->shared, &path)))
+	if (process->has_map || table_find(&code->shared, &path))
 		*mapping = (struct mapping){ .path = process->map, .offset = address };
 }

@@ -58,8 +58,7 @@ static void set_process(struct moved_text *text, u64 pid, struct loaded_program 
 
 	struct loaded_program *row = table_get(&text->processes, &process.key);
 
-	if (row)
-		*row = process;
+	*row = process;
 }
 
 /* A move takes at least a huge page, or else most of the code. */
@@ -100,14 +99,13 @@ static void note_mapping(struct moved_text *text, const char *record)
 
 	struct mapped_program wanted = { .key = { string_pool_add(&text->paths, path + 1),
 						  parse_build_id(record + rest) } };
-	struct mapped_program *program =
-		wanted.key.path ? table_get(&text->programs, &wanted.key) : NULL;
+	struct mapped_program *program = table_get(&text->programs, &wanted.key);
 
-	if (program && !program->judged) {
+	if (!program->judged) {
 		program->image = find_named(text, program);
 		program->judged = true;
 	}
-	if (!program || !program->image)
+	if (!program->image)
 		return;
 	vector_for_each(segment, &program->image->segments)
 		if (offset < segment->offset + segment->size && segment->offset < offset + size)

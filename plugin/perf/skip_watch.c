@@ -15,16 +15,13 @@ static ssize_t overhear(void *cookie, const char *text, size_t size)
 	return (ssize_t)fwrite(text, 1, size, watch->replaced);
 }
 
-struct error *skip_watch_start(struct skip_watch *watch)
+void skip_watch_start(struct skip_watch *watch)
 {
-	watch->stream =
-		memory_watch(fopencookie(watch, "w", (cookie_io_functions_t){ .write = overhear }));
-	if (!watch->stream)
-		return &error_no_memory;
+	watch->stream = memory_require(
+		fopencookie(watch, "w", (cookie_io_functions_t){ .write = overhear }));
 	setbuf(watch->stream, NULL);
 	watch->replaced = stderr;
 	stderr = watch->stream;
-	return NULL;
 }
 
 void skip_watch_stop(struct skip_watch *watch)

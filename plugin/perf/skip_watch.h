@@ -19,7 +19,7 @@ struct skip_watch {
 };
 
 /* Only while no other thread is running. */
-__must_check struct error *skip_watch_start(struct skip_watch *watch);
+void skip_watch_start(struct skip_watch *watch);
 void skip_watch_stop(struct skip_watch *watch);
 
 /* Fails if a record was skipped. */

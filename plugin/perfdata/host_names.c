@@ -92,8 +92,8 @@ static bool are_from_kallsyms(const struct counts *counts)
 
 		if (!is_kernel_code(object) || object->kind == OBJECT_MODULE)
 			continue;
-		if ((start = table_get(&starts, &wanted.key)))
-			start->name = name->name;
+		start = table_get(&starts, &wanted.key);
+		start->name = name->name;
 	}
 	if (starts.count)
 		mark_host_symbols(&starts);

@@ -17,10 +17,8 @@ void mapped_files_deinit(struct mapped_files *files)
 static void add(struct mapped_files *files, u32 process, const char *path, struct inode_id inode)
 {
 	struct mapped_file wanted = { .key = { string_pool_add(&files->paths, path), process } };
-	struct mapped_file *file = wanted.key.path ? table_get(&files->files, &wanted.key) : NULL;
+	struct mapped_file *file = table_get(&files->files, &wanted.key);
 
-	if (!file)
-		return;
 	if (!file->inode.number)
 		file->inode = inode;
 	file->inode.generation = file->inode.generation ?: inode.generation;

@@ -59,8 +59,6 @@ struct error *recording_check_parts(int fd, const char *path)
 	struct error *err;
 	u64 recorded = 0, present = 0;
 
-	if (!folder)
-		return &error_no_memory;
 	recording_for_each_id(fd, note_ring_buffer, &recorded);
 	if ((err = list_parts(folder, &present)))
 		return err;
@@ -68,8 +66,6 @@ struct error *recording_check_parts(int fd, const char *path)
 	for (u64 number = 0; number <= (recorded ?: present); number++) {
 		char *part __free = path_format("%s/" PART "%" PRIu64, folder, number);
 
-		if (!part)
-			return &error_no_memory;
 		if (access(part, F_OK))
 			return error_failure(
 				"%s is missing, so this is not the whole recording; copy or record it again, with even its empty parts",

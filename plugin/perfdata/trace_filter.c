@@ -55,11 +55,10 @@ static struct error *expected(const struct filter_parser *parser, const char *wh
 		*parser->at ? "'" : "");
 }
 
-static struct error *take_text(struct filter_parser *parser, size_t length, const char **text)
+static const char *take_text(struct filter_parser *parser, size_t length)
 {
-	*text = string_pool_add_bytes(&parser->filter->strings, parser->at, length);
 	parser->at += length;
-	return *text ? NULL : &error_no_memory;
+	return string_pool_add_bytes(&parser->filter->strings, parser->at - length, length);
 }
 
 static struct error *parse_value(struct filter_parser *parser, const char **value, bool *quoted)
@@ -68,18 +67,17 @@ static struct error *parse_value(struct filter_parser *parser, const char **valu
 	if (!*quoted) {
 		size_t length = strcspn(parser->at, " \t\r\n()&|=<>!~\"'");
 
-		return length ? take_text(parser, length, value) : expected(parser, "a value");
+		*value = take_text(parser, length);
+		return length ? NULL : expected(parser, "a value");
 	}
 
 	const char *end = strchr(parser->at, parser->at[-1]);
 
 	if (!end)
 		return expected(parser, "text with a closing quote");
-
-	struct error *err = take_text(parser, end - parser->at, value);
-
+	*value = take_text(parser, end - parser->at);
 	parser->at++;
-	return err;
+	return NULL;
 }
 
 static struct error *bind(struct filter_parser *parser, const char *name, bool quoted,
@@ -114,7 +112,6 @@ static struct error *parse_comparison(struct filter_parser *parser)
 		[EQUAL] = "==", "!=", "<=", ">=", "<", ">", "&", [GLOB] = "~"
 	};
 	struct filter_step step = {};
-	const char *name = NULL;
 	size_t length = 0;
 	struct error *err;
 	bool quoted;
@@ -122,8 +119,11 @@ static struct error *parse_comparison(struct filter_parser *parser)
 	while (isalpha((unsigned char)parser->at[length]) || parser->at[length] == '_' ||
 	       (length && isdigit((unsigned char)parser->at[length])))
 		length++;
-	if ((err = length ? take_text(parser, length, &name) : expected(parser, "a field's name")))
-		return err;
+	if (!length)
+		return expected(parser, "a field's name");
+
+	const char *name = take_text(parser, length);
+
 	while (!accept(parser, signs[step.operation]))
 		if (++step.operation == ARRAY_SIZE(signs))
 			return expected(parser, "==, !=, <, <=, >, >=, & or ~");

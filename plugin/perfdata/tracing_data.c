@@ -60,16 +60,14 @@ static void parse_format(const struct format_parser *parser, struct cursor *in, 
 	regmatch_t heading;
 
 	errno = 0; /* neither library has another way to tell that memory ran out */
-	if (text && !regexec(&parser->heading, text, 1, &heading, 0)) {
+	if (!regexec(&parser->heading, text, 1, &heading, 0)) {
 		buffer_add(&sound, text, heading.rm_eo);
 		buffer_add_string(&sound, "\n"); /* the common fields go with the others */
 		for (char *rest = text + heading.rm_eo; rest;)
 			add_field(parser, strsep(&rest, "\n"), &sound);
 		/* We print no events, and a newer kernel's way of printing them may not parse. */
 		buffer_add_string(&sound, "\nprint fmt: \"\"\n");
-		if (!memory_ran_out())
-			tep_parse_event(parser->formats, sound.bytes.items, sound.bytes.count,
-					system);
+		tep_parse_event(parser->formats, sound.bytes.items, sound.bytes.count, system);
 	}
 	if (errno == ENOMEM)
 		memory_fail();
@@ -90,10 +88,8 @@ struct error *tracing_data_parse(struct tracing_data *tracing, struct cursor in)
 	tracing->formats = parser.formats;
 	errno = 0; /* regcomp() can claim success though an allocation failed */
 	if (!parser.formats || regcomp(&parser.heading, HEADING, REG_EXTENDED) ||
-	    regcomp(&parser.field, FIELD, REG_EXTENDED | REG_NOSUB) || errno == ENOMEM) {
+	    regcomp(&parser.field, FIELD, REG_EXTENDED | REG_NOSUB) || errno == ENOMEM)
 		memory_fail();
-		return &error_no_memory;
-	}
 	if (!magic || memcmp(magic, MAGIC, strlen(MAGIC)))
 		cursor_fail(&in);
 	cursor_string(&in); /* version */
@@ -114,7 +110,7 @@ struct error *tracing_data_parse(struct tracing_data *tracing, struct cursor in)
 	if (in.failed)
 		return error_failure(
 			"the tracepoint formats in the recording are corrupt; record again");
-	return error_if_no_memory();
+	return NULL;
 }
 
 void tracing_data_deinit(struct tracing_data *tracing)

@@ -49,12 +49,12 @@ void cpu_list_print_kinds(const cpu_set_t *cpus, struct buffer *out)
 		path_format("%s/bus/event_source/devices/*/cpus", getenv("SYSFS_PATH") ?: "/sys");
 	glob_t found;
 
-	if (!pattern || !memory_watch(!glob(pattern, 0, NULL, &found)))
+	if (!memory_watch(!glob(pattern, 0, NULL, &found)))
 		return;
 	for (char **path = found.gl_pathv; *path; path++) {
 		char *folder __free = path_directory(*path);
 
-		if (folder && lists_any(*path, cpus))
+		if (lists_any(*path, cpus))
 			buffer_printf(out, " (%s)", path_name(folder));
 	}
 	globfree(&found);

@@ -133,41 +133,42 @@ static void settle(struct event_plan *plan)
 		snprintf(plan->rate, sizeof(plan->rate), "%s", event_plan_execution(plan)->period);
 }
 
-static bool add_stacks(const struct event_plan *plan, string_vector *arguments)
+static void add_stacks(const struct event_plan *plan, string_vector *arguments)
 {
 	const char *kind = event_plan_chains(plan, first_role(plan));
 	bool has_time = plan->roles[ROLE_TIME].event;
 
-	if (event_plan_execution(plan)->detail == SAMPLES_BRANCH_STACKS &&
-	    !child_add(arguments, "-j", plan->needs.kernel ? "any" : "any,u"))
-		return false;
-	if (kind && !child_add(arguments, "--call-graph", kind))
-		return false;
+	if (event_plan_execution(plan)->detail == SAMPLES_BRANCH_STACKS)
+		child_add(arguments, "-j", plan->needs.kernel ? "any" : "any,u");
+	if (kind)
+		child_add(arguments, "--call-graph", kind);
 	/* Some kernels refuse an ordinary user the kernel's chains, even for an event without any.
 	 */
-	return (!kind && !has_time) || plan->needs.kernel || (has_time && plan->kernel_time) ||
-	       child_add(arguments, "--user-callchains");
+	if ((kind || has_time) && !plan->needs.kernel && !(has_time && plan->kernel_time))
+		child_add(arguments, "--user-callchains");
 }
 
-bool event_plan_command(const struct event_plan *plan, string_vector *arguments)
+void event_plan_command(const struct event_plan *plan, string_vector *arguments)
 {
 	const struct record_settings *settings = plan->settings;
 	/* perf's usual buffers take all that a user may lock, and run-ahead needs a little. */
 	const char *pages = settings->mmap_pages ?: plan->runs_ahead && geteuid() ? "256K" : NULL;
 
 	/* Watching for BPF programs would add a second to every run. */
-	if (!child_add_perf(arguments) ||
-	    !child_add(arguments, "record", "--buildid-mmap", "--no-bpf-event", "-o", "-") ||
-	    (plan->dummy && !child_add(arguments, "-e", "dummy:u")))
-		return false;
+	child_add_perf(arguments);
+	child_add(arguments, "record", "--buildid-mmap", "--no-bpf-event", "-o", "-");
+	if (plan->dummy)
+		child_add(arguments, "-e", "dummy:u");
 	array_for_each(planned, plan->roles)
-		if (planned->event && !child_add(arguments, "-e", planned->spec))
-			return false;
+		if (planned->event)
+			child_add(arguments, "-e", planned->spec);
 	/* A jitdump is stamped by this clock. A hardware trace has its own. */
-	return child_add(arguments, settings->frequency ? "-F" : "-c", plan->rate) &&
-	       add_stacks(plan, arguments) &&
-	       (event_plan_has_spe(plan) || child_add(arguments, "-k", "1")) &&
-	       (!pages || child_add(arguments, "-m", pages));
+	child_add(arguments, settings->frequency ? "-F" : "-c", plan->rate);
+	add_stacks(plan, arguments);
+	if (!event_plan_has_spe(plan))
+		child_add(arguments, "-k", "1");
+	if (pages)
+		child_add(arguments, "-m", pages);
 }
 
 /* One buffer holds either branch stacks or LBR's call stacks, and SPE has no chains. */
@@ -224,16 +225,15 @@ static bool loses_mappings(const struct opened_events *events)
  * Success proves little. With no cycle counter perf records a timer in its place, and a newer perf
  * leaves out any event that it cannot open. So see what it did record, and where.
  */
-static struct error *judge_stream(const struct event_plan *plan, int stream, struct trial *trial)
+static void judge_stream(const struct event_plan *plan, int stream, struct trial *trial)
 {
 	const struct probed_event *event = plan->roles[trial->role].event;
 	struct opened_events events __cleanup(opened_events_deinit) = {};
 	bool found = false;
 
-	if (!opened_events_read(&events, stream))
-		return &error_no_memory;
+	opened_events_read(&events, stream);
 	if (!events.all.count)
-		return NULL;
+		return;
 	if (sched_getaffinity(0, sizeof(trial->left_out), &trial->left_out))
 		CPU_ZERO(&trial->left_out);
 	vector_for_each(opened, &events.all) {
@@ -254,7 +254,6 @@ static struct error *judge_stream(const struct event_plan *plan, int stream, str
 	}
 	trial->works &= found;
 	trial->needs_dummy = loses_mappings(&events);
-	return NULL;
 }
 
 static struct error *try_plan(const struct event_plan *plan, struct trial *trial)
@@ -268,14 +267,15 @@ static struct error *try_plan(const struct event_plan *plan, struct trial *trial
 	*trial = (struct trial){ .role = trial->role };
 	if (stream < 0 || log < 0)
 		return error_failure("cannot make a temporary file: %m");
-	if (!event_plan_command(plan, &arguments) ||
-	    !child_add(&arguments, "--", "/bin/sh", "-c", ":", NULL))
-		return &error_no_memory;
+	event_plan_command(plan, &arguments);
+	child_add(&arguments, "--", "/bin/sh", "-c", ":", NULL);
 	if ((err = child_start_perf(&child, &arguments, -1, stream, log)))
 		return err;
 	trial->works = !child_wait(&child);
 	trial->complaint = child_read_log(log);
-	return trial->works ? judge_stream(plan, stream, trial) : NULL;
+	if (trial->works)
+		judge_stream(plan, stream, trial);
+	return NULL;
 }
 
 static struct error *explain_refusal(const struct event_plan *plan, const char *complaint)

@@ -78,6 +78,6 @@ static inline bool event_plan_has_spe(const struct event_plan *plan)
 const char *event_plan_chains(const struct event_plan *plan, enum event_role role);
 
 /* Adds the `perf record` command that streams @plan, without what to record. */
-__must_check bool event_plan_command(const struct event_plan *plan, string_vector *arguments);
+void event_plan_command(const struct event_plan *plan, string_vector *arguments);
 
 #endif

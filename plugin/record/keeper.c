@@ -32,6 +32,7 @@ struct watch {
 	pid_t command;
 	bool command_ended, childless, perf_ended;
 	struct keeper_report report;
+	struct memory_hook hook;
 };
 
 static void reap(struct watch *watch)
@@ -165,6 +166,12 @@ static void end_descendants(struct watch *watch)
 		wait_for(watch, -1, clock_seconds() + 0.1);
 }
 
+/* Also a hook, as perf would otherwise record on after the keeper has run out of memory. */
+static void stop_perf(void *watch)
+{
+	tell_perf(watch, "stop\n");
+}
+
 /* The keeper's first word is the command's ID, or an errno below 0. */
 static void keep(struct watch *watch, char *const *command, int output)
 {
@@ -185,11 +192,12 @@ static void keep(struct watch *watch, char *const *command, int output)
 	sigaddset(&signals, SIGCHLD);
 	watch->child_signals = signalfd(-1, &signals, SFD_NONBLOCK);
 	watch->command = child.pid;
+	memory_hook_add(&watch->hook, stop_perf, watch);
 	send(watch->channel, &word, sizeof(word), MSG_NOSIGNAL);
 	watch->report.began = !failure && wait_for_perf(watch);
 	if (watch->report.began)
 		let_run(watch);
-	tell_perf(watch, "stop\n");
+	stop_perf(watch);
 	/* The signal that ended the command may still be on its way through the driver. */
 	while (watch->report.began && !watch->report.stopped && !watch->perf_ended)
 		take_order(watch, INFINITY);
@@ -239,9 +247,16 @@ static void leave_tracer_behind(const struct watch *watch, int channel)
 	setpgid(0, 0);
 	sigfillset(&signals);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
+	/* The recording can do without the tracer, and the driver warns if it goes. */
+	memory_forgive_failure();
 	tracer_serve(watch->settings, channel);
 	waitpid(keeper, NULL, 0);
 	_exit(0);
+}
+
+static void end_keeper(void *keeper)
+{
+	keeper_deinit(keeper);
 }
 
 struct error *keeper_start(struct keeper *keeper, const struct record_settings *settings,
@@ -261,7 +276,11 @@ struct error *keeper_start(struct keeper *keeper, const struct record_settings *
 
 	struct watch watch = { settings, channel[1], control[1], answers[0], .child_signals = -1 };
 
-	*keeper = (struct keeper){ fork(), 0, channel[0], tracer[0], control[0], answers[1] };
+	*keeper = (struct keeper){ .pid = fork(),
+				   .channel = channel[0],
+				   .tracer = tracer[0],
+				   .control = control[0],
+				   .answers = answers[1] };
 	if (keeper->pid < 0) {
 		keeper->pid = 0;
 		return error_failure("cannot start a process: %m");
@@ -276,6 +295,7 @@ struct error *keeper_start(struct keeper *keeper, const struct record_settings *
 		keep(&watch, command, output);
 		_exit(0);
 	}
+	memory_hook_add(&keeper->hook, end_keeper, keeper);
 	close(tracer[1]);
 	close(watch.channel);
 	close(watch.control);
@@ -317,6 +337,7 @@ void keeper_deinit(struct keeper *keeper)
 {
 	if (!keeper->pid)
 		return;
+	memory_hook_drop(&keeper->hook);
 	channel_of_signals = -1;
 	keeper_hand_over(keeper);
 	close(keeper->channel);

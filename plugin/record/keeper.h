@@ -20,6 +20,7 @@ struct keeper {
 	int channel;
 	int tracer;	      /* its channel, if there is one; see tracer.h */
 	int control, answers; /* perf's ends, for its --control; -1 once it has them */
+	struct memory_hook hook;
 };
 
 struct keeper_report {

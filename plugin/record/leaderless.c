@@ -17,7 +17,7 @@ struct synthesis {
 static void identify(struct mapping_record *record, pid_t tid, const char *path)
 {
 	char *inside __free = path_format("/proc/%d/root%s", tid, path);
-	struct elf_file *file = inside ? elf_file_try(inside, &(struct build_id){}) : NULL;
+	struct elf_file *file = elf_file_try(inside, &(struct build_id){});
 
 	if (file && file->build_id.size) {
 		record->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;

@@ -19,14 +19,11 @@ static void add_event(struct opened_events *events, struct cursor body)
 	if (attr.failed)
 		return;
 	memcpy(&event.attr, attr.at, min(cursor_left(&attr), sizeof(event.attr)));
-	if (!vector_push(&events->all, event))
-		return;
+	vector_push(&events->all, event);
 	while (cursor_left(&body) >= sizeof(u64)) {
 		struct event_id wanted = { .key.id = cursor_integer(&body, sizeof(u64)) };
 		struct event_id *row = table_get(&events->ids, &wanted.key);
 
-		if (!row)
-			return;
 		row->event = events->all.count - 1;
 	}
 }
@@ -59,11 +56,10 @@ static void note_cpu(void *events, const struct recorded_id *id)
 		CPU_SET(id->cpu, &event->cpus);
 }
 
-bool opened_events_read(struct opened_events *events, int stream)
+void opened_events_read(struct opened_events *events, int stream)
 {
 	recording_for_each_early_record(stream, describes_event, visit_record, events);
 	recording_for_each_id(stream, note_cpu, events);
-	return !memory_ran_out();
 }
 
 void opened_events_add(struct opened_events *events, const struct perf_event_header *record)

@@ -31,8 +31,8 @@ struct opened_events {
 	struct string_pool names;
 };
 
-/* @stream is a file that holds one. False when memory runs out. */
-__must_check bool opened_events_read(struct opened_events *events, int stream);
+/* @stream is a file that holds one. */
+void opened_events_read(struct opened_events *events, int stream);
 
 /* Or give it each record of a stream. It passes over those that describe no event. */
 void opened_events_add(struct opened_events *events, const struct perf_event_header *record);

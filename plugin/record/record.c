@@ -136,9 +136,9 @@ static struct error *record_to_profiles(struct record *record, int *status)
 	struct recorder *recorder = &record->recorder;
 	struct error *err;
 
-	if ((err = check_profiles(record)) || (err = start(record)) ||
-	    (err = record_name_events(options, &recorder->plan)))
+	if ((err = check_profiles(record)) || (err = start(record)))
 		return err;
+	record_name_events(options, &recorder->plan);
 	record->source = (struct stream_source){ read_stream, finish_stream,
 						 event_plan_has_spe(&recorder->plan) };
 	return script_run(&options->shared, (int)options->words.count,
@@ -165,8 +165,8 @@ static struct error *check_place(const struct record *record, const struct outpu
 		output->name, loss);
 }
 
-/* An earlier recording is meant to be replaced. Whatever else is there gets a new name. */
-static struct error *set_aside(const struct output *output)
+/* An earlier recording is meant to be replaced. Whatever else is there needs a new name. */
+static char *name_aside(const struct output *output)
 {
 	struct stat status;
 
@@ -176,16 +176,26 @@ static struct error *set_aside(const struct output *output)
 	for (unsigned int number = 0;; number++) {
 		char *aside __free = path_format("%s.old%.0u", output->target, number);
 
-		if (!aside)
-			return &error_no_memory;
-		if (!lstat(aside, &status))
-			continue;
-		if (rename(output->target, aside))
-			return error_failure("cannot rename %s, which is no recording: %m",
-					     output->name);
-		message_warning("%s was no recording, so it is kept as %s", output->name, aside);
-		return NULL;
+		if (lstat(aside, &status))
+			return take(aside);
 	}
+}
+
+static struct error *publish(struct output *output)
+{
+	char *aside __free = name_aside(output);
+
+	if (aside && rename(output->target, aside))
+		return error_failure("cannot rename %s, which is no recording: %m", output->name);
+
+	struct error *err = output_publish(output) ? NULL : output_error(output);
+
+	output_commit(output);
+	if (!err)
+		memory_forgive_failure();
+	if (aside)
+		message_warning("%s was no recording, so it is kept as %s", output->name, aside);
+	return err;
 }
 
 static struct error *save(struct record *record, struct output *output)
@@ -208,7 +218,7 @@ static struct error *save(struct record *record, struct output *output)
 	if (!size && (err = finish(record)))
 		return err;
 	interrupt_take();
-	if (record->recorder.bursts.attr.size && !memory_ran_out())
+	if (record->recorder.bursts.attr.size)
 		recording_writer_name_last_event(&writer, BURST_EVENT_NAME);
 	recording_writer_finish(&writer);
 	return output_close(output);
@@ -229,10 +239,8 @@ static struct error *record_to_file(struct record *record)
 		return err;
 	/* As private as perf would make it: it shows addresses and command lines. */
 	fchmod(output.buffer.sink, 0600);
-	if ((err = save(record, &output)) || (err = set_aside(&output)) ||
-	    (err = output_publish(&output)))
+	if ((err = save(record, &output)) || (err = publish(&output)))
 		return err;
-	output_commit(&output);
 	if (!record->options.shared.quiet)
 		message_note("wrote %s", name);
 	return NULL;

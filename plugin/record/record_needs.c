@@ -135,7 +135,7 @@ static char *only_program(const struct record_settings *settings, pid_t command)
 
 	char *link __free = settings->pids ? path_format("/proc/%s/exe", settings->pids) :
 					     path_format("/proc/%d/exe", command);
-	char *path __free = link ? memory_watch(realpath(link, NULL)) : NULL;
+	char *path __free = memory_watch(realpath(link, NULL));
 	struct elf_file *file = path ? elf_file_try(path, &(struct build_id){}) : NULL;
 	struct stat running;
 	bool known = file && !stat(link, &running) && same_file(&running, &file->status) &&
@@ -185,7 +185,7 @@ static const char *event_for(const struct event_plan *plan, const struct request
 	return plan->runs_ahead ? BURST_EVENT_NAME : event_plan_execution(plan)->name;
 }
 
-struct error *record_name_events(struct record_options *options, const struct event_plan *plan)
+void record_name_events(struct record_options *options, const struct event_plan *plan)
 {
 	string_vector *words = &options->words;
 	size_t at = 0;
@@ -194,12 +194,11 @@ struct error *record_name_events(struct record_options *options, const struct ev
 		const struct model *model = request->format->model;
 
 		if (plan->roles[ROLE_MISSES].event && !request->events.count &&
-		    model != &branch_model && !model->saves_counts &&
-		    (!vector_insert(words, at, event_for(plan, request)) ||
-		     !vector_insert(words, at, "--perf-event")))
-			return &error_no_memory;
+		    model != &branch_model && !model->saves_counts) {
+			vector_insert(words, at, event_for(plan, request));
+			vector_insert(words, at, "--perf-event");
+		}
 		while (at < words->count && !word_is_option(words->items[at++], "next"))
 			;
 	}
-	return NULL;
 }

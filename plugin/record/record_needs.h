@@ -17,7 +17,6 @@ __must_check struct error *record_check_programs(const struct record_options *op
 						 pid_t command);
 
 /* Adds --perf-event to the words of each output that could not choose by itself. */
-__must_check struct error *record_name_events(struct record_options *options,
-					      const struct event_plan *plan);
+void record_name_events(struct record_options *options, const struct event_plan *plan);
 
 #endif

@@ -126,7 +126,7 @@ static struct error *check_settings(struct record_options *options)
 }
 
 /* As with perf record, the command starts after "--", or where the options end. */
-static bool sort_words(struct record_options *options, int argc, char *const *argv,
+static void sort_words(struct record_options *options, int argc, char *const *argv,
 		       string_vector *own)
 {
 	string_vector *list = NULL;
@@ -143,13 +143,11 @@ static bool sort_words(struct record_options *options, int argc, char *const *ar
 			word = "--pid";
 		if (!is_value && word_is_option(word, "g"))
 			word = "--call-graph=fp";
-		if (!vector_push(list, word))
-			return false;
+		vector_push(list, word);
 		is_value = !is_value && option_awaits_value(word);
 	}
 	at += at < argc && !strcmp(argv[at], "--");
 	options->command = at < argc ? argv + at : NULL;
-	return true;
 }
 
 struct error *record_options_parse(struct record_options *options, int argc, char *const *argv)
@@ -157,14 +155,14 @@ struct error *record_options_parse(struct record_options *options, int argc, cha
 	string_vector own __vector = {}, *words = &options->words;
 	struct error *err;
 
-	if (!sort_words(options, argc, argv, &own))
-		return &error_no_memory;
+	sort_words(options, argc, argv, &own);
 	options->streams = asks_for_profile(words);
 	/* The parser insists on an output. Like a recording, counts must serve any later profile.
 	 */
-	if (!options->streams && (!vector_insert(words, 0, "--output=/dev/null") ||
-				  !vector_insert(words, 0, "--format=counts")))
-		return &error_no_memory;
+	if (!options->streams) {
+		vector_insert(words, 0, "--output=/dev/null");
+		vector_insert(words, 0, "--format=counts");
+	}
 	if ((err = options_parse_for(COMMAND_RECORD, &options->own, (int)own.count,
 				     (char *const *)own.items)))
 		return err;

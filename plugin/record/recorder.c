@@ -26,20 +26,24 @@ static struct error *start_perf(struct recorder *recorder, int stream)
 
 	snprintf(control, sizeof(control), "fd:%d,%d", keeper->control, keeper->answers);
 	snprintf(pid, sizeof(pid), "%d", keeper->command);
-	if (!event_plan_command(&recorder->plan, &arguments) ||
-	    !child_add(&arguments, "--control", control) ||
-	    !(settings->all_cpus ? child_add(&arguments, "--all-cpus") :
-				   child_add(&arguments, "--pid", settings->pids ?: pid)) ||
-	    (settings->cgroup && !child_add(&arguments, "--cgroup", settings->cgroup)) ||
-	    !vector_push(&arguments, NULL))
-		return &error_no_memory;
+	event_plan_command(&recorder->plan, &arguments);
+	child_add(&arguments, "--control", control);
+	if (settings->all_cpus)
+		child_add(&arguments, "--all-cpus");
+	else
+		child_add(&arguments, "--pid", settings->pids ?: pid);
+	if (settings->cgroup)
+		child_add(&arguments, "--cgroup", settings->cgroup);
+	vector_push(&arguments, NULL);
 
 	struct child perf = { CHILD_APART, .inherited = { keeper->control, keeper->answers } };
 	struct error *err = child_start_perf(&perf, &arguments, -1, stream, recorder->log);
 
-	if (!err)
-		recorder->perf = perf;
-	return err;
+	if (err)
+		return err;
+	recorder->perf = perf;
+	child_add_hook(&recorder->perf, &recorder->hook);
+	return NULL;
 }
 
 struct error *recorder_start(struct recorder *recorder)
@@ -99,7 +103,7 @@ static void pass_on(struct recorder *recorder, const struct perf_event_header *r
 
 static void pass_on_all(struct recorder *recorder, const struct buffer *records)
 {
-	for (size_t at = 0; at < records->bytes.count && !memory_ran_out();) {
+	for (size_t at = 0; at < records->bytes.count;) {
 		const struct perf_event_header *record = (const void *)(records->bytes.items + at);
 
 		pass_on(recorder, record);
@@ -187,8 +191,10 @@ ssize_t recorder_read(struct recorder *recorder, void *block, size_t room)
 		errno = recorder->file ? recorder->file->out->failure : 0;
 		if (recorder->has_ended)
 			return 0;
-		if (errno || !vector_reserve(input, input->count + READ_SIZE) || memory_ran_out() ||
-		    !wait_for_perf(recorder))
+		if (errno)
+			return -1;
+		vector_reserve(input, input->count + READ_SIZE);
+		if (!wait_for_perf(recorder))
 			return -1;
 
 		ssize_t size = read(recorder->stream, input->items + input->count, READ_SIZE);
@@ -230,6 +236,7 @@ static void warn_of_command(const struct recorder *recorder)
 
 static void close_perf(struct recorder *recorder)
 {
+	memory_hook_drop(&recorder->hook);
 	close(recorder->stream);
 	close(recorder->log);
 	recorder->perf.pid = 0;

@@ -30,6 +30,7 @@ struct recorder {
 	u64 samples;
 	bool has_trace, has_jitdump;
 
+	struct memory_hook hook;
 	struct child perf; /* its ID is 0 unless it runs */
 	int stream, log;   /* valid while it runs */
 	VECTOR(char) input;

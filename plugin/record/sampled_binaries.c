@@ -33,13 +33,11 @@ static void add_mapping(struct sampled_binaries *sampled, const struct perf_even
 
 	struct mapped_binary *binary = table_get(&sampled->binaries, &wanted.key);
 
-	if (!binary || !wanted.key.path)
-		return;
 	if (!binary->pid) {
 		char *inside __free = path_format("/proc/%u/root%s", wanted.pid, path);
 
 		*binary = wanted;
-		binary->fd = inside ? open(inside, O_PATH | O_CLOEXEC) : -1;
+		binary->fd = open(inside, O_PATH | O_CLOEXEC);
 		if (binary->fd < 0)
 			binary->fd = open(path, O_PATH | O_CLOEXEC);
 	}
@@ -49,7 +47,7 @@ static void add_mapping(struct sampled_binaries *sampled, const struct perf_even
 					binary - sampled->binaries.items } };
 
 	if (!sampled->all)
-		(void)table_get(&sampled->mappings, &pages.key);
+		table_get(&sampled->mappings, &pages.key);
 }
 
 /*
@@ -64,7 +62,7 @@ static void add_sample(struct sampled_binaries *sampled, const struct perf_event
 		struct sampled_page page = { { word >> PAGE_BITS } };
 
 		if (i != time_index && page.key.number && !(word >> USER_ADDRESS_BITS))
-			(void)table_get(&sampled->pages, &page.key);
+			table_get(&sampled->pages, &page.key);
 	}
 }
 
@@ -108,11 +106,11 @@ static bool is_copy_of(const struct elf_file *file, const struct stat *status)
 static struct error *copy(const struct elf_file *file, const char *first_choice)
 {
 	struct output output __cleanup(output_deinit) = {};
-	char *path __free = first_choice ? memory_strdup(first_choice) : NULL;
+	char *path __free = memory_strdup(first_choice);
 	struct stat status;
 	struct error *err;
 
-	for (unsigned int number = 1; path && !stat(path, &status); number++) {
+	for (unsigned int number = 1; !stat(path, &status); number++) {
 		if (same_file(&status, &file->status) && !unlink(path))
 			break;
 		if (is_copy_of(file, &status))
@@ -120,8 +118,6 @@ static struct error *copy(const struct elf_file *file, const char *first_choice)
 		free(path);
 		path = path_format("%s.%u", first_choice, number);
 	}
-	if (!path)
-		return &error_no_memory;
 	if (!make_folders(path))
 		return error_failure("cannot make the folder of %s: %m", path);
 	if ((err = output_init(&output, path)) || (err = output_open(&output, -1)))
@@ -131,7 +127,7 @@ static struct error *copy(const struct elf_file *file, const char *first_choice)
 			return error_failure("cannot write %s: %m", path);
 	futimens(output.buffer.sink,
 		 (struct timespec[]){ file->status.st_atim, file->status.st_mtim });
-	return output_publish(&output);
+	return output_publish(&output) ? NULL : output_error(&output);
 }
 
 /* The cache has CACHE/PATH/ID/elf and debug, and a link to that folder by the ID alone. */
@@ -145,7 +141,7 @@ static struct error *add_to_cache(const char *cache, const char *path, const str
 	char *link __free = path_format("%s/.build-id/%.2s/%s", cache, id.hex, id.hex + 2);
 	struct error *err = copy(file, elf) ?: debug_file ? copy(debug_file, debug) : NULL;
 
-	if (err || !folder || !link)
+	if (err)
 		return err;
 	unlink(link);
 	if (!make_folders(link) || (symlink(folder, link) && errno != EEXIST))
@@ -167,8 +163,6 @@ static struct elf_file *open_mapped(const struct mapped_binary *binary, bool for
 	char *held __free = path_format("/proc/self/fd/%d", binary->fd);
 	char *program __free = path_format("/proc/%u/exe", binary->pid);
 
-	if (!held || !program)
-		return NULL;
 	return elf_file_try(held, &binary->build_id) ?: elf_file_try(program, &binary->build_id);
 }
 
@@ -211,7 +205,7 @@ void sampled_binaries_keep(struct sampled_binaries *sampled, const string_vector
 			page && page->key.number >= mapping->key.first;
 	}
 	table_for_each(binary, &sampled->binaries)
-		if (!err && binary->key.path && (binary->sampled || sampled->all))
+		if (!err && (binary->sampled || sampled->all))
 			err = keep(binary, cache, debug_dirs, for_later);
 	if (err)
 		message_warning(

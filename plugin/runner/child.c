@@ -30,12 +30,10 @@ struct error *child_find_beside_us(const char *name, char **path)
 	return NULL;
 }
 
-bool child_add_words(string_vector *arguments, const char *const *words, size_t count)
+void child_add_words(string_vector *arguments, const char *const *words, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (!vector_push(arguments, words[i]))
-			return false;
-	return true;
+		vector_push(arguments, words[i]);
 }
 
 /*
@@ -102,20 +100,18 @@ int child_start(struct child *child, char *const *arguments, int input, int outp
 }
 
 /* perf sets the variable for the commands that it runs, and does not read it. */
-bool child_add_perf(string_vector *arguments)
+void child_add_perf(string_vector *arguments)
 {
 	const char *cache = getenv("PERF_BUILDID_DIR");
 
-	return child_add(arguments, child_perf()) &&
-	       (!cache || !*cache || child_add(arguments, "--buildid-dir", cache));
+	child_add(arguments, child_perf());
+	if (cache && *cache)
+		child_add(arguments, "--buildid-dir", cache);
 }
 
 struct error *child_start_perf(struct child *child, const string_vector *arguments, int input,
 			       int output, int log)
 {
-	if (memory_ran_out())
-		return &error_no_memory;
-
 	int failure = child_start(child, (char *const *)arguments->items, input, output, log);
 
 	if (!failure)
@@ -166,4 +162,14 @@ void child_kill(struct child *child)
 {
 	kill(child->pid, SIGKILL);
 	child_wait(child);
+}
+
+static void kill_owner(void *child)
+{
+	child_kill(child);
+}
+
+void child_add_hook(struct child *child, struct memory_hook *hook)
+{
+	memory_hook_add(hook, kill_owner, child);
 }

@@ -54,8 +54,9 @@ struct error *kallsyms_copy(const struct options *options, int *fd, char **optio
 				       .sink = *fd = memfd_create("kallsyms", MFD_CLOEXEC) };
 	char *path __free = *fd < 0 ? NULL : path_of_descriptor(*fd);
 
-	if (!path || !(*option = path_format(OPTION "%s", path)))
+	if (!path)
 		return error_failure("cannot keep a copy of %s: %m", name);
+	*option = path_format(OPTION "%s", path);
 	return file_contents_read(name, MAX_SIZE, &text) ?:
 							   copy_lines(name, buffer_text(&text), &out);
 }

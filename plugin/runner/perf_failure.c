@@ -20,8 +20,6 @@ static struct error *check_file(const struct options *options, const char *file,
 	int fd __close = recording_open(header);
 	struct stat status;
 
-	if (!header)
-		return &error_no_memory;
 	if (fd < 0 || fstat(fd, &status))
 		return error_failure("cannot read %s: %m; name a recording with -i", header);
 	if (is_foreign(options, &status))

@@ -74,7 +74,7 @@ static bool needs_spe_samples(const struct script *script, int fd)
 }
 
 /* @input_option tells the plugin where to find the header. */
-static bool make_arguments(const struct script *script, const char *input_option,
+static void make_arguments(const struct script *script, const char *input_option,
 			   string_vector *arguments)
 {
 	const struct options *options = script->options;
@@ -82,34 +82,31 @@ static bool make_arguments(const struct script *script, const char *input_option
 	int fd __close = recording_open(header);
 
 	/* "-F event" asks for no field that a recording could lack. */
-	if (!child_add_perf(arguments) ||
-	    !child_add(arguments, "script", "-i", script->file ?: "-", "-F", "event",
-		       "--no-demangle", "--dlfilter", script->plugin, "--dlarg", "--driven",
-		       "--dlarg", "--driver-status-pipe", "--dlarg", script->status_pipe.address,
-		       "--dlarg", input_option))
-		return false;
+	child_add_perf(arguments);
+	child_add(arguments, "script", "-i", script->file ?: "-", "-F", "event", "--no-demangle",
+		  "--dlfilter", script->plugin, "--dlarg", "--driven", "--dlarg",
+		  "--driver-status-pipe", "--dlarg", script->status_pipe.address, "--dlarg",
+		  input_option);
+
 	/* With no files to be found, perf loads no symbols. */
 	const char *root = perf_needs_files(options, fd) ? options->symfs : "/dev/null";
 	const char *cache = getenv("PERF_BUILDID_DIR");
 
-	if (root && !child_add(arguments, "--symfs", root))
-		return false;
-	if (cache && *cache && !child_add(arguments, "--dlarg", "--driver-cache", "--dlarg", cache))
-		return false;
-	if (needs_spe_samples(script, fd) && !child_add(arguments, "--itrace=i1ib"))
-		return false;
-	if (options_show_mappings(options) &&
-	    !child_add(arguments, "--show-mmap-events", "--show-task-events", "--show-lost-events"))
-		return false;
-	if (!child_add_words(arguments, options->perf_arguments.items,
-			     options->perf_arguments.count))
-		return false;
-	if (script->kallsyms_option && !child_add(arguments, script->kallsyms_option))
-		return false;
+	if (root)
+		child_add(arguments, "--symfs", root);
+	if (cache && *cache)
+		child_add(arguments, "--dlarg", "--driver-cache", "--dlarg", cache);
+	if (needs_spe_samples(script, fd))
+		child_add(arguments, "--itrace=i1ib");
+	if (options_show_mappings(options))
+		child_add(arguments, "--show-mmap-events", "--show-task-events",
+			  "--show-lost-events");
+	child_add_words(arguments, options->perf_arguments.items, options->perf_arguments.count);
+	if (script->kallsyms_option)
+		child_add(arguments, script->kallsyms_option);
 	for (int i = 0; i < script->word_count; i++)
-		if (!child_add(arguments, "--dlarg", script->words[i]))
-			return false;
-	return vector_push(arguments, NULL);
+		child_add(arguments, "--dlarg", script->words[i]);
+	vector_push(arguments, NULL);
 }
 
 /* In a pipeline, the first Ctrl-C is for the recorder, whose stream then ends by itself. */
@@ -186,24 +183,27 @@ static struct error *settle_source(struct script *script, struct error *err)
 
 static struct error *start_perf(struct script *script, int input)
 {
-	char *start __free = script->file ? NULL : path_of_descriptor(script->copy);
-	char *input_option __free = script->file ? path_format("--driver-file=%s", script->file) :
-				    start	 ? path_format("--driver-stream-start=%s", start) :
-						   NULL;
 	string_vector arguments __vector = {};
 	/* Only now, so that a recorded command inherits neither this nor the variable. */
 	struct error *err = status_pipe_init(&script->status_pipe);
 
 	if (err)
 		return err;
-	if (!input_option || !make_arguments(script, input_option, &arguments) ||
-	    setenv("PERF_PAGER", "cat", 1))
-		return &error_no_memory;
+
+	/* The status pipe has shown that /proc is there. */
+	char *start __free = script->file ? NULL : path_of_descriptor(script->copy);
+	char *input_option __free = script->file ? path_format("--driver-file=%s", script->file) :
+						   path_format("--driver-stream-start=%s", start);
+
+	make_arguments(script, input_option, &arguments);
+	if (setenv("PERF_PAGER", "cat", 1))
+		memory_fail();
 	return child_start_perf(&script->child, &arguments, input, script->output, -1);
 }
 
 static struct error *run_on_stream(struct script *script, int from)
 {
+	struct memory_hook hook __cleanup(memory_hook_drop) = {};
 	int ends[2] = { -1, -1 };
 
 	script->copy = memfd_create("stream-start", MFD_CLOEXEC);
@@ -216,8 +216,10 @@ static struct error *run_on_stream(struct script *script, int from)
 	bool started = !err;
 
 	close_indirect(&ends[0]);
-	if (started)
+	if (started) {
+		child_add_hook(&script->child, &hook);
 		err = relay(script, from, to);
+	}
 	if (script->source)
 		err = settle_source(script, err);
 	/* perf must be gone before the pipe closes, or it would write the profiles. */
@@ -248,8 +250,6 @@ static struct error *copy_file(struct script *script, int from)
 		path_format("%s/.profgen-XXXXXX", folder && *folder ? folder : P_tmpdir);
 	char block[64 << 10];
 
-	if (!path)
-		return &error_no_memory;
 	script->copy = mkostemp(path, O_CLOEXEC);
 
 	struct buffer out __buffer = { .has_sink = true,
@@ -275,11 +275,18 @@ static struct error *copy_file(struct script *script, int from)
 		script->name);
 }
 
-/* Takes over @file. */
-static struct error *run_on_file(struct script *script, char *file)
+static struct error *run_on_file(struct script *script, const char *file)
 {
-	script->file = file;
-	return file ? start_perf(script, -1) : &error_no_memory;
+	script->file = memory_strdup(file);
+	return start_perf(script, -1);
+}
+
+static struct error *run_on_descriptor(struct script *script, int fd)
+{
+	char *file __free = path_of_descriptor(fd);
+
+	return file ? run_on_file(script, file) :
+		      error_failure("cannot read /proc/self: %m; mount /proc");
 }
 
 static struct error *run_on_pipe(struct script *script, const char *input)
@@ -308,9 +315,8 @@ static struct error *run_on_pipe(struct script *script, const char *input)
 	default:
 		/* Redirected from the file itself. */
 		if (standard && lseek(from, 0, SEEK_CUR) == sizeof(script->head))
-			return run_on_file(script, path_of_descriptor(STDIN_FILENO));
-		return copy_file(script, from) ?:
-			       run_on_file(script, path_of_descriptor(script->copy));
+			return run_on_descriptor(script, STDIN_FILENO);
+		return copy_file(script, from) ?: run_on_descriptor(script, script->copy);
 	}
 }
 
@@ -326,9 +332,8 @@ static struct error *start_reading(struct script *script, const char *input)
 		return error_failure(
 			"cannot read %s: %m; make a recording with perf profgen record COMMAND or perf record, or name one with -i",
 			input);
-	return S_ISREG(file.st_mode) || S_ISDIR(file.st_mode) ?
-		       run_on_file(script, memory_strdup(input)) :
-		       run_on_pipe(script, input);
+	return S_ISREG(file.st_mode) || S_ISDIR(file.st_mode) ? run_on_file(script, input) :
+								run_on_pipe(script, input);
 }
 
 /* As for perf's own commands. */
@@ -361,9 +366,6 @@ struct error *script_run(const struct options *options, int argc, char *const *a
 	int wait_status = child_wait(&script.child);
 
 	*status = status_pipe_read(&script.status_pipe);
-	/* When memory runs out inside libdw, the plugin says so and leaves at once. */
-	if (*status == STATUS_PIPE_STARTED && wait_status == W_EXITCODE(STATUS_FAILURE, 0))
-		*status = STATUS_FAILURE;
 	if (*status != STATUS_PIPE_NONE && *status != STATUS_PIPE_STARTED)
 		return NULL;
 	return script.child.signalled ?

@@ -94,8 +94,6 @@ void build_check(const job_vector *jobs, const struct counts *counts, struct cat
 		memory_calloc(counts->objects.count, sizeof(struct binary *));
 	bool saved = false;
 
-	if (!used)
-		return;
 	vector_for_each(job, jobs) {
 		saved |= (*job)->format->model->saves_counts && !(*job)->request->from_counts;
 		vector_for_each(number, &(*job)->profiled.objects)

@@ -40,8 +40,7 @@ void command_check_init(struct command_check *check, const struct options *optio
 		    (check->unseen.count &&
 		     !strcmp(vector_last(&check->unseen)->kept, command.kept)))
 			continue;
-		if (!vector_push(&check->unseen, command))
-			return;
+		vector_push(&check->unseen, command);
 	}
 }
 

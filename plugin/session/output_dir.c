@@ -23,7 +23,7 @@ static struct namesakes *namesakes_of(namesake_table *table, struct string_pool 
 	const char *name = path_name(object_path(object));
 	struct namesakes wanted = { .key.name = string_pool_add(names, name) };
 
-	return wanted.key.name ? table_get(table, &wanted.key) : NULL;
+	return table_get(table, &wanted.key);
 }
 
 /* perf's names for the kernel's code are in brackets, which a shell would expand. */
@@ -45,8 +45,6 @@ static char *output_path(const struct job *job, const struct namesakes *namesake
 	const char *suffix = job->format->suffix;
 	char *stem __free = stem_of(&counts->objects.items[job->object]);
 
-	if (!stem)
-		return NULL;
 	if (namesakes->count == 1)
 		return path_format("%s/%s%s", dir, stem, suffix);
 	return id->size ? path_format("%s/%s-%s%s", dir, stem, build_id_text(id).hex, suffix) :
@@ -57,7 +55,7 @@ static struct error *add_output(struct job *job, const struct namesakes *namesak
 {
 	char *path __free = output_path(job, namesakes);
 
-	return path ? output_init(&job->output, path) : &error_no_memory;
+	return output_init(&job->output, path);
 }
 
 struct error *output_dir_build(struct job *dir_job, job_vector *jobs)
@@ -72,24 +70,16 @@ struct error *output_dir_build(struct job *dir_job, job_vector *jobs)
 
 	if (limit < 0)
 		limit = HOT_PERCENT;
-	if ((err = job_choose_events(dir_job)) ||
-	    (err = object_list_hot(&dir_job->profiled, dir_job->request->kernel, limit, &hot)))
+	if ((err = job_choose_events(dir_job)))
 		return err;
-	vector_for_each(object, &hot) {
-		struct namesakes *namesakes =
-			namesakes_of(&by_name, &names, &counts->objects.items[*object]);
-
-		if (!namesakes)
-			return &error_no_memory;
-		namesakes->count++;
-	}
+	object_list_hot(&dir_job->profiled, dir_job->request->kernel, limit, &hot);
+	vector_for_each(object, &hot)
+		namesakes_of(&by_name, &names, &counts->objects.items[*object])->count++;
 	vector_for_each(object, &hot) {
 		struct namesakes *namesakes =
 			namesakes_of(&by_name, &names, &counts->objects.items[*object]);
 		struct job *job = job_add(jobs, dir_job->request, counts, dir_job->catalog);
 
-		if (!job || !namesakes)
-			return &error_no_memory;
 		namesakes->met++;
 		job->dir_job = dir_job;
 		job->object = *object;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
@@ -38,4 +39,11 @@ void progress_finish(struct progress *progress, u64 samples, const char *next)
 	progress_update(progress, samples);
 	if (progress->shown)
 		fprintf(stderr, LINE "%s\n", samples, next);
+	progress->shown = false;
+}
+
+void progress_abandon(const struct progress *progress)
+{
+	if (progress->shown)
+		TEMP_FAILURE_RETRY(write(STDERR_FILENO, "\n", 1));
 }

@@ -8,9 +8,9 @@
 static bool is_part(const char *path)
 {
 	char *folder __free = path_directory(path);
-	bool of_kcore = folder && has_prefix(path_name(folder), "kcore_dir");
+	bool of_kcore = has_prefix(path_name(folder), "kcore_dir");
 
-	if (!folder || (!of_kcore && !has_prefix(path_name(path), "data.")))
+	if (!of_kcore && !has_prefix(path_name(path), "data."))
 		return false;
 
 	char *header __free = path_format("%s/%sdata", folder, of_kcore ? "../" : "");

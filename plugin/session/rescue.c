@@ -22,9 +22,16 @@ unsigned int rescue_needs(const struct event *event)
 static char *save_in(const char *folder, const struct job *job)
 {
 	char *path __free = path_format("%s/perf-profgen-XXXXXX" SUFFIX, folder);
-	int fd __close = path ? mkostemps(path, strlen(SUFFIX), O_CLOEXEC) : -1;
+	struct memory_hook hook __cleanup(memory_hook_drop) = {};
+
+	memory_hold_failure();
+
+	int fd __close = mkostemps(path, strlen(SUFFIX), O_CLOEXEC);
 	struct buffer out __buffer = { .has_sink = true, .sink = fd };
 
+	if (fd >= 0)
+		memory_hook_add_path(&hook, path);
+	memory_release_failure();
 	if (fd < 0)
 		return NULL;
 
@@ -43,7 +50,7 @@ static bool is_among(const char *word, const char *names)
 	const char *name = word + strspn(word, "-");
 	char *padded __free = path_format(" %.*s ", (int)strcspn(name, "="), name);
 
-	return padded && strstr(names, padded);
+	return strstr(names, padded);
 }
 
 /* merge refuses these. With --strict, it would fail again. */

@@ -35,7 +35,7 @@ static struct error *read_tracing_data(struct session *session)
 		return NULL;
 	recording_read_tracing_data(session->header_fd, &bytes);
 	if (!bytes.bytes.count)
-		return buffer_finish(&bytes);
+		return NULL;
 	return tracing_data_parse(&session->tracing,
 				  cursor_over(bytes.bytes.items, bytes.bytes.count));
 }
@@ -124,7 +124,7 @@ static char *absolute_root(const char *symfs)
 	char *here __free = *symfs == '/' ? NULL : memory_watch(getcwd(NULL, 0));
 	char *root = path_format("%s%s%s", here ?: "", here ? "/" : "", symfs);
 
-	while (root && (has_suffix(root, "/") || has_suffix(root, "/.")))
+	while (has_suffix(root, "/") || has_suffix(root, "/."))
 		root[strlen(root) - 1] = '\0';
 	return root;
 }
@@ -150,14 +150,13 @@ struct error *session_init(struct session *session, const struct options *option
 					&session->catalog.recorded_by };
 	session->catalog.root = session->collector.translator.root =
 		session->root && *session->root ? session->root : NULL;
-	if ((err = counts_init(&session->counts)))
-		return err;
+	counts_init(&session->counts);
 	vector_for_each(request, &options->requests) {
 		struct job *job =
 			job_add(request->output_dir ? &session->output_dirs : &session->jobs,
 				request, &session->counts, &session->catalog);
 
-		if ((err = job ? job_prepare(job) : &error_no_memory))
+		if ((err = job_prepare(job)))
 			return err;
 	}
 	return check_outputs(session);
@@ -232,8 +231,7 @@ struct error *session_set_file(struct session *session, int fd, const char *name
 	    (session->header_fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0)
 		return error_failure("cannot read %s: %m", name);
 	session->has_file = true;
-	if (!(session->file_name = memory_strdup(name)))
-		return &error_no_memory;
+	session->file_name = memory_strdup(name);
 	session->catalog.recorded_by = session->file_status.st_mtim;
 	return recording_check(fd, name) ?: recording_check_parts(fd, name);
 }
@@ -278,14 +276,12 @@ static void count_losses(struct session *session, const u64 *announced)
 	counts->knows_throttles = losses->all_seen;
 }
 
-struct error *session_end_samples(struct session *session, const u64 *announced)
+void session_end_samples(struct session *session, const u64 *announced)
 {
-	struct error *err = collector_finish(&session->collector);
-
+	collector_finish(&session->collector);
 	count_losses(session, announced);
 	host_names_drop_foreign(&session->counts, session->header_fd);
 	jit_map_name_all(&session->counts, session->catalog.root);
-	return err;
 }
 
 bool session_uses_standard_output(const struct session *session)
@@ -336,23 +332,41 @@ static struct error *write_outputs(struct session *session, bool files)
 		    (err = output_close(&job->output)))
 			return write_failure(session, job, err);
 	}
-	return interrupt_seen() ? &error_interrupted : error_if_no_memory();
+	return interrupt_seen() ? &error_interrupted : NULL;
 }
 
-static struct error *publish(struct session *session)
+/* Returns the output that could not be published, with errno set and the others taken back. */
+static const struct output *publish_all(const job_vector *jobs)
 {
-	for (size_t i = 0; i < session->jobs.count; i++) {
-		struct error *err = output_publish(&session->jobs.items[i]->output);
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct output *output = &jobs->items[i]->output;
 
-		if (!err)
+		if (output_publish(output))
 			continue;
+
+		int cause = errno;
+
 		while (i--)
-			output_retract(&session->jobs.items[i]->output);
-		return err;
+			output_retract(&jobs->items[i]->output);
+		errno = cause;
+		return output;
 	}
-	vector_for_each(job, &session->jobs)
+	vector_for_each(job, jobs)
 		output_commit(&(*job)->output);
 	return NULL;
+}
+
+/* A thread that reads ahead may still be running, and must not end the process halfway. */
+static struct error *publish(struct session *session)
+{
+	memory_hold_failure();
+
+	const struct output *failed = publish_all(&session->jobs);
+
+	if (!failed)
+		memory_forgive_failure();
+	memory_release_failure();
+	return failed ? output_error(failed) : NULL;
 }
 
 static void add_account(const struct job *job, const char *side, struct buffer *out)
@@ -416,16 +430,15 @@ static void note_throttles(struct job *job)
 
 struct error *session_build(struct session *session)
 {
-	struct error *err = counts_sort(&session->counts);
-
+	counts_sort(&session->counts);
 	/* Not in session_init(), which both `record` and its perf call. */
 	file_search_check_dirs(&session->options->debug_dirs);
 	command_check_warn(&session->commands);
 	check_losses(&session->counts);
-	if (err)
-		return err;
 	catalog_forget_numbers(&session->catalog);
-	err = build(session);
+
+	struct error *err = build(session);
+
 	vector_for_each(job, &session->jobs)
 		note_throttles(*job);
 	/* After a failure too, as the wrong build may be its cause. */
@@ -433,7 +446,7 @@ struct error *session_build(struct session *session)
 		    session->has_file ? session->header_fd : -1);
 	if (err)
 		return trace_advise(err, session->header_fd, &session->counts);
-	return error_if_no_memory();
+	return NULL;
 }
 
 static struct error *make_outputs(struct session *session)
@@ -454,7 +467,7 @@ struct error *session_finish(struct session *session)
 	struct error *err = make_outputs(session);
 
 	/* Whoever interrupts us, or stops reading, wants nothing more. */
-	if (err && session->rescue.counts && err->status < STATUS_INTERRUPTED && !memory_ran_out())
+	if (err && session->rescue.counts && err->status < STATUS_INTERRUPTED)
 		return rescue_counts(&session->rescue, err);
 	if (err)
 		return err;

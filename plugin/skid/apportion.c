@@ -12,10 +12,9 @@ void apportioner_offer(struct apportioner *apportioner, place_t place, u32 calle
 	struct remainder wanted = { .key.place = place };
 	struct remainder *remainder = table_get(&apportioner->remainders, &wanted.key);
 
-	if (remainder)
-		vector_push(&apportioner->offers,
-			    (struct offer){ place, caller, weight,
-					    remainder - apportioner->remainders.items, 0 });
+	vector_push(&apportioner->offers,
+		    (struct offer){ place, caller, weight,
+				    remainder - apportioner->remainders.items, 0 });
 }
 
 bool apportioner_is_split(struct apportioner *apportioner)

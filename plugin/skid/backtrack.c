@@ -44,8 +44,6 @@ static void add_calls(struct backtrack *backtrack)
 	const struct flow_graph *graph = &backtrack->graph;
 	struct callee *callees __free = memory_calloc(graph->functions.count + 1, sizeof(*callees));
 
-	if (!callees)
-		return;
 	vector_for_each(block, &graph->blocks) {
 		struct callee *own = &callees[block->function];
 		u32 index = block - graph->blocks.items, callee = callee_of(graph, block);
@@ -77,8 +75,6 @@ static void add_edges(struct backtrack *backtrack, const struct sampled_address 
 	double *density __free = memory_calloc(graph->blocks.count + 1, sizeof(*density));
 	double *onward __free = memory_calloc(graph->blocks.count + 1, sizeof(*onward));
 
-	if (!density || !onward)
-		return;
 	for (size_t i = 0, block = NO_BLOCK; i < count; i++) {
 		if (!i || sampled[i].address != sampled[i - 1].address)
 			block = flow_graph_block_at(graph, sampled[i].address);

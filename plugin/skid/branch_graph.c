@@ -11,59 +11,51 @@ void branch_graph_deinit(struct branch_graph *graph)
 	table_deinit(&graph->routes);
 }
 
-static bool add_node(struct branch_graph *graph, place_t place, u32 *index)
+static u32 add_node(struct branch_graph *graph, place_t place)
 {
 	struct branch_node wanted = { .key.place = place };
 	const struct branch_node *node = table_get(&graph->nodes, &wanted.key);
 
-	*index = node ? node - graph->nodes.items : 0;
-	return node;
+	return node - graph->nodes.items;
 }
 
-bool branch_graph_edge(struct branch_graph *graph, struct branch_path *path,
-		       struct branch_edge_key key, u8 kind, bool falls_through, u32 *index)
+u32 branch_graph_edge(struct branch_graph *graph, struct branch_path *path,
+		      struct branch_edge_key key, u8 kind, bool falls_through)
 {
 	size_t known = graph->edges.count;
 	struct branch_edge *edge = table_get(&graph->edges, &key);
-	const struct path_block *block = &(struct path_block){};
+	u32 index = edge - graph->edges.items;
 
-	/* An edge that was left half made must not be found again. */
-	if (!edge || memory_ran_out())
-		return false;
-	*index = edge - graph->edges.items;
-	if (*index < known)
-		return true;
-	if (path && !(block = branch_path_block(path, key.target)))
-		return false;
-	if (!add_node(graph, key.source, &edge->from) || !add_node(graph, block->last, &edge->to))
-		return false;
+	if (index < known)
+		return index;
+
+	const struct path_block *block =
+		path ? branch_path_block(path, key.target) : &(struct path_block){};
+
+	edge->from = add_node(graph, key.source);
+	edge->to = add_node(graph, block->last);
 
 	struct branch_node *from = &graph->nodes.items[edge->from];
 
 	edge->length = block->count;
 	edge->falls_through = falls_through;
 	edge->sibling = from->edges;
-	from->edges = *index + 1;
+	from->edges = index + 1;
 	from->kind = kind;
-	return true;
+	return index;
 }
 
-bool branch_graph_route(struct branch_graph *graph, struct branch_path *path, u32 edge,
-			place_t place, u32 *index)
+u32 branch_graph_route(struct branch_graph *graph, struct branch_path *path, u32 edge,
+		       place_t place)
 {
 	const struct path_block *block = branch_path_block(path, place);
-
-	if (!block)
-		return false;
-
 	struct route_key key = { .edge = edge, .before = block->count };
-	const struct route *route =
-		add_node(graph, block->last, &key.node) ? table_get(&graph->routes, &key) : NULL;
 
-	if (!route)
-		return false;
-	*index = route - graph->routes.items;
-	return true;
+	key.node = add_node(graph, block->last);
+
+	const struct route *route = table_get(&graph->routes, &key);
+
+	return route - graph->routes.items;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level takes at least one of few instructions */

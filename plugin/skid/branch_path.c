@@ -24,8 +24,7 @@ static void decode_block(struct branch_path *path, const struct code *code,
 	     code_decode(code, image_address(code->image, place_offset(block->end)), &insn);) {
 		/* A prefix and its instruction are one. */
 		if (block->kind != INSN_PREFIX) {
-			if (!vector_push(&path->places, block->last = block->end))
-				return;
+			vector_push(&path->places, block->last = block->end);
 			block->count++;
 		}
 		block->kind = insn.kind;
@@ -40,8 +39,9 @@ const struct path_block *branch_path_block(struct branch_path *path, place_t sta
 	struct path_block wanted = { .key.start = start, .first = path->places.count };
 	struct path_block *block = table_find(&path->blocks, &wanted.key);
 
-	if (block || !(block = table_get(&path->blocks, &wanted.key)))
+	if (block)
 		return block;
+	block = table_get(&path->blocks, &wanted.key);
 
 	const struct code *code = catalog_code(path->catalog, path->counts, place_object(start));
 
@@ -75,8 +75,7 @@ static void add_range(struct branch_path *path, place_t start, place_t end, u32 
 	const struct path_block *block;
 
 	for (; end - start <= MAX_RANGE_BYTES; start = block->end) {
-		if (!(block = branch_path_block(path, start)))
-			break;
+		block = branch_path_block(path, start);
 
 		struct path_step step = { block->last, block - path->blocks.items, block->count, 0,
 					  block->kind };
@@ -87,8 +86,7 @@ static void add_range(struct branch_path *path, place_t start, place_t end, u32 
 			step = (struct path_step){ end, step.block, position + !!entry, entry,
 						   entry && end == block->last ? block->kind :
 										 INSN_PLAIN };
-		if (!vector_push(&path->steps, step))
-			break;
+		vector_push(&path->steps, step);
 		if (position >= 0) {
 			for (size_t i = first, j = path->steps.count - 1; i < j; i++, j--) {
 				step = path->steps.items[i];

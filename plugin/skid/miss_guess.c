@@ -30,7 +30,7 @@ struct history {
 
 typedef TABLE(struct history) history_table;
 
-/* Lists the rows of the histories of @candidate, the shortest first. Returns how many, or -1. */
+/* Lists the rows of the histories of @candidate, the shortest first. Returns how many. */
 static int find_histories(history_table *table, u32 node, const struct candidate *candidate,
 			  size_t older, u32 *rows)
 {
@@ -45,8 +45,6 @@ static int find_histories(history_table *table, u32 node, const struct candidate
 
 		const struct history *history = table_get(table, &wanted.key);
 
-		if (!history)
-			return -1;
 		rows[count] = history - table->items;
 	}
 	return (int)count;
@@ -116,7 +114,7 @@ static void discount_stops(struct miss_model *model, const struct miss_sample *s
 			model->stops.items[k].chance *= (float)chance;
 }
 
-static bool count_outcomes(history_table *table, const struct miss_model *model,
+static void count_outcomes(history_table *table, const struct miss_model *model,
 			   const struct miss_sample *sample)
 {
 	size_t older = sample->count;
@@ -132,17 +130,14 @@ static bool count_outcomes(history_table *table, const struct miss_model *model,
 
 		int count = find_histories(table, edge->from, candidate, older, rows);
 
-		if (count < 0)
-			return false;
 		while (count--)
 			add_outcome(&table->items[rows[count]].outcomes, edge, candidate,
 				    (double)sample->row->samples);
 	}
-	return true;
 }
 
 /* Moves the candidates that stay down to index @kept, which it advances. */
-static bool guess_sample(history_table *table, struct miss_model *model, struct miss_sample *sample,
+static void guess_sample(history_table *table, struct miss_model *model, struct miss_sample *sample,
 			 bool has_flags, size_t *kept)
 {
 	size_t older = sample->count, first = *kept;
@@ -161,10 +156,6 @@ static bool guess_sample(history_table *table, struct miss_model *model, struct 
 		} else if (node->kind == INSN_CONDITIONAL) {
 			u32 rows[ARRAY_SIZE(history_lengths)];
 			int count = find_histories(table, edge->from, candidate, older, rows);
-
-			if (count < 0)
-				return false;
-
 			struct outcomes seen = blend(table, rows, count, edge, candidate);
 
 			guess = has_flags ? guess_by_flags(seen) : 1 - share_of(seen, edge);
@@ -178,20 +169,16 @@ static bool guess_sample(history_table *table, struct miss_model *model, struct 
 	}
 	sample->first = first;
 	sample->count = *kept - first;
-	return true;
 }
 
-bool miss_guess(struct miss_model *model, bool has_flags)
+void miss_guess(struct miss_model *model, bool has_flags)
 {
 	history_table table __table = {};
 	size_t kept = 0;
 
 	vector_for_each(sample, &model->samples)
-		if (!count_outcomes(&table, model, sample))
-			return false;
+		count_outcomes(&table, model, sample);
 	vector_for_each(sample, &model->samples)
-		if (!guess_sample(&table, model, sample, has_flags, &kept))
-			return false;
+		guess_sample(&table, model, sample, has_flags, &kept);
 	model->candidates.count = kept;
-	return true;
 }

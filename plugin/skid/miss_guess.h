@@ -12,8 +12,8 @@
  * Sets the chance of each candidate, and drops those that were flagged as predicted. On entry the
  * chance is 1 for a pass that shows fairly how its branch behaves, and else 0. Those of the latter
  * that come after position 0 may not have run, and make the stops after them as unlikely as they
- * are. False when memory runs out.
+ * are.
  */
-__must_check bool miss_guess(struct miss_model *model, bool has_flags);
+void miss_guess(struct miss_model *model, bool has_flags);
 
 #endif

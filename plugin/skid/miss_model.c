@@ -54,10 +54,10 @@ void miss_model_deinit(struct miss_model *model)
 	vector_deinit(&model->stops);
 }
 
-bool miss_model_open(struct miss_model *model, const struct sample_count *row)
+void miss_model_open(struct miss_model *model, const struct sample_count *row)
 {
-	return vector_push(&model->samples, (struct miss_sample){ row, model->candidates.count, 0,
-								  model->stops.count, 0 });
+	vector_push(&model->samples,
+		    (struct miss_sample){ row, model->candidates.count, 0, model->stops.count, 0 });
 }
 
 void miss_model_add_candidate(struct miss_model *model, struct candidate candidate)
@@ -303,15 +303,13 @@ void miss_model_learn(struct miss_model *model, bool on_paths)
 
 	vector_for_each(sample, &model->samples)
 		most = max(most, (size_t)sample->count);
-	if (!most || memory_ran_out())
+	if (!most)
 		return;
 
 	struct rate *rates __free = memory_calloc(model->graph.edges.count, sizeof(*rates));
 	double *room __free = memory_calloc(2 * (most + model->graph.nodes.count), sizeof(*room));
 	double chances[MAX_STOPS], sums[MAX_STOPS];
 
-	if (!rates || !room)
-		return;
 	branch_graph_find_routes(&model->graph);
 
 	struct learner learner = { .model = model,

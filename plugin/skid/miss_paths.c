@@ -42,14 +42,14 @@ void miss_paths_classify(struct branch_path *path, const sample_table *samples,
 	traits->frozen = traits->apart > traits->samples / APART_ONE_IN;
 }
 
-static bool edge_of_step(struct miss_model *model, struct branch_path *path,
-			 const struct path_step *step, u32 *edge)
+static u32 edge_of_step(struct miss_model *model, struct branch_path *path,
+			const struct path_step *step)
 {
 	struct branch_edge_key key = { step->last, path->blocks.items[step->block].end };
 
 	if (step->entry)
 		key.target = counts_path(path->counts, step->entry)->target;
-	return branch_graph_edge(&model->graph, path, key, step->kind, !step->entry, edge);
+	return branch_graph_edge(&model->graph, path, key, step->kind, !step->entry);
 }
 
 /*
@@ -62,15 +62,14 @@ static void add_run(struct miss_model *model, struct branch_path *path, place_t 
 	struct stop stop = { .chance = 1 };
 	size_t count = 0;
 
-	if (!edge_of_step(model, path, &path->steps.items[path->steps_to_ip], &run->edge))
-		return;
+	run->edge = edge_of_step(model, path, &path->steps.items[path->steps_to_ip]);
 	for (;;) {
 		place_t start = model->graph.edges.items[run[count].edge].key.target;
-		const struct path_block *block;
 
-		if (!branch_graph_route(&model->graph, path, run[count].edge, ip, &stop.route) ||
-		    !(block = branch_path_block(path, start)))
-			return;
+		stop.route = branch_graph_route(&model->graph, path, run[count].edge, ip);
+
+		const struct path_block *block = branch_path_block(path, start);
+
 		stop.first = stop.end;
 		stop.end += block->count ?: USUAL_BLOCK_LENGTH;
 
@@ -82,10 +81,9 @@ static void add_run(struct miss_model *model, struct branch_path *path, place_t 
 		if (block->kind != INSN_CONDITIONAL || stop.end >= MAX_SKID)
 			break;
 		run[++count].distance = -stop.end;
-		if (!branch_graph_edge(&model->graph, path,
-				       (struct branch_edge_key){ block->last, block->end },
-				       block->kind, true, &run[count].edge))
-			return;
+		run[count].edge = branch_graph_edge(
+			&model->graph, path, (struct branch_edge_key){ block->last, block->end },
+			block->kind, true);
 	}
 	for (; count; count--)
 		miss_model_add_candidate(model, run[count]);
@@ -108,8 +106,9 @@ bool miss_paths_add(struct miss_model *model, struct branch_path *path,
 	int distance = frozen ? 0 : -(int)path->length_to_ip;
 
 	if (path->steps.count <= path->steps_to_ip ||
-	    !newest_entry(path->counts, row->key.path)->source || !miss_model_open(model, row))
+	    !newest_entry(path->counts, row->key.path)->source)
 		return false;
+	miss_model_open(model, row);
 	if (!frozen)
 		miss_model_add_stop(model, (struct stop){ -distance, 1 - distance, AT_IP, 1 });
 	else
@@ -128,8 +127,7 @@ bool miss_paths_add(struct miss_model *model, struct branch_path *path,
 		distance += (int)step->length;
 		if (!step->entry && step->kind != INSN_CONDITIONAL)
 			continue;
-		if (!edge_of_step(model, path, step, &candidate.edge))
-			break;
+		candidate.edge = edge_of_step(model, path, step);
 		branch_graph_pass(&model->graph, candidate.edge, (double)row->samples,
 				  candidate.flagged);
 		if (candidate.flagged || is_candidate(step->kind, traits->has_flags))

@@ -129,13 +129,9 @@ static void settle_misses(struct correction *correction, bool on_paths)
 	struct miss_model *model = &correction->model;
 	double tail = 0;
 
-	if (memory_ran_out())
-		return;
-	if (on_paths && !miss_guess(model, correction->stacks.has_flags))
-		return;
+	if (on_paths)
+		miss_guess(model, correction->stacks.has_flags);
 	miss_model_learn(model, on_paths);
-	if (memory_ran_out())
-		return;
 	vector_for_each(sample, &model->samples)
 		settle_miss(correction, sample, on_paths);
 	for (int i = MAX_SKID - MAX_SKID / 8; i < MAX_SKID; i++)
@@ -155,8 +151,7 @@ static place_t place_of_trace(const struct backtrack *backtrack, const struct tr
 static void find_in_graph(struct correction *correction, struct backtrack *backtrack,
 			  const struct image *image, const struct sample_count *row)
 {
-	if (!miss_model_open(&correction->model, row))
-		return;
+	miss_model_open(&correction->model, row);
 	miss_model_add_stop(&correction->model, (struct stop){ 0, 1, AT_IP, 1 });
 	for (size_t distance = 0; distance < MAX_SKID && backtrack->traces.count; distance++) {
 		backtrack_step(backtrack);
@@ -174,9 +169,8 @@ static void find_in_graph(struct correction *correction, struct backtrack *backt
 			struct candidate candidate = { .distance = (int)distance,
 						       .chance = (float)trace->chance };
 
-			if (!branch_graph_edge(&correction->model.graph, NULL, key, kind,
-					       trace->fell_through, &candidate.edge))
-				return;
+			candidate.edge = branch_graph_edge(&correction->model.graph, NULL, key,
+							   kind, trace->fell_through);
 			miss_model_add_candidate(&correction->model, candidate);
 		}
 	}
@@ -206,8 +200,6 @@ static void follow_graph(struct correction *correction, const struct sample_coun
 	struct code *code = catalog_code(correction->path.catalog, correction->path.counts,
 					 place_object(rows[0]->key.ip));
 
-	if (!sampled)
-		return;
 	for (size_t i = 0; i < count; i++) {
 		if (code)
 			sampled[i] = (struct sampled_address){
@@ -309,10 +301,9 @@ static void account_for_skid(const struct correction *correction, const struct e
 			     "for exact samples, add :pp to the event, if the processor has that");
 }
 
-struct error *skid_correct(struct frame_tree *frames, const struct event *event,
-			   const sample_table *samples, struct catalog *catalog,
-			   const struct skid_settings *settings, hit_vector *hits,
-			   struct account *account)
+void skid_correct(struct frame_tree *frames, const struct event *event, const sample_table *samples,
+		  struct catalog *catalog, const struct skid_settings *settings, hit_vector *hits,
+		  struct account *account)
 {
 	struct correction correction __cleanup(correction_deinit) = {
 		.plan = skid_plan_for(settings, event),
@@ -334,5 +325,4 @@ struct error *skid_correct(struct frame_tree *frames, const struct event *event,
 	settle_misses(&correction, true);
 	follow_graphs(&correction);
 	account_for_skid(&correction, event, exact, account);
-	return error_if_no_memory();
 }

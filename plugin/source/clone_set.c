@@ -100,8 +100,7 @@ static bool is_variant_of(const char *alias, const char *body)
 static const char *own_symbol(struct debug_info *info, const struct function_range *range)
 {
 	const char *name =
-		demangle_base_variant(&info->strings, function_of(&info->index, range)->key.name) ?:
-			"";
+		demangle_base_variant(&info->strings, function_of(&info->index, range)->key.name);
 	const char *mangled = NULL;
 
 	for_each_function_symbol(symbol, &info->image->symbols, range->start)
@@ -134,13 +133,13 @@ void clone_aliases(struct debug_info *info, const struct source_policy *policy,
 	for_each_function_symbol(symbol, &info->image->symbols, range->start)
 	{
 		const char *name = lookup_name(info, policy, symbol->name);
-		bool is_known = !name || (names->count && name == *vector_last(names));
+		bool is_known = names->count && name == *vector_last(names);
 
 		for (const struct function_range *owner = range; owner && !is_known;
 		     owner = function_index_next_folded(&info->index, owner)) {
 			const char *own = clone_record_name(info, policy, owner);
 
-			is_known = !own || own == name || is_variant_of(name, own);
+			is_known = own == name || is_variant_of(name, own);
 		}
 		if (!is_known)
 			vector_push(names, name);
@@ -172,15 +171,12 @@ struct instance *clone_set_instance(struct clone_set *set, struct debug_info *in
 {
 	struct clone wanted = { .key.die = range->die.addr };
 	struct clone *clone = table_get(&set->clones, &wanted.key);
-	const char *name;
 
-	if (!clone)
-		return NULL;
 	/* Aliases name the entry, not the cold part. */
 	if (!clone->range || clone_is_entered(info, range, NULL))
 		clone->range = range;
-	if (!clone->instance && (name = clone_record_name(info, policy, range)))
-		clone->instance = instance_create(name);
+	if (!clone->instance)
+		clone->instance = instance_create(clone_record_name(info, policy, range));
 	return clone->instance;
 }
 
@@ -229,15 +225,13 @@ static void find_rivalries(struct merger *merger, const struct clone_set *set)
 	table_for_each(clone, &set->clones) {
 		struct rivalry *rivalry = table_get(&merger->rivalries, &clone->instance->name);
 
-		if (!rivalry)
-			return;
 		if (!rivalry->hottest || clone->instance->total > rivalry->hottest->instance->total)
 			rivalry->hottest = clone;
 	}
 	table_for_each(clone, &set->clones) {
 		struct rivalry *rivalry = table_find(&merger->rivalries, &clone->instance->name);
 
-		if (rivalry && clone != rivalry->hottest && clone->instance->total &&
+		if (clone != rivalry->hottest && clone->instance->total &&
 		    !are_copies(merger->info, clone->range, rivalry->hottest->range))
 			accumulate(&rivalry->others, clone->instance->total);
 	}
@@ -285,8 +279,6 @@ static void find_namesakes(struct merger *merger, const struct clone_set *set)
 	const struct function_index *index = &info->index;
 	bool *sampled __free = memory_calloc(index->functions.count + 1, sizeof(*sampled));
 
-	if (!sampled)
-		return;
 	table_for_each(clone, &set->clones)
 		sampled[clone->range->function] = true;
 	vector_for_each(range, &index->ranges) {
@@ -296,11 +288,8 @@ static void find_namesakes(struct merger *merger, const struct clone_set *set)
 
 		struct origin origin = { clone_record_name(info, merger->policy, range),
 					 file_of(info, range) };
-		struct use_of_name *use =
-			origin.name && origin.file ? table_get(&merger->names, &origin.name) : NULL;
+		struct use_of_name *use = table_get(&merger->names, &origin.name);
 
-		if (!use)
-			return;
 		vector_push(&merger->origins, origin);
 		use->first_file = use->first_file ?: origin.file;
 		use->in_several_files |= use->first_file != origin.file;
@@ -312,10 +301,12 @@ static struct instance *record_of(struct source_profile *profile, const char *na
 {
 	struct instance *function = source_profile_find(profile, name, file);
 
-	if (function || !(function = instance_create(name)))
+	if (function)
 		return function;
+	function = instance_create(name);
 	function->file = file;
-	return source_profile_adopt(profile, function) ? function : NULL;
+	source_profile_adopt(profile, function);
+	return function;
 }
 
 static void publish(struct merger *merger, const struct clone *clone, const char *name)
@@ -327,21 +318,16 @@ static void publish(struct merger *merger, const struct clone *clone, const char
 
 	if (use)
 		use->ran = true;
-	if (sum)
-		instance_merge(sum, clone->instance, merger->policy->copy_bits);
+	instance_merge(sum, clone->instance, merger->policy->copy_bits);
 }
 
 /* GCC inlined these on a guess of the object's type. Next time it may call them instead. */
 static void publish_virtuals(const struct merger *merger, const struct clone_set *set)
 {
-	vector_for_each(inlined, &set->inlined_virtuals) {
-		struct instance *sum = (*inlined)->total ?
-					       record_of(merger->profile, (*inlined)->name, NULL) :
-					       NULL;
-
-		if (sum)
-			instance_merge(sum, *inlined, merger->policy->copy_bits);
-	}
+	vector_for_each(inlined, &set->inlined_virtuals)
+		if ((*inlined)->total)
+			instance_merge(record_of(merger->profile, (*inlined)->name, NULL), *inlined,
+				       merger->policy->copy_bits);
 }
 
 /* GCC gives a function that has no record the record of a namesake in any other file. */
@@ -377,10 +363,6 @@ void clone_set_merge(struct clone_set *set, struct debug_info *info,
 		find_rivalries(&merger, set);
 	table_for_each(clone, &set->clones) {
 		string_vector aliases __vector = {};
-
-		if (memory_ran_out())
-			break;
-
 		bool is_unread = policy->by_symbols ? is_target_clone(info, clone) :
 						      is_harmful(&merger, clone);
 

@@ -12,12 +12,11 @@ static struct instance *function_instance(struct line_counter *to,
 {
 	struct debug_info *info = to->correlation->info;
 	struct instance **known = &to->by_range[function_index_slot(&info->index, range)];
-	const char *name;
 
 	if (!*known && to->correlation->policy->adds_clones)
 		*known = clone_set_instance(&to->clones, info, to->correlation->policy, range);
-	else if (!*known && (name = debug_info_name(info, range)))
-		*known = source_profile_function(to->profile, name);
+	else if (!*known)
+		*known = source_profile_function(to->profile, debug_info_name(info, range));
 	return *known;
 }
 
@@ -46,7 +45,7 @@ static struct instance *inlined_instance(struct line_counter *to, struct instanc
 	const char *name = policy->by_symbols ? demangle_base_variant(&info->strings, scope->name) :
 						scope->name;
 	size_t before = caller->inlined.count;
-	struct instance *instance = name ? instance_inlined(caller, call_site, name) : NULL;
+	struct instance *instance = instance_inlined(caller, call_site, name);
 
 	if (caller->inlined.count == before)
 		return instance;
@@ -76,11 +75,10 @@ static struct instance *enter(struct line_counter *to, const struct position *po
 			enter(to, &call, total);
 	} else if (!call.scope) {
 		instance = function_instance(to, position->scope->range);
-	} else if ((instance = enter(to, &call, total))) {
+	} else {
+		instance = enter(to, &call, total);
 		instance = inlined_instance(to, instance, position->scope, location_of(to, &call));
 	}
-	if (!instance)
-		return NULL;
 	*recent = (struct recent_scope){ position->scope, instance };
 	accumulate(&instance->total, total);
 	return instance;
@@ -91,7 +89,7 @@ static struct source_line *line_at(struct line_counter *to, const struct positio
 {
 	struct instance *instance = enter(to, position, total);
 
-	return instance ? instance_line(instance, location_of(to, position)) : NULL;
+	return instance_line(instance, location_of(to, position));
 }
 
 static struct error *locate(const struct line_counter *to, u64 address, struct position *position)
@@ -103,21 +101,18 @@ static struct error *locate(const struct line_counter *to, u64 address, struct p
 }
 
 /* llvm-profgen's totals are in bytes, but those of contexts are in instructions. */
-static struct error *count_line(struct line_counter *to, const struct position *position,
-				const struct instruction *insn, u64 count)
+static void count_line(struct line_counter *to, const struct position *position,
+		       const struct instruction *insn, u64 count)
 {
 	const struct correlation *correlation = to->correlation;
 	struct source_line *line =
 		line_at(to, position, saturating_multiply(count, to->callee ? 1 : insn->size));
 	u32 factor = correlation->policy->duplication_factor(position->discriminator);
 
-	if (!line)
-		return &error_no_memory;
 	if (correlation->settings->leading_ip_only)
 		accumulate(&line->count, count);
 	else
 		line->count = max(line->count, saturating_multiply(count, factor));
-	return NULL;
 }
 
 /* Nothing tells which of the functions that share some code ran, so each gets its counts. */
@@ -151,8 +146,9 @@ static struct error *count_instruction(struct line_counter *to, const struct ins
 	if (is_bare(correlation, &position))
 		accumulate(&coverage->bare, count);
 	for (const struct function_range *range = position.scope->range;;) {
-		if ((position.scope && (err = count_line(to, &position, insn, count))) ||
-		    !(range = next_folded(to, range)) ||
+		if (position.scope)
+			count_line(to, &position, insn, count);
+		if (!(range = next_folded(to, range)) ||
 		    (err = debug_info_locate_in(correlation->info, range, insn->address,
 						&position)))
 			return err;
@@ -182,10 +178,7 @@ static struct instance *callee_instance(struct line_counter *to, const struct po
 			source_policy_locate(to->correlation->policy, call).offset,
 			call->discriminator
 		};
-
-	const char *name = debug_info_name(to->correlation->info, entry);
-
-	return name ? to->callee(to->context, call_site, name) : NULL;
+	return to->callee(to->context, call_site, debug_info_name(to->correlation->info, entry));
 }
 
 static struct error *count_call(struct line_counter *to, const struct raw_count *branch)
@@ -205,23 +198,15 @@ static struct error *count_call(struct line_counter *to, const struct raw_count 
 
 	struct instance *callee = callee_instance(to, &position, entry);
 
-	if (!callee)
-		return &error_no_memory;
 	accumulate(&callee->head, branch->count);
-	while ((entry = next_folded(to, entry))) {
-		struct instance *folded = function_instance(to, entry);
-
-		if (!folded)
-			return &error_no_memory;
-		accumulate(&folded->head, branch->count);
-	}
+	while ((entry = next_folded(to, entry)))
+		accumulate(&function_instance(to, entry)->head, branch->count);
 	if (!position.scope || !lists_targets(to->correlation, branch->key.from))
 		return NULL;
 	for (const struct function_range *range = position.scope->range;;) {
-		struct source_line *line = position.scope ? line_at(to, &position, 0) : NULL;
-
-		if (line)
-			source_line_add_target(line, callee->name, branch->count);
+		if (position.scope)
+			source_line_add_target(line_at(to, &position, 0), callee->name,
+					       branch->count);
 		if (!(range = next_folded(to, range)) ||
 		    (err = debug_info_locate_in(info, range, branch->key.from, &position)))
 			return err;
@@ -260,8 +245,7 @@ static struct error *raise_loop(struct line_counter *to, const struct instructio
 			return err;
 		if (!position.scope || !position.line)
 			continue;
-		if (!(line = line_at(to, &position, saturating_multiply(least, insn->size))))
-			return &error_no_memory;
+		line = line_at(to, &position, saturating_multiply(least, insn->size));
 		line->count = max(line->count, least);
 		*highest = max(*highest, line->count);
 		if (insn->address == test->address)
@@ -327,8 +311,6 @@ static void outline_imported_loops(struct line_counter *to)
 	vector_for_each(instance, &to->imported) {
 		struct instance *function = source_profile_function(to->profile, (*instance)->name);
 
-		if (!function)
-			return;
 		instance_merge(function, *instance, 0);
 		accumulate(&function->head, (*instance)->lines.items[0].count);
 	}
@@ -355,7 +337,7 @@ struct error *lines_correlate(const struct correlation *correlation, const struc
 	struct instance **by_range __free = memory_calloc(
 		function_index_slots(&correlation->info->index) + 1, sizeof(struct instance *));
 	struct line_counter to = { correlation, .profile = profile, .by_range = by_range };
-	struct error *err = by_range ? count_flat(&to, raw) : &error_no_memory;
+	struct error *err = count_flat(&to, raw);
 
 	if (!err && correlation->policy->adds_clones)
 		clone_set_merge(&to.clones, correlation->info, correlation->policy, profile,

@@ -65,7 +65,7 @@ static void add_copy(const struct correlation *correlation, const struct functio
 		copy.name = clone_record_name(info, policy, range);
 	if (policy && policy->knows_files)
 		copy.record_file = path_name(copy.file);
-	if (copy.name && copy.place)
+	if (copy.place)
 		vector_push(copies, copy);
 }
 
@@ -76,8 +76,6 @@ static u64 find_copies(const struct correlation *correlation, const struct raw_p
 	const struct function_index *index = correlation->index;
 	u64 *weights __free = memory_calloc(index->ranges.count + 1, sizeof(*weights)), all = 0;
 
-	if (!weights)
-		return 0;
 	table_for_each(run, &raw->ranges) {
 		const struct function_range *range = function_index_find(index, run->key.from);
 		u64 weight = saturating_multiply(run->count, run->key.to - run->key.from + 1);

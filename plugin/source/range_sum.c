@@ -31,8 +31,6 @@ static void add_zeros(step_vector *steps, const raw_table *ranges,
 {
 	bool *entered __free = memory_calloc(index->functions.count + 1, sizeof(*entered));
 
-	if (!entered)
-		return;
 	table_for_each(range, ranges)
 		function_index_mark(index, range->key.from, entered);
 	for (size_t i = 0; i < index->functions.count; i++) {

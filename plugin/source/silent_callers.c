@@ -96,14 +96,14 @@ void silent_callers_find(struct code *code, const struct function_index *index,
 	const struct caller_search search = { code, index, activities };
 	u64_vector pending __vector = {};
 
-	if (!activities || !searched)
-		return;
 	read_profile(&search, raw);
 	/* Only its own unit can call a local function. */
-	vector_for_each(range, &index->ranges)
-		if (lacks_caller(&search, range) &&
-		    vector_push(&pending, function_index_slot(index, range)))
-			searched[range->unit] = true;
+	vector_for_each(range, &index->ranges) {
+		if (!lacks_caller(&search, range))
+			continue;
+		vector_push(&pending, function_index_slot(index, range));
+		searched[range->unit] = true;
+	}
 	vector_for_each(range, &index->ranges)
 		if (searched[range->unit])
 			list_sites(&search, range);

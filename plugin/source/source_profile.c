@@ -5,8 +5,7 @@ struct instance *instance_create(const char *name)
 {
 	struct instance *instance = memory_calloc(1, sizeof(*instance));
 
-	if (instance)
-		instance->name = name;
+	instance->name = name;
 	return instance;
 }
 
@@ -43,17 +42,13 @@ struct instance *source_profile_find(const struct source_profile *profile, const
 	return row ? row->instance : NULL;
 }
 
-bool source_profile_adopt(struct source_profile *profile, struct instance *function)
+void source_profile_adopt(struct source_profile *profile, struct instance *function)
 {
 	struct profiled_function wanted = { .key = { function->name, function->file } };
 	struct profiled_function *row = table_get(&profile->by_name, &wanted.key);
 
-	if (!row || !vector_push(&profile->functions, function)) {
-		instance_destroy(function);
-		return false;
-	}
+	vector_push(&profile->functions, function);
 	row->instance = function;
-	return true;
 }
 
 struct instance *source_profile_function(struct source_profile *profile, const char *name)
@@ -63,15 +58,13 @@ struct instance *source_profile_function(struct source_profile *profile, const c
 	if (function)
 		return function;
 	function = instance_create(name);
-	return function && source_profile_adopt(profile, function) ? function : NULL;
+	source_profile_adopt(profile, function);
+	return function;
 }
 
 void source_profile_add(struct source_profile *profile, const struct instance *function)
 {
-	struct instance *sum = source_profile_function(profile, function->name);
-
-	if (sum)
-		instance_merge(sum, function, 0);
+	instance_merge(source_profile_function(profile, function->name), function, 0);
 }
 
 static int inlined_order(const struct instance *instance, struct location call_site,
@@ -99,10 +92,8 @@ struct instance *instance_inlined(struct instance *caller, struct location call_
 
 	struct instance *instance = instance_create(name);
 
-	if (instance)
-		instance->call_site = call_site;
-	if (instance && !vector_insert(&caller->inlined, at, instance))
-		free(take(instance));
+	instance->call_site = call_site;
+	vector_insert(&caller->inlined, at, instance);
 	return instance;
 }
 
@@ -113,9 +104,8 @@ struct source_line *instance_line(struct instance *instance, struct location loc
 	bool known = at < instance->lines.count &&
 		     !location_order(instance->lines.items[at].location, location);
 
-	if (!known &&
-	    !vector_insert(&instance->lines, at, (struct source_line){ .location = location }))
-		return NULL;
+	if (!known)
+		vector_insert(&instance->lines, at, (struct source_line){ .location = location });
 	return &instance->lines.items[at];
 }
 
@@ -150,8 +140,6 @@ void instance_add_call(struct instance *caller, struct location call_site, const
 {
 	struct source_line *line = instance_line(caller, call_site);
 
-	if (!line)
-		return;
 	accumulate(&line->count, count);
 	accumulate(&caller->total, count);
 	if (callee)
@@ -178,10 +166,7 @@ void instance_inline(struct instance *caller, struct location call_site, struct 
 	struct source_line *line = instance_find_line(caller, call_site);
 	size_t at = inlined_index(caller, call_site, callee->name);
 
-	if (!vector_insert(&caller->inlined, at, callee)) {
-		instance_destroy(callee);
-		return;
-	}
+	vector_insert(&caller->inlined, at, callee);
 	callee->call_site = call_site;
 	accumulate(&caller->total, callee->total);
 	if (line) {
@@ -216,8 +201,6 @@ void instance_merge(struct instance *into, const struct instance *from, u32 clea
 		struct source_line *sum =
 			instance_line(into, without_bits(line->location, cleared_bits));
 
-		if (!sum)
-			return;
 		accumulate(&sum->count, line->count);
 		vector_for_each(target, &line->targets)
 			source_line_add_target(sum, target->name, target->count);
@@ -227,8 +210,6 @@ void instance_merge(struct instance *into, const struct instance *from, u32 clea
 		struct instance *sum = instance_inlined(
 			into, without_bits((*inlined)->call_site, cleared_bits), (*inlined)->name);
 
-		if (!sum)
-			return;
 		instance_merge(sum, *inlined, cleared_bits);
 		if (into->inlined.count > before)
 			sum->attributes = (*inlined)->attributes;

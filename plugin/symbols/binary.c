@@ -7,10 +7,6 @@ struct error *binary_create(struct elf_file *executable, const char *debug_path,
 {
 	struct binary *binary = memory_calloc(1, sizeof(*binary));
 
-	if (!binary) {
-		elf_file_close(executable);
-		return &error_no_memory;
-	}
 	binary->debug_dirs = debug_dirs;
 	pthread_mutex_init(&binary->lock, NULL);
 

@@ -46,10 +46,9 @@ static struct error *add_binary(struct catalog *catalog, binary_vector *list,
 {
 	struct error *err = binary_create(executable, debug_path, catalog->debug_dirs, binary);
 
-	if (err || vector_push(list, *binary))
-		return err;
-	binary_destroy(take(*binary));
-	return &error_no_memory;
+	if (!err)
+		vector_push(list, *binary);
+	return err;
 }
 
 struct error *catalog_add(struct catalog *catalog, const char *path, const char *debug_path,
@@ -154,12 +153,9 @@ static void preload_all(void *catalog)
 static void plan_preload(struct preloader *preloader, struct elf_file *executable)
 {
 	struct file_version key = executable ? version_of(executable) : (struct file_version){};
-	struct preloaded_binary *row = executable && !table_find(&preloader->binaries, &key) ?
-					       table_get(&preloader->binaries, &key) :
-					       NULL;
 
-	if (row)
-		row->executable = executable;
+	if (executable && !table_find(&preloader->binaries, &key))
+		table_get(&preloader->binaries, &key)->executable = executable;
 	else
 		elf_file_close(executable);
 }
@@ -222,8 +218,7 @@ static struct binary *search(struct catalog *catalog, const struct counts *count
 struct binary *catalog_find(struct catalog *catalog, const struct counts *counts, u32 number)
 {
 	while (catalog->objects.count <= number)
-		if (!vector_push(&catalog->objects, (struct catalog_entry){}))
-			return NULL;
+		vector_push(&catalog->objects, (struct catalog_entry){});
 
 	struct catalog_entry *entry = &catalog->objects.items[number];
 

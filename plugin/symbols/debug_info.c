@@ -25,7 +25,7 @@ struct error *debug_info_init(struct debug_info *info, const struct image *image
 	info->line_hints =
 		memory_calloc(function_index_slots(&info->index) + 1, sizeof(*info->line_hints));
 	info->lines = memory_calloc(info->index.units.count + 1, sizeof(*info->lines));
-	return error_if_no_memory();
+	return NULL;
 }
 
 void debug_info_deinit(struct debug_info *info)
@@ -68,11 +68,9 @@ static struct error *check_not_lost(struct debug_info *info, u64 address)
 				    unit_string(unit, DW_AT_GNU_dwo_name), "a .dwo file");
 	char *real __free = path_resolved(path);
 	char *package __free = info->image->package ? memory_strdup(info->image->package) :
-						      path_format("%s.dwp", real ?: path);
+						      path_format("%s.dwp", real);
 	bool reads_packages = package_is_readable();
 
-	if (!package)
-		return &error_no_memory;
 	if (!reads_packages && !access(package, F_OK))
 		return error_failure(
 			"cannot read %s from %s: a .dwp package needs elfutils 0.191 or later (this is %s); or put the .dwo files back",
@@ -209,8 +207,6 @@ void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses)
 	struct read_ahead ahead = { .info = info };
 	struct task helper = {};
 
-	if (!sampled)
-		return;
 	vector_for_each(address, addresses)
 		function_index_mark(index, *address, sampled);
 	vector_for_each(range, &index->ranges)
@@ -308,12 +304,14 @@ static u32 class_line(const struct scope *scope)
 
 u32 debug_info_first_line(struct debug_info *info, const struct scope *scope)
 {
-	struct first_line *known =
-		scope->declaration_line ? NULL : table_get(&info->first_lines, &scope);
+	if (scope->declaration_line)
+		return scope->declaration_line;
 
-	if (known && !known->line)
+	struct first_line *known = table_get(&info->first_lines, &scope);
+
+	if (!known->line)
 		known->line = entry_line(info, scope) ?: class_line(scope);
-	return known ? known->line : scope->declaration_line;
+	return known->line;
 }
 
 struct error *debug_info_locate_line(struct debug_info *info, u64 address,

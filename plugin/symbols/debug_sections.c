@@ -172,11 +172,7 @@ static struct error *read_parts(const struct elf_file *file, struct part *parts,
 /* libelf would use zlib, which takes three times as long over a large binary. */
 static struct error *inflate_part(struct part *part)
 {
-	struct libdeflate_decompressor *inflater = memory_watch(libdeflate_alloc_decompressor());
-
-	if (!inflater)
-		return &error_no_memory;
-
+	struct libdeflate_decompressor *inflater = memory_require(libdeflate_alloc_decompressor());
 	enum libdeflate_result result =
 		libdeflate_zlib_decompress(inflater, part->stored.at, cursor_left(&part->stored),
 					   part->bytes, part->size, NULL);
@@ -245,8 +241,7 @@ static struct error *make_copy(struct debug_sections *sections, struct part *par
 
 	for (int i = 0; i < PARTS; i++)
 		size = saturating_add(size, parts[i].size);
-	if (!(sections->copy = memory_malloc(size)))
-		return &error_no_memory;
+	sections->copy = memory_malloc(size);
 	memory_prefer_huge_pages(sections->copy, size);
 	if (!describe_copy(file, (struct copy_head *)sections->copy, parts))
 		return error_failure("cannot read %s: %s", file->path, elf_errmsg(-1));

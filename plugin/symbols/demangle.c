@@ -24,11 +24,11 @@ static void add_piece(const char *piece, size_t size, void *argument)
 	struct demangling *demangling = argument;
 
 	buffer_add(&demangling->text, piece, size);
-	if (demangling->text.bytes.count > MAX_DEMANGLED || memory_ran_out())
+	if (demangling->text.bytes.count > MAX_DEMANGLED)
 		longjmp(demangling->too_long, 1);
 }
 
-/* The forms with callbacks do not end the process when memory runs out. */
+/* The forms without callbacks would call exit() themselves when memory runs out. */
 static bool try_demangle(struct demangling *demangling, const char *name)
 {
 	if (setjmp(demangling->too_long))
@@ -62,7 +62,7 @@ const char *demangle_base_variant(struct string_pool *strings, const char *name)
 	char *variant __free = memory_strdup(name);
 
 	/* Other parts of the name may have a 4 too. */
-	for (char *digit = variant; digit && (digit = strchr(digit, '4')); *digit++ = '4') {
+	for (char *digit = variant; (digit = strchr(digit, '4')); *digit++ = '4') {
 		*digit = '2';
 		if (is_gnu_v3_mangled_ctor(variant) == gnu_v3_base_object_ctor ||
 		    is_gnu_v3_mangled_dtor(variant) == gnu_v3_base_object_dtor)

@@ -122,14 +122,14 @@ static const struct abbreviation *add_abbreviation(struct die_walk *walk, u64 co
 			run.size += size;
 			continue;
 		}
-		if (!form ||
-		    !vector_push(&walk->runs,
-				 (struct attribute_run){ run.size, form, name == DW_AT_sibling }))
+		if (!form)
 			return NULL;
+		vector_push(&walk->runs,
+			    (struct attribute_run){ run.size, form, name == DW_AT_sibling });
 		run.size = 0;
 	}
-	if (!vector_push(&walk->runs, run) || !(row = table_get(&walk->abbreviations, &code)))
-		return NULL;
+	vector_push(&walk->runs, run);
+	row = table_get(&walk->abbreviations, &code);
 	*row = known;
 	return row;
 }

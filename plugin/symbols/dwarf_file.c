@@ -34,7 +34,7 @@ static struct error *begin_dwarf(struct dwarf_file *dwarf)
 	dwarf->dwarf = dwarf_begin_elf(dwarf->sections.elf, DWARF_C_READ, NULL);
 	if (!dwarf->dwarf)
 		return dwarf_file_error(dwarf);
-	dwarf_new_oom_handler(dwarf->dwarf, message_exit_no_memory);
+	dwarf_new_oom_handler(dwarf->dwarf, memory_fail);
 	return NULL;
 }
 
@@ -82,8 +82,6 @@ static struct error *open_supplement(struct dwarf_file *dwarf, const string_vect
 	struct build_id id = build_id_from(bytes, size);
 
 	dwarf->supplement = memory_calloc(1, sizeof(*dwarf->supplement));
-	if (!dwarf->supplement)
-		return &error_no_memory;
 	dwarf->supplement->file = file_search_supplement(dwarf->file, name, &id, debug_dirs);
 	if (!dwarf->supplement->file)
 		return error_failure(
@@ -123,12 +121,8 @@ static struct error *open_file(struct dwarf_file *dwarf, const struct image *ima
 		return err;
 
 	/* Messages name the original. */
-	char *path = memory_strdup(file->path);
-
-	if (!path)
-		return &error_no_memory;
 	free(dwarf->file->path);
-	dwarf->file->path = path;
+	dwarf->file->path = memory_strdup(file->path);
 	return NULL;
 }
 

@@ -27,7 +27,7 @@ static struct function *function_named(struct function_index *index, struct stri
 {
 	struct function wanted = { .key.name = string_pool_add_bytes(strings, name, length) };
 
-	return wanted.key.name ? table_get(&index->functions, &wanted.key) : NULL;
+	return table_get(&index->functions, &wanted.key);
 }
 
 static void add_range(struct function_index *index, struct function *function,
@@ -35,8 +35,8 @@ static void add_range(struct function_index *index, struct function *function,
 {
 	range.function = function - index->functions.items;
 	range.order = index->ranges.count;
-	if (vector_push(&function->extents, (struct extent){ range.start, range.end }))
-		vector_push(&index->ranges, range);
+	vector_push(&function->extents, (struct extent){ range.start, range.end });
+	vector_push(&index->ranges, range);
 }
 
 static struct error *add_subprogram(struct scan *scan, Dwarf_Die *die)
@@ -58,8 +58,6 @@ static struct error *add_subprogram(struct scan *scan, Dwarf_Die *die)
 			if (!name)
 				return NULL;
 			function = function_named(index, scan->strings, name, strlen(name));
-			if (!function)
-				return &error_no_memory;
 		}
 
 		struct function_range range = { start, end, .unit = index->units.count - 1,
@@ -156,7 +154,7 @@ static struct error *scan_units(struct scan *scan)
 		Dwarf_Attribute attribute;
 
 		if (root == &split && split.addr)
-			dwarf_new_oom_handler(dwarf_cu_getdwarf(split.cu), message_exit_no_memory);
+			dwarf_new_oom_handler(dwarf_cu_getdwarf(split.cu), memory_fail);
 		else if (root == &split && errno == ENOMEM)
 			memory_fail();
 		if (root->addr)
@@ -165,9 +163,7 @@ static struct error *scan_units(struct scan *scan)
 		/* Until a function shows otherwise. */
 		unit.is_bare =
 			unit.producer && (strstr(unit.producer, "clang") || unit_is_rust(&unit));
-		if (!vector_push(&scan->index->units, unit))
-			return &error_no_memory;
-
+		vector_push(&scan->index->units, unit);
 		if (!root->addr)
 			add_lost_unit(scan->index, &die);
 		else if ((err = scan_unit(scan, root)))
@@ -248,8 +244,6 @@ static void add_folded(struct function_index *index, struct alias *alias,
 	struct function *function = table_get(&index->functions, &wanted.key);
 	struct function_range *kept = take(alias->range), range = *kept;
 
-	if (!function)
-		return;
 	range.function = function - index->functions.items;
 	range.unit = unplaced->unit;
 	range.die = unplaced->die;
@@ -278,12 +272,10 @@ static void find_folded(struct scan *scan)
 
 		const char *name = string_pool_add_bytes(scan->strings, symbol->name,
 							 canonical_length(symbol->name));
-		struct alias *alias = name && name != function_of(index, range)->key.name ?
-					      table_get(&aliases, &name) :
-					      NULL;
 
-		if (alias)
-			alias->range = &index->ranges.items[range - index->ranges.items];
+		if (name != function_of(index, range)->key.name)
+			table_get(&aliases, &name)->range =
+				&index->ranges.items[range - index->ranges.items];
 	}
 	for (size_t i = 0; aliases.count && i < scan->unplaced.count; i++) {
 		struct function_range *unplaced = &scan->unplaced.items[i];
@@ -377,8 +369,6 @@ static void add_symbols(struct function_index *index, const struct function_inde
 		struct function *function = function_named(index, strings, symbol->name,
 							   whole_function_length(symbol->name));
 
-		if (!function)
-			return;
 		add_range(index, function, range);
 		covered = range.end;
 	}
@@ -403,8 +393,6 @@ void function_index_extend(struct function_index *index, const struct function_i
 			struct function *function =
 				function_named(index, strings, name, strlen(name));
 
-			if (!function)
-				return;
 			add_range(index, function, range);
 		}
 	}

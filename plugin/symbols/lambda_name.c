@@ -28,7 +28,7 @@ static void add_scope(struct buffer *name, Dwarf_Die *die, struct lambda *lambda
 		/* A mangled name has the namespaces and classes in it. */
 		own = die_function_name(die) ?: "?";
 		name->bytes.count *= !has_prefix(own, "_Z");
-		buffer_printf(name, "%s::", demangle(strings, own) ?: "");
+		buffer_printf(name, "%s::", demangle(strings, own));
 		break;
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
@@ -58,11 +58,11 @@ const struct lambda *lambda_find(lambda_table *lambdas, const struct scope *scop
 		table_get(lambdas, &(struct lambda){ .key.die = declaration.addr }.key);
 	struct buffer name __buffer = {};
 
-	if (!lambda || lambda->name)
+	if (lambda->name)
 		return lambda;
 	for (int i = dwarf_getscopes_die(&declaration, &scopes); --i > 0;)
 		add_scope(&name, &scopes[i], lambda, strings);
 	buffer_add_string(&name, scope->name);
 	lambda->name = string_pool_add(strings, buffer_text(&name));
-	return lambda->name ? lambda : NULL;
+	return lambda;
 }

@@ -411,6 +411,6 @@ const char *line_table_path(struct line_table *table, u64 index, struct string_p
 	char *path __free = path_format("%s%s%s%s%s", root, *root ? "/" : "", directory,
 					*directory ? "/" : "", file->name);
 
-	file->path = path ? string_pool_add(strings, path) : NULL;
-	return file->path ?: "";
+	file->path = string_pool_add(strings, path);
+	return file->path;
 }

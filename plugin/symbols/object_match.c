@@ -31,7 +31,7 @@ const char *object_lasting_name(const struct object *object, struct string_pool 
 
 	if (object->kind == OBJECT_ANONYMOUS && has_suffix(name, ".map"))
 		name = "perf-PID.map";
-	return string_pool_add_bytes(pool, name, unmarked_length(name)) ?: "";
+	return string_pool_add_bytes(pool, name, unmarked_length(name));
 }
 
 const char *object_displacement(const struct object *object)
@@ -71,7 +71,7 @@ bool object_path_leads_to(const struct object *object, const struct elf_file *fi
 		char *path __free = memory_strndup(*recorded, unmarked_length(*recorded));
 		struct stat status;
 
-		if (path && !stat(path, &status) && same_file(&status, &file->status))
+		if (!stat(path, &status) && same_file(&status, &file->status))
 			return true;
 	}
 	return false;
@@ -106,7 +106,7 @@ static bool could_be_kernel_code(const struct object *object, const char *path,
 	if (object->kind == OBJECT_MODULE) {
 		char *name __free = kernel_module_name(path);
 
-		return name && !strcmp(name, object_path(object));
+		return !strcmp(name, object_path(object));
 	}
 	return object->kind == OBJECT_KERNEL &&
 	       (file ? elf_file_is_kernel(file) : has_prefix(path_name(path), "vmlinux"));
@@ -122,8 +122,7 @@ static enum match match_path(const struct object *object, const char *path,
 	if (file && !object_is_displaced(object) && object_path_leads_to(object, file))
 		return MATCH_PATH;
 
-	char *resolved __free = path_resolved(path);
-	const char *real = resolved ?: path;
+	char *real __free = path_resolved(path);
 
 	vector_for_each(recorded, &object->paths) {
 		if (!strcmp(*recorded, real))

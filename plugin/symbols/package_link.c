@@ -25,6 +25,36 @@ static struct error *copy_file(const struct elf_file *file, const char *path)
 	return buffer_finish(&out);
 }
 
+static void remove_all(void *owner)
+{
+	const struct package_link *link = owner;
+	const char *paths[] = { link->package, link->binary, link->folder };
+
+	array_for_each(path, paths)
+		if (*path)
+			remove(*path);
+}
+
+static struct error *fill_folder(struct package_link *link, const struct elf_file *file,
+				 const char *package)
+{
+	if (!mkdtemp(link->folder))
+		return error_failure("cannot make %s for --dwp: %m; set $TMPDIR", link->folder);
+	memory_hook_add(&link->hook, remove_all, link);
+
+	/* The link is in another folder, so it cannot hold a relative path. */
+	char *target __free =
+		path_format("%s%s", *package == '/' ? "" : "/proc/self/cwd/", package);
+
+	link->binary = path_format("%s/binary", link->folder);
+	link->package = path_format("%s.dwp", link->binary);
+
+	struct error *err = symlink(target, link->package) ? error_failure("%m") :
+							     copy_file(file, link->binary);
+
+	return err ? error_wrap(err, "--dwp needs a copy of %s in $TMPDIR", file->path) : NULL;
+}
+
 struct error *package_link_init(struct package_link *link, const struct elf_file *file,
 				const char *package)
 {
@@ -38,30 +68,19 @@ struct error *package_link_init(struct package_link *link, const struct elf_file
 			dwfl_version(NULL));
 	link->folder =
 		path_format("%s/.profgen-XXXXXX", temporary && *temporary ? temporary : P_tmpdir);
-	if (link->folder && !mkdtemp(link->folder))
-		return error_failure("cannot make %s for --dwp: %m; set $TMPDIR", link->folder);
+	memory_hold_failure();
 
-	/* The link is in another folder, so it cannot hold a relative path. */
-	char *target __free =
-		path_format("%s%s", *package == '/' ? "" : "/proc/self/cwd/", package);
+	struct error *err = fill_folder(link, file, package);
 
-	if (!target || !link->folder || !(link->binary = path_format("%s/binary", link->folder)) ||
-	    !(link->package = path_format("%s.dwp", link->binary)))
-		return &error_no_memory;
-
-	struct error *err = symlink(target, link->package) ? error_failure("%m") :
-							     copy_file(file, link->binary);
-
-	return err ? error_wrap(err, "--dwp needs a copy of %s in $TMPDIR", file->path) : NULL;
+	memory_release_failure();
+	return err;
 }
 
 void package_link_deinit(struct package_link *link)
 {
-	char *paths[] = { link->package, link->binary, link->folder };
-
-	array_for_each(path, paths) {
-		if (*path)
-			remove(*path);
-		free(*path);
-	}
+	remove_all(link);
+	memory_hook_drop(&link->hook);
+	free(link->package);
+	free(link->binary);
+	free(link->folder);
 }

@@ -3,11 +3,13 @@
 #ifndef PROFGEN_PACKAGE_LINK_H
 #define PROFGEN_PACKAGE_LINK_H
 
+#include <profgen/base/memory.h>
 #include <profgen/binary/elf_file.h>
 
 /* A zeroed one is empty. */
 struct package_link {
 	char *folder, *binary, *package;
+	struct memory_hook hook;
 };
 
 /* `binary` is then the path to open in the place of @file's. */

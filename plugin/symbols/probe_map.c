@@ -69,7 +69,7 @@ static void read_descriptors(struct decoder *decoder)
 		struct probe_descriptor descriptor = probe_descriptor_read(&decoder->cursor);
 		struct probe_descriptor *row = table_get(&decoder->descriptors, &descriptor.key);
 
-		if (row && !row->name.at)
+		if (!row->name.at)
 			*row = descriptor;
 	}
 }
@@ -313,8 +313,6 @@ static const struct probe_descriptor *find_outlined_from(struct decoder *decoder
 
 	char *name __free = memory_strndup(decoder->holder, suffix - decoder->holder);
 
-	if (!name)
-		return NULL;
 	name[canonical_length(name)] = '\0';
 	return find_descriptor(decoder, guid_of(name));
 }
@@ -336,8 +334,6 @@ static struct probe_scope *add_scope(struct decoder *decoder, const struct probe
 
 	name = string_pool_add_bytes(decoder->strings, name,
 				     strnlen(name, cursor_left(&descriptor->name)));
-	if (!scope || !name)
-		return NULL;
 	*scope = (struct probe_scope){ parent, name, descriptor->checksum, call_index,
 				       .first = decoder->map->probes.count };
 	return scope;
@@ -347,9 +343,10 @@ static void read_probe(struct decoder *decoder, struct probe_scope *scope)
 {
 	struct probe probe = { .scope = scope };
 
-	if (next_probe(&decoder->cursor, &decoder->address, &probe) && scope &&
-	    vector_push(&decoder->map->probes, probe))
+	if (next_probe(&decoder->cursor, &decoder->address, &probe) && scope) {
+		vector_push(&decoder->map->probes, probe);
 		scope->count++;
+	}
 }
 
 /*
@@ -441,7 +438,7 @@ struct error *probe_map_init(struct probe_map *map, struct code *code,
 	vector_for_each(probe, &map->probes)
 		vector_push(&map->by_address, probe);
 	vector_sort(&map->by_address, probe_order);
-	return error_if_no_memory();
+	return NULL;
 }
 
 void probe_map_deinit(struct probe_map *map)

@@ -71,14 +71,13 @@ static const struct abstract_origin *find_origin(struct scope_reader *reader, Dw
 	struct abstract_origin wanted = { .key.die = die->addr };
 	struct abstract_origin *origin = table_get(&reader->origins, &wanted.key);
 
-	if (!origin || origin->name)
+	if (origin->name)
 		return origin;
 
 	const char *name = die_function_name(die);
 
-	if (name &&
-	    !(origin->name = string_pool_add_bytes(reader->strings, name, canonical_length(name))))
-		return NULL;
+	if (name)
+		origin->name = string_pool_add_bytes(reader->strings, name, canonical_length(name));
 	origin->declaration_line = die_number(die, DW_AT_decl_line);
 	return origin;
 }
@@ -101,8 +100,6 @@ static const struct scope *scope_of(struct scope_walk *walk, struct open_scope *
 			    call.origin.addr && !call.overrides_origin ? &call.origin : &open->die);
 	struct scope *scope = arena_allocate(&walk->reader->arena, sizeof(*scope));
 
-	if (!origin || !scope)
-		return NULL;
 	*scope = (struct scope){
 		.parent = parent,
 		.range = walk->range,
@@ -195,8 +192,7 @@ static void paint(struct scope_map *map, const struct scope_walk *walk)
 		vector_push(&cuts, range->end);
 	}
 	u64_vector_make_set(&cuts);
-	if (!vector_reserve(&map->cells, cuts.count))
-		return;
+	vector_reserve(&map->cells, cuts.count);
 	vector_for_each(cut, &cuts)
 		vector_push(&map->cells, (struct scope_cell){ .start = *cut });
 	vector_for_each(range, &walk->ranges) {
@@ -231,8 +227,7 @@ struct error *scope_map_init(struct scope_map *map, const struct function_range 
 	*map = (struct scope_map){};
 	if (body.die.cu != reader->entries.unit)
 		table_deinit(&reader->origins);
-	if (!scope_of(&walk, &body))
-		return &error_no_memory;
+	scope_of(&walk, &body);
 	vector_push(&walk.ranges, (struct scope_range){ range->start, range->end, body.scope });
 
 	walk.lists_lenders = true;
@@ -247,7 +242,7 @@ struct error *scope_map_init(struct scope_map *map, const struct function_range 
 		paint(map, &walk);
 	vector_deinit(&walk.lenders);
 	vector_deinit(&walk.ranges);
-	return err ?: error_if_no_memory();
+	return err;
 }
 
 void scope_map_deinit(struct scope_map *map)

@@ -74,19 +74,18 @@ static u32 identity_number(struct tree_builder *builder, struct frame_identity i
 {
 	const struct known_identity *known = table_get(&builder->identities, &identity);
 
-	return known ? known - builder->identities.items : 0;
+	return known - builder->identities.items;
 }
 
-static void descend(struct tree_builder *builder, u32 *at, u32 identity)
+static u32 descend(struct tree_builder *builder, u32 parent, u32 identity)
 {
-	struct tree_key key = { *at, identity };
+	struct tree_key key = { parent, identity };
 	struct tree_entry *entry = table_get(&builder->entries, &key);
 
-	if (entry)
-		*at = entry - builder->entries.items;
+	return entry - builder->entries.items;
 }
 
-static void descend_address(struct tree_builder *builder, u32 *at, u32 innermost)
+static u32 descend_address(struct tree_builder *builder, u32 at, u32 innermost)
 {
 	const struct call_graph *graph = builder->graph;
 
@@ -97,18 +96,20 @@ static void descend_address(struct tree_builder *builder, u32 *at, u32 innermost
 			*identity = identity_number(
 				builder, routine_identity(graph, site_routine(graph, site),
 							  builder->by_name));
-		descend(builder, at, *identity);
+		at = descend(builder, at, *identity);
 	}
+	return at;
 }
 
 static void add_stack(struct tree_builder *builder, const struct stack *stack, bool is_old)
 {
 	const struct node *nodes = builder->graph->nodes.items;
-	u32 command = 0, node = stack->key.caller;
-
-	descend(builder, &command,
+	u32 node = stack->key.caller;
+	u32 command = descend(
+		builder, 0,
 		identity_number(builder, (struct frame_identity){ .name = stack->key.command,
 								  .style = STYLE_COMMAND }));
+
 	for (; node && builder->shortcuts[node].command != command; node = nodes[node].caller)
 		vector_push(&builder->pending, node);
 
@@ -116,10 +117,10 @@ static void add_stack(struct tree_builder *builder, const struct stack *stack, b
 
 	while (builder->pending.count) {
 		node = builder->pending.items[--builder->pending.count];
-		descend_address(builder, &at, nodes[node].site);
+		at = descend_address(builder, at, nodes[node].site);
 		builder->shortcuts[node] = (struct shortcut){ command, at };
 	}
-	descend_address(builder, &at, stack->key.site);
+	at = descend_address(builder, at, stack->key.site);
 
 	struct tree_entry *entry = &builder->entries.items[at];
 
@@ -137,8 +138,6 @@ static void add_graph(struct tree_builder *builder, const struct call_graph *gra
 	builder->graph = graph;
 	builder->routines = memory_calloc(graph->routines.count + 1, sizeof(*builder->routines));
 	builder->shortcuts = memory_calloc(graph->nodes.count, sizeof(*builder->shortcuts));
-	if (memory_ran_out())
-		return;
 	column_for_each(stack, graph, choice->column) {
 		if (!stack_is_chosen(stack, choice))
 			continue;
@@ -191,9 +190,8 @@ static void flatten(struct call_tree *tree, const struct tree_builder *builder)
 	u32 *next_sibling __free = memory_calloc(count, sizeof(*next_sibling));
 	VECTOR(struct child_entry) due __vector = {};
 
-	if (!first_child || !next_sibling || !vector_reserve(&tree->frames, count) ||
-	    !vector_push(&due, (struct child_entry){ entries, &identities->key, 0 }))
-		return;
+	vector_reserve(&tree->frames, count);
+	vector_push(&due, (struct child_entry){ entries, &identities->key, 0 });
 	for (size_t i = 1; i < count; i++) {
 		next_sibling[i] = first_child[entries[i].key.parent];
 		first_child[entries[i].key.parent] = i;
@@ -218,26 +216,21 @@ static void flatten(struct call_tree *tree, const struct tree_builder *builder)
 	}
 }
 
-struct error *call_tree_init(struct call_tree *tree, const struct call_graph *graph,
-			     const struct stack_choice *choice, const struct call_graph *old,
-			     bool by_name)
+void call_tree_init(struct call_tree *tree, const struct call_graph *graph,
+		    const struct stack_choice *choice, const struct call_graph *old, bool by_name)
 {
 	struct tree_builder builder __cleanup(builder_deinit) = { .compared = old,
 								  .by_name = by_name || old };
-	u32 root = 0;
 
 	*tree = (struct call_tree){};
-	descend(&builder, &root,
+	descend(&builder, 0,
 		identity_number(&builder,
 				(struct frame_identity){ .name = "all", .style = STYLE_ROOT }));
 	add_graph(&builder, graph, choice, false);
 	if (old)
 		add_graph(&builder, old, choice, true);
-	if (memory_ran_out())
-		return &error_no_memory;
 	sum_upwards(&builder);
 	flatten(tree, &builder);
-	return error_if_no_memory();
 }
 
 static u64 scaled(u64 weight, u64 total)

@@ -58,15 +58,14 @@ static const char *rename_all(struct call_graph *graph, struct string_pool *stri
 	table_for_each(routine, &graph->routines) {
 		name.bytes.count = 0;
 		add_lasting_name(&name, graph, routine);
-		routine->name = string_pool_add(strings, buffer_text(&name)) ?: "";
+		routine->name = string_pool_add(strings, buffer_text(&name));
 	}
 	table_for_each(stack, &graph->stacks) {
-		stack->key.command = string_pool_add(strings, stack->key.command) ?: "";
+		stack->key.command = string_pool_add(strings, stack->key.command);
 
 		struct command_weight *command = table_get(commands, &stack->key.command);
 
-		if (command)
-			accumulate(&command->weight, stack->weight);
+		accumulate(&command->weight, stack->weight);
 	}
 	table_for_each(command, commands)
 		if (!heaviest || command->weight > heaviest->weight)
@@ -115,9 +114,9 @@ static void add_stack(struct comparison_rows *comparison, const struct call_grap
 
 	do {
 		const char *name = name_of(comparison, graph, stack, at.site, settings->grouping);
-		struct changed_row *row = name ? table_get(&comparison->rows, &name) : NULL;
+		struct changed_row *row = table_get(&comparison->rows, &name);
 
-		if (row && row->last_stack != stack) {
+		if (row->last_stack != stack) {
 			row->object =
 				object_path(routine_object(graph, site_routine(graph, at.site)));
 			accumulate(&row->weights[side], stack->weight);

@@ -44,8 +44,6 @@ static void add_functions(struct cost_builder *builder)
 		struct cost_function *function = table_get(&costs->functions, &key);
 		struct name_use *use = table_get(&builder->names, &name);
 
-		if (!function || !use)
-			return;
 		if (costs->functions.count > known)
 			function->namesakes = use->count++;
 		function->address = function->address ?: routine->key.start;
@@ -73,8 +71,6 @@ static void add_cost(struct cost_builder *builder, struct cost_key key, const st
 
 	struct cost *cost = table_get(&builder->costs->costs, &key);
 
-	if (!cost)
-		return;
 	accumulate(&cost->samples, stack->samples);
 	accumulate(&cost->weight, weight);
 }
@@ -86,11 +82,8 @@ static void add_calls(struct cost_builder *builder, const struct stack *stack)
 	const struct cost_function *command = table_get(&costs->functions, &key);
 	u64 number = stack - builder->graph->stacks.items + 1;
 
-	if (!command)
-		return;
-	stack_for_each(at, builder->graph, stack) {
+	stack_for_each(at, builder->graph, stack)
 		vector_push(&builder->sites, at.site);
-	}
 
 	struct cost_key call = { .file = no_file, .function = command - costs->functions.items };
 
@@ -124,8 +117,8 @@ static int cost_order(const void *left, const void *right)
 	return cost_place_order(&a->key, &b->key) ?: compare(a->key.column, b->key.column);
 }
 
-struct error *cost_graph_init(struct cost_graph *costs, const struct call_graph *graph,
-			      enum cost_detail detail)
+void cost_graph_init(struct cost_graph *costs, const struct call_graph *graph,
+		     enum cost_detail detail)
 {
 	struct cost_builder builder __cleanup(builder_deinit) = {
 		.costs = costs,
@@ -134,10 +127,7 @@ struct error *cost_graph_init(struct cost_graph *costs, const struct call_graph 
 	};
 
 	*costs = (struct cost_graph){};
-	if (builder.function_of)
-		add_functions(&builder);
-	if (!builder.function_of || memory_ran_out())
-		return &error_no_memory;
+	add_functions(&builder);
 	table_for_each(stack, &graph->stacks) {
 		struct cost_key own = key_at(&builder, stack->key.site);
 
@@ -148,7 +138,6 @@ struct error *cost_graph_init(struct cost_graph *costs, const struct call_graph 
 			add_calls(&builder, stack);
 	}
 	vector_sort_by(&costs->costs, key.function, cost_order);
-	return error_if_no_memory();
 }
 
 void cost_graph_deinit(struct cost_graph *costs)

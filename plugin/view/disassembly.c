@@ -57,14 +57,13 @@ struct error *disassembly_init(struct disassembly *disassembly, const char *objd
 	const char *arguments[] = { "env", "DEBUGINFOD_URLS=",	 "LC_ALL=C", objdump, "-d",
 				    "-C",  "--no-show-raw-insn", from,	     to,      path,
 				    NULL };
-	bool ran = from && to && path && capture((char *const *)arguments, &disassembly->output);
+	bool ran = capture((char *const *)arguments, &disassembly->output);
 
 	buffer_text(&disassembly->output);
-	for (char *rest = disassembly->output.bytes.items, *line;
-	     !memory_ran_out() && (line = strsep(&rest, "\n"));)
+	for (char *rest = disassembly->output.bytes.items, *line; (line = strsep(&rest, "\n"));)
 		add_line(disassembly, line);
 	if (ran && disassembly->instructions.count)
-		return error_if_no_memory();
+		return NULL;
 	return error_failure(
 		"%s cannot disassemble %s; install binutils, or name one for that architecture, as with --objdump=llvm-objdump",
 		objdump, image->executable->path);

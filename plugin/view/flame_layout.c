@@ -36,8 +36,8 @@ static void count(flame_function_table *functions, const struct tree_frame *fram
 		accumulate(&function->total, frame->weight);
 }
 
-struct error *flame_layout_fill(struct flame_layout *layout, size_t most_frames,
-				flame_function_table *functions)
+void flame_layout_fill(struct flame_layout *layout, size_t most_frames,
+		       flame_function_table *functions)
 {
 	VECTOR(struct open_frame) path __vector = {};
 
@@ -48,8 +48,6 @@ struct error *flame_layout_fill(struct flame_layout *layout, size_t most_frames,
 	vector_for_each(frame, &layout->tree.frames) {
 		const struct flame_function *function = table_get(functions, &frame->identity);
 
-		if (!function)
-			break;
 		while (path.count > frame->depth)
 			functions->items[path.items[--path.count].function].open--;
 
@@ -68,10 +66,8 @@ struct error *flame_layout_fill(struct flame_layout *layout, size_t most_frames,
 				    (struct kept_frame){ frame, open.next, index });
 		else
 			layout->left_out += frame->weight > 0;
-		if (!vector_push(&path, open))
-			break;
+		vector_push(&path, open);
 	}
-	return error_if_no_memory();
 }
 
 void flame_layout_deinit(struct flame_layout *layout)

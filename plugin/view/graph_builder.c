@@ -56,8 +56,6 @@ static void add_hit(struct site_namer *namer, size_t index, const struct hit *hi
 
 	struct stack *stack = table_get(&graph->stacks, &key);
 
-	if (!stack)
-		return;
 	accumulate(&stack->samples, hit->samples);
 	accumulate(&stack->weight, weight);
 	accumulate(&stack->period, hit->period);
@@ -79,51 +77,44 @@ static void name_threads(struct call_graph *graph, const hit_vector *hits)
 			struct thread_name_key key = { hit->command, hit->thread };
 			struct thread_name *name = table_get(&names, &key);
 
-			if (name)
-				accumulate(&name->samples, hit->samples);
+			accumulate(&name->samples, hit->samples);
 		}
 	table_for_each(name, &names) {
 		struct thread *thread = table_get(&graph->threads, &name->key.thread);
 
-		if (thread && (!thread->name || name->samples > thread->samples))
+		if (!thread->name || name->samples > thread->samples)
 			*thread =
 				(struct thread){ thread->key, name->key.name, NULL, name->samples };
 	}
 	table_for_each(thread, &graph->threads) {
 		char *label __free = path_format("%d:%s", (int)thread->key, thread->name);
 
-		thread->label = label ? string_pool_add(&graph->strings, label) : NULL;
+		thread->label = string_pool_add(&graph->strings, label);
 	}
 }
 
-struct error *call_graph_build(struct call_graph *graph, const hit_vector *hits,
-			       struct catalog *catalog, const struct call_graph_settings *settings,
-			       struct account *account)
+void call_graph_build(struct call_graph *graph, const hit_vector *hits, struct catalog *catalog,
+		      const struct call_graph_settings *settings, struct account *account)
 {
 	struct site_namer namer __cleanup(site_namer_deinit) = {
 		.graph = graph, .catalog = catalog, .account = account, .settings = settings
 	};
 
 	while (graph->nodes.count <= frame_tree_size(settings->frames))
-		if (!vector_push(&graph->nodes, (struct node){ .site = NO_SITE }))
-			return &error_no_memory;
+		vector_push(&graph->nodes, (struct node){ .site = NO_SITE });
 	if (settings->by_thread)
 		name_threads(graph, hits);
-	for (size_t i = 0; i < graph->columns.count && !memory_ran_out(); i++)
+	for (size_t i = 0; i < graph->columns.count; i++)
 		vector_for_each(hit, &hits[i]) {
 			prefetch_callers(&namer, hit, &hits[i]);
 			add_hit(&namer, i, hit,
 				settings->weigh_samples ? hit->samples : hit->period);
 		}
-	if (memory_ran_out())
-		return &error_no_memory;
 	call_graph_sum_columns(graph);
-	return NULL;
 }
 
-struct error *call_graph_name_places(struct call_graph *graph, const u64_vector *places,
-				     struct catalog *catalog, struct account *account,
-				     u64_vector *sites)
+void call_graph_name_places(struct call_graph *graph, const u64_vector *places,
+			    struct catalog *catalog, struct account *account, u64_vector *sites)
 {
 	const struct call_graph_settings settings = { .inline_frames = true };
 	struct site_namer namer __cleanup(site_namer_deinit) = {
@@ -132,5 +123,4 @@ struct error *call_graph_name_places(struct call_graph *graph, const u64_vector 
 
 	vector_for_each(place, places)
 		vector_push(sites, (u64)site_namer_name(&namer, *place, false));
-	return error_if_no_memory();
 }

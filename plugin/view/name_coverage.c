@@ -19,8 +19,6 @@ void name_coverage_init(struct name_coverage *coverage, const struct call_graph 
 		const char *name = object_lasting_name(object, &coverage->names);
 		struct covered_object *row = table_get(&coverage->objects, &name);
 
-		if (!row)
-			return;
 		accumulate(&coverage->samples, stack->samples);
 		accumulate(&row->samples, stack->samples);
 		if (routine->key.linkage_name)

@@ -125,8 +125,6 @@ static void visit_stack(struct report_builder *builder, size_t index, bool secon
 		for (u32 site = at.site; lists_sites && site <= site_outermost(graph, at.site);
 		     site++)
 			vector_push(&builder->sites, site);
-		if (!row || memory_ran_out())
-			return;
 		/* A recursive function counts once in a stack. */
 		if (!second_pass && row->last_stack != stamp)
 			add_up(row, stack, at.site, leaf);
@@ -236,7 +234,7 @@ void report_model_init(struct report_model *report, const struct call_graph *gra
 	vector_filter(&report->rows, row, reaches(&builder, row->total, limit));
 	vector_sort(&report->rows, row_order);
 	table_for_each(row, &report->rows)
-		if (row->cursors.count && !memory_ran_out())
+		if (row->cursors.count)
 			list_tree(&builder, row);
 	vector_deinit(&builder.sites);
 }

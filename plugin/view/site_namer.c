@@ -51,7 +51,7 @@ static const char *unknown_name(struct call_graph *graph, const struct routine_k
 	char *name __free = key->object ? path_format("%s+0x%" PRIx64, path_name(path), offset) :
 					  memory_strdup(path);
 
-	return name ? string_pool_add(&graph->strings, name) : NULL;
+	return string_pool_add(&graph->strings, name);
 }
 
 static const char *readable_name(struct call_graph *graph, const char *linkage_name)
@@ -63,10 +63,10 @@ static const char *readable_name(struct call_graph *graph, const char *linkage_n
 		return demangle(&graph->strings, linkage_name);
 
 	char *bare __free = memory_strndup(linkage_name, suffix - linkage_name);
-	const char *readable = bare ? demangle(&graph->strings, bare) : NULL;
-	char *whole __free = readable ? path_format("%s%s", readable, suffix) : NULL;
+	const char *readable = demangle(&graph->strings, bare);
+	char *whole __free = path_format("%s%s", readable, suffix);
 
-	return whole ? string_pool_add(&graph->strings, whole) : NULL;
+	return string_pool_add(&graph->strings, whole);
 }
 
 static const char *file_of(struct site_namer *namer, struct name_source *source,
@@ -76,9 +76,8 @@ static const char *file_of(struct site_namer *namer, struct name_source *source,
 	bool known = position->scope || position->line;
 	const char *file = string_pool_add(
 		&graph->strings, known ? debug_info_file(source->debug_info, position) : "");
-	struct built_file *built = known && file && namer->settings->for_source ?
-					   table_get(&graph->files, &file) :
-					   NULL;
+	struct built_file *built =
+		known && namer->settings->for_source ? table_get(&graph->files, &file) : NULL;
 
 	if (built && !built->binary) {
 		built->binary = source->binary;
@@ -116,7 +115,7 @@ static const char *declared_in(struct site_namer *namer, struct name_source *sou
 	const char *path = debug_info_declared_in(source->debug_info, &function);
 	struct buffer plain __buffer = {};
 
-	for (size_t length; path && *path; path += length + !!path[length]) {
+	for (size_t length; *path; path += length + !!path[length]) {
 		const char *text = buffer_text(&plain),
 			   *last = memrchr(text, '/', plain.bytes.count);
 
@@ -141,17 +140,16 @@ static struct routine *find_routine(struct site_namer *namer, struct name_source
 
 	struct seen_routine *seen = table_get(&namer->routines, &as_seen);
 
-	if (seen && seen->number)
+	if (seen->number)
 		return &graph->routines.items[seen->number - 1];
-	if (!seen || (key.linkage_name &&
-		      !(key.linkage_name = string_pool_add(&graph->strings, key.linkage_name))))
-		return NULL;
+	if (key.linkage_name)
+		key.linkage_name = string_pool_add(&graph->strings, key.linkage_name);
 	if (key.line)
 		key.file = declared_in(namer, source, position);
 
 	struct routine *routine = table_get(&graph->routines, &key);
 
-	seen->number = routine ? routine - graph->routines.items + 1 : 0;
+	seen->number = routine - graph->routines.items + 1;
 	return routine;
 }
 
@@ -162,8 +160,6 @@ static void add_site(struct site_namer *namer, struct name_source *source, struc
 	struct routine *routine = find_routine(namer, source, key, position);
 
 	site.file = file_of(namer, source, position);
-	if (!routine || !site.file)
-		return;
 	if (!routine->name) {
 		routine->name = key.linkage_name ? readable_name(graph, key.linkage_name) :
 						   unknown_name(graph, &key, site.offset);
@@ -195,7 +191,7 @@ static void add_inlined(struct site_namer *namer, struct name_source *source, st
 	if (!lambda && !is_unique(key.linkage_name))
 		key.line = position->scope->declaration_line;
 	add_site(namer, source, site, key, position);
-	if (lambda && lambda->line && !memory_ran_out())
+	if (lambda && lambda->line)
 		graph->routines.items[vector_last(&graph->sites)->routine].line = lambda->line;
 }
 
@@ -211,7 +207,7 @@ static void find_symbol(struct site_namer *namer, struct name_source *source, u6
 	if (stub.name) {
 		char *name __free = path_format("%s@plt", stub.name);
 
-		key->linkage_name = name ? string_pool_add(&namer->graph->strings, name) : NULL;
+		key->linkage_name = string_pool_add(&namer->graph->strings, name);
 		key->start = stub.address;
 	} else if (symbol) {
 		key->linkage_name = symbol->name;
@@ -271,9 +267,7 @@ u32 site_namer_name(struct site_namer *namer, place_t place, bool is_return)
 	namer->sources =
 		namer->sources ?:
 			memory_calloc(namer->graph->counts->objects.count, sizeof(*namer->sources));
-	named = namer->sources ? table_get(&namer->places, &key) : NULL;
-	if (!named)
-		return NO_SITE;
+	named = table_get(&namer->places, &key);
 
 	struct name_source *source = &namer->sources[place_object(place)];
 

@@ -190,9 +190,9 @@ const struct source_file *source_files_find(struct source_files *files,
 {
 	struct source_file *file = table_get(&files->files, &part->items->key.file);
 
-	if (file && !file->tried)
+	if (!file->tried)
 		load(files, file);
-	if (file && file->starts.count && vector_last(part)->key.line > file->starts.count) {
+	if (file->starts.count && vector_last(part)->key.line > file->starts.count) {
 		file->note = CHANGED;
 		file->starts.count = 0;
 	}

@@ -36,7 +36,7 @@ static struct error *compile(struct stack_filter *filter, int which, const char 
 						     SYNTAX, &failure, &offset, NULL)))
 		return NULL;
 	if (failure == PCRE2_ERROR_HEAP_FAILED)
-		return &error_no_memory;
+		memory_fail();
 	pcre2_get_error_message(failure, reason, sizeof(reason));
 	return error_usage(
 		"--%s is no regular expression: %s, at byte %zu; put \\ before each of ()[]{}*+?| that is part of a name",
@@ -73,23 +73,23 @@ static bool matches(struct judge *judge, int which, const char *text)
 
 	if (result >= PCRE2_ERROR_NOMATCH)
 		return result >= 0;
+	if (result == PCRE2_ERROR_NOMEMORY)
+		memory_fail();
 	pcre2_get_error_message(result, reason, sizeof(reason));
-	judge->error =
-		result == PCRE2_ERROR_NOMEMORY ?
-			&error_no_memory :
-			error_failure(
-				"--%s is too costly to try on %.200s: %s; write it without repeats of repeats",
-				option_names[which], text, (const char *)reason);
+	judge->error = error_failure(
+		"--%s is too costly to try on %.200s: %s; write it without repeats of repeats",
+		option_names[which], text, (const char *)reason);
 	return false;
 }
 
 /* A bit for each pattern that the pooled @text matches. */
 static u8 text_marks(struct judge *judge, const char *text)
 {
-	struct judged_text *row = *text ? table_get(&judge->texts, &text) : NULL;
-
-	if (!row)
+	if (!*text)
 		return 0;
+
+	struct judged_text *row = table_get(&judge->texts, &text);
+
 	for (int i = 0; i < PATTERNS && !(row->marks & JUDGED); i++)
 		row->marks |= matches(judge, i, text) << i;
 	row->marks |= JUDGED;
@@ -115,15 +115,14 @@ struct error *stack_filter_apply(const struct stack_filter *filter, struct call_
 		return NULL;
 
 	u8 *above __free = memory_calloc(graph->nodes.count, sizeof(*above));
-	struct judge judge __cleanup(judge_deinit) = { .filter = filter,
-						       .graph = graph,
-						       .limits = pcre2_match_context_create(NULL),
-						       .match = pcre2_match_data_create(1, NULL) };
+	struct judge judge __cleanup(
+		judge_deinit) = { .filter = filter,
+				  .graph = graph,
+				  .limits = memory_require(pcre2_match_context_create(NULL)),
+				  .match = memory_require(pcre2_match_data_create(1, NULL)) };
 	u64 dropped[PATTERNS] = {};
 	size_t kept = 0;
 
-	if (!above || !judge.limits || !judge.match)
-		return &error_no_memory;
 	pcre2_set_match_limit(judge.limits, MAX_STEPS);
 	pcre2_set_heap_limit(judge.limits, MAX_KILOBYTES);
 	for (size_t i = 1; i < graph->nodes.count; i++) {
@@ -147,5 +146,5 @@ struct error *stack_filter_apply(const struct stack_filter *filter, struct call_
 	call_graph_sum_columns(graph);
 	account_drop(account, dropped[PATTERN_FOCUS], "did not match --focus");
 	account_drop(account, dropped[PATTERN_IGNORE], "matched --ignore");
-	return judge.error ?: error_if_no_memory();
+	return judge.error;
 }

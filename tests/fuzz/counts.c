@@ -38,7 +38,7 @@ static bool add(struct counts *sum, struct cursor tables)
 {
 	struct counts term __counts;
 
-	require(succeeded(counts_init(&term)));
+	counts_init(&term);
 	return !cursor_left(&tables) ||
 	       (succeeded(counts_tables_read(tables.at, cursor_left(&tables), &term)) &&
 		succeeded(counts_add(sum, &term, 1, (struct mask){ .needs = everything })));
@@ -46,10 +46,10 @@ static bool add(struct counts *sum, struct cursor tables)
 
 static bool merge(struct counts *sum, struct cursor first, struct cursor second, struct buffer *out)
 {
-	require(succeeded(counts_init(sum)));
+	counts_init(sum);
 	if (!add(sum, first) || !add(sum, second) || !sum->events.count || !counts_fit(sum))
 		return false;
-	require(succeeded(counts_sort(sum)));
+	counts_sort(sum);
 	counts_tables_write(sum, out);
 	return true;
 }

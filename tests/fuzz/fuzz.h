@@ -17,10 +17,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 		       (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition), \
 			abort()))
 
-/* Consumes @err. Memory does not run out here, so to say so is to have asked for too much. */
+/* Consumes @err. */
 static inline bool succeeded(struct error *err)
 {
-	require(!memory_ran_out() && (!err || *err->text));
+	require(!err || *err->text);
 	error_destroy(err);
 	return !err;
 }

@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	VECTOR(char *) words __vector = {};
 
 	for (struct cursor *line = &in.part[0]; cursor_left(line); cursor_string(line))
-		require(vector_push(&words, part_text(*line)));
+		vector_push(&words, part_text(*line));
 	if (succeeded(options_parse(&plain, (int)words.count, words.items)))
 		check(&plain);
 	if (succeeded(options_parse_for(COMMAND_MERGE, &merge, (int)words.count, words.items))) {

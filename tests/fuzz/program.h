@@ -55,11 +55,10 @@ static inline bool program_profile(const char *words, const struct counts *count
 
 	struct job *job = job_add(&jobs, options.requests.items, counts, catalog);
 
-	require(job && succeeded(job_prepare(job)));
+	require(succeeded(job_prepare(job)));
 
 	bool made = succeeded(job_build(job)) && succeeded(job->format->write(job->profile, out));
 
-	require(succeeded(buffer_finish(out)));
 	job_destroy(job);
 	return made;
 }

@@ -39,6 +39,5 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	recording_for_each_kernel_mapping(INPUT_FD, visit, &out);
 	recording_for_each_kernel_build_id(INPUT_FD, visit, &out);
 	recording_for_each_id(INPUT_FD, visit_id, &out);
-	require(!memory_ran_out());
 	return 0;
 }

@@ -42,7 +42,7 @@ static void unwind(const struct sample *sample)
 	frame_vector frames __vector = {};
 	struct event event = {};
 
-	require(succeeded(counts_init(&counts)));
+	counts_init(&counts);
 	translator_begin(&translator, sample);
 	unwinder_unwind(&unwinder, &translator, &event, &frames);
 	vector_for_each(frame, &frames)

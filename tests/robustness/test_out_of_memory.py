@@ -9,9 +9,11 @@ import functools
 import os
 import random
 import re
+import resource
 import shutil
 import struct
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -156,7 +158,7 @@ Stack = list[tuple[Path, int]]  # objects and offsets, innermost first
 @dataclass
 class Trial:
     result: Result
-    outputs: dict[str, bytes]
+    outputs: dict[str, bytes | bool]  # True for a folder
     sites: tuple[int, ...]  # one for each allocation
     failure: Stack
     crash: Stack
@@ -169,8 +171,8 @@ class Starver:
     STACK_SIZE, MAX_SITES = 12 * FRAME.size, 65536
     SITES_AT = HEADER.size + 2 * STACK_SIZE
 
-    def __init__(self, profgen: Product, library: os.PathLike, arguments: list):
-        self._profgen, self._arguments = profgen, arguments
+    def __init__(self, profgen: Product, library: os.PathLike, command: list, **options):
+        self._profgen, self._command, self._options = profgen, command, options
         self._plan = Path.home() / "plan"
         # Libraries leak when their allocations fail.
         self._environment = profgen.preloading(library, leaks=False)
@@ -183,11 +185,11 @@ class Starver:
             (OUT / name).write_bytes(contents)
         self._plan.write_bytes(self.HEADER.pack(first, last, threads, 0))
         os.truncate(self._plan, self.SITES_AT + 8 * self.MAX_SITES)
-        result = self._profgen.run(*self._arguments, env=self._environment)
+        result = self._profgen.command(*self._command, env=self._environment, **self._options)
         plan = self._plan.read_bytes()
         return Trial(
             result,
-            {path.name: path.read_bytes() for path in OUT.iterdir()},
+            {str(p.relative_to(OUT)): p.is_dir() or p.read_bytes() for p in OUT.rglob("*")},
             struct.unpack_from(f"<{self.HEADER.unpack_from(plan)[3]}Q", plan, self.SITES_AT),
             self._stack(plan, self.HEADER.size),
             self._stack(plan, self.HEADER.size + self.STACK_SIZE),
@@ -227,8 +229,10 @@ def outcome_of(trial: Trial, expected: dict, lasting: bool) -> str | None:
         library = library_of(trial.crash)
         its_own_failure = lasting or library == library_of(trial.failure)
         return f"crashes in {library}" if library and its_own_failure else None
-    said = re.search("error: .*(out of|allocate) memory|libdw: Cannot alloc", trial.result.stderr)
-    return "errors" if said and trial.result.status == FAILURE else None
+    said = re.findall("error: .*(?:out of|allocate) memory", trial.result.stderr)
+    # A lasting failure can strike the driver as well as the plugin.
+    said_enough = len(said) == 1 or (lasting and said)
+    return "errors" if said_enough and trial.result.status == FAILURE else None
 
 
 def choose(sites: tuple[int, ...], lasting: bool) -> list[int]:
@@ -263,7 +267,7 @@ def choose(sites: tuple[int, ...], lasting: bool) -> list[int]:
 )
 def test_an_allocation_fails(profgen, make, scene, lasting):
     """A single failure is tried without threads, so that each allocation gets its turn."""
-    starver = Starver(profgen, make.tool("starve"), scene(make, profgen))
+    starver = Starver(profgen, make.tool("starve"), [profgen.build.driver, *scene(make, profgen)])
     usual = starver.run(NEVER, NEVER, threads=lasting)
     assert usual.result.status == 0, usual.result.stderr
     assert usual.outputs != EARLIER
@@ -279,3 +283,56 @@ def test_an_allocation_fails(profgen, make, scene, lasting):
     print(f"{scene.__name__}: {outcomes.total()} of {len(usual.sites)}: {dict(outcomes)}")
     assert not outcomes[None]
     assert outcomes["errors"]
+
+
+def few_descriptors():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (48, 48))
+
+
+@pytest.mark.parametrize("driven", [True, False], ids=["driver", "perf-script"])
+def test_a_late_failure_leaves_all_outputs_or_none(profgen, make, driven):
+    """With so few descriptors, most outputs wait under temporary names. One is in a new folder."""
+    binary = make(f"{CLANG} {MIX}")
+    wander(binary, samples=10).write()
+    words = [*profiles(*["--format=text"] * 24), "--next", f"--output-dir={OUT}/new"]
+    command = [profgen.build.driver, *words] if driven else profgen.dlfilter(*words)
+    starver = Starver(profgen, make.tool("starve"), command, preexec_fn=few_descriptors)
+    usual = starver.run(NEVER, NEVER, threads=False)
+    assert usual.result.status == 0, usual.result.stderr
+
+    last_of_site = sorted({site: n for n, site in enumerate(usual.sites, 1)}.values())
+    outcomes = Counter()
+    for number in last_of_site[-60 :: 1 if EVERY else 4]:
+        trial = starver.run(number, number, threads=False)
+        outcome = outcome_of(trial, usual.outputs, lasting=False)
+        assert outcome, (trial.result.stderr, trial.outputs.keys(), describe(trial.failure))
+        outcomes[outcome] += 1
+    assert outcomes.keys() == {"errors", "whole profiles"}
+
+
+def others_in_this_folder() -> list[str]:
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if int(process.name) != os.getpid() and (process / "cwd").samefile("."):
+                found.append((process / "cmdline").read_text())
+    return found
+
+
+@pytest.mark.parametrize("option", ["-i", "--format=folded -o"], ids=["file", "stream"])
+def test_record_keeps_the_earlier_file_and_leaves_no_process(profgen, make, option):
+    words = ["record", *option.split(), OUT / "0", "--duration=0.2", "--"]
+    command = [profgen.build.driver, *words, "sh", "-c", "sleep 60 & while :; do :; done"]
+    starver = Starver(profgen, make.tool("starve"), command)
+    usual = starver.run(NEVER, NEVER, threads=False)
+    assert usual.result.status == 0, usual.result.stderr
+
+    failures = 0
+    for number in choose(usual.sites, lasting=False):
+        trial = starver.run(number, number, threads=False)
+        where = (trial.result.stderr, describe(trial.failure))
+        assert not others_in_this_folder(), where
+        if trial.result.status:
+            assert outcome_of(trial, {}, lasting=False), where
+            failures += 1
+    assert failures

@@ -11,20 +11,18 @@
 
 #include "../../plugin/binary/jump_table.h"
 
-static bool list_span(const struct code *code, const struct code_span *span)
+static void list_span(const struct code *code, const struct code_span *span)
 {
 	span_vector spans __vector = {};
 	jump_vector jumps __vector = {};
 
-	if (!span || !vector_push(&spans, span))
-		return false;
+	vector_push(&spans, span);
 	jump_tables_read(code->image, &spans, &jumps);
 	vector_for_each(insn, span)
 		printf("insn %" PRIx64 " %d %d %" PRIx64 "\n", insn->address, insn->kind,
 		       insn->work, instruction_target(insn));
 	vector_for_each(jump, &jumps)
 		printf("case %" PRIx64 " %" PRIx64 "\n", jump->from, jump->to);
-	return !memory_ran_out();
 }
 
 static struct error *list(const char *path)
@@ -38,8 +36,7 @@ static struct error *list(const char *path)
 				    binary_code(binary, &code);
 
 	for (size_t i = 0; !err && i < code->spans.count; i++)
-		if (!list_span(code, code_span_at(code, code->spans.items[i].start)))
-			err = &error_no_memory;
+		list_span(code, code_span_at(code, code->spans.items[i].start));
 	binary_destroy(binary);
 	return err;
 }

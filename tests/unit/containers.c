@@ -35,7 +35,7 @@ static void set_is_sorted_and_searchable(void)
 	u64_vector set __vector = {};
 
 	array_for_each(value, values)
-		CHECK(vector_push(&set, *value));
+		vector_push(&set, *value);
 	u64_vector_make_set(&set);
 	CHECK(set.count == 4 && !memcmp(set.items, expected, sizeof(expected)));
 	CHECK(vector_bisect(&set, item, *item < 6) == 2);
@@ -53,7 +53,7 @@ static void any_hint_gives_the_same_answer(u64 count)
 	u64_vector squares __vector = {};
 
 	for (u64 i = 0; i < count; i++)
-		CHECK(vector_push(&squares, 5 + i * i));
+		vector_push(&squares, 5 + i * i);
 	address_hints_init(&hints, &squares, itself);
 	for (u64 address = 0; address < count * count + 9; address++) {
 		size_t expected = vector_bisect(&squares, item, *item < address);
@@ -81,7 +81,8 @@ static void sorting_by_key_agrees_with_qsort(size_t count, u64 mask)
 	for (u64 i = 0; i < count; i++) {
 		struct pair pair = { table_hash(&i, sizeof(i)) | ~mask, count - i };
 
-		CHECK(vector_push(&ours, pair) && vector_push(&theirs, pair));
+		vector_push(&ours, pair);
+		vector_push(&theirs, pair);
 	}
 	vector_sort_by(&ours, a, pair_order);
 	vector_sort(&theirs, pair_order);

@@ -12,7 +12,7 @@ static void an_object_that_no_place_can_name_is_refused(void)
 	struct counts counts;
 	u32 number;
 
-	CHECK(!counts_init(&counts));
+	counts_init(&counts);
 	CHECK(place_object(place_of(MAX_OBJECTS - 1, 0)) == MAX_OBJECTS - 1);
 
 	size_t real = counts.objects.count;

@@ -28,12 +28,10 @@ struct bolt_profile {
 
 void bolt_profile_deinit(struct bolt_profile *profile);
 
-__must_check struct error *bolt_profile_from_branches(struct bolt_profile *profile,
-						      const struct profiled_binary *profiled,
-						      struct account *account);
+void bolt_profile_from_branches(struct bolt_profile *profile,
+				const struct profiled_binary *profiled, struct account *account);
 
-__must_check struct error *bolt_profile_from_ips(struct bolt_profile *profile,
-						 const struct profiled_binary *profiled,
-						 struct account *account);
+void bolt_profile_from_ips(struct bolt_profile *profile, const struct profiled_binary *profiled,
+			   struct account *account);
 
 #endif

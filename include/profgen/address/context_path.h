@@ -37,7 +37,7 @@ struct context_limits {
 };
 
 /* Makes @path, which may be zeroed, a copy of @original. */
-__must_check bool context_path_copy(context_path *path, const context_path *original);
+void context_path_copy(context_path *path, const context_path *original);
 
 /* Collapses recursion among @callers, and then cuts them to the depth. */
 void context_path_shorten(context_path *callers, struct context_limits limits);

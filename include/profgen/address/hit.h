@@ -38,7 +38,7 @@ static inline const struct frame_key *frame_tree_at(const struct frame_tree *tre
 				   &tree->added.items[number - counted - 1].key;
 }
 
-/* Finds or adds a frame and returns its number, or 0 when memory runs out. */
+/* Finds or adds a frame and returns its number. */
 static inline u32 frame_tree_add(struct frame_tree *tree, struct frame_key key)
 {
 	const struct frame *frame = table_find(&tree->counts->frames, &key);
@@ -46,7 +46,7 @@ static inline u32 frame_tree_add(struct frame_tree *tree, struct frame_key key)
 	if (frame)
 		return frame - tree->counts->frames.items + 1;
 	frame = table_get(&tree->added, &key);
-	return frame ? tree->counts->frames.count + (frame - tree->added.items) + 1 : 0;
+	return tree->counts->frames.count + (frame - tree->added.items) + 1;
 }
 
 #endif

@@ -24,12 +24,12 @@ typedef TABLE(struct raw_context) raw_contexts;
 
 void raw_contexts_deinit(raw_contexts *contexts);
 
-/* Finds or adds; NULL when memory runs out. Adding moves the others. */
+/* Finds or adds. Adding moves the others. */
 struct raw_context *raw_contexts_get(raw_contexts *contexts, const context_path *path);
 
 /* Sets @path to that of @context. */
-__must_check bool raw_contexts_path(const raw_contexts *contexts, const struct raw_context *context,
-				    context_path *path);
+void raw_contexts_path(const raw_contexts *contexts, const struct raw_context *context,
+		       context_path *path);
 
 /* raw_profile_seal() for each. */
 void raw_contexts_seal(raw_contexts *contexts);

@@ -33,7 +33,7 @@ static inline bool raw_profile_is_empty(const struct raw_profile *raw)
 	return !raw->ranges.count && !raw->branches.count;
 }
 
-bool raw_table_add(raw_table *table, u64 from, u64 to, u64 count);
+void raw_table_add(raw_table *table, u64 from, u64 to, u64 count);
 
 /* For rows that start with a struct raw_key. */
 int raw_key_order(const void *left, const void *right);
@@ -68,8 +68,7 @@ void account_for_branch_stacks(const struct profiled_binary *profiled, struct ac
 
 /* From sampled IPs: each adds its weight, times @weight, to the range that is just its instruction.
  */
-__must_check struct error *raw_profile_from_ips(struct raw_profile *raw,
-						const struct profiled_binary *profiled, u64 weight,
-						struct account *account);
+void raw_profile_from_ips(struct raw_profile *raw, const struct profiled_binary *profiled,
+			  u64 weight, struct account *account);
 
 #endif

@@ -11,8 +11,8 @@ struct arena {
 	size_t room;
 };
 
-/* Zeroed and aligned for any 64-bit type; NULL when memory runs out. */
-void *arena_allocate(struct arena *arena, size_t size);
+/* Zeroed and aligned for any 64-bit type. */
+__returns_nonnull void *arena_allocate(struct arena *arena, size_t size);
 
 void arena_deinit(struct arena *arena);
 

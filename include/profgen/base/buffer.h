@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Bytes on their way out. A zeroed buffer keeps them all in memory; one with a sink passes them on
- * as it fills. The first failure sticks and later writes do nothing, so a writer checks only once,
- * at the end.
+ * as it fills. The sink's first failure sticks and later bytes are dropped, so a writer checks only
+ * once, at the end.
  */
 #ifndef PROFGEN_BUFFER_H
 #define PROFGEN_BUFFER_H
@@ -36,10 +36,10 @@ void buffer_append(struct buffer *buffer, const struct buffer *other);
 /* Adds untrusted text. Control characters and bytes that are not UTF-8 become \xNN. */
 void buffer_add_printable(struct buffer *buffer, const char *text);
 
-/* The contents of a buffer in memory as a string, until the next write; "" after a failure. */
+/* The contents of a buffer in memory as a string, until the next write. */
 const char *buffer_text(struct buffer *buffer);
 
-/* Hands what is left to the sink, if there is one, and reports the first failure. */
+/* Hands what is left to the sink, and reports the first failure. */
 __must_check struct error *buffer_finish(struct buffer *buffer);
 
 void buffer_deinit(struct buffer *buffer);

@@ -18,6 +18,9 @@ typedef int64_t s64;
 #define __cleanup(function) __attribute__((cleanup(function)))
 #define __printf(string, first) __attribute__((format(printf, string, first)))
 #define __must_check __attribute__((warn_unused_result))
+#ifndef __returns_nonnull
+#define __returns_nonnull __attribute__((returns_nonnull))
+#endif
 #define __unused __attribute__((unused))
 #ifndef __always_inline
 #define __always_inline inline __attribute__((always_inline))

@@ -21,12 +21,11 @@ struct error {
 	const char *text;
 };
 
-/* These need no allocation, and error_destroy() leaves them alone. */
-extern struct error error_no_memory;
+/* Callers know these by their addresses, and error_destroy() leaves them alone. */
 extern struct error error_interrupted;
 extern struct error error_reader_left; /* as `head` does; it is not printed */
 
-#define __error __must_check __attribute__((returns_nonnull))
+#define __error __must_check __returns_nonnull
 
 /* "%m" stands for the text of errno. */
 __error __printf(2, 3) struct error *error_create(enum status status, const char *format, ...);
@@ -37,11 +36,5 @@ __error __printf(2, 3) struct error *error_create(enum status status, const char
 __error __printf(2, 3) struct error *error_wrap(struct error *err, const char *format, ...);
 
 void error_destroy(struct error *err);
-
-/* For a function that returns errors to stop its caller, which would use what is incomplete. */
-static inline struct error *error_if_no_memory(void)
-{
-	return memory_ran_out() ? &error_no_memory : NULL;
-}
 
 #endif

@@ -22,9 +22,6 @@ __must_check struct error *message_refuse_doubts(const char *outcome);
 /* Prints and destroys @err, and returns the exit status for it: 0 for NULL. */
 int message_error(struct error *err);
 
-/* Ends the process with an error. For libdw, which cannot go on after most failed allocations. */
-__attribute__((noreturn)) void message_exit_no_memory(void);
-
 static inline double percent(u64 part, u64 whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;

@@ -19,13 +19,15 @@ enum output_kind {
 
 struct output {
 	enum output_kind kind;
-	char *name;	 /* as the user gave it */
-	char *target;	 /* absolute, with links resolved */
-	char *temporary; /* set while a file of that name is ours to remove */
-	char *nameless;	 /* leads to the new file, through /proc, while that has no name */
+	char *name;	    /* as the user gave it */
+	char *target;	    /* absolute, with links resolved */
+	char *temporary;    /* the name that the new file takes if it needs one */
+	bool has_temporary; /* a file of that name is ours to remove */
+	char *nameless;	    /* leads to the new file, through /proc, while that has no name */
 	bool existed;
 	struct stat status; /* of the target, if it existed */
 	struct buffer buffer;
+	struct memory_hook hook;
 };
 
 /* Checks that @name can be written, and changes nothing. Needs output_deinit() even on failure. */
@@ -47,9 +49,15 @@ static inline const char *output_path_so_far(const struct output *output)
 	return output->nameless ?: output->temporary;
 }
 
-/* Puts a closed output in its place. output_retract() undoes that, until output_commit(). */
-__must_check struct error *output_publish(struct output *output);
+/*
+ * Puts a closed output in its place, or returns false and sets errno. output_retract() undoes
+ * that, until output_commit(). None of the three allocates, so lack of memory cannot part them.
+ */
+__must_check bool output_publish(struct output *output);
 void output_retract(struct output *output);
 void output_commit(struct output *output);
+
+/* The error for the failure to write @output that errno holds. */
+__error struct error *output_error(const struct output *output);
 
 #endif

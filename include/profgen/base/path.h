@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* File names and descriptors. A returned `char *` is the caller's; NULL means no memory. */
+/* File names and descriptors. A returned `char *` is the caller's. */
 #ifndef PROFGEN_PATH_H
 #define PROFGEN_PATH_H
 
@@ -8,13 +8,13 @@
 
 #include <profgen/base/memory.h>
 
-__printf(1, 2) char *path_format(const char *format, ...);
-char *path_directory(const char *path);
+__returns_nonnull __printf(1, 2) char *path_format(const char *format, ...);
+__returns_nonnull char *path_directory(const char *path);
 
 /* Without symbolic links, unless that names another file, as it does under /proc/PID/root. */
-char *path_resolved(const char *path);
+__returns_nonnull char *path_resolved(const char *path);
 
-/* A path by which other processes too can open our @fd. NULL also where /proc is not mounted. */
+/* A path by which other processes too can open our @fd. NULL where /proc is not mounted. */
 char *path_of_descriptor(int fd);
 
 /* The part after the last slash, within @path. */

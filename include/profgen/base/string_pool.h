@@ -21,8 +21,9 @@ struct string_pool {
 	struct arena arena;
 };
 
-/* @text holds no NUL and need not end in one; the copy does. NULL when memory runs out. */
-const char *string_pool_add_bytes(struct string_pool *pool, const char *text, size_t length);
+/* @text holds no NUL and need not end in one; the copy does. */
+__returns_nonnull const char *string_pool_add_bytes(struct string_pool *pool, const char *text,
+						    size_t length);
 
 static inline const char *string_pool_add(struct string_pool *pool, const char *text)
 {

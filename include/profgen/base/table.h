@@ -63,7 +63,8 @@ static __always_inline void *any_table_find(const struct any_table *table, const
 	}
 }
 
-void *any_table_add(struct any_table *table, const void *key, size_t key_size, size_t row_size);
+__returns_nonnull void *any_table_add(struct any_table *table, const void *key, size_t key_size,
+				      size_t row_size);
 
 #define table_call(function, t, key_pointer)                                               \
 	({                                                                                 \
@@ -76,7 +77,7 @@ void *any_table_add(struct any_table *table, const void *key, size_t key_size, s
 /* The row with this key, or NULL. */
 #define table_find(t, key_pointer) table_call(any_table_find, t, key_pointer)
 
-/* The row with this key, added and zeroed if it is new; NULL when memory runs out. */
+/* The row with this key, added and zeroed if it is new. */
 #define table_get(t, key_pointer) \
 	(table_find(t, key_pointer) ?: table_call(any_table_add, t, key_pointer))
 

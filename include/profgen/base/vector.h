@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Typed growable arrays. A zeroed vector is empty. Growing moves the items, so keep indices
- * rather than pointers. What grows yields false if it cannot (see memory.h), and changes nothing.
+ * rather than pointers.
  */
 #ifndef PROFGEN_VECTOR_H
 #define PROFGEN_VECTOR_H
@@ -16,31 +16,26 @@
 		size_t count, capacity; \
 	}
 
-__must_check bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
+void vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 
-#define vector_reserve(v, wanted)     \
-	((wanted) <= (v)->capacity || \
-	 vector_grow(&(v)->items, &(v)->capacity, wanted, sizeof(*(v)->items)))
+#define vector_reserve(v, wanted)    \
+	((wanted) <= (v)->capacity ? \
+		 (void)0 :           \
+		 vector_grow(&(v)->items, &(v)->capacity, wanted, sizeof(*(v)->items)))
 
-#define vector_push(v, ...)                                       \
-	({                                                        \
-		bool pushes_ = vector_reserve(v, (v)->count + 1); \
-		if (pushes_) {                                    \
-			(v)->items[(v)->count] = (__VA_ARGS__);   \
-			(v)->count++;                             \
-		}                                                 \
-		pushes_;                                          \
+#define vector_push(v, ...)                             \
+	({                                              \
+		vector_reserve(v, (v)->count + 1);      \
+		(v)->items[(v)->count] = (__VA_ARGS__); \
+		(void)(v)->count++;                     \
 	})
 
-#define vector_insert(v, index, ...)                                             \
-	({                                                                       \
-		bool inserts_ = vector_reserve(v, (v)->count + 1);               \
-		if (inserts_) {                                                  \
-			memmove(&(v)->items[(index) + 1], &(v)->items[index],    \
-				((v)->count++ - (index)) * sizeof(*(v)->items)); \
-			(v)->items[index] = (__VA_ARGS__);                       \
-		}                                                                \
-		inserts_;                                                        \
+#define vector_insert(v, index, ...)                                     \
+	({                                                               \
+		vector_reserve(v, (v)->count + 1);                       \
+		memmove(&(v)->items[(index) + 1], &(v)->items[index],    \
+			((v)->count++ - (index)) * sizeof(*(v)->items)); \
+		(void)((v)->items[index] = (__VA_ARGS__));               \
 	})
 
 #define vector_last(v) (&(v)->items[(v)->count - 1])

@@ -6,7 +6,7 @@
  * On an architecture with no decoder, each byte stands for a plain instruction. That is enough to
  * place sampled IPs, and for nothing else.
  *
- * Instructions last as long as the struct code. When memory runs out, look-ups find nothing.
+ * Instructions last as long as the struct code.
  */
 #ifndef PROFGEN_CODE_H
 #define PROFGEN_CODE_H

@@ -57,7 +57,7 @@ void outline_deinit(struct outline *outline);
 /* The GUID by which @outline knows the function @name. */
 u64 outline_guid(struct outline *outline, const char *name);
 
-/* Finds or adds it; NULL when memory runs out. @name may be NULL. */
+/* Finds or adds it. @name may be NULL. */
 struct outline_function *outline_function(struct outline *outline, u64 guid, const char *name);
 
 void outline_add(struct outline *outline, struct outline_key key, u64 samples);

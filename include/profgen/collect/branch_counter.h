@@ -22,8 +22,8 @@ struct branch_counter {
 
 void branch_counter_deinit(struct branch_counter *counter);
 
-/* Call after periods_expect(), before a sample's entries are added. False when memory runs out. */
-__must_check bool branch_counter_begin(struct branch_counter *counter, const struct sample *sample);
+/* Call after periods_expect(), before a sample's entries are added. */
+void branch_counter_begin(struct branch_counter *counter, const struct sample *sample);
 
 /*
  * The fast way, for an empty @stack and a sample with entries: counts the newest ones, up to the

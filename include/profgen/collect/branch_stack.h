@@ -20,8 +20,8 @@ struct branch_stack {
 
 void branch_stack_deinit(struct branch_stack *stack);
 
-/* Empties @stack, and makes room for the entries of @sample. False when memory runs out. */
-__must_check bool branch_stack_begin(struct branch_stack *stack, const struct sample *sample);
+/* Empties @stack, and makes room for the entries of @sample. */
+void branch_stack_begin(struct branch_stack *stack, const struct sample *sample);
 
 /* Appends the entries of the translator's sample that @stack still lacks. */
 void branch_stack_translate(struct branch_stack *stack, struct translator *translator);

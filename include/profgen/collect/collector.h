@@ -72,6 +72,6 @@ __must_check struct error *collector_see(struct collector *collector, const char
 __must_check struct error *collector_add(struct collector *collector, const struct sample *sample);
 
 /* Completes the counts, after the last sample. */
-__must_check struct error *collector_finish(struct collector *collector);
+void collector_finish(struct collector *collector);
 
 #endif

@@ -81,14 +81,14 @@ void context_tree_sort(struct context_tree *tree);
 struct context *context_find(const struct context_tree *tree, const struct context *parent,
 			     struct location call_site, u64 guid);
 
-/* Each finds or adds, and returns NULL when memory runs out or it is given NULL. */
+/* Each finds or adds. */
 struct context *context_child(struct context_tree *tree, struct context *parent,
 			      struct location call_site, const char *name);
 struct context *context_at(struct context_tree *tree, const context_path *path);
 struct instance *context_instance(struct context *context);
 
 /* Sets @path to the last @depth frames of @context. */
-__must_check bool context_get_path(const struct context *context, u64 depth, context_path *path);
+void context_get_path(const struct context *context, u64 depth, context_path *path);
 
 /*
  * Sorts @tree, and fills the empty @list with the contexts that have counts: by function, and then

@@ -158,7 +158,7 @@ struct sample_count {
 
 typedef TABLE(struct sample_count) sample_table;
 
-bool sample_table_add(sample_table *table, const struct sample_key *key, u64 samples, u64 period);
+void sample_table_add(sample_table *table, const struct sample_key *key, u64 samples, u64 period);
 
 /* The samples of a tracepoint that match a filter. With a field, its sum stands for the period. */
 struct selection {
@@ -243,8 +243,7 @@ struct counts {
 	bool knows_lost, knows_throttles;
 };
 
-/* Needs counts_deinit() even on failure. */
-__must_check struct error *counts_init(struct counts *counts);
+void counts_init(struct counts *counts);
 void counts_deinit(struct counts *counts);
 
 /* Finds or adds the object with @key, and gives its number. The key's path follows from @path. */
@@ -252,7 +251,7 @@ __must_check struct error *counts_add_keyed_object(struct counts *counts, enum o
 						   const char *path, struct object_key key,
 						   u32 *number);
 
-/* Finds or adds an event; NULL when memory runs out. */
+/* Finds or adds an event. */
 struct event *counts_add_event(struct counts *counts, const char *name);
 
 static inline bool event_has_both_stacks(const struct event *event)
@@ -263,10 +262,10 @@ static inline bool event_has_both_stacks(const struct event *event)
 /* The selection of @event for these very pointers, or NULL. */
 struct selection *event_selection(const struct event *event, const char *filter, const char *field);
 
-/* Finds or adds it; NULL when memory runs out. */
+/* Finds or adds it. */
 struct selection *event_add_selection(struct event *event, const char *filter, const char *field);
 
-/* Each finds or adds a node and returns its number, or 0 when memory runs out. */
+/* Each finds or adds a node and returns its number. */
 u32 counts_add_frame(struct counts *counts, struct frame_key key);
 u32 counts_add_path(struct counts *counts, struct path_key key);
 
@@ -293,7 +292,7 @@ static inline const char *object_path(const struct object *object)
 	return object->paths.items[0];
 }
 
-/* Added if it is new; NULL when memory runs out. */
+/* Finds or adds the share of @object. */
 static __always_inline struct object_share *event_share(struct event *event, u32 object)
 {
 	struct object_share wanted = { .key.object = object };

@@ -16,6 +16,6 @@ __must_check struct error *counts_file_read(int fd, struct counts *counts);
 bool counts_file_is_at(const char *path);
 
 /* @counts is sorted, and has no selection or depth. */
-__must_check struct error *counts_file_write(const struct counts *counts, struct buffer *out);
+void counts_file_write(const struct counts *counts, struct buffer *out);
 
 #endif

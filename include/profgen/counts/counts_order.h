@@ -10,7 +10,7 @@
  * places held elsewhere are then stale. After a failure @counts is fit only for counts_deinit().
  * From here on the counts are only read.
  */
-__must_check struct error *counts_sort(struct counts *counts);
+void counts_sort(struct counts *counts);
 
 /* For table_sort(), of a sample_table. */
 int sample_order(const void *left, const void *right);

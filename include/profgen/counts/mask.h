@@ -32,9 +32,7 @@ struct reachable {
 	bool *names;	      /* by index */
 };
 
-/* False when memory runs out. Needs reachable_deinit() even then. */
-__must_check bool reachable_init(struct reachable *reachable, const struct counts *counts,
-				 struct mask mask);
+void reachable_init(struct reachable *reachable, const struct counts *counts, struct mask mask);
 void reachable_deinit(struct reachable *reachable);
 
 /* @key without what @needs does not ask for. */
@@ -42,7 +40,7 @@ struct sample_key mask_key(const struct counts *counts, struct sample_key key, u
 
 /*
  * The sorted @samples as @needs would have counted them: the table itself if no key changes, and
- * else @spare, which starts empty. NULL when memory runs out.
+ * else @spare, which starts empty.
  */
 const sample_table *mask_samples(const struct counts *counts, const sample_table *samples,
 				 unsigned int needs, sample_table *spare);

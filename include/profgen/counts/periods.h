@@ -9,11 +9,11 @@
 
 #include <profgen/counts/counts.h>
 
-/* Call before adding rows for samples of @period. These all return false when memory runs out. */
-__must_check bool periods_expect(struct event *event, u64 period);
+/* Call before adding rows for samples of @period. */
+void periods_expect(struct event *event, u64 period);
 
 /* The same for samples whose periods vary. */
-__must_check bool periods_spell_out(struct event *event);
+void periods_spell_out(struct event *event);
 
 /* Goes back to weighing all the samples of @event alike. */
 void periods_ignore(struct event *event);
@@ -46,32 +46,33 @@ static inline u64 periods_of_context(const struct event *event, const struct con
 }
 
 /* Call these two whenever a row is counted, which may be the table's newest. */
-__must_check static inline bool periods_add_to_branch(struct event *event,
-						      const struct branch_count *row,
-						      struct branch_weight periods)
+static inline void periods_add_to_branch(struct event *event, const struct branch_count *row,
+					 struct branch_weight periods)
 {
 	size_t index = row - event->branches.items;
 
 	if (!event->periods_vary)
-		return true;
-	if (index >= event->branch_periods.count)
-		return vector_push(&event->branch_periods, periods);
+		return;
+	if (index >= event->branch_periods.count) {
+		vector_push(&event->branch_periods, periods);
+		return;
+	}
 	accumulate(&event->branch_periods.items[index].all, periods.all);
 	accumulate(&event->branch_periods.items[index].mispredicted, periods.mispredicted);
-	return true;
 }
 
-__must_check static inline bool periods_add_to_context(struct event *event,
-						       const struct context_count *row, u64 periods)
+static inline void periods_add_to_context(struct event *event, const struct context_count *row,
+					  u64 periods)
 {
 	size_t index = row - event->contexts.items;
 
 	if (!event->periods_vary)
-		return true;
-	if (index >= event->context_periods.count)
-		return vector_push(&event->context_periods, periods);
+		return;
+	if (index >= event->context_periods.count) {
+		vector_push(&event->context_periods, periods);
+		return;
+	}
 	accumulate(&event->context_periods.items[index], periods);
-	return true;
 }
 
 #endif

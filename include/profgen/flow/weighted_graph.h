@@ -22,7 +22,7 @@ struct flow_counts {
 			*/
 };
 
-/* All zeros. The arrays may be NULL if memory runs out. */
+/* All zeros. */
 void flow_counts_init(struct flow_counts *counts, const struct flow_graph *flow);
 void flow_counts_deinit(struct flow_counts *counts);
 

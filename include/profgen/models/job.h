@@ -38,6 +38,7 @@ struct job {
 	 */
 	struct job *dir_job;
 	u32 object; /* that such a job is of; else 0 */
+	struct memory_hook dir_hook;
 	bool made_output_dir;
 };
 
@@ -46,7 +47,7 @@ typedef VECTOR(struct job *) job_vector;
 /* The enum need bits that the struct request @owner has for @event. It can serve in a mask. */
 unsigned int request_needs(const void *owner, const struct event *event);
 
-/* Appends a new job to @jobs; NULL when memory runs out. The arguments must outlive it. */
+/* Appends a new job to @jobs. The arguments must outlive it. */
 struct job *job_add(job_vector *jobs, const struct request *request, const struct counts *counts,
 		    struct catalog *catalog);
 void job_destroy(struct job *job);
@@ -66,9 +67,8 @@ unsigned int request_needs_for_hits(const struct request *request, const struct 
 __must_check struct error *job_find_binary(struct job *job);
 
 /* Appends @unmasked, of @event, to @hits: through the job's mask, and corrected for skid. */
-__must_check struct error *job_add_hits(struct job *job, const struct event *event,
-					const sample_table *unmasked, hit_vector *hits,
-					struct account *account);
+void job_add_hits(struct job *job, const struct event *event, const sample_table *unmasked,
+		  hit_vector *hits, struct account *account);
 
 /* The refusal of an empty profile, with the account so far. */
 __must_check struct error *job_empty_error(struct job *job, const char *reason);

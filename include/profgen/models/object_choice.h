@@ -20,7 +20,7 @@ __must_check struct error *object_choose(struct profiled_binary *profiled, struc
  * The numbers of the files, or with @kernel of vmlinux and the modules, that hold at least @least
  * percent of its events' samples, hottest first.
  */
-__must_check struct error *object_list_hot(const struct profiled_binary *profiled, bool kernel,
-					   double least, u64_vector *objects);
+void object_list_hot(const struct profiled_binary *profiled, bool kernel, double least,
+		     u64_vector *objects);
 
 #endif

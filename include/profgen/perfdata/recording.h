@@ -13,7 +13,7 @@
 #include <profgen/base/cursor.h>
 #include <profgen/perfdata/loss_tally.h>
 
-/* The file with the header of the recording @input, which may be a folder. NULL: no memory. */
+/* The file with the header of the recording @input, which may be a folder. */
 char *recording_header_path(const char *input);
 
 /* Opens what may be a recording, and never waits. -1 on failure, or for NULL. */

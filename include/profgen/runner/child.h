@@ -28,13 +28,13 @@ const char *child_perf(void);
 __must_check struct error *child_find_beside_us(const char *name, char **path);
 
 /* Starts a command line with that perf, and the build-ID cache that the user chose. */
-__must_check bool child_add_perf(string_vector *arguments);
+void child_add_perf(string_vector *arguments);
 
-/* Adds words to a command line, and yields false if memory runs out. */
+/* Adds words to a command line. */
 #define child_add(arguments, ...)                                   \
 	child_add_words(arguments, (const char *[]){ __VA_ARGS__ }, \
 			sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *))
-__must_check bool child_add_words(string_vector *arguments, const char *const *words, size_t count);
+void child_add_words(string_vector *arguments, const char *const *words, size_t count);
 
 /*
  * Runs @arguments, which end in NULL, and returns 0 or an errno. @input, @output and @log replace
@@ -62,5 +62,8 @@ int child_wait(struct child *child);
 
 /* Ends it at once, before it can write anything. */
 void child_kill(struct child *child);
+
+/* Has that done if memory runs out. Drop @hook once the child has been waited for. */
+void child_add_hook(struct child *child, struct memory_hook *hook);
 
 #endif

@@ -18,4 +18,7 @@ void progress_update(struct progress *progress, u64 samples);
 /* Ends the line, if there is one, with what happens next. */
 void progress_finish(struct progress *progress, u64 samples, const char *next);
 
+/* Ends the line, if one is shown. Any thread may call it, as it takes no lock of stdio. */
+void progress_abandon(const struct progress *progress);
+
 #endif

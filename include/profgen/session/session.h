@@ -62,7 +62,7 @@ void session_allow_rescue(struct session *session, char *const *words, int count
  * Completes the counts, after the last sample of a recording. @announced is the loss that perf
  * printed as it read, or NULL if it printed none of the records.
  */
-__must_check struct error *session_end_samples(struct session *session, const u64 *announced);
+void session_end_samples(struct session *session, const u64 *announced);
 
 bool session_uses_standard_output(const struct session *session);
 

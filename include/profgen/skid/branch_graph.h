@@ -52,14 +52,13 @@ struct branch_graph {
 
 void branch_graph_deinit(struct branch_graph *graph);
 
-/* Finds or adds the edge out of a branch of @kind. Without a @path, it leads nowhere. */
-__must_check bool branch_graph_edge(struct branch_graph *graph, struct branch_path *path,
-				    struct branch_edge_key key, u8 kind, bool falls_through,
-				    u32 *index);
+/* The index of the edge out of a branch of @kind, added if new. With no @path, it leads nowhere. */
+u32 branch_graph_edge(struct branch_graph *graph, struct branch_path *path,
+		      struct branch_edge_key key, u8 kind, bool falls_through);
 
 /* Finds or adds the route from @edge to @place, and gives its index. */
-__must_check bool branch_graph_route(struct branch_graph *graph, struct branch_path *path, u32 edge,
-				     place_t place, u32 *index);
+u32 branch_graph_route(struct branch_graph *graph, struct branch_path *path, u32 edge,
+		       place_t place);
 
 /* Sets the chances of all routes, once the passes are counted. */
 void branch_graph_find_routes(struct branch_graph *graph);

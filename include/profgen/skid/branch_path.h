@@ -45,7 +45,7 @@ struct branch_path {
 
 void branch_path_deinit(struct branch_path *path);
 
-/* The result lasts until the next call of this or of branch_path_follow(). NULL: no memory. */
+/* The result lasts until the next call of this or of branch_path_follow(). */
 const struct path_block *branch_path_block(struct branch_path *path, place_t start);
 
 /* Sets `steps`, back to @limit instructions before the newest target, or as far as the path holds.

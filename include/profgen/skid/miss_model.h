@@ -56,7 +56,7 @@ struct miss_model {
 void miss_model_deinit(struct miss_model *model);
 
 /* Starts a sample, to which the candidates and stops that are added next belong. */
-__must_check bool miss_model_open(struct miss_model *model, const struct sample_count *row);
+void miss_model_open(struct miss_model *model, const struct sample_count *row);
 void miss_model_add_candidate(struct miss_model *model, struct candidate candidate);
 void miss_model_add_stop(struct miss_model *model, struct stop stop);
 

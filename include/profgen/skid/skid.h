@@ -41,9 +41,8 @@ bool event_measures_execution(const struct skid_settings *settings, const struct
 unsigned int skid_needs(const struct skid_settings *settings, const struct event *event);
 
 /* Appends @samples, of @event, to @hits, and notes what was done. It may add to @frames. */
-__must_check struct error *skid_correct(struct frame_tree *frames, const struct event *event,
-					const sample_table *samples, struct catalog *catalog,
-					const struct skid_settings *settings, hit_vector *hits,
-					struct account *account);
+void skid_correct(struct frame_tree *frames, const struct event *event, const sample_table *samples,
+		  struct catalog *catalog, const struct skid_settings *settings, hit_vector *hits,
+		  struct account *account);
 
 #endif

@@ -25,7 +25,7 @@ struct clone_set {
 
 void clone_set_deinit(struct clone_set *set);
 
-/* The symbol of the function of @range up to its first dot, pooled; NULL when memory runs out. */
+/* The symbol of the function of @range up to its first dot, pooled. */
 const char *clone_name(struct debug_info *info, const struct function_range *range);
 
 /* The same, but the name by which the GCC of @policy looks the function up. */
@@ -44,7 +44,7 @@ bool clone_is_entered(const struct debug_info *info, const struct function_range
 /* Whether the position is in the split-off part of a function, inlined back into that function. */
 bool clone_is_rejoined(struct debug_info *info, const struct scope *scope);
 
-/* Finds or adds the counts of the copy that holds @range; NULL when memory runs out. */
+/* Finds or adds the counts of the copy that holds @range. */
 struct instance *clone_set_instance(struct clone_set *set, struct debug_info *info,
 				    const struct source_policy *policy,
 				    const struct function_range *range);

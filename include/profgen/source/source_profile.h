@@ -58,7 +58,7 @@ struct source_profile {
 
 void source_profile_deinit(struct source_profile *profile);
 
-/* An instance of no profile yet; NULL when memory runs out. */
+/* An instance of no profile yet. */
 struct instance *instance_create(const char *name);
 void instance_destroy(struct instance *instance);
 
@@ -68,10 +68,10 @@ void instance_merge(struct instance *into, const struct instance *from, u32 clea
 struct instance *source_profile_find(const struct source_profile *profile, const char *name,
 				     const char *file);
 
-/* Takes over @function, even on failure. The profile has none of that name and file yet. */
-bool source_profile_adopt(struct source_profile *profile, struct instance *function);
+/* Takes over @function. The profile has none of that name and file yet. */
+void source_profile_adopt(struct source_profile *profile, struct instance *function);
 
-/* Each finds or adds, and returns NULL when memory runs out. Adding a line moves its fellows. */
+/* Each finds or adds. Adding a line moves its fellows. */
 struct instance *source_profile_function(struct source_profile *profile, const char *name);
 struct instance *instance_inlined(struct instance *caller, struct location call_site,
 				  const char *name);
@@ -90,7 +90,7 @@ struct call_target *source_line_target(const struct source_line *line, const cha
 void instance_add_call(struct instance *caller, struct location call_site, const char *callee,
 		       u64 count);
 
-/* Puts @callee in the place of its calls at @call_site. Takes it over, even on failure. */
+/* Puts @callee in the place of its calls at @call_site. Takes it over. */
 void instance_inline(struct instance *caller, struct location call_site, struct instance *callee);
 
 /* A line ran at least as often as it called. Like llvm-profgen, this leaves inlined lines alone. */

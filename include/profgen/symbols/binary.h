@@ -3,6 +3,8 @@
 #ifndef PROFGEN_BINARY_H
 #define PROFGEN_BINARY_H
 
+#include <stdatomic.h>
+
 #include <profgen/base/task.h>
 #include <profgen/binary/call_frames.h>
 #include <profgen/binary/code.h>

@@ -6,6 +6,8 @@
 #ifndef PROFGEN_CATALOG_H
 #define PROFGEN_CATALOG_H
 
+#include <stdatomic.h>
+
 #include <profgen/counts/counts.h>
 #include <profgen/symbols/binary.h>
 

@@ -6,6 +6,8 @@
 #ifndef PROFGEN_DEBUG_INFO_H
 #define PROFGEN_DEBUG_INFO_H
 
+#include <stdatomic.h>
+
 #include <profgen/symbols/scope_map.h>
 
 struct unit_lines {
@@ -72,7 +74,7 @@ __must_check struct error *debug_info_locate_line(struct debug_info *info, u64 a
  */
 void debug_info_read_ahead(struct debug_info *info, const u64_vector *addresses);
 
-/* The canonical name of the function of @range, pooled; NULL when memory runs out. */
+/* The canonical name of the function of @range, pooled. */
 const char *debug_info_name(struct debug_info *info, const struct function_range *range);
 
 /* The source file of a located position, or "". */

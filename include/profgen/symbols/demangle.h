@@ -5,7 +5,7 @@
 
 #include <profgen/base/string_pool.h>
 
-/* The readable form of @name, or @name itself, kept in @strings. NULL when memory runs out. */
+/* The readable form of @name, or @name itself, kept in @strings. */
 const char *demangle(struct string_pool *strings, const char *name);
 
 /*

@@ -18,8 +18,7 @@
 bool object_is_displaced(const struct object *object);
 bool object_is_marked_by_us(const struct object *object);
 
-/* The name of its file without a mark or a process ID, so that it outlasts a run. "" if no memory.
- */
+/* The name of its file without a mark or a process ID, so that it outlasts a run. */
 const char *object_lasting_name(const struct object *object, struct string_pool *pool);
 
 /* What became of a displaced object and what to do about it. */

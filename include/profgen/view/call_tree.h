@@ -51,9 +51,8 @@ struct frame_identity routine_identity(const struct call_graph *graph,
  * @by_name, functions of one name are merged, and have no place. Needs
  * call_tree_deinit() in any case.
  */
-__must_check struct error *call_tree_init(struct call_tree *tree, const struct call_graph *graph,
-					  const struct stack_choice *choice,
-					  const struct call_graph *old, bool by_name);
+void call_tree_init(struct call_tree *tree, const struct call_graph *graph,
+		    const struct stack_choice *choice, const struct call_graph *old, bool by_name);
 
 /* Adds a comparison's old weights to the new, so that vanished code has a width. Unless @absolute,
  * both sides are scaled to one total first. */

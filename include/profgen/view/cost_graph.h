@@ -47,9 +47,9 @@ enum cost_detail {
 	COST_CALLS,
 };
 
-/* It borrows the graph's names. Needs cost_graph_deinit() in any case. */
-__must_check struct error *cost_graph_init(struct cost_graph *costs, const struct call_graph *graph,
-					   enum cost_detail detail);
+/* It borrows the graph's names. */
+void cost_graph_init(struct cost_graph *costs, const struct call_graph *graph,
+		     enum cost_detail detail);
 void cost_graph_deinit(struct cost_graph *costs);
 
 /* Orders costs without regard to their columns. */

@@ -37,8 +37,8 @@ struct flame_layout {
  * Lays out `tree`, which is set, with about @most_frames. It adds to @functions, and replaces their
  * costs with those in this tree.
  */
-__must_check struct error *flame_layout_fill(struct flame_layout *layout, size_t most_frames,
-					     flame_function_table *functions);
+void flame_layout_fill(struct flame_layout *layout, size_t most_frames,
+		       flame_function_table *functions);
 void flame_layout_deinit(struct flame_layout *layout);
 
 #endif

@@ -9,15 +9,12 @@
  * Fills a graph that has only its `counts` and the names and units of its `columns`. @hits has a
  * vector for each column.
  */
-__must_check struct error *call_graph_build(struct call_graph *graph, const hit_vector *hits,
-					    struct catalog *catalog,
-					    const struct call_graph_settings *settings,
-					    struct account *account);
+void call_graph_build(struct call_graph *graph, const hit_vector *hits, struct catalog *catalog,
+		      const struct call_graph_settings *settings, struct account *account);
 
 /* Gives a graph that has only its `counts` the sites of @places, and lists the innermost of each.
  */
-__must_check struct error *call_graph_name_places(struct call_graph *graph,
-						  const u64_vector *places, struct catalog *catalog,
-						  struct account *account, u64_vector *sites);
+void call_graph_name_places(struct call_graph *graph, const u64_vector *places,
+			    struct catalog *catalog, struct account *account, u64_vector *sites);
 
 #endif

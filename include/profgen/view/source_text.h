@@ -28,7 +28,7 @@ struct source_files {
 
 void source_files_deinit(struct source_files *files);
 
-/* The file of @part, until the next call; NULL when memory runs out. */
+/* The file of @part, until the next call. */
 const struct source_file *source_files_find(struct source_files *files,
 					    const struct line_part *part);
 

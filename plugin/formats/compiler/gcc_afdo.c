@@ -122,8 +122,7 @@ static void add_name_with_file(struct afdo_writer *writer, const char *name, u32
 {
 	char *unique __free = path_format("%s.lto_priv.%u", name, file);
 
-	if (unique)
-		add_name(writer, unique, file);
+	add_name(writer, unique, file);
 }
 
 static const struct name_number *file_of(struct afdo_writer *writer,
@@ -132,8 +131,7 @@ static const struct name_number *file_of(struct afdo_writer *writer,
 	struct name_number wanted = { .key.name = function->file };
 	struct name_number *file = table_get(&writer->files, &wanted.key);
 
-	if (file)
-		file->number = file - writer->files.items;
+	file->number = file - writer->files.items;
 	return file;
 }
 
@@ -142,8 +140,8 @@ static void write_names(struct afdo_writer *writer)
 	u32 with_file = 0;
 
 	vector_for_each(function, &writer->profile->functions) {
-		if ((*function)->file && !file_of(writer, *function))
-			return;
+		if ((*function)->file)
+			file_of(writer, *function);
 		with_file += !!(*function)->file;
 	}
 	if (writer->version >= 3)
@@ -250,8 +248,7 @@ static struct error *write_gcc(const void *data, struct buffer *out)
 		.fills_gaps = profile->gcc_version < 13,
 	};
 
-	if (!name_table_init(&writer.names, writer.profile))
-		return &error_no_memory;
+	name_table_init(&writer.names, writer.profile);
 	add_word(out, AFDO_MAGIC);
 	add_word(out, writer.version);
 	add_word(out, 0);

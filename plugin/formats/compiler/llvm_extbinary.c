@@ -208,8 +208,7 @@ static struct error *write_extbinary(const void *data, struct buffer *out)
 	struct name_table names __cleanup(name_table_deinit) = {};
 	struct summary summary;
 
-	if (!name_table_init(&names, profile))
-		return &error_no_memory;
+	name_table_init(&names, profile);
 	summary_compute(profile, &summary);
 	set_flags(sections, profile);
 	write_summary(&sections[SUMMARY].contents, &summary);

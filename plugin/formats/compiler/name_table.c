@@ -5,8 +5,10 @@ static void add_name(struct name_table *table, const char *name)
 {
 	struct name_number wanted = { .key.name = name };
 
-	if (!table_find(&table->numbers, &wanted.key) && table_get(&table->numbers, &wanted.key))
-		vector_push(&table->sorted, name);
+	if (table_find(&table->numbers, &wanted.key))
+		return;
+	table_get(&table->numbers, &wanted.key);
+	vector_push(&table->sorted, name);
 }
 
 static void add_names(struct name_table *table, const struct instance *instance)
@@ -28,7 +30,7 @@ static struct name_number *row_of(const struct name_table *table, const char *na
 	return table_find(&table->numbers, &wanted.key);
 }
 
-bool name_table_init(struct name_table *table, const struct source_profile *profile)
+void name_table_init(struct name_table *table, const struct source_profile *profile)
 {
 	*table = (struct name_table){};
 	vector_for_each(function, &profile->functions)
@@ -36,7 +38,6 @@ bool name_table_init(struct name_table *table, const struct source_profile *prof
 	vector_sort(&table->sorted, string_order);
 	for (size_t i = 0; i < table->sorted.count; i++)
 		row_of(table, table->sorted.items[i])->number = i;
-	return !memory_ran_out();
 }
 
 void name_table_deinit(struct name_table *table)

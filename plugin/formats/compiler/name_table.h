@@ -17,8 +17,7 @@ struct name_table {
 	TABLE(struct name_number) numbers;
 };
 
-/* False when memory runs out. Needs name_table_deinit() even then. */
-__must_check bool name_table_init(struct name_table *table, const struct source_profile *profile);
+void name_table_init(struct name_table *table, const struct source_profile *profile);
 void name_table_deinit(struct name_table *table);
 
 /* The index in `sorted` of a name of the profile. */

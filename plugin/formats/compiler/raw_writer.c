@@ -25,7 +25,7 @@ static void write_profile(struct buffer *out, const struct raw_profile *raw, con
 	write_table(out, &raw->branches, indent, "->", base);
 }
 
-static struct error *write_contexts(const raw_contexts *contexts, u64 base, struct buffer *out)
+static void write_contexts(const raw_contexts *contexts, u64 base, struct buffer *out)
 {
 	struct string_pool titles __cleanup(string_pool_deinit) = {};
 	VECTOR(struct titled_profile) blocks __vector = {};
@@ -36,22 +36,19 @@ static struct error *write_contexts(const raw_contexts *contexts, u64 base, stru
 
 		if (raw_profile_is_empty(&context->raw))
 			continue;
-		if (!raw_contexts_path(contexts, context, &path))
-			return &error_no_memory;
+		raw_contexts_path(contexts, context, &path);
 		context_path_print(&path, base, &text);
 
 		struct titled_profile block = { string_pool_add(&titles, buffer_text(&text)),
 						&context->raw };
 
-		if (block.title)
-			vector_push(&blocks, block);
+		vector_push(&blocks, block);
 	}
 	vector_sort(&blocks, string_order);
 	vector_for_each(block, &blocks) {
 		buffer_printf(out, "[%s]\n", block->title);
 		write_profile(out, block->raw, "  ", base);
 	}
-	return NULL;
 }
 
 static struct error *write_unsymbolized(const void *data, struct buffer *out)
@@ -59,8 +56,9 @@ static struct error *write_unsymbolized(const void *data, struct buffer *out)
 	const struct compiler_profile *profile = data;
 
 	if (profile->contexts.count)
-		return write_contexts(&profile->contexts, profile->raw_base, out);
-	write_profile(out, &profile->raw, "", profile->raw_base);
+		write_contexts(&profile->contexts, profile->raw_base, out);
+	else
+		write_profile(out, &profile->raw, "", profile->raw_base);
 	return NULL;
 }
 

@@ -12,8 +12,8 @@ static struct error *write_order(const void *profile, struct buffer *out)
 	vector_for_each(function, &layout->functions) {
 		size_t known = written.strings.count;
 
-		if (string_pool_add(&written, function->names.items[0]) &&
-		    written.strings.count > known)
+		string_pool_add(&written, function->names.items[0]);
+		if (written.strings.count > known)
 			buffer_printf(out, "%s\n", function->names.items[0]);
 	}
 	/* Which of several aliases will name the cold part cannot be told. */

@@ -81,8 +81,6 @@ static void write_part(struct annotator *annotator, const struct line_part *part
 	const struct source_file *file = source_files_find(&annotator->sources, part);
 	struct buffer *out = annotator->out;
 
-	if (!file)
-		return;
 	buffer_add_string(out, "\n# ");
 	if (routine->key.inlined) {
 		buffer_add_printable(out, routine->name);
@@ -158,15 +156,14 @@ static void find_sampled(const struct annotator *annotator, u32 host, sampled_ta
 	const struct call_graph *graph = annotator->graph;
 
 	column_for_each(stack, graph, annotator->column) {
-		struct sampled_instruction *row =
-			host_of(graph, stack) == host ?
-				table_get(sampled, &graph->sites.items[stack->key.site].address) :
-				NULL;
+		if (host_of(graph, stack) != host)
+			continue;
 
-		if (row) {
-			accumulate(&row->weight, stack->weight);
-			row->site = stack->key.site;
-		}
+		struct sampled_instruction *row =
+			table_get(sampled, &graph->sites.items[stack->key.site].address);
+
+		accumulate(&row->weight, stack->weight);
+		row->site = stack->key.site;
 	}
 	vector_sort(sampled, u64_order);
 }
@@ -181,7 +178,7 @@ static struct error *write_instructions(struct annotator *annotator, u32 host)
 
 	find_sampled(annotator, host, &sampled);
 	if (!sampled.count)
-		return error_if_no_memory();
+		return NULL;
 
 	/* objdump does not know where the sections of a module were put. */
 	const struct symbol *symbol = binary && binary->image.kind != IMAGE_MODULE ?
@@ -252,8 +249,6 @@ static struct error *write_column(struct annotator *annotator)
 	VECTOR(struct hot_function) functions __vector = {};
 	struct error *err = NULL;
 
-	if (!wanted || !vector_reserve(&functions, graph->routines.count) || !functions.items)
-		return &error_no_memory;
 	while (functions.count < graph->routines.count)
 		vector_push(&functions, (struct hot_function){ .routine = functions.count });
 	column_for_each(stack, graph, annotator->column)

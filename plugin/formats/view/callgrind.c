@@ -151,8 +151,6 @@ static bool refer(struct callgrind_writer *writer, const char *tag, name_numbers
 	size_t known = numbers->count;
 	const struct seen_name *seen = table_get(numbers, &thing);
 
-	if (!seen)
-		return false;
 	buffer_printf(writer->out, "%s=(%td)%s", tag, seen - numbers->items + 1,
 		      numbers->count > known ? " " : "");
 	return numbers->count > known;
@@ -204,12 +202,10 @@ static struct error *write_callgrind(const void *data, struct buffer *out)
 	const struct view *view = data;
 	struct callgrind_writer writer __cleanup(writer_deinit) = { .graph = &view->graph,
 								    .out = out };
-	struct error *err = cost_graph_init(&writer.costs, writer.graph, COST_CALLS);
 	const struct cost_key *last = NULL;
 	const char *file = NULL;
 
-	if (err)
-		return err;
+	cost_graph_init(&writer.costs, writer.graph, COST_CALLS);
 	buffer_add_string(out, "# callgrind format\nversion: 1\ncreator: perf-profgen\n"
 			       "positions: instr line\n");
 	describe_events(&writer, "event: ");
@@ -244,11 +240,9 @@ static struct error *write_cachegrind(const void *data, struct buffer *out)
 	const struct view *view = data;
 	struct callgrind_writer writer __cleanup(writer_deinit) = { .graph = &view->graph,
 								    .out = out };
-	struct error *err = cost_graph_init(&writer.costs, writer.graph, COST_LINES);
 	const struct cost_key *last = NULL;
 
-	if (err)
-		return err;
+	cost_graph_init(&writer.costs, writer.graph, COST_LINES);
 	end_header(&writer);
 	for_each_row(row, &writer)
 	{

@@ -32,24 +32,25 @@ void flame_add_text(struct flame_writer *writer, const char *text)
 	markup_add(writer->out, buffer_text(&writer->scratch));
 }
 
-struct error *flame_lay_out(struct flame_writer *writer, struct flame_layout *layout,
-			    const struct stack_choice *choice, size_t most_frames)
+void flame_lay_out(struct flame_writer *writer, struct flame_layout *layout,
+		   const struct stack_choice *choice, size_t most_frames)
 {
 	const struct view *view = writer->view;
-	struct error *err =
-		call_tree_init(&layout->tree, &view->graph, choice, view_baseline(view), false);
 
-	if (!err && view->baseline)
+	call_tree_init(&layout->tree, &view->graph, choice, view_baseline(view), false);
+	if (view->baseline)
 		call_tree_blend(&layout->tree, view->settings.absolute);
-	return err ?: flame_layout_fill(layout, most_frames, &writer->functions);
+	flame_layout_fill(layout, most_frames, &writer->functions);
 }
 
 u32 flame_function_number(struct flame_writer *writer, u32 index)
 {
 	struct flame_function *function = &writer->functions.items[index];
 
-	if (!function->number && vector_push(&writer->listed, index))
+	if (!function->number) {
+		vector_push(&writer->listed, index);
 		function->number = writer->listed.count;
+	}
 	return function->number - 1;
 }
 
@@ -137,8 +138,6 @@ void flame_write_functions(struct flame_writer *writer)
 	struct frame_identity *new __free = memory_calloc(count + 1, sizeof(*new));
 	struct frame_identity *old __free = memory_calloc(count + 1, sizeof(*old));
 
-	if (!new || !old)
-		return;
 	if (writer->view->baseline) {
 		find_places(writer, &writer->view->graph, new);
 		find_places(writer, &writer->view->baseline->graph, old);

@@ -30,9 +30,9 @@ void flame_writer_deinit(struct flame_writer *writer);
 void markup_add(struct buffer *out, const char *text);
 void flame_add_text(struct flame_writer *writer, const char *text);
 
-/* Fills a zeroed @layout, which needs flame_layout_deinit() in any case. */
-__must_check struct error *flame_lay_out(struct flame_writer *writer, struct flame_layout *layout,
-					 const struct stack_choice *choice, size_t most_frames);
+/* Fills a zeroed @layout. */
+void flame_lay_out(struct flame_writer *writer, struct flame_layout *layout,
+		   const struct stack_choice *choice, size_t most_frames);
 
 /* The number by which tables refer to the function with this @index. */
 u32 flame_function_number(struct flame_writer *writer, u32 index);

@@ -5,10 +5,8 @@ static struct error *write_flamegraph(const void *data, struct buffer *out)
 {
 	struct flame_writer writer __cleanup(flame_writer_deinit) = { .view = data, .out = out };
 	struct flame_layout layout __cleanup(flame_layout_deinit) = {};
-	struct error *err = flame_lay_out(&writer, &layout, &(struct stack_choice){}, MOST_FRAMES);
 
-	if (err)
-		return err;
+	flame_lay_out(&writer, &layout, &(struct stack_choice){}, MOST_FRAMES);
 	buffer_add_string(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
 	flame_write_picture(&writer, &layout, 0);
 	flame_write_tables(&writer, &layout, writer.view->graph.columns.items, "");

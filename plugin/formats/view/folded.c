@@ -19,13 +19,10 @@ static struct error *write_folded(const void *data, struct buffer *out)
 {
 	const struct view *view = data;
 	struct call_tree tree __cleanup(call_tree_deinit);
-	struct error *err = call_tree_init(&tree, &view->graph, &(struct stack_choice){},
-					   view_baseline(view), true);
 	struct buffer line __buffer = {};
 	VECTOR(size_t) ends __vector = {}; /* of the line, at each depth */
 
-	if (err)
-		return err;
+	call_tree_init(&tree, &view->graph, &(struct stack_choice){}, view_baseline(view), true);
 	vector_for_each(frame, &tree.frames) {
 		ends.count = frame->depth;
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): parents come first */
@@ -34,8 +31,7 @@ static struct error *write_folded(const void *data, struct buffer *out)
 			buffer_add_string(&line, ";");
 		if (frame->depth)
 			add_frame(&line, frame->identity.name);
-		if (!vector_push(&ends, line.bytes.count))
-			return &error_no_memory;
+		vector_push(&ends, line.bytes.count);
 		if (frame->self_weight || (view->baseline && frame->old_self_weight)) {
 			buffer_append(out, &line);
 			if (view->baseline)

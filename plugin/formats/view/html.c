@@ -67,8 +67,9 @@ static void write_line_costs(struct page_writer *page, const struct stack_choice
 	line_costs_init(&costs, &page->flame.view->graph, choice, page->wanted, false);
 	buffer_add_string(page->flame.out, "<metadata class=\"lines\">");
 	table_for_each(cost, &costs) {
-		if (!*cost->key.file || !table_get(&page->lines, &cost->key))
+		if (!*cost->key.file)
 			continue;
+		table_get(&page->lines, &cost->key);
 		start_row(page, &cost->key);
 		buffer_printf(page->flame.out, "%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\n",
 			      cost->key.line, cost->self, cost->total);
@@ -77,15 +78,15 @@ static void write_line_costs(struct page_writer *page, const struct stack_choice
 }
 
 /* @thread is "" for all. */
-static struct error *write_choice(struct page_writer *page, const struct stack_choice *choice,
-				  const char *thread, size_t most_frames)
+static void write_choice(struct page_writer *page, const struct stack_choice *choice,
+			 const char *thread, size_t most_frames)
 {
 	const struct call_graph *graph = &page->flame.view->graph;
 	struct flame_layout layout __cleanup(flame_layout_deinit) = {};
-	struct error *err = flame_lay_out(&page->flame, &layout, choice, most_frames);
 
-	if (err || !layout.total)
-		return err;
+	flame_lay_out(&page->flame, &layout, choice, most_frames);
+	if (!layout.total)
+		return;
 	if (!page->flame.listed.count)
 		flame_write_picture(&page->flame, &layout, choice->column);
 	for (u32 i = 0; !*thread && i < graph->routines.count; i++) {
@@ -96,7 +97,6 @@ static struct error *write_choice(struct page_writer *page, const struct stack_c
 	}
 	flame_write_tables(&page->flame, &layout, &graph->columns.items[choice->column], thread);
 	write_line_costs(page, choice);
-	return error_if_no_memory();
 }
 
 static int thread_order(const void *left, const void *right)
@@ -107,31 +107,28 @@ static int thread_order(const void *left, const void *right)
 			strcmp(a->key.command ?: "", b->key.command ?: ""));
 }
 
-static struct error *write_column(struct page_writer *page, u32 column)
+static void write_column(struct page_writer *page, u32 column)
 {
 	const struct call_graph *graph = &page->flame.view->graph;
-	struct error *err =
-		write_choice(page, &(struct stack_choice){ .column = column }, "", MOST_FRAMES);
 	thread_table threads __table = {};
 
+	write_choice(page, &(struct stack_choice){ .column = column }, "", MOST_FRAMES);
 	column_for_each(stack, graph, column) {
 		struct listed_thread_key key = { stack->key.thread ? NULL : stack->key.command,
 						 stack->key.thread };
 		struct listed_thread *thread = table_get(&threads, &key);
 
-		if (thread)
-			accumulate(&thread->weight, stack->weight);
+		accumulate(&thread->weight, stack->weight);
 	}
 	vector_sort(&threads, thread_order);
 	threads.count = threads.count > 1 ? min(threads.count, (size_t)MOST_THREADS) : 0;
-	for (size_t i = 0; !err && i < threads.count; i++) {
+	for (size_t i = 0; i < threads.count; i++) {
 		const struct listed_thread_key *key = &threads.items[i].key;
 		const char *label = key->command ?: call_graph_thread(graph, key->id)->label;
 
-		err = write_choice(page, &(struct stack_choice){ column, key->id, key->command },
-				   *label ? label : " ", MOST_FRAMES / threads.count);
+		write_choice(page, &(struct stack_choice){ column, key->id, key->command },
+			     *label ? label : " ", MOST_FRAMES / threads.count);
 	}
-	return err;
 }
 
 static void write_sources(struct page_writer *page)
@@ -145,8 +142,6 @@ static void write_sources(struct page_writer *page)
 	for (struct line_part part = {}; line_costs_next(&page->lines, &part);) {
 		const struct source_file *file = source_files_find(&page->sources, &part);
 
-		if (!file)
-			return;
 		source_file_choose_lines(file, graph, &part, &lines);
 		vector_for_each(line, &lines) {
 			start_row(page, &part.items->key);
@@ -188,13 +183,10 @@ static struct error *write_page(const void *data, struct buffer *out)
 		.sources = view_source_files(view),
 		.wanted = memory_calloc(view->graph.routines.count, sizeof(bool))
 	};
-	struct error *err = error_if_no_memory();
 
 	buffer_add_string(out, head);
-	for (u32 column = 0; !err && column < view->graph.columns.count; column++)
-		err = write_column(&page, column);
-	if (err)
-		return err;
+	for (u32 column = 0; column < view->graph.columns.count; column++)
+		write_column(&page, column);
 	write_sources(&page);
 	write_account(&page.flame);
 	flame_write_functions(&page.flame);

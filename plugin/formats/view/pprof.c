@@ -95,10 +95,8 @@ static u64 string_index(struct pprof_writer *writer, const char *text)
 {
 	const char *pooled = string_pool_add(&writer->pool, text);
 	size_t known = writer->strings.count;
-	const struct string *string = pooled ? table_get(&writer->strings, &pooled) : NULL;
+	const struct string *string = table_get(&writer->strings, &pooled);
 
-	if (!string)
-		return 0;
 	if (writer->strings.count > known) {
 		buffer_add_printable(&writer->text, text);
 		put_bytes(&writer->profile, PROFILE_STRING, &writer->text);
@@ -176,8 +174,6 @@ static void write_location(struct pprof_writer *writer, u32 innermost)
 	u64 back = site->is_return && site->offset, address = site->address - back;
 	u64 page = address - ((site->offset - back) & PAGE_MASK);
 
-	if (!mapping)
-		return;
 	mapping->start = mapping->limit ? min(mapping->start, page) : page;
 	mapping->limit = max(mapping->limit, saturating_add(page, PAGE_MASK + 1));
 	mapping->has_lines |= site->line != 0;
@@ -189,8 +185,6 @@ static void write_location(struct pprof_writer *writer, u32 innermost)
 		struct function_key name = { site->routine, site->file };
 		const struct pprof_function *function = table_get(&writer->functions, &name);
 
-		if (!function)
-			return;
 		put_number(&writer->part, LINE_FUNCTION, function - writer->functions.items + 1);
 		put_number(&writer->part, LINE_NUMBER, site->line);
 		put_bytes(&writer->message, LOCATION_LINE, &writer->part);
@@ -257,10 +251,8 @@ static void write_gzip(const struct buffer *plain, struct buffer *out)
 	size_t room = libdeflate_gzip_compress_bound(NULL, plain->bytes.count);
 	char *packed __free = memory_malloc(room);
 	struct libdeflate_compressor *compressor =
-		packed ? memory_watch(libdeflate_alloc_compressor(GZIP_LEVEL)) : NULL;
+		memory_require(libdeflate_alloc_compressor(GZIP_LEVEL));
 
-	if (!compressor)
-		return;
 	buffer_add(out, packed,
 		   libdeflate_gzip_compress(compressor, plain->bytes.items, plain->bytes.count,
 					    packed, room));

@@ -166,8 +166,7 @@ static void write_tree(struct page *page, const struct report_row *row)
 		text_line_name(&page->line, routine->name, routine->key.inlined ? " (inlined)" : "",
 			       page->settings->width);
 		end_line(page);
-		if (!vector_push(&ends, margin.bytes.count))
-			return;
+		vector_push(&ends, margin.bytes.count);
 	}
 	buffer_add_string(page->out, row->tree.count ? "\n" : "");
 }

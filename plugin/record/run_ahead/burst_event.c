@@ -164,7 +164,7 @@ void burst_event_keep_up(struct burst_event *event, const struct perf_event_head
 		return;
 	}
 	burst_event_receive(event, !record);
-	while (size < waiting->count && !memory_ran_out()) {
+	while (size < waiting->count) {
 		const struct perf_event_header *sample = (const void *)(waiting->items + size);
 
 		if (record && perf_record_time(sample, type) > event->newest)

@@ -6,6 +6,8 @@
 #ifndef PROFGEN_COPIES_H
 #define PROFGEN_COPIES_H
 
+#include <stdatomic.h>
+
 #include <profgen/runner/child.h>
 
 #include "../copy/copy_protocol.h"

@@ -252,11 +252,11 @@ static struct error *start(struct tracer *tracer, pid_t command)
 
 	struct catcher *catchers = memory_calloc(tracer->triggers.all.count, sizeof(*catchers));
 
-	for (size_t i = 0; catchers && !err && i < tracer->triggers.all.count; i++) {
+	for (size_t i = 0; !err && i < tracer->triggers.all.count; i++) {
 		catchers[i] = (struct catcher){ tracer, &tracer->triggers.all.items[i] };
 		err = start_thread(run_catcher, &catchers[i]);
 	}
-	return err ?: error_if_no_memory();
+	return err;
 }
 
 void tracer_serve(const struct record_settings *settings, int channel)

@@ -54,8 +54,9 @@ static bool open_rings(struct triggers *triggers)
 		trigger.ring = trigger.fd < 0 ? MAP_FAILED :
 						mmap(NULL, getpagesize() + ring_bytes(), PROT_READ,
 						     MAP_SHARED, trigger.fd, 0);
-		if (trigger.ring == MAP_FAILED || !vector_push(&triggers->all, trigger))
+		if (trigger.ring == MAP_FAILED)
 			return false;
+		vector_push(&triggers->all, trigger);
 	}
 	return true;
 }
@@ -66,7 +67,9 @@ static bool watch(struct triggers *triggers, const struct perf_event_attr *timer
 	vector_for_each(trigger, &triggers->all) {
 		int fd = open_event(timer, target, trigger->cpu, trigger->fd, flags);
 
-		if (fd < 0 ? errno != ESRCH : !vector_push(&triggers->timers, fd))
+		if (fd >= 0)
+			vector_push(&triggers->timers, fd);
+		else if (errno != ESRCH)
 			return false;
 	}
 	return true;
