@@ -117,8 +117,9 @@ void memory_hook_add(struct memory_hook *hook, void (*run)(void *owner), void *o
 void memory_hook_drop(struct memory_hook *hook)
 {
 	memory_hold_failure();
-	if (take(hook->run))
+	if (hook->process)
 		LIST_REMOVE(hook, link);
+	hook->process = 0;
 	memory_release_failure();
 }
 

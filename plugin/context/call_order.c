@@ -147,7 +147,6 @@ static void list_cycle(struct graph *graph, size_t first)
 	node_vector queue __vector = {};
 
 	span_cycle(graph, first, &calls);
-	vector_reserve(&queue, graph->open.count - first);
 	if (!calls.count) {
 		vector_push(graph->order, nodes[graph->open.items[first]].function);
 		return;
@@ -156,15 +155,17 @@ static void list_cycle(struct graph *graph, size_t first)
 		struct ordered_function *caller = &nodes[(*call)->caller];
 
 		if (!caller->callers && !caller->listed)
-			queue.items[queue.count++] = (*call)->caller;
+			vector_push(&queue, (*call)->caller);
 		caller->listed = true;
 	}
-	vector_for_each(member, &queue) {
-		for (size_t i = nodes[*member].first_call; i < nodes[*member].end_call; i++) {
+	for (size_t at = 0; at < queue.count; at++) {
+		const struct ordered_function *member = &nodes[queue.items[at]];
+
+		for (size_t i = member->first_call; i < member->end_call; i++) {
 			const struct call *call = &graph->calls.items[i];
 
 			if (call->spans && !--nodes[call->callee].callers)
-				queue.items[queue.count++] = call->callee;
+				vector_push(&queue, call->callee);
 		}
 	}
 	for (size_t i = queue.count; i--;)

@@ -59,6 +59,7 @@ static void add_functions(node_table *nodes, const struct weighted_graph *graph)
 
 		u32 node = node_for(nodes, flow_graph_entry_address(&graph->flow, block->function));
 
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): node_for() added a row */
 		nodes->items[node].bytes += bytes;
 		nodes->items[node].bytes_run += bytes * graph->counts.runs[i];
 	}
@@ -84,6 +85,7 @@ static void add_calls(node_table *nodes, const struct weighted_graph *graph)
 		struct function_node *callee = &nodes->items[key.callee];
 
 		pair->calls += call->count;
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): as above */
 		if (key.caller != key.callee && pair->calls > callee->calls) {
 			callee->caller = key.caller;
 			callee->calls = pair->calls;

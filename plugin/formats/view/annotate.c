@@ -249,8 +249,9 @@ static struct error *write_column(struct annotator *annotator)
 	VECTOR(struct hot_function) functions __vector = {};
 	struct error *err = NULL;
 
-	while (functions.count < graph->routines.count)
-		vector_push(&functions, (struct hot_function){ .routine = functions.count });
+	functions.items = memory_calloc(graph->routines.count, sizeof(*functions.items));
+	for (; functions.count < graph->routines.count; functions.count++)
+		functions.items[functions.count].routine = functions.count;
 	column_for_each(stack, graph, annotator->column)
 		accumulate(&functions.items[host_of(graph, stack)].self, stack->weight);
 	vector_filter(&functions, function, function->self);
