@@ -98,8 +98,8 @@ LARGE = {
     "xerces": Recipe(
         "Xerces-C++",
         sources.xerces,
-        Input(inputs.orders_document, "57 249766 8263879"),
-        Input(inputs.library_document, "49 36294 1338384"),
+        Input(inputs.orders_document, "57 403991 3719560"),
+        Input(inputs.library_document, "92 129998 1091808"),
         compiler=("clang++-22", "-O2", "-fuse-ld=lld"),
         sampling=PROBES,
     ),
