@@ -157,11 +157,15 @@ sanitized:
 	$(MAKE) O=$(O)/sanitized WERROR=1 all unit \
 		SANITIZE='$(CHECKED) -fsanitize=address,undefined'
 
+# These are slow, and what they test cannot be sanitized.
+UNSANITIZED := --ignore=tests/install/test_packages.py --ignore=tests/recording/test_oracle.py \
+	-k 'not killed_at_any_moment'
+
 check:
 	$(MAKE) -j$(JOBS) WERROR=1 all unit sanitized
 	rm -rf build/cache/shared
 	$(PYTEST) -n $(JOBS) --build=$(O)
-	$(PYTEST) -n $(JOBS) --build=$(O)/sanitized -m uses_build --ignore=tests/install/test_packages.py
+	$(PYTEST) -n $(JOBS) --build=$(O)/sanitized -m uses_build $(UNSANITIZED)
 
 check-quick:
 	$(MAKE) -j$(JOBS) WERROR=1 all unit

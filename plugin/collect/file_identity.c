@@ -90,7 +90,7 @@ static const char *identify(const struct file_evidence *evidence, u32 process, c
 		mapped_files_find(evidence->mapped, process, path) ?: all;
 	bool stale = file && !vouched && is_newer(evidence, file);
 	bool intact = file && mapped && !stale && mapped_file_is_intact(mapped, &file->status);
-	const char *mark = file && mapped && !intact ?
+	const char *mark = file && mapped && !intact && !object_path_is_injected(path) ?
 				   find_mark(evidence, mapped, file, &key->build_id) :
 				   NULL;
 

@@ -34,6 +34,11 @@ void counts_deinit(struct counts *counts)
 	string_pool_deinit(&counts->strings);
 }
 
+bool object_path_is_injected(const char *path)
+{
+	return !fnmatch("jitted-+([0-9])-+([0-9]).so", path_name(path), FNM_EXTMATCH);
+}
+
 static struct object *add_object(struct counts *counts, enum object_kind kind, const char *name,
 				 struct object_key key)
 {
@@ -44,7 +49,7 @@ static struct object *add_object(struct counts *counts, enum object_kind kind, c
 	struct object *object = table_get(&counts->objects, &key);
 
 	object->kind = kind;
-	object->injected |= !fnmatch("jitted-+([0-9])-+([0-9]).so", path_name(path), FNM_EXTMATCH);
+	object->injected |= object_path_is_injected(path);
 
 	size_t at = vector_bisect(&object->paths, known, strcmp(*known, path) < 0);
 

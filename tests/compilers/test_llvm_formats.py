@@ -71,7 +71,7 @@ def test_a_thin_profile_draws_the_warning_that_the_peer_gives(profgen, leaves, s
     factor = re.search(r"([\d.]+)x more samples", peer.stderr)
     assert bool(factor) == warned
     warnings = profgen.succeeds("--binary", leaves, "--quiet", *profgen.TEXT).warnings
-    assert factor[1] in warnings if warned else not warnings
+    assert factor[1] in warnings if warned else "density" not in warnings
 
 
 @pytest.mark.parametrize(

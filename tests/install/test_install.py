@@ -47,6 +47,7 @@ def test_the_variables_place_every_file(as_built, tmp_path):
         "libdir/perf-profgen/scripts/profgen/bin/profgen-record",
         "libdir/perf-profgen/scripts/profgen/bin/profgen-report",
         "libexecdir/perf-profgen/profgen",
+        "libexecdir/perf-profgen/profgen-copy",
         "libexecdir/perf-profgen/profgen.so",
         "libexecdir/perf-profgen/shim/perf",
         "mandir/man1/perf-profgen.1",

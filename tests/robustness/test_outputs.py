@@ -182,7 +182,7 @@ def test_the_same_counts_give_the_same_bytes(profgen, mix, form):
 def test_the_account(profgen, leaves):
     recording = Recording(TAKEN, MISSED)
     thread = recording.start(leaves)
-    thread.visit("alpha", 61)
+    thread.visit("alpha", 161)
     thread.visit("beta", 17, event=MISSED)
     thread.sample(UNMAPPED, [(UNMAPPED, UNMAPPED)] * 2, times=13)
     thread.sample(thread.program.address("beta"), [], times=11)
@@ -191,7 +191,7 @@ def test_the_account(profgen, leaves):
     arguments = ("--binary", leaves, f"--perf-event={TAKEN}", "-o", "app.prof")
     account = profgen.succeeds(*arguments).stderr
     numbers = set(re.findall(r"\b\d+\b", account.replace(str(leaves), "")))
-    assert numbers >= {"102", "61", "17", "13", "11"}, account
+    assert numbers >= {"202", "161", "17", "13", "11"}, account
     assert re.search(r"app\.prof.*extbinary", account)
     assert profgen.succeeds(*arguments, "--quiet").stderr == ""
 

@@ -3,6 +3,7 @@
 
 import lzma
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -165,6 +166,8 @@ def test_generated_code_after_an_exec_is_not_the_old_programs(profgen, leaves, m
 
 def test_lines_of_code_that_perf_injected(profgen, make):
     record(make("gcc -O1 -fno-stack-protector jit.c"), options="-k mono")
+    # A user takes a while, and the files are then clearly newer than the samples.
+    time.sleep(1)
     run("perf", "inject", "--jit", "-i", "perf.data", "-o", "jit.data")
     result = profgen.succeeds("-i", "jit.data", "--group-by=line", "--percent-limit=90")
 

@@ -61,6 +61,9 @@ struct object {
 	string_vector paths; /* every name that it was mapped by, sorted */
 };
 
+/* Whether perf inject --jit wrote that file. It does so only after the code has run. */
+bool object_path_is_injected(const char *path);
+
 /* The symbol at a place that no file describes: only the recording host knows those. */
 struct host_name {
 	struct {
