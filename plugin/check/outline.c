@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/guid.h>
+#include <profgen/binary/name_suffix.h>
 #include <profgen/check/outline.h>
-#include <profgen/symbols/function_index.h>
 
 void outline_deinit(struct outline *outline)
 {

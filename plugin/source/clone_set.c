@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <profgen/base/path.h>
+#include <profgen/binary/name_suffix.h>
 #include <profgen/source/clone_set.h>
 #include <profgen/symbols/demangle.h>
 
@@ -46,22 +47,6 @@ void clone_set_deinit(struct clone_set *set)
 	vector_deinit(&set->inlined_virtuals);
 }
 
-/* Without the suffixes of the copies that GCC makes after it has read the profile. */
-static size_t early_length(const char *name, size_t length)
-{
-	static const char *const late[] = { ".isra", ".constprop", ".lto_priv",
-					    ".part", ".cold",	   ".localalias" };
-	size_t end = length;
-
-	while (end && isdigit((unsigned char)name[end - 1]))
-		end--;
-	end = end && end < length && name[end - 1] == '.' ? end - 1 : length;
-	array_for_each(suffix, late)
-		if (end > strlen(*suffix) && has_prefix(name + end - strlen(*suffix), *suffix))
-			return early_length(name, end - strlen(*suffix));
-	return length;
-}
-
 static const char *lookup_name(struct debug_info *info, const struct source_policy *policy,
 			       const char *symbol)
 {
@@ -69,7 +54,7 @@ static const char *lookup_name(struct debug_info *info, const struct source_poli
 	if (has_prefix(symbol, "_ZGV") && strchr(symbol + 1, '_'))
 		symbol = strchr(symbol + 1, '_') + 1;
 	return string_pool_add_bytes(&info->strings, symbol,
-				     policy->by_symbols ? early_length(symbol, strlen(symbol)) :
+				     policy->by_symbols ? gcc_lookup_length(symbol) :
 							  strcspn(symbol, "."));
 }
 

@@ -4,6 +4,7 @@
 
 #include <profgen/base/path.h>
 #include <profgen/base/task.h>
+#include <profgen/binary/name_suffix.h>
 #include <profgen/symbols/debug_info.h>
 
 #include "package_link.h"
@@ -363,25 +364,13 @@ const char *debug_info_declared_in(struct debug_info *info, const struct functio
 	return line_table_path(&info->lines[range->unit].table, file, &info->strings);
 }
 
-/* LLVM splits a coroutine after it has read the profile. */
-static size_t without_coroutine_part(const char *name, size_t length)
-{
-	static const char *const parts[] = { ".resume", ".destroy", ".cleanup", ".noalloc" };
-
-	array_for_each(part, parts)
-		if (has_prefix(name, "_Z") && length > strlen(*part) &&
-		    has_prefix(name + length - strlen(*part), *part))
-			return length - strlen(*part);
-	return length;
-}
-
 const char *debug_info_name(struct debug_info *info, const struct function_range *range)
 {
 	struct function *function = &info->index.functions.items[range->function];
 	const char *name = function->key.name;
 
 	if (!function->canonical_name)
-		function->canonical_name = string_pool_add_bytes(
-			&info->strings, name, without_coroutine_part(name, canonical_length(name)));
+		function->canonical_name =
+			string_pool_add_bytes(&info->strings, name, unsplit_length(name));
 	return function->canonical_name;
 }

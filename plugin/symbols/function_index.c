@@ -2,8 +2,7 @@
 #include <dwarf.h>
 #include <errno.h>
 
-#include <profgen/base/message.h>
-#include <profgen/base/path.h>
+#include <profgen/binary/name_suffix.h>
 #include <profgen/symbols/die_walk.h>
 #include <profgen/symbols/function_index.h>
 
@@ -172,26 +171,6 @@ static struct error *scan_units(struct scan *scan)
 	return status < 0 ? dwarf_file_error(scan->dwarf) : NULL;
 }
 
-static size_t without_suffix(const char *name, size_t length, const char *suffix)
-{
-	const char *dot = memrchr(name, '.', length);
-	size_t through_dot = dot ? dot + 1 - name : 0, size = strlen(suffix);
-
-	if (through_dot > size && !memcmp(name + through_dot - size, suffix, size))
-		return through_dot - size;
-	return length;
-}
-
-static size_t without_optimiser_suffixes(const char *name, size_t length)
-{
-	return without_suffix(name, without_suffix(name, length, ".llvm."), ".part.");
-}
-
-size_t canonical_length(const char *name)
-{
-	return without_optimiser_suffixes(name, strlen(name));
-}
-
 static bool is_entry(const struct function_range *range, const struct function *function,
 		     const struct symbol_table *table)
 {
@@ -316,22 +295,6 @@ struct error *function_index_init(struct function_index *index, const struct dwa
 	die_walk_deinit(&scan.walk);
 	vector_deinit(&scan.unplaced);
 	return err;
-}
-
-/* The length of the name of the function that the symbol @name is a part of. */
-static size_t whole_function_length(const char *name)
-{
-	static const char *const parts[] = { ".cold", ".warm" };
-	static const char *const clones[] = { ".isra.", ".constprop.", ".lto_priv." };
-	size_t length = strlen(name);
-
-	array_for_each(part, parts)
-		if (length > strlen(*part) && has_prefix(name + length - strlen(*part), *part))
-			length -= strlen(*part);
-	length = without_optimiser_suffixes(name, length);
-	array_for_each(clone, clones)
-		length = without_suffix(name, length, *clone);
-	return length;
 }
 
 static bool is_sized_function(const struct symbol *symbol)

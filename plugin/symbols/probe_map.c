@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/guid.h>
 #include <profgen/base/path.h>
+#include <profgen/binary/name_suffix.h>
 #include <profgen/symbols/probe_map.h>
 
 #define PROBE_KIND 0x0f

@@ -2,6 +2,7 @@
 #include <dwarf.h>
 
 #include <profgen/base/sort.h>
+#include <profgen/binary/name_suffix.h>
 #include <profgen/symbols/scope_map.h>
 
 /* libdw's dwarf.h lacks it. */

@@ -3,6 +3,7 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
+#include <profgen/binary/name_suffix.h>
 #include <profgen/symbols/object_match.h>
 #include <profgen/view/comparison.h>
 
@@ -15,29 +16,15 @@ struct command_weight {
 
 typedef TABLE(struct command_weight) command_table;
 
-/* Without what compilers add to the clones and parts of a function. */
-static size_t lasting_length(const char *name)
-{
-	static const char *const marks[] = { " [clone .",    ".isra.",	 ".part.",
-					     ".constprop.",  ".cold.",	 ".llvm.",
-					     ".lto_priv.",   ".__uniq.", ".localalias",
-					     ".specialized." };
-	size_t length = strlen(name) - (has_suffix(name, ".cold") ? strlen(".cold") : 0);
-
-	array_for_each(mark, marks) {
-		const char *at = strstr(name, *mark);
-
-		if (at && at > name)
-			length = min(length, (size_t)(at - name));
-	}
-	return length ?: strlen(name);
-}
-
 static void add_lasting_name(struct buffer *out, struct call_graph *graph,
 			     const struct routine *routine)
 {
-	const char *name = routine->name, *end = name + lasting_length(name);
+	const char *name = routine->name, *clone = strstr(name, " [clone .");
+	const char *end = name + lasting_length(name);
 
+	/* A demangler may have put the suffix in brackets. */
+	if (clone && clone > name)
+		end = min(end, clone);
 	if (!routine->key.linkage_name && routine->key.object) {
 		buffer_printf(out, "[unknown in %s]",
 			      object_lasting_name(routine_object(graph, routine), &graph->strings));

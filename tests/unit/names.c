@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include <profgen/binary/name_suffix.h>
 #include <profgen/counts/event_name.h>
-#include <profgen/symbols/function_index.h>
 
 #include "check.h"
 
@@ -33,9 +35,24 @@ static void only_two_suffixes_are_dropped(void)
 	CHECK(canonical_length("f.__uniq.7.llvm.1") == strlen("f.__uniq.7"));
 }
 
+static void each_reader_drops_its_own_suffixes(void)
+{
+	CHECK(unsplit_length("_Z1fv.resume.llvm.1") == strlen("_Z1fv"));
+	CHECK(unsplit_length("main.resume") == strlen("main.resume"));
+	CHECK(whole_function_length("f.constprop.0.isra.0.cold") == 1);
+	CHECK(whole_function_length("f.isra.0.constprop.0") == strlen("f.isra.0"));
+	CHECK(gcc_lookup_length("f.isra.0.constprop.0.cold") == 1);
+	CHECK(gcc_lookup_length("f._omp_fn.0.part.1") == strlen("f._omp_fn.0"));
+	CHECK(lasting_length("f.__uniq.7.resume") == 1);
+	CHECK(lasting_length("f.cold") == 1);
+	CHECK(lasting_length("main.part") == strlen("main.part"));
+	CHECK(lasting_length(".cold") == strlen(".cold"));
+}
+
 int main(void)
 {
 	events_fit_by_their_parts();
 	only_two_suffixes_are_dropped();
+	each_reader_drops_its_own_suffixes();
 	return 0;
 }

@@ -115,7 +115,4 @@ static inline size_t function_index_slots(const struct function_index *index)
 const struct function_range *function_index_next_folded(const struct function_index *index,
 							const struct function_range *range);
 
-/* How much of @name is left without the ".llvm.N" and ".part.N" that optimisers append. */
-size_t canonical_length(const char *name);
-
 #endif
