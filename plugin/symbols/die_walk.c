@@ -101,37 +101,51 @@ bool die_walk_get(struct die_walk *walk, const struct die_entry *entry, Dwarf_Di
 	return false;
 }
 
-static const struct abbreviation *add_abbreviation(struct die_walk *walk, u64 code,
-						   const struct die_entry *entry)
+/* Reads on in the unit's table of abbreviations until it has @code. NULL if it lacks that. */
+static struct abbreviation *find_abbreviation(struct die_walk *walk, u64 code)
 {
-	struct abbreviation known = { code, .first_run = walk->runs.count }, *row;
+	struct abbreviation *row;
+
+	while (!(row = table_find(&walk->abbreviations, &code))) {
+		size_t size;
+		Dwarf_Abbrev *next =
+			memory_watch(dwarf_getabbrev(&walk->die, walk->table_offset, &size));
+
+		if (!next || next == DWARF_END_ABBREV)
+			return NULL;
+		table_get(&walk->abbreviations, &(u64){ dwarf_getabbrevcode(next) })->source = next;
+		walk->table_offset += size;
+	}
+	return row;
+}
+
+/* Works out how to step over the entries of an abbreviation. False if it is invalid. */
+static bool plan_runs(struct die_walk *walk, struct abbreviation *row)
+{
+	struct die_kind kind = { dwarf_getabbrevtag(row->source),
+				 .has_children = dwarf_abbrevhaschildren(row->source) > 0 };
 	struct attribute_run run = {};
 	unsigned int name, form;
-	Dwarf_Die die;
 
-	if (!die_walk_get(walk, entry, &die) || !(known.kind.tag = memory_watch(dwarf_tag(&die))) ||
-	    dwarf_getabbrevcode(die.abbrev) != code)
-		return NULL;
-	known.kind.has_children = dwarf_abbrevhaschildren(die.abbrev) > 0;
-	for (size_t i = 0; !dwarf_getabbrevattr(die.abbrev, i, &name, &form, NULL); i++) {
+	row->first_run = walk->runs.count;
+	for (size_t i = 0; !dwarf_getabbrevattr(row->source, i, &name, &form, NULL); i++) {
 		int size = name == DW_AT_sibling ? VARIABLE_SIZE : form_size(walk, form);
 
-		known.kind.has_sibling |= name == DW_AT_sibling;
-		known.kind.has_code |= name == DW_AT_low_pc || name == DW_AT_ranges;
+		kind.has_sibling |= name == DW_AT_sibling;
+		kind.has_code |= name == DW_AT_low_pc || name == DW_AT_ranges;
 		if (size != VARIABLE_SIZE) {
 			run.size += size;
 			continue;
 		}
 		if (!form)
-			return NULL;
+			return false;
 		vector_push(&walk->runs,
 			    (struct attribute_run){ run.size, form, name == DW_AT_sibling });
 		run.size = 0;
 	}
 	vector_push(&walk->runs, run);
-	row = table_get(&walk->abbreviations, &code);
-	*row = known;
-	return row;
+	row->kind = kind;
+	return kind.tag;
 }
 
 bool die_walk_next(struct die_walk *walk, struct die_entry *entry)
@@ -150,10 +164,9 @@ bool die_walk_next(struct die_walk *walk, struct die_entry *entry)
 	if (!code)
 		return false;
 
-	const struct abbreviation *abbreviation =
-		table_find(&walk->abbreviations, &code) ?: add_abbreviation(walk, code, entry);
+	struct abbreviation *abbreviation = find_abbreviation(walk, code);
 
-	if (!abbreviation) {
+	if (!abbreviation || (!abbreviation->kind.tag && !plan_runs(walk, abbreviation))) {
 		cursor_fail(in);
 		return false;
 	}
@@ -170,7 +183,7 @@ bool die_walk_next(struct die_walk *walk, struct die_entry *entry)
 	}
 }
 
-/* Whether the children of @entry, which was just read, are behind us without being read. */
+/* Jumps over the children of @entry, which was just read. False if it has no link to jump by. */
 static bool jump_children(struct die_walk *walk, const struct die_entry *entry)
 {
 	/* A link that leads backwards wraps around, and fails. */
@@ -205,6 +218,8 @@ static bool enter_unit(struct die_walk *walk, Dwarf_Die *die)
 	    end <= offset || !dwarf_offdie(dwarf, end - 1, &last))
 		return false;
 	walk->unit = die->cu;
+	walk->die = *die;
+	walk->table_offset = 0;
 	walk->unit_start = (const u8 *)die->addr - (offset - start);
 	walk->in = cursor_over(walk->unit_start, end - start);
 	return true;

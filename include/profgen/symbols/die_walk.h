@@ -32,12 +32,15 @@ struct attribute_run {
 
 struct abbreviation {
 	u64 key; /* its code */
-	struct die_kind kind;
+	Dwarf_Abbrev *source;
+	struct die_kind kind; /* its tag is 0 until an entry uses it */
 	size_t first_run;
 };
 
 struct die_walk {
 	Dwarf_CU *unit;
+	Dwarf_Die die;		/* any of the unit, by which libdw finds its abbreviations */
+	Dwarf_Off table_offset; /* of the first abbreviation that is not yet listed */
 	const u8 *unit_start;
 	struct cursor in;
 	bool met_address_offset; /* a form that libdw cannot read */
