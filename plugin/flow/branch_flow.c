@@ -10,11 +10,10 @@
 #include <profgen/flow/branch_flow.h>
 #include <profgen/flow/estimate.h>
 
-#include "block_counts.h"
 #include "call_counts.h"
 #include "halves.h"
 
-/* Code that ran so many conditional branches did not take them all. */
+/* Among this many sampled branches, some must have fallen through. */
 #define ENOUGH_CONDITIONALS 1000
 
 /* An end outside the binary is NO_ADDRESS. */
@@ -52,7 +51,7 @@ static void list_branches(struct branch_fit *fit, const struct profiled_binary *
 		};
 		const struct instruction *source = code_at(fit->code, branch.from);
 
-		/* A previous target, which tells no more than the branches do. */
+		/* This row is the target of the branch before, which adds nothing. */
 		if (!key->source)
 			continue;
 		if (profiled_holds(profiled, key->source) &&
@@ -130,35 +129,22 @@ static void weigh(struct branch_fit *fit)
 		fit->weights.blocks[i].cost = block_cost_by_branches(&fit->flow->blocks.items[i]);
 }
 
-/* For the second half, @part holds the first. */
-static void deal(double *part, double whole, u64 seed, int half)
+static void deal(double *part, double whole, u64 seed, bool second)
 {
-	*part = half ? fmax(whole - *part, 0) :
-		       (double)halves_deal(weighted_graph_round(whole), seed);
+	*part = second ? fmax(whole - *part, 0) :
+			 (double)halves_deal(weighted_graph_round(whole), seed);
 }
 
-static double compare_halves(const struct branch_fit *fit)
+static void weigh_half(void *argument, bool second, struct flow_weights *part)
 {
-	const struct flow_graph *flow = fit->flow;
-	struct flow_weights part __cleanup(flow_weights_deinit);
-	struct flow_counts halves[2] = {};
+	const struct branch_fit *fit = argument;
 
-	flow_weights_init(&part, flow);
-	for (int half = 0; half < 2; half++) {
-		for (size_t i = 0; i < flow->blocks.count; i++) {
-			deal(&part.blocks[i].samples, fit->weights.blocks[i].samples, i, half);
-			part.blocks[i].cost = fit->weights.blocks[i].cost;
-		}
-		for (size_t i = 0; i < flow->edges.count; i++)
-			deal(&part.edges[i], fit->weights.edges[i], ~i, half);
-		block_counts_solve(&halves[half], flow, &part);
+	for (size_t i = 0; i < fit->flow->blocks.count; i++) {
+		deal(&part->blocks[i].samples, fit->weights.blocks[i].samples, i, second);
+		part->blocks[i].cost = fit->weights.blocks[i].cost;
 	}
-
-	double disagreement = halves_disagreement(flow, halves);
-
-	array_for_each(half, halves)
-		flow_counts_deinit(half);
-	return disagreement;
+	for (size_t i = 0; i < fit->flow->edges.count; i++)
+		deal(&part->edges[i], fit->weights.edges[i], ~i, second);
 }
 
 static void list_indirect_calls(const struct branch_fit *fit, call_count_vector *calls)
@@ -212,9 +198,10 @@ struct error *weighted_graph_from_branches(struct weighted_graph *graph,
 	weigh(&fit);
 	account_for_branches(&fit, profiled, account);
 	block_counts_solve(&counts, &graph->flow, &fit.weights);
-	graph->disagreement = compare_halves(&fit);
+	graph->disagreement = halves_disagreement(&graph->flow, weigh_half, &fit);
 	list_indirect_calls(&fit, &indirect);
 	flow_counts_add(&graph->counts, &counts, &graph->flow, ESTIMATE_SCALE);
-	call_counts_from_samples(&graph->calls, &graph->flow, &graph->counts, &indirect);
+	call_counts_estimate(&graph->calls, &graph->flow, &graph->counts, &(chain_call_table){},
+			     &indirect);
 	return NULL;
 }

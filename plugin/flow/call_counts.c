@@ -27,8 +27,7 @@ struct direct_call {
 struct estimator {
 	const struct flow_graph *graph;
 	const struct flow_counts *counts;
-	const chain_call_table *chains; /* or else NULL, and: */
-	const call_count_vector *indirect;
+	const chain_call_table *chains;
 	call_count_vector *calls;
 	struct function_calls *functions;
 	TABLE(struct direct_call) direct_calls;
@@ -90,8 +89,7 @@ static bool has_direct_call(const struct estimator *estimator, u32 caller, u32 c
 	return table_find(&estimator->direct_calls, &((struct direct_key){ caller, callee }));
 }
 
-/* The chain lacks @caller, whose indirect calls share the callee unless a direct one explains it.
- */
+/* The chain skipped @caller. Unless it calls the callee directly, its indirect calls share it. */
 static void link_through(struct estimator *estimator, u32 caller, const struct chain_call *call)
 {
 	const struct function_calls *missing = &estimator->functions[caller];
@@ -135,36 +133,26 @@ static u32 find_skipped(const struct estimator *estimator, const struct chain_ca
  */
 static void explain(struct estimator *estimator, const struct chain_call *call)
 {
-	const struct instruction *insn =
-		block_last(&estimator->graph->blocks.items[call->key.site]);
-	u32 missing = NO_FUNCTION;
+	const struct block *site = &estimator->graph->blocks.items[call->key.site];
+	u32 missing = block_callee(estimator->graph, site);
 
-	if (insn->kind == INSN_INDIRECT_CALL) {
+	if (block_calls_indirectly(site)) {
 		u32 count = call->key.may_skip ? find_skipped(estimator, call, &missing) : 0;
 
 		if (!count)
 			add_link(estimator, call->key.site, call->key.callee, (double)call->weight);
 		if (count != 1)
 			return;
-	} else {
-		missing = flow_graph_function_starting(estimator->graph, instruction_target(insn));
 	}
 	if (missing != NO_FUNCTION && missing != call->key.callee)
 		link_through(estimator, missing, call);
 }
 
-static void link_by_chains(struct estimator *estimator)
-{
-	table_for_each(chain_call, estimator->chains)
-		if (chain_call->key.site != NO_BLOCK)
-			explain(estimator, chain_call);
-}
-
-static void link_by_samples(struct estimator *estimator)
+static void link_by_samples(struct estimator *estimator, const call_count_vector *indirect)
 {
 	const struct flow_graph *graph = estimator->graph;
 
-	vector_for_each(call, estimator->indirect) {
+	vector_for_each(call, indirect) {
 		u32 site = flow_graph_block_at(graph, call->from);
 		u32 callee = flow_graph_function_starting(graph, call->to);
 
@@ -198,33 +186,24 @@ static void add_indirect_calls(struct estimator *estimator)
 	}
 }
 
-static void count_calls(struct estimator estimator)
+void call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
+			  const struct flow_counts *counts, const chain_call_table *chains,
+			  const call_count_vector *indirect)
 {
-	const struct flow_graph *graph = estimator.graph;
 	struct function_calls *functions __free =
 		memory_calloc(graph->functions.count + 1, sizeof(*functions));
+	struct estimator estimator = { graph, counts, chains, calls, .functions = functions };
 
-	estimator.functions = functions;
 	add_direct_calls(&estimator);
-	(estimator.chains ? link_by_chains : link_by_samples)(&estimator);
+	table_for_each(call, chains)
+		if (call->key.site != NO_BLOCK)
+			explain(&estimator, call);
+	link_by_samples(&estimator, indirect);
 	add_indirect_calls(&estimator);
 	for (u32 i = 0; i < graph->functions.count; i++)
-		vector_push(estimator.calls,
-			    (struct call_count){ EXTERNAL_ADDRESS,
-						 flow_graph_entry_address(graph, i),
-						 max(functions[i].unknown, 0.0) });
+		vector_push(calls, (struct call_count){ EXTERNAL_ADDRESS,
+							flow_graph_entry_address(graph, i),
+							max(functions[i].unknown, 0.0) });
 	table_deinit(&estimator.direct_calls);
 	vector_deinit(&estimator.links);
-}
-
-void call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
-			  const struct flow_counts *counts, const chain_call_table *chains)
-{
-	count_calls((struct estimator){ graph, counts, .chains = chains, .calls = calls });
-}
-
-void call_counts_from_samples(call_count_vector *calls, const struct flow_graph *graph,
-			      const struct flow_counts *counts, const call_count_vector *indirect)
-{
-	count_calls((struct estimator){ graph, counts, .indirect = indirect, .calls = calls });
 }

@@ -9,13 +9,11 @@
 
 /*
  * Lists the calls and tail calls. Those into a function of @graph add up to its entries, and those
- * from a block to no more than its runs.
+ * from a block to no more than its runs. The targets of indirect calls come from @chains, and from
+ * the sampled branches in @indirect; either may be empty.
  */
 void call_counts_estimate(call_count_vector *calls, const struct flow_graph *graph,
-			  const struct flow_counts *counts, const chain_call_table *chains);
-
-/* The same, with the targets of indirect calls from the samples in @indirect. */
-void call_counts_from_samples(call_count_vector *calls, const struct flow_graph *graph,
-			      const struct flow_counts *counts, const call_count_vector *indirect);
+			  const struct flow_counts *counts, const chain_call_table *chains,
+			  const call_count_vector *indirect);
 
 #endif

@@ -14,16 +14,6 @@ struct call_ends {
 	bool calls_indirectly;
 };
 
-/* The function that a block always ends by calling, or NO_FUNCTION. */
-static u32 callee_of(const struct flow_graph *graph, const struct block *block)
-{
-	const struct instruction *last = block_last(block);
-
-	if (last->kind != INSN_CALL && !(last->kind == INSN_JUMP && block->leaves))
-		return NO_FUNCTION;
-	return flow_graph_function_starting(graph, instruction_target(last));
-}
-
 static bool is_explained(double entries, double calls)
 {
 	return entries > 0 && entries < MAX_EXCESS * calls;
@@ -33,7 +23,7 @@ static void weigh_direct_calls(struct block_weight *weights, const struct flow_g
 			       const struct flow_counts *counts, const struct call_ends *ends)
 {
 	for (size_t i = 0; i < graph->blocks.count; i++) {
-		u32 callee = callee_of(graph, &graph->blocks.items[i]);
+		u32 callee = block_callee(graph, &graph->blocks.items[i]);
 
 		if (callee == NO_FUNCTION ||
 		    !is_explained(counts->entries[callee], ends[callee].calls))
@@ -73,8 +63,8 @@ static double runs_by_callees(const struct chain_call *call, const struct chain_
 }
 
 /*
- * The callees show only some of the calls, so they can raise a count but not lower it. They do not
- * give way in return, so the call bears the pull of both ends.
+ * The callees show only some of the calls, so they can raise a count but not lower it. Their own
+ * entries are left alone, so the call site gets the weights of both ends.
  */
 static void weigh_indirect_calls(struct block_weight *weights, const struct flow_graph *graph,
 				 const struct flow_counts *counts, const struct call_ends *ends,
@@ -105,7 +95,7 @@ void call_weights_add(struct block_weight *weights, const struct flow_graph *gra
 
 	for (size_t i = 0; i < graph->blocks.count; i++) {
 		const struct block *block = &graph->blocks.items[i];
-		u32 callee = callee_of(graph, block);
+		u32 callee = block_callee(graph, block);
 
 		if (callee != NO_FUNCTION)
 			ends[callee].calls += counts->runs[i];

@@ -12,7 +12,7 @@
 /* How far a timer's samples can be trusted depends on the counts, so the two settle together. */
 #define TIMED_PASSES 5
 #define COUNTED_PASSES 2
-/* So many sampled instructions are not all branches by chance. */
+/* If this many sampled instructions are all branches, the event samples only branches. */
 #define ENOUGH_BRANCHES 10
 #define ENOUGH_SAMPLES 1000
 
@@ -118,13 +118,15 @@ static bool is_all_on_branches(const struct estimate *estimate, struct code *cod
 	return ranges->count >= ENOUGH_BRANCHES || (ranges->count > 1 && samples >= ENOUGH_SAMPLES);
 }
 
-static void weigh_block(const struct estimate *estimate, struct flow_weights *weights, u32 index)
+/* @all_samples is by instruction, and the block is expected to have had @runs. */
+static void weigh_block(const struct estimate *estimate, struct flow_weights *weights, u32 index,
+			const u64 *all_samples, double runs)
 {
 	const struct block *block = &estimate->graph->blocks.items[index];
 	size_t start = estimate->starts.items[index];
-	const u64 *samples = &estimate->samples.items[start];
-	double runs = estimate->counts.runs ? estimate->counts.runs[index] : 0;
-	const struct unsampled_callee *callee = unsampled_callee_of(estimate->unsampled, block);
+	const u64 *samples = &all_samples[start];
+	const struct unsampled_callee *callee =
+		table_find(estimate->unsampled, &(u64){ block_callee_address(block) });
 	struct block_weight *weight = &weights->blocks[index];
 
 	*weight = estimate->timed ?
@@ -138,7 +140,7 @@ static void weigh_block(const struct estimate *estimate, struct flow_weights *we
 		flow_weights_favour_fall_through(weights, estimate->graph, index, runs);
 }
 
-/* Once for each function alone, then in the light of that and of its callers and callees. */
+/* The first pass takes each function alone. Later ones use its counts, callers and callees. */
 static void count_blocks(struct estimate *estimate)
 {
 	const struct flow_graph *graph = estimate->graph;
@@ -148,7 +150,8 @@ static void count_blocks(struct estimate *estimate)
 	flow_weights_init(&weights, graph);
 	for (int pass = 0; pass < passes; pass++) {
 		for (u32 i = 0; i < graph->blocks.count; i++)
-			weigh_block(estimate, &weights, i);
+			weigh_block(estimate, &weights, i, estimate->samples.items,
+				    pass ? estimate->counts.runs[i] : 0);
 		if (pass)
 			call_weights_add(weights.blocks, graph, &estimate->counts,
 					 estimate->chains);
@@ -157,35 +160,19 @@ static void count_blocks(struct estimate *estimate)
 	}
 }
 
-/* Each half is trusted as the whole estimate suggests, so one pass does for it. */
-static double compare_halves(const struct estimate *whole)
+/* The whole estimate gives the expected runs of a half, so one pass is enough. */
+static void weigh_half(void *argument, bool second, struct flow_weights *weights)
 {
-	const struct flow_graph *graph = whole->graph;
+	const struct estimate *whole = argument;
 	u64 *samples __free = memory_calloc(whole->samples.count + 1, sizeof(*samples));
-	double *runs __free = memory_calloc(graph->blocks.count + 1, sizeof(*runs));
-	struct flow_weights weights __cleanup(flow_weights_deinit);
-	struct flow_counts halves[2] = {};
-	struct estimate part = *whole;
 
-	flow_weights_init(&weights, graph);
-	part.samples.items = samples;
-	part.counts.runs = runs;
-	for (int half = 0; half < 2; half++) {
-		for (size_t i = 0; i < whole->samples.count; i++)
-			samples[i] = half ? whole->samples.items[i] - samples[i] :
-					    halves_deal(whole->samples.items[i], i);
-		for (u32 i = 0; i < graph->blocks.count; i++) {
-			runs[i] = whole->counts.runs[i] / 2;
-			weigh_block(&part, &weights, i);
-		}
-		block_counts_solve(&halves[half], graph, &weights);
+	for (size_t i = 0; i < whole->samples.count; i++) {
+		u64 first = halves_deal(whole->samples.items[i], i);
+
+		samples[i] = second ? whole->samples.items[i] - first : first;
 	}
-
-	double disagreement = halves_disagreement(graph, halves);
-
-	array_for_each(half, halves)
-		flow_counts_deinit(half);
-	return disagreement;
+	for (u32 i = 0; i < whole->graph->blocks.count; i++)
+		weigh_block(whole, weights, i, samples, whole->counts.runs[i] / 2);
 }
 
 static void add_counts(struct flow_counts *sum, const struct estimate *estimate)
@@ -208,7 +195,8 @@ static void add_with_calls(struct weighted_graph *graph, const struct estimate *
 
 	flow_counts_init(&counts, &graph->flow);
 	add_counts(&counts, estimate);
-	call_counts_estimate(&calls, &graph->flow, &counts, estimate->chains);
+	call_counts_estimate(&calls, &graph->flow, &counts, estimate->chains,
+			     &(call_count_vector){});
 	if (!estimate->on_branches)
 		unsampled_callees_limit(estimate->unsampled, &calls, ESTIMATE_SCALE);
 	flow_counts_add(&graph->counts, &counts, &graph->flow, 1);
@@ -228,14 +216,15 @@ static void add_estimate(struct weighted_graph *graph, struct estimate *estimate
 	}
 	count_blocks(estimate);
 	add_with_calls(graph, estimate);
-	graph->disagreement = fmax(graph->disagreement, compare_halves(estimate));
+	graph->disagreement =
+		fmax(graph->disagreement, halves_disagreement(&graph->flow, weigh_half, estimate));
 }
 
 struct error *weighted_graph_estimate(struct weighted_graph *graph,
 				      const struct profiled_binary *profiled,
 				      struct account *account)
 {
-	chain_call_table chains = {};
+	chain_call_table chains __table = {};
 	unsampled_callee_table unsampled __table = {};
 	struct estimate counted __cleanup(estimate_deinit) = { .graph = &graph->flow,
 							       .chains = &chains,
@@ -259,6 +248,5 @@ struct error *weighted_graph_estimate(struct weighted_graph *graph,
 	graph->by_timer = !counted.sampled.ranges.count;
 	add_estimate(graph, &timed, code);
 	add_estimate(graph, &counted, code);
-	table_deinit(&chains);
 	return NULL;
 }

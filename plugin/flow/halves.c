@@ -28,7 +28,7 @@ u64 halves_deal(u64 samples, u64 seed)
 	return min(weighted_graph_round((double)samples / 2 + excess), samples);
 }
 
-double halves_disagreement(const struct flow_graph *flow, const struct flow_counts halves[2])
+static double difference(const struct flow_graph *flow, const struct flow_counts halves[2])
 {
 	double totals[2] = {}, overlap = 0;
 
@@ -39,4 +39,22 @@ double halves_disagreement(const struct flow_graph *flow, const struct flow_coun
 		overlap += flow->blocks.items[i].count *
 			   fmin(halves[0].runs[i] / totals[0], halves[1].runs[i] / totals[1]);
 	return 1 - overlap;
+}
+
+double halves_disagreement(const struct flow_graph *flow, half_weigher *weigh, void *argument)
+{
+	struct flow_weights weights __cleanup(flow_weights_deinit);
+	struct flow_counts halves[2];
+
+	flow_weights_init(&weights, flow);
+	for (int half = 0; half < 2; half++) {
+		weigh(argument, half, &weights);
+		block_counts_solve(&halves[half], flow, &weights);
+	}
+
+	double disagreement = difference(flow, halves);
+
+	array_for_each(half, halves)
+		flow_counts_deinit(half);
+	return disagreement;
 }

@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How much an estimate owes to chance: its samples are dealt into two halves, which are compared.
- */
+/* Measures the chance in an estimate, by dealing its samples into two halves and solving each. */
 #ifndef PROFGEN_HALVES_H
 #define PROFGEN_HALVES_H
 
-#include <profgen/flow/weighted_graph.h>
+#include "block_counts.h"
 
 /* How many of @samples go to the first half. The same @seed gives the same. */
 u64 halves_deal(u64 samples, u64 seed);
 
-/* The share of all the instructions run on which the two disagree. */
-double halves_disagreement(const struct flow_graph *flow, const struct flow_counts halves[2]);
+/* Sets the @weights of one half. For the second, they still hold those of the first. */
+typedef void half_weigher(void *argument, bool second, struct flow_weights *weights);
+
+/* The share of all the instructions run on which the counts of the two halves disagree. */
+double halves_disagreement(const struct flow_graph *flow, half_weigher *weigh, void *argument);
 
 #endif

@@ -60,17 +60,6 @@ void unsampled_callees_find(unsampled_callee_table *callees, const struct flow_g
 	}
 }
 
-const struct unsampled_callee *unsampled_callee_of(const unsampled_callee_table *callees,
-						   const struct block *block)
-{
-	const struct instruction *last = block_last(block);
-	u64 target = instruction_target(last);
-
-	if (last->kind != INSN_CALL && last->kind != INSN_JUMP)
-		return NULL;
-	return table_find(callees, &target);
-}
-
 void unsampled_callees_limit(const unsampled_callee_table *callees, call_count_vector *calls,
 			     double scale)
 {

@@ -20,11 +20,7 @@ typedef TABLE(struct unsampled_callee) unsampled_callee_table;
 void unsampled_callees_find(unsampled_callee_table *callees, const struct flow_graph *graph,
 			    struct code *code);
 
-/* The one that @block ends by calling whenever it runs, or NULL. */
-const struct unsampled_callee *unsampled_callee_of(const unsampled_callee_table *callees,
-						   const struct block *block);
-
-/* Reduces the @calls of each to as many as would have drawn one sample. That is worth @scale. */
+/* Caps the @calls of each at as many as would have drawn one sample, which counts @scale. */
 void unsampled_callees_limit(const unsampled_callee_table *callees, call_count_vector *calls,
 			     double scale);
 

@@ -17,23 +17,6 @@ static void add_arrival(struct backtrack *backtrack, u32 from, u32 to, double ch
 		    (struct arrival){ from, to, (float)chance, fell_through });
 }
 
-/* The function whose entry @block calls or jumps to, or NO_BLOCK. */
-static u32 callee_of(const struct flow_graph *graph, const struct block *block)
-{
-	const struct instruction *last = block_last(block);
-	u32 target = last->kind == INSN_CALL || last->kind == INSN_JUMP ?
-			     flow_graph_block_at(graph, instruction_target(last)) :
-			     NO_BLOCK;
-
-	if (target == NO_BLOCK)
-		return NO_BLOCK;
-
-	u32 function = graph->blocks.items[target].function;
-	bool leaves = last->kind == INSN_CALL || function != block->function;
-
-	return leaves && graph->functions.items[function].entry == target ? function : NO_BLOCK;
-}
-
 struct callee {
 	u32 callers, return_count;
 	u32 returns[4];
@@ -46,22 +29,22 @@ static void add_calls(struct backtrack *backtrack)
 
 	vector_for_each(block, &graph->blocks) {
 		struct callee *own = &callees[block->function];
-		u32 index = block - graph->blocks.items, callee = callee_of(graph, block);
+		u32 index = block - graph->blocks.items, callee = block_callee(graph, block);
 
 		if (block_last(block)->kind == INSN_RETURN &&
 		    own->return_count < ARRAY_SIZE(own->returns))
 			own->returns[own->return_count++] = index;
-		if (callee == NO_BLOCK)
+		if (callee == NO_FUNCTION)
 			continue;
 		callees[callee].callers++;
 		add_arrival(backtrack, index, graph->functions.items[callee].entry, 1, false);
 	}
 	vector_for_each(edge, &graph->edges) {
 		const struct block *from = &graph->blocks.items[edge->from];
-		u32 callee =
-			block_last(from)->kind == INSN_CALL ? callee_of(graph, from) : NO_BLOCK;
+		u32 callee = block_last(from)->kind == INSN_CALL ? block_callee(graph, from) :
+								   NO_FUNCTION;
 
-		for (u32 i = 0; callee != NO_BLOCK && i < callees[callee].return_count; i++)
+		for (u32 i = 0; callee != NO_FUNCTION && i < callees[callee].return_count; i++)
 			add_arrival(backtrack, callees[callee].returns[i], edge->to,
 				    1.0 / callees[callee].callers, false);
 	}

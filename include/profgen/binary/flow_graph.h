@@ -82,7 +82,25 @@ static inline bool block_calls_directly(const struct block *block)
 	return last->kind == INSN_CALL || (block->leaves && instruction_is_direct_jump(last));
 }
 
-/* The same, through a pointer. */
+/* The address that it calls or tail-calls on every run, or NO_ADDRESS. */
+static inline u64 block_callee_address(const struct block *block)
+{
+	const struct instruction *last = block_last(block);
+
+	return block_calls_directly(block) && last->kind != INSN_CONDITIONAL ?
+		       instruction_target(last) :
+		       NO_ADDRESS;
+}
+
+/* The function that starts at that address, or NO_FUNCTION. */
+static inline u32 block_callee(const struct flow_graph *graph, const struct block *block)
+{
+	u64 address = block_callee_address(block);
+
+	return address == NO_ADDRESS ? NO_FUNCTION : flow_graph_function_starting(graph, address);
+}
+
+/* Whether it ends in a call or a tail call through a pointer. */
 static inline bool block_calls_indirectly(const struct block *block)
 {
 	u8 kind = block_last(block)->kind;
