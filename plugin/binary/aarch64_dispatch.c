@@ -84,9 +84,9 @@ static u32 entry_count(const struct tracker *tracker, u64 start, const struct di
 {
 	u32 count = 0;
 
-	for (size_t i = vector_bisect(&tracker->guards, guard, guard->address < start);
-	     i < tracker->guards.count && tracker->guards.items[i].address <= dispatch->jump; i++)
-		count = max(count, tracker->guards.items[i].count);
+	vector_for_each_match(guard, &tracker->guards,
+			      compare_to_range(guard->address, start, dispatch->jump + 1))
+		count = max(count, guard->count);
 	return count && dispatch->count ? min(count, dispatch->count) : count ?: dispatch->count;
 }
 

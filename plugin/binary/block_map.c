@@ -167,8 +167,5 @@ void block_map_deinit(struct block_map *map)
 
 const struct mapped_function *block_map_function(const struct block_map *map, u64 address)
 {
-	const struct mapped_function *function =
-		vector_find_last(&map->functions, item, item->address <= address);
-
-	return function && function->address == address ? function : NULL;
+	return vector_find(&map->functions, item, compare(item->address, address));
 }

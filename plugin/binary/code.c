@@ -56,10 +56,8 @@ static void add_section(struct code *code, const struct code_section *section,
 
 	if (!strcmp(section->name, ".plt"))
 		return;
-	for (size_t i = symbol_table_from(table, section->address);
-	     i < table->symbols.count && table->symbols.items[i].address < end; i++) {
-		const struct symbol *symbol = &table->symbols.items[i];
-
+	vector_for_each_match(symbol, &table->symbols,
+			      compare_to_range(symbol->address, section->address, end)) {
 		add_unnamed(code, starts, named, symbol->address, end);
 		add_span(code, symbol->address, end);
 		sized = max(sized, saturating_add(symbol->address, symbol->size));

@@ -4,8 +4,6 @@
 #define SUFFIX ".cold"
 #define MAX_NAMESAKES 64
 
-typedef VECTOR(struct symbol) symbol_vector;
-
 /* The length of NAME if @name is that of a cold part, or 0. */
 static size_t owner_length(const char *name)
 {
@@ -16,13 +14,6 @@ static size_t owner_length(const char *name)
 			return at - name;
 	}
 	return 0;
-}
-
-static int name_order(const void *left, const void *right)
-{
-	const struct symbol *a = left, *b = right;
-
-	return strcmp(a->name, b->name) ?: compare(a->address, b->address);
 }
 
 static bool jumps_into(struct code *code, u64 from, u64 to)
@@ -59,20 +50,18 @@ static u64 find_owner(struct code *code, const symbol_vector *by_name, const str
 
 void cold_parts_find(struct code *code, cold_part_vector *parts)
 {
-	const __auto_type all = &code->image->symbols.symbols;
+	const struct symbol_table *table = &code->image->symbols;
 	symbol_vector by_name __vector = {}, cold __vector = {};
 
-	vector_for_each(symbol, all) {
+	vector_for_each(symbol, &table->symbols) {
 		/* A part that shares its address with another symbol is left a function. */
-		bool alone = (symbol == all->items || symbol[-1].address != symbol->address) &&
-			     (symbol == vector_last(all) || symbol[1].address != symbol->address);
-		symbol_vector *list = alone && owner_length(symbol->name) ? &cold : &by_name;
+		bool is_part = !symbol_has_alias(table, symbol) && owner_length(symbol->name);
 
-		vector_push(list, *symbol);
+		vector_push(is_part ? &cold : &by_name, *symbol);
 	}
 	if (!cold.count || !by_name.count)
 		return;
-	vector_sort(&by_name, name_order);
+	vector_sort(&by_name, symbol_name_order);
 	vector_for_each(part, &cold) {
 		u64 owner = find_owner(code, &by_name, part, owner_length(part->name));
 

@@ -31,9 +31,9 @@ static void find_entries(struct flow_builder *builder, const u64_vector *address
 			continue;
 
 		const struct cold_part *part =
-			vector_find_last(&builder->cold_parts, item, item->start <= span->start);
+			vector_find(&builder->cold_parts, item, compare(item->start, span->start));
 
-		if (part && part->start == span->start)
+		if (part)
 			span = code_span_at(builder->code, part->owner);
 		if (span && span->count)
 			vector_push(&builder->entries, span->start);
@@ -57,26 +57,14 @@ static int span_order(const void *left, const void *right)
 
 static void find_spans(struct flow_builder *builder, u64 entry, span_vector *spans)
 {
-	const cold_part_vector *parts = &builder->cold_parts;
-
 	vector_push(spans, code_span_at(builder->code, entry));
-	for (size_t i = vector_bisect(parts, part, part->owner < entry);
-	     i < parts->count && parts->items[i].owner == entry; i++) {
-		const struct code_span *span = code_span_at(builder->code, parts->items[i].start);
+	vector_for_each_match(part, &builder->cold_parts, compare(part->owner, entry)) {
+		const struct code_span *span = code_span_at(builder->code, part->start);
 
 		if (span && span->start != entry)
 			vector_push(spans, span);
 	}
 	vector_sort(spans, span_order);
-}
-
-static void add_seen_jumps(struct flow_builder *builder, const struct code_span *span)
-{
-	const jump_vector *seen = builder->seen;
-
-	for (size_t i = vector_bisect(seen, jump, jump->from < span->start);
-	     i < seen->count && seen->items[i].from < span->end; i++)
-		vector_push(&builder->indirect_jumps, seen->items[i]);
 }
 
 static void find_targets(struct flow_builder *builder, const span_vector *spans,
@@ -86,7 +74,9 @@ static void find_targets(struct flow_builder *builder, const span_vector *spans,
 
 	jump_tables_read(builder->code->image, spans, &builder->indirect_jumps);
 	vector_for_each(span, spans)
-		add_seen_jumps(builder, *span);
+		vector_for_each_match(jump, builder->seen,
+				      compare_to_range(jump->from, (*span)->start, (*span)->end))
+			vector_push(&builder->indirect_jumps, *jump);
 	for (size_t i = known; i < builder->indirect_jumps.count; i++)
 		vector_push(targets, builder->indirect_jumps.items[i].to);
 	vector_for_each(span, spans)
@@ -207,7 +197,7 @@ int jump_order(const void *left, const void *right)
 	return compare(a->from, b->from) ?: compare(a->to, b->to);
 }
 
-/* A jump that was seen is mostly in a table too. */
+/* Skips repeats, as a jump that was seen is usually in a table too. */
 static void add_indirect_edges(struct flow_graph *graph, jump_vector *jumps)
 {
 	vector_sort_by(jumps, from, jump_order);
@@ -297,30 +287,6 @@ static u64 block_address(const void *block)
 	return ((const struct block *)block)->first->address;
 }
 
-static void build(struct flow_builder *builder, const u64_vector *addresses)
-{
-	struct flow_graph *graph = builder->graph;
-
-	cold_parts_find(builder->code, &builder->cold_parts);
-	find_entries(builder, addresses);
-	vector_sort(&builder->cold_parts, owner_order);
-	for (u32 i = 0; i < builder->entries.count; i++)
-		add_function(builder, i);
-	vector_sort(&graph->blocks, block_order);
-	address_hints_init(&graph->hints, &graph->blocks, block_address);
-	vector_for_each(entry, &builder->entries) {
-		u32 block = vector_bisect_near(&graph->blocks, address_hint(&graph->hints, *entry),
-					       item, item->first->address < *entry);
-
-		vector_push(&graph->functions, (struct flow_function){ block });
-	}
-	for (u32 i = 0; i < graph->blocks.count; i++)
-		add_direct_edges(graph, i);
-	add_indirect_edges(graph, &builder->indirect_jumps);
-	guess_edges(graph);
-	index_edges(graph);
-}
-
 void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vector *addresses,
 		     const jump_vector *seen)
 {
@@ -328,8 +294,24 @@ void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vect
 	struct flow_builder builder = { .graph = graph, .code = code, .seen = seen ?: &none };
 
 	*graph = (struct flow_graph){};
-	build(&builder, addresses);
+	cold_parts_find(code, &builder.cold_parts);
+	find_entries(&builder, addresses);
+	vector_sort(&builder.cold_parts, owner_order);
+	for (u32 i = 0; i < builder.entries.count; i++)
+		add_function(&builder, i);
+	vector_sort(&graph->blocks, block_order);
+	address_hints_init(&graph->hints, &graph->blocks, block_address);
+	vector_for_each(entry, &builder.entries) {
+		u32 block = vector_bisect_near(&graph->blocks, address_hint(&graph->hints, *entry),
+					       item, item->first->address < *entry);
 
+		vector_push(&graph->functions, (struct flow_function){ block });
+	}
+	for (u32 i = 0; i < graph->blocks.count; i++)
+		add_direct_edges(graph, i);
+	add_indirect_edges(graph, &builder.indirect_jumps);
+	guess_edges(graph);
+	index_edges(graph);
 	vector_deinit(&builder.cold_parts);
 	vector_deinit(&builder.entries);
 	vector_deinit(&builder.indirect_jumps);

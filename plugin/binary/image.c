@@ -92,7 +92,10 @@ const struct symbol *image_symbol(const struct image *image, u64 address)
 	const struct code_section *section = image_section(image, address);
 	const struct symbol *best = NULL;
 
-	for (size_t i = section ? symbol_table_from(&image->symbols, address + 1) : 0; i--;) {
+	for (size_t i = section ? vector_bisect(&image->symbols.symbols, item,
+						item->address <= address) :
+				  0;
+	     i--;) {
 		const struct symbol *symbol = &image->symbols.symbols.items[i];
 
 		if (symbol->address < (best ? best->address : section->address))
@@ -144,11 +147,8 @@ u64 frame_start_from(const struct frame_starts *starts, u64 address)
 
 bool image_starts_function(const struct image *image, u64 address)
 {
-	const struct symbol_table *table = &image->symbols;
-
-	for (size_t i = symbol_table_from(table, address);
-	     i < table->symbols.count && table->symbols.items[i].address == address; i++)
-		if (table->symbols.items[i].type == STT_FUNC && table->symbols.items[i].size)
+	symbol_for_each_at(symbol, &image->symbols, address)
+		if (symbol->type == STT_FUNC && symbol->size)
 			return true;
 
 	struct frame_starts starts = image_frame_starts(image);

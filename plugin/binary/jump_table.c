@@ -20,10 +20,8 @@ struct table_reader {
 static const struct instruction *spans_instruction(const span_vector *spans, u64 address)
 {
 	const struct code_span **span = vector_find_last(spans, item, (*item)->start <= address);
-	const struct instruction *insn =
-		span ? vector_find_last(*span, item, item->address <= address) : NULL;
 
-	return insn && insn->address == address ? insn : NULL;
+	return span ? vector_find(*span, insn, compare(insn->address, address)) : NULL;
 }
 
 /* Reads the next entry. NO_ADDRESS if there is none, or it does not lead into the function. */

@@ -115,7 +115,5 @@ void kernel_image_finish(struct image *image)
 
 bool kernel_image_patches(const struct image *image, u64 address)
 {
-	const u64 *site = vector_find_last(&image->patch_sites, item, *item <= address);
-
-	return site && *site == address;
+	return vector_find(&image->patch_sites, site, compare(*site, address));
 }

@@ -16,17 +16,12 @@ void plt_deinit(struct plt *plt)
 /* A slot for an indirect function has no symbol, but the address of the function's resolver. */
 static const char *resolver_name(const struct image *image, u64 address)
 {
-	const struct symbol_table *table = &image->symbols;
 	const char *best = NULL;
 
-	for (size_t i = symbol_table_from(table, address);
-	     i < table->symbols.count && table->symbols.items[i].address == address; i++) {
-		const struct symbol *alias = &table->symbols.items[i];
-
+	symbol_for_each_at(alias, &image->symbols, address)
 		if (alias->type == STT_GNU_IFUNC &&
 		    (!best || strspn(alias->name, "_") < strspn(best, "_")))
 			best = alias->name;
-	}
 	return best;
 }
 
@@ -149,7 +144,8 @@ void plt_find(struct plt *plt, const struct image *image, u64 address, struct sy
 
 	u64 wanted = (machine == EM_X86_64 ? x86_64_stub : aarch64_stub)(
 		section, address - section->address, stub);
-	const struct plt_slot *slot = vector_find_last(&plt->slots, item, item->address <= wanted);
+	const struct plt_slot *slot =
+		vector_find(&plt->slots, item, compare(item->address, wanted));
 
-	stub->name = slot && slot->address == wanted ? slot->name : NULL;
+	stub->name = slot ? slot->name : NULL;
 }

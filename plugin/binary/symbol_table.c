@@ -12,6 +12,13 @@ static int symbol_order(const void *left, const void *right)
 	return compare(a->address, b->address) ?: strcmp(a->name, b->name);
 }
 
+int symbol_name_order(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return strcmp(a->name, b->name) ?: compare(a->address, b->address);
+}
+
 /* Empty data before code has the code's address, so code comes last. */
 static int mapping_order(const void *left, const void *right)
 {
@@ -101,7 +108,8 @@ bool symbol_table_is_data(const struct symbol_table *table, u64 section, u64 add
 	return mark && mark->is_data && mark->address >= section;
 }
 
-size_t symbol_table_from(const struct symbol_table *table, u64 address)
+bool symbol_has_alias(const struct symbol_table *table, const struct symbol *symbol)
 {
-	return vector_bisect(&table->symbols, symbol, symbol->address < address);
+	return (symbol != table->symbols.items && symbol[-1].address == symbol->address) ||
+	       (symbol != vector_last(&table->symbols) && symbol[1].address == symbol->address);
 }

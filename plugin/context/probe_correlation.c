@@ -47,9 +47,9 @@ static const char *callee_name(const struct correlation *correlation, u64 addres
 
 	if (!first)
 		return name;
-	for (size_t at = probe_map_from(map, entry->start);
-	     at < map->by_address.count && map->by_address.items[at]->address < entry->end; at++)
-		if (probe_outermost(map->by_address.items[at])->name == name)
+	vector_for_each_match(probe, &map->by_address,
+			      compare_to_range((*probe)->address, entry->start, entry->end))
+		if (probe_outermost(*probe)->name == name)
 			return name;
 	return probe_outermost(first)->name;
 }

@@ -110,19 +110,18 @@ static void link_through(struct estimator *estimator, u32 caller, const struct c
 static u32 find_skipped(const struct estimator *estimator, const struct chain_call *call,
 			u32 *skipped)
 {
-	const chain_call_table *chains = estimator->chains;
 	u32 count = 0;
 
-	for (size_t i = vector_bisect(chains, item, item->key.site < call->key.site);
-	     i < chains->count && chains->items[i].key.site == call->key.site && count < 2; i++) {
-		const struct chain_call_key *other = &chains->items[i].key;
+	vector_for_each_match(other, estimator->chains, compare(other->key.site, call->key.site)) {
+		u32 callee = other->key.callee;
 
-		if (!other->may_skip && other->callee != call->key.callee &&
-		    (estimator->functions[other->callee].candidate_count ||
-		     has_direct_call(estimator, other->callee, call->key.callee))) {
-			*skipped = other->callee;
-			count++;
-		}
+		if (other->key.may_skip || callee == call->key.callee ||
+		    !(estimator->functions[callee].candidate_count ||
+		      has_direct_call(estimator, callee, call->key.callee)))
+			continue;
+		*skipped = callee;
+		if (++count == 2)
+			break;
 	}
 	return count;
 }

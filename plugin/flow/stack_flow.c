@@ -56,10 +56,9 @@ static void find_ends(const struct flow_graph *flow, const struct raw_profile *r
 
 static double branch_count(const struct raw_profile *raw, struct raw_key key)
 {
-	const struct raw_count *row =
-		vector_find_last(&raw->branches, item, raw_key_order(item, &key) <= 0);
+	const struct raw_count *row = vector_find(&raw->branches, item, raw_key_order(item, &key));
 
-	return row && !raw_key_order(row, &key) ? (double)row->count : 0;
+	return row ? (double)row->count : 0;
 }
 
 static double edge_count(const struct weighted_graph *graph, const struct raw_profile *raw,

@@ -68,9 +68,9 @@ static void add_nodes(struct cluster_builder *builder, size_t count)
 static void add_jump(struct cluster_builder *builder, u32 from, u64 target, double count)
 {
 	const struct node_at *to =
-		vector_find_last(&builder->starts, item, item->address <= target);
+		vector_find(&builder->starts, item, compare(item->address, target));
 
-	if (to && to->address == target && to->node != from && count > 0)
+	if (to && to->node != from && count > 0)
 		vector_push(&builder->tsp.jumps, (struct tsp_jump){ from, to->node, count });
 }
 

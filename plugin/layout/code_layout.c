@@ -6,14 +6,12 @@
 #include "cluster.h"
 #include "function_order.h"
 
-typedef VECTOR(struct symbol) symbol_vector;
-
 struct cluster_search {
 	struct code_layout *layout;
 	const struct weighted_graph *graph;
 };
 
-/* Neither file has any quoting, and lld takes # for a comment. */
+/* The files of clusters and of symbols have no quoting, and lld takes # for a comment. */
 static bool is_writable(const char *name)
 {
 	for (const u8 *at = (const u8 *)name; *at; at++)
@@ -25,14 +23,6 @@ static bool is_writable(const char *name)
 static bool names_function(const struct symbol *symbol)
 {
 	return symbol->type == STT_FUNC && is_writable(symbol->name);
-}
-
-static void find_names(string_vector *names, const struct symbol_table *table, u64 address)
-{
-	for (size_t i = symbol_table_from(table, address);
-	     i < table->symbols.count && table->symbols.items[i].address == address; i++)
-		if (names_function(&table->symbols.items[i]))
-			vector_push(names, table->symbols.items[i].name);
 }
 
 /* The file that the compiler was given for the function at @address, or "". */
@@ -56,24 +46,16 @@ static bool tell_from_namesakes(struct placed_function *function, struct binary 
 	u64 address = function->mapped->address;
 
 	vector_for_each(name, &function->names) {
-		for (size_t i = vector_bisect(by_name, item, strcmp(item->name, *name) < 0);
-		     i < by_name->count && !strcmp(by_name->items[i].name, *name); i++) {
-			if (by_name->items[i].address == address)
+		vector_for_each_match(namesake, by_name, strcmp(namesake->name, *name)) {
+			if (namesake->address == address)
 				continue;
 			function->unit = function->unit ?: unit_name(binary, address);
 			if (!is_writable(function->unit) ||
-			    !strcmp(function->unit, unit_name(binary, by_name->items[i].address)))
+			    !strcmp(function->unit, unit_name(binary, namesake->address)))
 				return false;
 		}
 	}
 	return true;
-}
-
-static int name_order(const void *left, const void *right)
-{
-	const struct symbol *a = left, *b = right;
-
-	return strcmp(a->name, b->name);
 }
 
 static bool is_stub(const struct image *image, u64 address)
@@ -90,7 +72,9 @@ static void place_function(struct code_layout *layout, const struct weighted_gra
 	struct placed_function function = {};
 	bool sampled = flow_graph_function_starting(&graph->flow, address) != NO_FUNCTION;
 
-	find_names(&function.names, &image->symbols, address);
+	symbol_for_each_at(symbol, &image->symbols, address)
+		if (names_function(symbol))
+			vector_push(&function.names, symbol->name);
 	if (!function.names.count) {
 		if (sampled && !is_stub(image, address))
 			vector_push(&layout->unnamed, address);
@@ -127,7 +111,7 @@ void code_layout_find(struct code_layout *layout, const struct weighted_graph *g
 	vector_for_each(symbol, &binary->image.symbols.symbols)
 		if (layout->map.functions.count && names_function(symbol))
 			vector_push(&by_name, *symbol);
-	vector_sort(&by_name, name_order);
+	vector_sort(&by_name, symbol_name_order);
 	function_order_find(&order, graph);
 	vector_for_each(address, &order)
 		place_function(layout, graph, binary, &by_name, *address);

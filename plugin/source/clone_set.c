@@ -70,14 +70,6 @@ static bool is_variant_of(const char *alias, const char *body)
 	       !strcmp(alias + same + 1, body + same + 1);
 }
 
-#define for_each_function_symbol(symbol, table, start)                         \
-	for (const struct symbol *symbol =                                     \
-		     (table)->symbols.items + symbol_table_from(table, start); \
-	     symbol < (table)->symbols.items + (table)->symbols.count &&       \
-	     symbol->address == (start);                                       \
-	     symbol++)                                                         \
-		if (symbol->type == STT_FUNC)
-
 /*
  * The DWARF lacks the suffixes of symbols, and GCC gives no linkage name to a C++ function with
  * internal linkage.
@@ -88,8 +80,9 @@ static const char *own_symbol(struct debug_info *info, const struct function_ran
 		demangle_base_variant(&info->strings, function_of(&info->index, range)->key.name);
 	const char *mangled = NULL;
 
-	for_each_function_symbol(symbol, &info->image->symbols, range->start)
-	{
+	symbol_for_each_at(symbol, &info->image->symbols, range->start) {
+		if (symbol->type != STT_FUNC)
+			continue;
 		if (has_prefix(symbol->name, name) && strchr(".", symbol->name[strlen(name)]))
 			return symbol->name;
 		if (has_prefix(symbol->name, "_Z") &&
@@ -115,8 +108,10 @@ void clone_aliases(struct debug_info *info, const struct source_policy *policy,
 {
 	if (range->is_folded)
 		return;
-	for_each_function_symbol(symbol, &info->image->symbols, range->start)
-	{
+	symbol_for_each_at(symbol, &info->image->symbols, range->start) {
+		if (symbol->type != STT_FUNC)
+			continue;
+
 		const char *name = lookup_name(info, policy, symbol->name);
 		bool is_known = names->count && name == *vector_last(names);
 

@@ -111,10 +111,7 @@ struct source_line *instance_line(struct instance *instance, struct location loc
 
 struct source_line *instance_find_line(const struct instance *instance, struct location location)
 {
-	struct source_line *line = vector_find_last(&instance->lines, item,
-						    location_order(item->location, location) <= 0);
-
-	return line && !location_order(line->location, location) ? line : NULL;
+	return vector_find(&instance->lines, line, location_order(line->location, location));
 }
 
 struct call_target *source_line_target(const struct source_line *line, const char *name)

@@ -174,13 +174,13 @@ static struct error *scan_units(struct scan *scan)
 static bool is_entry(const struct function_range *range, const struct function *function,
 		     const struct symbol_table *table)
 {
-	for (size_t i = symbol_table_from(table, range->start);
-	     i < table->symbols.count && table->symbols.items[i].address < range->end; i++) {
-		const char *name = table->symbols.items[i].name;
-		size_t length = canonical_length(name);
+	vector_for_each_match(symbol, &table->symbols,
+			      compare_to_range(symbol->address, range->start, range->end)) {
+		size_t length = canonical_length(symbol->name);
 
 		if (function->extents.count == 1 ||
-		    (!strncmp(function->key.name, name, length) && !function->key.name[length]))
+		    (!strncmp(function->key.name, symbol->name, length) &&
+		     !function->key.name[length]))
 			return true;
 	}
 	return !table->complete && range->start == function->extents.items[0].start;
@@ -236,15 +236,14 @@ static void find_folded(struct scan *scan)
 {
 	const struct symbol_table *table = &scan->image->symbols;
 	struct function_index *index = scan->index;
-	TABLE(struct alias) aliases = {};
+	TABLE(struct alias) aliases __table = {};
 
 	for (size_t i = 0; scan->unplaced.count && i < table->symbols.count; i++) {
 		const struct symbol *symbol = &table->symbols.items[i];
-		bool shares =
-			(i && symbol[-1].address == symbol->address) ||
-			(i + 1 < table->symbols.count && symbol[1].address == symbol->address);
 		const struct function_range *range =
-			shares ? function_index_find(index, symbol->address) : NULL;
+			symbol_has_alias(table, symbol) ?
+				function_index_find(index, symbol->address) :
+				NULL;
 
 		if (!range || range->start != symbol->address)
 			continue;
@@ -265,7 +264,6 @@ static void find_folded(struct scan *scan)
 		if (alias && alias->range)
 			add_folded(index, alias, unplaced);
 	}
-	table_deinit(&aliases);
 	vector_sort(&index->folded, range_order);
 }
 

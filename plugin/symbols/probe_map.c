@@ -100,11 +100,6 @@ static bool is_wanted(const struct decoder *decoder, u64 address)
 	return range && decoder->wanted[range->function];
 }
 
-static size_t first_symbol(const struct decoder *decoder, u64 guid)
-{
-	return vector_bisect(&decoder->symbols, symbol, symbol->guid < guid);
-}
-
 static bool has_guid(const struct decoder *decoder, size_t symbol, u64 guid)
 {
 	return symbol < decoder->symbols.count && decoder->symbols.items[symbol].guid == guid;
@@ -117,7 +112,7 @@ static bool has_guid(const struct decoder *decoder, size_t symbol, u64 guid)
 static void start_from_symbol(struct decoder *decoder, u64 guid, u64 root)
 {
 	struct named_address *symbols = decoder->symbols.items;
-	size_t first = first_symbol(decoder, guid);
+	size_t first = vector_bisect(&decoder->symbols, symbol, symbol->guid < guid);
 	bool same_function = guid == decoder->last_symbol && root > decoder->last_root;
 
 	decoder->keeps = false;
@@ -136,15 +131,15 @@ static void start_from_symbol(struct decoder *decoder, u64 guid, u64 root)
 	decoder->keeps = is_wanted(decoder, decoder->address);
 }
 
-/* The one tree of a function starts in another, if that has inlined it and lost the call site. */
+/* A function's tree starts in the code of another, if that inlined it and lost the call site. */
 static void start_from_address(struct decoder *decoder, u64 guid, u64 address)
 {
 	const struct symbol *holder = image_symbol(decoder->code->image, address);
 
 	decoder->holder = holder ? holder->name : NULL;
 	decoder->keeps = is_wanted(decoder, address);
-	for (size_t at = first_symbol(decoder, guid); holder && has_guid(decoder, at, guid); at++)
-		decoder->keeps |= is_wanted(decoder, decoder->symbols.items[at].address);
+	vector_for_each_match(symbol, &decoder->symbols, compare(symbol->guid, guid))
+		decoder->keeps |= holder && is_wanted(decoder, symbol->address);
 }
 
 /* Moves @address on to the probe. False for a sentinel, which is none. */
@@ -224,17 +219,13 @@ static u64 count_misfits(struct code *code, struct lookahead *ahead)
 	return count;
 }
 
-/* A function of that name which holds the address @from + @step; or @step bytes, if @from is NULL.
- */
+/* A function called @guid that @step stays within, from @from or, if that is NULL, its start. */
 static const struct named_address *symbol_reached(const struct decoder *decoder, u64 guid,
 						  const u64 *from, u64 step)
 {
-	for (size_t at = first_symbol(decoder, guid); has_guid(decoder, at, guid); at++) {
-		const struct named_address *symbol = &decoder->symbols.items[at];
-
+	vector_for_each_match(symbol, &decoder->symbols, compare(symbol->guid, guid))
 		if (step + (from ? *from - symbol->address : 0) < symbol->size)
 			return symbol;
-	}
 	return NULL;
 }
 
@@ -460,9 +451,8 @@ const struct probe *probe_map_first(const struct probe_map *map, const struct fu
 
 const struct probe *probe_map_call(const struct probe_map *map, u64 address)
 {
-	for (size_t at = probe_map_from(map, address);
-	     at < map->by_address.count && map->by_address.items[at]->address == address; at++)
-		if (map->by_address.items[at]->is_call)
-			return map->by_address.items[at];
+	vector_for_each_match(probe, &map->by_address, compare((*probe)->address, address))
+		if ((*probe)->is_call)
+			return *probe;
 	return NULL;
 }

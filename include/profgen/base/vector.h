@@ -92,6 +92,24 @@ void vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 #define vector_find_last_near(v, hint, item, before) \
 	vector_before(v, vector_bisect_near(v, hint, item, before))
 
+/*
+ * In a sorted vector, @order is an expression of @item that is negative before the wanted items,
+ * zero for them and positive after them. These give the last of them or NULL, and run over them.
+ */
+#define vector_find(v, item, order)                                          \
+	({                                                                   \
+		__auto_type last_ = vector_find_last(v, item, (order) <= 0); \
+		__auto_type item = last_;                                    \
+		item && !(order) ? item : NULL;                              \
+	})
+#define vector_for_each_match(item, v, order)                                             \
+	for (typeof(&*(v)->items) item##_before = vector_find_last(v, item, (order) < 0), \
+				  item = item##_before ? item##_before + 1 : (v)->items;  \
+	     item && item < (v)->items + (v)->count && !(order); item++)
+
+/* Such an order, for the values in [@start, @end). */
+#define compare_to_range(value, start, end) ((value) < (start) ? -1 : (value) >= (end))
+
 /* Keeps, in order, the items for which @keep, an expression of @item, holds. */
 #define vector_filter(v, item, keep)                         \
 	({                                                   \

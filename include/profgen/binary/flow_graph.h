@@ -51,7 +51,7 @@ int jump_order(const void *left, const void *right);
 
 /*
  * Covers the functions that hold @addresses, a sorted set. @seen, which may be NULL, has indirect
- * jumps that are known to have run, sorted by source. The graph is whole, or else empty.
+ * jumps that are known to have run, sorted by source.
  */
 void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vector *addresses,
 		     const jump_vector *seen);

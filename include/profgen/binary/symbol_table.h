@@ -13,6 +13,11 @@ struct symbol {
 	u8 type, binding; /* STT_ and STB_ values */
 };
 
+typedef VECTOR(struct symbol) symbol_vector;
+
+/* For a symbol_vector: by name, and then by address. */
+int symbol_name_order(const void *left, const void *right);
+
 /* Arm and RISC-V say where code and data begin with symbols such as $x and $d. */
 struct mapping_symbol {
 	u64 address;
@@ -20,7 +25,7 @@ struct mapping_symbol {
 };
 
 struct symbol_table {
-	VECTOR(struct symbol) symbols; /* without the mapping symbols */
+	symbol_vector symbols; /* without the mapping symbols */
 	VECTOR(struct mapping_symbol) mapping;
 	struct elf_file *packed; /* from .gnu_debugdata, or NULL */
 	bool complete;		 /* from .symtab, not just the exported ones */
@@ -32,8 +37,11 @@ void symbol_table_init(struct symbol_table *table, const struct elf_file *execut
 		       const struct elf_file *debug_file);
 void symbol_table_deinit(struct symbol_table *table);
 
-/* The index of the first symbol at or after @address. */
-size_t symbol_table_from(const struct symbol_table *table, u64 address);
+#define symbol_for_each_at(symbol, table, start) \
+	vector_for_each_match(symbol, &(table)->symbols, compare(symbol->address, start))
+
+/* Whether another symbol of @table has the address of @symbol. */
+bool symbol_has_alias(const struct symbol_table *table, const struct symbol *symbol);
 
 /* Whether @address, in the section that starts at @section, is marked as data. */
 bool symbol_table_is_data(const struct symbol_table *table, u64 section, u64 address);
