@@ -116,20 +116,17 @@ static struct error *read_section(struct block_map *map, const struct elf_file *
 static struct error *read_file(struct block_map *map, const struct elf_file *file)
 {
 	bool has_first_form = false;
-	GElf_Shdr header;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (!gelf_getshdr(section, &header))
-			continue;
-		has_first_form |= header.sh_type == SHT_LLVM_BB_ADDR_MAP_V0;
-		if (header.sh_type != SHT_LLVM_BB_ADDR_MAP)
+	elf_for_each_section(section, file->elf) {
+		has_first_form |= section.header.sh_type == SHT_LLVM_BB_ADDR_MAP_V0;
+		if (section.header.sh_type != SHT_LLVM_BB_ADDR_MAP)
 			continue;
 
 		struct error *err =
-			header.sh_flags & SHF_COMPRESSED ?
+			section.header.sh_flags & SHF_COMPRESSED ?
 				error_failure(
 					"it is compressed; link without --compress-sections") :
-				read_section(map, file, section);
+				read_section(map, file, section.handle);
 
 		if (err)
 			return error_wrap(err, "cannot read the block address map of %s",

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
 
-#include <profgen/base/message.h>
-#include <profgen/base/path.h>
 #include <profgen/binary/call_frames.h>
 
 #define X86_SP 7
@@ -35,16 +33,10 @@ static void open_debug_frame(struct call_frames *frames, const struct elf_file *
 	frames->debug_elf = memory_watch(elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL));
 	if (!frames->debug_elf)
 		return;
-	/* libdw inflates all that it sees. */
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(frames->debug_elf, section));) {
-		GElf_Shdr header;
-
-		if (elf_ndxscn(section) == elf_ndxscn(wanted) || !gelf_getshdr(section, &header) ||
-		    header.sh_type != SHT_PROGBITS)
-			continue;
-		header.sh_type = SHT_NOBITS;
-		gelf_update_shdr(section, &header);
-	}
+	elf_for_each_section(section, frames->debug_elf)
+		if (elf_ndxscn(section.handle) != elf_ndxscn(wanted) &&
+		    section.header.sh_type == SHT_PROGBITS)
+			elf_section_hide(&section);
 	frames->debug_frame = memory_watch(dwarf_begin_elf(frames->debug_elf, DWARF_C_READ, NULL));
 	if (frames->debug_frame)
 		dwarf_new_oom_handler(frames->debug_frame, memory_fail);
@@ -192,7 +184,7 @@ void call_frames_rule(struct call_frames *frames, const struct image *image, u64
 	*rule = (struct frame_rule){ .first = cfi->regs.count };
 	if (frame)
 		compile(frame, cfi, rule);
-	else if (section && (has_prefix(section->name, ".plt") || !strcmp(section->name, ".iplt")))
+	else if (code_section_is_plt(section))
 		describe_plt(image, section, address, cfi, rule);
 	else if (is_entry_code(image, address))
 		rule->kind = RULE_OUTERMOST;

@@ -123,25 +123,37 @@ struct elf_file *elf_file_try(const char *path, const struct build_id *build_id)
 	return file;
 }
 
-const char *elf_file_describe(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
+GElf_Shdr elf_section_header(Elf_Scn *section)
 {
-	size_t names;
+	GElf_Shdr header;
 
-	if (!gelf_getshdr(section, header) || elf_getshdrstrndx(file->elf, &names)) {
-		*header = (GElf_Shdr){};
-		return "";
-	}
-	return elf_strptr(file->elf, names, header->sh_name) ?: "";
+	return gelf_getshdr(section, &header) ? header : (GElf_Shdr){};
+}
+
+bool elf_next_section(Elf *elf, struct elf_section *section)
+{
+	size_t names = SHN_UNDEF;
+
+	if (!(section->handle = elf_nextscn(elf, section->handle)))
+		return false;
+	section->header = elf_section_header(section->handle);
+	elf_getshdrstrndx(elf, &names);
+	section->name = elf_strptr(elf, names, section->header.sh_name) ?: "";
+	return true;
+}
+
+void elf_section_hide(struct elf_section *section)
+{
+	section->header.sh_type = SHT_NOBITS;
+	gelf_update_shdr(section->handle, &section->header);
 }
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
 {
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-		if (!strcmp(elf_file_describe(file, section, &header), name) &&
-		    header.sh_type != SHT_NOBITS && header.sh_size)
-			return section;
+	elf_for_each_section(section, file->elf)
+		if (!strcmp(section.name, name) && section.header.sh_type != SHT_NOBITS &&
+		    section.header.sh_size)
+			return section.handle;
 	return NULL;
 }
 

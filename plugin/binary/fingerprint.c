@@ -12,14 +12,14 @@ u64 fingerprint_of(const struct elf_file *file)
 {
 	u32 checksum = 0, size = 0;
 
-	for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));) {
-		GElf_Shdr header;
-
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
-		    !(header.sh_flags & SHF_EXECINSTR))
+	if (!file)
+		return 0;
+	elf_for_each_section(section, file->elf) {
+		if (section.header.sh_type != SHT_PROGBITS ||
+		    !(section.header.sh_flags & SHF_EXECINSTR))
 			continue;
 
-		struct cursor code = elf_file_contents(file, section);
+		struct cursor code = elf_file_contents(file, section.handle);
 
 		if (cursor_left(&code))
 			checksum = libdeflate_crc32(checksum, code.at, cursor_left(&code));
@@ -30,25 +30,19 @@ u64 fingerprint_of(const struct elf_file *file)
 
 bool is_bolt_output(const struct elf_file *file)
 {
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		const char *name = elf_file_describe(file, section, &header);
-
-		if (has_prefix(name, ".bolt.") || !strcmp(name, BOLT_NOTE))
+	elf_for_each_section(section, file->elf)
+		if (has_prefix(section.name, ".bolt.") || !strcmp(section.name, BOLT_NOTE))
 			return true;
-	}
 	return false;
 }
 
 static u64 code_size(const struct elf_file *file)
 {
-	GElf_Shdr header;
 	u64 size = 0;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
-			size += header.sh_size;
+	elf_for_each_section(section, file->elf)
+		if (section.header.sh_flags & SHF_EXECINSTR)
+			size += section.header.sh_size;
 	return size;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
 
+#include <profgen/base/path.h>
 #include <profgen/binary/image.h>
 
 #define FRAME_ROW_SIZE 8
@@ -39,16 +40,21 @@ const struct code_section *image_section(const struct image *image, u64 address)
 	return section && address - section->address < section->size ? section : NULL;
 }
 
+bool code_section_is_plt(const struct code_section *section)
+{
+	return section && (has_prefix(section->name, ".plt") || !strcmp(section->name, ".iplt"));
+}
+
 static struct cursor module_contents(const struct elf_file *file, u64 address)
 {
-	GElf_Shdr header;
+	elf_for_each_section(section, file->elf) {
+		u64 offset = address - section.header.sh_addr;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
-		    header.sh_type == SHT_PROGBITS && address - header.sh_addr < header.sh_size) {
-			struct cursor contents = elf_file_contents(file, section);
+		if (section.header.sh_flags & SHF_ALLOC && section.header.sh_type == SHT_PROGBITS &&
+		    offset < section.header.sh_size) {
+			struct cursor contents = elf_file_contents(file, section.handle);
 
-			cursor_bytes(&contents, address - header.sh_addr);
+			cursor_bytes(&contents, offset);
 			return contents;
 		}
 	}
@@ -115,14 +121,13 @@ struct frame_starts image_frame_starts(const struct image *image)
 	const size_t header_size = 12;
 	const struct elf_file *file = image->executable;
 	Elf_Scn *section = elf_file_section(file, ".eh_frame_hdr");
-	struct cursor table = section ? elf_file_contents(file, section) : (struct cursor){};
+	struct cursor table = elf_file_contents(file, section);
 	const u8 *start = cursor_bytes(&table, header_size);
-	GElf_Shdr header;
 
-	if (!start || memcmp(start, form, sizeof(form)) != 0 || !gelf_getshdr(section, &header))
+	if (!start || memcmp(start, form, sizeof(form)) != 0)
 		return (struct frame_starts){};
 	return (struct frame_starts){ table.at, cursor_left(&table) / FRAME_ROW_SIZE,
-				      header.sh_addr };
+				      elf_section_header(section).sh_addr };
 }
 
 u64 frame_start_from(const struct frame_starts *starts, u64 address)

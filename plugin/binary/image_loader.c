@@ -55,16 +55,13 @@ static struct error *read_sections(struct image *image)
 {
 	const struct elf_file *file = image->executable;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		GElf_Shdr header;
-		const char *name = elf_file_describe(file, section, &header);
-
-		if (!(header.sh_flags & SHF_EXECINSTR))
+	elf_for_each_section(section, file->elf) {
+		if (!(section.header.sh_flags & SHF_EXECINSTR))
 			continue;
 
-		struct cursor contents = elf_file_contents(file, section);
-		struct code_section code = { name, header.sh_addr, cursor_left(&contents),
-					     contents.at };
+		struct cursor contents = elf_file_contents(file, section.handle);
+		struct code_section code = { section.name, section.header.sh_addr,
+					     cursor_left(&contents), contents.at };
 
 		if (code.size && code.address + code.size > code.address)
 			vector_push(&image->sections, code);

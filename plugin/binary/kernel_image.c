@@ -16,13 +16,13 @@ static const struct patch_table patch_tables[] = {
 
 bool elf_file_is_kernel(const struct elf_file *file)
 {
-	GElf_Shdr text;
+	u64 text = elf_section_header(elf_file_section(file, ".text")).sh_addr;
 
-	if (file->header.e_type == ET_REL || !gelf_getshdr(elf_file_section(file, ".text"), &text))
+	if (file->header.e_type == ET_REL)
 		return false;
 	if (file->header.e_ident[EI_CLASS] == ELFCLASS64)
-		return text.sh_addr >> 63;
-	return text.sh_addr >> 31 && elf_file_section(file, ".init.text");
+		return text >> 63;
+	return text >> 31 && elf_file_section(file, ".init.text");
 }
 
 bool elf_file_is_module(const struct elf_file *file)
@@ -47,10 +47,9 @@ static u64 symbol_value(const struct image *image, const char *name, u64 otherwi
 	const struct elf_file *file = image->debug_file ?: image->executable;
 	Elf_Scn *section = elf_file_section(file, ".symtab");
 	Elf_Data *data = elf_section_data(section);
-	GElf_Shdr header;
+	GElf_Shdr header = elf_section_header(section);
 	GElf_Sym entry;
 
-	elf_file_describe(file, section, &header);
 	/* Global symbols come last. */
 	for (int i = (int)header.sh_info; gelf_getsym(data, i, &entry); i++)
 		if (!strcmp(elf_strptr(file->elf, header.sh_link, entry.st_name) ?: "", name))
@@ -58,20 +57,12 @@ static u64 symbol_value(const struct image *image, const char *name, u64 otherwi
 	return otherwise;
 }
 
-static u64 section_address(const struct image *image, const char *name, u64 *size)
-{
-	GElf_Shdr header;
-
-	elf_file_describe(image->executable, elf_file_section(image->executable, name), &header);
-	*size = header.sh_size;
-	return header.sh_addr;
-}
-
 static void count_from_text(struct image *image)
 {
-	u64 size, count = image->segments.count;
+	GElf_Shdr code = elf_section_header(elf_file_section(image->executable, ".text"));
+	size_t count = image->segments.count;
 	u64 text = symbol_value(image, "_text", image->segments.items[0].address);
-	u64 stext = symbol_value(image, "_stext", section_address(image, ".text", &size));
+	u64 stext = symbol_value(image, "_stext", code.sh_addr);
 
 	for (size_t i = 0; i < count; i++) {
 		struct segment again = image->segments.items[i];
@@ -84,7 +75,8 @@ static void count_from_text(struct image *image)
 
 static void read_patch_table(struct image *image, const struct patch_table *table)
 {
-	u64 size, start = section_address(image, table->section, &size);
+	GElf_Shdr header = elf_section_header(elf_file_section(image->executable, table->section));
+	u64 start = header.sh_addr, size = header.sh_size;
 
 	if (!size) {
 		start = symbol_value(image, table->start, 0);

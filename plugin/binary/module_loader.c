@@ -74,19 +74,17 @@ static bool place_sections(struct elf_file *file, bool keeps_exit, bool resident
 {
 	bool past_stubs = false;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		GElf_Shdr header;
-		const char *name = elf_file_describe(file, section, &header);
-
+	elf_for_each_section(section, file->elf) {
 		/* The loader chooses the size of these, so what follows them could be anywhere. */
-		past_stubs |= !strcmp(name, ".plt") || !strcmp(name, ".text.ftrace_trampoline");
+		past_stubs |= !strcmp(section.name, ".plt") ||
+			      !strcmp(section.name, ".text.ftrace_trampoline");
 
-		bool stays = header.sh_flags & SHF_EXECINSTR && !past_stubs &&
-			     !has_prefix(name, ".init") &&
-			     (keeps_exit || !has_prefix(name, ".exit"));
+		bool stays = section.header.sh_flags & SHF_EXECINSTR && !past_stubs &&
+			     !has_prefix(section.name, ".init") &&
+			     (keeps_exit || !has_prefix(section.name, ".exit"));
 
-		if (header.sh_flags & SHF_ALLOC && stays == resident &&
-		    !place_section(section, &header, size))
+		if (section.header.sh_flags & SHF_ALLOC && stays == resident &&
+		    !place_section(section.handle, &section.header, size))
 			return false;
 	}
 	return true;
@@ -118,13 +116,10 @@ static const struct relocation_kind *kind_of(const struct elf_file *file, u32 ty
 
 static u64 symbol_address(const struct elf_file *file, const GElf_Sym *symbol)
 {
-	GElf_Shdr header;
-
 	if (symbol->st_shndx == SHN_UNDEF)
 		return IMPORT_ADDRESS;
-	return symbol->st_value + (gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &header) ?
-					   header.sh_addr :
-					   0);
+	return symbol->st_value +
+	       elf_section_header(elf_getscn(file->elf, symbol->st_shndx)).sh_addr;
 }
 
 static void store(u8 *field, const struct relocation_kind *kind, u64 value)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/base/path.h>
 #include <profgen/binary/aarch64.h>
 #include <profgen/binary/plt.h>
 
@@ -31,11 +30,10 @@ static void read_slots(struct plt *plt, const struct image *image, const char *s
 	Elf_Data *relocations = elf_section_data(elf_file_section(file, section_name));
 	Elf_Scn *symbols = elf_file_section(file, ".dynsym");
 	u32 relative = file->header.e_machine == EM_X86_64 ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE;
-	GElf_Shdr header;
+	u32 names = elf_section_header(symbols).sh_link;
 	GElf_Rela relocation;
 	GElf_Sym symbol;
 
-	elf_file_describe(file, symbols, &header);
 	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
 		int index = (int)GELF_R_SYM(relocation.r_info);
 		struct plt_slot slot = { .address = relocation.r_offset };
@@ -46,7 +44,7 @@ static void read_slots(struct plt *plt, const struct image *image, const char *s
 		if (!index)
 			slot.name = resolver_name(image, relocation.r_addend);
 		else if (gelf_getsym(elf_section_data(symbols), index, &symbol))
-			slot.name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+			slot.name = elf_strptr(file->elf, names, symbol.st_name);
 		if (slot.name)
 			vector_push(&plt->slots, slot);
 	}
@@ -132,8 +130,7 @@ void plt_find(struct plt *plt, const struct image *image, u64 address, struct sy
 	int machine = image->executable->header.e_machine;
 
 	*stub = (struct symbol){};
-	if (!section || !(has_prefix(section->name, ".plt") || !strcmp(section->name, ".iplt")) ||
-	    (machine != EM_X86_64 && machine != EM_AARCH64))
+	if (!code_section_is_plt(section) || (machine != EM_X86_64 && machine != EM_AARCH64))
 		return;
 	if (!plt->loaded) {
 		read_slots(plt, image, ".rela.plt");

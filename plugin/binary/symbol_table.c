@@ -49,24 +49,22 @@ static void add_symbol(struct symbol_table *table, int machine, struct symbol sy
 static void read_symbols(struct symbol_table *table, const struct elf_file *file, Elf_Scn *section)
 {
 	Elf_Data *data = elf_section_data(section);
-	GElf_Shdr header, home;
+	u32 names = elf_section_header(section).sh_link;
 	GElf_Sym entry;
 
-	elf_file_describe(file, section, &header);
 	for (int i = 0; gelf_getsym(data, i, &entry); i++) {
 		struct symbol symbol = {
 			.address = entry.st_value,
 			.size = entry.st_size,
-			.name = elf_strptr(file->elf, header.sh_link, entry.st_name),
+			.name = elf_strptr(file->elf, names, entry.st_name),
 			.number = i,
 			.type = GELF_ST_TYPE(entry.st_info),
 			.binding = GELF_ST_BIND(entry.st_info),
 		};
+		GElf_Shdr home = elf_section_header(elf_getscn(file->elf, entry.st_shndx));
 
 		if (!symbol.name || entry.st_shndx == SHN_UNDEF)
 			continue;
-		if (!gelf_getshdr(elf_getscn(file->elf, entry.st_shndx), &home))
-			home = (GElf_Shdr){};
 		if (file->header.e_type == ET_REL)
 			symbol.address += home.sh_addr;
 		if (!(home.sh_flags & SHF_EXECINSTR))

@@ -25,7 +25,7 @@ enum {
 	PARTS = 10
 };
 
-/* As they stand, they are the copy's table of section names. The largest tend to be first. */
+/* This array is also the copy's table of section names. The largest sections are inflated first. */
 static const char names[PARTS + 2][20] = {
 	"",
 	[1 + INFO] = ".debug_info",
@@ -69,40 +69,35 @@ static struct part *part_named(struct part *parts, const char *name)
 	return NULL;
 }
 
-static bool is_packed(const char *name, const GElf_Shdr *header)
+static bool is_packed(const struct elf_section *section)
 {
-	return has_prefix(name, ".zdebug_") ||
-	       (has_prefix(name, ".debug_") && header->sh_flags & SHF_COMPRESSED);
+	return has_prefix(section->name, ".zdebug_") ||
+	       (has_prefix(section->name, ".debug_") && section->header.sh_flags & SHF_COMPRESSED);
 }
 
 static bool has_packed_sections(const struct elf_file *file)
 {
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-		if (is_packed(elf_file_describe(file, section, &header), &header))
+	elf_for_each_section(section, file->elf)
+		if (is_packed(&section))
 			return true;
 	return false;
 }
 
-/* Packed sections that we do not need are hidden from libdw, which inflates all that it sees. */
+/* Also hides the packed sections that we do not need. */
 static void find_parts(const struct elf_file *file, struct part *parts)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		GElf_Shdr header;
-		const char *name = elf_file_describe(file, section, &header);
-		struct part *part = part_named(parts, name);
+	elf_for_each_section(section, file->elf) {
+		struct part *part = part_named(parts, section.name);
 
 		/* A group holds a type unit. */
-		if (header.sh_type == SHT_NOBITS || header.sh_flags & SHF_GROUP)
+		if (section.header.sh_type == SHT_NOBITS || section.header.sh_flags & SHF_GROUP)
 			continue;
-		if (part && !part->section) {
-			*part = (struct part){ section, name, header.sh_flags & SHF_COMPRESSED,
-					       .is_gnu = has_prefix(name, ".zdebug_") };
-		} else if (is_packed(name, &header)) {
-			header.sh_type = SHT_NOBITS;
-			gelf_update_shdr(section, &header);
-		}
+		if (part && !part->section)
+			*part = (struct part){ section.handle, section.name,
+					       section.header.sh_flags & SHF_COMPRESSED,
+					       .is_gnu = has_prefix(section.name, ".zdebug_") };
+		else if (is_packed(&section))
+			elf_section_hide(&section);
 	}
 }
 

@@ -15,7 +15,7 @@ struct elf_file {
 	int fd;
 	struct stat status;
 	Elf *elf;
-	char *memory; /* if that holds it, and no file */
+	char *memory; /* its contents, if it has no file */
 	bool is_writable;
 	GElf_Ehdr header;
 	struct build_id build_id;
@@ -26,7 +26,7 @@ __must_check struct error *elf_file_open(const char *path, struct elf_file **fil
 struct elf_file *elf_file_from_memory(char *bytes, size_t size);
 void elf_file_close(struct elf_file *file);
 
-/* Lets its image in memory be changed. Pointers into it are lost, unless that was so already. */
+/* Maps the file again, privately and writable. That voids pointers into it, the first time. */
 __must_check struct error *elf_file_make_writable(struct elf_file *file);
 
 /* Each file holds a descriptor, so this lifts the process's soft limit on those to the hard one. */
@@ -35,8 +35,23 @@ void elf_file_allow_many(void);
 /* Opens @path if it is ELF and, unless @build_id is empty, that build. Else NULL. */
 struct elf_file *elf_file_try(const char *path, const struct build_id *build_id);
 
-/* A section's header and name. */
-const char *elf_file_describe(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header);
+struct elf_section {
+	Elf_Scn *handle;
+	GElf_Shdr header; /* zeroed if it cannot be read */
+	const char *name;
+};
+
+/* Moves @section, which is zeroed at first, on to the next. False after the last. */
+bool elf_next_section(Elf *elf, struct elf_section *section);
+
+#define elf_for_each_section(section, elf) \
+	for (struct elf_section section = {}; elf_next_section(elf, &section);)
+
+/* Keeps libdw, which inflates every section that it sees, from this one of a writable file. */
+void elf_section_hide(struct elf_section *section);
+
+/* The header of @section, which may be NULL; zeroed if there is none. */
+GElf_Shdr elf_section_header(Elf_Scn *section);
 
 /* The section of this name if the file has its contents, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
@@ -47,7 +62,7 @@ Elf_Data *elf_section_data(Elf_Scn *section);
 /* The contents of @section; empty for NULL. */
 struct cursor elf_file_contents(const struct elf_file *file, Elf_Scn *section);
 
-/* The same for ".debug_NAME", which old toolchains call ".zdebug_NAME". */
+/* elf_file_section() for ".debug_NAME", which old toolchains call ".zdebug_NAME". */
 Elf_Scn *elf_file_debug_section(const struct elf_file *file, const char *name);
 
 /* Whether it is a program rather than a library. */

@@ -18,6 +18,9 @@ struct code_section {
 	const u8 *bytes;
 };
 
+/* @section may be NULL. */
+bool code_section_is_plt(const struct code_section *section);
+
 enum image_kind {
 	IMAGE_USER,
 	IMAGE_KERNEL, /* this and the next have offsets of their own; see kernel_image.h */
