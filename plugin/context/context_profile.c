@@ -21,7 +21,7 @@ static void summarize(const struct context_tree *tree, struct summary *summary)
 		}
 		if (!(*at)->instance)
 			continue;
-		*sum = *sum ?: source_profile_function(&merged, (*at)->name);
+		*sum = *sum ?: source_profile_function(&merged, (*at)->name, NULL);
 		instance_merge(*sum, (*at)->instance, 0);
 	}
 	summary_compute(&merged, summary);

@@ -67,8 +67,6 @@ void context_sizes_add_probes(struct context_tree *sizes, const struct probe_map
 					     scope->name);
 			call_index = scope->call_index;
 		}
-		if (!node)
-			return;
 		node->has_size = true;
 	}
 }

@@ -19,11 +19,6 @@ struct preinliner {
 	VECTOR(struct inline_candidate) heap;
 };
 
-static void preinliner_deinit(struct preinliner *preinliner)
-{
-	vector_deinit(&preinliner->heap);
-}
-
 static u64 size_of(const struct preinliner *preinliner, const struct context *context)
 {
 	return preinliner->sizes ? context_sizes_find(preinliner->sizes, context) :
@@ -145,16 +140,16 @@ static void visit_functions(struct preinliner *preinliner, const context_vector 
 void preinline(struct context_tree *tree, const struct context_tree *sizes,
 	       const struct summary *summary, const struct symbolizer_settings *settings)
 {
-	struct preinliner preinliner __cleanup(
-		preinliner_deinit) = { tree, sizes, &settings->contexts.inlining,
-				       summary_cold_threshold(summary, &settings->thresholds),
-				       .hottest = summary_threshold(summary, 100000) };
+	struct preinliner preinliner = { tree, sizes, &settings->contexts.inlining,
+					 summary_cold_threshold(summary, &settings->thresholds),
+					 .hottest = summary_threshold(summary, 100000) };
 	u64_vector order __vector = {};
 	context_vector contexts __vector = {};
 
 	call_order(tree, preinliner.cold, &order);
 	context_tree_list(tree, &order, &contexts);
 	visit_functions(&preinliner, &contexts);
+	vector_deinit(&preinliner.heap);
 	context_for_each(context, &tree->all)
 		if (!is_settled(*context))
 			instance_destroy(take((*context)->instance));

@@ -60,7 +60,7 @@ static struct instance *enter(struct probe_counter *to, const struct probe_scope
 	struct instance *instance;
 
 	if (!scope->call_index)
-		instance = source_profile_function(to->profile, scope->name);
+		instance = source_profile_function(to->profile, scope->name, NULL);
 	else
 		instance = instance_inlined(enter(to, scope->parent, total),
 					    (struct location){ scope->call_index, 0 }, scope->name);

@@ -11,15 +11,13 @@
 #include "series.h"
 
 #define OUTSIDE 0
-/* The part of a function's samples that is spread over all its arcs, to settle what they leave
- * open. */
+/* This part of a function's samples is spread over all its arcs, to settle what is left open. */
 #define PRIOR_SHARE 0.02
 #define MAX_PRIOR 0.005 /* samples on one arc */
 /* Costs, as parts of that of the function's average block. */
 #define EDGE_COST 0.05
 #define LEAK_COST 10
-/* Beyond this many samples a block, edges get cheaper, or their cost would bias any amount of data.
- */
+/* Beyond this many samples for each block, edges get cheaper, so that their bias fades. */
 #define AMPLE_SAMPLES 50
 
 enum reach {
@@ -27,23 +25,17 @@ enum reach {
 	TO_OUTSIDE = 1 << 1,
 };
 
-/* What the functions share. Each writes only what belongs to its own blocks. */
-struct program {
+struct network {
+	/* The functions share these. Each writes only what belongs to its own blocks. */
 	const struct flow_graph *graph;
 	const struct flow_weights *weights;
 	struct flow_counts *counts;
-	u32 *members; /* the blocks that are not padding, by function */
-	u32 *starts;  /* of each function among those, and of one more */
-	u32 *heads;   /* each block's first node; its tail is the next */
-	u8 *reached;  /* by block */
-};
+	const u32 *by_function; /* the blocks that are not padding */
+	const u32 *starts;	/* of each function among those, and of one more */
+	u32 *heads;		/* each block's first node; its tail is the next */
+	u8 *reached;		/* by block */
 
-/* Of one function. */
-struct network {
-	const struct flow_graph *graph;
-	const struct flow_weights *weights;
-	u32 *heads;
-	u8 *reached;
+	/* The rest is of one function. */
 	const u32 *members;
 	size_t size;
 	VECTOR(u32) stack;
@@ -125,7 +117,7 @@ static void add_exit(struct network *network, u32 index)
 				block->leaves ? network->edge_cost : LEAK_COST);
 }
 
-/* Landing pads and endless loops get arcs so dear that only their own samples use them. */
+/* Landing pads and endless loops get arcs so costly that only their own samples use them. */
 static void add_leaks(struct network *network)
 {
 	for (size_t i = 0; i < network->size; i++) {
@@ -246,19 +238,13 @@ static bool count_function(struct network *network, u32 function, struct flow_co
 
 static void count_one(void *argument, size_t function)
 {
-	struct program *program = argument;
-	struct network network = {
-		.graph = program->graph,
-		.weights = program->weights,
-		.heads = program->heads,
-		.reached = program->reached,
-		.members = &program->members[program->starts[function]],
-		.size = program->starts[function + 1] - program->starts[function],
-	};
+	struct network network = *(const struct network *)argument;
 
+	network.members = &network.by_function[network.starts[function]];
+	network.size = network.starts[function + 1] - network.starts[function];
 	if (network.size)
-		program->counts->tangled[function] =
-			!count_function(&network, function, program->counts);
+		network.counts->tangled[function] =
+			!count_function(&network, function, network.counts);
 	vector_deinit(&network.stack);
 	vector_deinit(&network.arcs);
 }
@@ -281,9 +267,11 @@ void block_counts_solve(struct flow_counts *counts, const struct flow_graph *gra
 	u32 *starts __free = memory_calloc(graph->functions.count + 1, sizeof(*starts));
 	u32 *heads __free = memory_calloc(graph->blocks.count + 1, sizeof(*heads));
 	u8 *reached __free = memory_calloc(graph->blocks.count + 1, sizeof(*reached));
-	struct program program = { graph, weights, counts, members, starts, heads, reached };
+	struct network shared = {
+		graph, weights, counts, members, starts, heads, .reached = reached
+	};
 
 	flow_counts_init(counts, graph);
 	list_members(graph, members, starts);
-	tasks_for_each(graph->functions.count, count_one, &program);
+	tasks_for_each(graph->functions.count, count_one, &shared);
 }

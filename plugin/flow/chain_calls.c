@@ -22,7 +22,7 @@ struct chain_reader {
 	TABLE(struct known_place) places;
 };
 
-static u32 block_of(struct chain_reader *reader, place_t place)
+static struct known_place *place_row(struct chain_reader *reader, place_t place)
 {
 	size_t known = reader->places.count;
 	struct known_place *row = table_get(&reader->places, &place);
@@ -30,21 +30,21 @@ static u32 block_of(struct chain_reader *reader, place_t place)
 	if (reader->places.count > known)
 		row->block = flow_graph_block_at(reader->graph,
 						 profiled_address(reader->profiled, place));
-	return row->block;
+	return row;
 }
 
-/* Follows block_of(). */
+/* Whether the code at @place keeps no frame pointer, so that a chain skips its caller. */
 static bool lacks_frame(struct chain_reader *reader, place_t place)
 {
-	struct known_place *row = table_find(&reader->places, &place);
+	struct known_place *row = place_row(reader, place);
 	struct binary *binary = reader->profiled->binary;
 
-	if (row && !row->frame)
+	if (!row->frame)
 		row->frame = call_frames_depth(&binary->call_frames, &binary->image,
 					       profiled_address(reader->profiled, place)) ?
 				     FRAME_MISSING :
 				     FRAME_SET;
-	return row && row->frame == FRAME_MISSING;
+	return row->frame == FRAME_MISSING;
 }
 
 /* The block that holds the call before a frame's return address, or NO_BLOCK. */
@@ -55,8 +55,9 @@ static u32 site_of(struct chain_reader *reader, u32 number)
 
 	const struct frame_key *frame = frame_tree_at(reader->profiled->own->tree, number);
 	u64 address = profiled_address(reader->profiled, frame->place);
-	u32 site = frame->is_return && address != NO_ADDRESS ? block_of(reader, frame->place - 1) :
-							       NO_BLOCK;
+	u32 site = frame->is_return && address != NO_ADDRESS ?
+			   place_row(reader, frame->place - 1)->block :
+			   NO_BLOCK;
 
 	if (site == NO_BLOCK)
 		return NO_BLOCK;
@@ -68,7 +69,7 @@ static u32 site_of(struct chain_reader *reader, u32 number)
 
 static void add_call(struct chain_reader *reader, u32 caller, place_t place, u64 weight)
 {
-	u32 block = block_of(reader, place);
+	u32 block = place_row(reader, place)->block;
 
 	if (block == NO_BLOCK)
 		return;
@@ -85,9 +86,8 @@ static void add_call(struct chain_reader *reader, u32 caller, place_t place, u64
 					     1) &&
 			lacks_frame(reader, place),
 	};
-	struct chain_call *call = table_get(reader->calls, &key);
 
-	accumulate(&call->weight, weight);
+	accumulate(&table_get(reader->calls, &key)->weight, weight);
 }
 
 static int chain_call_order(const void *left, const void *right)

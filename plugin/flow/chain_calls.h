@@ -11,8 +11,7 @@ struct chain_call {
 	struct chain_call_key {
 		u32 site;     /* the block that ends in the call; NO_BLOCK if the graph lacks it */
 		u32 callee;   /* a function */
-		u64 may_skip; /* the call is indirect, and the chain passed over a frame beneath it
-			       */
+		u64 may_skip; /* the chain may lack a frame beneath this indirect call */
 	} key;
 	u64 weight; /* of the samples, so it measures time and not calls */
 };

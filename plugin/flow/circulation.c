@@ -14,7 +14,7 @@
 #define TOLERANCE 1e-4
 /* How much of the way to zero a flow or price may go in one step. */
 #define MAX_FALL 0.9
-/* The samples that every arc is lent at first shrink by this with each long step. */
+/* At first each arc counts as having at least `loan` samples. A long step shrinks that by this. */
 #define LOAN_DECAY 0.2
 
 struct arc_state {
@@ -88,41 +88,32 @@ static double take_step(struct solver *solver)
 	return change;
 }
 
-static bool solve(struct solver *solver, size_t job_size)
-{
-	struct arc_state *state = solver->states;
-	double fewest = INFINITY;
-
-	vector_for_each(arc, solver->arcs) {
-		solver->loan = max(solver->loan, arc->samples);
-		fewest = min(fewest, arc->samples);
-	}
-	vector_for_each(arc, solver->arcs) {
-		state->link = laplacian_link(&solver->laplacian, arc->from, arc->to);
-		state->price = arc->cost;
-		arc->flow = solver->loan / arc->cost;
-		state++;
-	}
-	laplacian_plan(&solver->laplacian, solver->nodes, job_size);
-	for (int step = 0; step < MAX_STEPS && !solver->laplacian.tangled; step++) {
-		bool repaid = solver->loan <= fewest;
-
-		find_direction(solver);
-		if (take_step(solver) < TOLERANCE && repaid)
-			return true;
-	}
-	return false;
-}
-
 bool circulation_solve(arc_vector *arcs, u32 nodes, size_t job_size)
 {
 	struct arc_state *states __free = memory_calloc(arcs->count, sizeof(*states));
 	double *potentials __free = memory_calloc(nodes, sizeof(*potentials));
-	struct solver solver = {
-		.arcs = arcs, .states = states, .potentials = potentials, .nodes = nodes
-	};
-	bool solved = solve(&solver, job_size);
+	struct solver solver = { arcs, states, potentials, .nodes = nodes };
+	struct arc_state *state = states;
+	double fewest = INFINITY;
+	bool solved = false;
 
+	vector_for_each(arc, arcs) {
+		solver.loan = max(solver.loan, arc->samples);
+		fewest = min(fewest, arc->samples);
+	}
+	vector_for_each(arc, arcs) {
+		state->link = laplacian_link(&solver.laplacian, arc->from, arc->to);
+		state->price = arc->cost;
+		arc->flow = solver.loan / arc->cost;
+		state++;
+	}
+	laplacian_plan(&solver.laplacian, nodes, job_size);
+	for (int step = 0; step < MAX_STEPS && !solved && !solver.laplacian.tangled; step++) {
+		bool repaid = solver.loan <= fewest;
+
+		find_direction(&solver);
+		solved = take_step(&solver) < TOLERANCE && repaid;
+	}
 	laplacian_deinit(&solver.laplacian);
 	return solved;
 }

@@ -179,23 +179,20 @@ void clone_set_note_inlined(struct clone_set *set, const struct debug_info *info
 			    const struct scope *scope, const struct instance *instance)
 {
 	struct clone wanted = { .key.die = scope->range->die.addr };
-	Dwarf_Die die = scope->die;
 	struct clone *clone =
 		is_unmatchable(info, scope) ? table_find(&set->clones, &wanted.key) : NULL;
 
 	if (clone)
 		vector_push(&clone->unmatchable, instance);
-	if (has_prefix(scope->name, "_Z") && die_number(&die, DW_AT_virtuality))
+	if (has_prefix(scope->name, "_Z") && die_number(scope->die, DW_AT_virtuality))
 		vector_push(&set->inlined_virtuals, instance);
 }
 
 static bool are_copies(struct debug_info *info, const struct function_range *a,
 		       const struct function_range *b)
 {
-	Dwarf_Die left = a->die, right = b->die;
-
 	return a->function == b->function &&
-	       die_number(&left, DW_AT_decl_line) == die_number(&right, DW_AT_decl_line) &&
+	       die_number(a->die, DW_AT_decl_line) == die_number(b->die, DW_AT_decl_line) &&
 	       !strcmp(path_name(debug_info_declared_in(info, a)),
 		       path_name(debug_info_declared_in(info, b)));
 }
@@ -222,8 +219,7 @@ static bool is_harmful(const struct merger *merger, const struct clone *clone)
 {
 	const struct rivalry *rivalry = table_find(&merger->rivalries, &clone->instance->name);
 
-	/* Each would get the counts of the other's lines, as would two OpenMP regions of a
-	 * function. */
+	/* Each would get the counts of the other's lines, as two OpenMP regions would. */
 	if (rivalry->others > rivalry->hottest->instance->total / TOLERATED_PART)
 		return true;
 	/* It would take those calls for cold. */
@@ -237,8 +233,7 @@ static bool is_harmful(const struct merger *merger, const struct clone *clone)
 	return strstr(own_symbol(merger->info, clone->range), ".Frame.");
 }
 
-/* GCC 16 discards the records of target_clones before it makes those clones, and then misses them.
- */
+/* GCC 16 discards the records of target_clones before it makes those clones. */
 static bool is_target_clone(const struct debug_info *info, const struct clone *clone)
 {
 	const char *suffix = strchr(clone->instance->name, '.');
@@ -276,25 +271,13 @@ static void find_namesakes(struct merger *merger, const struct clone_set *set)
 	}
 }
 
-static struct instance *record_of(struct source_profile *profile, const char *name,
-				  const char *file)
-{
-	struct instance *function = source_profile_find(profile, name, file);
-
-	if (function)
-		return function;
-	function = instance_create(name);
-	function->file = file;
-	source_profile_adopt(profile, function);
-	return function;
-}
-
 static void publish(struct merger *merger, const struct clone *clone, const char *name)
 {
 	struct use_of_name *use = table_find(&merger->names, &name);
 	const char *file =
 		use && use->in_several_files ? file_of(merger->info, clone->range) : NULL;
-	struct instance *sum = record_of(merger->profile, name, file && *file ? file : NULL);
+	struct instance *sum =
+		source_profile_function(merger->profile, name, file && *file ? file : NULL);
 
 	if (use)
 		use->ran = true;
@@ -306,8 +289,9 @@ static void publish_virtuals(const struct merger *merger, const struct clone_set
 {
 	vector_for_each(inlined, &set->inlined_virtuals)
 		if ((*inlined)->total)
-			instance_merge(record_of(merger->profile, (*inlined)->name, NULL), *inlined,
-				       merger->policy->copy_bits);
+			instance_merge(
+				source_profile_function(merger->profile, (*inlined)->name, NULL),
+				*inlined, merger->policy->copy_bits);
 }
 
 /* GCC gives a function that has no record the record of a namesake in any other file. */
@@ -317,14 +301,13 @@ static void publish_idle_namesakes(const struct merger *merger)
 		const struct use_of_name *use = table_find(&merger->names, &origin->name);
 
 		if (use->ran && use->in_several_files && *origin->file)
-			record_of(merger->profile, origin->name, origin->file);
+			source_profile_function(merger->profile, origin->name, origin->file);
 	}
 }
 
 static u64 entry_count(const struct source_policy *policy, const struct instance *function)
 {
-	/* GCC 16 gives this count to the last block too, which in a region may be the body of a
-	 * loop. */
+	/* GCC 16 gives this count to the last block too, which may be a region's loop. */
 	if (policy->by_symbols && strstr(function->name, "._omp_fn."))
 		return 0;
 	/* With an entry count of 0, GCC 12 wipes the counts of the whole function. */

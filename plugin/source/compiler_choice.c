@@ -56,16 +56,10 @@ struct error *compiler_choose(const struct raw_profile *raw, struct binary *bina
 bool compiler_is_rustc(const struct raw_profile *raw, struct binary *binary)
 {
 	u64 votes[RUSTC + 1] = {};
-	struct debug_info *info;
+	const struct debug_info *info = binary_debug_info_if_any(binary);
 
-	if (!image_has_dwarf(&binary->image))
-		return false;
-
-	struct error *err = binary_debug_info(binary, &info);
-
-	if (!err)
+	if (info)
 		vote(raw, &info->index, votes);
-	error_destroy(err);
 	return votes[RUSTC] > votes[0];
 }
 

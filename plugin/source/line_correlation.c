@@ -16,7 +16,7 @@ static struct instance *function_instance(struct line_counter *to,
 	if (!*known && to->correlation->policy->adds_clones)
 		*known = clone_set_instance(&to->clones, info, to->correlation->policy, range);
 	else if (!*known)
-		*known = source_profile_function(to->profile, debug_info_name(info, range));
+		*known = source_profile_function(to->profile, debug_info_name(info, range), NULL);
 	return *known;
 }
 
@@ -230,8 +230,7 @@ struct error *line_counter_add(struct line_counter *to, const struct raw_profile
 	return NULL;
 }
 
-/* Raises the lines of a loop of one block to @least. Gives their highest count, and that of @test.
- */
+/* Raises the lines of a one-block loop to @least. Gives their highest count, and @test's. */
 static struct error *raise_loop(struct line_counter *to, const struct instruction *test, u64 least,
 				u64 *highest, u64 *test_count)
 {
@@ -309,7 +308,8 @@ static void outline_imported_loops(struct line_counter *to)
 		      has_hot_loop(*instance) &&
 			      !source_profile_find(to->profile, (*instance)->name, NULL));
 	vector_for_each(instance, &to->imported) {
-		struct instance *function = source_profile_function(to->profile, (*instance)->name);
+		struct instance *function =
+			source_profile_function(to->profile, (*instance)->name, NULL);
 
 		instance_merge(function, *instance, 0);
 		accumulate(&function->head, (*instance)->lines.items[0].count);

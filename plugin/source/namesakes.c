@@ -53,11 +53,8 @@ static void add_copy(const struct correlation *correlation, const struct functio
 
 	if (function_index_describes(correlation_dwarf(correlation), range->start)) {
 		range = function_index_find(&info->index, range->start);
-
-		Dwarf_Die die = range->die;
-
 		copy.file = debug_info_declared_in(info, range);
-		copy.place = die_number(&die, DW_AT_decl_line);
+		copy.place = die_number(range->die, DW_AT_decl_line);
 	} else if (policy || !range->is_entry) {
 		return;
 	}

@@ -51,20 +51,22 @@ void source_profile_adopt(struct source_profile *profile, struct instance *funct
 	row->instance = function;
 }
 
-struct instance *source_profile_function(struct source_profile *profile, const char *name)
+struct instance *source_profile_function(struct source_profile *profile, const char *name,
+					 const char *file)
 {
-	struct instance *function = source_profile_find(profile, name, NULL);
+	struct instance *function = source_profile_find(profile, name, file);
 
 	if (function)
 		return function;
 	function = instance_create(name);
+	function->file = file;
 	source_profile_adopt(profile, function);
 	return function;
 }
 
 void source_profile_add(struct source_profile *profile, const struct instance *function)
 {
-	instance_merge(source_profile_function(profile, function->name), function, 0);
+	instance_merge(source_profile_function(profile, function->name, NULL), function, 0);
 }
 
 static int inlined_order(const struct instance *instance, struct location call_site,

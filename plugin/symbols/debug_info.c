@@ -111,14 +111,10 @@ static struct error *load_lines(const struct debug_info *info, struct line_sourc
 		return NULL;
 
 	struct error *err = line_table_init(&source.lines->table, &info->dwarf.sections.lines,
-					    source.offset, source.folder, info->image);
+					    source.offset, source.folder, info->image, false);
 
-	if (err) {
-		line_table_deinit(&source.lines->table);
-		return error_wrap(err, "%s", info->dwarf.file->path);
-	}
-	source.lines->loaded = true;
-	return NULL;
+	source.lines->loaded = !err;
+	return err ? error_wrap(err, "%s", info->dwarf.file->path) : NULL;
 }
 
 /* A corrupt table gives an empty one; load_lines() is what reports it. */
@@ -128,15 +124,10 @@ static const struct line_table *views_of(struct debug_info *info, u32 unit)
 
 	if (!lines->has_views) {
 		struct line_source source = find_lines(info, unit);
-		struct error *err =
-			source.lines ?
-				line_table_init_views(&lines->views, &info->dwarf.sections.lines,
-						      source.offset, info->image) :
-				NULL;
 
-		if (err)
-			lines->views.sequences.count = 0;
-		error_destroy(err);
+		if (source.lines)
+			error_destroy(line_table_init(&lines->views, &info->dwarf.sections.lines,
+						      source.offset, "", info->image, true));
 		lines->has_views = true;
 	}
 	return &lines->views;
@@ -156,11 +147,8 @@ static struct error *load_scopes(struct debug_info *info, const struct function_
 
 	const struct function_range *kept =
 		range->is_folded ? function_index_find(&info->index, range->start) : NULL;
-	struct error *err = scope_map_init(scopes, range, kept, &info->scope_reader);
 
-	if (err)
-		scope_map_deinit(scopes);
-	return err;
+	return scope_map_init(scopes, range, kept, &info->scope_reader);
 }
 
 struct read_ahead {
@@ -246,12 +234,9 @@ struct error *debug_info_locate_in(struct debug_info *info, const struct functio
 	    (!info->lines[range->unit].loaded &&
 	     (err = load_lines(info, find_lines(info, range->unit)))))
 		return err;
-	if (range->is_shared && !hint->choice) {
-		Dwarf_Die die = range->die;
-
+	if (range->is_shared && !hint->choice)
 		hint->choice = line_table_choose(views_of(info, range->unit), range->start,
-						 die_number(&die, DW_AT_decl_line));
-	}
+						 die_number(range->die, DW_AT_decl_line));
 
 	const struct line_row *row =
 		line_table_find(&info->lines[range->unit].table, address, hint);
@@ -286,7 +271,7 @@ static u32 entry_line(struct debug_info *info, const struct scope *scope)
 			    dwarf_ranges(&die, 0, &base, &entry, &end) <= 0)
 		return 0;
 	return line_table_view(views_of(info, scope->range->unit), entry,
-			       die_number(&die, DW_AT_GNU_entry_view),
+			       die_number(die, DW_AT_GNU_entry_view),
 			       !scope->parent || entry == scope->range->start);
 }
 
@@ -299,7 +284,7 @@ static u32 class_line(const struct scope *scope)
 		return 0;
 	for (int depth = 0; depth < MAX_TYPE_DEPTH && die_follow(&die, DW_AT_type); depth++)
 		if (dwarf_hasattr(&die, DW_AT_decl_line))
-			return die_number(&die, DW_AT_decl_line);
+			return die_number(die, DW_AT_decl_line);
 	return 0;
 }
 
@@ -347,7 +332,7 @@ const char *debug_info_file(struct debug_info *info, const struct position *posi
 	return line_table_path(&info->lines[position->unit].table, position->file, &info->strings);
 }
 
-/* libdw gives none if it dislikes a row of the line table, so we ask it only of other units. */
+/* dwarf_decl_file() fails on a wide discriminator, so it is used only for another unit's file. */
 const char *debug_info_declared_in(struct debug_info *info, const struct function_range *range)
 {
 	Dwarf_Die die = range->die;

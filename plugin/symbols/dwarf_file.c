@@ -206,11 +206,11 @@ const char *die_function_name(Dwarf_Die *die)
 	return NULL;
 }
 
-u32 die_number(Dwarf_Die *die, unsigned int name)
+u32 die_number(Dwarf_Die die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word number = 0;
 
-	dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number);
+	dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &number);
 	return number;
 }

@@ -27,15 +27,16 @@ static void add_scope(struct buffer *name, Dwarf_Die *die, struct lambda *lambda
 	case DW_TAG_subprogram:
 		/* A mangled name has the namespaces and classes in it. */
 		own = die_function_name(die) ?: "?";
-		name->bytes.count *= !has_prefix(own, "_Z");
+		if (has_prefix(own, "_Z"))
+			name->bytes.count = 0;
 		buffer_printf(name, "%s::", demangle(strings, own));
 		break;
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
 		if (!own || *own == '<' || has_prefix(own, "__lambda")) {
-			lambda->line = die_number(die, DW_AT_decl_line);
+			lambda->line = die_number(*die, DW_AT_decl_line);
 			buffer_printf(name, "{lambda at %u:%u}::", lambda->line,
-				      die_number(die, DW_AT_decl_column));
+				      die_number(*die, DW_AT_decl_column));
 			break;
 		}
 		__attribute__((fallthrough));

@@ -296,41 +296,28 @@ struct cursor debug_section_next(struct cursor *section, u8 *offset_size)
 			    length == DWARF64_ESCAPE ? cursor_integer(section, 8) : length);
 }
 
-static struct error *read_table(struct line_reader reader, u64 offset)
+struct error *line_table_init(struct line_table *table, const struct line_sections *sections,
+			      u64 offset, const char *unit_directory, const struct image *image,
+			      bool keeps_views)
 {
-	struct cursor section = reader.sections->line;
+	struct line_reader reader = { table, sections, image, .keeps_views = keeps_views };
+	struct cursor section = sections->line;
 
+	*table = (struct line_table){ .unit_directory = unit_directory };
 	cursor_bytes(&section, offset);
 
 	struct cursor unit = debug_section_next(&section, &reader.offset_size);
 	bool sound = read_header(&reader, &unit) && run_program(&reader, &unit);
 
 	vector_deinit(&reader.directories);
-	if (!sound)
+	if (!sound) {
+		line_table_deinit(table);
 		return error_failure("the line table at offset %#" PRIx64
 				     " is corrupt, or newer than DWARF 5; build again",
 				     offset);
-	vector_sort(&reader.table->sequences, sequence_order);
+	}
+	vector_sort(&table->sequences, sequence_order);
 	return NULL;
-}
-
-struct error *line_table_init(struct line_table *table, const struct line_sections *sections,
-			      u64 offset, const char *unit_directory, const struct image *image)
-{
-	*table = (struct line_table){ .unit_directory = unit_directory };
-	return read_table(
-		(struct line_reader){ .table = table, .sections = sections, .image = image },
-		offset);
-}
-
-struct error *line_table_init_views(struct line_table *table, const struct line_sections *sections,
-				    u64 offset, const struct image *image)
-{
-	*table = (struct line_table){ .unit_directory = "" };
-	return read_table(
-		(struct line_reader){
-			.table = table, .sections = sections, .image = image, .keeps_views = true },
-		offset);
 }
 
 void line_table_deinit(struct line_table *table)

@@ -142,8 +142,8 @@ static void start_from_address(struct decoder *decoder, u64 guid, u64 address)
 		decoder->keeps |= holder && is_wanted(decoder, symbol->address);
 }
 
-/* Moves @address on to the probe. False for a sentinel, which is none. */
-static bool next_probe(struct cursor *cursor, u64 *address, struct probe *probe)
+/* Moves @address on to the probe, unless it is a sentinel. Returns its flags. */
+static u8 next_probe(struct cursor *cursor, u64 *address, struct probe *probe)
 {
 	probe->index = cursor_uleb(cursor);
 
@@ -153,10 +153,9 @@ static bool next_probe(struct cursor *cursor, u64 *address, struct probe *probe)
 						  cursor_integer(cursor, sizeof(u64));
 	probe->discriminator = flags & PROBE_HAS_DISCRIMINATOR ? cursor_uleb(cursor) : 0;
 	probe->is_call = flags & PROBE_KIND;
-	if (flags & PROBE_SENTINEL)
-		return false;
-	*address = probe->address;
-	return true;
+	if (!(flags & PROBE_SENTINEL))
+		*address = probe->address;
+	return flags;
 }
 
 static bool enter_scope(struct lookahead *ahead, u64 *guid)
@@ -179,25 +178,14 @@ static bool next_callee(struct lookahead *ahead)
 	return enter_scope(ahead, &guid);
 }
 
-static bool next_tree(struct lookahead *ahead)
+/* The flags of a tree's first probe, which may be in a callee. Its address counts from 0. */
+static u8 first_probe(struct lookahead ahead, struct probe *probe)
 {
-	return enter_scope(ahead, &ahead->guid);
-}
-
-/* A tree's first probe is in a callee, if the function has lost all of its own. */
-static u8 first_probe(struct lookahead ahead, u64 *value)
-{
-	*value = 0;
+	*probe = (struct probe){};
 	while (!ahead.probes)
 		if (!next_callee(&ahead))
 			return PROBE_RELATIVE;
-	cursor_uleb(&ahead.cursor);
-
-	u8 flags = cursor_byte(&ahead.cursor);
-
-	*value = flags & PROBE_RELATIVE ? (u64)cursor_sleb(&ahead.cursor) :
-					  cursor_integer(&ahead.cursor, sizeof(u64));
-	return flags;
+	return next_probe(&ahead.cursor, &(u64){ 0 }, probe);
 }
 
 /* Reads on through a tree, counting the probes that are inside an instruction or call nothing. */
@@ -208,7 +196,7 @@ static u64 count_misfits(struct code *code, struct lookahead *ahead)
 
 	do {
 		for (; ahead->probes && !ahead->cursor.failed; ahead->probes--) {
-			if (!next_probe(&ahead->cursor, &ahead->address, &probe))
+			if (next_probe(&ahead->cursor, &ahead->address, &probe) & PROBE_SENTINEL)
 				continue;
 
 			const struct instruction *insn = code_at(code, probe.address);
@@ -232,12 +220,13 @@ static const struct named_address *symbol_reached(const struct decoder *decoder,
 /* Which way a tree fits the code better. On LAYOUT_EITHER, @ahead has passed it as a chain. */
 static enum layout likelier_layout(const struct decoder *decoder, struct lookahead *ahead)
 {
-	u64 step;
+	struct probe first;
 
-	if (!(first_probe(*ahead, &step) & PROBE_RELATIVE))
+	if (!(first_probe(*ahead, &first) & PROBE_RELATIVE))
 		return LAYOUT_UNCHAINED;
 
-	const struct named_address *symbol = symbol_reached(decoder, ahead->guid, NULL, step);
+	const struct named_address *symbol =
+		symbol_reached(decoder, ahead->guid, NULL, first.address);
 	struct lookahead unchained = *ahead;
 
 	if (!symbol)
@@ -263,7 +252,8 @@ static bool chain_ends(const struct decoder *decoder, struct lookahead ahead, u6
 
 	if (layout != LAYOUT_EITHER)
 		return layout == LAYOUT_UNCHAINED;
-	for (int i = 0; i < TREES_AHEAD && layout == LAYOUT_EITHER && next_tree(&ahead); i++)
+	for (int i = 0;
+	     i < TREES_AHEAD && layout == LAYOUT_EITHER && enter_scope(&ahead, &ahead.guid); i++)
 		layout = likelier_layout(decoder, &ahead);
 	return layout != LAYOUT_CHAINED && !stays_inside;
 }
@@ -276,8 +266,9 @@ static bool chain_ends(const struct decoder *decoder, struct lookahead ahead, u6
 static void find_start(struct decoder *decoder, u64 guid, u64 probes, u64 children)
 {
 	struct lookahead ahead = { decoder->cursor, guid, probes, children, decoder->address };
-	u64 value;
-	u8 flags = first_probe(ahead, &value);
+	struct probe first;
+	u8 flags = first_probe(ahead, &first);
+	u64 value = first.address;
 	bool is_step = flags & PROBE_RELATIVE;
 
 	decoder->is_chained = is_step ? decoder->is_chained && !chain_ends(decoder, ahead, value) :
@@ -335,7 +326,7 @@ static void read_probe(struct decoder *decoder, struct probe_scope *scope)
 {
 	struct probe probe = { .scope = scope };
 
-	if (next_probe(&decoder->cursor, &decoder->address, &probe) && scope) {
+	if (!(next_probe(&decoder->cursor, &decoder->address, &probe) & PROBE_SENTINEL) && scope) {
 		vector_push(&decoder->map->probes, probe);
 		scope->count++;
 	}

@@ -79,7 +79,7 @@ static const struct abstract_origin *find_origin(struct scope_reader *reader, Dw
 
 	if (name)
 		origin->name = string_pool_add_bytes(reader->strings, name, canonical_length(name));
-	origin->declaration_line = die_number(die, DW_AT_decl_line);
+	origin->declaration_line = die_number(*die, DW_AT_decl_line);
 	return origin;
 }
 
@@ -181,8 +181,7 @@ static struct error *walk_children(struct scope_walk *walk, struct open_scope *o
 	return NULL;
 }
 
-/* Cuts the range wherever a scope's range starts or ends, then lets later ones cover earlier ones.
- */
+/* Cuts the range at each end of a scope, and then lets later scopes cover earlier ones. */
 static void paint(struct scope_map *map, const struct scope_walk *walk)
 {
 	u64_vector cuts __vector = {};

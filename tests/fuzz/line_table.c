@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		struct line_table table;
 
 		if (succeeded(line_table_init(&table, &sections, rest.at - sections.line.at,
-					      "/source", &image)))
+					      "/source", &image, false)))
 			look_up(&table, &strings);
 		line_table_deinit(&table);
 	}

@@ -8,8 +8,7 @@
 /* Estimates are fractions of a sample, so they are multiplied by this before rounding. */
 #define ESTIMATE_SCALE 100
 
-/* Hits that measure time and hits that count instructions each get an estimate, and the two are
- * added. */
+/* Makes one estimate from hits that measure time, and adds one from hits of instructions. */
 __must_check struct error *weighted_graph_estimate(struct weighted_graph *graph,
 						   const struct profiled_binary *profiled,
 						   struct account *account);

@@ -18,8 +18,7 @@ struct flow_counts {
 	double *exits;	 /* by block: the runs that ended in a return or a tail call */
 	double *edges;	 /* by edge */
 	double *entries; /* by function */
-	bool *tangled; /* by function: too much so to solve, and its blocks have their own averages
-			*/
+	bool *tangled;	 /* by function: it could not be solved, so its blocks have averages */
 };
 
 /* All zeros. */

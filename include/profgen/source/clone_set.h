@@ -36,12 +36,11 @@ const char *clone_record_name(struct debug_info *info, const struct source_polic
 void clone_aliases(struct debug_info *info, const struct source_policy *policy,
 		   const struct function_range *range, string_vector *names);
 
-/* Whether a branch from @source, which may be NULL, to the start of @range runs its function anew.
- */
+/* Whether a branch from @source, or NULL, to the start of @range is a call of its function. */
 bool clone_is_entered(const struct debug_info *info, const struct function_range *range,
 		      const struct scope *source);
 
-/* Whether the position is in the split-off part of a function, inlined back into that function. */
+/* Whether @scope is the split-off part of a function, inlined back into that function. */
 bool clone_is_rejoined(struct debug_info *info, const struct scope *scope);
 
 /* Finds or adds the counts of the copy that holds @range. */
@@ -49,14 +48,11 @@ struct instance *clone_set_instance(struct clone_set *set, struct debug_info *in
 				    const struct source_policy *policy,
 				    const struct function_range *range);
 
-/* To be told of each @instance that holds the counts of an inlined @scope. */
+/* Call this for each @instance that holds the counts of an inlined @scope. */
 void clone_set_note_inlined(struct clone_set *set, const struct debug_info *info,
 			    const struct scope *scope, const struct instance *instance);
 
-/*
- * Adds the copies up in @profile. Functions
- * whose counts GCC would misread or miss go in @unread.
- */
+/* Adds the copies up in @profile. Lists in @unread the functions that GCC would misread or miss. */
 void clone_set_merge(struct clone_set *set, struct debug_info *info,
 		     const struct source_policy *policy, struct source_profile *profile,
 		     string_vector *unread);

@@ -11,7 +11,6 @@ __must_check struct error *lines_correlate(const struct correlation *correlation
 					   const struct raw_profile *raw,
 					   struct source_profile *profile);
 
-/* Where the counts go: a flat profile, or else one context. */
 #define RECENT_SCOPES 256
 
 struct recent_scope {
@@ -19,6 +18,7 @@ struct recent_scope {
 	struct instance *instance;
 };
 
+/* Where the counts go: a flat profile, or else one context. */
 struct line_counter {
 	const struct correlation *correlation;
 	struct source_profile *profile;

@@ -19,11 +19,9 @@ struct source_policy {
 	u32 (*duplication_factor)(u32 discriminator);
 	/* The bits of a base that number the copies of duplicated code, which are added up. */
 	u32 copy_bits;
-	bool adds_clones; /* see clone_set.h */
-	bool by_symbols;  /* it knows a function by the symbol that it has when the profile is read
-			   */
-	bool absent_is_cold; /* where other versions guess the counts of a function without a record
-			      */
+	bool adds_clones;    /* see clone_set.h */
+	bool by_symbols;     /* it looks a function up by its symbol, not by its plain name */
+	bool absent_is_cold; /* other versions guess the counts of a function with no record */
 	bool knows_files;    /* so that it can tell functions of one name apart */
 	enum call_targets targets;
 };

@@ -71,8 +71,9 @@ struct instance *source_profile_find(const struct source_profile *profile, const
 /* Takes over @function. The profile has none of that name and file yet. */
 void source_profile_adopt(struct source_profile *profile, struct instance *function);
 
-/* Each finds or adds. Adding a line moves its fellows. */
-struct instance *source_profile_function(struct source_profile *profile, const char *name);
+/* Each finds or adds. Adding a line moves the instance's other lines. */
+struct instance *source_profile_function(struct source_profile *profile, const char *name,
+					 const char *file);
 struct instance *instance_inlined(struct instance *caller, struct location call_site,
 				  const char *name);
 struct source_line *instance_line(struct instance *instance, struct location location);

@@ -35,7 +35,7 @@ void binary_destroy(struct binary *binary);
 /* Starts to read the debug info on another core, so that it is ready when the samples end. */
 void binary_preload(struct binary *binary);
 
-/* Has another core get ready to locate @addresses, and decode them until the code is asked for. */
+/* Another thread reads the debug info of @addresses, and decodes them until binary_code(). */
 void binary_expect(struct binary *binary, const u64_vector *addresses);
 
 /* The results belong to the binary. A failure is given again on each call. */

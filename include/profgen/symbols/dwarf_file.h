@@ -33,6 +33,6 @@ __error struct error *dwarf_file_too_deep(const struct dwarf_file *dwarf);
 const char *die_function_name(Dwarf_Die *die);
 
 /* The value of an attribute of @die or of its declaration, or 0. */
-u32 die_number(Dwarf_Die *die, unsigned int name);
+u32 die_number(Dwarf_Die die, unsigned int name);
 
 #endif

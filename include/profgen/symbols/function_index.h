@@ -24,8 +24,7 @@ struct function {
 struct unit {
 	Dwarf_Die die; /* for split DWARF, the skeleton */
 	const char *producer;
-	/* As clang's -gline-tables-only leaves it: no function has a first line or a mangled name.
-	 */
+	/* No function has a first line or a mangled name, as with -gline-tables-only. */
 	bool is_bare;
 };
 

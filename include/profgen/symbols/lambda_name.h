@@ -17,7 +17,7 @@ struct lambda {
 /* A zeroed one is empty. */
 typedef TABLE(struct lambda) lambda_table;
 
-/* The name, kept in @strings, of an inlined @scope that is such an operator; else NULL. */
+/* The lambda of an inlined @scope that is such an operator, or NULL. Its name is in @strings. */
 const struct lambda *lambda_find(lambda_table *lambdas, const struct scope *scope,
 				 struct string_pool *strings);
 

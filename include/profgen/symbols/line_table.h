@@ -47,16 +47,13 @@ struct line_hint {
 };
 
 /*
- * Reads the table at @offset, keeping the sequences that start in the code of @image. Needs
- * line_table_deinit() even on failure.
+ * Reads the table at @offset, keeping the sequences that start in the code of @image. With
+ * @keeps_views it keeps every row of an address, and not just the last. A failure leaves it empty.
  */
 __must_check struct error *line_table_init(struct line_table *table,
 					   const struct line_sections *sections, u64 offset,
-					   const char *unit_directory, const struct image *image);
-/* The same, but it keeps every row of an address, and not just the last. Those are its views. */
-__must_check struct error *line_table_init_views(struct line_table *table,
-						 const struct line_sections *sections, u64 offset,
-						 const struct image *image);
+					   const char *unit_directory, const struct image *image,
+					   bool keeps_views);
 void line_table_deinit(struct line_table *table);
 
 /* The row in force at @address, or NULL. */

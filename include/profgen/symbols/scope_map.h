@@ -47,8 +47,7 @@ struct scope_reader {
 
 void scope_reader_deinit(struct scope_reader *reader);
 
-/* @kept is the range that replaced a folded @range, or NULL. Needs scope_map_deinit() even on
- * failure. */
+/* @kept is the range that replaced a folded @range, or NULL. A failure leaves @map empty. */
 __must_check struct error *scope_map_init(struct scope_map *map, const struct function_range *range,
 					  const struct function_range *kept,
 					  struct scope_reader *reader);
