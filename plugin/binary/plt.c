@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/base/path.h>
 #include <profgen/binary/aarch64.h>
 #include <profgen/binary/plt.h>
 
@@ -16,17 +15,12 @@ void plt_deinit(struct plt *plt)
 /* A slot for an indirect function has no symbol, but the address of the function's resolver. */
 static const char *resolver_name(const struct image *image, u64 address)
 {
-	const struct symbol_table *table = &image->symbols;
 	const char *best = NULL;
 
-	for (size_t i = symbol_table_from(table, address);
-	     i < table->symbols.count && table->symbols.items[i].address == address; i++) {
-		const struct symbol *alias = &table->symbols.items[i];
-
+	symbol_for_each_at(alias, &image->symbols, address)
 		if (alias->type == STT_GNU_IFUNC &&
 		    (!best || strspn(alias->name, "_") < strspn(best, "_")))
 			best = alias->name;
-	}
 	return best;
 }
 
@@ -36,11 +30,10 @@ static void read_slots(struct plt *plt, const struct image *image, const char *s
 	Elf_Data *relocations = elf_section_data(elf_file_section(file, section_name));
 	Elf_Scn *symbols = elf_file_section(file, ".dynsym");
 	u32 relative = file->header.e_machine == EM_X86_64 ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE;
-	GElf_Shdr header;
+	u32 names = elf_section_header(symbols).sh_link;
 	GElf_Rela relocation;
 	GElf_Sym symbol;
 
-	elf_file_describe(file, symbols, &header);
 	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
 		int index = (int)GELF_R_SYM(relocation.r_info);
 		struct plt_slot slot = { .address = relocation.r_offset };
@@ -51,7 +44,7 @@ static void read_slots(struct plt *plt, const struct image *image, const char *s
 		if (!index)
 			slot.name = resolver_name(image, relocation.r_addend);
 		else if (gelf_getsym(elf_section_data(symbols), index, &symbol))
-			slot.name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+			slot.name = elf_strptr(file->elf, names, symbol.st_name);
 		if (slot.name)
 			vector_push(&plt->slots, slot);
 	}
@@ -137,8 +130,7 @@ void plt_find(struct plt *plt, const struct image *image, u64 address, struct sy
 	int machine = image->executable->header.e_machine;
 
 	*stub = (struct symbol){};
-	if (!section || !(has_prefix(section->name, ".plt") || !strcmp(section->name, ".iplt")) ||
-	    (machine != EM_X86_64 && machine != EM_AARCH64))
+	if (!code_section_is_plt(section) || (machine != EM_X86_64 && machine != EM_AARCH64))
 		return;
 	if (!plt->loaded) {
 		read_slots(plt, image, ".rela.plt");
@@ -149,7 +141,8 @@ void plt_find(struct plt *plt, const struct image *image, u64 address, struct sy
 
 	u64 wanted = (machine == EM_X86_64 ? x86_64_stub : aarch64_stub)(
 		section, address - section->address, stub);
-	const struct plt_slot *slot = vector_find_last(&plt->slots, item, item->address <= wanted);
+	const struct plt_slot *slot =
+		vector_find(&plt->slots, item, compare(item->address, wanted));
 
-	stub->name = slot && slot->address == wanted ? slot->name : NULL;
+	stub->name = slot ? slot->name : NULL;
 }

@@ -12,6 +12,13 @@ static int symbol_order(const void *left, const void *right)
 	return compare(a->address, b->address) ?: strcmp(a->name, b->name);
 }
 
+int symbol_name_order(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return strcmp(a->name, b->name) ?: compare(a->address, b->address);
+}
+
 /* Empty data before code has the code's address, so code comes last. */
 static int mapping_order(const void *left, const void *right)
 {
@@ -42,24 +49,22 @@ static void add_symbol(struct symbol_table *table, int machine, struct symbol sy
 static void read_symbols(struct symbol_table *table, const struct elf_file *file, Elf_Scn *section)
 {
 	Elf_Data *data = elf_section_data(section);
-	GElf_Shdr header, home;
+	u32 names = elf_section_header(section).sh_link;
 	GElf_Sym entry;
 
-	elf_file_describe(file, section, &header);
 	for (int i = 0; gelf_getsym(data, i, &entry); i++) {
 		struct symbol symbol = {
 			.address = entry.st_value,
 			.size = entry.st_size,
-			.name = elf_strptr(file->elf, header.sh_link, entry.st_name),
+			.name = elf_strptr(file->elf, names, entry.st_name),
 			.number = i,
 			.type = GELF_ST_TYPE(entry.st_info),
 			.binding = GELF_ST_BIND(entry.st_info),
 		};
+		GElf_Shdr home = elf_section_header(elf_getscn(file->elf, entry.st_shndx));
 
 		if (!symbol.name || entry.st_shndx == SHN_UNDEF)
 			continue;
-		if (!gelf_getshdr(elf_getscn(file->elf, entry.st_shndx), &home))
-			home = (GElf_Shdr){};
 		if (file->header.e_type == ET_REL)
 			symbol.address += home.sh_addr;
 		if (!(home.sh_flags & SHF_EXECINSTR))
@@ -101,7 +106,8 @@ bool symbol_table_is_data(const struct symbol_table *table, u64 section, u64 add
 	return mark && mark->is_data && mark->address >= section;
 }
 
-size_t symbol_table_from(const struct symbol_table *table, u64 address)
+bool symbol_has_alias(const struct symbol_table *table, const struct symbol *symbol)
 {
-	return vector_bisect(&table->symbols, symbol, symbol->address < address);
+	return (symbol != table->symbols.items && symbol[-1].address == symbol->address) ||
+	       (symbol != vector_last(&table->symbols) && symbol[1].address == symbol->address);
 }

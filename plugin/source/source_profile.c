@@ -51,20 +51,22 @@ void source_profile_adopt(struct source_profile *profile, struct instance *funct
 	row->instance = function;
 }
 
-struct instance *source_profile_function(struct source_profile *profile, const char *name)
+struct instance *source_profile_function(struct source_profile *profile, const char *name,
+					 const char *file)
 {
-	struct instance *function = source_profile_find(profile, name, NULL);
+	struct instance *function = source_profile_find(profile, name, file);
 
 	if (function)
 		return function;
 	function = instance_create(name);
+	function->file = file;
 	source_profile_adopt(profile, function);
 	return function;
 }
 
 void source_profile_add(struct source_profile *profile, const struct instance *function)
 {
-	instance_merge(source_profile_function(profile, function->name), function, 0);
+	instance_merge(source_profile_function(profile, function->name, NULL), function, 0);
 }
 
 static int inlined_order(const struct instance *instance, struct location call_site,
@@ -111,10 +113,7 @@ struct source_line *instance_line(struct instance *instance, struct location loc
 
 struct source_line *instance_find_line(const struct instance *instance, struct location location)
 {
-	struct source_line *line = vector_find_last(&instance->lines, item,
-						    location_order(item->location, location) <= 0);
-
-	return line && !location_order(line->location, location) ? line : NULL;
+	return vector_find(&instance->lines, line, location_order(line->location, location));
 }
 
 struct call_target *source_line_target(const struct source_line *line, const char *name)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/guid.h>
 #include <profgen/base/path.h>
+#include <profgen/binary/name_suffix.h>
 #include <profgen/symbols/probe_map.h>
 
 #define PROBE_KIND 0x0f
@@ -99,11 +100,6 @@ static bool is_wanted(const struct decoder *decoder, u64 address)
 	return range && decoder->wanted[range->function];
 }
 
-static size_t first_symbol(const struct decoder *decoder, u64 guid)
-{
-	return vector_bisect(&decoder->symbols, symbol, symbol->guid < guid);
-}
-
 static bool has_guid(const struct decoder *decoder, size_t symbol, u64 guid)
 {
 	return symbol < decoder->symbols.count && decoder->symbols.items[symbol].guid == guid;
@@ -116,7 +112,7 @@ static bool has_guid(const struct decoder *decoder, size_t symbol, u64 guid)
 static void start_from_symbol(struct decoder *decoder, u64 guid, u64 root)
 {
 	struct named_address *symbols = decoder->symbols.items;
-	size_t first = first_symbol(decoder, guid);
+	size_t first = vector_bisect(&decoder->symbols, symbol, symbol->guid < guid);
 	bool same_function = guid == decoder->last_symbol && root > decoder->last_root;
 
 	decoder->keeps = false;
@@ -135,19 +131,19 @@ static void start_from_symbol(struct decoder *decoder, u64 guid, u64 root)
 	decoder->keeps = is_wanted(decoder, decoder->address);
 }
 
-/* The one tree of a function starts in another, if that has inlined it and lost the call site. */
+/* A function's tree starts in the code of another, if that inlined it and lost the call site. */
 static void start_from_address(struct decoder *decoder, u64 guid, u64 address)
 {
 	const struct symbol *holder = image_symbol(decoder->code->image, address);
 
 	decoder->holder = holder ? holder->name : NULL;
 	decoder->keeps = is_wanted(decoder, address);
-	for (size_t at = first_symbol(decoder, guid); holder && has_guid(decoder, at, guid); at++)
-		decoder->keeps |= is_wanted(decoder, decoder->symbols.items[at].address);
+	vector_for_each_match(symbol, &decoder->symbols, compare(symbol->guid, guid))
+		decoder->keeps |= holder && is_wanted(decoder, symbol->address);
 }
 
-/* Moves @address on to the probe. False for a sentinel, which is none. */
-static bool next_probe(struct cursor *cursor, u64 *address, struct probe *probe)
+/* Moves @address on to the probe, unless it is a sentinel. Returns its flags. */
+static u8 next_probe(struct cursor *cursor, u64 *address, struct probe *probe)
 {
 	probe->index = cursor_uleb(cursor);
 
@@ -157,10 +153,9 @@ static bool next_probe(struct cursor *cursor, u64 *address, struct probe *probe)
 						  cursor_integer(cursor, sizeof(u64));
 	probe->discriminator = flags & PROBE_HAS_DISCRIMINATOR ? cursor_uleb(cursor) : 0;
 	probe->is_call = flags & PROBE_KIND;
-	if (flags & PROBE_SENTINEL)
-		return false;
-	*address = probe->address;
-	return true;
+	if (!(flags & PROBE_SENTINEL))
+		*address = probe->address;
+	return flags;
 }
 
 static bool enter_scope(struct lookahead *ahead, u64 *guid)
@@ -183,25 +178,14 @@ static bool next_callee(struct lookahead *ahead)
 	return enter_scope(ahead, &guid);
 }
 
-static bool next_tree(struct lookahead *ahead)
+/* The flags of a tree's first probe, which may be in a callee. Its address counts from 0. */
+static u8 first_probe(struct lookahead ahead, struct probe *probe)
 {
-	return enter_scope(ahead, &ahead->guid);
-}
-
-/* A tree's first probe is in a callee, if the function has lost all of its own. */
-static u8 first_probe(struct lookahead ahead, u64 *value)
-{
-	*value = 0;
+	*probe = (struct probe){};
 	while (!ahead.probes)
 		if (!next_callee(&ahead))
 			return PROBE_RELATIVE;
-	cursor_uleb(&ahead.cursor);
-
-	u8 flags = cursor_byte(&ahead.cursor);
-
-	*value = flags & PROBE_RELATIVE ? (u64)cursor_sleb(&ahead.cursor) :
-					  cursor_integer(&ahead.cursor, sizeof(u64));
-	return flags;
+	return next_probe(&ahead.cursor, &(u64){ 0 }, probe);
 }
 
 /* Reads on through a tree, counting the probes that are inside an instruction or call nothing. */
@@ -212,7 +196,7 @@ static u64 count_misfits(struct code *code, struct lookahead *ahead)
 
 	do {
 		for (; ahead->probes && !ahead->cursor.failed; ahead->probes--) {
-			if (!next_probe(&ahead->cursor, &ahead->address, &probe))
+			if (next_probe(&ahead->cursor, &ahead->address, &probe) & PROBE_SENTINEL)
 				continue;
 
 			const struct instruction *insn = code_at(code, probe.address);
@@ -223,29 +207,26 @@ static u64 count_misfits(struct code *code, struct lookahead *ahead)
 	return count;
 }
 
-/* A function of that name which holds the address @from + @step; or @step bytes, if @from is NULL.
- */
+/* A function called @guid that @step stays within, from @from or, if that is NULL, its start. */
 static const struct named_address *symbol_reached(const struct decoder *decoder, u64 guid,
 						  const u64 *from, u64 step)
 {
-	for (size_t at = first_symbol(decoder, guid); has_guid(decoder, at, guid); at++) {
-		const struct named_address *symbol = &decoder->symbols.items[at];
-
+	vector_for_each_match(symbol, &decoder->symbols, compare(symbol->guid, guid))
 		if (step + (from ? *from - symbol->address : 0) < symbol->size)
 			return symbol;
-	}
 	return NULL;
 }
 
 /* Which way a tree fits the code better. On LAYOUT_EITHER, @ahead has passed it as a chain. */
 static enum layout likelier_layout(const struct decoder *decoder, struct lookahead *ahead)
 {
-	u64 step;
+	struct probe first;
 
-	if (!(first_probe(*ahead, &step) & PROBE_RELATIVE))
+	if (!(first_probe(*ahead, &first) & PROBE_RELATIVE))
 		return LAYOUT_UNCHAINED;
 
-	const struct named_address *symbol = symbol_reached(decoder, ahead->guid, NULL, step);
+	const struct named_address *symbol =
+		symbol_reached(decoder, ahead->guid, NULL, first.address);
 	struct lookahead unchained = *ahead;
 
 	if (!symbol)
@@ -271,7 +252,8 @@ static bool chain_ends(const struct decoder *decoder, struct lookahead ahead, u6
 
 	if (layout != LAYOUT_EITHER)
 		return layout == LAYOUT_UNCHAINED;
-	for (int i = 0; i < TREES_AHEAD && layout == LAYOUT_EITHER && next_tree(&ahead); i++)
+	for (int i = 0;
+	     i < TREES_AHEAD && layout == LAYOUT_EITHER && enter_scope(&ahead, &ahead.guid); i++)
 		layout = likelier_layout(decoder, &ahead);
 	return layout != LAYOUT_CHAINED && !stays_inside;
 }
@@ -284,8 +266,9 @@ static bool chain_ends(const struct decoder *decoder, struct lookahead ahead, u6
 static void find_start(struct decoder *decoder, u64 guid, u64 probes, u64 children)
 {
 	struct lookahead ahead = { decoder->cursor, guid, probes, children, decoder->address };
-	u64 value;
-	u8 flags = first_probe(ahead, &value);
+	struct probe first;
+	u8 flags = first_probe(ahead, &first);
+	u64 value = first.address;
 	bool is_step = flags & PROBE_RELATIVE;
 
 	decoder->is_chained = is_step ? decoder->is_chained && !chain_ends(decoder, ahead, value) :
@@ -343,7 +326,7 @@ static void read_probe(struct decoder *decoder, struct probe_scope *scope)
 {
 	struct probe probe = { .scope = scope };
 
-	if (next_probe(&decoder->cursor, &decoder->address, &probe) && scope) {
+	if (!(next_probe(&decoder->cursor, &decoder->address, &probe) & PROBE_SENTINEL) && scope) {
 		vector_push(&decoder->map->probes, probe);
 		scope->count++;
 	}
@@ -459,9 +442,8 @@ const struct probe *probe_map_first(const struct probe_map *map, const struct fu
 
 const struct probe *probe_map_call(const struct probe_map *map, u64 address)
 {
-	for (size_t at = probe_map_from(map, address);
-	     at < map->by_address.count && map->by_address.items[at]->address == address; at++)
-		if (map->by_address.items[at]->is_call)
-			return map->by_address.items[at];
+	vector_for_each_match(probe, &map->by_address, compare((*probe)->address, address))
+		if ((*probe)->is_call)
+			return *probe;
 	return NULL;
 }

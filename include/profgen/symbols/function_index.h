@@ -24,8 +24,7 @@ struct function {
 struct unit {
 	Dwarf_Die die; /* for split DWARF, the skeleton */
 	const char *producer;
-	/* As clang's -gline-tables-only leaves it: no function has a first line or a mangled name.
-	 */
+	/* No function has a first line or a mangled name, as with -gline-tables-only. */
 	bool is_bare;
 };
 
@@ -114,8 +113,5 @@ static inline size_t function_index_slots(const struct function_index *index)
 /* Given a range of `ranges`, and then each result, gives those folded into it, and then NULL. */
 const struct function_range *function_index_next_folded(const struct function_index *index,
 							const struct function_range *range);
-
-/* How much of @name is left without the ".llvm.N" and ".part.N" that optimisers append. */
-size_t canonical_length(const char *name);
 
 #endif
