@@ -8,13 +8,6 @@
 
 #define LAMBDA "{lambda"
 
-struct command_weight {
-	const char *key;
-	u64 weight;
-};
-
-typedef TABLE(struct command_weight) command_table;
-
 /* Without what compilers add to the clones and parts of a function. */
 static size_t lasting_length(const char *name)
 {
@@ -49,11 +42,12 @@ static void add_lasting_name(struct buffer *out, struct call_graph *graph,
 	buffer_add(out, name, end - name);
 }
 
+/* Also adds up @commands, and returns the heaviest, or NULL. */
 static const char *rename_all(struct call_graph *graph, struct string_pool *strings,
-			      command_table *commands)
+			      rollup_table *commands)
 {
 	struct buffer name __buffer = {};
-	const struct command_weight *heaviest = NULL;
+	const struct rollup_row *heaviest = NULL;
 
 	table_for_each(routine, &graph->routines) {
 		name.bytes.count = 0;
@@ -62,29 +56,28 @@ static const char *rename_all(struct call_graph *graph, struct string_pool *stri
 	}
 	table_for_each(stack, &graph->stacks) {
 		stack->key.command = string_pool_add(strings, stack->key.command);
-
-		struct command_weight *command = table_get(commands, &stack->key.command);
-
-		accumulate(&command->weight, stack->weight);
+		rollup_add(commands, (struct rollup_key){ .command = stack->key.command }, stack,
+			   stack_top(stack));
 	}
 	table_for_each(command, commands)
-		if (!heaviest || command->weight > heaviest->weight)
+		if (!heaviest || command->total > heaviest->total)
 			heaviest = command;
-	return heaviest ? heaviest->key : NULL;
+	return heaviest ? heaviest->key.command : NULL;
 }
 
 void comparison_align(struct call_graph *old, struct call_graph *new)
 {
-	command_table old_commands __table = {}, new_commands __table = {};
-	const char *was = rename_all(old, &new->strings, &old_commands);
-	const char *is = rename_all(new, &new->strings, &new_commands);
+	rollup_table old_commands __table = {}, new_commands __table = {};
+	struct rollup_key was = { .command = rename_all(old, &new->strings, &old_commands) };
+	struct rollup_key is = { .command = rename_all(new, &new->strings, &new_commands) };
 
 	/* Two builds are often kept side by side, under two names. */
-	if (!was || !is || table_find(&new_commands, &was) || table_find(&old_commands, &is))
+	if (!was.command || !is.command || table_find(&new_commands, &was) ||
+	    table_find(&old_commands, &is))
 		return;
 	table_for_each(stack, &old->stacks)
-		if (stack->key.command == was)
-			stack->key.command = is;
+		if (stack->key.command == was.command)
+			stack->key.command = is.command;
 }
 
 static const char *name_of(struct comparison_rows *comparison, const struct call_graph *graph,
@@ -107,27 +100,27 @@ static const char *name_of(struct comparison_rows *comparison, const struct call
 	}
 }
 
-static void add_stack(struct comparison_rows *comparison, const struct call_graph *graph, int side,
-		      const struct stack *stack, const struct report_settings *settings)
+static void add_side(struct comparison_rows *comparison, const struct call_graph *graph, int side,
+		     const struct report_settings *settings)
 {
-	struct frame_cursor at = { stack->key.site, stack->key.caller };
+	rollup_table costs __table = {};
 
-	do {
-		const char *name = name_of(comparison, graph, stack, at.site, settings->grouping);
-		struct changed_row *row = table_get(&comparison->rows, &name);
+	table_for_each(stack, &graph->stacks)
+		address_for_each(at, graph, stack, settings->children) {
+			const char *name =
+				name_of(comparison, graph, stack, at.site, settings->grouping);
 
-		if (row->last_stack != stack) {
-			row->object =
-				object_path(routine_object(graph, site_routine(graph, at.site)));
-			accumulate(&row->weights[side], stack->weight);
-			row->last_stack = stack;
+			rollup_add(&costs, (struct rollup_key){ .name = name }, stack, at);
 		}
-		at = frame_cursor_to_caller(graph, at);
-	} while (settings->children && at.site != NO_SITE);
+	table_for_each(cost, &costs) {
+		struct changed_row *row = table_get(&comparison->rows, &cost->key.name);
+
+		row->object = object_path(routine_object(graph, site_routine(graph, cost->site)));
+		row->weights[side] = cost->total;
+	}
 }
 
-/* In shares, what one row gains the others lose; so of two equal changes, the growth is the news.
- */
+/* Of two changes of one size the growth comes first, as in shares it causes the other. */
 static int change_order(const void *left, const void *right)
 {
 	const struct changed_row *a = left, *b = right;
@@ -145,8 +138,7 @@ void comparison_rows_init(struct comparison_rows *comparison,
 
 	*comparison = (struct comparison_rows){};
 	for (int side = 0; side < SIDES; side++)
-		table_for_each(stack, &graphs[side]->stacks)
-			add_stack(comparison, graphs[side], side, stack, settings);
+		add_side(comparison, graphs[side], side, settings);
 	table_for_each(row, &comparison->rows)
 		row->change =
 			absolute ? (double)row->weights[SIDE_NEW] - (double)row->weights[SIDE_OLD] :

@@ -80,7 +80,6 @@ static void add_calls(struct cost_builder *builder, const struct stack *stack)
 	struct cost_graph *costs = builder->costs;
 	struct cost_function_key key = { stack->key.command, no_file, NULL };
 	const struct cost_function *command = table_get(&costs->functions, &key);
-	u64 number = stack - builder->graph->stacks.items + 1;
 
 	stack_for_each(at, builder->graph, stack)
 		vector_push(&builder->sites, at.site);
@@ -93,8 +92,8 @@ static void add_calls(struct cost_builder *builder, const struct stack *stack)
 		struct cost_function *callee = &costs->functions.items[next.function];
 
 		call.callee = next.function;
-		add_cost(builder, call, stack, callee->last_stack == number ? 0 : stack->weight);
-		callee->last_stack = number;
+		add_cost(builder, call, stack,
+			 counts_once(&callee->last_stack, stack) ? stack->weight : 0);
 		call = next;
 	}
 }

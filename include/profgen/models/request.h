@@ -6,7 +6,7 @@
 #include <profgen/models/model.h>
 #include <profgen/skid/skid.h>
 #include <profgen/source/symbolizer_settings.h>
-#include <profgen/view/report_model.h>
+#include <profgen/view/report_rows.h>
 #include <profgen/view/source_text.h>
 
 struct view_settings {

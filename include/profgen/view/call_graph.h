@@ -24,8 +24,7 @@ struct routine {
 		const char *file;
 		u64 line;
 	} key;
-	const char
-		*name; /* demangled; if unknown, OBJECT+0xOFFSET. Equal names have equal pointers */
+	const char *name; /* demangled and pooled; if unknown, OBJECT+0xOFFSET */
 	const char *file; /* of its first instruction, or of the first seen; "" if unknown */
 	u32 line;	  /* of its declaration; 0 if unknown */
 };
@@ -90,8 +89,7 @@ struct built_file {
 /* An event, or several that count as one. */
 struct column {
 	const char *name;
-	const char
-		*unit; /* of the weights: "samples", "nanoseconds", "events", or a field's name */
+	const char *unit; /* of the weights: "samples", "nanoseconds", "events" or a field */
 	u64 samples, period, weight;
 	u64 callerless; /* samples with no caller, or with one in unmapped memory */
 	bool has_callers, weighs_field;
@@ -175,9 +173,20 @@ static inline struct frame_cursor frame_cursor_next(const struct call_graph *gra
 	return frame_cursor_to_caller(graph, at);
 }
 
-#define stack_for_each(at, graph, stack)                                          \
-	for (struct frame_cursor at = { (stack)->key.site, (stack)->key.caller }; \
-	     at.site != NO_SITE; at = frame_cursor_next(graph, at))
+static inline struct frame_cursor stack_top(const struct stack *stack)
+{
+	return (struct frame_cursor){ stack->key.site, stack->key.caller };
+}
+
+#define stack_for_each(at, graph, stack)                                    \
+	for (struct frame_cursor at = stack_top(stack); at.site != NO_SITE; \
+	     at = frame_cursor_next(graph, at))
+
+/* Visits the innermost frame of the sampled address and then, if @with_callers, of each call. */
+#define address_for_each(at, graph, stack, with_callers)                    \
+	for (struct frame_cursor at = stack_top(stack); at.site != NO_SITE; \
+	     at = (with_callers) ? frame_cursor_to_caller(graph, at) :      \
+				   (struct frame_cursor){ .site = NO_SITE })
 
 /* The frame, of the same address as @site, that is not inlined. */
 static inline u32 site_outermost(const struct call_graph *graph, u32 site)
@@ -185,6 +194,12 @@ static inline u32 site_outermost(const struct call_graph *graph, u32 site)
 	while (site_routine(graph, site)->key.inlined)
 		site++;
 	return site;
+}
+
+/* The number of that frame's routine. */
+static inline u32 site_host(const struct call_graph *graph, u32 site)
+{
+	return graph->sites.items[site_outermost(graph, site)].routine;
 }
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef PROFGEN_COMPARISON_H
 #define PROFGEN_COMPARISON_H
 
-#include <profgen/view/report_model.h>
+#include <profgen/view/report_rows.h>
 
 /* Gives both graphs names that outlast a build, equal ones with equal pointers. */
 void comparison_align(struct call_graph *old, struct call_graph *new);
@@ -18,8 +18,7 @@ struct changed_row {
 	const char *key;    /* the name of a function, object, file or command */
 	const char *object; /* of a function, in the new build if it is there */
 	u64 weights[SIDES];
-	double change;			/* in points of a percentage, or in weight if absolute */
-	const struct stack *last_stack; /* used while building */
+	double change; /* in points of a percentage, or in weight if absolute */
 };
 
 struct comparison_rows {

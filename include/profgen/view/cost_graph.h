@@ -10,7 +10,7 @@
 #ifndef PROFGEN_COST_GRAPH_H
 #define PROFGEN_COST_GRAPH_H
 
-#include <profgen/view/call_graph.h>
+#include <profgen/view/rollup.h>
 
 #define NO_CALLEE UINT32_MAX
 
@@ -21,8 +21,8 @@ struct cost_function {
 	} key;
 	u64 address;
 	u32 line;
-	u32 namesakes;	/* earlier functions, of other objects, with this name and file */
-	u64 last_stack; /* used while building */
+	u32 namesakes; /* earlier functions, of other objects, with this name and file */
+	const struct stack *last_stack; /* for counts_once() */
 };
 
 struct cost {

@@ -5,29 +5,17 @@
 #include <profgen/base/path.h>
 #include <profgen/models/view_model.h>
 #include <profgen/view/disassembly.h>
+#include <profgen/view/ranking.h>
 
 #include "cost_text.h"
 #include "text_line.h"
-
-struct hot_function {
-	u32 routine;
-	u64 self;
-};
-
-struct sampled_instruction {
-	u64 key; /* its address */
-	u64 weight;
-	u32 site;
-};
-
-typedef TABLE(struct sampled_instruction) sampled_table;
 
 struct annotator {
 	const struct view *view;
 	const struct call_graph *graph;
 	u32 column;
 	struct source_files sources;
-	line_cost_table costs;
+	rollup_table costs;
 	struct buffer line, *out;
 };
 
@@ -46,15 +34,10 @@ static void add_share(struct annotator *annotator, u64 weight)
 		buffer_add_repeated(&annotator->line, ' ', 9);
 }
 
-static u32 host_of(const struct call_graph *graph, const struct stack *stack)
-{
-	return graph->sites.items[site_outermost(graph, stack->key.site)].routine;
-}
-
 static void write_lines(struct annotator *annotator, const struct line_part *part,
 			const struct source_file *file)
 {
-	const struct line_cost *cost = part->items;
+	const struct rollup_row *cost = part->items;
 	u64_vector lines __vector = {};
 
 	source_file_choose_lines(file, annotator->graph, part, &lines);
@@ -136,11 +119,11 @@ static void write_source(struct annotator *annotator, u32 host)
 
 /* @sampled may be NULL. */
 static void write_instruction(struct annotator *annotator, u64 address, const char *text,
-			      const struct sampled_instruction *sampled)
+			      const struct rollup_row *sampled)
 {
 	const struct site *site = sampled ? &annotator->graph->sites.items[sampled->site] : NULL;
 
-	add_share(annotator, sampled ? sampled->weight : 0);
+	add_share(annotator, sampled ? sampled->self : 0);
 	buffer_printf(&annotator->line, " %16" PRIx64 "  ", address);
 	buffer_add_printable(&annotator->line, text);
 	if (site && site->line) {
@@ -151,43 +134,27 @@ static void write_instruction(struct annotator *annotator, u64 address, const ch
 	end_line(annotator);
 }
 
-static void find_sampled(const struct annotator *annotator, u32 host, sampled_table *sampled)
-{
-	const struct call_graph *graph = annotator->graph;
-
-	column_for_each(stack, graph, annotator->column) {
-		if (host_of(graph, stack) != host)
-			continue;
-
-		struct sampled_instruction *row =
-			table_get(sampled, &graph->sites.items[stack->key.site].address);
-
-		accumulate(&row->weight, stack->weight);
-		row->site = stack->key.site;
-	}
-	vector_sort(sampled, u64_order);
-}
-
 static struct error *write_instructions(struct annotator *annotator, u32 host)
 {
 	const struct routine *routine = &annotator->graph->routines.items[host];
 	const struct binary *binary = catalog_found(annotator->view->catalog, routine->key.object);
 	struct disassembly listing __cleanup(disassembly_deinit) = {};
-	sampled_table sampled __table = {};
+	rollup_table sampled __table = {};
 	size_t next = 0;
 
-	find_sampled(annotator, host, &sampled);
+	rank_addresses(&sampled, annotator->graph, annotator->column, host);
 	if (!sampled.count)
 		return NULL;
 
 	/* objdump does not know where the sections of a module were put. */
-	const struct symbol *symbol = binary && binary->image.kind != IMAGE_MODULE ?
-					      image_symbol(&binary->image, sampled.items->key) :
-					      NULL;
+	const struct symbol *symbol =
+		binary && binary->image.kind != IMAGE_MODULE ?
+			image_symbol(&binary->image, sampled.items->key.address) :
+			NULL;
 	struct error *err = symbol ? disassembly_init(&listing, annotator->view->settings.objdump,
 						      &binary->image, symbol->address,
 						      max(symbol->address + symbol->size,
-							  vector_last(&sampled)->key + 1)) :
+							  vector_last(&sampled)->key.address + 1)) :
 				     NULL;
 
 	if (err)
@@ -198,26 +165,27 @@ static struct error *write_instructions(struct annotator *annotator, u32 host)
 			"Instructions" :
 			"Sampled addresses, as the code is in a module, has no symbol, or was not found");
 	vector_for_each(instruction, &listing.instructions) {
-		for (; next < sampled.count && sampled.items[next].key < instruction->address;
+		for (;
+		     next < sampled.count && sampled.items[next].key.address < instruction->address;
 		     next++)
-			write_instruction(annotator, sampled.items[next].key,
+			write_instruction(annotator, sampled.items[next].key.address,
 					  "(within the instruction above)", &sampled.items[next]);
 		write_instruction(annotator, instruction->address, instruction->text,
-				  next < sampled.count &&
-						  sampled.items[next].key == instruction->address ?
+				  next < sampled.count && sampled.items[next].key.address ==
+								  instruction->address ?
 					  &sampled.items[next++] :
 					  NULL);
 	}
 	for (; next < sampled.count; next++)
-		write_instruction(annotator, sampled.items[next].key, "", &sampled.items[next]);
+		write_instruction(annotator, sampled.items[next].key.address, "",
+				  &sampled.items[next]);
 	return NULL;
 }
 
-static struct error *write_function(struct annotator *annotator,
-				    const struct hot_function *function)
+static struct error *write_function(struct annotator *annotator, const struct rollup_row *function)
 {
 	const struct column *column = &annotator->graph->columns.items[annotator->column];
-	const struct routine *routine = &annotator->graph->routines.items[function->routine];
+	const struct routine *routine = &annotator->graph->routines.items[function->key.host];
 	struct buffer *out = annotator->out;
 
 	buffer_printf(out, "\n== %.2f%%, ", percent(function->self, column->weight));
@@ -228,17 +196,10 @@ static struct error *write_function(struct annotator *annotator,
 	buffer_add_string(out, ": ");
 	buffer_add_printable(out, routine->name);
 	buffer_add_string(out, "\n");
-	write_source(annotator, function->routine);
+	write_source(annotator, function->key.host);
 	return annotator->view->settings.disassemble ?
-		       write_instructions(annotator, function->routine) :
+		       write_instructions(annotator, function->key.host) :
 		       NULL;
-}
-
-static int heat_order(const void *left, const void *right)
-{
-	const struct hot_function *a = left, *b = right;
-
-	return compare(b->self, a->self) ?: compare(a->routine, b->routine);
 }
 
 static struct error *write_column(struct annotator *annotator)
@@ -246,16 +207,10 @@ static struct error *write_column(struct annotator *annotator)
 	const struct call_graph *graph = annotator->graph;
 	const struct column *column = &graph->columns.items[annotator->column];
 	bool *wanted __free = memory_calloc(graph->routines.count, sizeof(*wanted));
-	VECTOR(struct hot_function) functions __vector = {};
+	rollup_table functions __table = {};
 	struct error *err = NULL;
 
-	functions.items = memory_calloc(graph->routines.count, sizeof(*functions.items));
-	for (; functions.count < graph->routines.count; functions.count++)
-		functions.items[functions.count].routine = functions.count;
-	column_for_each(stack, graph, annotator->column)
-		accumulate(&functions.items[host_of(graph, stack)].self, stack->weight);
-	vector_filter(&functions, function, function->self);
-	vector_sort(&functions, heat_order);
+	rank_hosts(&functions, graph, annotator->column);
 	buffer_printf(annotator->out, "%s# The %zu hottest of %zu function%s. Percentages are of ",
 		      annotator->column ? "\n" : "",
 		      min(functions.count, annotator->view->settings.top), functions.count,
@@ -267,7 +222,7 @@ static struct error *write_column(struct annotator *annotator)
 	buffer_add_string(annotator->out, "\n");
 	functions.count = min(functions.count, annotator->view->settings.top);
 	vector_for_each(function, &functions)
-		wanted[function->routine] = true;
+		wanted[function->key.host] = true;
 	line_costs_init(&annotator->costs, graph,
 			&(struct stack_choice){ .column = annotator->column }, wanted, true);
 	for (size_t i = 0; !err && i < functions.count; i++)

@@ -44,7 +44,7 @@ static void add_cells(struct buffer *out, const struct field *fields, size_t cou
 	}
 }
 
-static void write_line(const struct view *view, size_t column, const struct report_row *row,
+static void write_line(const struct view *view, size_t column, const struct rollup_row *row,
 		       bool heading, struct buffer *out)
 {
 	struct row_fields own = fields_of_row(view, row);
@@ -62,10 +62,10 @@ static struct error *write_csv(const void *data, struct buffer *out)
 	size_t written = 0;
 
 	for (size_t i = 0; i < view->graph.columns.count; i++) {
-		struct report_model rows __cleanup(report_model_deinit);
+		rollup_table rows __table = {};
 
-		rows_init(&rows, view, i);
-		table_for_each(row, &rows.rows) {
+		report_rows_with_totals(&rows, &view->graph, i, &view->settings.report);
+		table_for_each(row, &rows) {
 			if (!written++)
 				write_line(view, i, row, true, out);
 			write_line(view, i, row, false, out);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include <profgen/base/message.h>
+#include <profgen/view/ranking.h>
 
 #include "flame_writer.h"
 
@@ -16,22 +17,11 @@ static const char head[] =
 	"script-src 'unsafe-inline'; style-src 'unsafe-inline'; worker-src blob:\">\n"
 	"<title>Profile</title>\n<body>\n";
 
-/* Counts have no thread IDs, so there each command stands for its threads. */
-struct listed_thread {
-	struct listed_thread_key {
-		const char *command;
-		u64 id;
-	} key;
-	u64 weight;
-};
-
-typedef TABLE(struct listed_thread) thread_table;
-
 struct page_writer {
 	struct flame_writer flame;
 	struct source_files sources;
-	bool *wanted;	       /* for each routine, whether it has its source */
-	line_cost_table lines; /* of all events */
+	bool *wanted;	    /* for each routine, whether it has its source */
+	rollup_table lines; /* of all events */
 };
 
 static void page_writer_deinit(struct page_writer *page)
@@ -51,7 +41,7 @@ static const struct flame_function *flame_function_of(const struct page_writer *
 	return table_find(&page->flame.functions, &key);
 }
 
-static void start_row(struct page_writer *page, const struct line_cost_key *key)
+static void start_row(struct page_writer *page, const struct rollup_key *key)
 {
 	u32 function = flame_function_of(page, key->routine) - page->flame.functions.items;
 	const struct call_graph *graph = &page->flame.view->graph;
@@ -62,7 +52,7 @@ static void start_row(struct page_writer *page, const struct line_cost_key *key)
 
 static void write_line_costs(struct page_writer *page, const struct stack_choice *choice)
 {
-	line_cost_table costs __table;
+	rollup_table costs __table;
 
 	line_costs_init(&costs, &page->flame.view->graph, choice, page->wanted, false);
 	buffer_add_string(page->flame.out, "<metadata class=\"lines\">");
@@ -99,34 +89,19 @@ static void write_choice(struct page_writer *page, const struct stack_choice *ch
 	write_line_costs(page, choice);
 }
 
-static int thread_order(const void *left, const void *right)
-{
-	const struct listed_thread *a = left, *b = right;
-
-	return first_of(compare(b->weight, a->weight), compare(a->key.id, b->key.id),
-			strcmp(a->key.command ?: "", b->key.command ?: ""));
-}
-
 static void write_column(struct page_writer *page, u32 column)
 {
 	const struct call_graph *graph = &page->flame.view->graph;
-	thread_table threads __table = {};
+	rollup_table threads __table = {};
 
 	write_choice(page, &(struct stack_choice){ .column = column }, "", MOST_FRAMES);
-	column_for_each(stack, graph, column) {
-		struct listed_thread_key key = { stack->key.thread ? NULL : stack->key.command,
-						 stack->key.thread };
-		struct listed_thread *thread = table_get(&threads, &key);
-
-		accumulate(&thread->weight, stack->weight);
-	}
-	vector_sort(&threads, thread_order);
+	rank_threads(&threads, graph, column);
 	threads.count = threads.count > 1 ? min(threads.count, (size_t)MOST_THREADS) : 0;
 	for (size_t i = 0; i < threads.count; i++) {
-		const struct listed_thread_key *key = &threads.items[i].key;
-		const char *label = key->command ?: call_graph_thread(graph, key->id)->label;
+		const struct rollup_key *key = &threads.items[i].key;
+		const char *label = key->command ?: call_graph_thread(graph, key->thread)->label;
 
-		write_choice(page, &(struct stack_choice){ column, key->id, key->command },
+		write_choice(page, &(struct stack_choice){ column, key->thread, key->command },
 			     *label ? label : " ", MOST_FRAMES / threads.count);
 	}
 }

@@ -63,16 +63,16 @@ static void write_account(const struct view *view, struct buffer *out)
 static void write_event(const struct view *view, size_t column, struct buffer *out)
 {
 	struct event_fields event = fields_of_event(&view->graph.columns.items[column]);
-	struct report_model rows __cleanup(report_model_deinit);
+	rollup_table rows __table = {};
 
-	rows_init(&rows, view, column);
+	report_rows_with_totals(&rows, &view->graph, column, &view->settings.report);
 	buffer_add_string(out, column ? ",\n  {" : "\n  {");
 	add_members(out, event.all, ARRAY_SIZE(event.all));
 	buffer_add_string(out, ", \"rows\": [");
-	table_for_each(row, &rows.rows) {
+	table_for_each(row, &rows) {
 		struct row_fields fields = fields_of_row(view, row);
 
-		buffer_add_string(out, row > rows.rows.items ? ",\n   {" : "\n   {");
+		buffer_add_string(out, row > rows.items ? ",\n   {" : "\n   {");
 		add_members(out, fields.all, ARRAY_SIZE(fields.all));
 		buffer_add_string(out, "}");
 	}

@@ -30,7 +30,7 @@ static const struct object *object_of(const struct page *page, u32 site)
 	return routine_object(page->graph, site_routine(page->graph, site));
 }
 
-static void measure(struct page *page, const struct report_model *report)
+static void measure(struct page *page, const struct report_rows *report)
 {
 	size_t terminal = page->settings->width;
 
@@ -81,11 +81,11 @@ static void write_heading(struct page *page)
 	buffer_add_string(page->out, "#\n");
 }
 
-static void add_function(struct page *page, const struct report_row *row)
+static void add_function(struct page *page, const struct rollup_row *row)
 {
 	const struct report_settings *settings = &page->settings->report;
 	const struct site *site = &page->graph->sites.items[row->site];
-	const struct routine *routine = &page->graph->routines.items[row->key.routine];
+	const struct routine *routine = &page->graph->routines.items[row->key.host];
 	const struct object *object = object_of(page, row->site);
 	struct buffer *line = &page->line;
 
@@ -105,7 +105,7 @@ static void add_function(struct page *page, const struct report_row *row)
 		buffer_printf(line, "0x%016" PRIx64, site->offset);
 }
 
-static void write_row(struct page *page, const struct report_row *row)
+static void write_row(struct page *page, const struct rollup_row *row)
 {
 	const struct report_settings *settings = &page->settings->report;
 	struct buffer *line = &page->line;
@@ -138,12 +138,12 @@ static void write_margin(struct page *page, const struct buffer *margin)
 }
 
 /* A frame that has all the weight of the one before stands right below it; others branch off. */
-static void write_tree(struct page *page, const struct report_row *row)
+static void write_tree(struct page *page, const struct row_tree *tree)
 {
 	struct buffer margin __buffer = {};
 	VECTOR(size_t) ends __vector = {}; /* of the margin, at each depth */
 
-	vector_for_each(caller, &row->tree) {
+	vector_for_each(caller, &tree->lines) {
 		const struct routine *routine = site_routine(page->graph, caller->site);
 
 		ends.count = caller->depth - 1;
@@ -168,23 +168,24 @@ static void write_tree(struct page *page, const struct report_row *row)
 		end_line(page);
 		vector_push(&ends, margin.bytes.count);
 	}
-	buffer_add_string(page->out, row->tree.count ? "\n" : "");
+	buffer_add_string(page->out, tree->lines.count ? "\n" : "");
 }
 
 static void write_column(struct page *page, size_t index)
 {
-	struct report_model report __cleanup(report_model_deinit);
+	struct report_rows report __cleanup(report_rows_deinit);
 
-	report_model_init(&report, page->graph, index, &page->settings->report);
+	report_rows_init(&report, page->graph, index, &page->settings->report);
 	page->column = &page->graph->columns.items[index];
 	measure(page, &report);
 	buffer_add_string(page->out, index ? "\n" : "");
 	write_heading(page);
 	if (!report.rows.count)
 		buffer_add_string(page->out, "# No row reaches --percent-limit.\n");
-	table_for_each(row, &report.rows) {
-		write_row(page, row);
-		write_tree(page, row);
+	for (size_t i = 0; i < report.rows.count; i++) {
+		write_row(page, &report.rows.items[i]);
+		if (i < report.trees.count)
+			write_tree(page, &report.trees.items[i]);
 	}
 }
 

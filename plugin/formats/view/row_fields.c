@@ -1,30 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/base/message.h>
-
 #include "row_fields.h"
-
-static int self_order(const void *left, const void *right)
-{
-	const struct report_row *a = left, *b = right;
-
-	return first_of(compare(b->self, a->self), compare(b->total, a->total),
-			strcmp(a->key.command, b->key.command), compare(a->site, b->site));
-}
-
-void rows_init(struct report_model *rows, const struct view *view, size_t column)
-{
-	struct report_settings settings = view->settings.report;
-
-	settings.children = true;
-	settings.tree = TREE_NONE;
-	report_model_init(rows, &view->graph, column, &settings);
-	if (view->settings.report.children)
-		return;
-	vector_filter(&rows->rows, row,
-		      percent(row->self, view->graph.columns.items[column].weight) >=
-			      settings.percent_limit);
-	vector_sort(&rows->rows, self_order);
-}
 
 static struct field text(const char *name, bool known, const char *value)
 {
@@ -44,7 +19,7 @@ struct event_fields fields_of_event(const struct column *column)
 					number("event_weight", true, column->weight) } };
 }
 
-struct row_fields fields_of_row(const struct view *view, const struct report_row *row)
+struct row_fields fields_of_row(const struct view *view, const struct rollup_row *row)
 {
 	const struct call_graph *graph = &view->graph;
 	enum grouping grouping = view->settings.report.grouping;
@@ -57,8 +32,9 @@ struct row_fields fields_of_row(const struct view *view, const struct report_row
 
 	return (struct row_fields){ {
 		text("command", true,
-		     by_thread ? call_graph_thread(graph, row->key.point)->name : row->key.command),
-		number("thread", by_thread, row->key.point),
+		     by_thread ? call_graph_thread(graph, row->key.thread)->name :
+				 row->key.command),
+		number("thread", by_thread, row->key.thread),
 		text("object", in_function || grouping == GROUP_BY_OBJECT, object_path(object)),
 		text("function", in_function, routine->name),
 		text("symbol", in_function, routine->key.linkage_name ?: ""),

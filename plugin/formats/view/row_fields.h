@@ -31,11 +31,8 @@ struct account_fields {
 	struct field all[4];
 };
 
-/* With both self and total costs, in the order that a report would have. */
-void rows_init(struct report_model *rows, const struct view *view, size_t column);
-
 struct event_fields fields_of_event(const struct column *column);
-struct row_fields fields_of_row(const struct view *view, const struct report_row *row);
+struct row_fields fields_of_row(const struct view *view, const struct rollup_row *row);
 struct account_fields fields_of_account(const struct view *view);
 
 #endif

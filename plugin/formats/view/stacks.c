@@ -4,20 +4,13 @@
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/models/view_model.h>
+#include <profgen/view/ranking.h>
 
 #include "cost_text.h"
 #include "text_line.h"
 
 /* Longer names push the other columns along in their own rows only. */
 #define ALIGNED_NAME_WIDTH 60
-
-static int stack_order(const void *left, const void *right)
-{
-	const struct stack *a = *(const struct stack *const *)left,
-			   *b = *(const struct stack *const *)right;
-
-	return compare(b->weight, a->weight) ?: compare(b->samples, a->samples) ?: compare(a, b);
-}
 
 struct widths {
 	size_t name, object, build_id;
@@ -81,11 +74,9 @@ static void write_column(const struct view *view, size_t index, struct buffer *o
 {
 	const struct call_graph *graph = &view->graph;
 	const struct column *column = &graph->columns.items[index];
-	VECTOR(const struct stack *) stacks __vector = {};
+	stack_vector stacks __vector = {};
 
-	column_for_each(stack, graph, index)
-		vector_push(&stacks, stack);
-	vector_sort(&stacks, stack_order);
+	rank_stacks(&stacks, graph, index);
 
 	size_t shown = min(stacks.count, view->settings.top);
 
