@@ -7,8 +7,9 @@
 #include <profgen/view/disassembly.h>
 #include <profgen/view/ranking.h>
 
-#include "cost_text.h"
-#include "text_line.h"
+#include "text.h"
+
+#define NO_LINES "No source lines are known; build with -g, or install the debug package"
 
 struct annotator {
 	const struct view *view;
@@ -65,17 +66,11 @@ static void write_part(struct annotator *annotator, const struct line_part *part
 	struct buffer *out = annotator->out;
 
 	buffer_add_string(out, "\n# ");
-	if (routine->key.inlined) {
-		buffer_add_printable(out, routine->name);
-		buffer_add_string(out, ", inlined, in ");
-	}
-	buffer_add_printable(
-		out,
-		*file->key ?
-			file->key :
-			"No source lines are known; build with -g, or install the debug package");
-	buffer_printf(out, "%s%s\n#   Self    Total    Line\n", file->note ? ", which " : "",
-		      file->note ?: "");
+	if (routine->key.inlined)
+		text_printf(out, "%s, inlined, in ", routine->name);
+	text_put(out, "%s%s%s", *file->key ? file->key : NO_LINES, file->note ? ", which " : "",
+		 file->note ?: "");
+	buffer_add_string(out, "#   Self    Total    Line\n");
 	write_lines(annotator, part, file);
 }
 
@@ -124,13 +119,9 @@ static void write_instruction(struct annotator *annotator, u64 address, const ch
 	const struct site *site = sampled ? &annotator->graph->sites.items[sampled->site] : NULL;
 
 	add_share(annotator, sampled ? sampled->self : 0);
-	buffer_printf(&annotator->line, " %16" PRIx64 "  ", address);
-	buffer_add_printable(&annotator->line, text);
-	if (site && site->line) {
-		buffer_add_string(&annotator->line, "  // ");
-		buffer_add_printable(&annotator->line, path_name(site->file));
-		buffer_printf(&annotator->line, ":%u", site->line);
-	}
+	text_printf(&annotator->line, " %16" PRIx64 "  %s", address, text);
+	if (site && site->line)
+		text_printf(&annotator->line, "  // %s:%u", path_name(site->file), site->line);
 	end_line(annotator);
 }
 
@@ -186,16 +177,12 @@ static struct error *write_function(struct annotator *annotator, const struct ro
 {
 	const struct column *column = &annotator->graph->columns.items[annotator->column];
 	const struct routine *routine = &annotator->graph->routines.items[function->key.host];
-	struct buffer *out = annotator->out;
+	char *cost __free = text_of_cost(function->self, column->unit);
 
-	buffer_printf(out, "\n== %.2f%%, ", percent(function->self, column->weight));
-	cost_text_add(out, function->self, column->unit);
-	buffer_add_string(out, ", in ");
-	buffer_add_printable(out,
-			     path_name(object_path(routine_object(annotator->graph, routine))));
-	buffer_add_string(out, ": ");
-	buffer_add_printable(out, routine->name);
-	buffer_add_string(out, "\n");
+	buffer_add_string(annotator->out, "\n");
+	text_put(annotator->out, "== %.2f%%, %s, in %s: %s",
+		 percent(function->self, column->weight), cost,
+		 path_name(object_path(routine_object(annotator->graph, routine))), routine->name);
 	write_source(annotator, function->key.host);
 	return annotator->view->settings.disassemble ?
 		       write_instructions(annotator, function->key.host) :
@@ -211,16 +198,17 @@ static struct error *write_column(struct annotator *annotator)
 	struct error *err = NULL;
 
 	rank_hosts(&functions, graph, annotator->column);
-	buffer_printf(annotator->out, "%s# The %zu hottest of %zu function%s. Percentages are of ",
-		      annotator->column ? "\n" : "",
-		      min(functions.count, annotator->view->settings.top), functions.count,
-		      plural(functions.count));
-	cost_text_add(annotator->out, column->weight, column->unit);
-	buffer_printf(annotator->out, ", in %" PRIu64 " sample%s of ", column->samples,
-		      plural(column->samples));
-	buffer_add_printable(annotator->out, column->name);
-	buffer_add_string(annotator->out, "\n");
-	functions.count = min(functions.count, annotator->view->settings.top);
+
+	size_t all = functions.count;
+	char *whole __free = text_of_cost(column->weight, column->unit);
+
+	functions.count = min(all, annotator->view->settings.top);
+	buffer_add_string(annotator->out, annotator->column ? "\n" : "");
+	text_put(annotator->out,
+		 "# The %zu hottest of %zu function%s. Percentages are of %s, in %" PRIu64
+		 " sample%s of %s",
+		 functions.count, all, plural(all), whole, column->samples, plural(column->samples),
+		 column->name);
 	vector_for_each(function, &functions)
 		wanted[function->key.host] = true;
 	line_costs_init(&annotator->costs, graph,

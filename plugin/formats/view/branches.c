@@ -5,7 +5,7 @@
 #include <profgen/base/path.h>
 #include <profgen/models/branch_model.h>
 
-#include "text_line.h"
+#include "text.h"
 
 #define COUNT_WIDTH 12
 #define SHARE_WIDTH 9
@@ -13,11 +13,12 @@
 
 static void write_sources(const struct branch_view *view, struct buffer *out)
 {
-	buffer_add_string(out, view->miss_source ? "# The branches that miss most, in " :
-						   "# Hot and evenly split branches, in ");
-	buffer_add_printable(out, view->binary);
-	buffer_add_string(out, "\n# Executions: ");
-	buffer_add_printable(out, view->run_event ?: "not measured, so there are no rates");
+	text_put(out, "# %s, in %s",
+		 view->miss_source ? "The branches that miss most" :
+				     "Hot and evenly split branches",
+		 view->binary);
+	text_printf(out, "# Executions: %s",
+		    view->run_event ?: "not measured, so there are no rates");
 	if (view->run_unit == RUNS_RELATIVE)
 		buffer_add_string(out, ", in a unit of their own");
 	if (view->run_event && view->run_event == view->miss_event)
@@ -58,10 +59,8 @@ static void add_place(const struct call_graph *names, u32 index, struct buffer *
 {
 	const struct site *site = &names->sites.items[index];
 
-	if (site->line) {
-		buffer_add_printable(line, path_name(site->file));
-		buffer_printf(line, ":%u ", site->line);
-	}
+	if (site->line)
+		text_printf(line, "%s:%u ", path_name(site->file), site->line);
 	buffer_add_printable(line, site_routine(names, index)->name);
 }
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Callgrind's format, and Cachegrind's, which lacks its calls, addresses and numbered names. */
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 
 #include <profgen/models/view_model.h>
 #include <profgen/view/cost_graph.h>
+
+#include "text.h"
 
 #define UNKNOWN "???"
 
@@ -69,11 +70,7 @@ static void describe_events(struct callgrind_writer *writer, const char *prefix)
 	vector_for_each(column, &writer->graph->columns) {
 		buffer_add_string(writer->out, prefix);
 		add_event_word(writer, column);
-		buffer_add_string(writer->out, " : ");
-		buffer_add_printable(writer->out, column->name);
-		buffer_add_string(writer->out, " in ");
-		buffer_add_printable(writer->out, column->unit);
-		buffer_add_string(writer->out, "\n");
+		text_put(writer->out, " : %s in %s", column->name, column->unit);
 	}
 }
 
@@ -114,11 +111,7 @@ static const struct cost *row_end(const struct callgrind_writer *writer, const s
 	return end;
 }
 
-#define for_each_row(row, writer)                                  \
-	for (const struct cost *row = (writer)->costs.costs.items; \
-	     row <= vector_last(&(writer)->costs.costs); row = row_end(writer, row))
-
-/* With many events, most of a row is these. */
+/* With many events a row is mostly zeros, so they are added in bulk. */
 static void write_zeros(struct buffer *out, size_t count)
 {
 	static const char zeros[] = " 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0";
@@ -211,8 +204,8 @@ static struct error *write_callgrind(const void *data, struct buffer *out)
 	describe_events(&writer, "event: ");
 	end_header(&writer);
 	write_summary(&writer);
-	for_each_row(row, &writer)
-	{
+	for (const struct cost *row = writer.costs.costs.items;
+	     row <= vector_last(&writer.costs.costs); row = row_end(&writer, row)) {
 		const struct cost_function *function =
 			&writer.costs.functions.items[row->key.function];
 
@@ -244,8 +237,8 @@ static struct error *write_cachegrind(const void *data, struct buffer *out)
 
 	cost_graph_init(&writer.costs, writer.graph, COST_LINES);
 	end_header(&writer);
-	for_each_row(row, &writer)
-	{
+	for (const struct cost *row = writer.costs.costs.items;
+	     row <= vector_last(&writer.costs.costs); row = row_end(&writer, row)) {
 		if (!last || last->function != row->key.function || last->file != row->key.file) {
 			buffer_add_string(out, "fl=");
 			add_name(out, row->key.file);

@@ -6,34 +6,28 @@
 #include <profgen/models/view_model.h>
 #include <profgen/view/comparison.h>
 
-#include "cost_text.h"
 #include "diff_report.h"
-#include "text_line.h"
+#include "text.h"
 
 #define COST_WIDTH 13
 #define OBJECT_WIDTH 20
 
 static void write_side(const char *label, const struct column *column, struct buffer *out)
 {
-	buffer_printf(out, "# %s: ", label);
-	cost_text_add(out, column->weight, column->unit);
-	buffer_printf(out, " in %" PRIu64 " sample%s of ", column->samples,
-		      plural(column->samples));
-	buffer_add_printable(out, column->name);
-	buffer_add_string(out, "\n");
+	char *cost __free = text_of_cost(column->weight, column->unit);
+
+	text_put(out, "# %s: %s in %" PRIu64 " sample%s of %s", label, cost, column->samples,
+		 plural(column->samples), column->name);
 }
 
 /* The heading has the unit of anything but a time. */
 static void add_cost(struct buffer *line, const char *sign, u64 cost, const char *unit)
 {
-	struct buffer text __buffer = {};
+	char *number __free =
+		unit_is_time(unit) ? text_of_cost(cost, unit) : path_format("%" PRIu64, cost);
+	char *text __free = path_format("%s%s", sign, number);
 
-	buffer_add_string(&text, sign);
-	if (unit_is_time(unit))
-		cost_text_add(&text, cost, unit);
-	else
-		buffer_add_decimal(&text, cost);
-	buffer_printf(line, " %*s", COST_WIDTH, buffer_text(&text));
+	buffer_printf(line, " %*s", COST_WIDTH, text);
 }
 
 static void add_figures(struct buffer *line, const struct view *view, const struct changed_row *row)

@@ -5,8 +5,8 @@
 
 #include <profgen/base/message.h>
 
-#include "cost_text.h"
 #include "flame_writer.h"
+#include "text.h"
 
 /* In pixels. */
 #define PLOT_WIDTH 1180
@@ -34,21 +34,21 @@ static bool is_visible(const struct flame_layout *layout, const struct tree_fram
 
 static void add_totals(struct flame_writer *writer, const struct column *column)
 {
+	char *cost __free = text_of_cost(column->weight, column->unit);
+
 	buffer_printf(writer->out, "%" PRIu64 " sample%s", column->samples,
 		      plural(column->samples));
 	if (!strcmp(column->unit, "samples"))
 		return;
-	writer->scratch.bytes.count = 0;
-	cost_text_add(&writer->scratch, column->weight, column->unit);
 	buffer_add_string(writer->out, ", ");
-	markup_add(writer->out, buffer_text(&writer->scratch));
+	markup_add_text(writer->out, cost);
 }
 
 static void add_heading(struct flame_writer *writer, u32 column)
 {
 	const struct view *view = writer->view;
 
-	flame_add_text(writer, view->graph.columns.items[column].name);
+	markup_add_text(writer->out, view->graph.columns.items[column].name);
 	buffer_add_string(writer->out, ": ");
 	if (view->baseline) {
 		add_totals(writer, view->baseline->graph.columns.items);
@@ -134,9 +134,7 @@ static void write_frame(struct flame_writer *writer, const struct kept_frame *ke
 		      box.left / 10, box.left % 10, box.y, box.tenths / 10, box.tenths % 10,
 		      ROW - 1);
 	if (letters >= LEAST_LETTERS) {
-		writer->scratch.bytes.count = 0;
-		buffer_add_printable(&writer->scratch, kept->frame->identity.name);
-		name_text_add(&label, buffer_text(&writer->scratch), letters, "…");
+		text_add_name(&label, kept->frame->identity.name, letters, "…");
 		buffer_printf(out, "<text x=\"%d\" y=\"%" PRId64 "\">", box.left / 10 + 3,
 			      box.y + 11);
 		markup_add(out, buffer_text(&label));

@@ -2,12 +2,12 @@
 #include <inttypes.h>
 
 #include "flame_writer.h"
+#include "text.h"
 
 void flame_writer_deinit(struct flame_writer *writer)
 {
 	table_deinit(&writer->functions);
 	vector_deinit(&writer->listed);
-	buffer_deinit(&writer->scratch);
 }
 
 void markup_add(struct buffer *out, const char *text)
@@ -25,11 +25,11 @@ void markup_add(struct buffer *out, const char *text)
 	}
 }
 
-void flame_add_text(struct flame_writer *writer, const char *text)
+void markup_add_text(struct buffer *out, const char *text)
 {
-	writer->scratch.bytes.count = 0;
-	buffer_add_printable(&writer->scratch, text);
-	markup_add(writer->out, buffer_text(&writer->scratch));
+	char *shown __free = text_printable(text);
+
+	markup_add(out, shown);
 }
 
 void flame_lay_out(struct flame_writer *writer, struct flame_layout *layout,
@@ -72,7 +72,7 @@ static void write_summary(struct flame_writer *writer, const struct flame_layout
 							  "shares" };
 
 	array_for_each(text, texts) {
-		flame_add_text(writer, *text);
+		markup_add_text(writer->out, *text);
 		buffer_add_string(writer->out, "\t");
 	}
 	buffer_printf(writer->out, "%zu\t%" PRIu64 "\n", layout->left_out, layout->least);
@@ -135,8 +135,8 @@ static void find_places(const struct flame_writer *writer, const struct call_gra
 void flame_write_functions(struct flame_writer *writer)
 {
 	size_t count = writer->listed.count;
-	struct frame_identity *new __free = memory_calloc(count + 1, sizeof(*new));
-	struct frame_identity *old __free = memory_calloc(count + 1, sizeof(*old));
+	struct frame_identity *new __free = memory_calloc(count, sizeof(*new));
+	struct frame_identity *old __free = memory_calloc(count, sizeof(*old));
 
 	if (writer->view->baseline) {
 		find_places(writer, &writer->view->graph, new);
@@ -151,9 +151,9 @@ void flame_write_functions(struct flame_writer *writer)
 								   key;
 
 		buffer_printf(writer->out, "%s\t", frame_style_name(key->style));
-		flame_add_text(writer, key->name);
+		markup_add_text(writer->out, key->name);
 		buffer_add_string(writer->out, "\t");
-		flame_add_text(writer, place->file ?: "");
+		markup_add_text(writer->out, place->file ?: "");
 		buffer_printf(writer->out, "\t%u\n", place->line);
 	}
 	buffer_add_string(writer->out, "</metadata>\n");

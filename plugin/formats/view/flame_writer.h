@@ -21,14 +21,13 @@ struct flame_writer {
 	struct buffer *out;
 	flame_function_table functions;
 	VECTOR(u32) listed; /* the indices of those that a table refers to */
-	struct buffer scratch;
 };
 
 void flame_writer_deinit(struct flame_writer *writer);
 
-/* Adds @text to be read as text in XML or HTML. The first is for what is printable already. */
+/* These escape @text for XML or HTML. The second also makes it printable. */
 void markup_add(struct buffer *out, const char *text);
-void flame_add_text(struct flame_writer *writer, const char *text);
+void markup_add_text(struct buffer *out, const char *text);
 
 /* Fills a zeroed @layout. */
 void flame_lay_out(struct flame_writer *writer, struct flame_layout *layout,

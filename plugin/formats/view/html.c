@@ -131,7 +131,7 @@ static void write_sources(struct page_writer *page)
 	table_for_each(built, &graph->files) {
 		const struct source_file *file = table_find(&page->sources.files, &built->key);
 
-		flame_add_text(&page->flame, file ? file->key : "");
+		markup_add_text(out, file ? file->key : "");
 		buffer_printf(out, "\t%s\n", file && file->note ? file->note : "");
 	}
 	buffer_add_string(out, "</metadata>\n");

@@ -5,9 +5,8 @@
 #include <profgen/base/path.h>
 #include <profgen/models/view_model.h>
 
-#include "cost_text.h"
 #include "diff_report.h"
-#include "text_line.h"
+#include "text.h"
 
 #define TREE_MARGIN "            "
 #define BRANCH_WIDTH 11
@@ -54,20 +53,18 @@ static void write_heading(struct page *page)
 	const struct column *column = page->column;
 	struct buffer *line = &page->line;
 
-	buffer_printf(line, "# Samples: %" PRIu64 " of event '", column->samples);
-	buffer_add_printable(line, column->name);
-	buffer_add_string(line, "'");
+	text_printf(line, "# Samples: %" PRIu64 " of event '%s'", column->samples, column->name);
 	end_line(page);
 	if (!column->weighs_field) {
 		buffer_printf(line, "# Event count (approx.): %" PRIu64, column->period);
 		end_line(page);
 	}
-	buffer_printf(line, "# Overhead is a share of %" PRIu64 " ", column->weight);
-	buffer_add_printable(line, column->unit);
+	text_printf(line, "# Overhead is a share of %" PRIu64 " %s", column->weight, column->unit);
 	end_line(page);
 	if (unit_is_time(column->unit)) {
-		buffer_add_string(line, "# Time: ");
-		cost_text_add(line, column->weight, column->unit);
+		char *time __free = text_of_cost(column->weight, column->unit);
+
+		text_printf(line, "# Time: %s", time);
 		end_line(page);
 	}
 	buffer_add_string(page->out, "#\n");
@@ -95,10 +92,8 @@ static void add_function(struct page *page, const struct rollup_row *row)
 	buffer_add_string(line, object->in_kernel ? "  [k] " : "  [.] ");
 	if (settings->grouping == GROUP_BY_INSTRUCTION)
 		buffer_printf(line, "0x%" PRIx64 " ", site->address);
-	if (settings->grouping != GROUP_BY_FUNCTION && *site->file) {
-		buffer_add_printable(line, path_name(site->file));
-		buffer_printf(line, ":%u ", site->line);
-	}
+	if (settings->grouping != GROUP_BY_FUNCTION && *site->file)
+		text_printf(line, "%s:%u ", path_name(site->file), site->line);
 	if (routine->key.linkage_name || !routine->key.object)
 		text_line_name(line, routine->name, "", page->settings->width);
 	else
@@ -125,7 +120,7 @@ static void write_row(struct page *page, const struct rollup_row *row)
 	end_line(page);
 }
 
-/* Past half the terminal, the margin loses its left part rather than the names their room. */
+/* A margin wider than half the terminal loses its left part, to leave room for the names. */
 static void write_margin(struct page *page, const struct buffer *margin)
 {
 	size_t shown = margin->bytes.count;

@@ -6,8 +6,7 @@
 #include <profgen/models/view_model.h>
 #include <profgen/view/ranking.h>
 
-#include "cost_text.h"
-#include "text_line.h"
+#include "text.h"
 
 /* Longer names push the other columns along in their own rows only. */
 #define ALIGNED_NAME_WIDTH 60
@@ -61,10 +60,8 @@ static void write_frames(const struct call_graph *graph, const struct stack *sta
 			      object->key.build_id.size ? build_id_text(&object->key.build_id).hex :
 							  "-",
 			      site->offset);
-		if (*site->file) {
-			buffer_add_printable(&line, site->file);
-			buffer_printf(&line, ":%u ", site->line);
-		}
+		if (*site->file)
+			text_printf(&line, "%s:%u ", site->file, site->line);
 		buffer_add_string(&line, routine->key.inlined ? "(inlined)" : "");
 		text_line_end(&line, 0, out);
 	}
@@ -80,29 +77,23 @@ static void write_column(const struct view *view, size_t index, struct buffer *o
 
 	size_t shown = min(stacks.count, view->settings.top);
 
-	buffer_printf(out, "%s# The %zu hottest of %zu stack%s, in %" PRIu64 " sample%s of ",
-		      index ? "\n" : "", shown, stacks.count, plural(stacks.count), column->samples,
-		      plural(column->samples));
-	buffer_add_printable(out, column->name);
-	buffer_add_string(out, "\n");
+	buffer_add_string(out, index ? "\n" : "");
+	text_put(out, "# The %zu hottest of %zu stack%s, in %" PRIu64 " sample%s of %s", shown,
+		 stacks.count, plural(stacks.count), column->samples, plural(column->samples),
+		 column->name);
 	for (size_t i = 0; i < shown; i++) {
 		const struct stack *stack = stacks.items[i];
+		char *cost __free = text_of_cost(stack->weight, column->unit);
 
 		buffer_printf(out, "\nStack %zu: %.2f%%, ", i + 1,
 			      percent(stack->weight, column->weight));
-		/* Scripts read the whole number. */
-		if (unit_is_time(column->unit) && view->settings.width) {
-			cost_text_add(out, stack->weight, column->unit);
-			buffer_add_string(out, ", ");
-		} else if (strcmp(column->unit, "samples")) {
-			buffer_printf(out, "%" PRIu64 " ", stack->weight);
-			buffer_add_printable(out, column->unit);
-			buffer_add_string(out, ", ");
-		}
-		buffer_printf(out, "%" PRIu64 " sample%s, command ", stack->samples,
-			      plural(stack->samples));
-		buffer_add_printable(out, stack->key.command);
-		buffer_add_string(out, "\n");
+		/* Only a terminal gets a rounded time, as scripts need the whole number. */
+		if (unit_is_time(column->unit) && view->settings.width)
+			text_printf(out, "%s, ", cost);
+		else if (strcmp(column->unit, "samples"))
+			text_printf(out, "%" PRIu64 " %s, ", stack->weight, column->unit);
+		text_put(out, "%" PRIu64 " sample%s, command %s", stack->samples,
+			 plural(stack->samples), stack->key.command);
 		write_frames(graph, stack, out);
 	}
 }
