@@ -6,16 +6,11 @@
 #define WORD 4
 #define COUNT 8
 
-struct afdo_name {
-	u64 guid;
-	const char *text;
-};
-
 struct afdo_reader {
 	struct outline *outline;
 	struct cursor in;
 	u32 version;
-	VECTOR(struct afdo_name) names;
+	VECTOR(struct listed_name) names;
 };
 
 static u32 read_word(struct afdo_reader *reader)
@@ -57,25 +52,25 @@ static void read_names(struct afdo_reader *reader)
 		const char *text = read_string(reader);
 
 		vector_push(&reader->names,
-			    (struct afdo_name){ outline_guid(reader->outline, text), text });
+			    (struct listed_name){ outline_guid(reader->outline, text), text });
 		if (reader->version >= 3)
 			read_word(reader);
 	}
 }
 
-static struct afdo_name name_at(struct afdo_reader *reader, u64 index)
+static struct listed_name name_at(struct afdo_reader *reader, u64 index)
 {
 	if (index < reader->names.count)
 		return reader->names.items[index];
 	cursor_fail(&reader->in);
-	return (struct afdo_name){};
+	return (struct listed_name){};
 }
 
 /* Returns its GUID. */
 static u64 read_instance(struct afdo_reader *reader, int depth)
 {
 	struct cursor *in = &reader->in;
-	struct afdo_name name = name_at(reader, read_word(reader));
+	struct listed_name name = name_at(reader, read_word(reader));
 	u32 lines = read_word(reader), calls = read_word(reader);
 
 	if (depth > MAX_INLINE_DEPTH)

@@ -3,11 +3,6 @@
 
 #include "profile_formats.h"
 
-struct listed_name {
-	u64 guid;
-	const char *text; /* or NULL */
-};
-
 struct extbinary_reader {
 	struct outline *outline;
 	struct cursor in; /* the section in hand */

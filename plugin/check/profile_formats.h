@@ -10,6 +10,12 @@
 /* Inlined calls that nest deeper are refused, since we recurse. */
 #define MAX_INLINE_DEPTH 2000
 
+/* An entry in the table of names of a binary format. */
+struct listed_name {
+	u64 guid;
+	const char *text; /* NULL if only the GUID is stored */
+};
+
 __must_check struct error *llvm_text_read(struct outline *outline, struct cursor in);
 __must_check struct error *llvm_extbinary_read(struct outline *outline, struct cursor file,
 					       struct cursor in);

@@ -28,7 +28,7 @@ static bool is_stripped(const struct binary *binary)
 	return !elf_file_section(binary->image.executable, ".symtab");
 }
 
-/* Of misses and faults, their own places are what is wanted. */
+/* Other events, such as misses, are written where they occurred, with no estimate. */
 static bool measures_execution(const struct job *job)
 {
 	vector_for_each(event, &job->events)
@@ -69,8 +69,10 @@ static struct error *fill_from_graph(struct bolt_profile *profile, struct job *j
 
 	if (err)
 		return err;
-	(form == GRAPH_AS_BRANCHES ? bolt_branches_from_graph : bolt_samples_from_graph)(profile,
-											 &graph);
+	if (form == GRAPH_AS_BRANCHES)
+		bolt_branches_from_graph(profile, &graph);
+	else
+		bolt_samples_from_graph(profile, &graph);
 	return NULL;
 }
 

@@ -18,8 +18,7 @@ static void find_objects(struct early_branches *early, const struct counts *coun
 void early_branches_send(struct early_branches *early, const struct event *event,
 			 const struct counts *counts, struct binary *binary)
 {
-	struct sent_rows wanted = { .key.event = event };
-	struct sent_rows *sent = table_get(&early->sent, &wanted.key);
+	struct sent_rows *sent = table_get(&early->sent, &event);
 	u64_vector addresses __vector = {};
 
 	if (event->branches.count < sent->count + LEAST_BATCH)

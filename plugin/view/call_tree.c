@@ -35,8 +35,6 @@ static void builder_deinit(struct tree_builder *builder)
 {
 	table_deinit(&builder->entries);
 	table_deinit(&builder->identities);
-	free(builder->routines);
-	free(builder->shortcuts);
 	vector_deinit(&builder->pending);
 }
 
@@ -133,10 +131,8 @@ static void add_stack(struct tree_builder *builder, const struct stack *stack, b
 static void add_graph(struct tree_builder *builder, const struct call_graph *graph,
 		      const struct stack_choice *choice, bool is_old)
 {
-	free(builder->shortcuts);
-	free(builder->routines);
 	builder->graph = graph;
-	builder->routines = memory_calloc(graph->routines.count + 1, sizeof(*builder->routines));
+	builder->routines = memory_calloc(graph->routines.count, sizeof(*builder->routines));
 	builder->shortcuts = memory_calloc(graph->nodes.count, sizeof(*builder->shortcuts));
 	column_for_each(stack, graph, choice->column) {
 		if (!stack_is_chosen(stack, choice))
@@ -149,6 +145,8 @@ static void add_graph(struct tree_builder *builder, const struct call_graph *gra
 		}
 		add_stack(builder, stack, is_old);
 	}
+	free(builder->shortcuts);
+	free(builder->routines);
 }
 
 static void sum_upwards(struct tree_builder *builder)

@@ -173,7 +173,7 @@ static void add_site(struct site_namer *namer, struct name_source *source, struc
 	vector_push(&graph->sites, site);
 }
 
-/* Not so the name of a C function, or one that is mangled as local, which takes an L. */
+/* C functions may share a name, and so may local ones of C++, whose mangling has an L. */
 static bool is_unique(const char *name)
 {
 	return name && (has_prefix(name, "_R") || (has_prefix(name, "_Z") && !strchr(name, 'L')));

@@ -139,12 +139,11 @@ static void try_path(const struct source_files *files, struct source_file *file,
 		     const char *name, bool vouched)
 {
 	const struct built_file *built = table_find(&files->graph->files, &file->key);
-	char *path __free =
-		file->starts.count ? NULL : path_format("%s%s%s", folder, *folder ? "/" : "", name);
+	char *path __free = path_format("%s%s%s", folder, *folder ? "/" : "", name);
 	struct stat status;
 
-	if (!path || !strcmp(path, "-") || stat(path, &status) || !S_ISREG(status.st_mode) ||
-	    !status.st_size)
+	if (file->starts.count || !strcmp(path, "-") || stat(path, &status) ||
+	    !S_ISREG(status.st_mode) || !status.st_size)
 		return;
 	file->text.bytes.count = 0;
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The branches of one binary that cost most. It joins an event for execution with one for misses.
- */
+/* The branches of one binary that cost most. It joins an event for runs with one for misses. */
 #ifndef PROFGEN_BRANCH_MODEL_H
 #define PROFGEN_BRANCH_MODEL_H
 

@@ -9,9 +9,7 @@
 #include <profgen/address/profiled_binary.h>
 
 struct sent_rows {
-	struct {
-		const struct event *event;
-	} key;
+	const struct event *key;
 	size_t count;
 };
 

@@ -20,7 +20,7 @@ struct job {
 	const struct counts *counts; /* of the whole run, and sorted by the time it is built */
 	struct catalog *catalog;
 	struct output output;
-	size_t terminal_width; /* 0 if the output is none */
+	size_t terminal_width; /* 0 if the output is not a terminal */
 	event_vector events;
 	struct frame_tree frames;   /* of its hits */
 	void *profile;		    /* what the format's model builds */
@@ -34,10 +34,9 @@ struct job {
 	struct counts_by_object split;
 	struct account split_notes; /* on the periods and skid of `split` */
 
-	/* The job of an --output-dir adds one for each hot object, and lends them its `split`.
-	 */
+	/* The job of an --output-dir adds one for each hot object, and lends them its `split`. */
 	struct job *dir_job;
-	u32 object; /* that such a job is of; else 0 */
+	u32 object; /* the one that an added job profiles; else 0 */
 	struct memory_hook dir_hook;
 	bool made_output_dir;
 };

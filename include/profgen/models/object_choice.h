@@ -9,8 +9,7 @@
 /*
  * Fills in the objects and binary of @profiled. @path is what --binary said, or NULL for the
  * recorded program or @kernel; `profiled->binary` is that file already, unless it does not exist.
- * With
- * @by_branches, a branch into an object is a sample of it, as the sampled IP always is.
+ * With @by_branches, a branch into an object is a sample of it, as the sampled IP always is.
  */
 __must_check struct error *object_choose(struct profiled_binary *profiled, struct catalog *catalog,
 					 const char *path, const char *debug_path, bool kernel,

@@ -11,7 +11,7 @@
 
 struct view_settings {
 	struct report_settings report;
-	size_t width; /* of the terminal; 0 if the output is none */
+	size_t width; /* of the terminal; 0 if the output is not one */
 	u64 top;      /* how many stacks or functions to list */
 	struct source_settings source;
 	const char *objdump;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A call graph's stacks merged by function from the outermost frame in: the shape of a flame graph.
- */
+/* A call graph's stacks, merged from the outermost frame in: the shape of a flame graph. */
 #ifndef PROFGEN_CALL_TREE_H
 #define PROFGEN_CALL_TREE_H
 
@@ -47,9 +46,8 @@ struct frame_identity routine_identity(const struct call_graph *graph,
 				       const struct routine *routine, bool by_name);
 
 /*
- * @old is NULL, or a graph that is aligned with @graph. It borrows their names. With
- * @by_name, functions of one name are merged, and have no place. Needs
- * call_tree_deinit() in any case.
+ * @old is NULL, or a graph that is aligned with @graph. The tree borrows their names. With
+ * @by_name, functions of one name are merged, and have no file or line.
  */
 void call_tree_init(struct call_tree *tree, const struct call_graph *graph,
 		    const struct stack_choice *choice, const struct call_graph *old, bool by_name);

@@ -12,8 +12,7 @@
 void call_graph_build(struct call_graph *graph, const hit_vector *hits, struct catalog *catalog,
 		      const struct call_graph_settings *settings, struct account *account);
 
-/* Gives a graph that has only its `counts` the sites of @places, and lists the innermost of each.
- */
+/* Names @places in a graph that has only its `counts`, and lists the innermost site of each. */
 void call_graph_name_places(struct call_graph *graph, const u64_vector *places,
 			    struct catalog *catalog, struct account *account, u64_vector *sites);
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* --focus and --ignore. As in pprof, a pattern is tried on each frame's function, file and object.
- */
+/* --focus and --ignore. As in pprof, they are tried on each frame's function, file and object. */
 #ifndef PROFGEN_STACK_FILTER_H
 #define PROFGEN_STACK_FILTER_H
 

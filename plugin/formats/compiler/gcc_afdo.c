@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-
 #include <profgen/base/path.h>
 #include <profgen/models/compiler_model.h>
 #include <profgen/source/profile_magic.h>
@@ -37,14 +35,14 @@ struct afdo_writer {
 	u32 version;
 	u64 scale, least;
 	bool fills_gaps;
-	struct name_table names;
-	TABLE(struct name_number) files; /* each once, as GCC knows only the last of a name */
+	name_table names;
+	name_table files; /* each once, as GCC knows only the last of a name */
 	struct buffer section;
 };
 
 static void writer_deinit(struct afdo_writer *writer)
 {
-	name_table_deinit(&writer->names);
+	table_deinit(&writer->names);
 	table_deinit(&writer->files);
 	buffer_deinit(&writer->section);
 }
@@ -116,23 +114,12 @@ static void add_name(struct afdo_writer *writer, const char *name, u32 file)
 		add_word(&writer->section, file);
 }
 
-/* GCC finds a name's file by the name, so each gets the suffix that link-time optimisation gives.
- */
+/* GCC looks up the file by the name, so namesakes get the suffix that LTO would give them. */
 static void add_name_with_file(struct afdo_writer *writer, const char *name, u32 file)
 {
 	char *unique __free = path_format("%s.lto_priv.%u", name, file);
 
 	add_name(writer, unique, file);
-}
-
-static const struct name_number *file_of(struct afdo_writer *writer,
-					 const struct instance *function)
-{
-	struct name_number wanted = { .key.name = function->file };
-	struct name_number *file = table_get(&writer->files, &wanted.key);
-
-	file->number = file - writer->files.items;
-	return file;
 }
 
 static void write_names(struct afdo_writer *writer)
@@ -141,21 +128,21 @@ static void write_names(struct afdo_writer *writer)
 
 	vector_for_each(function, &writer->profile->functions) {
 		if ((*function)->file)
-			file_of(writer, *function);
+			table_get(&writer->files, &(*function)->file);
 		with_file += !!(*function)->file;
 	}
 	if (writer->version >= 3)
 		add_word(&writer->section, writer->files.count);
 	table_for_each(file, &writer->files)
-		add_string(writer, file->key.name);
-	add_word(&writer->section, 1 + writer->names.sorted.count + with_file);
+		add_string(writer, file->key);
+	add_word(&writer->section, 1 + writer->names.count + with_file);
 	add_name(writer, "", NO_FILE);
-	vector_for_each(name, &writer->names.sorted)
-		add_name(writer, *name, NO_FILE);
+	vector_for_each(name, &writer->names)
+		add_name(writer, name->key, NO_FILE);
 	vector_for_each(function, &writer->profile->functions)
 		if ((*function)->file)
 			add_name_with_file(writer, (*function)->name,
-					   file_of(writer, *function)->number);
+					   name_table_number(&writer->files, (*function)->file));
 }
 
 static u32 number_of(const struct afdo_writer *writer, const char *name)
@@ -220,7 +207,7 @@ static void write_instance(struct afdo_writer *writer, const struct instance *in
 
 static void write_functions(struct afdo_writer *writer)
 {
-	u32 next_with_file = 1 + writer->names.sorted.count;
+	u32 next_with_file = 1 + writer->names.count;
 
 	add_word(&writer->section, writer->profile->functions.count);
 	vector_for_each(function, &writer->profile->functions) {
@@ -248,7 +235,7 @@ static struct error *write_gcc(const void *data, struct buffer *out)
 		.fills_gaps = profile->gcc_version < 13,
 	};
 
-	name_table_init(&writer.names, writer.profile);
+	name_table_fill(&writer.names, writer.profile);
 	add_word(out, AFDO_MAGIC);
 	add_word(out, writer.version);
 	add_word(out, 0);

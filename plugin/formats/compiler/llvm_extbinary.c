@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-
 #include <profgen/base/guid.h>
 #include <profgen/models/compiler_model.h>
 #include <profgen/source/profile_magic.h>
@@ -41,23 +39,17 @@ static void write_summary(struct buffer *out, const struct summary *summary)
 	}
 }
 
-static void write_strings(struct buffer *out, const string_vector *strings)
+static void write_names(struct section *section, const name_table *names, bool hashed)
 {
-	vector_for_each(string, strings)
-		buffer_add(out, *string, strlen(*string) + 1);
-}
-
-static void write_names(struct section *section, const struct name_table *names, bool hashed)
-{
-	buffer_add_uleb(&section->contents, names->sorted.count);
+	buffer_add_uleb(&section->contents, names->count);
 	if (hashed)
 		section->flags |= NAMES_ARE_HASHES | NAMES_HAVE_ONE_SIZE;
-	else
-		write_strings(&section->contents, &names->sorted);
-	vector_for_each(name, &names->sorted) {
+	table_for_each(name, names) {
 		if (hashed)
-			buffer_add_integer(&section->contents, guid_of(*name), sizeof(u64));
-		if (strstr(*name, ".__uniq."))
+			buffer_add_integer(&section->contents, guid_of(name->key), sizeof(u64));
+		else
+			buffer_add(&section->contents, name->key, strlen(name->key) + 1);
+		if (strstr(name->key, ".__uniq."))
 			section->flags |= NAMES_ARE_UNIQUE;
 	}
 }
@@ -69,7 +61,7 @@ static void write_location(struct buffer *out, struct location location)
 }
 
 static void write_instance(struct buffer *out, const struct instance *instance,
-			   const struct name_table *names)
+			   const name_table *names)
 {
 	buffer_add_uleb(out, instance->total);
 	buffer_add_uleb(out, instance->lines.count);
@@ -91,7 +83,7 @@ static void write_instance(struct buffer *out, const struct instance *instance,
 }
 
 static void write_metadata(struct section *section, const struct instance *instance,
-			   const struct name_table *names, bool bracketed)
+			   const name_table *names, bool bracketed)
 {
 	struct buffer *out = &section->contents;
 
@@ -109,8 +101,7 @@ static void write_metadata(struct section *section, const struct instance *insta
 	}
 }
 
-static void write_context(struct buffer *out, const context_path *context,
-			  const struct name_table *names)
+static void write_context(struct buffer *out, const context_path *context, const name_table *names)
 {
 	buffer_add_uleb(out, context->count);
 	vector_for_each(frame, context) {
@@ -129,7 +120,7 @@ static int context_order(const void *left, const void *right)
 
 /* A compiler loads a context with those that follow it, so callees have to follow their callers. */
 static void write_functions(struct section *sections, const struct source_profile *profile,
-			    const struct name_table *names)
+			    const name_table *names)
 {
 	struct buffer *offsets = &sections[OFFSETS].contents,
 		      *profiles = &sections[PROFILES].contents;
@@ -205,16 +196,17 @@ static struct error *write_extbinary(const void *data, struct buffer *out)
 		[PROFILES] = { .type = SECTION_PROFILES }, [SYMBOLS] = { .type = SECTION_SYMBOLS },
 		[METADATA] = { .type = SECTION_METADATA },
 	};
-	struct name_table names __cleanup(name_table_deinit) = {};
+	name_table names __table = {};
 	struct summary summary;
 
-	name_table_init(&names, profile);
+	name_table_fill(&names, profile);
 	summary_compute(profile, &summary);
 	set_flags(sections, profile);
 	write_summary(&sections[SUMMARY].contents, &summary);
 	write_names(&sections[NAMES], &names, profile->hashed_names);
 	write_functions(sections, profile, &names);
-	write_strings(&sections[SYMBOLS].contents, &profile->symbol_list);
+	vector_for_each(symbol, &profile->symbol_list)
+		buffer_add(&sections[SYMBOLS].contents, *symbol, strlen(*symbol) + 1);
 	write_container(out, sections);
 	return NULL;
 }

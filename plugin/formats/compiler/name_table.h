@@ -5,22 +5,19 @@
 
 #include <profgen/source/source_profile.h>
 
-struct name_number {
-	struct {
-		const char *name;
-	} key;
-	size_t number;
+struct numbered_name {
+	const char *key; /* pooled */
 };
 
-struct name_table {
-	string_vector sorted;
-	TABLE(struct name_number) numbers;
-};
+/* A name's number is its index. */
+typedef TABLE(struct numbered_name) name_table;
 
-void name_table_init(struct name_table *table, const struct source_profile *profile);
-void name_table_deinit(struct name_table *table);
+/* Fills an empty @table. */
+void name_table_fill(name_table *table, const struct source_profile *profile);
 
-/* The index in `sorted` of a name of the profile. */
-size_t name_table_number(const struct name_table *table, const char *name);
+static inline size_t name_table_number(const name_table *table, const char *name)
+{
+	return table_find(table, &name) - table->items;
+}
 
 #endif

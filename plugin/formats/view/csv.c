@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "row_fields.h"
+#include "text.h"
 
 /* A spreadsheet would take it for a formula, a number, a date, a truth value or an error. */
 static bool needs_guard(const char *text)
@@ -15,11 +16,10 @@ static bool needs_guard(const char *text)
 
 static void add_text(struct buffer *out, const char *text)
 {
-	struct buffer shown __buffer = {};
+	char *shown __free = text_printable(text);
 
-	buffer_add_printable(&shown, text);
 	buffer_add_string(out, needs_guard(text) ? "\"'" : "\"");
-	for (const char *at = buffer_text(&shown); *at; at++) {
+	for (const char *at = shown; *at; at++) {
 		/* Where the list separator is ";", a cell would start after that, quoted or not. */
 		if (*at == ';' && strchr("=+-@", at[1 + strspn(at + 1, " \"")] ?: ' '))
 			buffer_add_string(out, "\\x3b");
@@ -29,10 +29,9 @@ static void add_text(struct buffer *out, const char *text)
 	buffer_add_string(out, "\"");
 }
 
-static void add_cells(struct buffer *out, const struct field *fields, size_t count, bool heading,
-		      const char *end)
+static void write_line(const field_vector *fields, bool heading, struct buffer *out)
 {
-	for (const struct field *field = fields; field < fields + count; field++) {
+	vector_for_each(field, fields) {
 		if (heading)
 			buffer_add_string(out, field->name);
 		else if (field->kind == FIELD_TEXT)
@@ -40,25 +39,14 @@ static void add_cells(struct buffer *out, const struct field *fields, size_t cou
 		else if (field->kind != FIELD_ABSENT)
 			buffer_printf(out, field->kind == FIELD_ADDRESS ? "0x%" PRIx64 : "%" PRIu64,
 				      field->number);
-		buffer_add_string(out, field + 1 < fields + count ? "," : end);
+		buffer_add_string(out, field < vector_last(fields) ? "," : "\r\n");
 	}
-}
-
-static void write_line(const struct view *view, size_t column, const struct rollup_row *row,
-		       bool heading, struct buffer *out)
-{
-	struct row_fields own = fields_of_row(view, row);
-	struct event_fields event = fields_of_event(&view->graph.columns.items[column]);
-	struct account_fields account = fields_of_account(view);
-
-	add_cells(out, own.all, ARRAY_SIZE(own.all), heading, ",");
-	add_cells(out, event.all, ARRAY_SIZE(event.all), heading, ",");
-	add_cells(out, account.all, ARRAY_SIZE(account.all), heading, "\r\n");
 }
 
 static struct error *write_csv(const void *data, struct buffer *out)
 {
 	const struct view *view = data;
+	field_vector fields __vector = {};
 	size_t written = 0;
 
 	for (size_t i = 0; i < view->graph.columns.count; i++) {
@@ -66,9 +54,13 @@ static struct error *write_csv(const void *data, struct buffer *out)
 
 		report_rows_with_totals(&rows, &view->graph, i, &view->settings.report);
 		table_for_each(row, &rows) {
+			fields.count = 0;
+			fields_add_row(&fields, view, row);
+			fields_add_event(&fields, &view->graph.columns.items[i]);
+			fields_add_account(&fields, view);
 			if (!written++)
-				write_line(view, i, row, true, out);
-			write_line(view, i, row, false, out);
+				write_line(&fields, true, out);
+			write_line(&fields, false, out);
 		}
 	}
 	return written ?

@@ -2,17 +2,17 @@
 #include <inttypes.h>
 
 #include "row_fields.h"
+#include "text.h"
 
 #define SCHEMA_VERSION 1
 
 /* "<" is escaped so that the file can be pasted into a page. */
 static void add_string(struct buffer *out, const char *text)
 {
-	struct buffer shown __buffer = {};
+	char *shown __free = text_printable(text);
 
-	buffer_add_printable(&shown, text);
 	buffer_add_string(out, "\"");
-	for (const char *at = buffer_text(&shown); *at;) {
+	for (const char *at = shown; *at;) {
 		size_t plain = strcspn(at, "\"\\<");
 
 		buffer_add(out, at, plain);
@@ -24,10 +24,11 @@ static void add_string(struct buffer *out, const char *text)
 	buffer_add_string(out, "\"");
 }
 
-static void add_members(struct buffer *out, const struct field *fields, size_t count)
+/* Leaves @fields empty. */
+static void add_members(struct buffer *out, field_vector *fields)
 {
-	for (const struct field *field = fields; field < fields + count; field++) {
-		buffer_printf(out, "%s\"%s\": ", field > fields ? ", " : "", field->name);
+	vector_for_each(field, fields) {
+		buffer_printf(out, "%s\"%s\": ", field > fields->items ? ", " : "", field->name);
 		if (field->kind == FIELD_TEXT)
 			add_string(out, field->text);
 		else if (field->kind == FIELD_NUMBER)
@@ -37,18 +38,20 @@ static void add_members(struct buffer *out, const struct field *fields, size_t c
 		else
 			buffer_add_string(out, "null");
 	}
+	fields->count = 0;
 }
 
 static void write_account(const struct view *view, struct buffer *out)
 {
-	struct account_fields fields = fields_of_account(view);
+	field_vector fields __vector = {};
 	const struct account *account = view->account;
 	char *lines __free =
 		memory_strndup(account->lines.bytes.items ?: "", account->lines.bytes.count);
 	const char *separator = "";
 
 	buffer_add_string(out, " \"account\": {");
-	add_members(out, fields.all, ARRAY_SIZE(fields.all));
+	fields_add_account(&fields, view);
+	add_members(out, &fields);
 	buffer_add_string(out, ",\n  \"notes\": [");
 	for (char *line, *rest = lines; (line = strsep(&rest, "\n"));) {
 		if (!*line)
@@ -62,18 +65,18 @@ static void write_account(const struct view *view, struct buffer *out)
 
 static void write_event(const struct view *view, size_t column, struct buffer *out)
 {
-	struct event_fields event = fields_of_event(&view->graph.columns.items[column]);
+	field_vector fields __vector = {};
 	rollup_table rows __table = {};
 
 	report_rows_with_totals(&rows, &view->graph, column, &view->settings.report);
 	buffer_add_string(out, column ? ",\n  {" : "\n  {");
-	add_members(out, event.all, ARRAY_SIZE(event.all));
+	fields_add_event(&fields, &view->graph.columns.items[column]);
+	add_members(out, &fields);
 	buffer_add_string(out, ", \"rows\": [");
 	table_for_each(row, &rows) {
-		struct row_fields fields = fields_of_row(view, row);
-
 		buffer_add_string(out, row > rows.items ? ",\n   {" : "\n   {");
-		add_members(out, fields.all, ARRAY_SIZE(fields.all));
+		fields_add_row(&fields, view, row);
+		add_members(out, &fields);
 		buffer_add_string(out, "}");
 	}
 	buffer_add_string(out, "]}");

@@ -1,25 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "row_fields.h"
 
-static struct field text(const char *name, bool known, const char *value)
+static void add_text(field_vector *fields, const char *name, bool known, const char *value)
 {
-	return (struct field){ name, known && *value ? FIELD_TEXT : FIELD_ABSENT, .text = value };
+	vector_push(fields, (struct field){ name, known && *value ? FIELD_TEXT : FIELD_ABSENT,
+					    .text = value });
 }
 
-static struct field number(const char *name, bool known, u64 value)
+static void add_number(field_vector *fields, const char *name, bool known, u64 value)
 {
-	return (struct field){ name, known ? FIELD_NUMBER : FIELD_ABSENT, .number = value };
+	vector_push(fields,
+		    (struct field){ name, known ? FIELD_NUMBER : FIELD_ABSENT, .number = value });
 }
 
-struct event_fields fields_of_event(const struct column *column)
+void fields_add_event(field_vector *fields, const struct column *column)
 {
-	return (struct event_fields){ { text("event", true, column->name),
-					text("unit", true, column->unit),
-					number("event_samples", true, column->samples),
-					number("event_weight", true, column->weight) } };
+	add_text(fields, "event", true, column->name);
+	add_text(fields, "unit", true, column->unit);
+	add_number(fields, "event_samples", true, column->samples);
+	add_number(fields, "event_weight", true, column->weight);
 }
 
-struct row_fields fields_of_row(const struct view *view, const struct rollup_row *row)
+void fields_add_row(field_vector *fields, const struct view *view, const struct rollup_row *row)
 {
 	const struct call_graph *graph = &view->graph;
 	enum grouping grouping = view->settings.report.grouping;
@@ -30,33 +32,29 @@ struct row_fields fields_of_row(const struct view *view, const struct rollup_row
 	bool by_thread = grouping == GROUP_BY_THREAD;
 	u32 line = whole ? routine->line : site->line;
 
-	return (struct row_fields){ {
-		text("command", true,
-		     by_thread ? call_graph_thread(graph, row->key.thread)->name :
-				 row->key.command),
-		number("thread", by_thread, row->key.thread),
-		text("object", in_function || grouping == GROUP_BY_OBJECT, object_path(object)),
-		text("function", in_function, routine->name),
-		text("symbol", in_function, routine->key.linkage_name ?: ""),
-		text("file", in_function || grouping == GROUP_BY_FILE,
-		     whole ? routine->file : site->file),
-		number("line", in_function && line, line),
-		{ "address", grouping == GROUP_BY_INSTRUCTION ? FIELD_ADDRESS : FIELD_ABSENT,
-		  .number = site->address },
-		number("self", true, row->self),
-		number("total", true, row->total),
-		number("self_samples", true, row->self_samples),
-		number("total_samples", true, row->total_samples),
-	} };
+	add_text(fields, "command", true,
+		 by_thread ? call_graph_thread(graph, row->key.thread)->name : row->key.command);
+	add_number(fields, "thread", by_thread, row->key.thread);
+	add_text(fields, "object", in_function || grouping == GROUP_BY_OBJECT, object_path(object));
+	add_text(fields, "function", in_function, routine->name);
+	add_text(fields, "symbol", in_function, routine->key.linkage_name ?: "");
+	add_text(fields, "file", in_function || grouping == GROUP_BY_FILE,
+		 whole ? routine->file : site->file);
+	add_number(fields, "line", in_function && line, line);
+	vector_push(fields,
+		    (struct field){ "address",
+				    grouping == GROUP_BY_INSTRUCTION ? FIELD_ADDRESS : FIELD_ABSENT,
+				    .number = site->address });
+	add_number(fields, "self", true, row->self);
+	add_number(fields, "total", true, row->total);
+	add_number(fields, "self_samples", true, row->self_samples);
+	add_number(fields, "total_samples", true, row->total_samples);
 }
 
-struct account_fields fields_of_account(const struct view *view)
+void fields_add_account(field_vector *fields, const struct view *view)
 {
-	const struct account *account = view->account;
-	const struct counts *counts = view->graph.counts;
-
-	return (struct account_fields){ { number("seen", true, account->offered),
-					  number("used", true, account_used(account)),
-					  number("dropped", true, account->dropped),
-					  number("lost", counts->knows_lost, counts->lost) } };
+	add_number(fields, "seen", true, view->account->offered);
+	add_number(fields, "used", true, account_used(view->account));
+	add_number(fields, "dropped", true, view->account->dropped);
+	add_number(fields, "lost", view->graph.counts->knows_lost, view->graph.counts->lost);
 }

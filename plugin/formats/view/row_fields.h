@@ -19,20 +19,10 @@ struct field {
 	u64 number;
 };
 
-struct event_fields {
-	struct field all[4];
-};
+typedef VECTOR(struct field) field_vector;
 
-struct row_fields {
-	struct field all[12];
-};
-
-struct account_fields {
-	struct field all[4];
-};
-
-struct event_fields fields_of_event(const struct column *column);
-struct row_fields fields_of_row(const struct view *view, const struct rollup_row *row);
-struct account_fields fields_of_account(const struct view *view);
+void fields_add_event(field_vector *fields, const struct column *column);
+void fields_add_row(field_vector *fields, const struct view *view, const struct rollup_row *row);
+void fields_add_account(field_vector *fields, const struct view *view);
 
 #endif
