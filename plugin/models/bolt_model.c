@@ -4,8 +4,8 @@
 #include <profgen/base/shell_word.h>
 #include <profgen/binary/fingerprint.h>
 #include <profgen/flow/bolt_from_graph.h>
+#include <profgen/jobs/job.h>
 #include <profgen/models/bolt_model.h>
-#include <profgen/models/job.h>
 
 #include "graph_source.h"
 

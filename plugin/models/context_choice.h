@@ -4,7 +4,7 @@
 #define PROFGEN_CONTEXT_CHOICE_H
 
 #include <profgen/address/raw_contexts.h>
-#include <profgen/models/job.h>
+#include <profgen/jobs/job.h>
 
 /* Whether @event has to be counted by context for @request. */
 bool contexts_wanted(const struct request *request, const struct event *event);

@@ -5,8 +5,8 @@
 #include <profgen/binary/fingerprint.h>
 #include <profgen/counts/counts_order.h>
 #include <profgen/counts/counts_sum.h>
+#include <profgen/jobs/job.h>
 #include <profgen/models/counts_model.h>
-#include <profgen/models/job.h>
 #include <profgen/symbols/object_match.h>
 
 #include "chain_account.h"

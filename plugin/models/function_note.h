@@ -4,7 +4,7 @@
 #define PROFGEN_FUNCTION_NOTE_H
 
 #include <profgen/flow/weighted_graph.h>
-#include <profgen/models/job.h>
+#include <profgen/jobs/job.h>
 
 /* Says @what of the functions of @graph that start at @entries, if any, and lists the hottest. */
 void function_note(struct job *job, const struct weighted_graph *graph, const u64_vector *entries,

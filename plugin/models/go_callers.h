@@ -6,7 +6,7 @@
 #ifndef PROFGEN_GO_CALLERS_H
 #define PROFGEN_GO_CALLERS_H
 
-#include <profgen/models/job.h>
+#include <profgen/jobs/job.h>
 
 /* Gives such @hits their caller back where only one call fits, and else an unknown one. */
 void go_callers_restore(struct job *job, hit_vector *hits);

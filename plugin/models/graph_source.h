@@ -4,7 +4,7 @@
 #define PROFGEN_GRAPH_SOURCE_H
 
 #include <profgen/flow/weighted_graph.h>
-#include <profgen/models/job.h>
+#include <profgen/jobs/job.h>
 
 /* The enum need bits for @event, for a model that reads only the graph. */
 unsigned int graph_source_needs(const struct request *request, const struct event *event);

@@ -6,7 +6,7 @@
 #ifndef PROFGEN_SUFFICIENCY_H
 #define PROFGEN_SUFFICIENCY_H
 
-#include <profgen/models/job.h>
+#include <profgen/jobs/job.h>
 #include <profgen/source/source_profile.h>
 
 /* @disagreement is the share of the counts on which two halves of the samples differ. */

@@ -3,7 +3,7 @@
 
 #include <profgen/base/message.h>
 #include <profgen/counts/event_name.h>
-#include <profgen/models/job.h>
+#include <profgen/jobs/job.h>
 #include <profgen/models/view_model.h>
 #include <profgen/symbols/object_match.h>
 #include <profgen/view/comparison.h>

@@ -3,7 +3,7 @@
 #ifndef PROFGEN_REQUEST_RULES_H
 #define PROFGEN_REQUEST_RULES_H
 
-#include <profgen/models/request.h>
+#include <profgen/jobs/request.h>
 
 extern const struct request request_defaults;
 

@@ -4,8 +4,8 @@
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/counts/event_name.h>
+#include <profgen/jobs/job.h>
 #include <profgen/models/branch_model.h>
-#include <profgen/models/job.h>
 
 #include "record_needs.h"
 #include "run_ahead/burst_event.h"

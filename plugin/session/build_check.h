@@ -3,7 +3,7 @@
 #ifndef PROFGEN_BUILD_CHECK_H
 #define PROFGEN_BUILD_CHECK_H
 
-#include <profgen/models/job.h>
+#include <profgen/jobs/job.h>
 #include <profgen/perfdata/mapped_files.h>
 
 /*

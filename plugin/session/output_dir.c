@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/models/object_choice.h>
+#include <profgen/jobs/object_choice.h>
 
 #include "output_dir.h"
 

@@ -3,7 +3,7 @@
 #ifndef PROFGEN_OUTPUT_DIR_H
 #define PROFGEN_OUTPUT_DIR_H
 
-#include <profgen/models/job.h>
+#include <profgen/jobs/job.h>
 
 /*
  * Appends to @jobs a built job for each hot object. @dir_job is that of the request itself, and is

@@ -5,7 +5,7 @@
 #include <profgen/base/path.h>
 #include <profgen/base/shell_word.h>
 #include <profgen/formats/format.h>
-#include <profgen/models/job.h>
+#include <profgen/jobs/job.h>
 #include <profgen/options/option_parser.h>
 #include <profgen/session/rescue.h>
 

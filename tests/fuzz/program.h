@@ -3,7 +3,7 @@
 #ifndef FUZZ_PROGRAM_H
 #define FUZZ_PROGRAM_H
 
-#include <profgen/models/job.h>
+#include <profgen/jobs/job.h>
 #include <profgen/options/option_parser.h>
 
 #include "fuzz.h"

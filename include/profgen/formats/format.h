@@ -3,7 +3,7 @@
 #ifndef PROFGEN_FORMAT_H
 #define PROFGEN_FORMAT_H
 
-#include <profgen/models/model.h>
+#include <profgen/jobs/model.h>
 
 /* What --skip-symbolization writes. It has no name for --format. */
 extern const struct format unsymbolized_format;

@@ -4,7 +4,7 @@
 #define PROFGEN_BOLT_MODEL_H
 
 #include <profgen/address/bolt_profile.h>
-#include <profgen/models/model.h>
+#include <profgen/jobs/model.h>
 
 extern const struct model bolt_model;
 

@@ -4,7 +4,7 @@
 #define PROFGEN_BRANCH_MODEL_H
 
 #include <profgen/flow/branch_costs.h>
-#include <profgen/models/request.h>
+#include <profgen/jobs/request.h>
 
 enum miss_source {
 	MISSES_UNMEASURED,

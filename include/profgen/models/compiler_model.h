@@ -4,8 +4,8 @@
 #define PROFGEN_COMPILER_MODEL_H
 
 #include <profgen/address/raw_contexts.h>
+#include <profgen/jobs/model.h>
 #include <profgen/models/early_branches.h>
-#include <profgen/models/model.h>
 #include <profgen/source/source_profile.h>
 
 struct compiler_profile {

@@ -3,7 +3,7 @@
 #ifndef PROFGEN_COUNTS_MODEL_H
 #define PROFGEN_COUNTS_MODEL_H
 
-#include <profgen/models/model.h>
+#include <profgen/jobs/model.h>
 
 extern const struct model counts_model;
 

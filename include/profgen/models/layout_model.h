@@ -3,8 +3,8 @@
 #ifndef PROFGEN_LAYOUT_MODEL_H
 #define PROFGEN_LAYOUT_MODEL_H
 
+#include <profgen/jobs/model.h>
 #include <profgen/layout/code_layout.h>
-#include <profgen/models/model.h>
 
 /* It needs a block address map. */
 extern const struct model cluster_model;

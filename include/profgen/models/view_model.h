@@ -3,7 +3,7 @@
 #ifndef PROFGEN_VIEW_MODEL_H
 #define PROFGEN_VIEW_MODEL_H
 
-#include <profgen/models/request.h>
+#include <profgen/jobs/request.h>
 #include <profgen/view/name_coverage.h>
 
 struct view {

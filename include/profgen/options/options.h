@@ -3,7 +3,7 @@
 #ifndef PROFGEN_OPTIONS_H
 #define PROFGEN_OPTIONS_H
 
-#include <profgen/models/request.h>
+#include <profgen/jobs/request.h>
 
 #define COMM_LENGTH 15 /* what the kernel keeps of a command's name */
 

@@ -6,7 +6,7 @@
 #include <profgen/base/output_set.h>
 #include <profgen/base/task.h>
 #include <profgen/collect/collector.h>
-#include <profgen/models/job.h>
+#include <profgen/jobs/job.h>
 #include <profgen/options/options.h>
 #include <profgen/perfdata/loss_tally.h>
 #include <profgen/perfdata/mapped_files.h>

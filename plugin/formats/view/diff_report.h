@@ -3,7 +3,7 @@
 #ifndef PROFGEN_DIFF_REPORT_H
 #define PROFGEN_DIFF_REPORT_H
 
-#include <profgen/models/model.h>
+#include <profgen/jobs/model.h>
 
 extern const struct format diff_report_format;
 

@@ -7,8 +7,8 @@
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/counts/periods.h>
-#include <profgen/models/job.h>
-#include <profgen/models/object_choice.h>
+#include <profgen/jobs/job.h>
+#include <profgen/jobs/object_choice.h>
 
 #include "event_choice.h"
 

@@ -5,7 +5,7 @@
 
 #include <profgen/address/object_counts.h>
 #include <profgen/base/output.h>
-#include <profgen/models/request.h>
+#include <profgen/jobs/request.h>
 
 /* What a profile of one binary is made from. */
 enum job_input {

@@ -3,7 +3,7 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
-#include <profgen/models/object_choice.h>
+#include <profgen/jobs/object_choice.h>
 #include <profgen/symbols/object_match.h>
 
 #define LISTED_OBJECTS 10

@@ -3,7 +3,7 @@
 #ifndef PROFGEN_REQUEST_H
 #define PROFGEN_REQUEST_H
 
-#include <profgen/models/model.h>
+#include <profgen/jobs/model.h>
 #include <profgen/skid/skid.h>
 #include <profgen/source/symbolizer_settings.h>
 #include <profgen/view/report_rows.h>
