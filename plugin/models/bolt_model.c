@@ -7,7 +7,7 @@
 #include <profgen/jobs/job.h>
 #include <profgen/models/bolt_model.h>
 
-#include "graph_source.h"
+#include "graph_input.h"
 
 enum bolt_form {
 	RECORDED_BRANCHES,
@@ -20,7 +20,7 @@ static unsigned int needs(const struct request *request, const struct event *eve
 {
 	if (request->symbolizer.leading_ip_only)
 		return request_needs_for_hits(request, event);
-	return graph_source_needs(request, event);
+	return graph_input_needs(request, event);
 }
 
 static bool is_stripped(const struct binary *binary)
@@ -65,7 +65,7 @@ static struct error *fill_from_graph(struct bolt_profile *profile, struct job *j
 				     enum bolt_form form)
 {
 	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
-	struct error *err = graph_source_fill(&graph, job);
+	struct error *err = graph_input_fill(&graph, job);
 
 	if (err)
 		return err;

@@ -7,7 +7,7 @@
 #include <profgen/models/branch_model.h>
 #include <profgen/view/graph_builder.h>
 
-#include "graph_source.h"
+#include "graph_input.h"
 
 /*
  * With no misses to go by, a branch is a candidate if its rarer side has this share. Misses take
@@ -43,7 +43,7 @@ static bool is_miss(const struct request *request, const struct event *event)
 
 static unsigned int needs(const struct request *request, const struct event *event)
 {
-	return NEED_IPS | graph_source_needs(request, event) |
+	return NEED_IPS | graph_input_needs(request, event) |
 	       (is_miss(request, event) ? skid_needs(&request->skid, event) : 0);
 }
 
@@ -167,7 +167,7 @@ static double add_flags(struct branch_view *view, const struct job *job, double 
 static struct error *add_runs(struct branch_view *view, struct job *job, double *flagged)
 {
 	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
-	struct error *err = graph_source_fill(&graph, job);
+	struct error *err = graph_input_fill(&graph, job);
 
 	if (err)
 		return err;
@@ -179,7 +179,7 @@ static struct error *add_runs(struct branch_view *view, struct job *job, double 
 	scale = scale > 0 ? scale : 1;
 	branch_costs_add_runs(&view->costs, &graph, scale);
 	if (job->input != INPUT_HITS && (*flagged = add_flags(view, job, scale)) > 0)
-		view->miss_source = job->input == INPUT_STACKS ? MISSES_BY_FLAGS : MISSES_BY_SPE;
+		view->miss_origin = job->input == INPUT_STACKS ? MISSES_BY_FLAGS : MISSES_BY_SPE;
 	return NULL;
 }
 
@@ -200,7 +200,7 @@ static void add_hits(struct branch_view *view, struct job *job, const hit_vector
 									     &elsewhere,
 				   hit->samples);
 	}
-	view->miss_source = MISSES_BY_EVENT;
+	view->miss_origin = MISSES_BY_EVENT;
 	if (is_accounted)
 		return;
 	account_drop(&job->account, elsewhere, "misses in other objects");
@@ -252,10 +252,10 @@ static struct error *measure(struct branch_view *view, struct job *job,
 			"SPE's interval is unknown, so the counts are of samples; give perf profgen the recording itself");
 	table_for_each(cost, &view->costs)
 		view->misses += cost->misses;
-	if (view->miss_source == MISSES_BY_EVENT && view->run_unit == RUNS_RELATIVE && flagged > 0)
+	if (view->miss_origin == MISSES_BY_EVENT && view->run_unit == RUNS_RELATIVE && flagged > 0)
 		calibrate(view, flagged);
-	view->has_rates = view->miss_source != MISSES_BY_EVENT ?
-				  view->miss_source != MISSES_UNMEASURED :
+	view->has_rates = view->miss_origin != MISSES_BY_EVENT ?
+				  view->miss_origin != MISSES_UNMEASURED :
 				  view->run_unit == RUNS_ABSOLUTE;
 	return NULL;
 }
@@ -273,7 +273,7 @@ static int cost_order(const void *left, const void *right)
 			compare(a->key, b->key));
 }
 
-static enum source_compiler compiler_at(struct binary *binary, u64 address)
+static enum advised_compiler compiler_at(struct binary *binary, u64 address)
 {
 	struct debug_info *info = binary_debug_info_if_any(binary);
 	const struct function_range *range =
@@ -309,13 +309,13 @@ static struct error *list_worst(struct branch_view *view, struct job *job)
 	u64_vector places __vector = {};
 
 	vector_filter(&view->costs, cost,
-		      view->miss_source ?
+		      view->miss_origin ?
 			      cost->misses > 0 :
 			      cost->is_conditional && rarer_side(cost) >= EVEN_SHARE * cost->runs);
 	vector_sort(&view->costs, cost_order);
 	if (!view->costs.count)
 		return job_empty_error(
-			job, view->miss_source ?
+			job, view->miss_origin ?
 				     "no miss could be placed on a branch; record for longer" :
 				     "no miss was measured, and no sampled branch is evenly split");
 	view->listed = min((u64)view->costs.count, job->request->view.top);

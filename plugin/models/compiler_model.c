@@ -8,7 +8,7 @@
 
 #include "chain_account.h"
 #include "context_choice.h"
-#include "graph_source.h"
+#include "graph_input.h"
 #include "sufficiency.h"
 #include "symbolizer.h"
 
@@ -21,7 +21,7 @@ static unsigned int needs(const struct request *request, const struct event *eve
 	if (request->symbolizer.leading_ip_only)
 		return request_needs_for_hits(request, event);
 	if (!(event->traits & EVENT_BRANCH_STACK))
-		return graph_source_needs(request, event);
+		return graph_input_needs(request, event);
 	return NEED_BRANCHES | (request->sample_period ? NEED_BRANCH_DEPTH : 0) |
 	       (contexts_wanted(request, event) ? NEED_CONTEXTS : 0);
 }
@@ -36,7 +36,7 @@ static struct error *raw_without_stacks(struct job *job, struct compiler_profile
 		raw_profile_from_ips(&profile->raw, &job->profiled, weight, &job->account);
 		return NULL;
 	}
-	if ((err = graph_source_fill(&graph, job)))
+	if ((err = graph_input_fill(&graph, job)))
 		return err;
 	profile->scale = ESTIMATE_SCALE * (graph.by_timer ? TIMER_DETAIL : 1);
 	raw_profile_from_graph(&profile->raw, &graph, weight);

@@ -4,7 +4,7 @@
 #include <profgen/models/layout_model.h>
 
 #include "function_note.h"
-#include "graph_source.h"
+#include "graph_input.h"
 
 #define MAP_FLAG "-fbasic-block-address-map"
 
@@ -57,7 +57,7 @@ static struct error *find_layout(struct job *job, struct code_layout *layout, bo
 	if (err)
 		layout->map.functions.count = 0;
 	error_destroy(err);
-	if ((err = graph_source_fill(&graph, job)))
+	if ((err = graph_input_fill(&graph, job)))
 		return err;
 	code_layout_find(layout, &graph, binary);
 	function_note(job, &graph, &layout->unnamed,
@@ -113,7 +113,7 @@ static void deinit(void *profile)
 const struct model cluster_model = {
 	.size = sizeof(struct code_layout),
 	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY,
-	.needs = graph_source_needs,
+	.needs = graph_input_needs,
 	.check = check_clusters,
 	.build = build_clusters,
 	.deinit = deinit,
@@ -122,7 +122,7 @@ const struct model cluster_model = {
 const struct model symbol_order_model = {
 	.size = sizeof(struct code_layout),
 	.options = OPTIONS_SKID | OPTIONS_ONE_BINARY,
-	.needs = graph_source_needs,
+	.needs = graph_input_needs,
 	.check = check_request,
 	.build = build_order,
 	.deinit = deinit,

@@ -8,41 +8,41 @@
 
 void site_namer_deinit(struct site_namer *namer)
 {
-	for (size_t i = 0; namer->sources && i < namer->graph->counts->objects.count; i++)
-		plt_deinit(&namer->sources[i].plt);
-	free(namer->sources);
+	for (size_t i = 0; namer->lookups && i < namer->graph->counts->objects.count; i++)
+		plt_deinit(&namer->lookups[i].plt);
+	free(namer->lookups);
 	table_deinit(&namer->places);
 	table_deinit(&namer->routines);
 	table_deinit(&namer->lambdas);
 }
 
 /* Symbols will do, so a fault in the debug info costs only the lines and inlined frames. */
-static void do_without_debug_info(struct site_namer *namer, struct name_source *source,
+static void do_without_debug_info(struct site_namer *namer, struct object_lookup *lookup,
 				  struct error *err)
 {
 	if (!err)
 		return;
 	account_note(namer->account, "no source lines: %s", err->text);
 	error_destroy(err);
-	source->debug_info = NULL;
+	lookup->debug_info = NULL;
 }
 
-static void open_source(struct site_namer *namer, u32 number, struct name_source *source)
+static void open_lookup(struct site_namer *namer, u32 number, struct object_lookup *lookup)
 {
 	const struct object *object = &namer->graph->counts->objects.items[number];
 
-	source->opened = true;
+	lookup->opened = true;
 	if (object->kind == OBJECT_FILE || object->in_kernel)
-		source->binary = catalog_find(namer->catalog, namer->graph->counts, number);
+		lookup->binary = catalog_find(namer->catalog, namer->graph->counts, number);
 }
 
-static void open_debug_info(struct site_namer *namer, struct name_source *source)
+static void open_debug_info(struct site_namer *namer, struct object_lookup *lookup)
 {
-	source->tried_debug_info = true;
-	if (!image_has_dwarf(&source->binary->image))
+	lookup->tried_debug_info = true;
+	if (!image_has_dwarf(&lookup->binary->image))
 		return;
-	do_without_debug_info(namer, source,
-			      binary_debug_info(source->binary, &source->debug_info));
+	do_without_debug_info(namer, lookup,
+			      binary_debug_info(lookup->binary, &lookup->debug_info));
 }
 
 static const char *unknown_name(struct call_graph *graph, const struct routine_key *key, u64 offset)
@@ -69,20 +69,20 @@ static const char *readable_name(struct call_graph *graph, const char *linkage_n
 	return string_pool_add(&graph->strings, whole);
 }
 
-static const char *file_of(struct site_namer *namer, struct name_source *source,
+static const char *file_of(struct site_namer *namer, struct object_lookup *lookup,
 			   const struct position *position)
 {
 	struct call_graph *graph = namer->graph;
 	bool known = position->scope || position->line;
 	const char *file = string_pool_add(
-		&graph->strings, known ? debug_info_file(source->debug_info, position) : "");
+		&graph->strings, known ? debug_info_file(lookup->debug_info, position) : "");
 	struct built_file *built =
 		known && namer->settings->for_source ? table_get(&graph->files, &file) : NULL;
 
 	if (built && !built->binary) {
-		built->binary = source->binary;
-		built->object = source - namer->sources;
-		built->md5 = debug_info_file_md5(source->debug_info, position);
+		built->binary = lookup->binary;
+		built->object = lookup - namer->lookups;
+		built->md5 = debug_info_file_md5(lookup->debug_info, position);
 	}
 	return file;
 }
@@ -95,24 +95,24 @@ static void leave_inlined(struct position *position)
 }
 
 /* The file of a function's entry does not depend on which of its addresses came first. */
-static const char *home_file(struct site_namer *namer, struct name_source *source,
+static const char *home_file(struct site_namer *namer, struct object_lookup *lookup,
 			     const struct routine *routine, const char *seen)
 {
 	struct position entry = {};
 
-	if (source->debug_info && routine->key.linkage_name && !routine->key.inlined)
-		error_destroy(debug_info_locate(source->debug_info, routine->key.start, &entry));
+	if (lookup->debug_info && routine->key.linkage_name && !routine->key.inlined)
+		error_destroy(debug_info_locate(lookup->debug_info, routine->key.start, &entry));
 	leave_inlined(&entry);
-	return entry.scope ? file_of(namer, source, &entry) : seen;
+	return entry.scope ? file_of(namer, lookup, &entry) : seen;
 }
 
 /* Units can reach one header by several ways, so each "." and ".." is worked out. */
-static const char *declared_in(struct site_namer *namer, struct name_source *source,
+static const char *declared_in(struct site_namer *namer, struct object_lookup *lookup,
 			       const struct position *position)
 {
 	const struct function_range function = { .unit = position->unit,
 						 .die = position->scope->die };
-	const char *path = debug_info_declared_in(source->debug_info, &function);
+	const char *path = debug_info_declared_in(lookup->debug_info, &function);
 	struct buffer plain __buffer = {};
 
 	for (size_t length; *path; path += length + !!path[length]) {
@@ -128,7 +128,7 @@ static const char *declared_in(struct site_namer *namer, struct name_source *sou
 	return string_pool_add(&namer->graph->strings, buffer_text(&plain));
 }
 
-static struct routine *find_routine(struct site_namer *namer, struct name_source *source,
+static struct routine *find_routine(struct site_namer *namer, struct object_lookup *lookup,
 				    struct routine_key key, const struct position *position)
 {
 	struct call_graph *graph = namer->graph;
@@ -145,7 +145,7 @@ static struct routine *find_routine(struct site_namer *namer, struct name_source
 	if (key.linkage_name)
 		key.linkage_name = string_pool_add(&graph->strings, key.linkage_name);
 	if (key.line)
-		key.file = declared_in(namer, source, position);
+		key.file = declared_in(namer, lookup, position);
 
 	struct routine *routine = table_get(&graph->routines, &key);
 
@@ -153,17 +153,17 @@ static struct routine *find_routine(struct site_namer *namer, struct name_source
 	return routine;
 }
 
-static void add_site(struct site_namer *namer, struct name_source *source, struct site site,
+static void add_site(struct site_namer *namer, struct object_lookup *lookup, struct site site,
 		     struct routine_key key, const struct position *position)
 {
 	struct call_graph *graph = namer->graph;
-	struct routine *routine = find_routine(namer, source, key, position);
+	struct routine *routine = find_routine(namer, lookup, key, position);
 
-	site.file = file_of(namer, source, position);
+	site.file = file_of(namer, lookup, position);
 	if (!routine->name) {
 		routine->name = key.linkage_name ? readable_name(graph, key.linkage_name) :
 						   unknown_name(graph, &key, site.offset);
-		routine->file = home_file(namer, source, routine, site.file);
+		routine->file = home_file(namer, lookup, routine, site.file);
 		routine->line = position->scope ? position->scope->declaration_line : 0;
 	}
 	site.routine = routine - graph->routines.items;
@@ -179,7 +179,7 @@ static bool is_unique(const char *name)
 	return name && (has_prefix(name, "_R") || (has_prefix(name, "_Z") && !strchr(name, 'L')));
 }
 
-static void add_inlined(struct site_namer *namer, struct name_source *source, struct site site,
+static void add_inlined(struct site_namer *namer, struct object_lookup *lookup, struct site site,
 			u32 object, const struct position *position)
 {
 	struct call_graph *graph = namer->graph;
@@ -190,20 +190,20 @@ static void add_inlined(struct site_namer *namer, struct name_source *source, st
 
 	if (!lambda && !is_unique(key.linkage_name))
 		key.line = position->scope->declaration_line;
-	add_site(namer, source, site, key, position);
+	add_site(namer, lookup, site, key, position);
 	if (lambda && lambda->line)
 		graph->routines.items[vector_last(&graph->sites)->routine].line = lambda->line;
 }
 
 /* Leaves @key alone if no symbol holds @address. */
-static void find_symbol(struct site_namer *namer, struct name_source *source, u64 address,
+static void find_symbol(struct site_namer *namer, struct object_lookup *lookup, u64 address,
 			struct routine_key *key)
 {
-	const struct image *image = &source->binary->image;
+	const struct image *image = &lookup->binary->image;
 	const struct symbol *symbol = image_symbol(image, address);
 	struct symbol stub;
 
-	plt_find(&source->plt, image, address, &stub);
+	plt_find(&lookup->plt, image, address, &stub);
 	if (stub.name) {
 		char *name __free = path_format("%s@plt", stub.name);
 
@@ -215,14 +215,14 @@ static void find_symbol(struct site_namer *namer, struct name_source *source, u6
 	}
 }
 
-static void add_sites(struct site_namer *namer, struct name_source *source, place_t place,
+static void add_sites(struct site_namer *namer, struct object_lookup *lookup, place_t place,
 		      bool is_return)
 {
 	const struct counts *counts = namer->graph->counts;
 	const struct host_name *known = counts_name(counts, place - (is_return && place));
 	u64 window = counts->objects.items[place_object(place)].key.window,
 	    offset = window + place_offset(place);
-	u64 address = source->binary ? image_address(&source->binary->image, offset - is_return) :
+	u64 address = lookup->binary ? image_address(&lookup->binary->image, offset - is_return) :
 				       NO_ADDRESS;
 	struct site site = { .offset = offset,
 			     .address = address == NO_ADDRESS ? offset : address + is_return,
@@ -231,30 +231,30 @@ static void add_sites(struct site_namer *namer, struct name_source *source, plac
 	struct position position = {};
 
 	if (address != NO_ADDRESS)
-		find_symbol(namer, source, address, &key);
+		find_symbol(namer, lookup, address, &key);
 	if (known && namer->settings->names &&
 	    namer->settings->names[known - counts->names.items] && !key.linkage_name) {
 		key.linkage_name = known->name;
 		key.start = window + place_offset(known->start);
 	}
 	/* Reading DWARF can take longer than all the rest. */
-	if (source->binary && !source->tried_debug_info &&
+	if (lookup->binary && !lookup->tried_debug_info &&
 	    (!namer->settings->symbols_suffice || !key.linkage_name))
-		open_debug_info(namer, source);
-	if (source->debug_info)
+		open_debug_info(namer, lookup);
+	if (lookup->debug_info)
 		do_without_debug_info(
-			namer, source,
-			debug_info_locate(source->debug_info, address, &position) ?:
-				debug_info_locate_line(source->debug_info, address, &position));
+			namer, lookup,
+			debug_info_locate(lookup->debug_info, address, &position) ?:
+				debug_info_locate_line(lookup->debug_info, address, &position));
 	if (!namer->settings->inline_frames)
 		leave_inlined(&position);
 	for (; position.scope && position.scope->parent; position = position_to_caller(&position))
-		add_inlined(namer, source, site, key.object, &position);
+		add_inlined(namer, lookup, site, key.object, &position);
 	if (!key.linkage_name && position.scope) {
 		key.linkage_name = position.scope->name;
-		key.start = function_index_find(&source->debug_info->index, address)->start;
+		key.start = function_index_find(&lookup->debug_info->index, address)->start;
 	}
-	add_site(namer, source, site, key, &position);
+	add_site(namer, lookup, site, key, &position);
 }
 
 u32 site_namer_name(struct site_namer *namer, place_t place, bool is_return)
@@ -264,16 +264,16 @@ u32 site_namer_name(struct site_namer *namer, place_t place, bool is_return)
 
 	if (named)
 		return named->site;
-	namer->sources =
-		namer->sources ?:
-			memory_calloc(namer->graph->counts->objects.count, sizeof(*namer->sources));
+	namer->lookups =
+		namer->lookups ?:
+			memory_calloc(namer->graph->counts->objects.count, sizeof(*namer->lookups));
 	named = table_get(&namer->places, &key);
 
-	struct name_source *source = &namer->sources[place_object(place)];
+	struct object_lookup *lookup = &namer->lookups[place_object(place)];
 
-	if (!source->opened)
-		open_source(namer, place_object(place), source);
+	if (!lookup->opened)
+		open_lookup(namer, place_object(place), lookup);
 	named->site = namer->graph->sites.count;
-	add_sites(namer, source, place, is_return);
+	add_sites(namer, lookup, place, is_return);
 	return named->site;
 }

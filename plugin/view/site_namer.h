@@ -21,8 +21,8 @@ struct seen_routine {
 	u32 number; /* its index in the graph plus 1, or 0 */
 };
 
-/* What an object has to offer. */
-struct name_source {
+/* Where the names of one object are looked up. */
+struct object_lookup {
 	bool opened, tried_debug_info;
 	struct binary *binary;
 	struct debug_info *debug_info;
@@ -39,7 +39,7 @@ struct site_namer {
 	TABLE(struct named_place) places;
 	TABLE(struct seen_routine) routines;
 	lambda_table lambdas;
-	struct name_source *sources; /* by object */
+	struct object_lookup *lookups; /* by object */
 };
 
 void site_namer_deinit(struct site_namer *namer);

@@ -6,7 +6,7 @@
 #include <profgen/flow/branch_costs.h>
 #include <profgen/jobs/request.h>
 
-enum miss_source {
+enum miss_origin {
 	MISSES_UNMEASURED,
 	MISSES_BY_EVENT,
 	MISSES_BY_SPE,
@@ -19,7 +19,7 @@ enum run_unit {
 	RUNS_ABSOLUTE,
 };
 
-enum source_compiler {
+enum advised_compiler {
 	COMPILER_CLANG,
 	COMPILER_GCC,
 	COMPILER_RUSTC,
@@ -30,7 +30,7 @@ struct branch_view {
 	branch_cost_table costs; /* the worst first; only for iterating */
 	size_t listed;
 	double misses; /* of all */
-	enum miss_source miss_source;
+	enum miss_origin miss_origin;
 	enum run_unit run_unit;
 	bool has_rates; /* runs and misses have one unit */
 	const char *binary, *run_event, *miss_event;

@@ -11,10 +11,10 @@
 #define SHARE_WIDTH 9
 #define NAME_COLUMN (2 * (COUNT_WIDTH + 1) + 3 * (SHARE_WIDTH + 1) + 7)
 
-static void write_sources(const struct branch_view *view, struct buffer *out)
+static void write_origins(const struct branch_view *view, struct buffer *out)
 {
 	text_put(out, "# %s, in %s",
-		 view->miss_source ? "The branches that miss most" :
+		 view->miss_origin ? "The branches that miss most" :
 				     "Hot and evenly split branches",
 		 view->binary);
 	text_printf(out, "# Executions: %s",
@@ -25,11 +25,11 @@ static void write_sources(const struct branch_view *view, struct buffer *out)
 		buffer_add_string(out,
 				  ", whose stacks were taken at misses, so the rates are too high");
 	buffer_add_string(out, "\n# Misses: ");
-	if (view->miss_source == MISSES_BY_EVENT)
+	if (view->miss_origin == MISSES_BY_EVENT)
 		buffer_add_printable(out, view->miss_event);
-	else if (view->miss_source == MISSES_BY_SPE)
+	else if (view->miss_origin == MISSES_BY_SPE)
 		buffer_add_string(out, "the flags of the same samples");
-	else if (view->miss_source == MISSES_BY_FLAGS)
+	else if (view->miss_origin == MISSES_BY_FLAGS)
 		buffer_add_string(
 			out, "estimated from the stacks, which flag only those of taken branches");
 	else
@@ -70,8 +70,8 @@ static void write_row(const struct branch_view *view, size_t index, struct buffe
 	struct buffer line __buffer = {};
 	u32 site = view->sites.items[index];
 
-	add_count(&line, view->miss_source, cost->misses);
-	add_share(&line, view->miss_source, cost->misses, view->misses);
+	add_count(&line, view->miss_origin, cost->misses);
+	add_share(&line, view->miss_origin, cost->misses, view->misses);
 	add_share(&line, view->has_rates, cost->misses, cost->runs);
 	add_count(&line, cost->runs > 0, cost->runs);
 	add_share(&line, cost->is_conditional, cost->taken, cost->runs);
@@ -108,7 +108,7 @@ static struct error *write_branches(const void *profile, struct buffer *out)
 {
 	const struct branch_view *view = profile;
 
-	write_sources(view, out);
+	write_origins(view, out);
 	buffer_printf(out, "#%*s %*s %*s %*s %*s  Fix   Branch\n", COUNT_WIDTH - 1, "Misses",
 		      SHARE_WIDTH, "Of all", SHARE_WIDTH, "Miss rate", COUNT_WIDTH, "Executions",
 		      SHARE_WIDTH, "Taken");

@@ -5,10 +5,10 @@
 #include <profgen/flow/stack_flow.h>
 
 #include "function_note.h"
-#include "graph_source.h"
+#include "graph_input.h"
 #include "sufficiency.h"
 
-unsigned int graph_source_needs(const struct request *request __unused, const struct event *event)
+unsigned int graph_input_needs(const struct request *request __unused, const struct event *event)
 {
 	return event->traits & EVENT_BRANCH_STACK ? NEED_BRANCHES : NEED_IPS | NEED_CALLERS;
 }
@@ -71,7 +71,7 @@ static bool has_counts(const struct weighted_graph *graph)
 	return false;
 }
 
-struct error *graph_source_fill(struct weighted_graph *graph, struct job *job)
+struct error *graph_input_fill(struct weighted_graph *graph, struct job *job)
 {
 	struct error *err = from_input(graph, job);
 
