@@ -23,7 +23,7 @@ struct job {
 	size_t terminal_width; /* 0 if the output is not a terminal */
 	event_vector events;
 	struct frame_tree frames;   /* of its hits */
-	void *profile;		    /* what the format's model builds */
+	void *profile;		    /* what its model builds; set to NULL to leave it unfreed */
 	const struct job *baseline; /* for diff: the same request, built from the old counts */
 	struct account account;
 	struct buffer description; /* of the profile, for the closing account */
