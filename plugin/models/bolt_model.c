@@ -4,10 +4,10 @@
 #include <profgen/base/shell_word.h>
 #include <profgen/binary/fingerprint.h>
 #include <profgen/flow/bolt_from_graph.h>
+#include <profgen/jobs/job.h>
 #include <profgen/models/bolt_model.h>
-#include <profgen/models/job.h>
 
-#include "graph_source.h"
+#include "graph_input.h"
 
 enum bolt_form {
 	RECORDED_BRANCHES,
@@ -20,7 +20,7 @@ static unsigned int needs(const struct request *request, const struct event *eve
 {
 	if (request->symbolizer.leading_ip_only)
 		return request_needs_for_hits(request, event);
-	return graph_source_needs(request, event);
+	return graph_input_needs(request, event);
 }
 
 static bool is_stripped(const struct binary *binary)
@@ -28,7 +28,7 @@ static bool is_stripped(const struct binary *binary)
 	return !elf_file_section(binary->image.executable, ".symtab");
 }
 
-/* Of misses and faults, their own places are what is wanted. */
+/* Other events, such as misses, are written where they occurred, with no estimate. */
 static bool measures_execution(const struct job *job)
 {
 	vector_for_each(event, &job->events)
@@ -65,12 +65,14 @@ static struct error *fill_from_graph(struct bolt_profile *profile, struct job *j
 				     enum bolt_form form)
 {
 	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
-	struct error *err = graph_source_fill(&graph, job);
+	struct error *err = graph_input_fill(&graph, job);
 
 	if (err)
 		return err;
-	(form == GRAPH_AS_BRANCHES ? bolt_branches_from_graph : bolt_samples_from_graph)(profile,
-											 &graph);
+	if (form == GRAPH_AS_BRANCHES)
+		bolt_branches_from_graph(profile, &graph);
+	else
+		bolt_samples_from_graph(profile, &graph);
 	return NULL;
 }
 

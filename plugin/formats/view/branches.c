@@ -5,30 +5,31 @@
 #include <profgen/base/path.h>
 #include <profgen/models/branch_model.h>
 
-#include "text_line.h"
+#include "text.h"
 
 #define COUNT_WIDTH 12
 #define SHARE_WIDTH 9
 #define NAME_COLUMN (2 * (COUNT_WIDTH + 1) + 3 * (SHARE_WIDTH + 1) + 7)
 
-static void write_sources(const struct branch_view *view, struct buffer *out)
+static void write_origins(const struct branch_view *view, struct buffer *out)
 {
-	buffer_add_string(out, view->miss_source ? "# The branches that miss most, in " :
-						   "# Hot and evenly split branches, in ");
-	buffer_add_printable(out, view->binary);
-	buffer_add_string(out, "\n# Executions: ");
-	buffer_add_printable(out, view->run_event ?: "not measured, so there are no rates");
+	text_put(out, "# %s, in %s",
+		 view->miss_origin ? "The branches that miss most" :
+				     "Hot and evenly split branches",
+		 view->binary);
+	text_printf(out, "# Executions: %s",
+		    view->run_event ?: "not measured, so there are no rates");
 	if (view->run_unit == RUNS_RELATIVE)
 		buffer_add_string(out, ", in a unit of their own");
 	if (view->run_event && view->run_event == view->miss_event)
 		buffer_add_string(out,
 				  ", whose stacks were taken at misses, so the rates are too high");
 	buffer_add_string(out, "\n# Misses: ");
-	if (view->miss_source == MISSES_BY_EVENT)
+	if (view->miss_origin == MISSES_BY_EVENT)
 		buffer_add_printable(out, view->miss_event);
-	else if (view->miss_source == MISSES_BY_SPE)
+	else if (view->miss_origin == MISSES_BY_SPE)
 		buffer_add_string(out, "the flags of the same samples");
-	else if (view->miss_source == MISSES_BY_FLAGS)
+	else if (view->miss_origin == MISSES_BY_FLAGS)
 		buffer_add_string(
 			out, "estimated from the stacks, which flag only those of taken branches");
 	else
@@ -58,10 +59,8 @@ static void add_place(const struct call_graph *names, u32 index, struct buffer *
 {
 	const struct site *site = &names->sites.items[index];
 
-	if (site->line) {
-		buffer_add_printable(line, path_name(site->file));
-		buffer_printf(line, ":%u ", site->line);
-	}
+	if (site->line)
+		text_printf(line, "%s:%u ", path_name(site->file), site->line);
 	buffer_add_printable(line, site_routine(names, index)->name);
 }
 
@@ -71,8 +70,8 @@ static void write_row(const struct branch_view *view, size_t index, struct buffe
 	struct buffer line __buffer = {};
 	u32 site = view->sites.items[index];
 
-	add_count(&line, view->miss_source, cost->misses);
-	add_share(&line, view->miss_source, cost->misses, view->misses);
+	add_count(&line, view->miss_origin, cost->misses);
+	add_share(&line, view->miss_origin, cost->misses, view->misses);
 	add_share(&line, view->has_rates, cost->misses, cost->runs);
 	add_count(&line, cost->runs > 0, cost->runs);
 	add_share(&line, cost->is_conditional, cost->taken, cost->runs);
@@ -109,7 +108,7 @@ static struct error *write_branches(const void *profile, struct buffer *out)
 {
 	const struct branch_view *view = profile;
 
-	write_sources(view, out);
+	write_origins(view, out);
 	buffer_printf(out, "#%*s %*s %*s %*s %*s  Fix   Branch\n", COUNT_WIDTH - 1, "Misses",
 		      SHARE_WIDTH, "Of all", SHARE_WIDTH, "Miss rate", COUNT_WIDTH, "Executions",
 		      SHARE_WIDTH, "Taken");

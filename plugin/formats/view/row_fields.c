@@ -1,50 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/base/message.h>
-
 #include "row_fields.h"
 
-static int self_order(const void *left, const void *right)
+static void add_text(field_vector *fields, const char *name, bool known, const char *value)
 {
-	const struct report_row *a = left, *b = right;
-
-	return first_of(compare(b->self, a->self), compare(b->total, a->total),
-			strcmp(a->key.command, b->key.command), compare(a->site, b->site));
+	vector_push(fields, (struct field){ name, known && *value ? FIELD_TEXT : FIELD_ABSENT,
+					    .text = value });
 }
 
-void rows_init(struct report_model *rows, const struct view *view, size_t column)
+static void add_number(field_vector *fields, const char *name, bool known, u64 value)
 {
-	struct report_settings settings = view->settings.report;
-
-	settings.children = true;
-	settings.tree = TREE_NONE;
-	report_model_init(rows, &view->graph, column, &settings);
-	if (view->settings.report.children)
-		return;
-	vector_filter(&rows->rows, row,
-		      percent(row->self, view->graph.columns.items[column].weight) >=
-			      settings.percent_limit);
-	vector_sort(&rows->rows, self_order);
+	vector_push(fields,
+		    (struct field){ name, known ? FIELD_NUMBER : FIELD_ABSENT, .number = value });
 }
 
-static struct field text(const char *name, bool known, const char *value)
+void fields_add_event(field_vector *fields, const struct column *column)
 {
-	return (struct field){ name, known && *value ? FIELD_TEXT : FIELD_ABSENT, .text = value };
+	add_text(fields, "event", true, column->name);
+	add_text(fields, "unit", true, column->unit);
+	add_number(fields, "event_samples", true, column->samples);
+	add_number(fields, "event_weight", true, column->weight);
 }
 
-static struct field number(const char *name, bool known, u64 value)
-{
-	return (struct field){ name, known ? FIELD_NUMBER : FIELD_ABSENT, .number = value };
-}
-
-struct event_fields fields_of_event(const struct column *column)
-{
-	return (struct event_fields){ { text("event", true, column->name),
-					text("unit", true, column->unit),
-					number("event_samples", true, column->samples),
-					number("event_weight", true, column->weight) } };
-}
-
-struct row_fields fields_of_row(const struct view *view, const struct report_row *row)
+void fields_add_row(field_vector *fields, const struct view *view, const struct rollup_row *row)
 {
 	const struct call_graph *graph = &view->graph;
 	enum grouping grouping = view->settings.report.grouping;
@@ -55,32 +32,29 @@ struct row_fields fields_of_row(const struct view *view, const struct report_row
 	bool by_thread = grouping == GROUP_BY_THREAD;
 	u32 line = whole ? routine->line : site->line;
 
-	return (struct row_fields){ {
-		text("command", true,
-		     by_thread ? call_graph_thread(graph, row->key.point)->name : row->key.command),
-		number("thread", by_thread, row->key.point),
-		text("object", in_function || grouping == GROUP_BY_OBJECT, object_path(object)),
-		text("function", in_function, routine->name),
-		text("symbol", in_function, routine->key.linkage_name ?: ""),
-		text("file", in_function || grouping == GROUP_BY_FILE,
-		     whole ? routine->file : site->file),
-		number("line", in_function && line, line),
-		{ "address", grouping == GROUP_BY_INSTRUCTION ? FIELD_ADDRESS : FIELD_ABSENT,
-		  .number = site->address },
-		number("self", true, row->self),
-		number("total", true, row->total),
-		number("self_samples", true, row->self_samples),
-		number("total_samples", true, row->total_samples),
-	} };
+	add_text(fields, "command", true,
+		 by_thread ? call_graph_thread(graph, row->key.thread)->name : row->key.command);
+	add_number(fields, "thread", by_thread, row->key.thread);
+	add_text(fields, "object", in_function || grouping == GROUP_BY_OBJECT, object_path(object));
+	add_text(fields, "function", in_function, routine->name);
+	add_text(fields, "symbol", in_function, routine->key.linkage_name ?: "");
+	add_text(fields, "file", in_function || grouping == GROUP_BY_FILE,
+		 whole ? routine->file : site->file);
+	add_number(fields, "line", in_function && line, line);
+	vector_push(fields,
+		    (struct field){ "address",
+				    grouping == GROUP_BY_INSTRUCTION ? FIELD_ADDRESS : FIELD_ABSENT,
+				    .number = site->address });
+	add_number(fields, "self", true, row->self);
+	add_number(fields, "total", true, row->total);
+	add_number(fields, "self_samples", true, row->self_samples);
+	add_number(fields, "total_samples", true, row->total_samples);
 }
 
-struct account_fields fields_of_account(const struct view *view)
+void fields_add_account(field_vector *fields, const struct view *view)
 {
-	const struct account *account = view->account;
-	const struct counts *counts = view->graph.counts;
-
-	return (struct account_fields){ { number("seen", true, account->offered),
-					  number("used", true, account_used(account)),
-					  number("dropped", true, account->dropped),
-					  number("lost", counts->knows_lost, counts->lost) } };
+	add_number(fields, "seen", true, view->account->offered);
+	add_number(fields, "used", true, account_used(view->account));
+	add_number(fields, "dropped", true, view->account->dropped);
+	add_number(fields, "lost", view->graph.counts->knows_lost, view->graph.counts->lost);
 }

@@ -3,15 +3,15 @@
 #ifndef PROFGEN_REQUEST_H
 #define PROFGEN_REQUEST_H
 
-#include <profgen/models/model.h>
+#include <profgen/jobs/model.h>
 #include <profgen/skid/skid.h>
 #include <profgen/source/symbolizer_settings.h>
-#include <profgen/view/report_model.h>
+#include <profgen/view/report_rows.h>
 #include <profgen/view/source_text.h>
 
 struct view_settings {
 	struct report_settings report;
-	size_t width; /* of the terminal; 0 if the output is none */
+	size_t width; /* of the terminal; 0 if the output is not one */
 	u64 top;      /* how many stacks or functions to list */
 	struct source_settings source;
 	const char *objdump;
