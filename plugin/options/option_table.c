@@ -209,7 +209,7 @@ const struct option_spec option_table[] = {
 	{ "pd", "input", NULL, NULL, RUN(OPTION_LIST, inputs) },
 	{ "driver-cache", NULL, NULL, NULL, RUN(OPTION_STRING, driver.cache) },
 	{ "driven", NULL, NULL, NULL, RUN(OPTION_FLAG, driven) },
-	{ "driver-status-pipe", "driver-receipt", NULL, NULL, RUN(OPTION_STRING, driver.status_pipe) },
+	{ "driver-status-pipe", NULL, NULL, NULL, RUN(OPTION_STRING, driver.status_pipe) },
 	{ "shim-shows-mappings", NULL, NULL, NULL, RUN(OPTION_FLAG, shim_shows_mappings) },
 	{ "driver-file", NULL, NULL, NULL, RUN(OPTION_STRING, driver.file) },
 	{ "driver-stream-start", NULL, NULL, NULL, RUN(OPTION_STRING, driver.stream_start) },
