@@ -14,7 +14,7 @@ static struct error *read_any(struct outline *outline, struct cursor file, bool 
 		return whole ? llvm_extbinary_read(outline, file, llvm) : NULL;
 	if (cursor_integer(&gcc, sizeof(u32)) == AFDO_MAGIC)
 		return whole ? gcc_afdo_read(outline, gcc) : NULL;
-	if (cursor_left(&file) >= RECORDING_FORM_SIZE && recording_form_of(file.at))
+	if (cursor_left(&file) >= STREAM_HEADER_SIZE && recording_form_of(file.at))
 		return error_failure(
 			"it is a recording, and no sample profile; make one of it with perf profgen -i FILE -o NAME.prof, and check that");
 	if (file.at && memchr(file.at, '\0', cursor_left(&file)))

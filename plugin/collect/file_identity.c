@@ -6,7 +6,7 @@
 #include <profgen/binary/file_search.h>
 #include <profgen/binary/fingerprint.h>
 #include <profgen/collect/file_identity.h>
-#include <profgen/perfdata/recording.h>
+#include <profgen/perfdata/recording_facts.h>
 #include <profgen/symbols/object_match.h>
 
 static bool is_newer(const struct file_evidence *evidence, const struct elf_file *file)
@@ -36,7 +36,7 @@ static bool came_while_recording(const struct file_evidence *evidence, const str
 {
 	struct file_span recording, life;
 
-	return file_span_read(*evidence->header_fd, &recording) &&
+	return file_span_read(evidence->recording->fd, &recording) &&
 	       file_span_read(file->fd, &life) &&
 	       time_is_after(file->status.st_ctim, recording.began) &&
 	       !time_is_after(life.began, recording.ended) &&
@@ -47,17 +47,16 @@ static bool came_while_recording(const struct file_evidence *evidence, const str
 static const char *find_mark(const struct file_evidence *evidence, const struct mapped_file *mapped,
 			     const struct elf_file *file, const struct build_id *id)
 {
-	struct buffer host __buffer = {};
+	struct buffer bytes __buffer = {};
 	struct utsname here;
-	bool listed = id->size && recording_has_feature(*evidence->header_fd, FEATURE_BUILD_ID);
+	bool listed = id->size && recording_has_feature(evidence->recording, FEATURE_BUILD_ID);
+	const char *host = recording_read_text(evidence->recording, FEATURE_HOSTNAME, &bytes);
 
-	recording_read_text(*evidence->header_fd, FEATURE_HOSTNAME, &host);
 	/* A recording that names no host was converted or made up, and so were its inodes. */
-	if (!*buffer_text(&host) || mapped->several ||
-	    (id->size && !build_id_equal(id, &file->build_id)))
+	if (!*host || mapped->several || (id->size && !build_id_equal(id, &file->build_id)))
 		return NULL;
 	/* The IDs that a recording lists are all that another machine has to go by. */
-	if (listed && (uname(&here) || strcmp(here.nodename, buffer_text(&host))))
+	if (listed && (uname(&here) || strcmp(here.nodename, host)))
 		return NULL;
 	/*
 	 * Where perf cannot enter a container, it lists the build ID of the host's file without a

@@ -2,7 +2,7 @@
 #include <profgen/base/path.h>
 #include <profgen/binary/kernel_image.h>
 #include <profgen/collect/kernel_map.h>
-#include <profgen/perfdata/recording.h>
+#include <profgen/perfdata/recording_facts.h>
 
 #define PAGE_BYTES 4096ULL
 /* Neither the kernel's code nor a module's is larger. */
@@ -165,9 +165,9 @@ void kernel_map_place(struct kernel_map *map, const struct sample *sample, u64 a
 	if (mapping->path && !mapping->in_kernel && mapping->path[0] != '[' &&
 	    !strstr(mapping->path, ".ko"))
 		return;
-	if (!map->read && map->header_fd) {
-		recording_for_each_kernel_mapping(*map->header_fd, add_recorded, map);
-		recording_for_each_kernel_build_id(*map->header_fd, add_build_id, map);
+	if (!map->read && map->recording) {
+		recording_for_each_kernel_mapping(map->recording, add_recorded, map);
+		recording_for_each_kernel_build_id(map->recording, add_build_id, map);
 	}
 	map->read = true;
 

@@ -13,7 +13,7 @@
 #include <profgen/base/status_pipe.h>
 #include <profgen/options/help.h>
 #include <profgen/options/option_parser.h>
-#include <profgen/perfdata/recording.h>
+#include <profgen/perfdata/recording_facts.h>
 #include <profgen/session/progress.h>
 
 #include "host.h"
@@ -226,7 +226,7 @@ static void note_event(struct plugin *plugin, const char *name, const struct per
 		return;
 	/* Only by the first sample has all the start of a stream come. */
 	if (!plugin->event)
-		plugin->spe_interval = recording_spe_interval(plugin->session.header_fd);
+		plugin->spe_interval = recording_spe_interval(&plugin->session.recording);
 	plugin->event = string_pool_add(&plugin->event_names, name);
 	plugin->is_spe_branch = event_is_spe_branches(
 		&(struct event){ .name = name, .type = attr->type, .config = attr->config });

@@ -62,11 +62,11 @@ static int find_recording(void)
 	vector_for_each(fd, &open_now) {
 		if (was_inherited(*fd))
 			continue;
-		if (recording_has_magic((int)*fd))
+		if (recording_at((int)*fd).form)
 			return (int)*fd;
 		streams |= is_stream((int)*fd);
 	}
-	if (recording_has_magic(STDIN_FILENO) && lseek(STDIN_FILENO, 0, SEEK_CUR) > 0)
+	if (recording_at(STDIN_FILENO).form && lseek(STDIN_FILENO, 0, SEEK_CUR) > 0)
 		return STDIN_FILENO;
 	if (!streams)
 		message_warning(
@@ -111,15 +111,16 @@ struct error *host_find_recording(struct session *session)
 {
 	const struct options *options = session->options;
 
+	/* perf has read the stream's header by now, so that much is in the copy. */
 	if (options->driver.stream_start) {
-		session->header_fd = recording_open(options->driver.stream_start);
+		session->recording = recording_open(options->driver.stream_start);
 		return NULL;
 	}
 	if (!options->driver.file)
 		return search_for_recording(session);
 
 	char *header __free = recording_header_path(options->driver.file);
-	int fd __close = recording_open(header);
+	int fd __close = open(header, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	return fd < 0 ? error_failure("cannot read %s: %m", header) :
 			session_set_file(session, fd, header);

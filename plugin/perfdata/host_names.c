@@ -6,7 +6,7 @@
 #include <profgen/base/path.h>
 #include <profgen/binary/kernel_image.h>
 #include <profgen/perfdata/host_names.h>
-#include <profgen/perfdata/recording.h>
+#include <profgen/perfdata/recording_facts.h>
 
 /* A function of the kernel, as perf named it. */
 struct named_start {
@@ -19,14 +19,13 @@ struct named_start {
 
 typedef TABLE(struct named_start) start_table;
 
-static bool has_other_release(int recording)
+static bool has_other_release(const struct recording *recording)
 {
-	struct buffer release __buffer = {};
+	struct buffer bytes __buffer = {};
+	const char *release = recording_read_text(recording, FEATURE_OS_RELEASE, &bytes);
 	struct utsname host;
 
-	recording_read_text(recording, FEATURE_OS_RELEASE, &release);
-	return *buffer_text(&release) && !uname(&host) &&
-	       strcmp(buffer_text(&release), host.release);
+	return *release && !uname(&host) && strcmp(release, host.release);
 }
 
 static bool has_other_build_id(const struct counts *counts)
@@ -107,7 +106,7 @@ static bool is_foreign(const struct object *object, bool kernel, bool vdso)
 	return is_kernel_code(object) ? kernel : object->kind == OBJECT_VDSO && vdso;
 }
 
-void host_names_drop_foreign(struct counts *counts, int recording)
+void host_names_drop_foreign(struct counts *counts, const struct recording *recording)
 {
 	if (!counts->names.count)
 		return;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/perfdata/loss_tally.h>
 
-#define RECORD_FINISHED_ROUND 68
 /* Samples that the user's own filter refused. */
 #define MISC_LOST_SAMPLES_BPF (1 << 15)
 /* In nanoseconds. A counter that stays stopped for longer belongs to a thread that is asleep. */

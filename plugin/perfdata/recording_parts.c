@@ -1,19 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
+#include <profgen/perfdata/recording_facts.h>
 #include <profgen/perfdata/recording_parts.h>
+#include <profgen/perfdata/stream_framing.h>
 
 #define PART "data."
-
-static void note_ring_buffer(void *owner, const struct recorded_id *id)
-{
-	u64 *last = owner;
-
-	*last = max(*last, id->ring_buffer);
-}
 
 static bool is_number(const char *text)
 {
@@ -45,21 +41,25 @@ static struct error *list_parts(const char *folder, u64 *last)
 }
 
 /* By another name, it was reached through a link, and the parts are elsewhere. */
-static bool has_parts_beside(int fd, const char *path)
+static bool has_parts_beside(const struct recording *recording, const char *path)
 {
-	return !strcmp(path_name(path), "data") && recording_has_feature(fd, FEATURE_DIR_FORMAT);
+	return !strcmp(path_name(path), "data") &&
+	       recording_has_feature(recording, FEATURE_DIR_FORMAT);
 }
 
-struct error *recording_check_parts(int fd, const char *path)
+struct error *recording_check_parts(const struct recording *recording, const char *path)
 {
-	if (!has_parts_beside(fd, path))
+	if (!has_parts_beside(recording, path))
 		return NULL;
 
 	char *folder __free = path_directory(path);
+	recorded_id_vector ids __vector = {};
 	struct error *err;
 	u64 recorded = 0, present = 0;
 
-	recording_for_each_id(fd, note_ring_buffer, &recorded);
+	recording_read_ids(recording, &ids);
+	vector_for_each(id, &ids)
+		recorded = max(recorded, id->ring_buffer);
 	if ((err = list_parts(folder, &present)))
 		return err;
 	/* Where perf did not list its ring buffers, only a gap can be seen. */
@@ -74,16 +74,19 @@ struct error *recording_check_parts(int fd, const char *path)
 	return NULL;
 }
 
-struct losses recording_read_losses(int fd, const char *path)
+struct losses recording_read_losses(const struct recording *recording, const char *path)
 {
-	struct stream_framing framing = {};
-	bool has_parts = has_parts_beside(fd, path);
+	const struct file_header *header = &recording->header;
+	struct stream_framing framing = { .started = true, .foreign = !header->magic };
+	bool has_parts = has_parts_beside(recording, path);
 
-	recording_feed(fd, &framing);
-	framing.foreign |= !has_parts && recording_has_feature(fd, FEATURE_DIR_FORMAT);
+	if (!stream_framing_feed_file(&framing, recording->fd, header->data.offset,
+				      header->data.size))
+		framing.foreign = true;
+	framing.foreign |= !has_parts && recording_has_feature(recording, FEATURE_DIR_FORMAT);
 	for (u64 number = 0; has_parts; number++) {
 		char *name __free = path_format("%s.%" PRIu64, path, number);
-		int part __close = recording_open(name);
+		int part __close = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 		has_parts = part >= 0;
 		if (has_parts && !stream_framing_feed_file(&framing, part, 0, INT64_MAX))

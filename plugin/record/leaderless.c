@@ -3,9 +3,9 @@
 
 #include <profgen/base/path.h>
 #include <profgen/binary/elf_file.h>
+#include <profgen/perfdata/perf_record.h>
 
 #include "leaderless.h"
-#include "perf_record.h"
 #include "process.h"
 
 struct synthesis {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/perfdata/recording.h>
+#include <profgen/perfdata/recording_facts.h>
 
 #include "opened_events.h"
 
@@ -38,34 +38,33 @@ static void name_event(struct opened_events *events, struct cursor body)
 	event->name = string_pool_add(&events->names, cursor_string(&body));
 }
 
-static bool describes_event(const struct perf_event_header *header)
-{
-	return header->type == RECORD_ATTR || header->type == RECORD_EVENT_UPDATE;
-}
-
-static void visit_record(void *events, const struct perf_event_header *header, struct cursor body)
-{
-	(header->type == RECORD_ATTR ? add_event : name_event)(events, body);
-}
-
-static void note_cpu(void *events, const struct recorded_id *id)
-{
-	struct opened_event *event = event_of(events, id->id);
-
-	if (event && id->cpu < CPU_SETSIZE)
-		CPU_SET(id->cpu, &event->cpus);
-}
-
 void opened_events_read(struct opened_events *events, int stream)
 {
-	recording_for_each_early_record(stream, describes_event, visit_record, events);
-	recording_for_each_id(stream, note_cpu, events);
+	const struct recording recording = recording_at(stream);
+	recorded_id_vector ids __vector = {};
+
+	recording_for_each_early_record(walk, &recording)
+	{
+		if (walk.head.header.type == RECORD_ATTR)
+			add_event(events, record_walk_body(&walk));
+		else if (walk.head.header.type == RECORD_EVENT_UPDATE)
+			name_event(events, record_walk_body(&walk));
+	}
+	recording_read_ids(&recording, &ids);
+	vector_for_each(id, &ids) {
+		struct opened_event *event = event_of(events, id->id);
+
+		if (event && id->cpu < CPU_SETSIZE)
+			CPU_SET(id->cpu, &event->cpus);
+	}
 }
 
 void opened_events_add(struct opened_events *events, const struct perf_event_header *record)
 {
-	if (describes_event(record))
-		visit_record(events, record, perf_record_body(record));
+	if (record->type == RECORD_ATTR)
+		add_event(events, perf_record_body(record));
+	else if (record->type == RECORD_EVENT_UPDATE)
+		name_event(events, perf_record_body(record));
 }
 
 /* perf puts the ID at the same place for all events. */

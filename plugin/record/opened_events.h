@@ -6,8 +6,7 @@
 #include <sched.h>
 
 #include <profgen/base/string_pool.h>
-
-#include "perf_record.h"
+#include <profgen/perfdata/perf_record.h>
 
 struct opened_event {
 	const char *name; /* NULL if the stream gives none */

@@ -137,13 +137,13 @@ static bool take_records(struct recorder *recorder)
 {
 	struct cursor in = cursor_over(recorder->input.items, recorder->input.count);
 
-	if (!recorder->has_header && cursor_left(&in) < RECORDING_FORM_SIZE)
+	if (!recorder->has_header && cursor_left(&in) < STREAM_HEADER_SIZE)
 		return true;
 	if (!recorder->has_header) {
 		if (recording_form_of(in.at) != FORM_STREAM)
 			return false;
-		buffer_add(&recorder->output, in.at, recorder->file ? 0 : RECORDING_FORM_SIZE);
-		cursor_bytes(&in, RECORDING_FORM_SIZE);
+		buffer_add(&recorder->output, in.at, recorder->file ? 0 : STREAM_HEADER_SIZE);
+		cursor_bytes(&in, STREAM_HEADER_SIZE);
 		recorder->has_header = true;
 	}
 	while (cursor_left(&in) >= sizeof(struct perf_event_header)) {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
-#include <profgen/perfdata/file_header.h>
 #include <profgen/perfdata/recording.h>
 
 #include "recording_writer.h"

@@ -8,8 +8,7 @@
 #define PROFGEN_RECORDING_WRITER_H
 
 #include <profgen/base/buffer.h>
-
-#include "perf_record.h"
+#include <profgen/perfdata/perf_record.h>
 
 #define FEATURE_COUNT 256
 

@@ -7,8 +7,7 @@
 #define PROFGEN_SAMPLED_BINARIES_H
 
 #include <profgen/base/string_pool.h>
-
-#include "perf_record.h"
+#include <profgen/perfdata/perf_record.h>
 
 struct mapped_binary {
 	struct {

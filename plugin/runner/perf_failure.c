@@ -17,15 +17,15 @@ static bool is_foreign(const struct options *options, const struct stat *file)
 static struct error *check_file(const struct options *options, const char *file, const char *name)
 {
 	char *header __free = recording_header_path(file);
-	int fd __close = recording_open(header);
+	struct recording recording __recording = recording_open(header);
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status))
+	if (recording.fd < 0 || fstat(recording.fd, &status))
 		return error_failure("cannot read %s: %m; name a recording with -i", header);
 	if (is_foreign(options, &status))
 		return error_failure(
 			"%s belongs to another user; to read it all the same, add --force", name);
-	return recording_check(fd, name);
+	return recording_check(&recording, name);
 }
 
 struct error *perf_failure(const struct options *options, const char *file, const char *name,

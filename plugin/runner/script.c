@@ -9,7 +9,8 @@
 #include <profgen/base/interrupt.h>
 #include <profgen/base/path.h>
 #include <profgen/base/status_pipe.h>
-#include <profgen/perfdata/recording.h>
+#include <profgen/perfdata/recording_facts.h>
+#include <profgen/perfdata/stream_framing.h>
 #include <profgen/runner/child.h>
 #include <profgen/runner/script.h>
 
@@ -28,7 +29,7 @@ struct script {
 	int copy;	  /* of a file that came down a pipe, or of the start of a stream */
 	int kallsyms;	  /* see kallsyms_copy.h; so is the next */
 	char *kallsyms_option;
-	u8 head[RECORDING_FORM_SIZE]; /* read from a pipe before perf is started */
+	u8 head[STREAM_HEADER_SIZE]; /* read from a pipe before perf is started */
 	size_t head_size;
 	struct status_pipe status_pipe;
 	struct child child;
@@ -49,16 +50,17 @@ static void script_deinit(struct script *script)
 }
 
 /* perf reads files to decode a hardware trace, and to name the kernel's and the vdso's code. */
-static bool perf_needs_files(const struct options *options, int fd)
+static bool perf_needs_files(const struct options *options, const struct recording *recording)
 {
 	return options_for_perf(options, "--itrace") ||
-	       recording_has_feature(fd, FEATURE_AUXTRACE) ||
+	       recording_has_feature(recording, FEATURE_AUXTRACE) ||
 	       (options_need_perf_symbols(options) &&
-		(recording_has_feature(fd, FEATURE_DIR_FORMAT) || !recording_is_all_in_files(fd)));
+		(recording_has_feature(recording, FEATURE_DIR_FORMAT) ||
+		 !recording_is_all_in_files(recording)));
 }
 
 /* Unasked, a perf before 6.13 makes no samples of the branches that SPE saw predicted. */
-static bool needs_spe_samples(const struct script *script, int fd)
+static bool needs_spe_samples(const struct script *script, const struct recording *recording)
 {
 	const struct options *options = script->options;
 
@@ -70,7 +72,7 @@ static bool needs_spe_samples(const struct script *script, int fd)
 		if (request->events.count || request->format->model->options & OPTIONS_VIEW ||
 		    request->format->model->saves_counts)
 			return false;
-	return recording_has_trace(fd, TRACE_ARM_SPE);
+	return recording_has_trace(recording, TRACE_ARM_SPE);
 }
 
 /* @input_option tells the plugin where to find the header. */
@@ -79,7 +81,7 @@ static void make_arguments(const struct script *script, const char *input_option
 {
 	const struct options *options = script->options;
 	char *header __free = script->file ? recording_header_path(script->file) : NULL;
-	int fd __close = recording_open(header);
+	struct recording recording __recording = recording_open(header);
 
 	/* "-F event" asks for no field that a recording could lack. */
 	child_add_perf(arguments);
@@ -89,14 +91,14 @@ static void make_arguments(const struct script *script, const char *input_option
 		  input_option);
 
 	/* With no files to be found, perf loads no symbols. */
-	const char *root = perf_needs_files(options, fd) ? options->symfs : "/dev/null";
+	const char *root = perf_needs_files(options, &recording) ? options->symfs : "/dev/null";
 	const char *cache = getenv("PERF_BUILDID_DIR");
 
 	if (root)
 		child_add(arguments, "--symfs", root);
 	if (cache && *cache)
 		child_add(arguments, "--dlarg", "--driver-cache", "--dlarg", cache);
-	if (needs_spe_samples(script, fd))
+	if (needs_spe_samples(script, &recording))
 		child_add(arguments, "--itrace=i1ib");
 	if (options_show_mappings(options))
 		child_add(arguments, "--show-mmap-events", "--show-task-events",
@@ -266,9 +268,10 @@ static struct error *copy_file(struct script *script, int from)
 	}
 
 	struct error *err = buffer_finish(&out);
+	struct recording copy = recording_at(script->copy);
 
 	if (!err)
-		return recording_check(script->copy, script->name);
+		return recording_check(&copy, script->name);
 	return error_wrap(
 		err,
 		"%s holds a file, which perf cannot read from a pipe; give it with -i, or set $TMPDIR to a place for a copy",

@@ -3,7 +3,6 @@
 #include <profgen/base/path.h>
 #include <profgen/binary/fingerprint.h>
 #include <profgen/collect/file_identity.h>
-#include <profgen/perfdata/recording.h>
 #include <profgen/symbols/object_match.h>
 
 #include "build_check.h"
@@ -75,19 +74,21 @@ static void check_object(const struct check *check, const struct object *object,
 }
 
 static struct check check_for(const struct counts *counts, struct mapped_files *mapped,
-			      int recording)
+			      const struct recording *recording)
 {
-	struct check check = { mapped, .has_build_ids =
-					       recording_has_feature(recording, FEATURE_BUILD_ID) };
+	struct check check = { .mapped = mapped };
 
 	vector_for_each(event, &counts->events)
 		check.has_build_ids |= !!((*event)->traits & EVENT_MAPPINGS_HAVE_BUILD_IDS);
-	check.has_file = file_span_read(recording, &check.span);
+	if (recording) {
+		check.has_build_ids |= recording_has_feature(recording, FEATURE_BUILD_ID);
+		check.has_file = file_span_read(recording->fd, &check.span);
+	}
 	return check;
 }
 
 void build_check(const job_vector *jobs, const struct counts *counts, struct catalog *catalog,
-		 struct mapped_files *mapped, int recording)
+		 struct mapped_files *mapped, const struct recording *recording)
 {
 	const struct check check = check_for(counts, mapped, recording);
 	const struct binary **used __free =

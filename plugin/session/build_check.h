@@ -5,12 +5,13 @@
 
 #include <profgen/jobs/job.h>
 #include <profgen/perfdata/mapped_files.h>
+#include <profgen/perfdata/recording.h>
 
 /*
- * Call when @jobs are built, or one has failed. @recording is the descriptor of a recording that is
- * a file, or -1. @mapped is empty unless the driver runs perf.
+ * Call when @jobs are built, or one has failed. @recording is NULL unless it is a file.
+ * @mapped is empty unless the driver runs perf.
  */
 void build_check(const job_vector *jobs, const struct counts *counts, struct catalog *catalog,
-		 struct mapped_files *mapped, int recording);
+		 struct mapped_files *mapped, const struct recording *recording);
 
 #endif

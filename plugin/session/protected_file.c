@@ -14,24 +14,24 @@ static bool is_part(const char *path)
 		return false;
 
 	char *header __free = path_format("%s/%sdata", folder, of_kcore ? "../" : "");
-	int fd __close = recording_open(header);
+	struct recording file __recording = recording_open(header);
 
-	return recording_has_magic(fd) &&
-	       (of_kcore || recording_has_feature(fd, FEATURE_DIR_FORMAT));
+	return file.form && (of_kcore || recording_has_feature(&file, FEATURE_DIR_FORMAT));
 }
 
 enum protected_kind protected_file_kind(const struct output *output)
 {
-	int fd __close = recording_open(output->target);
+	struct recording file __recording = recording_open(output->target);
 	char magic[SELFMAG];
 
 	if (output->kind != OUTPUT_FILE)
 		return PROTECTED_NONE;
-	if (pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG))
+	if (pread(file.fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG))
 		return PROTECTED_ELF;
-	if (!recording_has_magic(fd))
+	if (!file.form)
 		return is_part(output->target) ? PROTECTED_PART : PROTECTED_NONE;
-	return recording_has_feature(fd, FEATURE_DIR_FORMAT) ? PROTECTED_PART : PROTECTED_RECORDING;
+	return recording_has_feature(&file, FEATURE_DIR_FORMAT) ? PROTECTED_PART :
+								  PROTECTED_RECORDING;
 }
 
 const char *protected_file_name(enum protected_kind kind)

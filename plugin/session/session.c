@@ -10,8 +10,9 @@
 #include <profgen/collect/jit_map.h>
 #include <profgen/counts/counts_order.h>
 #include <profgen/perfdata/host_names.h>
-#include <profgen/perfdata/recording.h>
+#include <profgen/perfdata/recording_facts.h>
 #include <profgen/perfdata/recording_parts.h>
+#include <profgen/perfdata/stream_framing.h>
 #include <profgen/session/protected_file.h>
 #include <profgen/session/session.h>
 
@@ -31,13 +32,12 @@ static struct error *read_tracing_data(struct session *session)
 {
 	struct buffer bytes __buffer = {};
 
-	if (session->tracing.formats || session->header_fd < 0)
+	if (session->tracing.formats)
 		return NULL;
-	recording_read_tracing_data(session->header_fd, &bytes);
-	if (!bytes.bytes.count)
-		return NULL;
-	return tracing_data_parse(&session->tracing,
-				  cursor_over(bytes.bytes.items, bytes.bytes.count));
+
+	struct cursor data = recording_read_tracing_data(&session->recording, &bytes);
+
+	return cursor_left(&data) ? tracing_data_parse(&session->tracing, data) : NULL;
 }
 
 static struct error *plan_source(void *owner, struct source *source)
@@ -137,16 +137,16 @@ struct error *session_init(struct session *session, const struct options *option
 		.options = options,
 		.catalog.debug_dirs = &options->debug_dirs,
 		.standard_output = STDOUT_FILENO,
-		.header_fd = -1,
+		.recording.fd = -1,
 	};
 	tasks_limit(options->threads);
 	command_check_init(&session->commands, options);
 	collector_init(&session->collector, &session->counts, &session->catalog, plan_source,
 		       session);
-	session->collector.translator.kernel.header_fd = &session->header_fd;
+	session->collector.translator.kernel.recording = &session->recording;
 	session->root = options->symfs ? absolute_root(options->symfs) : NULL;
 	session->collector.translator.evidence =
-		(struct file_evidence){ &session->mapped, &session->header_fd,
+		(struct file_evidence){ &session->mapped, &session->recording,
 					&session->catalog.recorded_by };
 	session->catalog.root = session->collector.translator.root =
 		session->root && *session->root ? session->root : NULL;
@@ -166,7 +166,7 @@ static void read_losses(void *owner)
 {
 	struct session *session = owner;
 
-	session->losses = recording_read_losses(session->header_fd, session->file_name);
+	session->losses = recording_read_losses(&session->recording, session->file_name);
 }
 
 void session_preload(struct session *session)
@@ -218,7 +218,7 @@ void session_deinit(struct session *session)
 	mapped_files_deinit(&session->mapped);
 	command_check_deinit(&session->commands);
 	if (session->options)
-		close_indirect(&session->header_fd);
+		recording_close(&session->recording);
 	catalog_deinit(&session->catalog);
 	free(session->root);
 	counts_deinit(&session->counts);
@@ -227,13 +227,14 @@ void session_deinit(struct session *session)
 struct error *session_set_file(struct session *session, int fd, const char *name)
 {
 	/* perf closes its own before the profiles are built. */
-	if (fstat(fd, &session->file_status) ||
-	    (session->header_fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0)
+	session->recording = recording_at(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+	if (session->recording.fd < 0 || fstat(fd, &session->file_status))
 		return error_failure("cannot read %s: %m", name);
 	session->has_file = true;
 	session->file_name = memory_strdup(name);
 	session->catalog.recorded_by = session->file_status.st_mtim;
-	return recording_check(fd, name) ?: recording_check_parts(fd, name);
+	return recording_check(&session->recording, name) ?:
+		       recording_check_parts(&session->recording, name);
 }
 
 void session_allow_rescue(struct session *session, char *const *words, int count)
@@ -259,15 +260,15 @@ static void count_losses(struct session *session, const u64 *announced)
 	else if (session->has_file)
 		read_losses(session);
 	else
-		*losses = recording_stored_losses(session->header_fd);
+		*losses = stream_framing_stored_losses(session->recording.fd);
 	vector_for_each(event, &counts->events)
 		accumulate(&counts->recorded, (*event)->seen);
 	/* Only perf sees inside compressed records. */
 	counts->lost = max(losses->announced, announced ? *announced : 0);
-	counts->knows_lost =
-		!losses->trace_cut && (losses->all_seen || (announced && session->header_fd >= 0));
+	counts->knows_lost = !losses->trace_cut &&
+			     (losses->all_seen || (announced && session->recording.fd >= 0));
 	/* The last of several files has the totals of them all. */
-	if (losses->totals > counts->lost && recording_is_one_of_several(session->header_fd))
+	if (losses->totals > counts->lost && recording_is_one_of_several(&session->recording))
 		counts->knows_lost = false;
 	else
 		counts->lost = max(counts->lost, losses->totals);
@@ -280,7 +281,7 @@ void session_end_samples(struct session *session, const u64 *announced)
 {
 	collector_finish(&session->collector);
 	count_losses(session, announced);
-	host_names_drop_foreign(&session->counts, session->header_fd);
+	host_names_drop_foreign(&session->counts, &session->recording);
 	jit_map_name_all(&session->counts, session->catalog.root);
 }
 
@@ -443,9 +444,9 @@ struct error *session_build(struct session *session)
 		note_throttles(*job);
 	/* After a failure too, as the wrong build may be its cause. */
 	build_check(&session->jobs, &session->counts, &session->catalog, &session->mapped,
-		    session->has_file ? session->header_fd : -1);
+		    session->has_file ? &session->recording : NULL);
 	if (err)
-		return trace_advise(err, session->header_fd, &session->counts);
+		return trace_advise(err, &session->recording, &session->counts);
 	return NULL;
 }
 

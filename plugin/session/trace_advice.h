@@ -7,9 +7,10 @@
 #define PROFGEN_TRACE_ADVICE_H
 
 #include <profgen/counts/counts.h>
+#include <profgen/perfdata/recording.h>
 
-/* Consumes @err, a failure to build a profile, and adds the advice if @header_fd has such a trace.
- */
-__error struct error *trace_advise(struct error *err, int header_fd, const struct counts *counts);
+/* Consumes @err, a failure to build a profile, and adds advice if there is such a trace. */
+__error struct error *trace_advise(struct error *err, const struct recording *recording,
+				   const struct counts *counts);
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A perf.data file or stream, for the parts of it that we read ourselves. */
+#include <profgen/perfdata/recording_facts.h>
 #include <profgen/perfdata/recording_parts.h>
+#include <profgen/perfdata/stream_framing.h>
 
 #include "fuzz.h"
 
@@ -8,11 +10,6 @@ static void visit(void *owner, const struct recorded_mapping *mapping)
 {
 	require(mapping->build_id.size <= BUILD_ID_MAX);
 	buffer_add_string(owner, mapping->path);
-}
-
-static void visit_id(void *owner, const struct recorded_id *id)
-{
-	buffer_add_decimal(owner, id->ring_buffer);
 }
 
 static bool is_whole_stream(const u8 *data, size_t size, size_t step)
@@ -30,14 +27,20 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	require(is_whole_stream(data, size, size) == is_whole_stream(data, size, 7));
 	input_set(cursor_over(data, size));
-	succeeded(recording_check(INPUT_FD, "input"));
-	recording_has_feature(INPUT_FD, FEATURE_AUXTRACE);
-	recording_read_losses(INPUT_FD, "input");
-	recording_is_one_of_several(INPUT_FD);
-	recording_is_all_in_files(INPUT_FD);
-	recording_read_tracing_data(INPUT_FD, &out);
-	recording_for_each_kernel_mapping(INPUT_FD, visit, &out);
-	recording_for_each_kernel_build_id(INPUT_FD, visit, &out);
-	recording_for_each_id(INPUT_FD, visit_id, &out);
+
+	const struct recording recording = recording_at(INPUT_FD);
+	recorded_id_vector ids __vector = {};
+
+	succeeded(recording_check(&recording, "input"));
+	recording_has_feature(&recording, FEATURE_AUXTRACE);
+	recording_read_losses(&recording, "input");
+	recording_is_one_of_several(&recording);
+	recording_is_all_in_files(&recording);
+	recording_read_tracing_data(&recording, &out);
+	recording_for_each_kernel_mapping(&recording, visit, &out);
+	recording_for_each_kernel_build_id(&recording, visit, &out);
+	recording_read_ids(&recording, &ids);
+	recording_read_text(&recording, FEATURE_HOSTNAME, &out);
+	recording_spe_interval(&recording);
 	return 0;
 }

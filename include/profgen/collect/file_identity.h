@@ -5,11 +5,12 @@
 
 #include <profgen/counts/counts.h>
 #include <profgen/perfdata/mapped_files.h>
+#include <profgen/perfdata/recording.h>
 
 /* What a recording tells of its files, besides their paths and build IDs. */
 struct file_evidence {
 	struct mapped_files *mapped;
-	const int *header_fd;
+	const struct recording *recording;
 	const struct timespec *recorded_by; /* 0 for a stream */
 };
 

@@ -11,6 +11,7 @@
 
 #include <profgen/collect/sample.h>
 #include <profgen/counts/counts.h>
+#include <profgen/perfdata/recording.h>
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
@@ -21,9 +22,9 @@ struct kernel_region {
 	struct build_id build_id;
 };
 
-/* Starts zeroed but for `header_fd`. */
+/* Starts zeroed but for `recording`. */
 struct kernel_map {
-	const int *header_fd; /* the recording or the start of its stream; may point to -1 */
+	const struct recording *recording;
 
 	/* The rest is private. */
 	bool read, recorded;

@@ -7,8 +7,9 @@
 #define PROFGEN_HOST_NAMES_H
 
 #include <profgen/counts/counts.h>
+#include <profgen/perfdata/recording.h>
 
-/* Removes such names. @recording is its descriptor, that of the start of its stream, or -1. */
-void host_names_drop_foreign(struct counts *counts, int recording);
+/* Removes such names. */
+void host_names_drop_foreign(struct counts *counts, const struct recording *recording);
 
 #endif

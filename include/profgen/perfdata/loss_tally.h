@@ -9,9 +9,7 @@
 #ifndef PROFGEN_LOSS_TALLY_H
 #define PROFGEN_LOSS_TALLY_H
 
-#include <linux/perf_event.h>
-
-#include <profgen/base/compiler.h>
+#include <profgen/perfdata/perf_record.h>
 
 struct losses {
 	u64 announced; /* records, by PERF_RECORD_LOST */
@@ -20,12 +18,6 @@ struct losses {
 	u64 throttles, throttled; /* how often, and an estimate of the samples that it cost */
 	bool all_seen;		  /* no record was compressed or unreadable */
 	bool trace_cut;		  /* a hardware trace lost a part of unknown size */
-};
-
-/* The start of a record, as far as the tally reads any. */
-struct record_head {
-	struct perf_event_header header;
-	u64 words[3];
 };
 
 #define LOSS_TALLY_COUNTERS 256

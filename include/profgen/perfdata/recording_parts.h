@@ -6,12 +6,14 @@
 #ifndef PROFGEN_RECORDING_PARTS_H
 #define PROFGEN_RECORDING_PARTS_H
 
+#include <profgen/perfdata/loss_tally.h>
 #include <profgen/perfdata/recording.h>
 
-/* Fails if @fd, open on the file @path, is the header of a folder that lacks a part. */
-__must_check struct error *recording_check_parts(int fd, const char *path);
+/* Fails if @recording, opened from the file @path, is the header of a folder that lacks a part. */
+__must_check struct error *recording_check_parts(const struct recording *recording,
+						 const char *path);
 
-/* Reads all the records of the recording, in the file @fd and in any parts, for its losses. */
-struct losses recording_read_losses(int fd, const char *path);
+/* Reads all the records of the recording, in the file @path and in any parts, for its losses. */
+struct losses recording_read_losses(const struct recording *recording, const char *path);
 
 #endif

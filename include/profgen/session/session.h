@@ -10,6 +10,7 @@
 #include <profgen/options/options.h>
 #include <profgen/perfdata/loss_tally.h>
 #include <profgen/perfdata/mapped_files.h>
+#include <profgen/perfdata/recording.h>
 #include <profgen/session/command_check.h>
 #include <profgen/session/rescue.h>
 
@@ -24,7 +25,7 @@ struct session {
 	struct output_set outputs;  /* of `jobs` */
 	int standard_output;	    /* the descriptor that "-" stands for */
 
-	int header_fd; /* the recording, the start of its stream, or -1 */
+	struct recording recording; /* or the start of its stream; not open if neither is at hand */
 	struct tracing_data tracing;
 	struct mapped_files mapped;
 	struct command_check commands;

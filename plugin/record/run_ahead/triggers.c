@@ -10,8 +10,8 @@
 #include <profgen/base/clock.h>
 #include <profgen/base/path.h>
 #include <profgen/binary/elf_file.h>
+#include <profgen/perfdata/perf_record.h>
 
-#include "../perf_record.h"
 #include "../process.h"
 #include "triggers.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The records in the stream of `perf record`, after perf's Documentation/perf.data-file-format.txt.
- * They come from this machine, so they have its byte order.
+ * The layout of a recording, after perf's Documentation/perf.data-file-format.txt. We read only
+ * those in this machine's byte order.
  */
 #ifndef PROFGEN_PERF_RECORD_H
 #define PROFGEN_PERF_RECORD_H
@@ -12,11 +12,30 @@
 #include <profgen/base/build_id.h>
 #include <profgen/base/cursor.h>
 
+#define RECORDING_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
+/* A stream's header is the first two words of a file's. */
+#define STREAM_HEADER_SIZE 16
+
+struct file_section {
+	u64 offset, size;
+};
+
+struct file_header {
+	u64 magic, size, attr_size;
+	struct file_section attrs, data, event_types;
+	u64 features[4];
+};
+
 #define RECORD_ATTR 64
+#define RECORD_TRACING_DATA 66
 #define RECORD_FINISHED_ROUND 68
+#define RECORD_ID_INDEX 69
+#define RECORD_AUXTRACE_INFO 70
 #define RECORD_AUXTRACE 71
 #define RECORD_EVENT_UPDATE 78
 #define RECORD_FEATURE 80
+#define RECORD_COMPRESSED 81
+#define RECORD_COMPRESSED2 83
 #define UPDATE_NAME 2
 
 /* The fields of a sample that end each of the kernel's other records too. */
@@ -41,6 +60,23 @@ struct mapping_record {
 	u32 protection, flags;
 } __attribute__((packed));
 
+/* The start of a record: enough for its size, and for the tally of losses. */
+struct record_head {
+	struct perf_event_header header;
+	u64 words[3];
+};
+
+static inline bool perf_record_is_compressed(const struct perf_event_header *record)
+{
+	return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
+}
+
+static inline bool perf_record_may_hold_samples(const struct perf_event_header *record)
+{
+	return record->type == PERF_RECORD_SAMPLE || record->type == RECORD_AUXTRACE ||
+	       perf_record_is_compressed(record);
+}
+
 static inline struct cursor perf_record_body(const struct perf_event_header *record)
 {
 	return cursor_over(record + 1, record->size - sizeof(*record));
@@ -56,10 +92,16 @@ static inline u64 perf_record_word(const struct perf_event_header *record, size_
 	return word;
 }
 
-/* With the hardware trace that follows a RECORD_AUXTRACE. */
+/* The distance to the next record. Two types are followed by data that `size` leaves out. */
 static inline u64 perf_record_size(const struct perf_event_header *record)
 {
-	return record->size + (record->type == RECORD_AUXTRACE ? perf_record_word(record, 0) : 0);
+	u32 tracing_size = 0;
+
+	if (record->type == RECORD_AUXTRACE)
+		return saturating_add(record->size, perf_record_word(record, 0));
+	if (record->type == RECORD_TRACING_DATA && record->size >= sizeof(*record) + sizeof(u32))
+		memcpy(&tracing_size, record + 1, sizeof(u32));
+	return (u64)record->size + tracing_size;
 }
 
 /* Takes the attributes from the body of a RECORD_ATTR, and leaves the event's IDs. */
