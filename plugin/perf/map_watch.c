@@ -1,51 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <inttypes.h>
 #include <linux/perf_event.h>
-#include <sys/sysmacros.h>
 
 #include <profgen/base/message.h>
-#include <profgen/base/path.h>
 
 #include "map_watch.h"
 
-#define MAX_TYPE_LENGTH 40
-
-/* A mapping with a build ID has that in the place of the four numbers, and needs no more. */
-static void note_inode(struct map_watch *watch, const char *line)
-{
-	unsigned int major, minor;
-	struct inode_id inode;
-	int path = 0;
-
-	/* NOLINTNEXTLINE(cert-err34-c): perf printed these numbers */
-	if (sscanf(line, "%*[^@]@ %*x %x:%x %" SCNu64 " %" SCNu64 "]: %*2cx%*c %n", &major, &minor,
-		   &inode.number, &inode.generation, &path) != 4 ||
-	    !path || !inode.number)
-		return;
-	inode.device = makedev(major, minor);
-	mapped_files_note(watch->files, strtoul(line + strlen("PERF_RECORD_MMAP2"), NULL, 10),
-			  line + path, inode);
-}
-
 /* For the kernel's mappings, and for a record that we do not know, anything may have changed. */
-static void note_change(struct map_watch *watch, const char *record)
+static void note_change(struct map_watch *watch, const struct overheard *record)
 {
-	int pid = -1, tid = -1, parent = -1;
-	u64 start = 0, size = 0;
-
-	/* NOLINTBEGIN(cert-err34-c): perf printed these numbers */
-	bool forked = sscanf(record, "PERF_RECORD_FORK(%d:%d):(%d:", &pid, &tid, &parent) == 3;
-	bool exited = sscanf(record, "PERF_RECORD_EXIT(%d:%d)", &pid, &tid) == 2;
-
-	if (has_prefix(record, "PERF_RECORD_MMAP"))
-		sscanf(record, "%*s %d/%*d: [%" SCNx64 "(%" SCNx64, &pid, &start, &size);
-	/* NOLINTEND(cert-err34-c) */
+	bool forked = record->kind == OVERHEARD_FORK, exited = record->kind == OVERHEARD_EXIT;
+	int pid = record->pid, tid = record->tid;
 
 	/* perf keeps a process's mappings as threads come and go, and even across exec(). */
-	if (has_prefix(record, "PERF_RECORD_COMM") ||
-	    (pid != tid && (exited || (forked && parent == pid))))
+	if (record->kind == OVERHEARD_RENAME || record->kind == OVERHEARD_EXEC ||
+	    (pid != tid && (exited || (forked && record->parent == pid))))
 		return;
-	if (pid <= 0) {
+	if (record->kind == OVERHEARD_UNKNOWN || pid <= 0) {
 		watch->all_changed = ++watch->now;
 		return;
 	}
@@ -54,9 +24,9 @@ static void note_change(struct map_watch *watch, const char *record)
 
 	process->changed = ++watch->now;
 	/* A JIT keeps mapping more memory, mostly away from any file. */
-	if (size && has_suffix(record, " //anon")) {
-		process->start = process->end ? min(process->start, start) : start;
-		process->end = max(process->end, saturating_add(start, size));
+	if (record->size && !strcmp(record->path, "//anon")) {
+		process->start = process->end ? min(process->start, record->start) : record->start;
+		process->end = max(process->end, saturating_add(record->start, record->size));
 	} else {
 		process->files_changed = process->changed;
 		process->start = process->end = 0;
@@ -67,34 +37,22 @@ static void note_change(struct map_watch *watch, const char *record)
 		process->leaderless = 0;
 }
 
-static void note_record(struct map_watch *watch, const char *record)
+static void note_line(struct map_watch *watch)
 {
-	u64 lost;
+	const struct overheard record = overheard_parse(watch->line);
 
-	/* NOLINTNEXTLINE(cert-err34-c): perf printed this number */
-	if (sscanf(record, "PERF_RECORD_LOST lost %" SCNu64, &lost) == 1) {
-		accumulate(&watch->lost, lost);
+	if (record.kind == OVERHEARD_LOSS) {
+		accumulate(&watch->lost, record.lost);
 		return;
 	}
-	note_change(watch, record);
-	moved_text_note(watch->moved, record);
-	memfd_code_note(watch->memfds, record);
-	if (watch->files && has_prefix(record, "PERF_RECORD_MMAP2"))
-		note_inode(watch, record);
-	watch->proven |= has_prefix(record, "PERF_RECORD_MMAP");
-}
-
-/*
- * perf prints a record's type by a call of its own. A name, which may hold anything, comes with a
- * blank or a line break after it, or in pieces far longer than a type.
- */
-static bool starts_record(const char *bytes, size_t size)
-{
-	char type[MAX_TYPE_LENGTH + 1];
-
-	snprintf(type, sizeof(type), "%.*s", (int)min(size, sizeof(type)), bytes);
-	return has_prefix(type, "PERF_RECORD_") &&
-	       strspn(type, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == size;
+	note_change(watch, &record);
+	moved_text_note(watch->moved, &record);
+	if (record.kind != OVERHEARD_MAPPING)
+		return;
+	watch->proven = true;
+	memfd_code_note(watch->memfds, &record);
+	if (watch->files && record.executable && record.inode.number)
+		mapped_files_note(watch->files, record.pid, record.path, record.inode);
 }
 
 static ssize_t overhear(void *cookie, const char *bytes, size_t size)
@@ -102,7 +60,7 @@ static ssize_t overhear(void *cookie, const char *bytes, size_t size)
 	struct map_watch *watch = cookie;
 	bool ends = size && bytes[size - 1] == '\n';
 
-	if (starts_record(bytes, size)) {
+	if (overheard_starts_line(bytes, size)) {
 		watch->in_record = true;
 		watch->length = 0;
 	}
@@ -115,7 +73,7 @@ static ssize_t overhear(void *cookie, const char *bytes, size_t size)
 	if (!ends)
 		return (ssize_t)size;
 	if (watch->in_record)
-		note_record(watch, watch->line);
+		note_line(watch);
 	else if (strstr(watch->line, "trace error") && !watch->trace_errors++)
 		message_warning("perf:%s", watch->line);
 	watch->in_record = false;

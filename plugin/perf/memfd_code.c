@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-
 #include <profgen/base/path.h>
 #include <profgen/collect/jit_map.h>
 
@@ -16,15 +14,12 @@ void memfd_code_deinit(struct memfd_code *code)
 }
 
 /* A loader never maps code as shared. */
-void memfd_code_note(struct memfd_code *code, const char *record)
+void memfd_code_note(struct memfd_code *code, const struct overheard *mapping)
 {
-	int at = 0;
-
-	sscanf(record, "PERF_RECORD_MMAP2 %*[^]]]: %*2cxs %n", &at);
-	if (!at || !has_prefix(record + at, MEMFD))
+	if (!mapping->executable || !mapping->shared || !has_prefix(mapping->path, MEMFD))
 		return;
 
-	const char *path = string_pool_add(&code->paths, record + at);
+	const char *path = string_pool_add(&code->paths, mapping->path);
 
 	table_get(&code->shared, &path);
 }

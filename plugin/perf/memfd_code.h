@@ -10,6 +10,8 @@
 #include <profgen/base/string_pool.h>
 #include <profgen/collect/sample.h>
 
+#include "overheard.h"
+
 struct memfd_process {
 	struct {
 		u64 pid;
@@ -28,8 +30,7 @@ struct memfd_code {
 
 void memfd_code_deinit(struct memfd_code *code);
 
-/* @record is what perf printed of an event, from "PERF_RECORD_" on. */
-void memfd_code_note(struct memfd_code *code, const char *record);
+void memfd_code_note(struct memfd_code *code, const struct overheard *mapping);
 
 /* Changes @mapping, which perf gave for @address, if that is generated code in a memfd. */
 void memfd_code_place(struct memfd_code *code, u32 pid, u64 address, struct mapping *mapping);

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <inttypes.h>
-#include <stdio.h>
-
 #include <profgen/base/path.h>
 #include <profgen/collect/kernel_map.h>
 
@@ -16,7 +13,7 @@ void moved_text_deinit(struct moved_text *text)
 	string_pool_deinit(&text->paths);
 }
 
-/* A library can be unloaded, and its place be given to a JIT. */
+/* Only programs count, as a library can be unloaded and a JIT's code be mapped in its place. */
 static const struct image *find_named(const struct moved_text *text,
 				      const struct mapped_program *program)
 {
@@ -34,17 +31,6 @@ static const struct image *find_named(const struct moved_text *text,
 	}
 	elf_file_close(file);
 	return found;
-}
-
-static struct build_id parse_build_id(const char *text)
-{
-	struct build_id id = {};
-
-	while (*text == '<' && id.size < BUILD_ID_MAX &&
-	       /* NOLINTNEXTLINE(cert-err34-c): perf printed these numbers */
-	       sscanf(text + 1 + (size_t)2 * id.size, "%2hhx", &id.bytes[id.size]) == 1)
-		id.size++;
-	return id;
 }
 
 static struct loaded_program *process_of(const struct moved_text *text, u64 pid)
@@ -80,25 +66,19 @@ static void note_anonymous(struct moved_text *text, u64 pid, u64 start, u64 size
 	}
 }
 
-static void note_mapping(struct moved_text *text, const char *record)
+static void note_mapping(struct moved_text *text, const struct overheard *record)
 {
-	const char *end = strstr(record, "]: "), *path = end ? strchr(end + 3, ' ') : NULL;
-	u64 pid, start, size, offset;
-	int rest = 0;
+	u64 pid = record->pid, start = record->start, size = record->size, offset = record->offset;
+	const char *path = record->path;
 
-	/* NOLINTNEXTLINE(cert-err34-c): perf printed these numbers */
-	if (sscanf(record, "%*s %" SCNu64 "/%*d: [%" SCNx64 "(%" SCNx64 ") @ %" SCNx64 " %n", &pid,
-		   &start, &size, &offset, &rest) != 4 ||
-	    !path || !memchr(end, 'x', path - end))
-		return;
-	if (mapping_kind(&(struct mapping){ .path = path + 1 }) != OBJECT_FILE ||
-	    has_prefix(path + 1, "/anon_hugepage") || has_prefix(path + 1, "/dev/zero")) {
+	if (mapping_kind(&(struct mapping){ .path = path }) != OBJECT_FILE ||
+	    has_prefix(path, "/anon_hugepage") || has_prefix(path, "/dev/zero")) {
 		note_anonymous(text, pid, start, size);
 		return;
 	}
 
-	struct mapped_program wanted = { .key = { string_pool_add(&text->paths, path + 1),
-						  parse_build_id(record + rest) } };
+	struct mapped_program wanted = { .key = { string_pool_add(&text->paths, path),
+						  record->build_id } };
 	struct mapped_program *program = table_get(&text->programs, &wanted.key);
 
 	if (!program->judged) {
@@ -116,24 +96,19 @@ static void note_mapping(struct moved_text *text, const char *record)
 							     offset) });
 }
 
-void moved_text_note(struct moved_text *text, const char *record)
+void moved_text_note(struct moved_text *text, const struct overheard *record)
 {
 	const struct loaded_program *known;
-	u64 pid, parent;
 
 	if (!text->named->count)
 		return;
-	/* NOLINTBEGIN(cert-err34-c): perf printed these numbers */
-	if (has_prefix(record, "PERF_RECORD_MMAP"))
+	if (record->kind == OVERHEARD_MAPPING && record->executable)
 		note_mapping(text, record);
-	else if (has_prefix(record, "PERF_RECORD_COMM exec:") &&
-		 sscanf(strrchr(record, ':'), ":%" SCNu64, &pid) == 1)
-		set_process(text, pid, (struct loaded_program){});
-	else if (sscanf(record, "PERF_RECORD_FORK(%" SCNu64 ":%*d):(%" SCNu64, &pid, &parent) ==
-			 2 &&
-		 ((known = process_of(text, parent)) || process_of(text, pid)))
-		set_process(text, pid, known ? *known : (struct loaded_program){});
-	/* NOLINTEND(cert-err34-c) */
+	else if (record->kind == OVERHEARD_EXEC)
+		set_process(text, record->pid, (struct loaded_program){});
+	else if (record->kind == OVERHEARD_FORK &&
+		 ((known = process_of(text, record->parent)) || process_of(text, record->pid)))
+		set_process(text, record->pid, known ? *known : (struct loaded_program){});
 }
 
 static void restore(struct mapping *mapping, const struct image *image, u64 address,

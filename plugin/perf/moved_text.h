@@ -9,6 +9,8 @@
 #include <profgen/collect/sample.h>
 #include <profgen/symbols/catalog.h>
 
+#include "overheard.h"
+
 /* A program, as some processes have mapped it. */
 struct mapped_program {
 	struct {
@@ -39,8 +41,7 @@ struct moved_text {
 
 void moved_text_deinit(struct moved_text *text);
 
-/* @record is what perf printed of an event, from "PERF_RECORD_" on. */
-void moved_text_note(struct moved_text *text, const char *record);
+void moved_text_note(struct moved_text *text, const struct overheard *record);
 
 /* Changes @mapping, which perf gave for @address, if that is moved text. */
 void moved_text_restore(const struct moved_text *text, u32 pid, u64 address,
