@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The entry points that `perf script --dlfilter` calls.
- *
- * perf ignores what stop() returns, and does not tell it whether the input was read to its end. So
- * the profiles are written from an exit handler, which is given perf's status and can change it.
- */
+/* The entry points that `perf script --dlfilter` calls. The profiles are written as perf exits. */
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -20,6 +15,7 @@
 #include "map_watch.h"
 #include "moved_text.h"
 #include "perf_interface.h"
+#include "perf_options.h"
 #include "skip_watch.h"
 #include "user_state.h"
 
@@ -51,11 +47,10 @@ struct plugin {
 	struct memory_hook hook;
 	struct error *error; /* why we stopped perf */
 	u64 samples;
-	pid_t pid;
 	bool unfiltered; /* perf would pass on every sample of the host */
 };
 
-/* stop() is given no data, whether start() failed or was never called. */
+/* stop() gets no data both when start() failed and when it never ran. This tells them apart. */
 static bool start_called;
 
 static struct error *conclude(struct plugin *plugin, int perf_status)
@@ -90,13 +85,13 @@ static int plugin_end(struct plugin *plugin, int status)
 {
 	status_pipe_write(plugin->status_pipe, status);
 	memory_hook_drop(&plugin->hook);
-	map_watch_stop(&plugin->maps);
+	stream_tap_stop(&plugin->maps.tap);
 	if (plugin->session.standard_output > STDERR_FILENO)
 		close(plugin->session.standard_output);
 	moved_text_deinit(&plugin->moved);
 	memfd_code_deinit(&plugin->memfds);
 	session_deinit(&plugin->session);
-	skip_watch_stop(&plugin->skips);
+	stream_tap_stop(&plugin->skips.tap);
 	string_pool_deinit(&plugin->event_names);
 	options_deinit(&plugin->options);
 	free(plugin);
@@ -111,19 +106,9 @@ static void report_lack_of_memory(void *data)
 	status_pipe_write(plugin->status_pipe, memory_fail_status());
 }
 
-static void at_perf_exit(int perf_status, void *data)
+static int at_perf_exit(int perf_status, void *plugin)
 {
-	struct plugin *plugin = data;
-
-	/* A library may call exit() in one of our threads. */
-	if (gettid() != plugin->pid)
-		return;
-
-	int status = plugin_end(plugin, message_error(conclude(plugin, perf_status)));
-
-	/* glibc goes on with the remaining handlers, such as the one that waits for the pager. */
-	if (status)
-		exit(status);
+	return plugin_end(plugin, message_error(conclude(plugin, perf_status)));
 }
 
 static struct error *plugin_init(struct plugin *plugin, void *ctx)
@@ -162,11 +147,9 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 		map_watch_start(&plugin->maps, options->driven ? &session->mapped : NULL);
 	skip_watch_start(&plugin->skips);
 	session_preload(session);
-	plugin->pid = getpid();
-	plugin->unfiltered = host_filters_nothing();
+	plugin->unfiltered = perf_options_filter_nothing();
 	progress_init(&plugin->progress, options->quiet);
-	if (on_exit(at_perf_exit, plugin))
-		memory_fail();
+	host_at_exit(at_perf_exit, plugin);
 	return NULL;
 }
 
@@ -191,11 +174,12 @@ int start(void **data, void *ctx)
 }
 
 /* perf exits with 0 after it refuses a --pid, for one. */
-static void at_exit_without_start(int perf_status, void *data __unused)
+static int at_exit_without_start(int perf_status, void *data __unused)
 {
-	if (!perf_status)
-		exit(message_error(error_failure(
-			"perf ended before it started the plugin, so nothing was written; its reason is above")));
+	if (perf_status)
+		return 0;
+	return message_error(error_failure(
+		"perf ended before it started the plugin, so nothing was written; its reason is above"));
 }
 
 int stop(void *data, void *ctx __unused)
@@ -204,13 +188,13 @@ int stop(void *data, void *ctx __unused)
 
 	/* perf goes on to check and close its stdout. */
 	if (plugin)
-		map_watch_stop(&plugin->maps);
-	if (!start_called && !host_shows_only_header())
-		on_exit(at_exit_without_start, NULL);
+		stream_tap_stop(&plugin->maps.tap);
+	if (!start_called && !perf_options_show_only_header())
+		host_at_exit(at_exit_without_start, NULL);
 	return 0;
 }
 
-/* Were a filter to fail instead, perf would add a complaint of its own about a sound record. */
+/* We exit, because after a filter returns an error perf blames the record, which is sound. */
 static void stop_perf_on(struct plugin *plugin, struct error *err)
 {
 	if (likely(!err))
@@ -224,7 +208,7 @@ static void note_event(struct plugin *plugin, const char *name, const struct per
 {
 	if (plugin->event && !strcmp(plugin->event, name))
 		return;
-	/* Only by the first sample has all the start of a stream come. */
+	/* A stream's description of its events is complete only once its first sample has come. */
 	if (!plugin->event)
 		plugin->spe_interval = recording_spe_interval(&plugin->session.recording);
 	plugin->event = string_pool_add(&plugin->event_names, name);

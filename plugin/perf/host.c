@@ -126,79 +126,25 @@ struct error *host_find_recording(struct session *session)
 			session_set_file(session, fd, header);
 }
 
-/* perf's command line. It is empty if it cannot be read. */
-struct command_line {
-	FILE *file;
-	char *word;
-	size_t size;
-};
+static int (*exit_handler)(int perf_status, void *data);
+static pid_t perf_thread;
 
-static struct command_line command_line_open(void)
+static void run_exit_handler(int perf_status, void *data)
 {
-	return (struct command_line){ .file = memory_watch(fopen("/proc/self/cmdline", "re")) };
+	/* A library may call exit() in one of our threads. */
+	int status = gettid() == perf_thread ? exit_handler(perf_status, data) : 0;
+
+	/* glibc goes on with the remaining handlers, such as the one that waits for the pager. */
+	if (status)
+		exit(status);
 }
 
-static void command_line_close(struct command_line *line)
+void host_at_exit(int (*handler)(int perf_status, void *data), void *data)
 {
-	if (line->file)
-		fclose(line->file);
-	free(line->word);
-}
-
-static bool next_word(struct command_line *line)
-{
-	return line->file && memory_watch(getdelim(&line->word, &line->size, '\0', line->file) > 0);
-}
-
-bool host_shows_only_header(void)
-{
-	struct command_line line __cleanup(command_line_close) = command_line_open();
-
-	/* perf takes any unambiguous start of an option. */
-	while (next_word(&line))
-		if (has_prefix(line.word, "--header-"))
-			return true;
-	return false;
-}
-
-/* Passes over the option in hand and its value, unless it may be a filter. */
-static bool skip_harmless(struct command_line *line)
-{
-	static const char *const flags[] = { "-f",
-					     "--force",
-					     "--no-demangle",
-					     "--show-mmap-events",
-					     "--show-task-events",
-					     "--show-lost-events" };
-	static const char *const with_value[] = { "-i",		"--input",  "-F",      "--fields",
-						  "-s",		"--script", "--symfs", "--kallsyms",
-						  "--dlfilter", "--dlarg" };
-
-	array_for_each(flag, flags)
-		if (!strcmp(line->word, *flag))
-			return true;
-	array_for_each(option, with_value) {
-		size_t length = strlen(*option);
-
-		if (!strcmp(line->word, *option))
-			return next_word(line);
-		if (has_prefix(line->word, *option) && (length == 2 || line->word[length] == '='))
-			return true;
-	}
-	return false;
-}
-
-bool host_filters_nothing(void)
-{
-	struct command_line line __cleanup(command_line_close) = command_line_open();
-	bool in_script = false;
-
-	while (next_word(&line)) {
-		if (in_script && !skip_harmless(&line))
-			return false;
-		in_script |= !strcmp(line.word, "script");
-	}
-	return in_script && feof(line.file);
+	exit_handler = handler;
+	perf_thread = getpid();
+	if (on_exit(run_exit_handler, data))
+		memory_fail();
 }
 
 struct error *host_claim_standard_output(struct session *session)

@@ -11,11 +11,11 @@
  */
 __must_check struct error *host_find_recording(struct session *session);
 
-/* Whether perf was given --header-only, and so has no cause to start the plugin. */
-bool host_shows_only_header(void);
-
-/* Whether all of perf's options are among the few that are known to select no samples. */
-bool host_filters_nothing(void);
+/*
+ * perf ignores what stop() returns, and does not tell it whether the input was read to its end. So
+ * @handler runs when perf exits, with perf's status. Unless it returns 0, its result replaces that.
+ */
+void host_at_exit(int (*handler)(int perf_status, void *data), void *data);
 
 /* Keeps standard output for the session alone; what perf prints there goes to standard error. */
 __must_check struct error *host_claim_standard_output(struct session *session);

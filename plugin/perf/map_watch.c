@@ -84,20 +84,7 @@ static ssize_t overhear(void *cookie, const char *bytes, size_t size)
 void map_watch_start(struct map_watch *watch, struct mapped_files *files)
 {
 	watch->files = files;
-	watch->stream = memory_require(
-		fopencookie(watch, "w", (cookie_io_functions_t){ .write = overhear }));
-	/* So that we see where each of its calls starts. */
-	setbuf(watch->stream, NULL);
-	watch->replaced = stdout;
-	stdout = watch->stream;
-}
-
-void map_watch_stop(struct map_watch *watch)
-{
-	if (!watch->stream)
-		return;
-	stdout = watch->replaced;
-	fclose(take(watch->stream));
+	stream_tap_start(&watch->tap, &stdout, overhear, watch);
 }
 
 void map_watch_describe(struct map_watch *watch, u32 pid, u32 tid, u8 cpumode,

@@ -10,25 +10,25 @@
 #define PROFGEN_MAP_WATCH_H
 
 #include <limits.h>
-#include <stdio.h>
 
 #include <profgen/collect/sample.h>
 #include <profgen/perfdata/mapped_files.h>
 
 #include "memfd_code.h"
 #include "moved_text.h"
+#include "stream_tap.h"
 
 #define MAP_WATCH_PROCESSES 4096
 
 struct map_watch {
-	FILE *stream, *replaced;
+	struct stream_tap tap;	    /* the owner stops it */
 	struct mapped_files *files; /* may be NULL */
 	struct moved_text *moved;
 	struct memfd_code *memfds;
 	char line[PATH_MAX + 256]; /* what perf has printed of one record so far */
 	size_t length;
 	bool in_record;
-	bool proven;
+	bool proven;	 /* a line of a mapping has come */
 	u64 now;	 /* a clock that counts changes */
 	u64 all_changed; /* when those of any process may have */
 	struct watched_process {
@@ -40,10 +40,8 @@ struct map_watch {
 	u64 trace_errors;		  /* we pass on the first; perf gives their number */
 };
 
-/* Only if perf was given both options and --show-lost-events, and not --cpu, which hides some
- * lines. */
+/* perf must have both options and --show-lost-events, and not --cpu, which hides some lines. */
 void map_watch_start(struct map_watch *watch, struct mapped_files *files);
-void map_watch_stop(struct map_watch *watch);
 
 /* Call for each sample, to set its `address_space` and `earlier`. */
 void map_watch_describe(struct map_watch *watch, u32 pid, u32 tid, u8 cpumode,

@@ -12,24 +12,12 @@ static ssize_t overhear(void *cookie, const char *text, size_t size)
 
 	if (size >= strlen(COMPLAINT) && !memcmp(text, COMPLAINT, strlen(COMPLAINT)))
 		watch->skipped = true;
-	return (ssize_t)fwrite(text, 1, size, watch->replaced);
+	return (ssize_t)fwrite(text, 1, size, watch->tap.replaced);
 }
 
 void skip_watch_start(struct skip_watch *watch)
 {
-	watch->stream = memory_require(
-		fopencookie(watch, "w", (cookie_io_functions_t){ .write = overhear }));
-	setbuf(watch->stream, NULL);
-	watch->replaced = stderr;
-	stderr = watch->stream;
-}
-
-void skip_watch_stop(struct skip_watch *watch)
-{
-	if (!watch->stream)
-		return;
-	stderr = watch->replaced;
-	fclose(take(watch->stream));
+	stream_tap_start(&watch->tap, &stderr, overhear, watch);
 }
 
 struct error *skip_watch_check(const struct skip_watch *watch)

@@ -9,18 +9,17 @@
 #ifndef PROFGEN_SKIP_WATCH_H
 #define PROFGEN_SKIP_WATCH_H
 
-#include <stdio.h>
-
 #include <profgen/base/error.h>
 
+#include "stream_tap.h"
+
 struct skip_watch {
-	FILE *stream, *replaced;
+	struct stream_tap tap; /* the owner stops it */
 	bool skipped;
 };
 
 /* Only while no other thread is running. */
 void skip_watch_start(struct skip_watch *watch);
-void skip_watch_stop(struct skip_watch *watch);
 
 /* Fails if a record was skipped. */
 __must_check struct error *skip_watch_check(const struct skip_watch *watch);

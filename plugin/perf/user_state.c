@@ -12,6 +12,8 @@
 #define BRANCH_COUNTERS (1 << 19)
 #define REGS_ABI_SIMD (1 << 2)
 
+#define KNOWN_READ_FORMAT (FORMAT_LOST | (FORMAT_LOST - 1))
+
 #define WORDS_BEFORE_READ                                                               \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |  \
@@ -20,6 +22,29 @@
 static size_t bits_in(u64 mask)
 {
 	return __builtin_popcountll(mask);
+}
+
+/*
+ * Whether the chain can lie in a record whose layout we know. This reads nothing around the chain,
+ * where memory need not be mapped if perf built the chain itself.
+ */
+static bool may_walk_back(const struct sample *sample, const struct perf_event_attr *attr, u16 misc)
+{
+	const u64 needed = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER;
+
+	/*
+	 * perf builds a chain from a hardware trace for an event that recorded none, and for a
+	 * sample that it made itself, which has no `misc`.
+	 */
+	if ((attr->sample_type & needed) != needed || !misc || !sample->chain ||
+	    (uintptr_t)sample->chain % sizeof(u64) || sample->chain_length >= MAX_RECORD_WORDS)
+		return false;
+	if (attr->sample_type & PERF_SAMPLE_READ && attr->read_format & ~(u64)KNOWN_READ_FORMAT)
+		return false;
+	/* In a record, the chain is followed by the payload's size and then by the payload. */
+	return !(attr->sample_type & PERF_SAMPLE_RAW) ||
+	       (uintptr_t)sample->payload ==
+		       (uintptr_t)(sample->chain + sample->chain_length) + sizeof(u32);
 }
 
 /* The start of the record, if the counter values start at @values. */
@@ -50,9 +75,12 @@ static const u64 *find_record(const struct sample *sample, const struct perf_eve
 		return record_before(end, sample, attr, misc);
 	if (!(attr->read_format & PERF_FORMAT_GROUP))
 		return record_before(end - times - value, sample, attr, misc);
-	/* A group's size comes before its values. Every guess up to the true one is in the record.
+	/*
+	 * A group's size comes before its values, so it must be guessed. The guesses rise from 1,
+	 * and none up to the true size leads out of the record.
 	 */
-	for (size_t members = 1; !record && members * value < MAX_RECORD_WORDS; members++) {
+	for (size_t members = 1;
+	     !record && members * value < MAX_RECORD_WORDS - sample->chain_length; members++) {
 		const u64 *values = end - members * value - times - 1;
 
 		if (*values == members)
@@ -142,19 +170,16 @@ static u64 user_marker(const struct sample *sample)
 static enum user_state_kind find_state(struct sample *sample, const struct perf_event_attr *attr,
 				       u16 misc)
 {
-	/* perf makes up a chain, from a trace, only for events that recorded none. */
-	const u64 needed = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER;
 	struct perf_event_header header;
 	const u64 *record;
 
-	if ((attr->sample_type & needed) != needed || !sample->chain ||
-	    !(record = find_record(sample, attr, misc)))
+	if (!may_walk_back(sample, attr, misc) || !(record = find_record(sample, attr, misc)))
 		return USER_STATE_UNREADABLE;
 	memcpy(&header, record, sizeof(header));
 	return read_state(sample, attr, cursor_over(record, header.size));
 }
 
-/* A chain that perf merged lies outside any record. It has a user part, marked as deferred. */
+/* perf merges a deferred chain outside any record. Its marker shows that, so it is never walked. */
 void user_state_find(struct sample *sample, const struct perf_event_attr *attr, u16 misc)
 {
 	if (!attr)

@@ -87,7 +87,8 @@ def test_no_two_structures_share_a_name():
 
 @pytest.mark.quick
 def test_only_one_folder_knows_perf():
-    assert {folder(path) for path in SOURCES if "perf_dlfilter" in path.read_text()} == {"perf"}
+    for sign in "perf_dlfilter", "on_exit(", "/proc/self/cmdline", '"PERF_RECORD_', "fopencookie":
+        assert {folder(path) for path in SOURCES if sign in path.read_text()} == {"perf"}, sign
 
 
 def test_only_one_module_allocates():
