@@ -3,12 +3,12 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include <profgen/base/child.h>
 #include <profgen/base/path.h>
 #include <profgen/counts/counts_file.h>
 #include <profgen/counts/counts_sum.h>
 #include <profgen/counts/periods.h>
 #include <profgen/options/option_parser.h>
-#include <profgen/runner/child.h>
 #include <profgen/runner/script.h>
 
 #include "counts_input.h"

@@ -9,7 +9,7 @@
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/counts/event_name.h>
-#include <profgen/runner/child.h>
+#include <profgen/runner/perf_command.h>
 
 #include "cpu_list.h"
 #include "event_probe.h"
@@ -155,7 +155,7 @@ void event_plan_command(const struct event_plan *plan, string_vector *arguments)
 	const char *pages = settings->mmap_pages ?: plan->runs_ahead && geteuid() ? "256K" : NULL;
 
 	/* Watching for BPF programs would add a second to every run. */
-	child_add_perf(arguments);
+	perf_command_begin(arguments);
 	child_add(arguments, "record", "--buildid-mmap", "--no-bpf-event", "-o", "-");
 	if (plan->dummy)
 		child_add(arguments, "-e", "dummy:u");
@@ -269,7 +269,7 @@ static struct error *try_plan(const struct event_plan *plan, struct trial *trial
 		return error_failure("cannot make a temporary file: %m");
 	event_plan_command(plan, &arguments);
 	child_add(&arguments, "--", "/bin/sh", "-c", ":", NULL);
-	if ((err = child_start_perf(&child, &arguments, -1, stream, log)))
+	if ((err = perf_command_start(&child, &arguments, -1, stream, log)))
 		return err;
 	trial->works = !child_wait(&child);
 	trial->complaint = child_read_log(log);

@@ -9,10 +9,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <profgen/base/child.h>
 #include <profgen/base/clock.h>
 #include <profgen/base/interrupt.h>
 #include <profgen/base/path.h>
-#include <profgen/runner/child.h>
 
 #include "keeper.h"
 #include "run_ahead/tracer.h"

@@ -10,6 +10,7 @@
 #include <profgen/base/path.h>
 #include <profgen/binary/elf_file.h>
 #include <profgen/perfdata/recording.h>
+#include <profgen/runner/perf_command.h>
 
 #include "leaderless.h"
 #include "recorder.h"
@@ -37,7 +38,7 @@ static struct error *start_perf(struct recorder *recorder, int stream)
 	vector_push(&arguments, NULL);
 
 	struct child perf = { CHILD_APART, .inherited = { keeper->control, keeper->answers } };
-	struct error *err = child_start_perf(&perf, &arguments, -1, stream, recorder->log);
+	struct error *err = perf_command_start(&perf, &arguments, -1, stream, recorder->log);
 
 	if (err)
 		return err;

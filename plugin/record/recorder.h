@@ -6,7 +6,7 @@
 #ifndef PROFGEN_RECORDER_H
 #define PROFGEN_RECORDER_H
 
-#include <profgen/runner/child.h>
+#include <profgen/base/child.h>
 
 #include "event_probe.h"
 #include "keeper.h"

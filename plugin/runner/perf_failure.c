@@ -4,7 +4,7 @@
 
 #include <profgen/base/path.h>
 #include <profgen/perfdata/recording.h>
-#include <profgen/runner/child.h>
+#include <profgen/runner/perf_command.h>
 
 #include "perf_failure.h"
 
@@ -39,7 +39,7 @@ struct error *perf_failure(const struct options *options, const char *file, cons
 		return error_failure(
 			"%s ended without running the plugin to its end, so nothing was written; "
 			"unless it says why above, check that %s is perf 5.14 or later",
-			child_perf(), getenv("PERF") ? "$PERF" : "it");
+			perf_command_program(), getenv("PERF") ? "$PERF" : "it");
 	if (file && (err = check_file(options, file, name)))
 		return err;
 	if (WIFSIGNALED(wait_status))

@@ -11,7 +11,7 @@
 #include <profgen/base/status_pipe.h>
 #include <profgen/perfdata/recording_facts.h>
 #include <profgen/perfdata/stream_framing.h>
-#include <profgen/runner/child.h>
+#include <profgen/runner/perf_command.h>
 #include <profgen/runner/script.h>
 
 #include "kallsyms_copy.h"
@@ -84,7 +84,7 @@ static void make_arguments(const struct script *script, const char *input_option
 	struct recording recording __recording = recording_open(header);
 
 	/* "-F event" asks for no field that a recording could lack. */
-	child_add_perf(arguments);
+	perf_command_begin(arguments);
 	child_add(arguments, "script", "-i", script->file ?: "-", "-F", "event", "--no-demangle",
 		  "--dlfilter", script->plugin, "--dlarg", "--driven", "--dlarg",
 		  "--driver-status-pipe", "--dlarg", script->status_pipe.address, "--dlarg",
@@ -200,7 +200,7 @@ static struct error *start_perf(struct script *script, int input)
 	make_arguments(script, input_option, &arguments);
 	if (setenv("PERF_PAGER", "cat", 1))
 		memory_fail();
-	return child_start_perf(&script->child, &arguments, input, script->output, -1);
+	return perf_command_start(&script->child, &arguments, input, script->output, -1);
 }
 
 static struct error *run_on_stream(struct script *script, int from)

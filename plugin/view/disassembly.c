@@ -1,36 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <inttypes.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
+#include <profgen/base/child.h>
 #include <profgen/base/path.h>
 #include <profgen/view/disassembly.h>
 
 static bool capture(char *const *arguments, struct buffer *output)
 {
-	posix_spawn_file_actions_t actions;
+	struct child child = {};
 	char block[16 << 10];
 	int ends[2], status;
-	pid_t child;
 
 	if (pipe2(ends, O_CLOEXEC))
 		return false;
 
 	int from __close = ends[0];
+	int failure = child_start(&child, arguments, -1, ends[1], -1);
 
-	posix_spawn_file_actions_init(&actions);
-
-	int failure =
-		posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) ?:
-			posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
-
-	posix_spawn_file_actions_destroy(&actions);
 	close(ends[1]);
 	for (ssize_t size;
 	     !failure && (size = TEMP_FAILURE_RETRY(read(from, block, sizeof(block)))) > 0;)
 		buffer_add(output, block, size);
-	return !failure && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && !status;
+	/* Not child_wait(), which would take a Ctrl-C that the writer of the outputs must see. */
+	return !failure && TEMP_FAILURE_RETRY(waitpid(child.pid, &status, 0)) == child.pid &&
+	       !status;
 }
 
 static void add_line(struct disassembly *disassembly, char *line)

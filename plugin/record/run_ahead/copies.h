@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-#include <profgen/runner/child.h>
+#include <profgen/base/child.h>
 
 #include "../copy/copy_protocol.h"
 

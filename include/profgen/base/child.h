@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A process that the driver starts. It does not outlive the driver. */
+/* Another program, run as our child. It is signalled if the thread that started it ends. */
 #ifndef PROFGEN_CHILD_H
 #define PROFGEN_CHILD_H
 
@@ -21,14 +21,8 @@ struct child {
 	bool signalled; /* we passed a signal on to it */
 };
 
-/* The perf to run: $PERF, or the one on PATH. */
-const char *child_perf(void);
-
 /* Finds a file of ours in the driver's own folder. The caller frees @path, even after a failure. */
 __must_check struct error *child_find_beside_us(const char *name, char **path);
-
-/* Starts a command line with that perf, and the build-ID cache that the user chose. */
-void child_add_perf(string_vector *arguments);
 
 /* Adds words to a command line. */
 #define child_add(arguments, ...)                                   \
@@ -42,10 +36,6 @@ void child_add_words(string_vector *arguments, const char *const *words, size_t 
  */
 __must_check int child_start(struct child *child, char *const *arguments, int input, int output,
 			     int log);
-
-/* The same for a command line that starts with child_perf(). */
-__must_check struct error *child_start_perf(struct child *child, const string_vector *arguments,
-					    int input, int output, int log);
 
 /* Makes a pipe that is large enough for a recording to flow through it. */
 __must_check struct error *child_make_pipe(int ends[2]);

@@ -5,18 +5,11 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <profgen/base/child.h>
 #include <profgen/base/interrupt.h>
 #include <profgen/base/path.h>
-#include <profgen/runner/child.h>
 
 #define PIPE_SIZE (1 << 20)
-
-const char *child_perf(void)
-{
-	const char *perf = getenv("PERF");
-
-	return perf && *perf ? perf : "perf";
-}
 
 struct error *child_find_beside_us(const char *name, char **path)
 {
@@ -97,27 +90,6 @@ int child_start(struct child *child, char *const *arguments, int input, int outp
 			waitid(P_PID, child->pid, &(siginfo_t){}, WSTOPPED | WEXITED | WNOWAIT));
 	close(report[0]);
 	return failure;
-}
-
-/* perf sets the variable for the commands that it runs, and does not read it. */
-void child_add_perf(string_vector *arguments)
-{
-	const char *cache = getenv("PERF_BUILDID_DIR");
-
-	child_add(arguments, child_perf());
-	if (cache && *cache)
-		child_add(arguments, "--buildid-dir", cache);
-}
-
-struct error *child_start_perf(struct child *child, const string_vector *arguments, int input,
-			       int output, int log)
-{
-	int failure = child_start(child, (char *const *)arguments->items, input, output, log);
-
-	if (!failure)
-		return NULL;
-	return error_failure("cannot run %s: %s; install perf 5.14 or later, or name it in $PERF",
-			     arguments->items[0], strerror(failure));
 }
 
 struct error *child_make_pipe(int ends[2])
