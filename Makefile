@@ -51,7 +51,7 @@ AFRESH := env -u MAKEFLAGS -u MAKELEVEL -u O
 objects = $(patsubst %.c,$(O)/%.o,$(sort $(wildcard $(1))))
 PERF_OBJECTS := $(call objects,plugin/perf/*.c)
 RECORD_OBJECTS := $(call objects,plugin/record/*.c plugin/record/run_ahead/*.c plugin/runner/*.c)
-DRIVER_OBJECTS := $(call objects,plugin/driver/*.c) $(RECORD_OBJECTS)
+DRIVER_OBJECTS := $(call objects,plugin/driver/*.c plugin/inputs/*.c) $(RECORD_OBJECTS)
 COPY_OBJECTS := $(call objects,plugin/record/copy/*.c)
 CORE_OBJECTS := $(filter-out $(PERF_OBJECTS) $(DRIVER_OBJECTS) $(COPY_OBJECTS), \
 	$(call objects,plugin/*/*.c plugin/*/*/*.c))
@@ -91,7 +91,7 @@ $(O)/listing: $(O)/tests/tools/listing.o $(CORE_OBJECTS)
 $(O)/oracle: $(O)/tests/tools/oracle.o $(RECORD_OBJECTS) $(CORE_OBJECTS)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(FUZZ_PROGRAMS): $(O)/fuzzers/%: $(O)/tests/fuzz/%.o $(O)/plugin/driver/merge_inputs.o $(CORE_OBJECTS)
+$(FUZZ_PROGRAMS): $(O)/fuzzers/%: $(O)/tests/fuzz/%.o $(O)/plugin/inputs/merge_inputs.o $(CORE_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 

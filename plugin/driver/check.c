@@ -8,8 +8,6 @@
 #include <profgen/check/binary_outline.h>
 #include <profgen/check/profile_reader.h>
 #include <profgen/check/staleness.h>
-#include <profgen/options/help.h>
-#include <profgen/options/option_parser.h>
 #include <profgen/symbols/demangle.h>
 
 #include "check.h"
@@ -18,7 +16,7 @@
 #define WORRYING_PERCENT 5
 
 struct profile_check {
-	struct options options;
+	const struct options *options;
 	struct catalog catalog;
 	struct outline profile, build;
 	struct staleness staleness;
@@ -30,7 +28,6 @@ static void profile_check_deinit(struct profile_check *check)
 	outline_deinit(&check->profile);
 	outline_deinit(&check->build);
 	catalog_deinit(&check->catalog);
-	options_deinit(&check->options);
 }
 
 static struct error *check_start(const char *path, struct cursor start)
@@ -80,7 +77,7 @@ static struct error *print_result(struct profile_check *check, const struct requ
 	double fit = percent(staleness->weight - staleness->stale_weight, staleness->weight);
 
 	buffer_printf(&out, "%.1f%% of the weight of ", floor(fit * 10) / 10);
-	buffer_add_printable(&out, check->options.files.items[0]);
+	buffer_add_printable(&out, check->options->files.items[0]);
 	buffer_add_string(&out, " fits ");
 	buffer_add_printable(&out, request->binary);
 	buffer_printf(&out, "\n%zu of %zu functions do not fit in full", staleness->functions.count,
@@ -110,11 +107,11 @@ static struct error *check_described(const struct profile_check *check, const ch
 
 static struct error *compare_outlines(struct profile_check *check, const struct request *request)
 {
-	const char *path = check->options.files.items[0];
+	const char *path = check->options->files.items[0];
 	struct binary *binary;
 	struct error *err;
 
-	check->catalog.debug_dirs = &check->options.debug_dirs;
+	check->catalog.debug_dirs = &check->options->debug_dirs;
 	if ((err = read_profile(&check->profile, path)) ||
 	    (err = catalog_add(&check->catalog, request->binary, request->debug_binary, &binary)))
 		return err;
@@ -132,18 +129,11 @@ static struct error *compare_outlines(struct profile_check *check, const struct 
 	return check_described(check, request->binary);
 }
 
-struct error *check_run(int argc, char *const *argv)
+struct error *check_run(const struct options *options)
 {
-	struct profile_check check __cleanup(profile_check_deinit) = {};
-	const struct options *options = &check.options;
-	struct error *err = options_parse_for(COMMAND_CHECK, &check.options, argc, argv);
-
-	if (err)
-		return err;
-	if (options_ask_for_help(options))
-		return help_print(options);
-
+	struct profile_check check __cleanup(profile_check_deinit) = { .options = options };
 	const struct request *request = options->requests.items;
+	struct error *err;
 
 	if (options->files.count != 1 || !request->binary)
 		return error_usage(

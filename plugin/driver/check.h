@@ -3,9 +3,8 @@
 #ifndef PROFGEN_CHECK_H
 #define PROFGEN_CHECK_H
 
-#include <profgen/base/error.h>
+#include <profgen/options/options.h>
 
-/* @argv is what follows "check". */
-__must_check struct error *check_run(int argc, char *const *argv);
+__must_check struct error *check_run(const struct options *options);
 
 #endif

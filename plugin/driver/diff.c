@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/options/help.h>
-#include <profgen/options/option_parser.h>
+#include <profgen/inputs/counts_input.h>
 
-#include "counts_input.h"
 #include "diff.h"
 
 static struct error *check_options(const struct options *options)
@@ -38,15 +36,8 @@ static struct error *compare_files(const struct options *options, int *status)
 	return session_finish(&new);
 }
 
-struct error *diff_run(int argc, char *const *argv, int *status)
+struct error *diff_run(const struct options *options, int *status)
 {
-	struct options options __cleanup(options_deinit);
-	struct error *err = options_parse_for(COMMAND_DIFF, &options, argc, argv);
-
-	if (err)
-		return err;
-	if (options_ask_for_help(&options))
-		return help_print(&options);
 	elf_file_allow_many();
-	return check_options(&options) ?: compare_files(&options, status);
+	return check_options(options) ?: compare_files(options, status);
 }

@@ -3,9 +3,9 @@
 #ifndef PROFGEN_DIFF_H
 #define PROFGEN_DIFF_H
 
-#include <profgen/base/error.h>
+#include <profgen/options/options.h>
 
-/* @argv are the words after "diff". If perf fails and has said why, only @status tells. */
-__must_check struct error *diff_run(int argc, char *const *argv, int *status);
+/* If perf fails and has said why, only @status tells. */
+__must_check struct error *diff_run(const struct options *options, int *status);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The program behind `perf profgen`: it does what needs no recording, and starts perf for the rest.
- */
+/* The program behind `perf profgen`. It parses the command line, and carries out the command. */
 #include <profgen/base/message.h>
+#include <profgen/inputs/counts_input.h>
 #include <profgen/options/help.h>
 #include <profgen/options/option_parser.h>
 #include <profgen/record/record.h>
@@ -9,7 +9,6 @@
 #include <profgen/session/session.h>
 
 #include "check.h"
-#include "counts_input.h"
 #include "diff.h"
 #include "merge.h"
 
@@ -40,33 +39,40 @@ static struct error *add_recordings(struct options *options, int *status)
 	return err || *status ? err : session_finish(&session);
 }
 
-static struct error *make_profiles(int argc, char **argv, int *status)
+static enum command command_named(const char *word)
 {
+	for (enum command command = COMMAND_RECORD; word && command < COMMAND_COUNT; command++)
+		if (!strcmp(word, command_names[command]))
+			return command;
+	return COMMAND_PROFILES;
+}
+
+static struct error *run(int argc, char **argv, int *status)
+{
+	enum command command = command_named(argc > 0 ? argv[0] : NULL);
+	int named = command != COMMAND_PROFILES;
+
+	if (command == COMMAND_RECORD)
+		return record_run(argc - 1, argv + 1, status);
+
 	struct options options __cleanup(options_deinit);
-	struct error *err = options_parse(&options, argc, argv);
+	struct error *err = options_parse_for(command, &options, argc - named, argv + named);
 
 	if (err)
 		return err;
 	if (options_ask_for_help(&options))
 		return help_print(&options);
+	if (command == COMMAND_MERGE)
+		return merge_run(&options);
+	if (command == COMMAND_CHECK)
+		return check_run(&options);
+	if (command == COMMAND_DIFF)
+		return diff_run(&options, status);
 	if (options.inputs.count > 1)
 		return add_recordings(&options, status);
 	return options_need_recording(&options) ?
 		       script_run(&options, argc, argv, NULL, -1, status) :
 		       run_alone(&options);
-}
-
-static struct error *run(int argc, char **argv, int *status)
-{
-	if (argc > 0 && !strcmp(argv[0], "record"))
-		return record_run(argc - 1, argv + 1, status);
-	if (argc > 0 && !strcmp(argv[0], "merge"))
-		return merge_run(argc - 1, argv + 1);
-	if (argc > 0 && !strcmp(argv[0], "check"))
-		return check_run(argc - 1, argv + 1);
-	if (argc > 0 && !strcmp(argv[0], "diff"))
-		return diff_run(argc - 1, argv + 1, status);
-	return make_profiles(argc, argv, status);
 }
 
 int main(int argc, char **argv)

@@ -1,21 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/message.h>
-#include <profgen/base/path.h>
 #include <profgen/counts/counts_sum.h>
 #include <profgen/counts/periods.h>
-#include <profgen/options/help.h>
-#include <profgen/options/option_parser.h>
+#include <profgen/inputs/counts_input.h>
+#include <profgen/inputs/merge_inputs.h>
 #include <profgen/session/session.h>
 
-#include "counts_input.h"
 #include "merge.h"
-#include "merge_inputs.h"
-
-struct seen_file {
-	struct file_identity {
-		u64 device, inode;
-	} key;
-};
 
 static struct error *check_options(const struct options *options)
 {
@@ -31,33 +22,10 @@ static struct error *check_options(const struct options *options)
 	return counts_input_check(options, "use it on the recording");
 }
 
-/* Before the first is read, so that a slip in the last name costs no time. */
-static struct error *check_files(const string_vector *files)
-{
-	TABLE(struct seen_file) seen __table = {};
-	const char *repeated = NULL;
-
-	vector_for_each(name, files) {
-		struct stat status;
-
-		if (strcmp(*name, "-") ? stat(*name, &status) : fstat(STDIN_FILENO, &status))
-			return error_failure("cannot read %s: %m", *name);
-
-		struct file_identity key = { status.st_dev, status.st_ino };
-
-		if (table_find(&seen, &key))
-			repeated = repeated ?: *name;
-		else
-			table_get(&seen, &key);
-	}
-	if (repeated)
-		message_warning(
-			"%s is given more than once, and counts each time (%zu repeat%s in all)",
-			repeated, files->count - seen.count, plural(files->count - seen.count));
-	return NULL;
-}
-
-/* Unequal weights on files of fixed periods are the way to make up for those, and not twice. */
+/*
+ * Unequal weights on files with fixed periods are taken to make up for those periods. The periods
+ * are then ignored, or they would count twice.
+ */
 static void heed_weights(struct session *session, const u64_vector *weights,
 			 const struct rates *rates)
 {
@@ -78,26 +46,21 @@ static void heed_weights(struct session *session, const u64_vector *weights,
 			rates->apart);
 }
 
-struct error *merge_run(int argc, char *const *argv)
+struct error *merge_run(struct options *options)
 {
-	struct options options __cleanup(options_deinit);
-	const string_vector *files = &options.files;
+	const string_vector *files = &options->files;
 	u64_vector weights __vector = {};
 	struct rates rates = {};
-	struct error *err = options_parse_for(COMMAND_MERGE, &options, argc, argv);
+	struct error *err;
 
-	if (err)
-		return err;
-	if (options_ask_for_help(&options))
-		return help_print(&options);
-	if ((err = check_options(&options)) || (err = merge_inputs_gather(&options, &weights)) ||
-	    (err = check_files(files)))
+	if ((err = check_options(options)) || (err = merge_inputs_gather(options, &weights)) ||
+	    (err = merge_inputs_check(files)))
 		return err;
 
 	struct session session __cleanup(session_deinit);
 
 	elf_file_allow_many();
-	err = session_init(&session, &options);
+	err = session_init(&session, options);
 	if (!err)
 		session_preload(&session);
 	for (size_t i = 0; !err && i < files->count; i++)

@@ -3,9 +3,8 @@
 #ifndef PROFGEN_MERGE_H
 #define PROFGEN_MERGE_H
 
-#include <profgen/base/error.h>
+#include <profgen/options/options.h>
 
-/* @argv are the words after "merge". */
-__must_check struct error *merge_run(int argc, char *const *argv);
+__must_check struct error *merge_run(struct options *options);
 
 #endif

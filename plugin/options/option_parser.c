@@ -14,6 +14,13 @@
 /* Each profile keeps its model until all are written. */
 #define MAX_REQUESTS 1000
 
+const char *const command_names[] = {
+	[COMMAND_RECORD] = "record",
+	[COMMAND_MERGE] = "merge",
+	[COMMAND_CHECK] = "check",
+	[COMMAND_DIFF] = "diff",
+};
+
 struct option_parser {
 	struct options *options;
 	char *const *next, *const *end;
@@ -197,10 +204,8 @@ static struct error *stray_word(const char *argument)
 {
 	struct guess guess = {};
 
-	guess_consider(&guess, argument, "record");
-	guess_consider(&guess, argument, "merge");
-	guess_consider(&guess, argument, "check");
-	guess_consider(&guess, argument, "diff");
+	for (enum command command = COMMAND_RECORD; command < COMMAND_COUNT; command++)
+		guess_consider(&guess, argument, command_names[command]);
 	if (guess.word)
 		return error_usage(
 			"unexpected argument '%s'; did you mean perf profgen %s, with the options after it?",

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parts: the words of a command line, each ending in a NUL, and a list for --input-files. */
+#include <profgen/inputs/merge_inputs.h>
 #include <profgen/options/help.h>
 #include <profgen/options/option_parser.h>
 
-#include "../../plugin/driver/merge_inputs.h"
 #include "fuzz.h"
 
 static void check(const struct options *options)

@@ -14,7 +14,11 @@ enum command {
 	COMMAND_MERGE,	/* from here on, a word that is no option is one of `files` */
 	COMMAND_CHECK,
 	COMMAND_DIFF,
+	COMMAND_COUNT
 };
+
+/* As the user types them. COMMAND_PROFILES has no name. */
+extern const char *const command_names[COMMAND_COUNT];
 
 /* The same, for the words after a command's name. */
 __must_check struct error *options_parse_for(enum command command, struct options *options,

@@ -11,4 +11,7 @@
  */
 __must_check struct error *merge_inputs_gather(struct options *options, u64_vector *weights);
 
+/* Sees that all are there, so that a slip in the last name costs no time. It warns of repeats. */
+__must_check struct error *merge_inputs_check(const string_vector *files);
+
 #endif

@@ -8,10 +8,9 @@
 #include <profgen/counts/counts_file.h>
 #include <profgen/counts/counts_sum.h>
 #include <profgen/counts/periods.h>
+#include <profgen/inputs/counts_input.h>
 #include <profgen/options/option_parser.h>
 #include <profgen/runner/script.h>
-
-#include "counts_input.h"
 
 /* The mean periods of recordings made alike with -F stay closer than this. */
 #define OTHER_RATE 1.5

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include <profgen/base/message.h>
 #include <profgen/base/path.h>
-
-#include "merge_inputs.h"
+#include <profgen/inputs/merge_inputs.h>
 
 #define DIGITS "0123456789"
 #define BLANKS " \t"
@@ -165,6 +165,37 @@ static struct error *add_list(struct gathering *gathering, const char *name)
 		fclose(list);
 	return err ? error_wrap(err, "%s, line %zu", standard ? "standard input" : name, number) :
 		     NULL;
+}
+
+struct seen_file {
+	struct file_identity {
+		u64 device, inode;
+	} key;
+};
+
+struct error *merge_inputs_check(const string_vector *files)
+{
+	TABLE(struct seen_file) seen __table = {};
+	const char *repeated = NULL;
+
+	vector_for_each(name, files) {
+		struct stat status;
+
+		if (strcmp(*name, "-") ? stat(*name, &status) : fstat(STDIN_FILENO, &status))
+			return error_failure("cannot read %s: %m", *name);
+
+		struct file_identity key = { status.st_dev, status.st_ino };
+
+		if (table_find(&seen, &key))
+			repeated = repeated ?: *name;
+		else
+			table_get(&seen, &key);
+	}
+	if (repeated)
+		message_warning(
+			"%s is given more than once, and counts each time (%zu repeat%s in all)",
+			repeated, files->count - seen.count, plural(files->count - seen.count));
+	return NULL;
 }
 
 struct error *merge_inputs_gather(struct options *options, u64_vector *weights)
