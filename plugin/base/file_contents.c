@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <inttypes.h>
 
 #include <profgen/base/file_contents.h>
@@ -8,7 +7,7 @@
 struct error *file_contents_read_checked(const char *path, u64 limit, start_check *check,
 					 struct buffer *out)
 {
-	int fd __close = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+	int fd __close = path_open_input(path);
 	struct stat status;
 	char block[64 << 10];
 	ssize_t size = fd < 0 || fstat(fd, &status) ? -1 : 1;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -30,6 +31,17 @@ char *path_of_descriptor(int fd)
 	if (readlink("/proc/self", process, sizeof(process) - 1) < 0)
 		return NULL;
 	return path_format("/proc/%s/fd/%d", process, fd);
+}
+
+int path_open_input(const char *path)
+{
+	return strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) :
+				   fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+}
+
+int path_stat_input(const char *path, struct stat *status)
+{
+	return strcmp(path, "-") ? stat(path, status) : fstat(STDIN_FILENO, status);
 }
 
 const char *path_name(const char *path)

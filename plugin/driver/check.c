@@ -92,7 +92,7 @@ static struct error *print_result(struct profile_check *check, const struct requ
 	return buffer_finish(&out);
 }
 
-/* Their source may well fit, so to call the profile stale would mislead. */
+/* Functions with too little debug info may well be unchanged, so they must not count as stale. */
 static struct error *check_described(const struct profile_check *check, const char *binary)
 {
 	double share = percent(check->staleness.undescribed_weight, check->staleness.weight);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -66,7 +65,7 @@ static void compare_rates(struct rates *rates, const struct counts *sum, const s
 	}
 }
 
-/* All the builds that ran are older than the last input. */
+/* A file that is newer than every input cannot be the build that ran, so keep the latest time. */
 static void note_time(struct session *session, const char *name)
 {
 	struct stat status;
@@ -98,12 +97,11 @@ static struct error *add_open(struct session *session, int fd, const char *name,
 struct error *counts_input_add(struct session *session, const char *name, u64 weight,
 			       struct rates *rates)
 {
-	bool standard = !strcmp(name, "-");
-	int fd __close = standard ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC);
+	int fd __close = path_open_input(name);
 
 	if (fd < 0)
 		return error_failure("cannot read %s: %m", name);
-	return add_open(session, fd, standard ? "standard input" : name, weight, rates);
+	return add_open(session, fd, strcmp(name, "-") ? name : "standard input", weight, rates);
 }
 
 static void add_each(string_vector *words, const char *option, const string_vector *values)

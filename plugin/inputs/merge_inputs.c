@@ -181,7 +181,7 @@ struct error *merge_inputs_check(const string_vector *files)
 	vector_for_each(name, files) {
 		struct stat status;
 
-		if (strcmp(*name, "-") ? stat(*name, &status) : fstat(STDIN_FILENO, &status))
+		if (path_stat_input(*name, &status))
 			return error_failure("cannot read %s: %m", *name);
 
 		struct file_identity key = { status.st_dev, status.st_ino };

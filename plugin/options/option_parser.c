@@ -57,7 +57,7 @@ static struct error *check_output_dir(const struct option_parser *parser,
 	return NULL;
 }
 
-/* To give an option of another format of the same model is a slip that spoils nothing. */
+/* An option that the format ignores is an error, or a warning if its model has a use for it. */
 static struct error *check_heeded(const struct option_parser *parser, const struct request *request,
 				  const struct option_spec *spec)
 {
@@ -281,7 +281,7 @@ static struct error *parse_option(struct option_parser *parser)
 	return apply(parser, spec, value);
 }
 
-/* perf would go on without either, and name nothing. */
+/* With a wrong --kallsyms or --symfs, perf would go on in silence and find no names. */
 static struct error *check_places(struct options *options)
 {
 	static const char *const debug_places[] = { "usr/lib/debug", ".debug" };

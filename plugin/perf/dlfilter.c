@@ -121,7 +121,6 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 
 	if (err || (err = status_pipe_open(options->driver.status_pipe, &plugin->status_pipe)))
 		return err;
-	status_pipe_write(plugin->status_pipe, STATUS_PIPE_STARTED);
 	if (options_ask_for_help(options))
 		exit(message_error(help_print(options)));
 	if (options->perf_arguments.count && !options->driven)

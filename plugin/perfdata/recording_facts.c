@@ -46,7 +46,10 @@ const char *recording_read_text(const struct recording *recording, enum recordin
 	return cursor_string(&in);
 }
 
-/* Whether this option of perf record takes the next word. One that we lack ends the options. */
+/*
+ * Whether this option of perf record takes the next word. The value of one that is not listed here
+ * is taken for the start of the command, which ends the search.
+ */
 static bool awaits_value(const char *option)
 {
 	return !fnmatch("-*([abdgiNnPqRsTvWB])[cCDeFGjkmoprtu]", option, FNM_EXTMATCH) ||
@@ -64,7 +67,7 @@ static const char *next_word(struct cursor *words)
 	return cursor_string(&word);
 }
 
-/* The file's name is no proof, as --timestamp-filename gives the same. */
+/* The file's name cannot tell, as --timestamp-filename names a single file in the same way. */
 bool recording_is_one_of_several(const struct recording *recording)
 {
 	struct buffer command __buffer = {};

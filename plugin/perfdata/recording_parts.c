@@ -40,7 +40,7 @@ static struct error *list_parts(const char *folder, u64 *last)
 	return NULL;
 }
 
-/* By another name, it was reached through a link, and the parts are elsewhere. */
+/* A header that is not named "data" was reached through a link, so its parts are elsewhere. */
 static bool has_parts_beside(const struct recording *recording, const char *path)
 {
 	return !strcmp(path_name(path), "data") &&

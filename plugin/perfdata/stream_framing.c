@@ -83,7 +83,7 @@ bool stream_framing_feed_file(struct stream_framing *framing, int fd, u64 at, u6
 	return got >= 0;
 }
 
-/* Its header has no size, so no reader takes it for a record. */
+/* It starts with a record header of size 0, at which a walk through the stream's copy stops. */
 struct stored_losses {
 	struct perf_event_header none;
 	struct losses losses;

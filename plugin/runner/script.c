@@ -27,7 +27,7 @@ struct script {
 	const char *name; /* of the input, for messages */
 	char *file;	  /* the path by which perf reads it; NULL for a stream */
 	int copy;	  /* of a file that came down a pipe, or of the start of a stream */
-	int kallsyms;	  /* see kallsyms_copy.h; so is the next */
+	int kallsyms;	  /* this and its option are from kallsyms_copy() */
 	char *kallsyms_option;
 	u8 head[STREAM_HEADER_SIZE]; /* read from a pipe before perf is started */
 	size_t head_size;
@@ -170,7 +170,7 @@ static struct error *relay(struct script *script, int from, int to)
 	return &error_interrupted;
 }
 
-/* @err is the relay's. The source's own failure comes first, as it explains a cut stream. */
+/* Returns the source's failure in preference to the relay's @err, as it explains a cut stream. */
 static struct error *settle_source(struct script *script, struct error *err)
 {
 	if (!script->stream_ended || err == &error_interrupted)
@@ -186,7 +186,7 @@ static struct error *settle_source(struct script *script, struct error *err)
 static struct error *start_perf(struct script *script, int input)
 {
 	string_vector arguments __vector = {};
-	/* Only now, so that a recorded command inherits neither this nor the variable. */
+	/* Only now, so that a recorded command inherits neither the pipe nor $PERF_PAGER. */
 	struct error *err = status_pipe_init(&script->status_pipe);
 
 	if (err)
@@ -295,8 +295,7 @@ static struct error *run_on_descriptor(struct script *script, int fd)
 static struct error *run_on_pipe(struct script *script, const char *input)
 {
 	bool standard = !strcmp(input, "-");
-	int from __close = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
-				      open(input, O_RDONLY | O_CLOEXEC);
+	int from __close = path_open_input(input);
 	struct error *err;
 
 	if (from < 0)
@@ -369,7 +368,7 @@ struct error *script_run(const struct options *options, int argc, char *const *a
 	int wait_status = child_wait(&script.child);
 
 	*status = status_pipe_read(&script.status_pipe);
-	if (*status != STATUS_PIPE_NONE && *status != STATUS_PIPE_STARTED)
+	if (*status != STATUS_PIPE_NONE)
 		return NULL;
 	return script.child.signalled ?
 		       &error_interrupted :

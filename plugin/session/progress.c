@@ -2,36 +2,28 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
+#include <profgen/base/clock.h>
 #include <profgen/session/progress.h>
 
-#define FIRST_DELAY_MS 500
-#define INTERVAL_MS 200
+#define FIRST_DELAY_SECONDS 0.5
+#define INTERVAL_SECONDS 0.2
 #define LINE "\rperf-profgen: %" PRIu64 " samples read"
-
-static u64 now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (u64)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 void progress_init(struct progress *progress, bool quiet)
 {
 	*progress = (struct progress){ .enabled = !quiet && isatty(STDERR_FILENO),
-				       .due = now_ms() + FIRST_DELAY_MS };
+				       .due = clock_seconds() + FIRST_DELAY_SECONDS };
 }
 
 void progress_update(struct progress *progress, u64 samples)
 {
-	if (!progress->enabled || now_ms() < progress->due)
+	if (!progress->enabled || clock_seconds() < progress->due)
 		return;
 	fprintf(stderr, LINE, samples);
 	progress->shown = true;
-	progress->due = now_ms() + INTERVAL_MS;
+	progress->due = clock_seconds() + INTERVAL_SECONDS;
 }
 
 void progress_finish(struct progress *progress, u64 samples, const char *next)

@@ -64,19 +64,17 @@ static struct error *protect(const struct session *session, const char *input)
 {
 	struct stat status;
 
-	return input && !stat(input, &status) ?
+	return input && !path_stat_input(input, &status) ?
 		       output_set_protect(&session->outputs, &status, input) :
 		       NULL;
 }
 
 static struct error *protect_all(const struct session *session, const string_vector *inputs)
 {
-	struct stat status;
 	struct error *err;
 
 	vector_for_each(input, inputs)
-		if (!(strcmp(*input, "-") ? stat(*input, &status) : fstat(STDIN_FILENO, &status)) &&
-		    (err = output_set_protect(&session->outputs, &status, *input)))
+		if ((err = protect(session, *input)))
 			return err;
 	return NULL;
 }
@@ -308,7 +306,7 @@ static struct error *build(struct session *session)
 	return check_outputs(session);
 }
 
-/* To stop reading early is no news to the reader, unless it costs other profiles. */
+/* A reader that closes its pipe early needs no message, unless other profiles are lost with it. */
 static struct error *write_failure(const struct session *session, const struct job *job,
 				   struct error *err)
 {
@@ -445,9 +443,7 @@ struct error *session_build(struct session *session)
 	/* After a failure too, as the wrong build may be its cause. */
 	build_check(&session->jobs, &session->counts, &session->catalog, &session->mapped,
 		    session->has_file ? &session->recording : NULL);
-	if (err)
-		return trace_advise(err, &session->recording, &session->counts);
-	return NULL;
+	return err ? trace_advise(err, &session->recording, &session->counts) : NULL;
 }
 
 static struct error *make_outputs(struct session *session)

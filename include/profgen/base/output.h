@@ -43,12 +43,6 @@ static inline const char *output_label(const struct output *output)
 __must_check struct error *output_open(struct output *output, int standard);
 __must_check struct error *output_close(struct output *output);
 
-/* The way for another process to write to an open OUTPUT_FILE. */
-static inline const char *output_path_so_far(const struct output *output)
-{
-	return output->nameless ?: output->temporary;
-}
-
 /*
  * Puts a closed output in its place, or returns false and sets errno. output_retract() undoes
  * that, until output_commit(). None of the three allocates, so lack of memory cannot part them.

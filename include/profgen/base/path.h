@@ -17,6 +17,10 @@ __returns_nonnull char *path_resolved(const char *path);
 /* A path by which other processes too can open our @fd. NULL where /proc is not mounted. */
 char *path_of_descriptor(int fd);
 
+/* As open() for reading and as stat(), but "-" is standard input. */
+int path_open_input(const char *path);
+int path_stat_input(const char *path, struct stat *status);
+
 /* The part after the last slash, within @path. */
 const char *path_name(const char *path);
 

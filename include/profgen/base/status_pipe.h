@@ -10,7 +10,6 @@
 
 /* Any other word is an exit status, and then the plugin has said all there is to say. */
 #define STATUS_PIPE_NONE (-1)
-#define STATUS_PIPE_STARTED 255
 
 /* The driver's side. */
 struct status_pipe {

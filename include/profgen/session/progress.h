@@ -7,7 +7,7 @@
 
 struct progress {
 	bool enabled, shown;
-	u64 due; /* in milliseconds */
+	double due; /* by clock_seconds() */
 };
 
 void progress_init(struct progress *progress, bool quiet);
