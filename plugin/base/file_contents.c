@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <inttypes.h>
 
 #include <profgen/base/file_contents.h>
@@ -34,4 +35,12 @@ struct error *file_contents_read_checked(const char *path, u64 limit, start_chec
 struct error *file_contents_read(const char *path, u64 limit, struct buffer *out)
 {
 	return file_contents_read_checked(path, limit, NULL, out);
+}
+
+const char *file_start_read(const char *path, struct file_start *file)
+{
+	int fd __close = open(path, O_RDONLY | O_CLOEXEC);
+
+	file->text[max(read(fd, file->text, sizeof(file->text) - 1), (ssize_t)0)] = '\0';
+	return file->text;
 }

@@ -11,8 +11,7 @@ typedef VECTOR(struct perf_event_attr) attr_vector;
 struct cursor recording_read_tracing_data(const struct recording *recording, struct buffer *out)
 {
 	if (recording->form == FORM_STREAM)
-		recording_for_each_early_record(walk, recording)
-		{
+		recording_for_each_early_record(walk, recording) {
 			u64 start = walk.at + walk.head.header.size;
 
 			if (walk.head.header.type == RECORD_TRACING_DATA)
@@ -28,8 +27,7 @@ const char *recording_read_text(const struct recording *recording, enum recordin
 {
 	/* A stream has a record for each feature, which starts with the feature's number. */
 	if (recording->form == FORM_STREAM)
-		recording_for_each_early_record(walk, recording)
-		{
+		recording_for_each_early_record(walk, recording) {
 			if (walk.head.header.type != RECORD_FEATURE ||
 			    walk.head.words[0] != feature)
 				continue;
@@ -87,8 +85,7 @@ bool recording_is_one_of_several(const struct recording *recording)
 
 void recording_read_ids(const struct recording *recording, recorded_id_vector *ids)
 {
-	recording_for_each_early_record(walk, recording)
-	{
+	recording_for_each_early_record(walk, recording) {
 		if (walk.head.header.type != RECORD_ID_INDEX)
 			continue;
 
@@ -123,9 +120,9 @@ static void read_attrs(const struct recording *recording, attr_vector *attrs)
 	while (recording->header.attr_size && cursor_left(&in))
 		add_attr(attrs, cursor_slice(&in, recording->header.attr_size));
 	if (recording->form == FORM_STREAM)
-		recording_for_each_early_record(walk,
-						recording) if (walk.head.header.type == RECORD_ATTR)
-			add_attr(attrs, record_walk_body(&walk));
+		recording_for_each_early_record(walk, recording)
+			if (walk.head.header.type == RECORD_ATTR)
+				add_attr(attrs, record_walk_body(&walk));
 }
 
 /* Takes an entry from the list of build IDs. False if there is no whole one. */
@@ -179,8 +176,7 @@ static bool is_of_host_kernel(const struct perf_event_header *header)
 void recording_for_each_kernel_mapping(const struct recording *recording, mapping_visitor *visit,
 				       void *owner)
 {
-	recording_for_each_early_record(walk, recording)
-	{
+	recording_for_each_early_record(walk, recording) {
 		const struct perf_event_header *header = &walk.head.header;
 
 		if ((header->type != PERF_RECORD_MMAP && header->type != PERF_RECORD_MMAP2) ||
@@ -228,8 +224,9 @@ static bool describes_trace(const struct record_head *head, enum trace_kind kind
 
 bool recording_has_trace(const struct recording *recording, enum trace_kind kind)
 {
-	recording_for_each_early_record(
-		walk, recording) if (describes_trace(&walk.head, kind)) return true;
+	recording_for_each_early_record(walk, recording)
+		if (describes_trace(&walk.head, kind))
+			return true;
 	return false;
 }
 
@@ -238,8 +235,7 @@ u64 recording_spe_interval(const struct recording *recording)
 	attr_vector attrs __vector = {};
 	u64 interval = 0;
 
-	recording_for_each_early_record(walk, recording)
-	{
+	recording_for_each_early_record(walk, recording) {
 		if (!describes_trace(&walk.head, TRACE_ARM_SPE))
 			continue;
 

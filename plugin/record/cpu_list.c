@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <glob.h>
 
+#include <profgen/base/file_contents.h>
 #include <profgen/base/path.h>
 
 #include "cpu_list.h"
@@ -26,12 +26,10 @@ void cpu_list_print(const cpu_set_t *cpus, struct buffer *out)
 
 static bool lists_any(const char *path, const cpu_set_t *cpus)
 {
-	int fd __close = open(path, O_RDONLY | O_CLOEXEC);
-	char text[4096] = "";
+	struct file_start file;
 
-	if (read(fd, text, sizeof(text) - 1) <= 0)
-		return false;
-	for (char *at = text; *at >= '0' && *at <= '9'; at += *at == ',') {
+	file_start_read(path, &file);
+	for (char *at = file.text; *at >= '0' && *at <= '9'; at += *at == ',') {
 		long first = strtol(at, &at, 10),
 		     last = *at == '-' ? strtol(at + 1, &at, 10) : first;
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include <profgen/base/file_contents.h>
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
 #include <profgen/counts/event_name.h>
@@ -280,8 +280,8 @@ static struct error *try_plan(const struct event_plan *plan, struct trial *trial
 
 static struct error *explain_refusal(const struct event_plan *plan, const char *complaint)
 {
-	int fd __close = open(PARANOID_FILE, O_RDONLY | O_CLOEXEC);
-	char level[16] = "";
+	struct file_start file;
+	const char *level = *file_start_read(PARANOID_FILE, &file) ? file.text : "unreadable";
 
 	if (!strstr(complaint, "perf_event_paranoid") && !strstr(complaint, "No permission"))
 		return error_failure(
@@ -290,20 +290,18 @@ static struct error *explain_refusal(const struct event_plan *plan, const char *
 				", or else with that --call-graph or --mmap-pages" :
 				"",
 			complaint);
-	if (read(fd, level, sizeof(level) - 1) > 0)
-		*strchrnul(level, '\n') = '\0';
+	*strchrnul(file.text, '\n') = '\0';
 	if (plan->needs.kernel)
 		return error_failure(
 			"you may not record %s, as kernel.perf_event_paranoid is %s; run as root or with CAP_PERFMON, or %s",
-			plan->settings->all_cpus ? "all CPUs" : "the kernel",
-			*level ? level : "unreadable",
+			plan->settings->all_cpus ? "all CPUs" : "the kernel", level,
 			plan->settings->all_cpus ? "attach with --pid" : "leave out --kernel");
 	return error_failure(
 		"the kernel does not let you record; kernel.perf_event_paranoid is %s\n"
 		"Above 2, only root may record. To let users record their own programs until the next boot:\n"
 		"  sudo sysctl kernel.perf_event_paranoid=2\n"
 		"At 2 or below, a sandbox is in the way; a container needs CAP_PERFMON (--cap-add PERFMON).",
-		*level ? level : "unreadable");
+		level);
 }
 
 static void warn_of_left_out(const struct probed_event *event, const cpu_set_t *left_out)

@@ -43,8 +43,7 @@ void opened_events_read(struct opened_events *events, int stream)
 	const struct recording recording = recording_at(stream);
 	recorded_id_vector ids __vector = {};
 
-	recording_for_each_early_record(walk, &recording)
-	{
+	recording_for_each_early_record(walk, &recording) {
 		if (walk.head.header.type == RECORD_ATTR)
 			add_event(events, record_walk_body(&walk));
 		else if (walk.head.header.type == RECORD_EVENT_UPDATE)

@@ -1,36 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
 #include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <mntent.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 
+#include <profgen/base/file_contents.h>
 #include <profgen/base/path.h>
 
 #include "process.h"
 
-struct thread_file {
-	char text[4096];
-};
-
-static const char *read_start(const char *path, struct thread_file *file)
-{
-	int fd __close = open(path, O_RDONLY | O_CLOEXEC);
-
-	file->text[max(read(fd, file->text, sizeof(file->text) - 1), (ssize_t)0)] = '\0';
-	return file->text;
-}
-
 /* The start of a thread's file, or "". The process's own file would add up all its threads. */
-static const char *read_thread_file(pid_t tid, const char *name, struct thread_file *file)
+static const char *read_thread_file(pid_t tid, const char *name, struct file_start *file)
 {
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", tid, tid, name);
-	return read_start(path, file);
+	return file_start_read(path, file);
 }
 
 /* The fields of a `stat` file from the end of the name, which may hold any character. */
@@ -43,12 +31,12 @@ bool process_read_status(pid_t pid, struct process_status *status)
 {
 	u64 user, system, children_user, children_system;
 	double tick = 1.0 / (double)sysconf(_SC_CLK_TCK);
-	struct thread_file file;
+	struct file_start file;
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
 	/* NOLINTNEXTLINE(cert-err34-c): the kernel wrote the numbers */
-	if (sscanf(after_name(read_start(path, &file)),
+	if (sscanf(after_name(file_start_read(path, &file)),
 		   ") %c %d %*d %*d %*d %*d %*u %*u %*u %*u %*u %" SCNu64 " %" SCNu64 " %" SCNu64
 		   " %" SCNu64,
 		   &status->state, &status->parent, &user, &system, &children_user,
@@ -61,21 +49,21 @@ bool process_read_status(pid_t pid, struct process_status *status)
 
 bool process_thread_runs(pid_t tid)
 {
-	struct thread_file file;
+	struct file_start file;
 
 	return has_prefix(after_name(read_thread_file(tid, "stat", &file)), ") R");
 }
 
 bool process_thread_has_child(pid_t tid)
 {
-	struct thread_file file;
+	struct file_start file;
 
 	return *read_thread_file(tid, "children", &file);
 }
 
 long process_system_call(pid_t tid)
 {
-	struct thread_file file;
+	struct file_start file;
 	const char *text = read_thread_file(tid, "syscall", &file);
 
 	return isdigit(*text) ? strtol(text, NULL, 10) : -1;
@@ -91,7 +79,7 @@ static u64 status_field(const char *status, const char *label, int base)
 
 bool process_takes_by_default(pid_t tid, int signal)
 {
-	struct thread_file file;
+	struct file_start file;
 	const char *status = read_thread_file(tid, "status", &file);
 	u64 others = status_field(status, "\nSigBlk:", 16) | status_field(status, "\nSigIgn:", 16) |
 		     status_field(status, "\nSigCgt:", 16);
@@ -101,7 +89,7 @@ bool process_takes_by_default(pid_t tid, int signal)
 
 bool process_read_owner(pid_t tid, uid_t *user, gid_t *group)
 {
-	struct thread_file file;
+	struct file_start file;
 	const char *status = read_thread_file(tid, "status", &file);
 
 	*user = status_field(status, "\nUid:", 10);
