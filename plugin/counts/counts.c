@@ -39,8 +39,8 @@ bool object_path_is_injected(const char *path)
 	return !fnmatch("jitted-+([0-9])-+([0-9]).so", path_name(path), FNM_EXTMATCH);
 }
 
-static struct object *add_object(struct counts *counts, enum object_kind kind, const char *name,
-				 struct object_key key)
+static u32 add_object(struct counts *counts, enum object_kind kind, const char *name,
+		      struct object_key key)
 {
 	const char *path = string_pool_add(&counts->strings, name);
 
@@ -53,10 +53,9 @@ static struct object *add_object(struct counts *counts, enum object_kind kind, c
 
 	size_t at = vector_bisect(&object->paths, known, strcmp(*known, path) < 0);
 
-	if (at < object->paths.count && object->paths.items[at] == path)
-		return object;
-	vector_insert(&object->paths, at, path);
-	return object;
+	if (at == object->paths.count || object->paths.items[at] != path)
+		vector_insert(&object->paths, at, path);
+	return object - counts->objects.items;
 }
 
 void counts_init(struct counts *counts)
@@ -71,10 +70,7 @@ struct error *counts_add_keyed_object(struct counts *counts, enum object_kind ki
 	if (counts->objects.count == MAX_OBJECTS)
 		return error_failure("more than %u mapped objects; select processes with --pid",
 				     MAX_OBJECTS);
-
-	const struct object *object = add_object(counts, kind, path, key);
-
-	*number = object - counts->objects.items;
+	*number = add_object(counts, kind, path, key);
 	return NULL;
 }
 

@@ -67,10 +67,10 @@ static int node_order(const void *left, const void *right)
  * Orders a tree level by level, each level by the new numbers of the parents, which come before
  * their children. Returns the new number for each old one.
  */
-static u32 *sort_tree(struct tree_node **tree, size_t count)
+static u32 *sort_tree(struct tree_node *nodes, size_t count)
 {
-	struct tree_node *nodes = *tree, *sorted __free = memory_calloc(count + 1, sizeof(*sorted));
-	u32 *numbers __free = memory_calloc(count + 1, sizeof(*numbers));
+	struct tree_node *sorted __free = memory_calloc(count + 1, sizeof(*sorted));
+	u32 *numbers = memory_calloc(count + 1, sizeof(*numbers));
 	u32 *ends __free = memory_calloc(count + 2, sizeof(*ends));
 
 	for (size_t i = 0; i < count; i++) {
@@ -89,9 +89,8 @@ static u32 *sort_tree(struct tree_node **tree, size_t count)
 		for (size_t i = start; i < ends[depth]; i++)
 			numbers[sorted[i].number] = i + 1;
 	}
-	free(nodes);
-	*tree = take(sorted);
-	return take(numbers);
+	memcpy(nodes, sorted, count * sizeof(*nodes));
+	return numbers;
 }
 
 static void sort_frames(struct counts *counts, struct renumbering *numbers)
@@ -104,7 +103,7 @@ static void sort_frames(struct counts *counts, struct renumbering *numbers)
 		nodes[i] = (struct tree_node){ .first = renumber(numbers, frames[i].key.place),
 					       .parent = frames[i].key.caller,
 					       .flag = frames[i].key.is_return };
-	numbers->frames = sort_tree(&nodes, count);
+	numbers->frames = sort_tree(nodes, count);
 	for (size_t i = 0; i < count; i++)
 		frames[i].key =
 			(struct frame_key){ nodes[i].first, nodes[i].parent, nodes[i].flag };
@@ -125,7 +124,7 @@ static void sort_paths(struct counts *counts, struct renumbering *numbers)
 					       .parent = key->newer,
 					       .flag = key->mispredicted };
 	}
-	numbers->paths = sort_tree(&nodes, count);
+	numbers->paths = sort_tree(nodes, count);
 	for (size_t i = 0; i < count; i++)
 		paths[i].key = (struct path_key){ nodes[i].first, nodes[i].second, nodes[i].parent,
 						  nodes[i].flag };

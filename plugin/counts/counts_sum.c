@@ -190,8 +190,7 @@ static void add_totals(struct adder *adder, struct event *sum, const struct even
 	for (size_t fault = 0; fault < CHAIN_FAULTS; fault++)
 		accumulate(&sum->chain_faults[fault], weighed(adder, term->chain_faults[fault]));
 	table_for_each(share, &term->shares) {
-		struct object_share wanted = { .key.object = map_object(adder, share->key.object) };
-		struct object_share *ours = table_get(&sum->shares, &wanted.key);
+		struct object_share *ours = event_share(sum, map_object(adder, share->key.object));
 
 		accumulate(&ours->hits, weighed(adder, share->hits));
 		accumulate(&ours->branch_stacks, weighed(adder, share->branch_stacks));
@@ -246,7 +245,7 @@ static void add_event(struct adder *adder, const struct event *term, unsigned in
 		add_contexts(adder, sum, term);
 }
 
-/* Before the events, as a sum that has none yet lacks nothing. */
+/* Call before adding the events: a sum with no event is empty, so all its losses are known. */
 static void add_losses(const struct adder *adder)
 {
 	struct counts *sum = adder->sum;

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Writes the tables of a counts file, by column: like values deflate better together. */
-#include <errno.h>
-
 #include "counts_tables.h"
 
 struct counts_writer {

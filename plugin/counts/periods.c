@@ -5,14 +5,10 @@ void periods_spell_out(struct event *event)
 {
 	if (event->periods_vary)
 		return;
-	vector_reserve(&event->branch_periods, event->branches.count);
-	vector_reserve(&event->context_periods, event->contexts.count);
 	table_for_each(row, &event->branches)
-		event->branch_periods.items[event->branch_periods.count++] =
-			periods_of_branch(event, row);
+		vector_push(&event->branch_periods, periods_of_branch(event, row));
 	table_for_each(row, &event->contexts)
-		event->context_periods.items[event->context_periods.count++] =
-			periods_of_context(event, row);
+		vector_push(&event->context_periods, periods_of_context(event, row));
 	event->periods_vary = true;
 }
 

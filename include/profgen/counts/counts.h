@@ -210,7 +210,7 @@ struct event {
 	u64 counted;	  /* those that a profile wanted and perf's filters let through */
 	u64 empty_stacks; /* of those, the ones whose branch stack had no entry */
 	u64 chain_faults[CHAIN_FAULTS];
-	/* These five are told of when the samples are read, and are not saved. */
+	/* These five serve the notes of the run that reads the samples, and are not saved. */
 	u64 chain_limit; /* in frames; if a chain passes it, the host had raised it */
 	u64 chains_at_limit, chains_past_limit;
 	u64 longest_cut; /* the largest copy, in bytes, that a stack was too deep for */
@@ -237,12 +237,11 @@ struct counts {
 	TABLE(struct frame) frames;
 	TABLE(struct path_entry) paths;
 	TABLE(struct host_name) names;
-	/* What the recordings lack. Where it is not all known, these are the least that it can be.
-	 */
-	u64 recorded; /* the samples that they have, before any filter */
-	u64 lost;     /* records */
-	u64 throttles,
-		throttled; /* how often the kernel stopped an event, and the samples missed */
+	/* What the recordings lack. These are lower bounds unless the two flags are set. */
+	u64 recorded;  /* the samples that they have, before any filter */
+	u64 lost;      /* records */
+	u64 throttles; /* how often the kernel stopped an event */
+	u64 throttled; /* the samples missed meanwhile */
 	bool knows_lost, knows_throttles;
 };
 

@@ -7,8 +7,7 @@
 
 /*
  * Renumbers the objects, frames and paths by their contents, and sorts every table. All numbers and
- * places held elsewhere are then stale. After a failure @counts is fit only for counts_deinit().
- * From here on the counts are only read.
+ * places held elsewhere are then stale. From here on the counts are only read.
  */
 void counts_sort(struct counts *counts);
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What a profile needs of each event. The collector counts what any profile needs. Finer keys round
- * differently, so each reads the counts through its own mask, and sees what it would have seen
- * alone.
+ * What a profile needs of each event. The collector counts what any profile needs, which can split
+ * a row in several and so change how it is rounded. Each profile therefore reads the counts through
+ * its own mask, and comes out as it would alone.
  */
 #ifndef PROFGEN_MASK_H
 #define PROFGEN_MASK_H
