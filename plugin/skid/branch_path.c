@@ -155,52 +155,47 @@ static bool is_call(const struct path_step *step)
 	return step->kind == INSN_CALL || step->kind == INSN_INDIRECT_CALL;
 }
 
-/* Moves @place to the start of its function, if that is known. */
-static void find_start(const struct branch_path *path, place_t *place)
+/* The start of the function of @place, or else @place. */
+static place_t function_start(const struct branch_path *path, place_t place)
 {
-	struct code *code = catalog_code(path->catalog, path->counts, place_object(*place));
+	struct code *code = catalog_code(path->catalog, path->counts, place_object(place));
 	const struct code_span *span =
-		code ? code_span_at(code, image_address(code->image, place_offset(*place))) : NULL;
+		code ? code_span_at(code, image_address(code->image, place_offset(place))) : NULL;
 
-	if (span)
-		*place = place_of(place_object(*place), image_offset(code->image, span->start));
+	return span ? place_of(place_object(place), image_offset(code->image, span->start)) : place;
 }
 
-/* Looks for the function of @place among the innermost frames of @sample. */
-static void find_frame(const struct branch_path *path, const struct sample_key *sample,
-		       place_t place, u32 *caller)
+/* The caller of the function of @place, if that is among the innermost frames of @sample; or 0. */
+static u32 find_caller(const struct branch_path *path, const struct sample_key *sample,
+		       place_t place)
 {
 	struct frame_key frame = { sample->ip, sample->caller, false };
+	place_t start = function_start(path, place);
 
-	find_start(path, &place);
 	for (int calls = 0; frame.caller && calls <= MAX_CALLS_ON; calls++) {
-		frame.place -= frame.is_return && frame.place;
-		find_start(path, &frame.place);
-		if (frame.place == place) {
-			*caller = frame.caller;
-			break;
-		}
+		if (function_start(path, frame.place - (frame.is_return && frame.place)) == start)
+			return frame.caller;
 		frame = *frame_tree_at(path->frames, frame.caller);
 	}
+	return 0;
 }
 
 /*
  * The call chain is that of the IP. If the function of the newest target has returned by then, the
  * calls on the path that were still open lead up to one that has not.
  */
-void branch_path_callers(struct branch_path *path, const struct sample_key *sample, u32 *caller)
+u32 branch_path_callers(struct branch_path *path, const struct sample_key *sample)
 {
 	place_t returns[MAX_PATH_ENTRIES];
 	size_t count = 0, closed = 0;
 
-	*caller = path->steps_to_ip ? sample->caller : 0;
 	if (path->steps_to_ip || !sample->caller)
-		return;
+		return sample->caller;
 
-	find_frame(path, sample, counts_path(path->counts, path->steps.items->entry)->target,
-		   caller);
+	u32 caller = find_caller(path, sample,
+				 counts_path(path->counts, path->steps.items->entry)->target);
 
-	for (size_t i = 0; !*caller && i < path->steps.count; i++) {
+	for (size_t i = 0; !caller && i < path->steps.count; i++) {
 		const struct path_step *step = &path->steps.items[i];
 
 		if (step->kind == INSN_RETURN) {
@@ -209,27 +204,29 @@ void branch_path_callers(struct branch_path *path, const struct sample_key *samp
 			closed--;
 		} else if (is_call(step)) {
 			returns[count++] = path->blocks.items[step->block].end;
-			find_frame(path, sample, step->last, caller);
+			caller = find_caller(path, sample, step->last);
 		}
 	}
-	while (*caller && count--)
-		*caller = frame_tree_add(path->frames,
-					 (struct frame_key){ returns[count], *caller, true });
+	while (caller && count--)
+		caller = frame_tree_add(path->frames,
+					(struct frame_key){ returns[count], caller, true });
+	return caller;
 }
 
-void branch_path_rewind(const struct branch_path *path, long length, u32 *caller)
+u32 branch_path_rewind(const struct branch_path *path, long length, u32 caller)
 {
-	for (size_t i = path->steps_to_ip; length > 0 && *caller && i < path->steps.count; i++) {
+	for (size_t i = path->steps_to_ip; length > 0 && caller && i < path->steps.count; i++) {
 		const struct path_step *step = &path->steps.items[i];
 
 		if (is_call(step)) {
-			*caller = frame_tree_at(path->frames, *caller)->caller;
+			caller = frame_tree_at(path->frames, caller)->caller;
 		} else if (step->kind == INSN_RETURN) {
 			struct frame_key frame = { counts_path(path->counts, step->entry)->target,
-						   *caller, true };
+						   caller, true };
 
-			*caller = frame_tree_add(path->frames, frame);
+			caller = frame_tree_add(path->frames, frame);
 		}
 		length -= step->length;
 	}
+	return caller;
 }

@@ -69,7 +69,6 @@ static void move_on_path(struct correction *correction, const struct sample_coun
 {
 	struct branch_path *path = &correction->path;
 	size_t distance = correction->plan.distance;
-	u32 caller = row->key.caller;
 
 	branch_path_follow(path, &row->key, distance);
 
@@ -79,7 +78,10 @@ static void move_on_path(struct correction *correction, const struct sample_coun
 		vector_push(&correction->pathless, row);
 		return;
 	}
-	branch_path_rewind(path, (long)(distance - path->length_to_ip), &caller);
+
+	u32 caller =
+		branch_path_rewind(path, (long)(distance - path->length_to_ip), row->key.caller);
+
 	apportioner_offer(&correction->apportioner, place, caller, 1);
 	apportioner_settle(&correction->apportioner, row);
 }
@@ -100,7 +102,7 @@ static void settle_miss(struct correction *correction, const struct miss_sample 
 
 	if (rewinds) {
 		branch_path_follow(&correction->path, &row->key, MAX_SKID);
-		branch_path_callers(&correction->path, &row->key, &newest);
+		newest = branch_path_callers(&correction->path, &row->key);
 	}
 
 	struct candidates all = miss_candidates(model, sample);
@@ -112,7 +114,8 @@ static void settle_miss(struct correction *correction, const struct miss_sample 
 		if (candidate->chance < LEAST_SHARE)
 			continue;
 		if (rewinds)
-			branch_path_rewind(&correction->path, candidate->distance + 1, &caller);
+			caller = branch_path_rewind(&correction->path, candidate->distance + 1,
+						    newest);
 		/* A branch in generated code has no place, so its share stays at the IP. */
 		apportioner_offer(&correction->apportioner, branch ?: row->key.ip,
 				  branch ? caller : row->key.caller, candidate->chance);
@@ -200,17 +203,15 @@ static void follow_graph(struct correction *correction, const struct sample_coun
 	struct code *code = catalog_code(correction->path.catalog, correction->path.counts,
 					 place_object(rows[0]->key.ip));
 
-	for (size_t i = 0; i < count; i++) {
-		if (code)
-			sampled[i] = (struct sampled_address){
-				image_address(code->image, place_offset(rows[i]->key.ip)),
-				rows[i]->samples
-			};
-		else
+	if (!code) {
+		for (size_t i = 0; i < count; i++)
 			apportioner_settle(&correction->apportioner, rows[i]);
-	}
-	if (!code)
 		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		sampled[i].address = image_address(code->image, place_offset(rows[i]->key.ip));
+		sampled[i].samples = rows[i]->samples;
+	}
 	backtrack_init(&backtrack, fixed ? BACKTRACK_SHARES : BACKTRACK_LIKELIHOODS, code, sampled,
 		       count);
 	for (size_t i = 0; i < count; i++) {

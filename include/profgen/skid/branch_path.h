@@ -34,8 +34,7 @@ struct branch_path {
 	struct frame_tree *frames;
 	struct catalog *catalog;
 	VECTOR(struct path_step) steps; /* the newest first */
-	/* The steps and instructions from the newest entry straight on to the IP; 0 if none lead
-	 * there. */
+	/* From the newest entry straight on to the IP; both 0 if no code leads that way. */
 	size_t steps_to_ip, length_to_ip;
 
 	/* The rest is private, and lasts from one sample to the next. */
@@ -48,8 +47,7 @@ void branch_path_deinit(struct branch_path *path);
 /* The result lasts until the next call of this or of branch_path_follow(). */
 const struct path_block *branch_path_block(struct branch_path *path, place_t start);
 
-/* Sets `steps`, back to @limit instructions before the newest target, or as far as the path holds.
- */
+/* Sets `steps`, back to @limit instructions before the newest target, or to the path's end. */
 void branch_path_follow(struct branch_path *path, const struct sample_key *sample, size_t limit);
 
 /* The instruction with @distance others between it and the IP, or 0 if that is not known. */
@@ -59,9 +57,9 @@ place_t branch_path_place(const struct branch_path *path, size_t distance);
  * Gives the callers of @sample, which was just followed, at its newest target; 0 if the IP ran on
  * to where they cannot be told.
  */
-void branch_path_callers(struct branch_path *path, const struct sample_key *sample, u32 *caller);
+u32 branch_path_callers(struct branch_path *path, const struct sample_key *sample);
 
-/* Winds those callers back over the @length instructions before that target. */
-void branch_path_rewind(const struct branch_path *path, long length, u32 *caller);
+/* Gives what that @caller was @length instructions before that target. */
+u32 branch_path_rewind(const struct branch_path *path, long length, u32 caller);
 
 #endif
