@@ -23,7 +23,7 @@ struct address_row {
 	u32 detail;
 	u32 count;
 	u32 spaces; /* a bit for each in which these addresses are those of the row's branch */
-	u32 object; /* one bit, for the index of the target's in `objects` */
+	u32 object; /* the target's, as object_bit() gives it */
 };
 
 void address_cache_deinit(struct address_cache *cache)
@@ -74,7 +74,7 @@ static void renew(struct address_cache *cache)
 	cache->used = 1; /* 0 in the index means no row */
 }
 
-/* For the entries of one sample. When the cache is full, all spaces must be admitted anew. */
+/* Makes room for one sample. False if the cache was full: all spaces must then be admitted anew. */
 static bool make_room(struct address_cache *cache)
 {
 	if (unlikely(cache->used > ROWS - MAX_ENTRIES)) {
@@ -88,7 +88,7 @@ static bool make_room(struct address_cache *cache)
 	return true;
 }
 
-/* A step of a majority vote. True if the leader has lost. */
+/* Counts a sample for or against the leader of a majority vote. True if the leader has lost. */
 static bool outvoted(u32 *lead, bool agrees)
 {
 	if (agrees) {
@@ -99,8 +99,9 @@ static bool outvoted(u32 *lead, bool agrees)
 }
 
 /*
- * Whether the space of @sample has @slot, and is busy. To translate a row takes a small part of a
- * sample's time, so a space must first have had a sample for each known branch.
+ * Whether the address space of @sample may use the cache. It must have won @slot, by having most of
+ * the samples that want it. It must also have had a sample for each known branch: it will have to
+ * translate each row again, which would not pay in a short-lived process.
  */
 static bool admit(struct address_cache *cache, size_t slot, const struct sample *sample, place_t ip)
 {
@@ -122,7 +123,7 @@ static bool admit(struct address_cache *cache, size_t slot, const struct sample 
 	return space->admitted;
 }
 
-/* 0 if there are too many. */
+/* The bit that stands for @object in a row, or 0 if there are too many objects. */
 static u32 object_bit(struct address_cache *cache, u32 object)
 {
 	u32 index = 0;

@@ -13,8 +13,7 @@
 
 /* A key lies in the row that it hashes to, or else in the other row of that pair. */
 struct cached_branch {
-	place_t source, target;
-	u64 detail; /* the rest of the key, from detail_of() */
+	struct branch_key key;
 	u64 counts; /* the mispredictions are in the upper half, so that one addition serves */
 };
 
@@ -23,17 +22,6 @@ void branch_counter_deinit(struct branch_counter *counter)
 	free(counter->rows);
 	free(counter->weights);
 	*counter = (struct branch_counter){ .event = counter->event };
-}
-
-static inline u64 detail_of(u32 run, u16 depth, u16 interruption)
-{
-	return run | (u64)depth << 32 | (u64)interruption << 48;
-}
-
-static struct branch_key key_of(const struct cached_branch *row)
-{
-	return (struct branch_key){ row->source, row->target, (u32)row->detail,
-				    (u16)(row->detail >> 32), (u16)(row->detail >> 48) };
 }
 
 static u32 count_of(const struct cached_branch *row)
@@ -47,12 +35,11 @@ static void write_back(struct branch_counter *counter, size_t index)
 	struct cached_branch *cached = &counter->rows[index];
 	struct event *event = counter->event;
 	u64 count = count_of(cached), mispredictions = cached->counts >> 32;
-	struct branch_key key = key_of(cached);
 
 	if (!count)
 		return;
 
-	struct branch_count *row = table_get(&event->branches, &key);
+	struct branch_count *row = table_get(&event->branches, &cached->key);
 	struct branch_weight weight = { saturating_multiply(count, event->period),
 					saturating_multiply(mispredictions, event->period) };
 
@@ -73,18 +60,8 @@ void branch_counter_flush(struct branch_counter *counter)
 	branch_counter_deinit(counter);
 }
 
-static void renew(struct branch_counter *counter, size_t size)
-{
-	struct event *event = counter->event;
-
-	branch_counter_flush(counter);
-	counter->rows = cache_rows_alloc(size, sizeof(*counter->rows));
-	counter->weights =
-		event->periods_vary ? cache_rows_alloc(size, sizeof(*counter->weights)) : NULL;
-	counter->size = size;
-}
-
-void branch_counter_begin(struct branch_counter *counter, const struct sample *sample)
+/* Starts afresh if the table has outgrown the cache, periods now vary, or a row might overflow. */
+static void make_room(struct branch_counter *counter, size_t entries)
 {
 	struct event *event = counter->event;
 	size_t size = counter->size ?: MIN_ROWS;
@@ -92,10 +69,14 @@ void branch_counter_begin(struct branch_counter *counter, const struct sample *s
 	if (size < MAX_ROWS && size < event->branches.count * SPARSENESS)
 		size *= 2;
 	if (unlikely(size != counter->size || event->periods_vary != !!counter->weights ||
-		     counter->entries >= ENTRIES_BETWEEN_FLUSHES))
-		renew(counter, size);
-	counter->period = sample->period;
-	counter->entries += sample->branch_count;
+		     counter->entries >= ENTRIES_BETWEEN_FLUSHES)) {
+		branch_counter_flush(counter);
+		counter->size = size;
+		counter->rows = cache_rows_alloc(size, sizeof(*counter->rows));
+		if (event->periods_vary)
+			counter->weights = cache_rows_alloc(size, sizeof(*counter->weights));
+	}
+	counter->entries += entries;
 }
 
 static void swap_pair(struct branch_counter *counter, size_t index)
@@ -113,26 +94,23 @@ static void swap_pair(struct branch_counter *counter, size_t index)
 	counter->weights[index ^ 1] = weight;
 }
 
-static __always_inline bool holds(const struct cached_branch *row, place_t source, place_t target,
-				  u64 detail)
+static __always_inline bool holds(const struct cached_branch *row, const struct branch_key *key)
 {
-	return likely(row->source == source) && likely(row->target == target) &&
-	       likely(row->detail == detail);
+	return !memcmp(&row->key, key, sizeof(*key));
 }
 
-/* For a key that is not in @row, its first choice. Of two keys, the commoner gets that row. */
+/* For a @key that is not in @row, its first choice. Of two keys, the commoner gets that row. */
 static __attribute__((cold, noinline)) struct cached_branch *
-find_row(struct branch_counter *counter, struct cached_branch *row, place_t source, place_t target,
-	 u64 detail)
+find_row(struct branch_counter *counter, struct cached_branch *row, const struct branch_key *key)
 {
 	size_t index = row - counter->rows;
 	struct cached_branch *other = &counter->rows[index ^ 1];
 
-	if (!holds(other, source, target, detail)) {
+	if (!holds(other, key)) {
 		if (count_of(row) <= count_of(other))
 			other = row;
 		write_back(counter, other - counter->rows);
-		*other = (struct cached_branch){ source, target, detail, .counts = 0 };
+		other->key = *key;
 	}
 	if (count_of(other) <= count_of(row))
 		return other;
@@ -140,161 +118,42 @@ find_row(struct branch_counter *counter, struct cached_branch *row, place_t sour
 	return row;
 }
 
-static __always_inline u32 first_choice(const struct branch_counter *cache, place_t source,
-					place_t target, u64 detail)
+/* With fewer multiplications than table_hash(). */
+static __always_inline u32 hash_of(const struct branch_key *key)
 {
-	u64 hash = (source * 0xc2b2ae3d27d4eb4f + target + (detail << 24 | detail >> 40)) *
-		   0x9e3779b97f4a7c15;
+	u64 words[3];
 
-	return hash >> 40 & (cache->size - 1);
+	memcpy(words, key, sizeof(words));
+	words[2] = words[2] << 24 | words[2] >> 40;
+	return (words[0] * 0xc2b2ae3d27d4eb4f + words[1] + words[2]) * 0x9e3779b97f4a7c15 >> 40;
 }
 
-/* @cache is a copy of @counter that can stay in registers. */
-static __always_inline void count(struct branch_counter *counter,
-				  const struct branch_counter *cache, u32 choice, place_t source,
-				  place_t target, u64 detail, bool missed, bool weighted)
+void branch_counter_add(struct branch_counter *counter, struct branch_stack *stack, u64 period)
 {
-	struct cached_branch *row = &cache->rows[choice];
+	make_room(counter, stack->entries.count);
 
-	if (!holds(row, source, target, detail))
-		row = find_row(counter, row, source, target, detail);
-	row->counts += 1 + ((u64)missed << 32);
-	if (weighted) {
-		struct branch_weight *weight = &cache->weights[row - cache->rows];
-
-		accumulate(&weight->all, cache->period);
-		accumulate(&weight->mispredicted, cache->period * missed);
-	}
-}
-
-/*
- * Most entries are of user code, and have a run that ends in the next newer one. Most also stay in
- * one map, where an addition translates them.
- */
-static __always_inline void add_plain(struct branch_counter *counter, struct translator *translator,
-				      struct branch_stack *stack, bool weighted)
-{
+	/* A copy, which can stay in registers. */
 	const struct branch_counter cache = *counter;
-	const struct perf_branch_entry *entry = translator->sample->branches;
-	const struct perf_branch_entry *end = entry + translator->sample->branch_count;
-	struct branch_entry *first = stack->entries.items, *out = first;
-	struct known_map map = translator_map(translator, entry->to);
-	place_t next = translator_place(translator, entry->to) + RUN_UNKNOWN;
+	struct branch_entry *first = stack->entries.items, *end = first + stack->entries.count;
 
-	for (; entry < end; entry++, out++) {
-		place_t source = known_map_place(&map, entry->from);
-		place_t target = known_map_place(&map, entry->to);
-
-		if (unlikely(source - map.place >= map.size) ||
-		    unlikely(target - map.place >= map.size)) {
-			if (kernel_ends(entry))
-				break;
-			source = translator_place(translator, entry->from);
-			target = translator_place(translator, entry->to);
-			if (out > first && !is_plain_run(target, next))
-				break;
-			if (place_object(source) != place_object(target))
-				branch_stack_list_object(stack, place_object(target));
-			map = translator_map(translator, entry->from);
-		}
-		if (unlikely(next < target))
-			break;
-		prefetch_after(entry);
-
-		u32 row = first_choice(&cache, source, target, next - target);
-
-		__builtin_prefetch(&cache.rows[row], 1);
-		*out = (struct branch_entry){ source, target, .missed = entry->mispred,
-					      .row = row };
-		next = source;
-	}
-	stack->entries.count = out - first;
-	if (out == first)
-		return;
-	branch_stack_list_object(stack, place_object(out[-1].target));
 	/* In a pass of its own, so that all the rows are fetched at once. */
-	next = first->target + RUN_UNKNOWN;
-	for (const struct branch_entry *at = first; at < out; next = at++->source)
-		count(counter, &cache, at->row, at->source, at->target, next - at->target,
-		      at->missed, weighted);
-}
-
-void branch_counter_add_plain(struct branch_counter *counter, struct translator *translator,
-			      struct branch_stack *stack)
-{
-	/* Two copies of the loop, so that a fixed period costs it nothing. */
-	if (counter->weights)
-		add_plain(counter, translator, stack, true);
-	else
-		add_plain(counter, translator, stack, false);
-}
-
-/*
- * The run after entry @index ends at the source of the next newer one. As in llvm-profgen, entries
- * that do not touch the object, such as those of an interrupt, are passed over.
- */
-static __always_inline u32 run_after(const struct branch_entry *entries, size_t index)
-{
-	place_t source = entries[index].source, target = entries[index].target;
-
-	while (index--) {
-		place_t next = entries[index].source;
-
-		if (likely(is_plain_run(target, next)))
-			return next - target;
-		if (place_object(next) == place_object(target))
-			return next == source && entries[index].target == target ? RUN_REPEATED :
-										   RUN_BROKEN;
-		if (place_object(entries[index].target) == place_object(target))
-			break;
+	for (struct branch_entry *entry = first; entry < end; entry++) {
+		entry->row = hash_of(&entry->key) & (cache.size - 1);
+		__builtin_prefetch(&cache.rows[entry->row], 1);
 	}
-	return RUN_UNKNOWN;
-}
+	for (const struct branch_entry *entry = first; entry < end; entry++) {
+		struct cached_branch *row = &cache.rows[entry->row];
 
-/* BOLT leaves out every entry that touches the kernel, and joins the neighbours. */
-static u16 interruption_of(const struct branch_entry *entries, size_t index, u32 run)
-{
-	place_t target = entries[index].target;
-	u32 whole = RUN_UNKNOWN;
+		if (unlikely(!holds(row, &entry->key)))
+			row = find_row(counter, row, &entry->key);
+		row->counts += 1 + ((u64)entry->missed << 32);
+		if (cache.weights) {
+			struct branch_weight *weight = &cache.weights[row - cache.rows];
 
-	if (entries[index].kernel_ends)
-		return entries[index].kernel_ends == 1 ? INTERRUPTION_CROSSES : INTERRUPTION_NONE;
-	while (index && entries[index - 1].kernel_ends)
-		index--;
-	if (index && place_object(entries[index - 1].source) == place_object(target) &&
-	    entries[index - 1].source - target <= UINT16_MAX - INTERRUPTION_RUN)
-		whole = entries[index - 1].source - target;
-	if (whole == run || !target)
-		return INTERRUPTION_NONE;
-	return whole == RUN_UNKNOWN ? INTERRUPTION_RUN_UNKNOWN : INTERRUPTION_RUN + whole;
-}
-
-static __always_inline void add(struct branch_counter *counter, const struct branch_stack *stack,
-				size_t first, bool weighted)
-{
-	const struct branch_counter cache = *counter;
-	const struct branch_entry *entries = stack->entries.items;
-
-	for (size_t i = first, end = stack->entries.count; i < end; i++) {
-		u32 run = run_after(entries, i);
-		u16 interruption = INTERRUPTION_NONE;
-
-		if (unlikely(entries[i].kernel_ends || (i && entries[i - 1].kernel_ends)))
-			interruption = interruption_of(entries, i, run);
-
-		u64 detail = detail_of(run, entries[i].depth, interruption);
-
-		count(counter, &cache,
-		      first_choice(&cache, entries[i].source, entries[i].target, detail),
-		      entries[i].source, entries[i].target, detail, entries[i].missed, weighted);
+			accumulate(&weight->all, period);
+			accumulate(&weight->mispredicted, period * entry->missed);
+		}
 	}
-}
-
-void branch_counter_add(struct branch_counter *counter, const struct branch_stack *stack,
-			size_t first)
-{
-	if (counter->weights)
-		add(counter, stack, first, true);
-	else
-		add(counter, stack, first, false);
+	vector_for_each(object, &stack->objects)
+		event_share(cache.event, *object)->branch_stacks++;
 }

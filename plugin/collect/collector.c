@@ -113,23 +113,19 @@ static void measure_depth(const struct branch_stack *stack, struct code *code, u
 	u32 depth = 0;
 
 	vector_for_each(entry, &stack->entries)
-		depth += is_instruction(code, object, entry->source) ||
-			 is_instruction(code, object, entry->target);
+		depth += is_instruction(code, object, entry->key.source) ||
+			 is_instruction(code, object, entry->key.target);
 	vector_for_each(entry, &stack->entries)
-		if (place_object(entry->target) == object)
-			entry->depth = depth;
+		if (place_object(entry->key.target) == object)
+			entry->key.depth = depth;
 }
 
-/* Does what a stack needs once for each object that it leads into. */
+/* The work on a stack that needs the code of an @object that it leads into. */
 static void visit_object(struct collector *collector, const struct sample *sample, u32 object)
 {
 	struct source *source = collector->source;
-	struct object_share *share = event_share(source->event, object);
-	struct code *code = NULL;
+	struct code *code = catalog_code(collector->catalog, collector->counts, object);
 
-	share->branch_stacks++;
-	if (source->needs & (NEED_CONTEXTS | NEED_BRANCH_DEPTH))
-		code = catalog_code(collector->catalog, collector->counts, object);
 	if (!code)
 		return;
 	if (source->needs & NEED_BRANCH_DEPTH)
@@ -140,50 +136,42 @@ static void visit_object(struct collector *collector, const struct sample *sampl
 	const struct context_sample stacks = { &collector->stack, &collector->walker.frames,
 					       collector->walker.top, sample->period };
 
-	context_walker_walk(&collector->contexts, collector->counts, &source->contexts, share, code,
-			    &stacks);
+	context_walker_walk(&collector->contexts, collector->counts, &source->contexts,
+			    event_share(source->event, object), code, &stacks);
 }
 
 static void count_branches(struct collector *collector, const struct sample *sample, place_t ip)
 {
 	struct source *source = collector->source;
 	struct branch_stack *stack = &collector->stack;
+	bool needs_code = source->needs & (NEED_CONTEXTS | NEED_BRANCH_DEPTH);
 
 	source->event->empty_stacks += !sample->branch_count;
 	/* An empty stack's period counts too. */
 	periods_expect(source->event, sample->period);
 	if (!sample->branch_count)
 		return;
-	if (!(source->needs & (NEED_CONTEXTS | NEED_BRANCH_DEPTH)) &&
-	    address_cache_add(&source->addresses, &collector->translator, ip))
+	if (!needs_code && address_cache_add(&source->addresses, &collector->translator, ip))
 		return;
-	branch_counter_begin(&source->branches, sample);
-	branch_stack_begin(stack, sample);
-	if (!(source->needs & NEED_BRANCH_DEPTH))
-		branch_counter_add_plain(&source->branches, &collector->translator, stack);
-
-	size_t counted = stack->entries.count;
-	bool has_rest = counted < sample->branch_count;
-
-	if (has_rest)
-		branch_stack_translate(stack, &collector->translator);
-	vector_for_each(object, &stack->objects)
-		visit_object(collector, sample, *object);
-	if (has_rest)
-		branch_counter_add(&source->branches, stack, counted);
+	branch_stack_read(stack, &collector->translator);
+	if (needs_code)
+		vector_for_each(object, &stack->objects)
+			visit_object(collector, sample, *object);
+	branch_counter_add(&source->branches, stack, sample->period);
 }
 
 /*
- * Keeps the newest entries, until they span more code than any skid does. The IP plays no part, as
- * it may have run on after the stack froze. Nor does an interrupt, for an event that is not counted
- * in the kernel: the code goes on where it was stopped.
+ * Keeps the newest entries, until they span more code than any skid does, and returns the number of
+ * the oldest. The span leaves out the IP, which may have run on after the stack froze. If the event
+ * is not counted in the kernel, interrupts are skipped, as the code goes on where it was stopped.
  */
-static void add_path(struct collector *collector, const struct sample *sample, u32 *path)
+static u32 add_path(struct collector *collector, const struct sample *sample)
 {
 	const struct source *source = collector->source;
 	const struct perf_branch_entry *newer = NULL;
 	size_t entries = source->needs & NEED_PATH ? MAX_PATH_ENTRIES : 1;
 	u64 bytes = 0;
+	u32 path = 0;
 
 	for (size_t i = 0; entries && i < sample->branch_count; i++) {
 		const struct perf_branch_entry *entry = &sample->branches[i];
@@ -200,12 +188,13 @@ static void add_path(struct collector *collector, const struct sample *sample, u
 		struct path_key key = {
 			.source = translator_place(&collector->translator, entry->from),
 			.target = translator_place(&collector->translator, entry->to),
-			.newer = *path,
+			.newer = path,
 			.mispredicted = entry->mispred,
 		};
 
-		*path = counts_add_path(collector->counts, key);
+		path = counts_add_path(collector->counts, key);
 	}
+	return path;
 }
 
 static void count_ip(struct collector *collector, const struct sample *sample, place_t ip)
@@ -225,12 +214,9 @@ static void count_ip(struct collector *collector, const struct sample *sample, p
 	}
 	if (needs & (NEED_PATH | NEED_LAST_BRANCH) && !sample->exact &&
 	    event->traits & EVENT_BRANCH_STACK)
-		add_path(collector, sample, &key.path);
-	if (needs & NEED_CALLERS && needs & NEED_CONTEXTS)
-		key.caller = stack_walker_enter(&collector->walker, collector->counts);
-	else if (needs & NEED_CALLERS)
-		key.caller =
-			stack_walker_find(&collector->walker, &collector->translator, event, ip);
+		key.path = add_path(collector, sample);
+	if (needs & NEED_CALLERS)
+		key.caller = stack_walker_enter(&collector->walker, &collector->translator);
 
 	vector_for_each(selector, &collector->source->selectors)
 		selector_count(selector, sample, &key);
@@ -245,8 +231,9 @@ static struct error *count_sample(struct collector *collector, const struct samp
 
 	share->hits++;
 	source->event->counted++;
-	if (source->needs & NEED_CONTEXTS)
-		stack_walker_read(&collector->walker, &collector->translator, source->event, ip);
+	if (source->needs & (NEED_CALLERS | NEED_CONTEXTS))
+		stack_walker_read(&collector->walker, &collector->translator, source->event, ip,
+				  source->needs & NEED_CONTEXTS);
 	if (source->needs & NEED_IPS)
 		count_ip(collector, sample, ip);
 	if (source->needs & NEED_BRANCHES)

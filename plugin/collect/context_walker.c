@@ -10,7 +10,7 @@
 #define MAX_STEPS (1 << 18)
 #define SPARSENESS 2
 
-/* For a frame, once two entries were no neighbours. */
+/* Stands for the frame after a gap in the stack, beyond which the callers are unknown. */
 #define LOST UINT32_MAX
 
 /* A branch within the object, and the straight run before it. */
@@ -45,7 +45,7 @@ void context_cache_deinit(struct context_cache *cache)
 	cache->size = 0;
 }
 
-/* Its size follows the contexts, up to a limit. */
+/* The cache grows with the number of contexts, up to a limit, and is emptied when it does. */
 static void fit_cache(struct context_cache *cache)
 {
 	size_t size = cache->size ?: MIN_STEPS;
@@ -170,13 +170,13 @@ static void undo_branch(struct context_walk *walk, struct code_point source,
 {
 	if (source.is_instruction ? source.kind == INSN_RETURN : target.call_size)
 		push_caller(walk, target);
-	/* Only a call can be on the stack. One that is not was missed by the chain. */
+	/* Undo a call only if it is the innermost frame: the chain may have missed it. */
 	else if ((walk->frame ? counts_frame(walk->counts, walk->frame)->place : 0) ==
 		 source.key.place)
 		pop_caller(walk);
 }
 
-/* Gives @newer the run from @start to its source. False if the two entries are no neighbours. */
+/* Gives @newer the run from @start to its source. False if no code can run that way. */
 static bool join(struct context_key *newer, struct code_point start)
 {
 	if (!newer->source || !start.is_instruction)
@@ -197,7 +197,7 @@ static const struct branch_entry *way_in(const struct branch_entry *back,
 		in++;
 	if (in == end || !in->kernel_ends)
 		return NULL;
-	return back->target - in->source <= MAX_SYSTEM_CALL_SIZE ? in : NULL;
+	return back->key.target - in->key.source <= MAX_SYSTEM_CALL_SIZE ? in : NULL;
 }
 
 /* The first entry from @entry on that touches the object, and is no part of an interrupt. */
@@ -206,8 +206,8 @@ static const struct branch_entry *next_entry(struct context_walk *walk,
 					     const struct branch_entry *end)
 {
 	for (; entry < end; entry++) {
-		if (!point_at(walk, entry->target).is_instruction) {
-			if (point_at(walk, entry->source).is_instruction)
+		if (!point_at(walk, entry->key.target).is_instruction) {
+			if (point_at(walk, entry->key.source).is_instruction)
 				break;
 		} else if (entry->kernel_ends == 1 && way_in(entry, end)) {
 			entry = way_in(entry, end);
@@ -228,7 +228,8 @@ static __always_inline void count_row(struct event *event, struct context_count 
 static __always_inline struct context_step *
 steps_for(const struct context_cache *cache, const struct branch_entry *entry, u32 run, u32 later)
 {
-	u64 hash = ((entry->source << 20) + entry->target + ((u64)run << 36)) * 0x9e3779b97f4a7c15 +
+	u64 hash = ((entry->key.source << 20) + entry->key.target + ((u64)run << 36)) *
+			   0x9e3779b97f4a7c15 +
 		   later * 0xc2b2ae3d27d4eb4f;
 
 	return &cache->steps[hash >> 40 & (cache->size - 1)];
@@ -237,8 +238,9 @@ steps_for(const struct context_cache *cache, const struct branch_entry *entry, u
 static __always_inline bool is_step(const struct context_step *step,
 				    const struct branch_entry *entry, u64 run, u32 later)
 {
-	return likely(step->source == entry->source) && likely(step->target == entry->target) &&
-	       likely(step->run == run) && likely(step->later == later);
+	return likely(step->source == entry->key.source) &&
+	       likely(step->target == entry->key.target) && likely(step->run == run) &&
+	       likely(step->later == later);
 }
 
 /* Counts @entry, and returns the next older one that matters. */
@@ -247,8 +249,8 @@ static const struct branch_entry *step_back(struct context_walk *walk,
 					    const struct branch_entry *end)
 {
 	struct event *event = walk->cache->event;
-	struct code_point source = point_at(walk, entry->source);
-	struct code_point target = point_at(walk, entry->target);
+	struct code_point source = point_at(walk, entry->key.source);
+	struct code_point target = point_at(walk, entry->key.target);
 	const struct branch_entry *older = next_entry(walk, entry + 1, end);
 	size_t suspended = walk->walker->suspended.count;
 	u32 later = walk->frame;
@@ -263,7 +265,7 @@ static const struct branch_entry *step_back(struct context_walk *walk,
 		.run = RUN_UNKNOWN,
 	};
 
-	if (older < end && !join(&key, point_at(walk, older->target)))
+	if (older < end && !join(&key, point_at(walk, older->key.target)))
 		walk->frame = LOST;
 
 	struct context_count *row = table_get(&event->contexts, &key);
@@ -297,7 +299,7 @@ static const struct branch_entry *repeat_steps(struct context_walk *walk,
 		u64 run = RUN_UNKNOWN;
 
 		if (entry + 1 < end) {
-			run = entry->source - entry[1].target;
+			run = entry->key.source - entry[1].key.target;
 			if (unlikely(run >= RUN_UNKNOWN || entry[1].kernel_ends == 1))
 				break;
 		}

@@ -3,12 +3,20 @@
 
 #define NO_USER_CODE SIZE_MAX
 #define CACHE_BITS 13
+/* Stands for the address space of frames that are places already, and so hold in every space. */
+#define ANY_SPACE UINT64_MAX
+
+/* The number that a frame was given, beneath one caller and under one set of mappings. */
+struct cached_frame {
+	u64 address, address_space;
+	u32 caller, is_return;
+	u32 number; /* 0 if the row is empty */
+};
 
 void stack_walker_deinit(struct stack_walker *walker)
 {
 	unwinder_deinit(&walker->unwinder);
 	vector_deinit(&walker->frames);
-	vector_deinit(&walker->previous);
 	free(walker->cache);
 }
 
@@ -77,29 +85,6 @@ static struct frame_key *read_open_calls(struct stack_walker *walker, struct tra
 		if (sample->branches[i].from)
 			next = push(next, sample->branches[i].from, false);
 	return next;
-}
-
-/* Successive stacks mostly differ only near the leaf, so the shared part costs no look-ups. */
-u32 stack_walker_enter(struct stack_walker *walker, struct counts *counts)
-{
-	size_t depth = walker->frames.count;
-	u32 caller = 0;
-
-	for (size_t level = 0; level < depth; level++) {
-		struct frame_key key = walker->frames.items[depth - 1 - level];
-
-		key.caller = caller;
-		if (level < walker->previous.count &&
-		    !memcmp(counts_frame(counts, walker->previous.items[level]), &key,
-			    sizeof(key))) {
-			caller = walker->previous.items[level];
-			continue;
-		}
-		walker->previous.count = level;
-		caller = counts_add_frame(counts, key);
-		vector_push(&walker->previous, caller);
-	}
-	return caller;
 }
 
 static void add_skipped_caller(struct stack_walker *walker, struct translator *translator,
@@ -178,11 +163,15 @@ static void list_frames(struct stack_walker *walker, struct translator *translat
 }
 
 void stack_walker_read(struct stack_walker *walker, struct translator *translator,
-		       struct event *event, place_t ip)
+		       struct event *event, place_t ip, bool needs_places)
 {
 	const struct sample *sample = translator->sample;
 
 	list_frames(walker, translator, event, ip);
+	/* The unwinder works with places too. */
+	walker->translated = needs_places || sample->user.kind != USER_STATE_NONE;
+	if (!walker->translated)
+		return;
 	vector_for_each(frame, &walker->frames)
 		frame->place = translator_frame(translator, frame->place, frame->is_return);
 	if (has_open_calls(sample, event))
@@ -202,11 +191,14 @@ static bool lasts_as_mappings_do(const struct counts *counts, u64 address, place
 static u32 add_frame(struct translator *translator, struct cached_frame frame,
 		     struct cached_frame *row)
 {
-	place_t place = translator_frame(translator, frame.address, frame.is_return);
+	bool is_place = frame.address_space == ANY_SPACE;
+	place_t place = is_place ? frame.address :
+				   translator_frame(translator, frame.address, frame.is_return);
 
 	frame.number = counts_add_frame(translator->counts,
 					(struct frame_key){ place, frame.caller, frame.is_return });
-	if (frame.address_space && lasts_as_mappings_do(translator->counts, frame.address, place))
+	if (is_place ||
+	    (frame.address_space && lasts_as_mappings_do(translator->counts, frame.address, place)))
 		*row = frame;
 	return frame.number;
 }
@@ -215,9 +207,13 @@ static u32 add_frame(struct translator *translator, struct cached_frame frame,
  * A row is chosen by the addresses of the frame and its callers, and not by the caller's number, so
  * that no load waits for the one before.
  */
-static u32 enter_listed(struct stack_walker *walker, struct translator *translator)
+u32 stack_walker_enter(struct stack_walker *walker, struct translator *translator)
 {
-	u64 space = translator->sample->address_space, hash = table_hash(&space, sizeof(space));
+	if (!walker->cache)
+		walker->cache = memory_calloc(1 << CACHE_BITS, sizeof(*walker->cache));
+
+	u64 space = walker->translated ? ANY_SPACE : translator->sample->address_space;
+	u64 hash = table_hash(&space, sizeof(space));
 	const struct frame_key *frames = walker->frames.items;
 	struct cached_frame *cache = walker->cache;
 	u32 caller = 0;
@@ -239,20 +235,4 @@ static u32 enter_listed(struct stack_walker *walker, struct translator *translat
 				(struct cached_frame){ address, space, caller, is_return, 0 }, row);
 	}
 	return caller;
-}
-
-u32 stack_walker_find(struct stack_walker *walker, struct translator *translator,
-		      struct event *event, place_t ip)
-{
-	/* Unwinding needs the places. */
-	if (translator->sample->user.kind != USER_STATE_NONE) {
-		stack_walker_read(walker, translator, event, ip);
-		return stack_walker_enter(walker, translator->counts);
-	}
-	list_frames(walker, translator, event, ip);
-	if (!walker->frames.count)
-		return 0;
-	if (!walker->cache)
-		walker->cache = memory_calloc(1 << CACHE_BITS, sizeof(*walker->cache));
-	return enter_listed(walker, translator);
 }

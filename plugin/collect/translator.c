@@ -181,8 +181,7 @@ static place_t place_ip(struct translator *translator, const struct mapping *map
 	const struct sample *sample = translator->sample;
 	place_t place = place_in(translator, sample->ip, mapping);
 
-	/* perf looks for the IP on one side of the kernel boundary only, so a miss proves nothing.
-	 */
+	/* perf seeks the IP on one side of the kernel boundary only: do not remember a miss. */
 	if (place)
 		remember(translator, sample->ip, place);
 	else if (sample->in_kernel) /* in a kernel that the recording does not describe */

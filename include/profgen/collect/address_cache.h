@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Counts the branch stacks of one event's busiest address spaces by their addresses as recorded, so
- * that only a new branch is translated. A row serves only the spaces that have translated it, and
+ * that only a new branch is translated. The stacks that it refuses are for branch_counter.h.
+ *
+ * A row serves only the spaces that have translated it, and
  * any change of mappings makes a new space. The table is complete only after address_cache_flush().
  * With `event` set, a zeroed one is ready.
  */

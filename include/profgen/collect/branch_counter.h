@@ -16,25 +16,16 @@ struct branch_counter {
 	struct cached_branch *rows;
 	struct branch_weight *weights; /* one for each row, once periods vary */
 	size_t size;
-	u64 period;
 	u64 entries; /* since the last flush */
 };
 
 void branch_counter_deinit(struct branch_counter *counter);
 
-/* Call after periods_expect(), before a sample's entries are added. */
-void branch_counter_begin(struct branch_counter *counter, const struct sample *sample);
-
 /*
- * The fast way, for an empty @stack and a sample with entries: counts the newest ones, up to the
- * first that touches the kernel or has no plain run. They go into @stack with their places only.
+ * Counts the entries of @stack, and the stack itself in the shares of its objects.
+ * periods_expect() must have been told of @period.
  */
-void branch_counter_add_plain(struct branch_counter *counter, struct translator *translator,
-			      struct branch_stack *stack);
-
-/* Counts the entries of @stack from the index @first on. */
-void branch_counter_add(struct branch_counter *counter, const struct branch_stack *stack,
-			size_t first);
+void branch_counter_add(struct branch_counter *counter, struct branch_stack *stack, u64 period);
 
 /* Adds the cache to the table, and frees it. */
 void branch_counter_flush(struct branch_counter *counter);

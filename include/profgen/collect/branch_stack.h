@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The branch stack of the sample in hand, as places. A zeroed one is ready. */
+/* The branch stack of the sample in hand, as the keys that it counts for. A zeroed one is ready. */
 #ifndef PROFGEN_BRANCH_STACK_H
 #define PROFGEN_BRANCH_STACK_H
 
 #include <profgen/collect/translator.h>
 
 struct branch_entry {
-	place_t source, target;
-	u16 depth; /* see struct branch_key */
+	struct branch_key key;
 	bool missed;
 	u8 kernel_ends; /* 0 to 2, by address, as the kernel need not be mapped */
 	u32 row;	/* scratch for the branch counter */
@@ -20,14 +19,8 @@ struct branch_stack {
 
 void branch_stack_deinit(struct branch_stack *stack);
 
-/* Empties @stack, and makes room for the entries of @sample. */
-void branch_stack_begin(struct branch_stack *stack, const struct sample *sample);
-
-/* Appends the entries of the translator's sample that @stack still lacks. */
-void branch_stack_translate(struct branch_stack *stack, struct translator *translator);
-
-/* Adds @object to `objects`, unless it is there. */
-void branch_stack_list_object(struct branch_stack *stack, u32 object);
+/* Fills @stack from the translator's sample. Each key's depth is left 0. */
+void branch_stack_read(struct branch_stack *stack, struct translator *translator);
 
 static inline u8 kernel_ends(const struct perf_branch_entry *entry)
 {
@@ -41,8 +34,8 @@ static inline bool is_plain_run(place_t target, place_t next)
 }
 
 /*
- * What follows a record in the file is a sample to come, which perf has not touched. A call for
- * each entry spreads the wait for it over the work.
+ * Starts to load the samples that follow @entry in the recording, which perf has not read yet. With
+ * a call for each entry, they arrive while this sample is counted.
  */
 static inline void prefetch_after(const struct perf_branch_entry *entry)
 {

@@ -39,8 +39,7 @@ struct growing_map {
 	bool found_start, found_end;
 };
 
-/* How perf's pointers for an object were last seen. They are hints, confirmed by the build ID and
- * name. */
+/* The object that perf's pointers last stood for. perf may reuse them, so the name is checked. */
 struct object_hint {
 	struct object_hint_key {
 		const char *path;
