@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/collect/branch_stack.h>
+#include <profgen/counts/periods.h>
 
 void branch_stack_deinit(struct branch_stack *stack)
 {
@@ -114,4 +115,47 @@ void branch_stack_read(struct branch_stack *stack, struct translator *translator
 	stack->objects.count = 0;
 	for (size_t index = 0; index < count; index = read_within_map(stack, translator, index + 1))
 		read_entry(stack, translator, index);
+}
+
+/*
+ * Sets each entry's `row` to the number of the row that its look-up would try first, or to 0. A
+ * large table misses the processor's caches twice for each entry; this way those misses overlap.
+ */
+static void prefetch_rows(struct branch_entry *first, struct branch_entry *end,
+			  const struct event *event)
+{
+	const struct table_index index = event->branches.index;
+	const struct branch_count *rows = event->branches.items;
+
+	for (struct branch_entry *entry = first; entry < end; entry++) {
+		entry->row = table_hash(&entry->key, sizeof(entry->key)) & index.mask;
+		__builtin_prefetch(&index.slots[entry->row]);
+	}
+	for (struct branch_entry *entry = first; entry < end; entry++) {
+		entry->row = index.slots[entry->row];
+		if (likely(entry->row)) {
+			__builtin_prefetch(&rows[entry->row - 1].key);
+			__builtin_prefetch(&rows[entry->row - 1].mispredictions);
+		}
+	}
+}
+
+void branch_stack_count(struct branch_stack *stack, struct event *event, u64 period)
+{
+	struct branch_entry *first = stack->entries.items, *end = first + stack->entries.count;
+
+	if (event->branches.count)
+		prefetch_rows(first, end, event);
+	for (const struct branch_entry *entry = first; entry < end; entry++) {
+		struct branch_count *row = vector_before(&event->branches, entry->row);
+
+		if (unlikely(!row || memcmp(&row->key, &entry->key, sizeof(row->key)) != 0))
+			row = table_get(&event->branches, &entry->key);
+		row->count++;
+		row->mispredictions += entry->missed;
+		periods_add_to_branch(event, row,
+				      (struct branch_weight){ period, period * entry->missed });
+	}
+	vector_for_each(object, &stack->objects)
+		event_share(event, *object)->branch_stacks++;
 }

@@ -25,7 +25,6 @@ void collector_deinit(struct collector *collector)
 			selector_deinit(selector);
 		vector_deinit(&source->selectors);
 		address_cache_deinit(&source->addresses);
-		branch_counter_deinit(&source->branches);
 		context_cache_deinit(&source->contexts);
 	}
 	table_deinit(&collector->sources);
@@ -77,7 +76,7 @@ static struct error *add_source(struct collector *collector, struct source *sour
 	const struct perf_event_attr *attr = source->key.attr;
 	struct event *event = source->event = counts_add_event(collector->counts, source->key.name);
 
-	source->addresses.event = source->branches.event = source->contexts.event = event;
+	source->addresses.event = source->contexts.event = event;
 	event->traits |= traits_of(attr, parts);
 	event->type = attr->type;
 	event->config = attr->config;
@@ -157,7 +156,7 @@ static void count_branches(struct collector *collector, const struct sample *sam
 	if (needs_code)
 		vector_for_each(object, &stack->objects)
 			visit_object(collector, sample, *object);
-	branch_counter_add(&source->branches, stack, sample->period);
+	branch_stack_count(stack, source->event, sample->period);
 }
 
 /*
@@ -298,7 +297,6 @@ void collector_finish(struct collector *collector)
 	sample_batch_flush(&collector->samples);
 	table_for_each(source, &collector->sources) {
 		address_cache_flush(&source->addresses);
-		branch_counter_flush(&source->branches);
 		context_cache_deinit(&source->contexts);
 	}
 }
