@@ -10,7 +10,8 @@
 #define INDEX_SIZE (1 << INDEX_BITS)
 #define MAX_SAMPLES (UINT32_MAX / MAX_ENTRIES) /* more might overflow a row */
 #define MIN_SAMPLES 256
-#define MAX_LEAD 4096
+/* A space loses its slot once other spaces have been refused it this many times in a row. */
+#define MAX_REFUSALS 1024
 
 /* A row's detail has these bits. Above them is the run from its target to the next branch. */
 #define DETAIL_MISSED 1
@@ -88,37 +89,34 @@ static bool make_room(struct address_cache *cache)
 	return true;
 }
 
-/* Counts a sample for or against the leader of a majority vote. True if the leader has lost. */
-static bool outvoted(u32 *lead, bool agrees)
+/* A majority vote: if most of a space's samples have one bias, the space ends up with that. */
+static void vote_for_bias(struct cached_space *space, u64 bias)
 {
-	if (agrees) {
-		*lead += *lead < MAX_LEAD;
-		return false;
-	}
-	return !*lead || !--*lead;
+	if (!space->bias_lead)
+		space->bias = bias;
+	space->bias_lead += space->bias == bias ? 1 : -1;
 }
 
 /*
- * Whether the address space of @sample may use the cache. It must have won @slot, by having most of
- * the samples that want it. It must also have had a sample for each known branch: it will have to
- * translate each row again, which would not pay in a short-lived process.
+ * Whether the address space of @sample may use the cache. It must hold @slot, and must have had a
+ * sample for each known branch: it will have to translate each row again, which would not pay in a
+ * short-lived process.
  */
 static bool admit(struct address_cache *cache, size_t slot, const struct sample *sample, place_t ip)
 {
 	struct cached_space *space = &cache->spaces[slot];
-	u64 bias = sample->ip - ip;
 
-	if (outvoted(&space->lead, space->address_space == sample->address_space)) {
+	if (space->address_space != sample->address_space) {
+		if (space->samples && ++space->refusals < MAX_REFUSALS)
+			return false;
 		for (size_t i = 0; space->admitted && i < cache->used; i++)
 			cache->rows[i].spaces &= ~(1U << slot);
 		*space = (struct cached_space){ .address_space = sample->address_space };
 	}
-	if (space->address_space != sample->address_space)
-		return false;
+	space->refusals = 0;
 	if (space->admitted)
 		return true;
-	if (outvoted(&space->bias_lead, space->bias == bias))
-		space->bias = bias;
+	vote_for_bias(space, sample->ip - ip);
 	space->admitted = ++space->samples >= MIN_SAMPLES + cache->event->branches.count;
 	return space->admitted;
 }

@@ -23,9 +23,9 @@ struct cached_space {
 	 * the processes of one program share rows, wherever it was loaded.
 	 */
 	u64 bias;
-	u32 lead;      /* of its samples over those of other spaces that want this slot */
-	u32 bias_lead; /* the same for `bias`, until it is admitted */
-	u32 samples;   /* until then */
+	u32 bias_lead; /* the votes for `bias`, less those against */
+	u32 samples;   /* counted only until it is admitted */
+	u32 refusals;  /* of other spaces that wanted this slot, since its last sample */
 	bool admitted;
 };
 
