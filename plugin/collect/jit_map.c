@@ -126,7 +126,7 @@ void jit_map_name_all(struct counts *counts, const char *root)
 			if (row->key.command)
 				add_place(counts, row->key.ip);
 	table_for_each(frame, &counts->frames)
-		add_place(counts, frame->key.place - (frame->key.is_return && frame->key.place));
+		add_place(counts, frame_site(&frame->key));
 	vector_sort(&counts->names, u64_order);
 	for (size_t at = 0; at < counts->names.count; at++)
 		if (!at || place_object(counts->names.items[at].key.place) !=

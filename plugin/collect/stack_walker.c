@@ -20,7 +20,7 @@ void stack_walker_deinit(struct stack_walker *walker)
 	free(walker->cache);
 }
 
-/* Until it is translated, a frame has its run-time address for a place. Room has been reserved. */
+/* Stores the run-time @address in `place`, to be translated later. Room has been reserved. */
 static struct frame_key *push(struct frame_key *next, u64 address, bool is_return)
 {
 	*next = (struct frame_key){ .place = address, .is_return = is_return };

@@ -40,7 +40,7 @@ static struct error *add_object(const struct translator *translator, const struc
 
 	key.window = mapping->offset & ~PLACE_OFFSET_MASK;
 
-	struct error *err = counts_add_keyed_object(counts, kind, name, key, number);
+	struct error *err = counts_add_object(counts, kind, name, key, number);
 
 	if (!err)
 		counts->objects.items[*number].in_kernel = mapping->in_kernel;

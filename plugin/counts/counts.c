@@ -64,8 +64,8 @@ void counts_init(struct counts *counts)
 	add_object(counts, OBJECT_UNMAPPED, "[unknown]", (struct object_key){});
 }
 
-struct error *counts_add_keyed_object(struct counts *counts, enum object_kind kind,
-				      const char *path, struct object_key key, u32 *number)
+struct error *counts_add_object(struct counts *counts, enum object_kind kind, const char *path,
+				struct object_key key, u32 *number)
 {
 	if (counts->objects.count == MAX_OBJECTS)
 		return error_failure("more than %u mapped objects; select processes with --pid",

@@ -7,13 +7,6 @@ struct renumbering {
 	u32 *objects, *frames, *paths;
 };
 
-static void renumbering_deinit(struct renumbering *numbers)
-{
-	free(numbers->objects);
-	free(numbers->frames);
-	free(numbers->paths);
-}
-
 static place_t renumber(const struct renumbering *numbers, place_t place)
 {
 	return place_of(numbers->objects[place_object(place)], place);
@@ -210,7 +203,7 @@ static void sort_event(struct event *event, const struct renumbering *numbers)
 
 void counts_sort(struct counts *counts)
 {
-	struct renumbering numbers __cleanup(renumbering_deinit) = {};
+	struct renumbering numbers = {};
 
 	sort_objects(counts, &numbers);
 	sort_frames(counts, &numbers);
@@ -222,4 +215,7 @@ void counts_sort(struct counts *counts)
 		name->start = renumber(&numbers, name->start);
 	}
 	table_sort(&counts->names, u64_order);
+	free(numbers.objects);
+	free(numbers.frames);
+	free(numbers.paths);
 }

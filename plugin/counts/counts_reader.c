@@ -123,9 +123,15 @@ static const char *get_text(struct counts_reader *reader, const char *previous)
 		       NULL;
 }
 
-/* For a table that had @before rows, and has since been asked for a row, which must be new. */
-#define is_new(reader, table, before) \
-	require(reader, (table)->count > (before), "a row comes twice")
+/* Adds a copy of @row to @table, which must not have its key yet. */
+#define add_row(reader, table, row)                                             \
+	({                                                                      \
+		__auto_type row_ = (row);                                       \
+		size_t before_ = (table)->count;                                \
+                                                                                \
+		*table_get(table, &row_.key) = row_;                            \
+		require(reader, (table)->count > before_, "a row comes twice"); \
+	})
 
 static void read_object(struct counts_reader *reader)
 {
@@ -146,7 +152,7 @@ static void read_object(struct counts_reader *reader)
 	require(reader, id.size == id_size, "a build ID is cut or zero");
 	for (u64 paths = get(reader, id.size ? UINT64_MAX : 1);
 	     paths-- && (path = get_text(reader, path));) {
-		reader->error = counts_add_keyed_object(counts, kind, path, key, &number);
+		reader->error = counts_add_object(counts, kind, path, key, &number);
 		require(reader, number == expected, "a row comes twice");
 	}
 	if (require(reader, number, "an object has no path"))
@@ -155,55 +161,45 @@ static void read_object(struct counts_reader *reader)
 
 static void read_name(struct counts_reader *reader)
 {
-	struct counts *counts = reader->counts;
 	struct host_name name = { .key.place = checked(reader, get_step(reader)) };
-	size_t before = counts->names.count;
-	struct host_name *row = table_get(&counts->names, &name.key);
 
 	name.start = name.key.place - get(reader, place_offset(name.key.place));
 	name.name = get_text(reader, NULL);
 	require(reader, name.key.place, "a place is in no object");
-	if (is_new(reader, &counts->names, before))
-		*row = name;
+	add_row(reader, &reader->counts->names, name);
 }
 
-static bool note_depth(struct counts_reader *reader, u32 parent, u32 most)
+static void note_depth(struct counts_reader *reader, u32 parent, u32 most)
 {
 	u32 depth = parent ? reader->depths.items[parent - 1] + 1 : 1;
 
 	vector_push(&reader->depths, depth);
-	return require(reader, depth <= most, "a stack or a path is too long");
+	require(reader, depth <= most, "a stack or a path is too long");
 }
 
 static void read_frame(struct counts_reader *reader)
 {
 	struct counts *counts = reader->counts;
-	size_t before = counts->frames.count;
 	struct frame_key key;
 
-	key.caller = get_node(reader, before);
+	key.caller = get_node(reader, counts->frames.count);
 	key.place = checked(reader, get_step(reader));
 	key.is_return = get(reader, 1);
-	if (!note_depth(reader, key.caller, MAX_STACK_DEPTH))
-		return;
-	counts_add_frame(counts, key);
-	is_new(reader, &counts->frames, before);
+	note_depth(reader, key.caller, MAX_STACK_DEPTH);
+	add_row(reader, &counts->frames, (struct frame){ key });
 }
 
 static void read_path(struct counts_reader *reader)
 {
 	struct counts *counts = reader->counts;
-	size_t before = counts->paths.count;
 	struct path_key key;
 
-	key.newer = get_node(reader, before);
+	key.newer = get_node(reader, counts->paths.count);
 	key.target = get_place_near(reader, key.newer ? counts_path(counts, key.newer)->source : 0);
 	key.source = get_place_near(reader, key.target);
 	key.mispredicted = get(reader, 1);
-	if (!note_depth(reader, key.newer, MAX_PATH_ENTRIES))
-		return;
-	counts_add_path(counts, key);
-	is_new(reader, &counts->paths, before);
+	note_depth(reader, key.newer, MAX_PATH_ENTRIES);
+	add_row(reader, &counts->paths, (struct path_entry){ key });
 }
 
 static void read_command(struct counts_reader *reader)
@@ -252,19 +248,15 @@ static void read_share(struct counts_reader *reader)
 	struct event *event = reader->event;
 	struct object_share share = { .key.object =
 					      get(reader, reader->counts->objects.count - 1) };
-	size_t before = event->shares.count;
-	struct object_share *row = table_get(&event->shares, &share.key);
 
 	share.hits = get(reader, event->counted);
 	share.branch_stacks = get(reader, event->counted);
-	if (is_new(reader, &event->shares, before))
-		*row = share;
+	add_row(reader, &event->shares, share);
 }
 
 static void read_sample(struct counts_reader *reader)
 {
 	struct event *event = reader->event;
-	size_t before = event->samples.count;
 	struct sample_key key = {};
 
 	if (!require(reader, reader->commands.count, "there is no command"))
@@ -281,14 +273,12 @@ static void read_sample(struct counts_reader *reader)
 	period += get(reader, min(samples - 1, UINT64_MAX - period));
 	require(reader, !key.path || (!key.exact && event->traits & EVENT_BRANCH_STACK),
 		"a path is out of place");
-	sample_table_add(&event->samples, &key, samples, period);
-	is_new(reader, &event->samples, before);
+	add_row(reader, &event->samples, ((struct sample_count){ key, samples, period }));
 }
 
 static void read_branch(struct counts_reader *reader)
 {
 	struct event *event = reader->event;
-	size_t before = event->branches.count;
 	struct branch_count branch = {};
 
 	branch.key.target = checked(reader, get_step(reader));
@@ -305,11 +295,7 @@ static void read_branch(struct counts_reader *reader)
 			branch.key.run <= PLACE_OFFSET_MASK - place_offset(branch.key.target),
 		"a run leaves its object");
 	require(reader, event->traits & EVENT_BRANCH_STACK, "the event has no branch stacks");
-
-	struct branch_count *row = table_get(&event->branches, &branch.key);
-
-	if (is_new(reader, &event->branches, before))
-		*row = branch;
+	add_row(reader, &event->branches, branch);
 }
 
 static void read_unwinding(struct counts_reader *reader)
@@ -328,7 +314,6 @@ static void read_unwinding(struct counts_reader *reader)
 static void read_context(struct counts_reader *reader)
 {
 	struct event *event = reader->event;
-	size_t before = event->contexts.count;
 	struct context_count context;
 
 	context.key.caller = get_node(reader, reader->counts->frames.count);
@@ -341,11 +326,7 @@ static void read_context(struct counts_reader *reader)
 			context.key.run <= place_offset(context.key.source),
 		"a run leaves its object");
 	require(reader, event_has_both_stacks(event), "the event lacks a stack");
-
-	struct context_count *row = table_get(&event->contexts, &context.key);
-
-	if (is_new(reader, &event->contexts, before))
-		*row = context;
+	add_row(reader, &event->contexts, context);
 }
 
 static void read_branch_periods(struct counts_reader *reader)

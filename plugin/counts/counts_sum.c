@@ -2,20 +2,12 @@
 #include <profgen/counts/counts_sum.h>
 #include <profgen/counts/periods.h>
 
-struct mapped_command {
-	struct {
-		const char *theirs;
-	} key;
-	const char *ours;
-};
-
 struct adder {
 	struct counts *sum;
 	const struct counts *term;
 	u64 weight;
 	u32 *objects, *frames, *paths; /* the term's numbers to those of the sum; 0 if not added */
-	TABLE(struct mapped_command) commands;
-	struct error *error; /* the first */
+	struct error *error;	       /* the first */
 };
 
 static void adder_deinit(struct adder *adder)
@@ -23,7 +15,6 @@ static void adder_deinit(struct adder *adder)
 	free(adder->objects);
 	free(adder->frames);
 	free(adder->paths);
-	table_deinit(&adder->commands);
 }
 
 static u64 weighed(const struct adder *adder, u64 count)
@@ -43,7 +34,7 @@ static struct error *add_object(struct counts *sum, const struct object *object,
 	struct error *err;
 
 	vector_for_each(path, &object->paths)
-		if ((err = counts_add_keyed_object(sum, kind, *path, key, number)))
+		if ((err = counts_add_object(sum, kind, *path, key, number)))
 			return err;
 	sum->objects.items[*number].in_kernel |= object->in_kernel;
 	return NULL;
@@ -60,19 +51,6 @@ static u32 map_object(struct adder *adder, u32 number)
 static place_t map_place(struct adder *adder, place_t place)
 {
 	return place_of(map_object(adder, place_object(place)), place);
-}
-
-static const char *map_command(struct adder *adder, const char *name)
-{
-	struct mapped_command wanted = { .key.theirs = name };
-
-	if (!name)
-		return NULL;
-
-	struct mapped_command *command = table_get(&adder->commands, &wanted.key);
-
-	command->ours = command->ours ?: string_pool_add(&adder->sum->strings, name);
-	return command->ours;
 }
 
 /* A node comes after its parent. */
@@ -99,7 +77,7 @@ static void add_nodes(struct adder *adder, const struct reachable *reachable)
 	}
 }
 
-/* Two hosts name one place differently. No outcome depends on which of them came first. */
+/* Settles a place that two hosts name differently. Their order does not affect the result. */
 static struct error *reconcile(struct counts *sum, struct host_name *known,
 			       const struct host_name *other)
 {
@@ -142,7 +120,8 @@ static void add_samples(struct adder *adder, sample_table *sum, const sample_tab
 		struct sample_key key = mask_key(adder->term, row->key, needs);
 
 		key.ip = map_place(adder, key.ip);
-		key.command = map_command(adder, key.command);
+		if (key.command)
+			key.command = string_pool_add(&adder->sum->strings, key.command);
 		key.caller = adder->frames[key.caller];
 		key.path = adder->paths[key.path];
 		sample_table_add(sum, &key, weighed(adder, row->samples),

@@ -52,7 +52,7 @@ static void reach_frames(struct reachable *reachable, const struct counts *count
 		const struct frame_key *frame = counts_frame(counts, number);
 
 		reachable->frames[number] = true;
-		reach_name(reachable, counts, frame->place - (frame->is_return && frame->place));
+		reach_name(reachable, counts, frame_site(frame));
 		number = frame->caller;
 	}
 }

@@ -40,7 +40,7 @@ bool periods_of_samples_vary(const sample_table *samples)
 	return false;
 }
 
-/* Version 1 has no periods for branches. Each then stands for the mean. */
+/* A file lists no periods for branches if they are all alike, or if it has version 1. */
 void periods_recover(struct event *event)
 {
 	u64 periods = 0;

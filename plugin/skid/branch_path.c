@@ -173,7 +173,7 @@ static u32 find_caller(const struct branch_path *path, const struct sample_key *
 	place_t start = function_start(path, place);
 
 	for (int calls = 0; frame.caller && calls <= MAX_CALLS_ON; calls++) {
-		if (function_start(path, frame.place - (frame.is_return && frame.place)) == start)
+		if (function_start(path, frame_site(&frame)) == start)
 			return frame.caller;
 		frame = *frame_tree_at(path->frames, frame.caller);
 	}

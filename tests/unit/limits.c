@@ -19,8 +19,8 @@ static void an_object_that_no_place_can_name_is_refused(void)
 
 	counts.objects.count = MAX_OBJECTS;
 
-	struct error *err = counts_add_keyed_object(&counts, OBJECT_FILE, "one more",
-						    (struct object_key){}, &number);
+	struct error *err =
+		counts_add_object(&counts, OBJECT_FILE, "one more", (struct object_key){}, &number);
 
 	CHECK(err && strstr(err->text, "more than 16777216 mapped objects"));
 	error_destroy(err);

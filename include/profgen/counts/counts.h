@@ -133,6 +133,12 @@ struct frame {
 	} key;
 };
 
+/* A place within the instruction that @frame stands for. */
+static inline place_t frame_site(const struct frame_key *frame)
+{
+	return frame->place - (frame->is_return && frame->place);
+}
+
 /* A taken branch on the way to an inexact sample. Paths form a tree with the newest at its root. */
 struct path_entry {
 	struct path_key {
@@ -249,9 +255,8 @@ void counts_init(struct counts *counts);
 void counts_deinit(struct counts *counts);
 
 /* Finds or adds the object with @key, and gives its number. The key's path follows from @path. */
-__must_check struct error *counts_add_keyed_object(struct counts *counts, enum object_kind kind,
-						   const char *path, struct object_key key,
-						   u32 *number);
+__must_check struct error *counts_add_object(struct counts *counts, enum object_kind kind,
+					     const char *path, struct object_key key, u32 *number);
 
 /* Finds or adds an event. */
 struct event *counts_add_event(struct counts *counts, const char *name);
