@@ -60,17 +60,14 @@ static void add_branch(struct bolt_profile *profile, const struct profiled_binar
 static void rescale_branches(struct bolt_profile *profile, double sample_weight)
 {
 	struct rescaler all = { sample_weight, 0 }, mispredicted = all, runs = all;
-	size_t kept = 0;
 
 	table_for_each(row, &profile->branches) {
 		u64 mispredictions = rescale(&mispredicted, row->mispredictions);
 
 		row->count = rescale(&all, row->count);
 		row->mispredictions = min(mispredictions, row->count);
-		if (row->count)
-			profile->branches.items[kept++] = *row;
 	}
-	profile->branches.count = kept;
+	vector_filter(&profile->branches, row, row->count);
 	raw_table_rescale(&profile->inner_runs, &runs);
 	raw_table_rescale(&profile->entered_runs, &runs);
 }

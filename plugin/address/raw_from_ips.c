@@ -6,6 +6,7 @@ void raw_profile_from_ips(struct raw_profile *raw, const struct profiled_binary 
 {
 	u64 external = 0;
 	struct code *code = binary_code_or_bytes(profiled->binary);
+
 	vector_for_each(hit, &profiled->own->hits) {
 		u64 address = profiled_address(profiled, hit->ip);
 

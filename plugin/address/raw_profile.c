@@ -70,14 +70,8 @@ u64 rescale(struct rescaler *rescaler, u64 weight)
 
 void raw_table_rescale(raw_table *table, struct rescaler *rescaler)
 {
-	size_t kept = 0;
-
-	if (rescaler->sample_weight <= 0)
-		return;
-	table_for_each(row, table)
-		if ((row->count = rescale(rescaler, row->count)))
-			table->items[kept++] = *row;
-	table->count = kept;
+	if (rescaler->sample_weight > 0)
+		vector_filter(table, row, (row->count = rescale(rescaler, row->count)));
 }
 
 void raw_profile_rescale(struct raw_profile *raw, const struct object_counts *rows)

@@ -66,8 +66,7 @@ __must_check struct error *raw_profile_from_branches(struct raw_profile *raw,
 /* Notes the samples of @profiled whose branch stacks say nothing of it. */
 void account_for_branch_stacks(const struct profiled_binary *profiled, struct account *account);
 
-/* From sampled IPs: each adds its weight, times @weight, to the range that is just its instruction.
- */
+/* From sampled IPs. Each adds its own weight, times @weight, to a range of one instruction. */
 void raw_profile_from_ips(struct raw_profile *raw, const struct profiled_binary *profiled,
 			  u64 weight, struct account *account);
 
