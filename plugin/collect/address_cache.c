@@ -10,7 +10,8 @@
 #define INDEX_SIZE (1 << INDEX_BITS)
 #define MAX_SAMPLES (UINT32_MAX / MAX_ENTRIES) /* more might overflow a row */
 #define MIN_SAMPLES 256
-#define MAX_LEAD 4096
+/* A space loses its slot once other spaces have been refused it this many times in a row. */
+#define MAX_REFUSALS 1024
 
 /* A row's detail has these bits. Above them is the run from its target to the next branch. */
 #define DETAIL_MISSED 1
@@ -23,7 +24,7 @@ struct address_row {
 	u32 detail;
 	u32 count;
 	u32 spaces; /* a bit for each in which these addresses are those of the row's branch */
-	u32 object; /* one bit, for the index of the target's in `objects` */
+	u32 object; /* the target's, as object_bit() gives it */
 };
 
 void address_cache_deinit(struct address_cache *cache)
@@ -74,7 +75,7 @@ static void renew(struct address_cache *cache)
 	cache->used = 1; /* 0 in the index means no row */
 }
 
-/* For the entries of one sample. When the cache is full, all spaces must be admitted anew. */
+/* Makes room for one sample. False if the cache was full: all spaces must then be admitted anew. */
 static bool make_room(struct address_cache *cache)
 {
 	if (unlikely(cache->used > ROWS - MAX_ENTRIES)) {
@@ -88,41 +89,39 @@ static bool make_room(struct address_cache *cache)
 	return true;
 }
 
-/* A step of a majority vote. True if the leader has lost. */
-static bool outvoted(u32 *lead, bool agrees)
+/* A majority vote: if most of a space's samples have one bias, the space ends up with that. */
+static void vote_for_bias(struct cached_space *space, u64 bias)
 {
-	if (agrees) {
-		*lead += *lead < MAX_LEAD;
-		return false;
-	}
-	return !*lead || !--*lead;
+	if (!space->bias_lead)
+		space->bias = bias;
+	space->bias_lead += space->bias == bias ? 1 : -1;
 }
 
 /*
- * Whether the space of @sample has @slot, and is busy. To translate a row takes a small part of a
- * sample's time, so a space must first have had a sample for each known branch.
+ * Whether the address space of @sample may use the cache. It must hold @slot, and must have had a
+ * sample for each known branch: it will have to translate each row again, which would not pay in a
+ * short-lived process.
  */
 static bool admit(struct address_cache *cache, size_t slot, const struct sample *sample, place_t ip)
 {
 	struct cached_space *space = &cache->spaces[slot];
-	u64 bias = sample->ip - ip;
 
-	if (outvoted(&space->lead, space->address_space == sample->address_space)) {
+	if (space->address_space != sample->address_space) {
+		if (space->samples && ++space->refusals < MAX_REFUSALS)
+			return false;
 		for (size_t i = 0; space->admitted && i < cache->used; i++)
 			cache->rows[i].spaces &= ~(1U << slot);
 		*space = (struct cached_space){ .address_space = sample->address_space };
 	}
-	if (space->address_space != sample->address_space)
-		return false;
+	space->refusals = 0;
 	if (space->admitted)
 		return true;
-	if (outvoted(&space->bias_lead, space->bias == bias))
-		space->bias = bias;
+	vote_for_bias(space, sample->ip - ip);
 	space->admitted = ++space->samples >= MIN_SAMPLES + cache->event->branches.count;
 	return space->admitted;
 }
 
-/* 0 if there are too many. */
+/* The bit that stands for @object in a row, or 0 if there are too many objects. */
 static u32 object_bit(struct address_cache *cache, u32 object)
 {
 	u32 index = 0;

@@ -5,14 +5,10 @@ void periods_spell_out(struct event *event)
 {
 	if (event->periods_vary)
 		return;
-	vector_reserve(&event->branch_periods, event->branches.count);
-	vector_reserve(&event->context_periods, event->contexts.count);
 	table_for_each(row, &event->branches)
-		event->branch_periods.items[event->branch_periods.count++] =
-			periods_of_branch(event, row);
+		vector_push(&event->branch_periods, periods_of_branch(event, row));
 	table_for_each(row, &event->contexts)
-		event->context_periods.items[event->context_periods.count++] =
-			periods_of_context(event, row);
+		vector_push(&event->context_periods, periods_of_context(event, row));
 	event->periods_vary = true;
 }
 
@@ -44,7 +40,7 @@ bool periods_of_samples_vary(const sample_table *samples)
 	return false;
 }
 
-/* Version 1 has no periods for branches. Each then stands for the mean. */
+/* A file lists no periods for branches if they are all alike, or if it has version 1. */
 void periods_recover(struct event *event)
 {
 	u64 periods = 0;

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Counts the branch stacks of one event's busiest address spaces by their addresses as recorded, so
- * that only a new branch is translated. A row serves only the spaces that have translated it, and
- * any change of mappings makes a new space. The table is complete only after address_cache_flush().
- * With `event` set, a zeroed one is ready.
+ * that only a new branch is translated. The stacks that it refuses go through branch_stack.h.
+ *
+ * A row serves only the spaces that have translated it, and any change of mappings makes a new
+ * space. The event's table is complete only after address_cache_flush(). With `event` set, a zeroed
+ * cache is ready.
  */
 #ifndef PROFGEN_ADDRESS_CACHE_H
 #define PROFGEN_ADDRESS_CACHE_H
@@ -21,9 +23,9 @@ struct cached_space {
 	 * the processes of one program share rows, wherever it was loaded.
 	 */
 	u64 bias;
-	u32 lead;      /* of its samples over those of other spaces that want this slot */
-	u32 bias_lead; /* the same for `bias`, until it is admitted */
-	u32 samples;   /* until then */
+	u32 bias_lead; /* the votes for `bias`, less those against */
+	u32 samples;   /* counted only until it is admitted */
+	u32 refusals;  /* of other spaces that wanted this slot, since its last sample */
 	bool admitted;
 };
 

@@ -133,6 +133,12 @@ struct frame {
 	} key;
 };
 
+/* A place within the instruction that @frame stands for. */
+static inline place_t frame_site(const struct frame_key *frame)
+{
+	return frame->place - (frame->is_return && frame->place);
+}
+
 /* A taken branch on the way to an inexact sample. Paths form a tree with the newest at its root. */
 struct path_entry {
 	struct path_key {
@@ -210,7 +216,7 @@ struct event {
 	u64 counted;	  /* those that a profile wanted and perf's filters let through */
 	u64 empty_stacks; /* of those, the ones whose branch stack had no entry */
 	u64 chain_faults[CHAIN_FAULTS];
-	/* These five are told of when the samples are read, and are not saved. */
+	/* These five serve the notes of the run that reads the samples, and are not saved. */
 	u64 chain_limit; /* in frames; if a chain passes it, the host had raised it */
 	u64 chains_at_limit, chains_past_limit;
 	u64 longest_cut; /* the largest copy, in bytes, that a stack was too deep for */
@@ -237,12 +243,11 @@ struct counts {
 	TABLE(struct frame) frames;
 	TABLE(struct path_entry) paths;
 	TABLE(struct host_name) names;
-	/* What the recordings lack. Where it is not all known, these are the least that it can be.
-	 */
-	u64 recorded; /* the samples that they have, before any filter */
-	u64 lost;     /* records */
-	u64 throttles,
-		throttled; /* how often the kernel stopped an event, and the samples missed */
+	/* What the recordings lack. These are lower bounds unless the two flags are set. */
+	u64 recorded;  /* the samples that they have, before any filter */
+	u64 lost;      /* records */
+	u64 throttles; /* how often the kernel stopped an event */
+	u64 throttled; /* the samples missed meanwhile */
 	bool knows_lost, knows_throttles;
 };
 
@@ -250,9 +255,8 @@ void counts_init(struct counts *counts);
 void counts_deinit(struct counts *counts);
 
 /* Finds or adds the object with @key, and gives its number. The key's path follows from @path. */
-__must_check struct error *counts_add_keyed_object(struct counts *counts, enum object_kind kind,
-						   const char *path, struct object_key key,
-						   u32 *number);
+__must_check struct error *counts_add_object(struct counts *counts, enum object_kind kind,
+					     const char *path, struct object_key key, u32 *number);
 
 /* Finds or adds an event. */
 struct event *counts_add_event(struct counts *counts, const char *name);
