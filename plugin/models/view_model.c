@@ -181,7 +181,7 @@ static void check_callers(const struct column *column)
 				percent(column->callerless, column->samples), column->name);
 }
 
-/* What --focus chooses may be new, or gone. The new side of a comparison is built last. */
+/* One side of a comparison may lack the code that --focus chooses. The old side is built first. */
 static bool may_be_empty(const struct job *job)
 {
 	const struct view *old = job->baseline ? job->baseline->profile : NULL;
@@ -216,24 +216,16 @@ static struct error *check_graph(struct job *job, const struct call_graph *graph
 	return NULL;
 }
 
-static struct error *narrow(struct job *job, struct call_graph *graph)
-{
-	struct stack_filter filter __cleanup(stack_filter_deinit);
-	struct error *err = stack_filter_init(&filter, job->request->focus, job->request->ignore);
-
-	return err ?: stack_filter_apply(&filter, graph, &job->account);
-}
-
-/* Before --focus, which would hide the code that has no names. */
+/* This must precede --focus, which would hide the code that has no names. */
 static struct error *check_names(const struct job *job, struct view *view)
 {
 	const struct view *old = job->baseline ? job->baseline->profile : NULL;
 	enum grouping grouping = job->request->view.report.grouping;
-	bool by_whole = job->format->options & OPTIONS_ROWS && !job->request->focus &&
-			!job->request->ignore &&
-			(grouping == GROUP_BY_OBJECT || grouping == GROUP_BY_COMMAND);
+	bool names_unused = job->format->options & OPTIONS_ROWS && !job->request->focus &&
+			    !job->request->ignore &&
+			    (grouping == GROUP_BY_OBJECT || grouping == GROUP_BY_COMMAND);
 
-	if (!job->request->compares || by_whole)
+	if (!job->request->compares || names_unused)
 		return NULL;
 	name_coverage_init(&view->coverage, &view->graph, job->catalog);
 	return old ? name_coverage_compare(&old->coverage, &view->coverage) : NULL;
@@ -262,7 +254,9 @@ static struct error *build(struct job *job, void *profile)
 
 	for (size_t i = 0; i < job->events.count; i++)
 		vector_deinit(&hits[i]);
-	if (err || (err = check_names(job, view)) || (err = narrow(job, &view->graph)))
+	if (err || (err = check_names(job, view)) ||
+	    (err = stack_filter_apply(job->request->focus, job->request->ignore, &view->graph,
+				      &job->account)))
 		return err;
 	view->account = &job->account;
 	view->catalog = job->catalog;

@@ -65,12 +65,11 @@ static struct error *choose_format(struct request *request)
 static struct error *check_selection(struct request *request)
 {
 	struct trace_filter filter __cleanup(trace_filter_deinit) = {};
-	struct stack_filter stacks __cleanup(stack_filter_deinit) = {};
 
 	if (request->weight && strcmp(request->weight, "period") &&
 	    strcmp(request->weight, "samples"))
 		request->field = request->weight;
-	return stack_filter_init(&stacks, request->focus, request->ignore) ?:
+	return stack_filter_check(request->focus, request->ignore) ?:
 		       request->filter ? trace_filter_init(&filter, request->filter, NULL) :
 					 NULL;
 }

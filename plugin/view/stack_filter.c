@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
 #include <profgen/view/stack_filter.h>
 
 /* Names need not be UTF-8. A line break in one is a character like any other. */
@@ -6,6 +9,12 @@
 /* For one name. PCRE2's own limit on memory is 20 GB. */
 #define MAX_STEPS 10000000
 #define MAX_KILOBYTES (64 << 10)
+
+enum {
+	PATTERN_FOCUS,
+	PATTERN_IGNORE,
+	PATTERNS
+};
 
 #define JUDGED (1U << PATTERNS)
 
@@ -17,7 +26,7 @@ struct judged_text {
 };
 
 struct judge {
-	const struct stack_filter *filter;
+	pcre2_code *patterns[PATTERNS]; /* NULL if not given */
 	const struct call_graph *graph;
 	TABLE(struct judged_text) texts;
 	pcre2_match_context *limits;
@@ -25,15 +34,15 @@ struct judge {
 	struct error *error; /* the first */
 };
 
-static struct error *compile(struct stack_filter *filter, int which, const char *pattern)
+static struct error *compile(struct judge *judge, int which, const char *pattern)
 {
 	PCRE2_UCHAR reason[128];
 	PCRE2_SIZE offset;
 	int failure;
 
 	if (!pattern ||
-	    (filter->patterns[which] = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
-						     SYNTAX, &failure, &offset, NULL)))
+	    (judge->patterns[which] = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+						    SYNTAX, &failure, &offset, NULL)))
 		return NULL;
 	if (failure == PCRE2_ERROR_HEAP_FAILED)
 		memory_fail();
@@ -43,32 +52,38 @@ static struct error *compile(struct stack_filter *filter, int which, const char 
 		option_names[which], (const char *)reason, offset);
 }
 
-struct error *stack_filter_init(struct stack_filter *filter, const char *focus, const char *ignore)
+static struct error *judge_init(struct judge *judge, const char *focus, const char *ignore)
 {
-	*filter = (struct stack_filter){};
-	return compile(filter, PATTERN_FOCUS, focus) ?: compile(filter, PATTERN_IGNORE, ignore);
-}
-
-void stack_filter_deinit(struct stack_filter *filter)
-{
-	for (int i = 0; i < PATTERNS; i++)
-		pcre2_code_free(filter->patterns[i]);
+	judge->limits = memory_require(pcre2_match_context_create(NULL));
+	judge->match = memory_require(pcre2_match_data_create(1, NULL));
+	pcre2_set_match_limit(judge->limits, MAX_STEPS);
+	pcre2_set_heap_limit(judge->limits, MAX_KILOBYTES);
+	return compile(judge, PATTERN_FOCUS, focus) ?: compile(judge, PATTERN_IGNORE, ignore);
 }
 
 static void judge_deinit(struct judge *judge)
 {
+	array_for_each(pattern, judge->patterns)
+		pcre2_code_free(*pattern);
 	table_deinit(&judge->texts);
 	pcre2_match_context_free(judge->limits);
 	pcre2_match_data_free(judge->match);
 }
 
+struct error *stack_filter_check(const char *focus, const char *ignore)
+{
+	struct judge judge __cleanup(judge_deinit) = {};
+
+	return judge_init(&judge, focus, ignore);
+}
+
 static bool matches(struct judge *judge, int which, const char *text)
 {
-	if (!judge->filter->patterns[which] || judge->error)
+	if (!judge->patterns[which] || judge->error)
 		return false;
 
-	int result = pcre2_match(judge->filter->patterns[which], (PCRE2_SPTR)text,
-				 PCRE2_ZERO_TERMINATED, 0, 0, judge->match, judge->limits);
+	int result = pcre2_match(judge->patterns[which], (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0,
+				 0, judge->match, judge->limits);
 	PCRE2_UCHAR reason[128];
 
 	if (result >= PCRE2_ERROR_NOMATCH)
@@ -108,23 +123,19 @@ static u8 address_marks(struct judge *judge, u32 innermost)
 	return marks;
 }
 
-struct error *stack_filter_apply(const struct stack_filter *filter, struct call_graph *graph,
+struct error *stack_filter_apply(const char *focus, const char *ignore, struct call_graph *graph,
 				 struct account *account)
 {
-	if (!filter->patterns[PATTERN_FOCUS] && !filter->patterns[PATTERN_IGNORE])
-		return NULL;
+	struct judge judge __cleanup(judge_deinit) = { .graph = graph };
+	struct error *err = judge_init(&judge, focus, ignore);
+
+	if (err || (!focus && !ignore))
+		return err;
 
 	u8 *above __free = memory_calloc(graph->nodes.count, sizeof(*above));
-	struct judge judge __cleanup(
-		judge_deinit) = { .filter = filter,
-				  .graph = graph,
-				  .limits = memory_require(pcre2_match_context_create(NULL)),
-				  .match = memory_require(pcre2_match_data_create(1, NULL)) };
 	u64 dropped[PATTERNS] = {};
 	size_t kept = 0;
 
-	pcre2_set_match_limit(judge.limits, MAX_STEPS);
-	pcre2_set_heap_limit(judge.limits, MAX_KILOBYTES);
 	for (size_t i = 1; i < graph->nodes.count; i++) {
 		const struct node *node = &graph->nodes.items[i];
 
@@ -134,7 +145,7 @@ struct error *stack_filter_apply(const struct stack_filter *filter, struct call_
 	table_for_each(stack, &graph->stacks) {
 		u8 marks = above[stack->key.caller] | address_marks(&judge, stack->key.site);
 
-		if (filter->patterns[PATTERN_FOCUS] && !(marks & 1 << PATTERN_FOCUS))
+		if (focus && !(marks & 1 << PATTERN_FOCUS))
 			accumulate(&dropped[PATTERN_FOCUS], stack->samples);
 		else if (marks & 1 << PATTERN_IGNORE)
 			accumulate(&dropped[PATTERN_IGNORE], stack->samples);
