@@ -57,11 +57,12 @@ static struct error *check_heeded(const struct option_parser *parser, const stru
 	const struct format *format = request->format;
 	const struct format *other = format_heeding(format->model, spec->groups);
 	unsigned int heeded = format->options | format->model->options |
-			      (request->output_dir ? OPTIONS_OUTPUT_DIR : 0);
+			      (request->output_dir ? OPTIONS_OUTPUT_DIR : 0) |
+			      (request->compares ? OPTIONS_DIFF : 0);
 
 	if (!spec->groups || spec->groups & heeded || parser->command == COMMAND_CHECK)
 		return NULL;
-	if (spec->groups == OPTIONS_DIFF && !request->compares)
+	if (spec->groups == OPTIONS_DIFF)
 		return error_usage("--%s is for perf profgen diff", spec->name);
 	/* Any view can show threads where it shows commands. */
 	if (!strcmp(spec->name, "group-by") && heeded & OPTIONS_VIEW &&

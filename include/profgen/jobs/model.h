@@ -26,7 +26,7 @@ enum option_group {
 	OPTIONS_TREES = 1 << 8,
 	OPTIONS_ANNOTATE = 1 << 9,
 	OPTIONS_SOURCE = 1 << 10,
-	OPTIONS_DIFF = 1 << 11,
+	OPTIONS_DIFF = 1 << 11, /* on any format that diff writes */
 };
 
 /* To build on another model, put its profile in yours and call its operations. */
@@ -61,7 +61,7 @@ struct format {
 	const char *suffix;   /* of its files in --output-dir */
 	/* If set, it stands for one of these two until the binary is known. */
 	const struct format *llvm, *gcc;
-	const struct format *diff; /* what stands for it in a comparison, or NULL */
+	const struct format *diff; /* the one that diff writes for it, perhaps itself; or NULL */
 	unsigned int options;	   /* the enum option_group bits that it heeds beyond its model's */
 	bool binary;		   /* not for a terminal */
 	bool several_events;	   /* it keeps them apart, so none need be chosen */

@@ -98,5 +98,5 @@ const struct format diff_report_format = {
 	.name = "report",
 	.model = &view_model,
 	.write = write_diff,
-	.options = OPTIONS_ROWS | OPTIONS_DIFF,
+	.options = OPTIONS_ROWS,
 };

@@ -17,21 +17,12 @@ static struct error *write_flamegraph(const void *data, struct buffer *out)
 	return NULL;
 }
 
-static const struct format diff_flamegraph_format = {
-	.name = "flamegraph",
-	.model = &view_model,
-	.write = write_flamegraph,
-	.options = OPTIONS_DIFF,
-	.about_calls = true,
-	.names_only = true,
-};
-
 const struct format flamegraph_format = {
 	.name = "flamegraph",
 	.model = &view_model,
 	.write = write_flamegraph,
 	.names = { "*.svg" },
-	.diff = &diff_flamegraph_format,
+	.diff = &flamegraph_format,
 	.about_calls = true,
 	.names_only = true,
 };

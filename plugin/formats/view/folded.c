@@ -42,21 +42,12 @@ static struct error *write_folded(const void *data, struct buffer *out)
 	return NULL;
 }
 
-static const struct format diff_folded_format = {
-	.name = "folded",
-	.model = &view_model,
-	.write = write_folded,
-	.options = OPTIONS_DIFF,
-	.about_calls = true,
-	.names_only = true,
-};
-
 const struct format folded_format = {
 	.name = "folded",
 	.model = &view_model,
 	.write = write_folded,
 	.names = { "*.folded" },
-	.diff = &diff_folded_format,
+	.diff = &folded_format,
 	.about_calls = true,
 	.names_only = true,
 };
