@@ -16,12 +16,23 @@ void rank_stacks(stack_vector *stacks, const struct call_graph *graph, u32 colum
 	vector_sort(stacks, stack_order);
 }
 
+static int part_order(const struct rollup_key *a, const struct rollup_key *b)
+{
+	return first_of(compare(a->host, b->host), compare(a->routine, b->routine),
+			a->file == b->file ? 0 : strcmp(a->file, b->file));
+}
+
 static int key_order(const void *left, const void *right)
 {
 	const struct rollup_key *a = left, *b = right;
 
-	return first_of(compare(a->host, b->host), compare(a->address, b->address),
+	return first_of(part_order(a, b), compare(a->line, b->line),
 			strcmp(a->command ?: "", b->command ?: ""));
+}
+
+void rank_by_key(rollup_table *rows)
+{
+	vector_sort(rows, key_order);
 }
 
 static int weight_order(const void *left, const void *right)
@@ -59,5 +70,36 @@ void rank_addresses(rollup_table *addresses, const struct call_graph *graph, u32
 		if (site_host(graph, stack->key.site) == host)
 			rollup_add(addresses, key, stack, stack_top(stack));
 	}
-	vector_sort(addresses, key_order);
+	rank_by_key(addresses);
+}
+
+void rank_lines(rollup_table *lines, const struct call_graph *graph,
+		const struct stack_choice *choice, const bool *wanted, bool by_host)
+{
+	column_for_each(stack, graph, choice->column) {
+		if (!stack_is_chosen(stack, choice))
+			continue;
+		stack_for_each(at, graph, stack) {
+			const struct site *site = &graph->sites.items[at.site];
+			struct rollup_key key = { .file = site->file,
+						  .line = site->line,
+						  .host = by_host ? site_host(graph, at.site) : 0,
+						  .routine = site->routine };
+
+			if (wanted[by_host ? key.host : key.routine])
+				rollup_add(lines, key, stack, at);
+		}
+	}
+	rank_by_key(lines);
+}
+
+bool line_part_next(struct line_part *part, const rollup_table *lines)
+{
+	size_t first = part->items ? part->items + part->count - lines->items : 0, end = first;
+
+	while (end < lines->count && !part_order(&lines->items[end].key, &lines->items[first].key))
+		end++;
+	if (end > first)
+		*part = (struct line_part){ &lines->items[first], end - first };
+	return end > first;
 }

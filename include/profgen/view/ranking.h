@@ -15,4 +15,23 @@ void rank_threads(rollup_table *threads, const struct call_graph *graph, u32 col
 /* The instructions of @host, by address. */
 void rank_addresses(rollup_table *addresses, const struct call_graph *graph, u32 column, u32 host);
 
+/*
+ * The source lines of the routines that have their flag in @wanted, in the order of rank_by_key().
+ * With @by_host, a line is wanted if its host is; without, every host is 0.
+ */
+void rank_lines(rollup_table *lines, const struct call_graph *graph,
+		const struct stack_choice *choice, const bool *wanted, bool by_host);
+
+/* Sorts by host, routine, file and then line. */
+void rank_by_key(rollup_table *rows);
+
+/* The lines of one routine in one file. */
+struct line_part {
+	const struct rollup_row *items;
+	size_t count;
+};
+
+/* Steps a zeroed @part through sorted @lines. */
+bool line_part_next(struct line_part *part, const rollup_table *lines);
+
 #endif

@@ -18,8 +18,8 @@ struct rollup_row {
 		union {
 			u64 line, address, thread;
 		};
-		u32 host,
-			routine; /* a host is the routine that another is inlined into, or itself */
+		u32 host; /* the routine that `routine` is inlined into, or that itself */
+		u32 routine;
 	} key;
 	u64 self, self_samples;	  /* of the stacks whose sampled frame has the key */
 	u64 total, total_samples; /* of those in which any frame has it */

@@ -3,7 +3,7 @@
 #ifndef PROFGEN_SOURCE_TEXT_H
 #define PROFGEN_SOURCE_TEXT_H
 
-#include <profgen/view/line_costs.h>
+#include <profgen/view/ranking.h>
 
 struct source_settings {
 	bool wanted;

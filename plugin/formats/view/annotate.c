@@ -104,7 +104,7 @@ static void write_source(struct annotator *annotator, u32 host)
 	size_t first = vector_bisect(&annotator->costs, cost, cost->key.host < host);
 
 	for (struct line_part part = { annotator->costs.items, first };
-	     line_costs_next(&annotator->costs, &part) && part.items->key.host == host;)
+	     line_part_next(&part, &annotator->costs) && part.items->key.host == host;)
 		if (has_own_cost(&part))
 			vector_push(&parts, part);
 	vector_sort(&parts, part_order);
@@ -211,8 +211,8 @@ static struct error *write_column(struct annotator *annotator)
 		 column->name);
 	vector_for_each(function, &functions)
 		wanted[function->key.host] = true;
-	line_costs_init(&annotator->costs, graph,
-			&(struct stack_choice){ .column = annotator->column }, wanted, true);
+	rank_lines(&annotator->costs, graph, &(struct stack_choice){ .column = annotator->column },
+		   wanted, true);
 	for (size_t i = 0; !err && i < functions.count; i++)
 		err = write_function(annotator, &functions.items[i]);
 	table_deinit(&annotator->costs);

@@ -52,9 +52,9 @@ static void start_row(struct page_writer *page, const struct rollup_key *key)
 
 static void write_line_costs(struct page_writer *page, const struct stack_choice *choice)
 {
-	rollup_table costs __table;
+	rollup_table costs __table = {};
 
-	line_costs_init(&costs, &page->flame.view->graph, choice, page->wanted, false);
+	rank_lines(&costs, &page->flame.view->graph, choice, page->wanted, false);
 	buffer_add_string(page->flame.out, "<metadata class=\"lines\">");
 	table_for_each(cost, &costs) {
 		if (!*cost->key.file)
@@ -112,9 +112,9 @@ static void write_sources(struct page_writer *page)
 	struct buffer *out = page->flame.out, text __buffer = {};
 	u64_vector lines __vector = {};
 
-	line_costs_sort(&page->lines);
+	rank_by_key(&page->lines);
 	buffer_add_string(out, "<metadata class=\"sources\">");
-	for (struct line_part part = {}; line_costs_next(&page->lines, &part);) {
+	for (struct line_part part = {}; line_part_next(&part, &page->lines);) {
 		const struct source_file *file = source_files_find(&page->sources, &part);
 
 		source_file_choose_lines(file, graph, &part, &lines);
