@@ -131,21 +131,20 @@ static struct error *write_instructions(struct annotator *annotator, u32 host)
 	const struct binary *binary = catalog_found(annotator->view->catalog, routine->key.object);
 	struct disassembly listing __cleanup(disassembly_deinit) = {};
 	rollup_table sampled __table = {};
-	size_t next = 0;
 
 	rank_addresses(&sampled, annotator->graph, annotator->column, host);
 	if (!sampled.count)
 		return NULL;
 
+	const struct rollup_row *next = sampled.items, *end = next + sampled.count;
 	/* objdump does not know where the sections of a module were put. */
-	const struct symbol *symbol =
-		binary && binary->image.kind != IMAGE_MODULE ?
-			image_symbol(&binary->image, sampled.items->key.address) :
-			NULL;
+	const struct symbol *symbol = binary && binary->image.kind != IMAGE_MODULE ?
+					      image_symbol(&binary->image, next->key.address) :
+					      NULL;
 	struct error *err = symbol ? disassembly_init(&listing, annotator->view->settings.objdump,
 						      &binary->image, symbol->address,
 						      max(symbol->address + symbol->size,
-							  vector_last(&sampled)->key.address + 1)) :
+							  end[-1].key.address + 1)) :
 				     NULL;
 
 	if (err)
@@ -156,20 +155,15 @@ static struct error *write_instructions(struct annotator *annotator, u32 host)
 			"Instructions" :
 			"Sampled addresses, as the code is in a module, has no symbol, or was not found");
 	vector_for_each(instruction, &listing.instructions) {
-		for (;
-		     next < sampled.count && sampled.items[next].key.address < instruction->address;
-		     next++)
-			write_instruction(annotator, sampled.items[next].key.address,
-					  "(within the instruction above)", &sampled.items[next]);
+		for (; next < end && next->key.address < instruction->address; next++)
+			write_instruction(annotator, next->key.address,
+					  "(within the instruction above)", next);
 		write_instruction(annotator, instruction->address, instruction->text,
-				  next < sampled.count && sampled.items[next].key.address ==
-								  instruction->address ?
-					  &sampled.items[next++] :
-					  NULL);
+				  next < end && next->key.address == instruction->address ? next++ :
+											    NULL);
 	}
-	for (; next < sampled.count; next++)
-		write_instruction(annotator, sampled.items[next].key.address, "",
-				  &sampled.items[next]);
+	for (; next < end; next++)
+		write_instruction(annotator, next->key.address, "", next);
 	return NULL;
 }
 

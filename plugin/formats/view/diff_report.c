@@ -20,7 +20,7 @@ static void write_side(const char *label, const struct column *column, struct bu
 		 plural(column->samples), column->name);
 }
 
-/* The heading has the unit of anything but a time. */
+/* Only a time is followed by its unit. The heading names any other. */
 static void add_cost(struct buffer *line, const char *sign, u64 cost, const char *unit)
 {
 	char *number __free =

@@ -12,17 +12,7 @@ void flame_writer_deinit(struct flame_writer *writer)
 
 void markup_add(struct buffer *out, const char *text)
 {
-	while (*text) {
-		size_t plain = strcspn(text, "<>&");
-
-		buffer_add(out, text, plain);
-		text += plain;
-		if (*text)
-			buffer_add_string(out, *text == '<' ? "&#60;" :
-					       *text == '>' ? "&#62;" :
-							      "&#38;");
-		text += !!*text;
-	}
+	text_escape(out, text, "<>&", (const char *[]){ "&#60;", "&#62;", "&#38;" });
 }
 
 void markup_add_text(struct buffer *out, const char *text)

@@ -12,15 +12,7 @@ static void add_string(struct buffer *out, const char *text)
 	char *shown __free = text_printable(text);
 
 	buffer_add_string(out, "\"");
-	for (const char *at = shown; *at;) {
-		size_t plain = strcspn(at, "\"\\<");
-
-		buffer_add(out, at, plain);
-		at += plain;
-		if (*at)
-			buffer_printf(out, *at == '<' ? "\\u%04x" : "\\%c", *at);
-		at += !!*at;
-	}
+	text_escape(out, shown, "\"\\<", (const char *[]){ "\\\"", "\\\\", "\\u003c" });
 	buffer_add_string(out, "\"");
 }
 

@@ -18,6 +18,19 @@ char *text_printable(const char *text)
 	return shown.bytes.items;
 }
 
+void text_escape(struct buffer *out, const char *text, const char *special,
+		 const char *const *escapes)
+{
+	while (*text) {
+		size_t plain = strcspn(text, special);
+
+		buffer_add(out, text, plain);
+		text += plain;
+		if (*text)
+			buffer_add_string(out, escapes[strchr(special, *text++) - special]);
+	}
+}
+
 void text_printf(struct buffer *out, const char *format, ...)
 {
 	va_list arguments;

@@ -8,18 +8,20 @@
 /* As buffer_add_printable(). The caller frees it. */
 char *text_printable(const char *text);
 
+/* Adds @text as it is, but each byte of @special as the string of that index in @escapes. */
+void text_escape(struct buffer *out, const char *text, const char *special,
+		 const char *const *escapes);
+
 /* It would escape a line break in @format too, so text_put() is there to end the line. */
 __printf(2, 3) void text_printf(struct buffer *out, const char *format, ...);
 #define text_put(out, ...) (text_printf(out, __VA_ARGS__), buffer_add_string(out, "\n"))
 
 bool unit_is_time(const char *unit);
 
-/* @cost with its unit, which is not yet made printable. Times are in ms or s. The caller frees it.
- */
+/* @cost with its unit, not yet printable. Times are in ms or s. The caller frees it. */
 char *text_of_cost(u64 cost, const char *unit);
 
-/* Adds at most @letters characters. A qualified name loses its start, and @ellipsis marks the cut.
- */
+/* Adds at most @letters characters. A qualified name loses its start to @ellipsis. */
 void text_add_name(struct buffer *out, const char *name, size_t letters, const char *ellipsis);
 
 /* The columns that @text takes on a terminal. */
