@@ -179,7 +179,7 @@ static int child_order(const void *left, const void *right)
 			strcmp(b->file ?: "", a->file ?: ""), compare(b->line, a->line));
 }
 
-static void flatten(struct call_tree *tree, const struct tree_builder *builder)
+static void flatten(call_tree *tree, const struct tree_builder *builder)
 {
 	const struct tree_entry *entries = builder->entries.items;
 	const struct known_identity *identities = builder->identities.items;
@@ -188,7 +188,7 @@ static void flatten(struct call_tree *tree, const struct tree_builder *builder)
 	u32 *next_sibling __free = memory_calloc(count, sizeof(*next_sibling));
 	VECTOR(struct child_entry) due __vector = {};
 
-	vector_reserve(&tree->frames, count);
+	vector_reserve(tree, count);
 	vector_push(&due, (struct child_entry){ entries, &identities->key, 0 });
 	for (size_t i = 1; i < count; i++) {
 		next_sibling[i] = first_child[entries[i].key.parent];
@@ -204,7 +204,7 @@ static void flatten(struct call_tree *tree, const struct tree_builder *builder)
 					    { { entry->samples, entry->self_samples } } };
 		size_t start = due.count;
 
-		vector_push(&tree->frames, frame);
+		vector_push(tree, frame);
 		for (u32 child = first_child[entry - entries]; child; child = next_sibling[child])
 			vector_push(&due, (struct child_entry){
 						  &entries[child],
@@ -214,13 +214,12 @@ static void flatten(struct call_tree *tree, const struct tree_builder *builder)
 	}
 }
 
-void call_tree_init(struct call_tree *tree, const struct call_graph *graph,
+void call_tree_fill(call_tree *tree, const struct call_graph *graph,
 		    const struct stack_choice *choice, const struct call_graph *old, bool by_name)
 {
 	struct tree_builder builder __cleanup(builder_deinit) = { .compared = old,
 								  .by_name = by_name || old };
 
-	*tree = (struct call_tree){};
 	descend(&builder, 0,
 		identity_number(&builder,
 				(struct frame_identity){ .name = "all", .style = STYLE_ROOT }));
@@ -236,20 +235,15 @@ static u64 scaled(u64 weight, u64 total)
 	return total ? (u64)((double)weight / (double)total * BLENDED_TOTAL) : 0;
 }
 
-void call_tree_blend(struct call_tree *tree, bool absolute)
+void call_tree_blend(call_tree *tree, bool absolute)
 {
-	const struct tree_frame root = tree->frames.items[0];
+	const struct tree_frame root = tree->items[0];
 
-	vector_for_each(frame, &tree->frames) {
+	vector_for_each(frame, tree) {
 		if (!absolute) {
 			frame->old_weight = scaled(frame->old_weight, root.old_weight);
 			frame->weight = scaled(frame->weight, root.weight);
 		}
 		accumulate(&frame->weight, frame->old_weight);
 	}
-}
-
-void call_tree_deinit(struct call_tree *tree)
-{
-	vector_deinit(&tree->frames);
 }

@@ -12,7 +12,7 @@ static u64 least_weight(const struct flame_layout *layout, size_t most_frames)
 	size_t by_bits[65] = {}, kept = 0;
 	u64 least = 1;
 
-	vector_for_each(frame, &layout->tree.frames) {
+	vector_for_each(frame, &layout->tree) {
 		by_bits[frame->weight ? 64 - __builtin_clzll(frame->weight) : 0]++;
 		kept += frame->weight > 0;
 	}
@@ -41,11 +41,11 @@ void flame_layout_fill(struct flame_layout *layout, size_t most_frames,
 {
 	VECTOR(struct open_frame) path __vector = {};
 
-	layout->total = layout->tree.frames.items[0].weight;
+	layout->total = layout->tree.items[0].weight;
 	layout->least = least_weight(layout, most_frames);
 	table_for_each(function, functions)
 		*function = (struct flame_function){ function->key, .number = function->number };
-	vector_for_each(frame, &layout->tree.frames) {
+	vector_for_each(frame, &layout->tree) {
 		const struct flame_function *function = table_get(functions, &frame->identity);
 
 		while (path.count > frame->depth)
@@ -72,6 +72,6 @@ void flame_layout_fill(struct flame_layout *layout, size_t most_frames,
 
 void flame_layout_deinit(struct flame_layout *layout)
 {
-	call_tree_deinit(&layout->tree);
+	vector_deinit(&layout->tree);
 	vector_deinit(&layout->frames);
 }

@@ -27,24 +27,6 @@ static void do_without_debug_info(struct site_namer *namer, struct object_lookup
 	lookup->debug_info = NULL;
 }
 
-static void open_lookup(struct site_namer *namer, u32 number, struct object_lookup *lookup)
-{
-	const struct object *object = &namer->graph->counts->objects.items[number];
-
-	lookup->opened = true;
-	if (object->kind == OBJECT_FILE || object->in_kernel)
-		lookup->binary = catalog_find(namer->catalog, namer->graph->counts, number);
-}
-
-static void open_debug_info(struct site_namer *namer, struct object_lookup *lookup)
-{
-	lookup->tried_debug_info = true;
-	if (!image_has_dwarf(&lookup->binary->image))
-		return;
-	do_without_debug_info(namer, lookup,
-			      binary_debug_info(lookup->binary, &lookup->debug_info));
-}
-
 static const char *unknown_name(struct call_graph *graph, const struct routine_key *key, u64 offset)
 {
 	const char *path = object_path(&graph->counts->objects.items[key->object]);
@@ -94,7 +76,7 @@ static void leave_inlined(struct position *position)
 		*position = position_to_caller(position);
 }
 
-/* The file of a function's entry does not depend on which of its addresses came first. */
+/* Prefers the file of the function's entry, as @seen depends on which address came first. */
 static const char *home_file(struct site_namer *namer, struct object_lookup *lookup,
 			     const struct routine *routine, const char *seen)
 {
@@ -134,7 +116,7 @@ static struct routine *find_routine(struct site_namer *namer, struct object_look
 	struct call_graph *graph = namer->graph;
 	struct routine_key as_seen = key;
 
-	/* The file of the declaration is slow to find, and these two numbers settle it. */
+	/* The file of the declaration is slow to find, so the unit and a file number stand in. */
 	if (key.line)
 		as_seen.start = (u64)position->unit << 32 | position->file;
 
@@ -239,8 +221,13 @@ static void add_sites(struct site_namer *namer, struct object_lookup *lookup, pl
 	}
 	/* Reading DWARF can take longer than all the rest. */
 	if (lookup->binary && !lookup->tried_debug_info &&
-	    (!namer->settings->symbols_suffice || !key.linkage_name))
-		open_debug_info(namer, lookup);
+	    (!namer->settings->symbols_suffice || !key.linkage_name)) {
+		lookup->tried_debug_info = true;
+		if (image_has_dwarf(&lookup->binary->image))
+			do_without_debug_info(
+				namer, lookup,
+				binary_debug_info(lookup->binary, &lookup->debug_info));
+	}
 	if (lookup->debug_info)
 		do_without_debug_info(
 			namer, lookup,
@@ -259,20 +246,21 @@ static void add_sites(struct site_namer *namer, struct object_lookup *lookup, pl
 
 u32 site_namer_name(struct site_namer *namer, place_t place, bool is_return)
 {
+	const struct counts *counts = namer->graph->counts;
 	struct named_place_key key = { place, is_return };
 	struct named_place *named = table_find(&namer->places, &key);
 
 	if (named)
 		return named->site;
 	namer->lookups =
-		namer->lookups ?:
-			memory_calloc(namer->graph->counts->objects.count, sizeof(*namer->lookups));
+		namer->lookups ?: memory_calloc(counts->objects.count, sizeof(*namer->lookups));
 	named = table_get(&namer->places, &key);
 
+	const struct object *object = &counts->objects.items[place_object(place)];
 	struct object_lookup *lookup = &namer->lookups[place_object(place)];
 
-	if (!lookup->opened)
-		open_lookup(namer, place_object(place), lookup);
+	if (object->kind == OBJECT_FILE || object->in_kernel)
+		lookup->binary = catalog_find(namer->catalog, counts, place_object(place));
 	named->site = namer->graph->sites.count;
 	add_sites(namer, lookup, place, is_return);
 	return named->site;

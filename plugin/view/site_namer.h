@@ -23,7 +23,7 @@ struct seen_routine {
 
 /* Where the names of one object are looked up. */
 struct object_lookup {
-	bool opened, tried_debug_info;
+	bool tried_debug_info;
 	struct binary *binary;
 	struct debug_info *debug_info;
 	struct plt plt;

@@ -35,9 +35,8 @@ struct tree_frame {
 	};
 };
 
-struct call_tree {
-	VECTOR(struct tree_frame) frames; /* each before its callees, and those by name */
-};
+/* Each frame comes before its callees, and those are sorted by name. */
+typedef VECTOR(struct tree_frame) call_tree;
 
 const char *frame_style_name(enum frame_style style);
 
@@ -46,15 +45,16 @@ struct frame_identity routine_identity(const struct call_graph *graph,
 				       const struct routine *routine, bool by_name);
 
 /*
- * @old is NULL, or a graph that is aligned with @graph. The tree borrows their names. With
- * @by_name, functions of one name are merged, and have no file or line.
+ * Fills an empty @tree. @old is NULL, or a graph that is aligned with @graph. The tree borrows
+ * their names. With @by_name, functions of one name are merged, and have no file or line.
  */
-void call_tree_init(struct call_tree *tree, const struct call_graph *graph,
+void call_tree_fill(call_tree *tree, const struct call_graph *graph,
 		    const struct stack_choice *choice, const struct call_graph *old, bool by_name);
 
-/* Adds a comparison's old weights to the new, so that vanished code has a width. Unless @absolute,
- * both sides are scaled to one total first. */
-void call_tree_blend(struct call_tree *tree, bool absolute);
-void call_tree_deinit(struct call_tree *tree);
+/*
+ * Adds a comparison's old weights to the new, so that vanished code has a width. Unless @absolute,
+ * both sides are scaled to one total first.
+ */
+void call_tree_blend(call_tree *tree, bool absolute);
 
 #endif

@@ -27,7 +27,7 @@ struct kept_frame {
 };
 
 struct flame_layout {
-	struct call_tree tree;
+	call_tree tree;
 	VECTOR(struct kept_frame) frames;
 	u64 total, least; /* weights */
 	size_t left_out;

@@ -27,7 +27,7 @@ void flame_lay_out(struct flame_writer *writer, struct flame_layout *layout,
 {
 	const struct view *view = writer->view;
 
-	call_tree_init(&layout->tree, &view->graph, choice, view_baseline(view), false);
+	call_tree_fill(&layout->tree, &view->graph, choice, view_baseline(view), false);
 	if (view->baseline)
 		call_tree_blend(&layout->tree, view->settings.absolute);
 	flame_layout_fill(layout, most_frames, &writer->functions);

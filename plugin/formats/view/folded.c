@@ -18,12 +18,12 @@ static void add_frame(struct buffer *line, const char *name)
 static struct error *write_folded(const void *data, struct buffer *out)
 {
 	const struct view *view = data;
-	struct call_tree tree __cleanup(call_tree_deinit);
+	call_tree tree __vector = {};
 	struct buffer line __buffer = {};
 	VECTOR(size_t) ends __vector = {}; /* of the line, at each depth */
 
-	call_tree_init(&tree, &view->graph, &(struct stack_choice){}, view_baseline(view), true);
-	vector_for_each(frame, &tree.frames) {
+	call_tree_fill(&tree, &view->graph, &(struct stack_choice){}, view_baseline(view), true);
+	vector_for_each(frame, &tree) {
 		ends.count = frame->depth;
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): parents come first */
 		line.bytes.count = ends.count ? *vector_last(&ends) : 0;
