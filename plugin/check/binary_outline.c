@@ -175,7 +175,6 @@ struct error *binary_outline(struct outline *outline, struct binary *binary,
 	struct error *err;
 
 	outline->for_gcc = profile->for_gcc;
-	outline->by_probes = profile->by_probes;
 	if (profile->by_probes)
 		return add_checksums(outline, binary);
 	if ((err = binary_code(binary, &code)) || (err = binary_debug_info(binary, &outliner.info)))

@@ -126,6 +126,11 @@ static struct branch_cost *cost_at(struct branch_view *view, const struct job *j
 	return insn && instruction_is_branch(insn) ? table_get(&view->costs, &address) : NULL;
 }
 
+static double rarer_side(const struct branch_cost *cost)
+{
+	return fmin(cost->taken, cost->runs - cost->taken);
+}
+
 /*
  * A stack flags only the taken branches that missed. A predictor that errs one way errs about as
  * often the other, if the other side runs enough for that.
@@ -155,10 +160,8 @@ static double add_flags(struct branch_view *view, const struct job *job, double 
 		struct branch_cost *cost = table_find(&view->costs, &at->key);
 		double rate = at->missed / at->all;
 
-		cost->misses =
-			has_untaken ?
-				at->missed * scale * ESTIMATE_SCALE :
-				rate * (cost->taken + fmin(cost->taken, cost->runs - cost->taken));
+		cost->misses = has_untaken ? at->missed * scale * ESTIMATE_SCALE :
+					     rate * (cost->taken + rarer_side(cost));
 		sum += cost->misses;
 	}
 	return sum;
@@ -183,14 +186,20 @@ static struct error *add_runs(struct branch_view *view, struct job *job, double 
 	return NULL;
 }
 
-static void add_hits(struct branch_view *view, struct job *job, const hit_vector *hits,
-		     bool is_accounted)
+static void add_misses(struct branch_view *view, struct job *job,
+		       const struct branch_events *events)
 {
+	hit_vector hits __vector = {};
+	struct account repeated __cleanup(account_deinit) = {};
 	u64 elsewhere = 0, misplaced = 0;
 
+	/* With no other event, job_find_binary() has told of the skid. */
+	vector_for_each(event, &events->misses)
+		job_add_hits(job, *event, &(*event)->samples, &hits,
+			     events->runs.count ? &job->account : &repeated);
 	table_for_each(cost, &view->costs)
 		cost->misses = 0;
-	vector_for_each(hit, hits) {
+	vector_for_each(hit, &hits) {
 		struct branch_cost *cost = cost_at(view, job, hit->ip);
 
 		if (cost)
@@ -201,25 +210,12 @@ static void add_hits(struct branch_view *view, struct job *job, const hit_vector
 				   hit->samples);
 	}
 	view->miss_origin = MISSES_BY_EVENT;
-	if (is_accounted)
+	view->miss_event = events->misses.items[0]->name;
+	/* If the same samples gave the runs, they are in the account already. */
+	if (events->runs.count && events->runs.items[0] == events->misses.items[0])
 		return;
 	account_drop(&job->account, elsewhere, "misses in other objects");
 	account_drop(&job->account, misplaced, "misses that are on no branch");
-}
-
-static void add_misses(struct branch_view *view, struct job *job,
-		       const struct branch_events *events)
-{
-	hit_vector hits __vector = {};
-	struct account repeated __cleanup(account_deinit) = {};
-
-	/* With no other event, job_find_binary() has told of the skid. */
-	vector_for_each(event, &events->misses)
-		job_add_hits(job, *event, &(*event)->samples, &hits,
-			     events->runs.count ? &job->account : &repeated);
-	view->miss_event = events->misses.items[0]->name;
-	add_hits(view, job, &hits,
-		 events->runs.count && events->runs.items[0] == events->misses.items[0]);
 }
 
 /* The flags of the stacks and the event count the same misses, which gives the runs a unit. */
@@ -260,11 +256,6 @@ static struct error *measure(struct branch_view *view, struct job *job,
 	return NULL;
 }
 
-static double rarer_side(const struct branch_cost *cost)
-{
-	return fmin(cost->taken, cost->runs - cost->taken);
-}
-
 static int cost_order(const void *left, const void *right)
 {
 	const struct branch_cost *a = left, *b = right;
@@ -285,7 +276,7 @@ static enum advised_compiler compiler_at(struct binary *binary, u64 address)
 	return strstr(producer, "GNU") ? COMPILER_GCC : COMPILER_CLANG;
 }
 
-/* Compilers give some jumps no line. The test before such a one has it. */
+/* Compilers give some jumps no line, so the line of the test before the jump stands in. */
 static u64 address_with_line(struct binary *binary, u64 address)
 {
 	struct code *code = binary_code_or_bytes(binary);

@@ -26,23 +26,6 @@ static unsigned int needs(const struct request *request, const struct event *eve
 	       (contexts_wanted(request, event) ? NEED_CONTEXTS : 0);
 }
 
-static struct error *raw_without_stacks(struct job *job, struct compiler_profile *profile)
-{
-	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
-	u64 weight = job->request->sample_period ?: 1;
-	struct error *err;
-
-	if (!profile->estimated) {
-		raw_profile_from_ips(&profile->raw, &job->profiled, weight, &job->account);
-		return NULL;
-	}
-	if ((err = graph_input_fill(&graph, job)))
-		return err;
-	profile->scale = ESTIMATE_SCALE * (graph.by_timer ? TIMER_DETAIL : 1);
-	raw_profile_from_graph(&profile->raw, &graph, weight);
-	return NULL;
-}
-
 /* The debug info can be read while the code is decoded. */
 static void expect_addresses(const struct job *job)
 {
@@ -71,17 +54,25 @@ static void anticipate(struct job *job, void *data)
 
 static struct error *raw_from_samples(struct job *job, struct compiler_profile *profile)
 {
-	const struct request *request = job->request;
+	struct weighted_graph graph __cleanup(weighted_graph_deinit) = {};
+	u64 period = job->request->sample_period;
 	struct error *err = job_find_binary(job);
 
 	if (err)
 		return err;
 	expect_addresses(job);
-	profile->estimated = job->input != INPUT_STACKS && !request->symbolizer.leading_ip_only;
 	if (job->input == INPUT_STACKS)
-		return raw_profile_from_branches(&profile->raw, &job->profiled,
-						 request->sample_period, &job->account);
-	return raw_without_stacks(job, profile);
+		return raw_profile_from_branches(&profile->raw, &job->profiled, period,
+						 &job->account);
+	if (job->request->symbolizer.leading_ip_only) {
+		raw_profile_from_ips(&profile->raw, &job->profiled, period ?: 1, &job->account);
+		return NULL;
+	}
+	if ((err = graph_input_fill(&graph, job)))
+		return err;
+	profile->estimate_scale = ESTIMATE_SCALE * (graph.by_timer ? TIMER_DETAIL : 1);
+	raw_profile_from_graph(&profile->raw, &graph, period ?: 1);
+	return NULL;
 }
 
 static u64 raw_base(const struct job *job)
@@ -93,7 +84,7 @@ static u64 raw_base(const struct job *job)
 	return job->request->use_first_loadable_segment_as_base ? image->load_start : image->base;
 }
 
-/* The file names no build. Its ranges all count, as in llvm-profgen, whether or not they fit. */
+/* An unsymbolized profile has no build ID. As in llvm-profgen, misfitting ranges count too. */
 static void check_fit(const struct job *job, const struct compiler_profile *profile)
 {
 	struct code *code = binary_code_or_bytes(job->profiled.binary);
@@ -281,7 +272,7 @@ static struct error *choose_compiler(struct job *job, struct compiler_profile *p
 	return NULL;
 }
 
-/* GCC's own complaint, of a magic number, would come a step later and name no way out. */
+/* Given LLVM's format, GCC would only complain of a magic number, and name no way out. */
 static struct error *check_reader(struct job *job, const struct compiler_profile *profile)
 {
 	unsigned int version;
@@ -335,7 +326,7 @@ static struct error *symbolize_raw(struct job *job, struct compiler_profile *pro
 				"the sampled code has no debug info, or the samples have no weight; build it with -g, and check --sample-period");
 	if ((err = check_reader(job, profile)))
 		return err;
-	sufficiency_judge_source(job, &profile->source, profile->estimated ? profile->scale : 0);
+	sufficiency_judge_source(job, &profile->source, profile->estimate_scale);
 	return NULL;
 }
 
@@ -354,7 +345,7 @@ static struct error *gather(struct job *job, struct compiler_profile *profile)
 			chain_account(*event, &job->account);
 	buffer_printf(&job->description, "%s profile of %s, ",
 		      job->request->symbolizer.leading_ip_only ? "leading-IP" :
-		      profile->estimated		       ? "estimated execution" :
+		      profile->estimate_scale > 0	       ? "estimated execution" :
 		      profile->contexts.count		       ? "context-sensitive" :
 								 "execution",
 		      binary_path(job->profiled.binary));

@@ -21,20 +21,6 @@ static bool has_names(const struct counts *counts, u32 number)
 	return last && place_object(last->key.place) == number;
 }
 
-static u64 hits_in(const event_vector *events, u32 number)
-{
-	const struct object_share wanted = { .key.object = number };
-	u64 hits = 0;
-
-	vector_for_each(event, events) {
-		const struct object_share *share = table_find(&(*event)->shares, &wanted.key);
-
-		if (share)
-			accumulate(&hits, share->hits);
-	}
-	return hits;
-}
-
 /* NULL if the object has names, or nothing could give it any. */
 static const char *reason_for(const struct counts *counts, const struct catalog *catalog,
 			      u32 number, u64 hits)
@@ -81,14 +67,14 @@ void missing_names_note(const struct counts *counts, const event_vector *events,
 {
 	VECTOR(struct nameless) missing __vector = {};
 
-	for (u32 number = 1; number < counts->objects.count; number++) {
-		u64 hits = hits_in(events, number);
-		struct nameless object = { number, hits,
-					   reason_for(counts, catalog, number, hits) };
-
-		if (object.reason)
-			vector_push(&missing, object);
-	}
+	for (u32 number = 0; number < counts->objects.count; number++)
+		vector_push(&missing, (struct nameless){ .number = number });
+	vector_for_each(event, events)
+		table_for_each(share, &(*event)->shares)
+			accumulate(&missing.items[share->key.object].hits, share->hits);
+	vector_for_each(object, &missing)
+		object->reason = reason_for(counts, catalog, object->number, object->hits);
+	vector_filter(&missing, object, object->number && object->reason);
 	vector_sort(&missing, hottest_first);
 	for (size_t i = 0; i < missing.count && i < LISTED; i++)
 		account_note(account, "no names for %s: %s",

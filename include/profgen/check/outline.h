@@ -44,12 +44,11 @@ struct outline_guid {
 struct outline {
 	TABLE(struct outline_function) functions;
 	TABLE(struct outline_point) points;
-	TABLE(struct outline_site) sites; /* only of a profile */
-	TABLE(struct outline_guid)
-	undescribed; /* of a binary: functions with too little debug info */
+	TABLE(struct outline_site) sites;	/* only of a profile */
+	TABLE(struct outline_guid) undescribed; /* a binary's functions that lack debug info */
 	struct string_pool names;
-	bool by_probes;
-	bool for_gcc; /* set first: GCC drops all from a name's first dot */
+	bool by_probes; /* only of a profile */
+	bool for_gcc;	/* set first: GCC drops all from a name's first dot */
 };
 
 void outline_deinit(struct outline *outline);

@@ -13,8 +13,7 @@ struct compiler_profile {
 	struct raw_profile raw;
 	raw_contexts contexts; /* the same by context, if the profile has contexts */
 	u64 raw_base;	       /* subtracted from the addresses of the raw profile */
-	bool estimated;	       /* from plain samples or single branches */
-	double scale;	       /* then, what a sample counts */
+	double estimate_scale; /* what one sample counts if the counts are estimated; else 0 */
 	struct source_profile source;
 	unsigned int gcc_version; /* whose rules `source` follows; 0 for those of LLVM */
 };
