@@ -12,17 +12,7 @@ void flame_writer_deinit(struct flame_writer *writer)
 
 void markup_add(struct buffer *out, const char *text)
 {
-	while (*text) {
-		size_t plain = strcspn(text, "<>&");
-
-		buffer_add(out, text, plain);
-		text += plain;
-		if (*text)
-			buffer_add_string(out, *text == '<' ? "&#60;" :
-					       *text == '>' ? "&#62;" :
-							      "&#38;");
-		text += !!*text;
-	}
+	text_escape(out, text, "<>&", (const char *[]){ "&#60;", "&#62;", "&#38;" });
 }
 
 void markup_add_text(struct buffer *out, const char *text)
@@ -37,7 +27,7 @@ void flame_lay_out(struct flame_writer *writer, struct flame_layout *layout,
 {
 	const struct view *view = writer->view;
 
-	call_tree_init(&layout->tree, &view->graph, choice, view_baseline(view), false);
+	call_tree_fill(&layout->tree, &view->graph, choice, view_baseline(view), false);
 	if (view->baseline)
 		call_tree_blend(&layout->tree, view->settings.absolute);
 	flame_layout_fill(layout, most_frames, &writer->functions);
