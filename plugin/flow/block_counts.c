@@ -6,9 +6,9 @@
 #include <math.h>
 
 #include <profgen/base/task.h>
+#include <profgen/solver/circulation.h>
 
 #include "block_counts.h"
-#include "series.h"
 
 #define OUTSIDE 0
 /* This part of a function's samples is spread over all its arcs, to settle what is left open. */
@@ -225,7 +225,7 @@ static bool count_function(struct network *network, u32 function, struct flow_co
 
 	const struct arc *arcs = network->arcs.items;
 
-	if (!series_solve(&network->arcs, 1 + 2 * network->size)) {
+	if (!circulation_solve(&network->arcs, 1 + 2 * network->size)) {
 		average_edges(network, counts);
 		return false;
 	}

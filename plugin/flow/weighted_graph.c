@@ -56,6 +56,36 @@ u64 weighted_graph_round(double count)
 	return count < 0x1p64 ? (u64)round(count) : UINT64_MAX;
 }
 
+double weighted_graph_taken(const struct weighted_graph *graph, size_t index)
+{
+	const struct block *block = &graph->flow.blocks.items[index];
+	double runs = graph->counts.runs[index];
+
+	if (block_last(block)->kind == INSN_CONDITIONAL && block->out_count &&
+	    graph->flow.edges.items[block->first_out].kind == EDGE_FALL_THROUGH)
+		return fmax(runs - graph->counts.edges[block->first_out], 0);
+	return runs;
+}
+
+double weighted_graph_branches(const struct weighted_graph *graph, bool only_taken)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < graph->flow.blocks.count; i++)
+		if (instruction_is_branch(block_last(&graph->flow.blocks.items[i])))
+			sum += only_taken ? weighted_graph_taken(graph, i) : graph->counts.runs[i];
+	return sum;
+}
+
+double weighted_graph_instructions(const struct weighted_graph *graph)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < graph->flow.blocks.count; i++)
+		sum += graph->counts.runs[i] * graph->flow.blocks.items[i].count;
+	return sum;
+}
+
 /*
  * A compiler optimises the lowest counts for size, but a path can well have run without a timer's
  * sample. So the fractions are spread over the first few integers, and only the least are cold.

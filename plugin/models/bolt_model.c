@@ -3,10 +3,10 @@
 #include <profgen/base/path.h>
 #include <profgen/base/shell_word.h>
 #include <profgen/binary/fingerprint.h>
-#include <profgen/flow/bolt_from_graph.h>
 #include <profgen/jobs/job.h>
 #include <profgen/models/bolt_model.h>
 
+#include "bolt_from_graph.h"
 #include "graph_input.h"
 
 enum bolt_form {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include <profgen/base/message.h>
-#include <profgen/flow/branch_costs.h>
+#include <profgen/flow/weighted_graph.h>
 #include <profgen/symbols/demangle.h>
 
 #include "function_note.h"

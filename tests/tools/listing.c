@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include <profgen/base/message.h>
-#include <profgen/symbols/binary.h>
+#include <profgen/symbols/loaded_binary.h>
 
 #include "../../plugin/binary/jump_table.h"
 

@@ -4,7 +4,7 @@
 #define PROFGEN_PROFILED_BINARY_H
 
 #include <profgen/counts/counts.h>
-#include <profgen/symbols/binary.h>
+#include <profgen/symbols/loaded_binary.h>
 
 struct profiled_binary {
 	const struct counts *counts;

@@ -3,7 +3,7 @@
 #ifndef PROFGEN_RANGE_FIT_H
 #define PROFGEN_RANGE_FIT_H
 
-#include <profgen/symbols/binary.h>
+#include <profgen/symbols/loaded_binary.h>
 
 enum range_fit {
 	RANGE_SOUND,

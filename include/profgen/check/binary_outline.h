@@ -4,7 +4,7 @@
 #define PROFGEN_BINARY_OUTLINE_H
 
 #include <profgen/check/outline.h>
-#include <profgen/symbols/binary.h>
+#include <profgen/symbols/loaded_binary.h>
 
 /* Only for the functions that @profile has, and by its rules. */
 __must_check struct error *binary_outline(struct outline *outline, struct binary *binary,

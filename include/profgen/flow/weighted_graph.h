@@ -49,6 +49,13 @@ void weighted_graph_deinit(struct weighted_graph *graph);
 /* One of its counts, as profiles write it. */
 u64 weighted_graph_round(double count);
 
+/* How often the branch that ends block @index was taken. */
+double weighted_graph_taken(const struct weighted_graph *graph, size_t index);
+
+/* How many branches, or only taken ones, and how many instructions the graph says ran. */
+double weighted_graph_branches(const struct weighted_graph *graph, bool only_taken);
+double weighted_graph_instructions(const struct weighted_graph *graph);
+
 /* What a compiler's profile multiplies a graph `by_timer` by. */
 #define TIMER_DETAIL 10
 

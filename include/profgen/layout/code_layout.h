@@ -5,7 +5,7 @@
 
 #include <profgen/binary/block_map.h>
 #include <profgen/flow/weighted_graph.h>
-#include <profgen/symbols/binary.h>
+#include <profgen/symbols/loaded_binary.h>
 
 struct placed_function {
 	string_vector names; /* its aliases; they point into the image */

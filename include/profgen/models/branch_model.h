@@ -3,8 +3,8 @@
 #ifndef PROFGEN_BRANCH_MODEL_H
 #define PROFGEN_BRANCH_MODEL_H
 
-#include <profgen/flow/branch_costs.h>
 #include <profgen/jobs/request.h>
+#include <profgen/models/branch_costs.h>
 
 enum miss_origin {
 	MISSES_UNMEASURED,

@@ -9,7 +9,7 @@
 #include <profgen/source/range_sum.h>
 #include <profgen/source/source_policy.h>
 #include <profgen/source/symbolizer_settings.h>
-#include <profgen/symbols/binary.h>
+#include <profgen/symbols/loaded_binary.h>
 #include <profgen/symbols/probe_map.h>
 
 /* How the counts of all instructions divide. */

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 #include <profgen/counts/counts.h>
-#include <profgen/symbols/binary.h>
+#include <profgen/symbols/loaded_binary.h>
 
 typedef VECTOR(struct binary *) binary_vector;
 

@@ -3,7 +3,7 @@
  * BOLT's blocks are not ours: most of its calls end none. So nothing here relies on where a block
  * starts. A run passes through its call, and then BOLT needs no returns.
  */
-#include <profgen/flow/bolt_from_graph.h>
+#include "bolt_from_graph.h"
 
 static void add_branch(struct bolt_profile *profile, u64 from, u64 to, double count)
 {

@@ -18,10 +18,6 @@ typedef TABLE(struct branch_cost) branch_cost_table;
 void branch_costs_add_runs(branch_cost_table *costs, const struct weighted_graph *graph,
 			   double scale);
 
-/* How many branches, or only taken ones, and how many instructions the graph says ran. */
-double weighted_graph_branches(const struct weighted_graph *graph, bool only_taken);
-double weighted_graph_instructions(const struct weighted_graph *graph);
-
 /* Sets `is_conditional` and `could_be_move` of the first @count. */
 void branch_costs_describe(branch_cost_table *costs, size_t count, struct code *code);
 

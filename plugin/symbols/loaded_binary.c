@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/binary/image_loader.h>
-#include <profgen/symbols/binary.h>
+#include <profgen/symbols/loaded_binary.h>
 
 struct error *binary_create(struct elf_file *executable, const char *debug_path,
 			    const string_vector *debug_dirs, struct binary **result)

@@ -17,10 +17,9 @@ struct arc {
 typedef VECTOR(struct arc) arc_vector;
 
 /*
- * Sets the flows. Each of the @nodes must be reachable from every other. False if that is too hard
- * for time near-linear in @job_size, the number of arcs that these stand for, and then the flows
- * mean nothing.
+ * Sets the flows. Each of the @nodes must be reachable from every other. False if that would take
+ * much more than linear time, and then the flows mean nothing.
  */
-__must_check bool circulation_solve(arc_vector *arcs, u32 nodes, size_t job_size);
+__must_check bool circulation_solve(arc_vector *arcs, u32 nodes);
 
 #endif

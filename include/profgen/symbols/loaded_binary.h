@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One executable or library, with its instructions and debug info read when first asked for. */
-#ifndef PROFGEN_BINARY_H
-#define PROFGEN_BINARY_H
+/*
+ * One executable or library: its image and instructions, which binary/ reads, joined with its debug
+ * info. The instructions and the debug info are read when first asked for, or ahead by a thread.
+ */
+#ifndef PROFGEN_LOADED_BINARY_H
+#define PROFGEN_LOADED_BINARY_H
 
 #include <stdatomic.h>
 

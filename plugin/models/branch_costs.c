@@ -1,23 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
-
 #include <profgen/base/sort.h>
-#include <profgen/flow/branch_costs.h>
+#include <profgen/models/branch_costs.h>
 
 /* Of one side of a branch. */
 #define MAX_SIDE_INSTRUCTIONS 6
 #define MAX_SIDE_BLOCKS 3
-
-static double taken_runs(const struct weighted_graph *graph, size_t index)
-{
-	const struct block *block = &graph->flow.blocks.items[index];
-	double runs = graph->counts.runs[index];
-
-	if (block_last(block)->kind == INSN_CONDITIONAL && block->out_count &&
-	    graph->flow.edges.items[block->first_out].kind == EDGE_FALL_THROUGH)
-		return fmax(runs - graph->counts.edges[block->first_out], 0);
-	return runs;
-}
 
 void branch_costs_add_runs(branch_cost_table *costs, const struct weighted_graph *graph,
 			   double scale)
@@ -31,32 +18,12 @@ void branch_costs_add_runs(branch_cost_table *costs, const struct weighted_graph
 		struct branch_cost *cost = table_get(costs, &last->address);
 
 		cost->runs = graph->counts.runs[i] * scale;
-		cost->taken = taken_runs(graph, i) * scale;
+		cost->taken = weighted_graph_taken(graph, i) * scale;
 		cost->is_conditional = last->kind == INSN_CONDITIONAL;
 	}
 }
 
-double weighted_graph_branches(const struct weighted_graph *graph, bool only_taken)
-{
-	double sum = 0;
-
-	for (size_t i = 0; i < graph->flow.blocks.count; i++)
-		if (instruction_is_branch(block_last(&graph->flow.blocks.items[i])))
-			sum += only_taken ? taken_runs(graph, i) : graph->counts.runs[i];
-	return sum;
-}
-
-double weighted_graph_instructions(const struct weighted_graph *graph)
-{
-	double sum = 0;
-
-	for (size_t i = 0; i < graph->flow.blocks.count; i++)
-		sum += graph->counts.runs[i] * graph->flow.blocks.items[i].count;
-	return sum;
-}
-
-/* One side of a branch, as far as it has only instructions that may run when they are not needed.
- */
+/* One side of a branch, up to the first block that is unsafe to run on the other side too. */
 struct branch_side {
 	u32 reached[MAX_SIDE_BLOCKS + 1], count;
 	u32 onward[2]; /* if it ends in a branch of its own; else NO_BLOCK */
