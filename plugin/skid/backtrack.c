@@ -17,6 +17,17 @@ static void add_arrival(struct backtrack *backtrack, u32 from, u32 to, double ch
 		    (struct arrival){ from, to, (float)chance, fell_through });
 }
 
+/* As block_callee(), but anywhere in the first block will do, as for Go's runtime.duffzero. */
+static u32 entered_by(const struct flow_graph *graph, const struct block *block)
+{
+	u64 address = block_callee_address(block);
+	u32 target = address == NO_ADDRESS ? NO_BLOCK : flow_graph_block_at(graph, address);
+
+	return target == NO_BLOCK ? NO_FUNCTION :
+				    flow_graph_function_starting(
+					    graph, graph->blocks.items[target].first->address);
+}
+
 struct callee {
 	u32 callers, return_count;
 	u32 returns[4];
@@ -29,7 +40,7 @@ static void add_calls(struct backtrack *backtrack)
 
 	vector_for_each(block, &graph->blocks) {
 		struct callee *own = &callees[block->function];
-		u32 index = block - graph->blocks.items, callee = block_callee(graph, block);
+		u32 index = block - graph->blocks.items, callee = entered_by(graph, block);
 
 		if (block_last(block)->kind == INSN_RETURN &&
 		    own->return_count < ARRAY_SIZE(own->returns))
@@ -41,8 +52,8 @@ static void add_calls(struct backtrack *backtrack)
 	}
 	vector_for_each(edge, &graph->edges) {
 		const struct block *from = &graph->blocks.items[edge->from];
-		u32 callee = block_last(from)->kind == INSN_CALL ? block_callee(graph, from) :
-								   NO_FUNCTION;
+		u32 callee =
+			block_last(from)->kind == INSN_CALL ? entered_by(graph, from) : NO_FUNCTION;
 
 		for (u32 i = 0; callee != NO_FUNCTION && i < callees[callee].return_count; i++)
 			add_arrival(backtrack, callees[callee].returns[i], edge->to,
