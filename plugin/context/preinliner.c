@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
+#include <profgen/base/heap.h>
 #include <profgen/context/context_sizes.h>
 
 #include "call_order.h"
@@ -31,37 +32,13 @@ static bool comes_later(const struct inline_candidate *a, const struct inline_ca
 			compare(b->size, a->size), compare(a->context->guid, b->context->guid)) < 0;
 }
 
-static void sift_up(struct inline_candidate *heap, size_t hole, struct inline_candidate candidate)
-{
-	for (; hole && comes_later(&heap[(hole - 1) / 2], &candidate); hole = (hole - 1) / 2)
-		heap[hole] = heap[(hole - 1) / 2];
-	heap[hole] = candidate;
-}
-
-/* The hole sinks to a leaf first, so that equal candidates leave in llvm-profgen's order. */
-static struct inline_candidate take_best(struct preinliner *preinliner)
-{
-	struct inline_candidate *heap = preinliner->heap.items, best = heap[0];
-	size_t count = --preinliner->heap.count, hole = 0;
-
-	for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
-		child += child + 1 < count && !comes_later(&heap[child + 1], &heap[child]);
-		heap[hole] = heap[child];
-	}
-	sift_up(heap, hole, heap[count]);
-	return best;
-}
-
 static void add_callees(struct preinliner *preinliner, const struct context *caller)
 {
-	vector_for_each(callee, &caller->children) {
-		if (!(*callee)->instance)
-			continue;
-		vector_reserve(&preinliner->heap, preinliner->heap.count + 1);
-		sift_up(preinliner->heap.items, preinliner->heap.count++,
-			(struct inline_candidate){ *callee, context_calls(*callee),
-						   size_of(preinliner, *callee) });
-	}
+	vector_for_each(callee, &caller->children)
+		if ((*callee)->instance)
+			heap_push(&preinliner->heap, comes_later,
+				  (struct inline_candidate){ *callee, context_calls(*callee),
+							     size_of(preinliner, *callee) });
 }
 
 static bool should_inline(const struct preinliner *preinliner,
@@ -95,7 +72,7 @@ static void inline_into(struct preinliner *preinliner, const struct context *bas
 	preinliner->heap.count = 0;
 	add_callees(preinliner, base);
 	while (preinliner->heap.count && size < budget) {
-		struct inline_candidate best = take_best(preinliner);
+		struct inline_candidate best = heap_pop(&preinliner->heap, comes_later);
 
 		if (!should_inline(preinliner, &best))
 			continue;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each node starts as a chain. The two chains that gain most from it are joined, until none do. */
+#include <profgen/base/heap.h>
+
 #include "ext_tsp.h"
 
 /* What a jump of no length scores beside a fall-through, and the bytes at which that reaches 0. */
@@ -154,37 +156,11 @@ static void consider_cuts(const struct joiner *joiner, u32 first, u32 second,
 }
 
 /* Of two that gain the same, the one that keeps the compiler's order comes first. */
-static bool is_better(const struct join *a, const struct join *b)
+static bool comes_later(const struct join *a, const struct join *b)
 {
 	return first_of(compare(a->gain, b->gain),
 			compare(a->first + 1 == a->second, b->first + 1 == b->second),
-			compare(b->first, a->first), compare(b->second, a->second)) > 0;
-}
-
-static void heap_push(struct joiner *joiner, struct join join)
-{
-	size_t at = joiner->heap.count;
-
-	vector_push(&joiner->heap, join);
-	for (; at && is_better(&join, &joiner->heap.items[(at - 1) / 2]); at = (at - 1) / 2)
-		joiner->heap.items[at] = joiner->heap.items[(at - 1) / 2];
-	joiner->heap.items[at] = join;
-}
-
-static struct join heap_pop(struct joiner *joiner)
-{
-	struct join *items = joiner->heap.items, top = items[0], last = items[--joiner->heap.count];
-	size_t at = 0;
-
-	for (size_t child; (child = 2 * at + 1) < joiner->heap.count; at = child) {
-		child += child + 1 < joiner->heap.count &&
-			 is_better(&items[child + 1], &items[child]);
-		if (!is_better(&items[child], &last))
-			break;
-		items[at] = items[child];
-	}
-	items[at] = last;
-	return top;
+			compare(b->first, a->first), compare(b->second, a->second)) < 0;
 }
 
 static int crossing_order(const void *left, const void *right)
@@ -224,7 +200,7 @@ static void offer_joins(struct joiner *joiner, u32 index)
 		consider_cuts(joiner, low, high, crossings + first, end - first, &best);
 		consider_cuts(joiner, high, low, crossings + first, end - first, &best);
 		if (best.gain > 0)
-			heap_push(joiner, best);
+			heap_push(&joiner->heap, comes_later, best);
 	}
 }
 
@@ -293,7 +269,7 @@ static void join_chains(struct joiner *joiner)
 	for (u32 i = 0; i < graph->nodes.count; i++)
 		offer_joins(joiner, i);
 	while (joiner->heap.count) {
-		struct join join = heap_pop(joiner);
+		struct join join = heap_pop(&joiner->heap, comes_later);
 
 		if (joiner->chains[join.first].changed > join.made ||
 		    joiner->chains[join.second].changed > join.made)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/address_hints.h>
+#include <profgen/base/heap.h>
 #include <profgen/base/sort.h>
 #include <profgen/base/string_pool.h>
 
@@ -100,8 +101,25 @@ static void pool_gives_one_pointer_for_one_text(void)
 	CHECK_TEXT(string_pool_add(&pool, ""), "");
 }
 
+static bool is_less(const u64 *a, const u64 *b)
+{
+	return *a < *b;
+}
+
+static void heap_gives_the_greatest_first(void)
+{
+	u64_vector heap __vector = {};
+
+	for (u64 i = 0; i < 101; i++)
+		heap_push(&heap, is_less, i * 37 % 101);
+	for (u64 i = 101; i--;)
+		CHECK(heap_pop(&heap, is_less) == i);
+	CHECK(!heap.count);
+}
+
 int main(void)
 {
+	heap_gives_the_greatest_first();
 	table_keeps_rows_and_indices_as_it_grows();
 	set_is_sorted_and_searchable();
 	for (u64 count = 0; count < 40; count++)
