@@ -190,7 +190,7 @@ static void add_indirect_edge(struct flow_graph *graph, const struct jump *jump)
 	add_edge(graph, edge);
 }
 
-int jump_order(const void *left, const void *right)
+static int jump_order(const void *left, const void *right)
 {
 	const struct jump *a = left, *b = right;
 
@@ -287,13 +287,16 @@ static u64 block_address(const void *block)
 	return ((const struct block *)block)->first->address;
 }
 
-void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vector *addresses,
-		     const jump_vector *seen)
+void flow_graph_init(struct flow_graph *graph, struct code *code, u64_vector *addresses,
+		     jump_vector *seen)
 {
 	static const jump_vector none;
 	struct flow_builder builder = { .graph = graph, .code = code, .seen = seen ?: &none };
 
 	*graph = (struct flow_graph){};
+	u64_vector_make_set(addresses);
+	if (seen)
+		vector_sort_by(seen, from, jump_order);
 	cold_parts_find(code, &builder.cold_parts);
 	find_entries(&builder, addresses);
 	vector_sort(&builder.cold_parts, owner_order);

@@ -6,7 +6,6 @@
 #include <math.h>
 
 #include <profgen/base/message.h>
-#include <profgen/base/sort.h>
 #include <profgen/flow/branch_flow.h>
 #include <profgen/flow/estimate.h>
 
@@ -76,8 +75,6 @@ static void find_blocks(struct flow_graph *flow, const struct branch_fit *fit)
 		if (source && source->kind == INSN_INDIRECT_JUMP)
 			vector_push(&seen, (struct jump){ branch->from, branch->to });
 	}
-	u64_vector_make_set(&addresses);
-	vector_sort(&seen, jump_order);
 	flow_graph_init(flow, fit->code, &addresses, &seen);
 }
 

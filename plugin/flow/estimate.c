@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include <profgen/base/sort.h>
 #include <profgen/flow/estimate.h>
 
 #include "call_counts.h"
@@ -65,7 +64,6 @@ static void find_blocks(struct flow_graph *graph, struct code *code, const struc
 		vector_push(&addresses, range->key.from);
 	table_for_each(range, &counted->sampled.ranges)
 		vector_push(&addresses, range->key.from);
-	u64_vector_make_set(&addresses);
 	flow_graph_init(graph, code, &addresses, NULL);
 }
 

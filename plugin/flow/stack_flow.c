@@ -5,7 +5,6 @@
  */
 #include <math.h>
 
-#include <profgen/base/sort.h>
 #include <profgen/flow/stack_flow.h>
 
 /* The ranges and branches that have an end in one block. */
@@ -30,7 +29,6 @@ static void find_blocks(struct flow_graph *flow, struct code *code, const struct
 		if (source && source->kind == INSN_INDIRECT_JUMP)
 			vector_push(&seen, (struct jump){ branch->key.from, branch->key.to });
 	}
-	u64_vector_make_set(&addresses);
 	flow_graph_init(flow, code, &addresses, &seen);
 }
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/base/sort.h>
 #include <profgen/models/branch_costs.h>
 
 /* Of one side of a branch. */
@@ -93,7 +92,6 @@ void branch_costs_describe(branch_cost_table *costs, size_t count, struct code *
 
 	for (size_t i = 0; i < count; i++)
 		vector_push(&addresses, costs->items[i].key);
-	u64_vector_make_set(&addresses);
 	flow_graph_init(&flow, code, &addresses, NULL);
 	for (struct branch_cost *cost = costs->items; count--; cost++) {
 		u32 index = flow_graph_block_at(&flow, cost->key);

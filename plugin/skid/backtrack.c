@@ -110,8 +110,6 @@ void backtrack_init(struct backtrack *backtrack, enum backtrack_mode mode, struc
 	for (size_t i = 0; i < count; i++)
 		if (!i || sampled[i].address != sampled[i - 1].address)
 			vector_push(&addresses, sampled[i].address);
-	u64_vector_make_set(&addresses);
-
 	flow_graph_init(&backtrack->graph, code, &addresses, NULL);
 	add_edges(backtrack, sampled, count);
 	if (mode == BACKTRACK_LIKELIHOODS)

@@ -41,20 +41,17 @@ struct flow_function {
 struct flow_graph {
 	VECTOR(struct flow_function) functions;
 	VECTOR(struct block) blocks; /* by address */
-	struct address_hints hints;  /* for those */
+	struct address_hints hints;  /* for searching `blocks` */
 	VECTOR(struct edge) edges;   /* by `from` */
 	VECTOR(u32) edges_in;	     /* indices of edges, by `to` */
 };
 
-/* For a jump_vector: by source, and then by target. */
-int jump_order(const void *left, const void *right);
-
 /*
- * Covers the functions that hold @addresses, a sorted set. @seen, which may be NULL, has indirect
- * jumps that are known to have run, sorted by source.
+ * Covers the functions that hold @addresses. @seen, which may be NULL, has indirect jumps that are
+ * known to have run. It sorts both, and drops repeated addresses.
  */
-void flow_graph_init(struct flow_graph *graph, struct code *code, const u64_vector *addresses,
-		     const jump_vector *seen);
+void flow_graph_init(struct flow_graph *graph, struct code *code, u64_vector *addresses,
+		     jump_vector *seen);
 void flow_graph_deinit(struct flow_graph *graph);
 
 /* The index of the block that holds @address, or NO_BLOCK. */
