@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
+#include <endian.h>
 
 #include <profgen/base/path.h>
 #include <profgen/binary/image.h>
 
-#define FRAME_ROW_SIZE 8
+/* A row of .eh_frame_hdr. Both are offsets from the start of that section. */
+struct __attribute__((packed)) frame_row {
+	u32 start, description;
+};
 
 void image_deinit(struct image *image)
 {
@@ -98,9 +102,9 @@ const struct symbol *image_symbol(const struct image *image, u64 address)
 	const struct code_section *section = image_section(image, address);
 	const struct symbol *best = NULL;
 
-	for (size_t i = section ? vector_bisect(&image->symbols.symbols, item,
-						item->address <= address) :
-				  0;
+	if (!section)
+		return NULL;
+	for (size_t i = vector_bisect(&image->symbols.symbols, item, item->address <= address);
 	     i--;) {
 		const struct symbol *symbol = &image->symbols.symbols.items[i];
 
@@ -126,28 +130,21 @@ struct frame_starts image_frame_starts(const struct image *image)
 
 	if (!start || memcmp(start, form, sizeof(form)) != 0)
 		return (struct frame_starts){};
-	return (struct frame_starts){ table.at, cursor_left(&table) / FRAME_ROW_SIZE,
+	return (struct frame_starts){ (const void *)table.at,
+				      cursor_left(&table) / sizeof(struct frame_row),
 				      elf_section_header(section).sh_addr };
+}
+
+static u64 frame_start_of(const struct frame_starts *starts, const struct frame_row *row)
+{
+	return starts->base + (s32)le32toh(row->start);
 }
 
 u64 frame_start_from(const struct frame_starts *starts, u64 address)
 {
-	u64 first = NO_ADDRESS;
+	size_t at = vector_bisect(starts, row, frame_start_of(starts, row) < address);
 
-	for (size_t low = 0, high = starts->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		struct cursor row =
-			cursor_over(starts->rows + middle * FRAME_ROW_SIZE, sizeof(s32));
-		u64 found = starts->base + (s32)cursor_integer(&row, sizeof(s32));
-
-		if (found < address) {
-			low = middle + 1;
-		} else {
-			high = middle;
-			first = found;
-		}
-	}
-	return first;
+	return at < starts->count ? frame_start_of(starts, &starts->items[at]) : NO_ADDRESS;
 }
 
 bool image_starts_function(const struct image *image, u64 address)

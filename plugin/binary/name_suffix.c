@@ -47,15 +47,18 @@ static size_t start_of(const struct suffix *suffix, const char *name, size_t end
 static size_t llvm_length(const char *name, enum suffix_reader readers)
 {
 	size_t length = strlen(name);
-	const char *dot;
 
-	for (const struct suffix *suffix = suffixes;
-	     suffix < suffixes + ARRAY_SIZE(suffixes) && (dot = memrchr(name, '.', length));
-	     suffix++)
+	array_for_each(suffix, suffixes) {
+		const char *dot = memrchr(name, '.', length);
+
+		if (!dot)
+			break;
+
+		size_t end = suffix->is_numbered ? (size_t)(dot - name) : length;
+
 		if (suffix->readers & readers)
-			length =
-				start_of(suffix, name, suffix->is_numbered ? (size_t)(dot - name) : length) ?:
-					length;
+			length = start_of(suffix, name, end) ?: length;
+	}
 	return length;
 }
 

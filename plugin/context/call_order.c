@@ -78,9 +78,8 @@ static void build(struct graph *graph, const struct context_tree *tree, u64 cold
 	u32 *node_of __free = memory_calloc(tree->functions.count + 1, sizeof(*node_of));
 
 	for (size_t i = 0; i < tree->functions.count; i++)
-		vector_push(&graph->nodes,
-			    (struct ordered_function){ tree->functions.items[i].key.name,
-						       .function = i });
+		vector_push(&graph->nodes, (struct ordered_function){ tree->functions.items[i].key,
+								      .function = i });
 	vector_sort(&graph->nodes, string_order);
 	for (size_t i = 0; i < graph->nodes.count; i++)
 		node_of[graph->nodes.items[i].function] = i;
@@ -139,7 +138,7 @@ static void span_cycle(struct graph *graph, size_t first, call_vector *calls)
 	}
 }
 
-/* Lists the cycle backwards, as all of the order is made. */
+/* Appends the cycle with its callees first. call_order() reverses the whole list at the end. */
 static void list_cycle(struct graph *graph, size_t first)
 {
 	struct ordered_function *nodes = graph->nodes.items;

@@ -79,18 +79,14 @@ static void attach(struct context_tree *tree, struct context *parent, struct con
 		vector_insert(&parent->children, at, child);
 		return;
 	}
-
-	struct indexed_child *row = table_get(&tree->index, &key);
-
-	row->context = child;
+	table_get(&tree->index, &key)->context = child;
 	vector_push(&parent->children, child);
 }
 
 struct context *context_child(struct context_tree *tree, struct context *parent,
 			      struct location call_site, const char *name)
 {
-	struct context_function wanted = { .key.name = name };
-	struct context_function *known = table_get(&tree->functions, &wanted.key);
+	struct context_function *known = table_get(&tree->functions, &name);
 
 	known->guid = known->guid ?: guid_of(name);
 

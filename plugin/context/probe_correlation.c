@@ -5,9 +5,7 @@
 
 /* The node that the probes of one scope have in the context in hand. */
 struct scope_context {
-	struct {
-		const struct probe_scope *scope;
-	} key;
+	const struct probe_scope *key;
 	struct context *context;
 	bool has_zeros;
 };
@@ -102,8 +100,7 @@ static void make_path(struct probe_counter *to, const struct probe *leaf)
 
 static struct scope_context *context_of(struct probe_counter *to, const struct probe *probe)
 {
-	struct scope_context wanted = { .key.scope = probe->scope };
-	struct scope_context *known = table_get(&to->scopes, &wanted.key);
+	struct scope_context *known = table_get(&to->scopes, &probe->scope);
 
 	if (known->context)
 		return known;
@@ -118,7 +115,7 @@ static struct scope_context *context_of(struct probe_counter *to, const struct p
 /* A probe that is left out of the profile is one that was optimised away, not one that is cold. */
 static void add_zeros(const struct probe_map *map, struct scope_context *known)
 {
-	const struct probe_scope *scope = known->key.scope;
+	const struct probe_scope *scope = known->key;
 
 	for (size_t i = scope->first; !known->has_zeros && i < scope->first + scope->count; i++)
 		instance_line(known->context->instance, location_of(&map->probes.items[i]));

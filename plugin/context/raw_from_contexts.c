@@ -14,9 +14,7 @@ struct split_range {
 };
 
 struct known_context {
-	struct {
-		const struct scope *scope;
-	} key;
+	const struct scope *key;
 	size_t number; /* its index plus 1 */
 };
 
@@ -57,7 +55,6 @@ static void append_position(const struct context_reader *reader, context_path *p
 	if (!position.scope)
 		return;
 	append_position(reader, path, position_to_caller(&position));
-
 	vector_push(path, (struct context_frame){
 				  .name = position.scope->name,
 				  .location = source_policy_locate(reader->policy, &position) });
@@ -66,8 +63,8 @@ static void append_position(const struct context_reader *reader, context_path *p
 /* A caller without debug info cuts the context, as one outside the binary does. */
 static struct error *append_call(struct context_reader *reader, u32 frame)
 {
-	u64 address = profiled_address(reader->profiled,
-				       counts_frame(reader->profiled->counts, frame)->place);
+	place_t place = counts_frame(reader->profiled->counts, frame)->place;
+	u64 address = profiled_address(reader->profiled, place);
 	struct error *err;
 
 	if (!reader->info) {
@@ -75,9 +72,7 @@ static struct error *append_call(struct context_reader *reader, u32 frame)
 		return NULL;
 	}
 
-	struct located_call *call =
-		table_get(&reader->calls, &counts_frame(reader->profiled->counts, frame)->place);
-	struct position *position = &call->position;
+	struct position *position = &table_get(&reader->calls, &place)->position;
 
 	if (!position->scope && (err = debug_info_locate(reader->info, address, position)))
 		return err;
@@ -127,8 +122,7 @@ static struct raw_context *add_context(struct context_reader *reader, const stru
 
 static struct raw_profile *profile_of(struct context_reader *reader, const struct scope *scope)
 {
-	struct known_context wanted = { .key.scope = scope };
-	struct known_context *known = table_get(&reader->known, &wanted.key);
+	struct known_context *known = table_get(&reader->known, &scope);
 
 	if (!known->number) {
 		const struct raw_context *context = add_context(reader, scope);

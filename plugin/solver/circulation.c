@@ -186,7 +186,7 @@ bool circulation_solve(arc_vector *arcs, u32 nodes)
 
 		struct arc series = join(passages, first);
 
-		/* A series that ends where it began owes nothing to the rest. */
+		/* A series that ends where it began is a loop, and is solved alone. */
 		if (series.from == series.to) {
 			set_flow(passages, first, series.samples / series.cost);
 		} else {

@@ -149,8 +149,7 @@ struct instance *clone_set_instance(struct clone_set *set, struct debug_info *in
 				    const struct source_policy *policy,
 				    const struct function_range *range)
 {
-	struct clone wanted = { .key.die = range->die.addr };
-	struct clone *clone = table_get(&set->clones, &wanted.key);
+	struct clone *clone = table_get(&set->clones, &range->die.addr);
 
 	/* Aliases name the entry, not the cold part. */
 	if (!clone->range || clone_is_entered(info, range, NULL))
@@ -178,9 +177,9 @@ static bool is_unmatchable(const struct debug_info *info, const struct scope *sc
 void clone_set_note_inlined(struct clone_set *set, const struct debug_info *info,
 			    const struct scope *scope, const struct instance *instance)
 {
-	struct clone wanted = { .key.die = scope->range->die.addr };
-	struct clone *clone =
-		is_unmatchable(info, scope) ? table_find(&set->clones, &wanted.key) : NULL;
+	struct clone *clone = is_unmatchable(info, scope) ?
+				      table_find(&set->clones, &scope->range->die.addr) :
+				      NULL;
 
 	if (clone)
 		vector_push(&clone->unmatchable, instance);

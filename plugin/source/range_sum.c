@@ -18,13 +18,6 @@ static void add_extent(step_vector *steps, u64 start, u64 end, u64 count)
 	vector_push(steps, (struct step){ end, count, -1 });
 }
 
-static int step_order(const void *left, const void *right)
-{
-	const struct step *a = left, *b = right;
-
-	return compare(a->address, b->address);
-}
-
 /* The lines that did not run, in a function that did, tell the compiler what is cold. */
 static void add_zeros(step_vector *steps, const raw_table *ranges,
 		      const struct function_index *index, enum zero_fill fill)
@@ -52,7 +45,7 @@ void range_sum(const raw_table *ranges, const struct function_index *index, enum
 		add_extent(&steps, range->key.from, saturating_add(range->key.to, 1), range->count);
 	if (fill != FILL_NOTHING)
 		add_zeros(&steps, ranges, index, fill);
-	vector_sort_by(&steps, address, step_order);
+	vector_sort_by(&steps, address, u64_order);
 	sum->count = 0;
 	for (size_t i = 0; i + 1 < steps.count; i++) {
 		const struct step *step = &steps.items[i];

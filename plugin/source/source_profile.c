@@ -45,10 +45,9 @@ struct instance *source_profile_find(const struct source_profile *profile, const
 void source_profile_adopt(struct source_profile *profile, struct instance *function)
 {
 	struct profiled_function wanted = { .key = { function->name, function->file } };
-	struct profiled_function *row = table_get(&profile->by_name, &wanted.key);
 
 	vector_push(&profile->functions, function);
-	row->instance = function;
+	table_get(&profile->by_name, &wanted.key)->instance = function;
 }
 
 struct instance *source_profile_function(struct source_profile *profile, const char *name,

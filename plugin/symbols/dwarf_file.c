@@ -155,18 +155,13 @@ struct error *dwarf_file_init(struct dwarf_file *dwarf, const struct image *imag
 	return open_supplement(dwarf, debug_dirs);
 }
 
-static void close_dwarf(struct dwarf_file *dwarf)
+void dwarf_file_deinit(struct dwarf_file *dwarf)
 {
 	dwarf_end(dwarf->dwarf);
 	debug_sections_deinit(&dwarf->sections);
 	elf_file_close(dwarf->file);
-}
-
-void dwarf_file_deinit(struct dwarf_file *dwarf)
-{
-	close_dwarf(dwarf);
 	if (dwarf->supplement)
-		close_dwarf(dwarf->supplement);
+		dwarf_file_deinit(dwarf->supplement);
 	free(dwarf->supplement);
 }
 

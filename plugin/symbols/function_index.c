@@ -159,7 +159,7 @@ static struct error *scan_units(struct scan *scan)
 		if (root->addr)
 			unit.producer =
 				dwarf_formstring(dwarf_attr(root, DW_AT_producer, &attribute));
-		/* Until a function shows otherwise. */
+		/* add_subprogram() clears this at the first function that has a line. */
 		unit.is_bare =
 			unit.producer && (strstr(unit.producer, "clang") || unit_is_rust(&unit));
 		vector_push(&scan->index->units, unit);
@@ -300,14 +300,13 @@ static bool is_sized_function(const struct symbol *symbol)
 	return symbol->type == STT_FUNC && symbol->size;
 }
 
-/* Of the aliases from @first on, llvm-profgen takes the one that the file lists first. */
+/* Of the aliases of @first, llvm-profgen takes the one that the file lists first. */
 static const struct symbol *earliest_alias(const struct symbol_table *table,
 					   const struct symbol *first)
 {
-	const struct symbol *earliest = first, *end = table->symbols.items + table->symbols.count;
+	const struct symbol *earliest = first;
 
-	for (const struct symbol *alias = first; alias < end && alias->address == first->address;
-	     alias++)
+	symbol_for_each_at(alias, table, first->address)
 		if (is_sized_function(alias) && alias->number < earliest->number)
 			earliest = alias;
 	return earliest;
@@ -348,13 +347,9 @@ void function_index_extend(struct function_index *index, const struct function_i
 							.end = extent->end };
 
 			/* A bare unit would make one function of all the overloads of a name. */
-			if (by_symbols && !function_index_describes(dwarf, range.start))
-				continue;
-
-			struct function *function =
-				function_named(index, strings, name, strlen(name));
-
-			add_range(index, function, range);
+			if (!by_symbols || function_index_describes(dwarf, range.start))
+				add_range(index, function_named(index, strings, name, strlen(name)),
+					  range);
 		}
 	}
 	if (by_symbols)

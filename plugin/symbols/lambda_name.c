@@ -55,8 +55,7 @@ const struct lambda *lambda_find(lambda_table *lambdas, const struct scope *scop
 		return NULL;
 
 	Dwarf_Die declaration = declaration_of(scope->die), *scopes __free = NULL;
-	struct lambda *lambda =
-		table_get(lambdas, &(struct lambda){ .key.die = declaration.addr }.key);
+	struct lambda *lambda = table_get(lambdas, &declaration.addr);
 	struct buffer name __buffer = {};
 
 	if (lambda->name)

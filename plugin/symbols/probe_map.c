@@ -29,7 +29,7 @@ struct decoder {
 	u64 address;
 	u64 last_symbol, last_root; /* GUIDs, of the last tree */
 	const char *holder;	    /* the symbol whose code the tree in hand describes, if known */
-	bool keeps;		    /* that tree */
+	bool keeps;		    /* that tree is wanted, and goes into the map */
 	bool is_chained;	    /* that tree has the layout of LLVM 15 and older */
 	bool too_deep;
 };
@@ -57,7 +57,7 @@ static void decoder_deinit(struct decoder *decoder)
 
 struct probe_descriptor probe_descriptor_read(struct cursor *cursor)
 {
-	struct probe_descriptor descriptor = { .key.guid = cursor_integer(cursor, sizeof(u64)) };
+	struct probe_descriptor descriptor = { .key = cursor_integer(cursor, sizeof(u64)) };
 
 	descriptor.checksum = cursor_integer(cursor, sizeof(u64));
 	descriptor.name = cursor_slice(cursor, cursor_uleb(cursor));
@@ -166,7 +166,7 @@ static bool enter_scope(struct lookahead *ahead, u64 *guid)
 	return !ahead->cursor.failed;
 }
 
-/* At any depth. False at the end of the tree. */
+/* Moves on to the next inlined scope, at any depth. False at the end of the tree. */
 static bool next_callee(struct lookahead *ahead)
 {
 	u64 guid;
@@ -279,13 +279,6 @@ static void find_start(struct decoder *decoder, u64 guid, u64 probes, u64 childr
 		start_from_symbol(decoder, is_step ? guid : value, guid);
 }
 
-static const struct probe_descriptor *find_descriptor(const struct decoder *decoder, u64 guid)
-{
-	struct probe_descriptor wanted = { .key.guid = guid };
-
-	return table_find(&decoder->descriptors, &wanted.key);
-}
-
 /* Cold code outlined as NAME.cold.N has no descriptor, and its probes are numbered as NAME's. */
 static const struct probe_descriptor *find_outlined_from(struct decoder *decoder)
 {
@@ -297,13 +290,13 @@ static const struct probe_descriptor *find_outlined_from(struct decoder *decoder
 	char *name __free = memory_strndup(decoder->holder, suffix - decoder->holder);
 
 	name[canonical_length(name)] = '\0';
-	return find_descriptor(decoder, guid_of(name));
+	return table_find(&decoder->descriptors, &(u64){ guid_of(name) });
 }
 
 static struct probe_scope *add_scope(struct decoder *decoder, const struct probe_scope *parent,
 				     u64 guid, u32 call_index)
 {
-	const struct probe_descriptor *descriptor = find_descriptor(decoder, guid);
+	const struct probe_descriptor *descriptor = table_find(&decoder->descriptors, &guid);
 
 	if (!descriptor && !parent)
 		descriptor = find_outlined_from(decoder);

@@ -69,8 +69,7 @@ static int note_attribute(Dwarf_Attribute *attribute, void *argument)
 
 static const struct abstract_origin *find_origin(struct scope_reader *reader, Dwarf_Die *die)
 {
-	struct abstract_origin wanted = { .key.die = die->addr };
-	struct abstract_origin *origin = table_get(&reader->origins, &wanted.key);
+	struct abstract_origin *origin = table_get(&reader->origins, &die->addr);
 
 	if (origin->name)
 		return origin;
@@ -223,21 +222,19 @@ struct error *scope_map_init(struct scope_map *map, const struct function_range 
 {
 	struct scope_walk walk = { .range = range, .reader = reader };
 	struct open_scope body = { .die = range->die };
+	struct error *err = NULL;
 
 	*map = (struct scope_map){};
 	if (body.die.cu != reader->entries.unit)
 		table_deinit(&reader->origins);
 	scope_of(&walk, &body);
 	vector_push(&walk.ranges, (struct scope_range){ range->start, range->end, body.scope });
-
-	walk.lists_lenders = true;
-	if (kept)
+	if (kept) {
 		walk.kept = kept->die;
-
-	struct error *err =
-		kept ? walk_function(&walk, &(struct open_scope){ .die = kept->die }) : NULL;
-
-	walk.lists_lenders = false;
+		walk.lists_lenders = true;
+		err = walk_function(&walk, &(struct open_scope){ .die = kept->die });
+		walk.lists_lenders = false;
+	}
 	if (!err && !(err = walk_function(&walk, &body)))
 		paint(map, &walk);
 	vector_deinit(&walk.lenders);

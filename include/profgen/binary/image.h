@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * An executable or library as the linker laid it out: where its code lies, and the files that
- * describe it. Addresses here and above are link-time addresses.
+ * describe it. Addresses, here and in all that uses an image, are link-time addresses.
  */
 #ifndef PROFGEN_IMAGE_H
 #define PROFGEN_IMAGE_H
@@ -62,7 +62,7 @@ const struct symbol *image_symbol(const struct image *image, u64 address);
 
 /* Where the functions with call-frame information start. Stripping leaves this table. */
 struct frame_starts {
-	const u8 *rows;
+	const struct frame_row *items;
 	size_t count;
 	u64 base;
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The registers by which instructions depend on each other. Few need this, so it is not kept. */
+/* The registers by which instructions depend on each other. They are decoded again on each call. */
 #ifndef PROFGEN_OPERANDS_H
 #define PROFGEN_OPERANDS_H
 

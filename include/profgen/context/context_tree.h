@@ -25,9 +25,7 @@ struct context {
 };
 
 struct context_function {
-	struct {
-		const char *name;
-	} key;
+	const char *key; /* its name */
 	u64 guid;
 };
 

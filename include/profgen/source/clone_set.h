@@ -10,9 +10,7 @@
 #include <profgen/source/source_policy.h>
 
 struct clone {
-	struct {
-		const void *die;
-	} key;
+	void *key; /* the address of its DIE */
 	const struct function_range *range;
 	struct instance *instance;		     /* owned */
 	VECTOR(const struct instance *) unmatchable; /* inlined calls that GCC may not find */

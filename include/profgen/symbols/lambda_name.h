@@ -7,9 +7,7 @@
 #include <profgen/symbols/scope_map.h>
 
 struct lambda {
-	struct {
-		const void *die;
-	} key;
+	void *key;	  /* the address of its declaration's DIE */
 	const char *name; /* as HOST::{lambda at LINE:COLUMN}::operator() */
 	u32 line;
 };

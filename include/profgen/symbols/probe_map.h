@@ -11,9 +11,7 @@
 
 /* An entry of .pseudo_probe_desc. */
 struct probe_descriptor {
-	struct {
-		u64 guid;
-	} key;
+	u64 key; /* the GUID of its function */
 	u64 checksum;
 	struct cursor name;
 };

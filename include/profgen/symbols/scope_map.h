@@ -29,9 +29,7 @@ struct scope_map {
 
 /* What the inlined copies of one function have in common. */
 struct abstract_origin {
-	struct {
-		const void *die;
-	} key;
+	void *key; /* the address of its DIE */
 	const char *name;
 	u32 declaration_line;
 };
