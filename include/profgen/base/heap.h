@@ -22,7 +22,10 @@
 #define heap_push(v, is_less, ...) \
 	(vector_push(v, __VA_ARGS__), heap_rise(v, (v)->count - 1, is_less))
 
-/* Removes the greatest item and yields it. @v must not be empty. */
+/*
+ * Removes the greatest item and yields it. @v must not be empty. The hole sinks to a leaf before it
+ * is filled, which gives equal items their order.
+ */
 #define heap_pop(v, is_less)                                                              \
 	({                                                                                \
 		__auto_type top_ = (v)->items[0];                                         \
