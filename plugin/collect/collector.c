@@ -6,7 +6,7 @@
 #define SPEC_WRONG_PATH 1
 
 void collector_init(struct collector *collector, struct counts *counts, struct catalog *catalog,
-		    source_planner *plan, void *owner)
+		    evsel_planner *plan, void *owner)
 {
 	*collector = (struct collector){
 		.counts = counts,
@@ -20,14 +20,14 @@ void collector_init(struct collector *collector, struct counts *counts, struct c
 
 void collector_deinit(struct collector *collector)
 {
-	table_for_each(source, &collector->sources) {
-		vector_for_each(selector, &source->selectors)
+	table_for_each(evsel, &collector->evsels) {
+		vector_for_each(selector, &evsel->selectors)
 			selector_deinit(selector);
-		vector_deinit(&source->selectors);
-		address_cache_deinit(&source->addresses);
-		context_cache_deinit(&source->contexts);
+		vector_deinit(&evsel->selectors);
+		address_cache_deinit(&evsel->addresses);
+		context_cache_deinit(&evsel->contexts);
 	}
-	table_deinit(&collector->sources);
+	table_deinit(&collector->evsels);
 	translator_deinit(&collector->translator);
 	stack_walker_deinit(&collector->walker);
 	vector_deinit(&collector->retired);
@@ -59,45 +59,45 @@ static u32 traits_of(const struct perf_event_attr *attr, u64 parts)
 	       (attr->build_id ? EVENT_MAPPINGS_HAVE_BUILD_IDS : 0);
 }
 
-struct error *source_select(struct source *source, const char *filter, const char *field,
-			    const struct tracing_data *tracing)
+struct error *evsel_select(struct evsel *evsel, const char *filter, const char *field,
+			   const struct tracing_data *tracing)
 {
-	struct selection *selection = event_add_selection(source->event, filter, field);
+	struct selection *selection = event_add_selection(evsel->event, filter, field);
 
-	vector_for_each(selector, &source->selectors)
+	vector_for_each(selector, &evsel->selectors)
 		if (selector->selection == selection)
 			return NULL;
-	vector_push(&source->selectors, (struct selector){});
-	return selector_init(vector_last(&source->selectors), selection, source->event, tracing);
+	vector_push(&evsel->selectors, (struct selector){});
+	return selector_init(vector_last(&evsel->selectors), selection, evsel->event, tracing);
 }
 
-static struct error *add_source(struct collector *collector, struct source *source, u64 parts)
+static struct error *add_evsel(struct collector *collector, struct evsel *evsel, u64 parts)
 {
-	const struct perf_event_attr *attr = source->key.attr;
-	struct event *event = source->event = counts_add_event(collector->counts, source->key.name);
+	const struct perf_event_attr *attr = evsel->key.attr;
+	struct event *event = evsel->event = counts_add_event(collector->counts, evsel->key.name);
 
-	source->addresses.event = source->contexts.event = event;
+	evsel->addresses.event = evsel->contexts.event = event;
 	event->traits |= traits_of(attr, parts);
 	event->type = attr->type;
 	event->config = attr->config;
 	event->precision = attr->precise_ip;
 	event->chain_limit = attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH;
-	return collector->plan(collector->owner, source);
+	return collector->plan(collector->owner, evsel);
 }
 
 struct error *collector_see(struct collector *collector, const char *event,
 			    const struct perf_event_attr *attr, u64 parts, bool *wanted)
 {
-	struct source *source = collector->source;
-	struct source_key key = { event, attr };
+	struct evsel *evsel = collector->evsel;
+	struct evsel_key key = { event, attr };
 	struct error *err;
 
-	if (!source || source->key.name != event || source->key.attr != attr)
-		source = collector->source = table_get(&collector->sources, &key);
-	if (!source->event && (err = add_source(collector, source, parts)))
+	if (!evsel || evsel->key.name != event || evsel->key.attr != attr)
+		evsel = collector->evsel = table_get(&collector->evsels, &key);
+	if (!evsel->event && (err = add_evsel(collector, evsel, parts)))
 		return err;
-	source->event->seen++;
-	*wanted = source->needs;
+	evsel->event->seen++;
+	*wanted = evsel->needs;
 	return NULL;
 }
 
@@ -122,41 +122,41 @@ static void measure_depth(const struct branch_stack *stack, struct code *code, u
 /* The work on a stack that needs the code of an @object that it leads into. */
 static void visit_object(struct collector *collector, const struct sample *sample, u32 object)
 {
-	struct source *source = collector->source;
+	struct evsel *evsel = collector->evsel;
 	struct code *code = catalog_code(collector->catalog, collector->counts, object);
 
 	if (!code)
 		return;
-	if (source->needs & NEED_BRANCH_DEPTH)
+	if (evsel->needs & NEED_BRANCH_DEPTH)
 		measure_depth(&collector->stack, code, object);
-	if (!(source->needs & NEED_CONTEXTS))
+	if (!(evsel->needs & NEED_CONTEXTS))
 		return;
 
 	const struct context_sample stacks = { &collector->stack, &collector->walker.frames,
 					       collector->walker.top, sample->period };
 
-	context_walker_walk(&collector->contexts, collector->counts, &source->contexts,
-			    event_share(source->event, object), code, &stacks);
+	context_walker_walk(&collector->contexts, collector->counts, &evsel->contexts,
+			    event_share(evsel->event, object), code, &stacks);
 }
 
 static void count_branches(struct collector *collector, const struct sample *sample, place_t ip)
 {
-	struct source *source = collector->source;
+	struct evsel *evsel = collector->evsel;
 	struct branch_stack *stack = &collector->stack;
-	bool needs_code = source->needs & (NEED_CONTEXTS | NEED_BRANCH_DEPTH);
+	bool needs_code = evsel->needs & (NEED_CONTEXTS | NEED_BRANCH_DEPTH);
 
-	source->event->empty_stacks += !sample->branch_count;
+	evsel->event->empty_stacks += !sample->branch_count;
 	/* An empty stack's period counts too. */
-	periods_expect(source->event, sample->period);
+	periods_expect(evsel->event, sample->period);
 	if (!sample->branch_count)
 		return;
-	if (!needs_code && address_cache_add(&source->addresses, &collector->translator, ip))
+	if (!needs_code && address_cache_add(&evsel->addresses, &collector->translator, ip))
 		return;
 	branch_stack_read(stack, &collector->translator);
 	if (needs_code)
 		vector_for_each(object, &stack->objects)
 			visit_object(collector, sample, *object);
-	branch_stack_count(stack, source->event, sample->period);
+	branch_stack_count(stack, evsel->event, sample->period);
 }
 
 /*
@@ -166,16 +166,16 @@ static void count_branches(struct collector *collector, const struct sample *sam
  */
 static u32 add_path(struct collector *collector, const struct sample *sample)
 {
-	const struct source *source = collector->source;
+	const struct evsel *evsel = collector->evsel;
 	const struct perf_branch_entry *newer = NULL;
-	size_t entries = source->needs & NEED_PATH ? MAX_PATH_ENTRIES : 1;
+	size_t entries = evsel->needs & NEED_PATH ? MAX_PATH_ENTRIES : 1;
 	u64 bytes = 0;
 	u32 path = 0;
 
 	for (size_t i = 0; entries && i < sample->branch_count; i++) {
 		const struct perf_branch_entry *entry = &sample->branches[i];
 
-		if (kernel_ends(entry) && source->key.attr->exclude_kernel && !sample->in_kernel)
+		if (kernel_ends(entry) && evsel->key.attr->exclude_kernel && !sample->in_kernel)
 			continue;
 		if (newer)
 			accumulate(&bytes, newer->from - entry->to);
@@ -198,8 +198,8 @@ static u32 add_path(struct collector *collector, const struct sample *sample)
 
 static void count_ip(struct collector *collector, const struct sample *sample, place_t ip)
 {
-	struct event *event = collector->source->event;
-	unsigned int needs = collector->source->needs;
+	struct event *event = collector->evsel->event;
+	unsigned int needs = collector->evsel->needs;
 	struct sample_key key = { .ip = ip,
 				  .exact = sample->exact,
 				  .thread = needs & NEED_THREADS ? sample->thread : 0 };
@@ -217,25 +217,25 @@ static void count_ip(struct collector *collector, const struct sample *sample, p
 	if (needs & NEED_CALLERS)
 		key.caller = stack_walker_enter(&collector->walker, &collector->translator);
 
-	vector_for_each(selector, &collector->source->selectors)
+	vector_for_each(selector, &collector->evsel->selectors)
 		selector_count(selector, sample, &key);
 	sample_batch_add(&collector->samples, &event->samples, &key, sample->period);
 }
 
 static struct error *count_sample(struct collector *collector, const struct sample *sample)
 {
-	const struct source *source = collector->source;
+	const struct evsel *evsel = collector->evsel;
 	place_t ip = translator_begin(&collector->translator, sample);
-	struct object_share *share = event_share(source->event, place_object(ip));
+	struct object_share *share = event_share(evsel->event, place_object(ip));
 
 	share->hits++;
-	source->event->counted++;
-	if (source->needs & (NEED_CALLERS | NEED_CONTEXTS))
-		stack_walker_read(&collector->walker, &collector->translator, source->event, ip,
-				  source->needs & NEED_CONTEXTS);
-	if (source->needs & NEED_IPS)
+	evsel->event->counted++;
+	if (evsel->needs & (NEED_CALLERS | NEED_CONTEXTS))
+		stack_walker_read(&collector->walker, &collector->translator, evsel->event, ip,
+				  evsel->needs & NEED_CONTEXTS);
+	if (evsel->needs & NEED_IPS)
 		count_ip(collector, sample, ip);
-	if (source->needs & NEED_BRANCHES)
+	if (evsel->needs & NEED_BRANCHES)
 		count_branches(collector, sample, ip);
 	return take(collector->translator.error);
 }
@@ -274,7 +274,7 @@ static struct error *count_retired(struct collector *collector, struct sample sa
 	collector->retired.count = 0;
 	for (size_t i = 0; i < sample.branch_count; i++)
 		if (spec_of(flags_of(&sample.branches[i])) == SPEC_WRONG_PATH)
-			collector->source->event->wrong_path++;
+			collector->evsel->event->wrong_path++;
 		else
 			vector_push(&collector->retired, sample.branches[i]);
 	sample.branches = collector->retired.items;
@@ -284,7 +284,7 @@ static struct error *count_retired(struct collector *collector, struct sample sa
 
 struct error *collector_add(struct collector *collector, const struct sample *sample)
 {
-	unsigned int needs = collector->source->needs;
+	unsigned int needs = collector->evsel->needs;
 
 	if ((needs & NEED_BRANCHES || (needs & (NEED_PATH | NEED_LAST_BRANCH) && !sample->exact)) &&
 	    may_have_wrong_path(sample))
@@ -295,8 +295,8 @@ struct error *collector_add(struct collector *collector, const struct sample *sa
 void collector_finish(struct collector *collector)
 {
 	sample_batch_flush(&collector->samples);
-	table_for_each(source, &collector->sources) {
-		address_cache_flush(&source->addresses);
-		context_cache_deinit(&source->contexts);
+	table_for_each(evsel, &collector->evsels) {
+		address_cache_flush(&evsel->addresses);
+		context_cache_deinit(&evsel->contexts);
 	}
 }

@@ -15,7 +15,7 @@
 #include "recorder.h"
 
 struct record {
-	struct stream_source source; /* first, so that its operations can find the rest */
+	struct stream_feed feed; /* first, so that its operations can find the rest */
 	struct record_options options;
 	struct recorder recorder;
 	int command_output; /* the descriptor that becomes the command's standard output */
@@ -120,14 +120,14 @@ static struct error *finish(struct record *record)
 	return NULL;
 }
 
-static ssize_t read_stream(struct stream_source *source, void *block, size_t room)
+static ssize_t read_stream(struct stream_feed *feed, void *block, size_t room)
 {
-	return recorder_read(&((struct record *)source)->recorder, block, room);
+	return recorder_read(&((struct record *)feed)->recorder, block, room);
 }
 
-static struct error *finish_stream(struct stream_source *source)
+static struct error *finish_stream(struct stream_feed *feed)
 {
-	return finish((struct record *)source);
+	return finish((struct record *)feed);
 }
 
 static struct error *record_to_profiles(struct record *record, int *status)
@@ -139,10 +139,10 @@ static struct error *record_to_profiles(struct record *record, int *status)
 	if ((err = check_profiles(record)) || (err = start(record)))
 		return err;
 	record_name_events(options, &recorder->plan);
-	record->source = (struct stream_source){ read_stream, finish_stream,
-						 event_plan_has_spe(&recorder->plan) };
+	record->feed = (struct stream_feed){ read_stream, finish_stream,
+					     event_plan_has_spe(&recorder->plan) };
 	return script_run(&options->shared, (int)options->words.count,
-			  (char *const *)options->words.items, &record->source, -1, status);
+			  (char *const *)options->words.items, &record->feed, -1, status);
 }
 
 static struct error *check_place(const struct record *record, const struct output *output)

@@ -33,8 +33,8 @@ struct script {
 	size_t head_size;
 	struct status_pipe status_pipe;
 	struct child child;
-	struct stream_source *source; /* or NULL */
-	int output;		      /* the standard output of perf, or -1 for ours */
+	struct stream_feed *feed; /* or NULL */
+	int output;		  /* the standard output of perf, or -1 for ours */
 	int interrupts;
 	bool stream_ended;
 };
@@ -66,8 +66,8 @@ static bool needs_spe_samples(const struct script *script, const struct recordin
 
 	if (options_for_perf(options, "--itrace"))
 		return false;
-	if (script->source)
-		return script->source->has_spe;
+	if (script->feed)
+		return script->feed->has_spe;
 	vector_for_each(request, &options->requests)
 		if (request->events.count || request->format->model->options & OPTIONS_VIEW ||
 		    request->format->model->saves_counts)
@@ -116,7 +116,7 @@ static bool must_stop(struct script *script)
 {
 	int number = interrupt_take();
 
-	return number == SIGINT && !script->source ? ++script->interrupts > 1 : number;
+	return number == SIGINT && !script->feed ? ++script->interrupts > 1 : number;
 }
 
 /* As read(), but the head comes first. */
@@ -124,8 +124,8 @@ static ssize_t read_input(struct script *script, int from, char *block, size_t r
 {
 	size_t size = script->head_size;
 
-	if (script->source)
-		return script->source->read(script->source, block, room);
+	if (script->feed)
+		return script->feed->read(script->feed, block, room);
 	script->head_size = 0;
 	memcpy(block, script->head, size);
 	return size ? (ssize_t)size : read(from, block, room);
@@ -170,13 +170,13 @@ static struct error *relay(struct script *script, int from, int to)
 	return &error_interrupted;
 }
 
-/* Returns the source's failure in preference to the relay's @err, as it explains a cut stream. */
-static struct error *settle_source(struct script *script, struct error *err)
+/* Returns the feed's failure in preference to the relay's @err, as it explains a cut stream. */
+static struct error *settle_feed(struct script *script, struct error *err)
 {
 	if (!script->stream_ended || err == &error_interrupted)
 		return err;
 
-	struct error *failure = script->source->finish(script->source);
+	struct error *failure = script->feed->finish(script->feed);
 
 	if (failure && err)
 		error_destroy(err);
@@ -222,8 +222,8 @@ static struct error *run_on_stream(struct script *script, int from)
 		child_add_hook(&script->child, &hook);
 		err = relay(script, from, to);
 	}
-	if (script->source)
-		err = settle_source(script, err);
+	if (script->feed)
+		err = settle_feed(script, err);
 	/* perf must be gone before the pipe closes, or it would write the profiles. */
 	if (started && err)
 		child_kill(&script->child);
@@ -326,8 +326,8 @@ static struct error *start_reading(struct script *script, const char *input)
 {
 	struct stat file = { .st_mode = S_IFIFO };
 
-	script->name = script->source ? "the stream from perf record" : input;
-	if (script->source)
+	script->name = script->feed ? "the stream from perf record" : input;
+	if (script->feed)
 		return run_on_stream(script, -1);
 	interrupt_catch();
 	if (strcmp(input, "-") != 0 && (stat(input, &file) || access(input, R_OK)))
@@ -347,16 +347,16 @@ static const char *default_input(void)
 }
 
 struct error *script_run(const struct options *options, int argc, char *const *argv,
-			 struct stream_source *source, int output, int *status)
+			 struct stream_feed *feed, int output, int *status)
 {
 	struct script script __cleanup(script_deinit) = { .options = options,
 							  .words = argv,
 							  .word_count = argc,
 							  .copy = -1,
 							  .kallsyms = -1,
-							  .source = source,
-							  .child.role = source ? CHILD_APART :
-										 CHILD_PLAIN,
+							  .feed = feed,
+							  .child.role =
+								  feed ? CHILD_APART : CHILD_PLAIN,
 							  .output = output };
 	struct error *err =
 		child_find_beside_us("profgen.so", &script.plugin) ?:

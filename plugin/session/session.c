@@ -40,21 +40,21 @@ static struct error *read_tracing_data(struct session *session)
 	return cursor_left(&data) ? tracing_data_parse(&session->tracing, data) : NULL;
 }
 
-static struct error *plan_source(void *owner, struct source *source)
+static struct error *plan_evsel(void *owner, struct evsel *evsel)
 {
 	struct session *session = owner;
 	struct error *err;
 
 	if (session->rescue.counts)
-		source->needs |= rescue_needs(source->event);
+		evsel->needs |= rescue_needs(evsel->event);
 	vector_for_each(request, &session->options->requests) {
-		unsigned int needs = request_needs(request, source->event);
+		unsigned int needs = request_needs(request, evsel->event);
 
-		source->needs |= needs;
+		evsel->needs |= needs;
 		if (needs && (request->filter || request->field) &&
 		    ((err = read_tracing_data(session)) ||
-		     (err = source_select(source, request->filter, request->field,
-					  &session->tracing))))
+		     (err = evsel_select(evsel, request->filter, request->field,
+					 &session->tracing))))
 			return err;
 	}
 	return NULL;
@@ -139,7 +139,7 @@ struct error *session_init(struct session *session, const struct options *option
 	};
 	tasks_limit(options->threads);
 	command_check_init(&session->commands, options);
-	collector_init(&session->collector, &session->counts, &session->catalog, plan_source,
+	collector_init(&session->collector, &session->counts, &session->catalog, plan_evsel,
 		       session);
 	session->collector.translator.kernel.recording = &session->recording;
 	session->root = options->symfs ? absolute_root(options->symfs) : NULL;

@@ -102,30 +102,30 @@ static double share_of(struct outcomes seen, const struct branch_edge *edge)
 	return (edge->falls_through ? seen.fell : taken) / (taken + seen.fell);
 }
 
-static void discount_stops(struct miss_model *model, const struct miss_sample *sample,
+static void discount_stops(struct miss_fit *fit, const struct miss_sample *sample,
 			   const struct candidate *candidate, struct outcomes seen)
 {
-	const struct branch_edge *edge = &model->graph.edges.items[candidate->edge];
-	double overall = (edge->passes + 0.5) / (model->graph.nodes.items[edge->from].passes + 1);
+	const struct branch_edge *edge = &fit->graph.edges.items[candidate->edge];
+	double overall = (edge->passes + 0.5) / (fit->graph.nodes.items[edge->from].passes + 1);
 	double chance = (1 - OVERALL_WEIGHT) * share_of(seen, edge) + OVERALL_WEIGHT * overall;
 
 	for (u32 k = sample->first_stop; k < sample->first_stop + sample->stop_count; k++)
-		if (model->stops.items[k].first >= -candidate->distance)
-			model->stops.items[k].chance *= (float)chance;
+		if (fit->stops.items[k].first >= -candidate->distance)
+			fit->stops.items[k].chance *= (float)chance;
 }
 
-static void count_outcomes(history_table *table, const struct miss_model *model,
+static void count_outcomes(history_table *table, const struct miss_fit *fit,
 			   const struct miss_sample *sample)
 {
 	size_t older = sample->count;
-	struct candidates all = miss_candidates(model, sample);
+	struct candidates all = miss_candidates(fit, sample);
 
 	vector_for_each(candidate, &all) {
-		const struct branch_edge *edge = &model->graph.edges.items[candidate->edge];
+		const struct branch_edge *edge = &fit->graph.edges.items[candidate->edge];
 		u32 rows[ARRAY_SIZE(history_lengths)];
 
 		older--;
-		if (model->graph.nodes.items[edge->from].kind != INSN_CONDITIONAL)
+		if (fit->graph.nodes.items[edge->from].kind != INSN_CONDITIONAL)
 			continue;
 
 		int count = find_histories(table, edge->from, candidate, older, rows);
@@ -137,15 +137,15 @@ static void count_outcomes(history_table *table, const struct miss_model *model,
 }
 
 /* Moves the candidates that stay down to index @kept, which it advances. */
-static void guess_sample(history_table *table, struct miss_model *model, struct miss_sample *sample,
+static void guess_sample(history_table *table, struct miss_fit *fit, struct miss_sample *sample,
 			 bool has_flags, size_t *kept)
 {
 	size_t older = sample->count, first = *kept;
-	struct candidates all = miss_candidates(model, sample);
+	struct candidates all = miss_candidates(fit, sample);
 
 	vector_for_each(candidate, &all) {
-		const struct branch_edge *edge = &model->graph.edges.items[candidate->edge];
-		const struct branch_node *node = &model->graph.nodes.items[edge->from];
+		const struct branch_edge *edge = &fit->graph.edges.items[candidate->edge];
+		const struct branch_node *node = &fit->graph.nodes.items[edge->from];
 		double guess = RETURN_GUESS;
 
 		older--;
@@ -160,25 +160,25 @@ static void guess_sample(history_table *table, struct miss_model *model, struct 
 
 			guess = has_flags ? guess_by_flags(seen) : 1 - share_of(seen, edge);
 			if (!candidate->chance && candidate->distance < 0)
-				discount_stops(model, sample, candidate, seen);
+				discount_stops(fit, sample, candidate, seen);
 		} else if (node->kind != INSN_RETURN) {
 			guess = 1 - edge->passes / (node->passes + UNSEEN);
 		}
 		candidate->chance = (float)max(LEAST_GUESS, min(guess, MOST_GUESS));
-		model->candidates.items[(*kept)++] = *candidate;
+		fit->candidates.items[(*kept)++] = *candidate;
 	}
 	sample->first = first;
 	sample->count = *kept - first;
 }
 
-void miss_guess(struct miss_model *model, bool has_flags)
+void miss_guess(struct miss_fit *fit, bool has_flags)
 {
 	history_table table __table = {};
 	size_t kept = 0;
 
-	vector_for_each(sample, &model->samples)
-		count_outcomes(&table, model, sample);
-	vector_for_each(sample, &model->samples)
-		guess_sample(&table, model, sample, has_flags, &kept);
-	model->candidates.count = kept;
+	vector_for_each(sample, &fit->samples)
+		count_outcomes(&table, fit, sample);
+	vector_for_each(sample, &fit->samples)
+		guess_sample(&table, fit, sample, has_flags, &kept);
+	fit->candidates.count = kept;
 }

@@ -6,7 +6,7 @@
 #ifndef PROFGEN_MISS_GUESS_H
 #define PROFGEN_MISS_GUESS_H
 
-#include <profgen/skid/miss_model.h>
+#include <profgen/skid/miss_fit.h>
 
 /*
  * Sets the chance of each candidate, and drops those that were flagged as predicted. On entry the
@@ -14,6 +14,6 @@
  * that come after position 0 may not have run, and make the stops after them as unlikely as they
  * are.
  */
-void miss_guess(struct miss_model *model, bool has_flags);
+void miss_guess(struct miss_fit *fit, bool has_flags);
 
 #endif

@@ -42,31 +42,31 @@ void miss_paths_classify(struct branch_path *path, const sample_table *samples,
 	traits->frozen = traits->apart > traits->samples / APART_ONE_IN;
 }
 
-static u32 edge_of_step(struct miss_model *model, struct branch_path *path,
+static u32 edge_of_step(struct miss_fit *fit, struct branch_path *path,
 			const struct path_step *step)
 {
 	struct branch_edge_key key = { step->last, path->blocks.items[step->block].end };
 
 	if (step->entry)
 		key.target = counts_path(path->counts, step->entry)->target;
-	return branch_graph_edge(&model->graph, path, key, step->kind, !step->entry);
+	return branch_graph_edge(&fit->graph, path, key, step->kind, !step->entry);
 }
 
 /*
  * A frozen stack stopped somewhere in the straight run after its newest entry. Each block of that
  * is a stop, and each branch that the run may have fallen through is a candidate.
  */
-static void add_run(struct miss_model *model, struct branch_path *path, place_t ip)
+static void add_run(struct miss_fit *fit, struct branch_path *path, place_t ip)
 {
 	struct candidate run[MAX_SKID] = {};
 	struct stop stop = { .chance = 1 };
 	size_t count = 0;
 
-	run->edge = edge_of_step(model, path, &path->steps.items[path->steps_to_ip]);
+	run->edge = edge_of_step(fit, path, &path->steps.items[path->steps_to_ip]);
 	for (;;) {
-		place_t start = model->graph.edges.items[run[count].edge].key.target;
+		place_t start = fit->graph.edges.items[run[count].edge].key.target;
 
-		stop.route = branch_graph_route(&model->graph, path, run[count].edge, ip);
+		stop.route = branch_graph_route(&fit->graph, path, run[count].edge, ip);
 
 		const struct path_block *block = branch_path_block(path, start);
 
@@ -75,18 +75,18 @@ static void add_run(struct miss_model *model, struct branch_path *path, place_t 
 
 		u16 at = path->length_to_ip;
 
-		miss_model_add_stop(model, stop);
+		miss_fit_add_stop(fit, stop);
 		if (path->steps_to_ip == count + 1)
-			miss_model_add_stop(model, (struct stop){ at, at + 1, AT_IP, 1 });
+			miss_fit_add_stop(fit, (struct stop){ at, at + 1, AT_IP, 1 });
 		if (block->kind != INSN_CONDITIONAL || stop.end >= MAX_SKID)
 			break;
 		run[++count].distance = -stop.end;
 		run[count].edge = branch_graph_edge(
-			&model->graph, path, (struct branch_edge_key){ block->last, block->end },
+			&fit->graph, path, (struct branch_edge_key){ block->last, block->end },
 			block->kind, true);
 	}
 	for (; count; count--)
-		miss_model_add_candidate(model, run[count]);
+		miss_fit_add_candidate(fit, run[count]);
 }
 
 /* Conditional and indirect branches stay even if they are known to have hit, as history. */
@@ -96,7 +96,7 @@ static bool is_candidate(u8 kind, bool has_flags)
 	       kind == INSN_INDIRECT_CALL || (kind == INSN_RETURN && !has_flags);
 }
 
-bool miss_paths_add(struct miss_model *model, struct branch_path *path,
+bool miss_paths_add(struct miss_fit *fit, struct branch_path *path,
 		    const struct stack_traits *traits, const struct sample_count *row)
 {
 	branch_path_follow(path, &row->key, PATH_LENGTH);
@@ -108,11 +108,11 @@ bool miss_paths_add(struct miss_model *model, struct branch_path *path,
 	if (path->steps.count <= path->steps_to_ip ||
 	    !newest_entry(path->counts, row->key.path)->source)
 		return false;
-	miss_model_open(model, row);
+	miss_fit_open(fit, row);
 	if (!frozen)
-		miss_model_add_stop(model, (struct stop){ -distance, 1 - distance, AT_IP, 1 });
+		miss_fit_add_stop(fit, (struct stop){ -distance, 1 - distance, AT_IP, 1 });
 	else
-		add_run(model, path, row->key.ip);
+		add_run(fit, path, row->key.ip);
 	for (size_t i = frozen ? path->steps_to_ip : 0; i < path->steps.count; i++) {
 		const struct path_step *step = &path->steps.items[i];
 		struct candidate candidate = {
@@ -127,11 +127,11 @@ bool miss_paths_add(struct miss_model *model, struct branch_path *path,
 		distance += (int)step->length;
 		if (!step->entry && step->kind != INSN_CONDITIONAL)
 			continue;
-		candidate.edge = edge_of_step(model, path, step);
-		branch_graph_pass(&model->graph, candidate.edge, (double)row->samples,
+		candidate.edge = edge_of_step(fit, path, step);
+		branch_graph_pass(&fit->graph, candidate.edge, (double)row->samples,
 				  candidate.flagged);
 		if (candidate.flagged || is_candidate(step->kind, traits->has_flags))
-			miss_model_add_candidate(model, candidate);
+			miss_fit_add_candidate(fit, candidate);
 	}
 	return true;
 }

@@ -6,7 +6,7 @@
 #ifndef PROFGEN_MISS_PATHS_H
 #define PROFGEN_MISS_PATHS_H
 
-#include <profgen/skid/miss_model.h>
+#include <profgen/skid/miss_fit.h>
 
 /* What the branch stacks of an event are like, which no attribute tells. */
 struct stack_traits {
@@ -18,8 +18,8 @@ struct stack_traits {
 void miss_paths_classify(struct branch_path *path, const sample_table *samples,
 			 struct stack_traits *traits);
 
-/* Adds @row to @model. False if it has no path to speak of. */
-bool miss_paths_add(struct miss_model *model, struct branch_path *path,
+/* Adds @row to @fit. False if it has no path to speak of. */
+bool miss_paths_add(struct miss_fit *fit, struct branch_path *path,
 		    const struct stack_traits *traits, const struct sample_count *row);
 
 #endif

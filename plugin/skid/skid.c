@@ -20,7 +20,7 @@ struct correction {
 	struct skid_plan plan;
 	struct branch_path path;
 	struct apportioner apportioner;
-	struct miss_model model;
+	struct miss_fit fit;
 	struct stack_traits stacks;
 	VECTOR(const struct sample_count *) pathless;
 	/* Moved samples that fit no one branch more likely than not, with a path and without. */
@@ -32,7 +32,7 @@ static void correction_deinit(struct correction *correction)
 {
 	branch_path_deinit(&correction->path);
 	apportioner_deinit(&correction->apportioner);
-	miss_model_deinit(&correction->model);
+	miss_fit_deinit(&correction->fit);
 	vector_deinit(&correction->pathless);
 }
 
@@ -88,14 +88,14 @@ static void move_on_path(struct correction *correction, const struct sample_coun
 
 static void find_on_path(struct correction *correction, const struct sample_count *row)
 {
-	if (!miss_paths_add(&correction->model, &correction->path, &correction->stacks, row))
+	if (!miss_paths_add(&correction->fit, &correction->path, &correction->stacks, row))
 		vector_push(&correction->pathless, row);
 }
 
 static void settle_miss(struct correction *correction, const struct miss_sample *sample,
 			bool on_path)
 {
-	const struct miss_model *model = &correction->model;
+	const struct miss_fit *fit = &correction->fit;
 	const struct sample_count *row = sample->row;
 	bool rewinds = on_path && row->key.caller;
 	u32 newest = row->key.caller;
@@ -105,10 +105,10 @@ static void settle_miss(struct correction *correction, const struct miss_sample 
 		newest = branch_path_callers(&correction->path, &row->key);
 	}
 
-	struct candidates all = miss_candidates(model, sample);
+	struct candidates all = miss_candidates(fit, sample);
 
 	vector_for_each(candidate, &all) {
-		place_t branch = model->graph.edges.items[candidate->edge].key.source;
+		place_t branch = fit->graph.edges.items[candidate->edge].key.source;
 		u32 caller = newest;
 
 		if (candidate->chance < LEAST_SHARE)
@@ -126,22 +126,22 @@ static void settle_miss(struct correction *correction, const struct miss_sample 
 	apportioner_settle(&correction->apportioner, row);
 }
 
-/* Settles every sample of the model, and empties it. */
+/* Settles every sample of the fit, and empties it. */
 static void settle_misses(struct correction *correction, bool on_paths)
 {
-	struct miss_model *model = &correction->model;
+	struct miss_fit *fit = &correction->fit;
 	double tail = 0;
 
 	if (on_paths)
-		miss_guess(model, correction->stacks.has_flags);
-	miss_model_learn(model, on_paths);
-	vector_for_each(sample, &model->samples)
+		miss_guess(fit, correction->stacks.has_flags);
+	miss_fit_learn(fit, on_paths);
+	vector_for_each(sample, &fit->samples)
 		settle_miss(correction, sample, on_paths);
 	for (int i = MAX_SKID - MAX_SKID / 8; i < MAX_SKID; i++)
-		tail += model->skid[i];
+		tail += fit->skid[i];
 	if (on_paths && correction->stacks.samples >= ENOUGH_SAMPLES)
 		correction->outruns_limit = tail > TAIL_SHARE;
-	miss_model_deinit(model);
+	miss_fit_deinit(fit);
 }
 
 static place_t place_of_trace(const struct backtrack *backtrack, const struct trace *trace,
@@ -154,8 +154,8 @@ static place_t place_of_trace(const struct backtrack *backtrack, const struct tr
 static void find_in_graph(struct correction *correction, struct backtrack *backtrack,
 			  const struct image *image, const struct sample_count *row)
 {
-	miss_model_open(&correction->model, row);
-	miss_model_add_stop(&correction->model, (struct stop){ 0, 1, AT_IP, 1 });
+	miss_fit_open(&correction->fit, row);
+	miss_fit_add_stop(&correction->fit, (struct stop){ 0, 1, AT_IP, 1 });
 	for (size_t distance = 0; distance < MAX_SKID && backtrack->traces.count; distance++) {
 		backtrack_step(backtrack);
 		vector_for_each(trace, &backtrack->traces) {
@@ -172,9 +172,9 @@ static void find_in_graph(struct correction *correction, struct backtrack *backt
 			struct candidate candidate = { .distance = (int)distance,
 						       .chance = (float)trace->chance };
 
-			candidate.edge = branch_graph_edge(&correction->model.graph, NULL, key,
-							   kind, trace->fell_through);
-			miss_model_add_candidate(&correction->model, candidate);
+			candidate.edge = branch_graph_edge(&correction->fit.graph, NULL, key, kind,
+							   trace->fell_through);
+			miss_fit_add_candidate(&correction->fit, candidate);
 		}
 	}
 }

@@ -15,8 +15,8 @@
 #include <profgen/symbols/catalog.h>
 
 /* One of perf's event selectors. */
-struct source {
-	struct source_key {
+struct evsel {
+	struct evsel_key {
 		const char *name;
 		const struct perf_event_attr *attr;
 	} key;
@@ -27,22 +27,22 @@ struct source {
 	struct context_cache contexts;
 };
 
-/* Called when an event first appears, to set its source's `needs` and add its selectors. */
-typedef struct error *source_planner(void *owner, struct source *source);
+/* Called when an event first appears, to set its evsel's `needs` and add its selectors. */
+typedef struct error *evsel_planner(void *owner, struct evsel *evsel);
 
-/* Has @source count a selection of its event too. @filter and @field must outlive the counts. */
-__must_check struct error *source_select(struct source *source, const char *filter,
-					 const char *field, const struct tracing_data *tracing);
+/* Has @evsel count a selection of its event too. @filter and @field must outlive the counts. */
+__must_check struct error *evsel_select(struct evsel *evsel, const char *filter, const char *field,
+					const struct tracing_data *tracing);
 
 struct collector {
 	struct counts *counts;
 	struct catalog *catalog;
-	source_planner *plan;
+	evsel_planner *plan;
 	void *owner;
 
 	/* The rest is private. */
-	TABLE(struct source) sources;
-	struct source *source; /* of the sample in hand */
+	TABLE(struct evsel) evsels;
+	struct evsel *evsel; /* of the sample in hand */
 	struct translator translator;
 	struct stack_walker walker;
 	struct sample_batch samples;
@@ -54,7 +54,7 @@ struct collector {
 
 /* @counts and @catalog must outlive the collector. */
 void collector_init(struct collector *collector, struct counts *counts, struct catalog *catalog,
-		    source_planner *plan, void *owner);
+		    evsel_planner *plan, void *owner);
 void collector_deinit(struct collector *collector);
 
 /*

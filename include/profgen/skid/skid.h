@@ -9,7 +9,7 @@
 #include <profgen/address/hit.h>
 #include <profgen/counts/account.h>
 #include <profgen/counts/event_kind.h>
-#include <profgen/skid/miss_model.h>
+#include <profgen/skid/miss_fit.h>
 #include <profgen/symbols/catalog.h>
 
 #define SKID_AUTO (-1)

@@ -13,8 +13,8 @@ struct translated_block {
 	u64 address;
 	struct translated_block *next;
 	const u8 *code;
-	const u8 *source; /* what was translated, if a JIT could change that; else NULL */
-	size_t size;	  /* of the source */
+	const u8 *original; /* what was translated, if a JIT could change that; else NULL */
+	size_t size;	    /* of the original */
 };
 
 static u8 cache[CACHE_BYTES] __attribute__((aligned(LARGEST_PAGE)));
@@ -38,8 +38,8 @@ static bool is_current(const struct translated_block *block)
 {
 	const u8 *now = memory_at(block->address);
 
-	for (size_t i = 0; block->source && i < block->size; i++)
-		if (now[i] != block->source[i])
+	for (size_t i = 0; block->original && i < block->size; i++)
+		if (now[i] != block->original[i])
 			return false;
 	return true;
 }
@@ -56,8 +56,8 @@ static const void *translate(u64 address, struct translated_block **bucket)
 	block->address = address;
 	block->code = end;
 	block->size = machine_translate(address, &end);
-	block->source = pages_are_stable(address, block->size) ? NULL : end;
-	if (block->source)
+	block->original = pages_are_stable(address, block->size) ? NULL : end;
+	if (block->original)
 		end = bytes_copy(end, memory_at(address), block->size);
 	block->next = *bucket;
 	*bucket = block;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <profgen/skid/miss_model.h>
+#include <profgen/skid/miss_fit.h>
 
 #define PATH_ROUNDS 16
 #define GRAPH_ROUNDS 30
@@ -36,7 +36,7 @@ struct rate {
 };
 
 struct learner {
-	struct miss_model *model;
+	struct miss_fit *fit;
 	bool on_paths;
 	struct rate *rates;
 	double *misses, *weights; /* of the candidates of the sample in hand */
@@ -46,30 +46,30 @@ struct learner {
 	double skid_steps[MAX_SKID + 1], run_on[ROUTE_BINS + 1];
 };
 
-void miss_model_deinit(struct miss_model *model)
+void miss_fit_deinit(struct miss_fit *fit)
 {
-	branch_graph_deinit(&model->graph);
-	vector_deinit(&model->samples);
-	vector_deinit(&model->candidates);
-	vector_deinit(&model->stops);
+	branch_graph_deinit(&fit->graph);
+	vector_deinit(&fit->samples);
+	vector_deinit(&fit->candidates);
+	vector_deinit(&fit->stops);
 }
 
-void miss_model_open(struct miss_model *model, const struct sample_count *row)
+void miss_fit_open(struct miss_fit *fit, const struct sample_count *row)
 {
-	vector_push(&model->samples,
-		    (struct miss_sample){ row, model->candidates.count, 0, model->stops.count, 0 });
+	vector_push(&fit->samples,
+		    (struct miss_sample){ row, fit->candidates.count, 0, fit->stops.count, 0 });
 }
 
-void miss_model_add_candidate(struct miss_model *model, struct candidate candidate)
+void miss_fit_add_candidate(struct miss_fit *fit, struct candidate candidate)
 {
-	vector_last(&model->samples)->count++;
-	vector_push(&model->candidates, candidate);
+	vector_last(&fit->samples)->count++;
+	vector_push(&fit->candidates, candidate);
 }
 
-void miss_model_add_stop(struct miss_model *model, struct stop stop)
+void miss_fit_add_stop(struct miss_fit *fit, struct stop stop)
 {
-	vector_last(&model->samples)->stop_count++;
-	vector_push(&model->stops, stop);
+	vector_last(&fit->samples)->stop_count++;
+	vector_push(&fit->stops, stop);
 }
 
 static int clamp_skid(int distance)
@@ -85,17 +85,17 @@ static double miss_chance(const struct learner *learner, const struct rate *rate
 }
 
 /* The chance of @stop and of the IP after it. Adds @scale times its parts to @run_on, if any. */
-static double stop_chance(const struct miss_model *model, const struct stop *stop, double *run_on,
+static double stop_chance(const struct miss_fit *fit, const struct stop *stop, double *run_on,
 			  double scale)
 {
 	bool at_ip = stop->route == AT_IP;
 	double sum = 0;
 
 	for (int i = at_ip ? ROUTE_BINS : 0; i < ROUTE_BINS + at_ip; i++) {
-		double part = stop->chance * model->run_on[i];
+		double part = stop->chance * fit->run_on[i];
 
 		if (!at_ip)
-			part *= (model->graph.routes.items[stop->route].chance[i] + LEAST_ROUTE) /
+			part *= (fit->graph.routes.items[stop->route].chance[i] + LEAST_ROUTE) /
 				ROUTE_BIN_WIDTH;
 		if (run_on)
 			run_on[i] += scale * part;
@@ -108,8 +108,8 @@ static double stop_chance(const struct miss_model *model, const struct stop *sto
 static double weigh(struct learner *learner, const struct miss_sample *sample, double *chances,
 		    double *sums)
 {
-	const struct miss_model *model = learner->model;
-	const struct candidate *all = miss_candidates(model, sample).items;
+	const struct miss_fit *fit = learner->fit;
+	const struct candidate *all = miss_candidates(fit, sample).items;
 	const double *below = learner->skid_below;
 	double whole = 0;
 
@@ -121,8 +121,8 @@ static double weigh(struct learner *learner, const struct miss_sample *sample, d
 				miss_chance(learner, &learner->rates[all[i].edge], all[i].chance);
 	}
 	for (u32 k = 0; k < sample->stop_count; k++) {
-		const struct stop stop = model->stops.items[sample->first_stop + k];
-		double chance = stop_chance(model, &stop, NULL, 0), sum = 0;
+		const struct stop stop = fit->stops.items[sample->first_stop + k];
+		double chance = stop_chance(fit, &stop, NULL, 0), sum = 0;
 
 		for (u32 i = 0; i < sample->count && all[i].distance + stop.first < MAX_SKID; i++) {
 			double weight = learner->misses[i] *
@@ -141,8 +141,8 @@ static double weigh(struct learner *learner, const struct miss_sample *sample, d
 
 static void observe_sample(struct learner *learner, const struct miss_sample *sample)
 {
-	const struct miss_model *model = learner->model;
-	const struct candidate *all = miss_candidates(model, sample).items;
+	const struct miss_fit *fit = learner->fit;
+	const struct candidate *all = miss_candidates(fit, sample).items;
 	double chances[MAX_STOPS], sums[MAX_STOPS];
 	double whole = weigh(learner, sample, chances, sums);
 
@@ -153,9 +153,9 @@ static void observe_sample(struct learner *learner, const struct miss_sample *sa
 	double in_run = 0; /* the samples whose miss is newer, with no other miss in between */
 
 	for (u32 k = 0; k < sample->stop_count; k++) {
-		const struct stop stop = model->stops.items[sample->first_stop + k];
+		const struct stop stop = fit->stops.items[sample->first_stop + k];
 
-		stop_chance(model, &stop, learner->run_on, scale * sums[k]);
+		stop_chance(fit, &stop, learner->run_on, scale * sums[k]);
 		for (u32 i = 0; i < sample->count && all[i].distance + stop.first < MAX_SKID; i++) {
 			double step = learner->misses[i] * chances[k] * scale;
 
@@ -185,7 +185,7 @@ static void observe_sample(struct learner *learner, const struct miss_sample *sa
 
 static void follow_misses(struct learner *learner)
 {
-	const struct branch_graph *graph = &learner->model->graph;
+	const struct branch_graph *graph = &learner->fit->graph;
 	double *now = learner->flows, *next = now + graph->nodes.count;
 
 	memset(now, 0, graph->nodes.count * sizeof(*now));
@@ -238,28 +238,28 @@ static void normalize(double *histogram, const double *sums, size_t count)
 
 static void start_round(struct learner *learner)
 {
-	for (size_t i = 0; i < learner->model->graph.edges.count; i++)
+	for (size_t i = 0; i < learner->fit->graph.edges.count; i++)
 		learner->rates[i].observed = (struct observed){};
 	memset(learner->skid_steps, 0, sizeof(learner->skid_steps));
 	memset(learner->run_on, 0, sizeof(learner->run_on));
 	for (int i = 0; i < MAX_SKID; i++)
-		learner->skid_below[i + 1] = learner->skid_below[i] + learner->model->skid[i];
+		learner->skid_below[i + 1] = learner->skid_below[i] + learner->fit->skid[i];
 }
 
 static void finish_round(struct learner *learner)
 {
-	struct miss_model *model = learner->model;
+	struct miss_fit *fit = learner->fit;
 	double sum = 0;
 
 	for (int i = 0; i < MAX_SKID; i++) {
 		sum += learner->skid_steps[i];
-		model->skid[i] *= sum;
+		fit->skid[i] *= sum;
 	}
-	normalize(model->skid, model->skid, MAX_SKID);
-	normalize(model->run_on, learner->run_on, ARRAY_SIZE(model->run_on));
+	normalize(fit->skid, fit->skid, MAX_SKID);
+	normalize(fit->run_on, learner->run_on, ARRAY_SIZE(fit->run_on));
 	if (learner->on_paths)
 		follow_misses(learner);
-	for (struct rate *rate = learner->rates; rate < learner->rates + model->graph.edges.count;
+	for (struct rate *rate = learner->rates; rate < learner->rates + fit->graph.edges.count;
 	     rate++) {
 		if (!learner->on_paths)
 			rate->scale = rate->observed.samples + UNSEEN_SAMPLES;
@@ -270,15 +270,15 @@ static void finish_round(struct learner *learner)
 
 static void start_learning(struct learner *learner)
 {
-	struct miss_model *model = learner->model;
+	struct miss_fit *fit = learner->fit;
 
 	/* Where the samples cannot tell, the shorter delay is the likelier. */
 	for (int i = 0; i < MAX_SKID; i++)
-		model->skid[i] = 1.0 / (10 + i);
+		fit->skid[i] = 1.0 / (10 + i);
 	for (int i = 0; i <= ROUTE_BINS; i++)
-		model->run_on[i] = 1.0 / (2 + i);
-	vector_for_each(sample, &model->samples) {
-		struct candidates all = miss_candidates(model, sample);
+		fit->run_on[i] = 1.0 / (2 + i);
+	vector_for_each(sample, &fit->samples) {
+		struct candidates all = miss_candidates(fit, sample);
 
 		vector_for_each(candidate, &all) {
 			double weight = candidate->flagged ? 0 : (double)sample->row->samples;
@@ -287,7 +287,7 @@ static void start_learning(struct learner *learner)
 			learner->rates[candidate->edge].guesses += weight;
 		}
 	}
-	for (struct rate *rate = learner->rates; rate < learner->rates + model->graph.edges.count;
+	for (struct rate *rate = learner->rates; rate < learner->rates + fit->graph.edges.count;
 	     rate++) {
 		rate->scale = 1;
 		if (learner->on_paths && rate->guesses > 0) {
@@ -297,22 +297,22 @@ static void start_learning(struct learner *learner)
 	}
 }
 
-void miss_model_learn(struct miss_model *model, bool on_paths)
+void miss_fit_learn(struct miss_fit *fit, bool on_paths)
 {
 	size_t most = 0;
 
-	vector_for_each(sample, &model->samples)
+	vector_for_each(sample, &fit->samples)
 		most = max(most, (size_t)sample->count);
 	if (!most)
 		return;
 
-	struct rate *rates __free = memory_calloc(model->graph.edges.count, sizeof(*rates));
-	double *room __free = memory_calloc(2 * (most + model->graph.nodes.count), sizeof(*room));
+	struct rate *rates __free = memory_calloc(fit->graph.edges.count, sizeof(*rates));
+	double *room __free = memory_calloc(2 * (most + fit->graph.nodes.count), sizeof(*room));
 	double chances[MAX_STOPS], sums[MAX_STOPS];
 
-	branch_graph_find_routes(&model->graph);
+	branch_graph_find_routes(&fit->graph);
 
-	struct learner learner = { .model = model,
+	struct learner learner = { .fit = fit,
 				   .on_paths = on_paths,
 				   .rates = rates,
 				   .misses = room,
@@ -322,16 +322,16 @@ void miss_model_learn(struct miss_model *model, bool on_paths)
 	start_learning(&learner);
 	for (int round = 0; round < (on_paths ? PATH_ROUNDS : GRAPH_ROUNDS); round++) {
 		start_round(&learner);
-		vector_for_each(sample, &model->samples)
+		vector_for_each(sample, &fit->samples)
 			observe_sample(&learner, sample);
 		finish_round(&learner);
 	}
 	start_round(&learner);
-	vector_for_each(sample, &model->samples) {
+	vector_for_each(sample, &fit->samples) {
 		double whole = weigh(&learner, sample, chances, sums);
 
 		for (u32 i = 0; i < sample->count; i++)
-			model->candidates.items[sample->first + i].chance =
+			fit->candidates.items[sample->first + i].chance =
 				whole > 0 ? (float)(learner.weights[i] / whole) : 0;
 	}
 }

@@ -5,10 +5,10 @@
  * A sample has two delays: from the miss until its branch stack stopped, and from then until the IP
  * was taken. The second is 0 unless the stack froze. A candidate's weight is the chance that it
  * missed, times that of the delays that it implies. All are learnt from the samples, by
- * expectation-maximisation, and the delays get free histograms. A zeroed model is empty.
+ * expectation-maximisation, and the delays get free histograms. A zeroed fit is empty.
  */
-#ifndef PROFGEN_MISS_MODEL_H
-#define PROFGEN_MISS_MODEL_H
+#ifndef PROFGEN_MISS_FIT_H
+#define PROFGEN_MISS_FIT_H
 
 #include <profgen/skid/branch_graph.h>
 
@@ -43,7 +43,7 @@ struct miss_sample {
 	u32 first_stop, stop_count;
 };
 
-struct miss_model {
+struct miss_fit {
 	struct branch_graph graph; /* with no passes if the candidates are not from paths */
 	VECTOR(struct miss_sample) samples;
 	VECTOR(struct candidate) candidates;
@@ -53,15 +53,15 @@ struct miss_model {
 };
 
 /* Leaves it empty. */
-void miss_model_deinit(struct miss_model *model);
+void miss_fit_deinit(struct miss_fit *fit);
 
 /* Starts a sample, to which the candidates and stops that are added next belong. */
-void miss_model_open(struct miss_model *model, const struct sample_count *row);
-void miss_model_add_candidate(struct miss_model *model, struct candidate candidate);
-void miss_model_add_stop(struct miss_model *model, struct stop stop);
+void miss_fit_open(struct miss_fit *fit, const struct sample_count *row);
+void miss_fit_add_candidate(struct miss_fit *fit, struct candidate candidate);
+void miss_fit_add_stop(struct miss_fit *fit, struct stop stop);
 
 /* Gives each candidate its share; all get 0 if none is near enough. */
-void miss_model_learn(struct miss_model *model, bool on_paths);
+void miss_fit_learn(struct miss_fit *fit, bool on_paths);
 
 /* The sample's candidates, for the vector macros to read. */
 struct candidates {
@@ -69,10 +69,10 @@ struct candidates {
 	size_t count;
 };
 
-static inline struct candidates miss_candidates(const struct miss_model *model,
+static inline struct candidates miss_candidates(const struct miss_fit *fit,
 						const struct miss_sample *sample)
 {
-	return (struct candidates){ sample->count ? &model->candidates.items[sample->first] : NULL,
+	return (struct candidates){ sample->count ? &fit->candidates.items[sample->first] : NULL,
 				    sample->count };
 }
 
