@@ -16,7 +16,7 @@ static bool same_frame(const struct context_frame *a, const struct context_frame
 	return a->name == b->name && a->address == b->address;
 }
 
-/* Any repeat of @size frames covers a multiple of @size, which spares most scans. */
+/* A quick test: any repeat of @size frames includes an index that is a multiple of @size. */
 static bool may_repeat(const context_path *path, size_t size)
 {
 	for (size_t at = size; at < path->count; at += size)

@@ -5,7 +5,10 @@
 #include "cold_parts.h"
 #include "jump_table.h"
 
-/* Each block that nothing else leads to is paired with this many of the jumps without a table. */
+/*
+ * Each block that no edge reaches is paired with up to this many of the jumps with no known target,
+ * or with more if some jump would otherwise have no edge.
+ */
 #define MAX_GUESSES 16
 
 struct flow_builder {
@@ -226,7 +229,10 @@ static void pair_up(struct flow_graph *graph, const struct loose_end *jumps, siz
 					       EDGE_INDIRECT, true });
 }
 
-/* A jump without a table is a tail call, or leads to the blocks that nothing else does. */
+/*
+ * An indirect jump with no known target may be a tail call, so it is marked as leaving. It may also
+ * lead to the blocks of its function that no edge reaches, so edges to those are guessed.
+ */
 static void guess_edges(struct flow_graph *graph)
 {
 	VECTOR(struct loose_end) ends __vector = {};

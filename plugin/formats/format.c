@@ -5,7 +5,7 @@
 #include <profgen/formats/format.h>
 #include <profgen/models/compiler_model.h>
 
-/* A row NAME stands for the NAME_format that some file defines. -h lists them in this order. */
+/* A row NAME stands for the NAME_format that some file defines. --help-all keeps this order. */
 /* clang-format off */
 #define FORMATS(ROW) \
 	ROW(extbinary) \

@@ -5,7 +5,7 @@
 
 #define NO_NODE UINT32_MAX
 #define MAX_GROUP_BYTES (1 << 20)
-/* A callee does not join a group that would leave it this many times less dense. */
+/* A callee does not join a group if that would make either of them this many times less dense. */
 #define MAX_DILUTION 8
 /* For a callee that had no samples of its own. */
 #define GUESSED_BYTES 32

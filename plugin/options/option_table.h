@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The options there are. Parsing and -h both read this one table. */
+/* The options there are. Parsing and --help-all both read this one table. */
 #ifndef PROFGEN_OPTION_TABLE_H
 #define PROFGEN_OPTION_TABLE_H
 
 #include <profgen/options/options.h>
 
 enum option_type {
-	OPTION_HEADING, /* only for -h */
+	OPTION_HEADING, /* only for --help-all */
 	OPTION_FLAG,
 	OPTION_STRING,
 	OPTION_COUNT, /* a whole number above 0 */
@@ -27,7 +27,7 @@ enum option_type {
 
 struct option_spec {
 	const char *name, *alias;
-	const char *value; /* what -h calls it */
+	const char *value; /* what --help-all calls it */
 	const char *help;  /* NULL: not for users */
 	enum option_type type;
 	bool per_request; /* whether `offset` is into struct request or struct options */

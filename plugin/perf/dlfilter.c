@@ -357,6 +357,6 @@ const char *filter_description(const char **long_description)
 {
 	*long_description =
 		"Writes profiles for compilers and for people instead of printing samples.\n"
-		"Give each option with --dlarg; '--dlarg -h' lists them.";
+		"Give each option with --dlarg; '--dlarg --help-all' lists them.";
 	return "Turn samples into profiles";
 }

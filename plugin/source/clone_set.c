@@ -7,7 +7,10 @@
 #include <profgen/source/clone_set.h>
 #include <profgen/symbols/demangle.h>
 
-/* Misread code is tolerated up to one part in this many. Taken for cold, it runs 5 times slower. */
+/*
+ * A function's record is left out if the counts that GCC would misread exceed its total divided by
+ * this. The share is small, because hot code that GCC takes for cold runs several times slower.
+ */
 #define TOLERATED_PART 50
 
 /* GCC compares only the last part of a file's path. */

@@ -42,7 +42,7 @@ void context_path_copy(context_path *path, const context_path *original);
 /* Collapses recursion among @callers, and then cuts them to the depth. */
 void context_path_shorten(context_path *callers, struct context_limits limits);
 
-/* Of named paths. */
+/* Compares two paths. All their frames must have names. */
 int context_path_order(const context_path *a, const context_path *b);
 
 /* Adds `main:2 @ work:1.3 @ leaf`, or the addresses less @base. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The table of output formats. Each is a struct format, in a file of its own. */
+/* The table of output formats. Each is a struct format, defined beside the code that writes it. */
 #ifndef PROFGEN_FORMAT_H
 #define PROFGEN_FORMAT_H
 

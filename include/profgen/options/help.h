@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The text of -h and --version. */
+/* The text of -h, --help-all and --version. */
 #ifndef PROFGEN_HELP_H
 #define PROFGEN_HELP_H
 

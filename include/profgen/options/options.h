@@ -19,7 +19,7 @@ struct record_settings {
 	u64 burst_rate; /* 0: not given */
 };
 
-/* Otherwise a command only sets how long to record. */
+/* Whether the command itself is recorded. With --pid or --all-cpus it only sets the duration. */
 static inline bool record_follows_command(const struct record_settings *settings)
 {
 	return !settings->pids && !settings->all_cpus;

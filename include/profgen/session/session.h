@@ -40,7 +40,10 @@ struct session {
 	struct rescue rescue; /* zeroed, unless the recording cannot be read again */
 };
 
-/* @options must outlive the session, which must not move and needs session_deinit() in any case. */
+/*
+ * @options must outlive the session, and the session must not move. Call session_deinit() even if
+ * this fails.
+ */
 __must_check struct error *session_init(struct session *session, const struct options *options);
 void session_deinit(struct session *session);
 

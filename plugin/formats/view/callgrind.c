@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Callgrind's format, and Cachegrind's, which lacks its calls, addresses and numbered names. */
+/*
+ * Writes the Callgrind and Cachegrind formats. Cachegrind's has no calls or addresses, and spells
+ * out each name where Callgrind's refers to it by number.
+ */
 #include <ctype.h>
 #include <inttypes.h>
 

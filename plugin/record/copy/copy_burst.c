@@ -5,8 +5,8 @@
 #include "copy_pages.h"
 
 /*
- * Contexts cannot be made of a stack that ends in a prologue. So among its last few branches, a
- * burst ends at the first conditional one.
+ * Calling contexts cannot be built from a burst that ends in a prologue. So once a burst is within
+ * this many branches of its full length, it ends at the next conditional branch.
  */
 #define LAST_FEW_BRANCHES 24
 

@@ -127,7 +127,7 @@ static void count_pause(struct burst_account *account, u64 length)
 	account->pauses[min(length / PAUSE_STEP, (u64)ARRAY_SIZE(account->pauses) - 1)]++;
 }
 
-/* All of it stays on the thread's CPU, which is free meanwhile and has its data at hand. */
+/* Has the engine run the burst on this CPU, which the held thread left idle with warm caches. */
 static void run_held(struct tracer *tracer, const struct trigger_sample *sample, int cpu)
 {
 	struct burst_job *job = &tracer->job;
@@ -215,7 +215,7 @@ static struct error *start_thread(void *(*run)(void *), void *owner)
 	return errno ? error_failure("cannot start a thread: %m") : NULL;
 }
 
-static struct error *check_leave(const struct record_settings *settings, pid_t command)
+static struct error *check_ptrace_allowed(const struct record_settings *settings, pid_t command)
 {
 	u64_vector pids __vector = {};
 
@@ -246,7 +246,8 @@ static struct error *start(struct tracer *tracer, pid_t command)
 
 	if (!sizeof(struct thread_state))
 		return error_failure("it works only on x86-64 and AArch64");
-	if ((err = check_leave(settings, command)) || (err = start_thread(run_engine, tracer)))
+	if ((err = check_ptrace_allowed(settings, command)) ||
+	    (err = start_thread(run_engine, tracer)))
 		return err;
 	while (sem_wait(&tracer->job_done))
 		;
