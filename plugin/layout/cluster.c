@@ -3,6 +3,8 @@
  * The compiler's blocks are not ours: its calls end none, one may end in two jumps, and several may
  * lie in one of ours. Some are empty.
  */
+#include <profgen/base/sort.h>
+
 #include "cluster.h"
 #include "ext_tsp.h"
 
@@ -141,4 +143,20 @@ void cluster_find(u64_vector *ids, const struct weighted_graph *graph, const str
 	vector_deinit(&builder.tsp.jumps);
 	vector_deinit(&builder.members);
 	vector_deinit(&builder.starts);
+}
+
+void cluster_complete(u64_vector *ids, const struct block_map *map,
+		      const struct mapped_function *function)
+{
+	u64_vector placed __vector = {};
+
+	vector_for_each(id, ids)
+		vector_push(&placed, *id);
+	u64_vector_make_set(&placed);
+	for (size_t i = 0; i < function->count; i++) {
+		u64 id = map->blocks.items[function->first + i].id;
+
+		if (!vector_find(&placed, item, compare(*item, id)))
+			vector_push(ids, id);
+	}
 }

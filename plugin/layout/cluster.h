@@ -10,4 +10,8 @@
 void cluster_find(u64_vector *ids, const struct weighted_graph *graph, const struct block_map *map,
 		  const struct mapped_function *function);
 
+/* Appends the blocks that @ids lacks, in their old order, so that none is left for a cold part. */
+void cluster_complete(u64_vector *ids, const struct block_map *map,
+		      const struct mapped_function *function);
+
 #endif

@@ -9,6 +9,7 @@
 struct cluster_search {
 	struct code_layout *layout;
 	const struct weighted_graph *graph;
+	bool whole; /* clang 22 cannot assemble a function with pseudo probes in two sections */
 };
 
 /* The files of clusters and of symbols have no quoting, and lld takes # for a comment. */
@@ -100,6 +101,8 @@ static void find_cluster(void *argument, size_t index)
 	if (function->mapped)
 		cluster_find(&function->cluster, search->graph, &search->layout->map,
 			     function->mapped);
+	if (function->cluster.count && search->whole)
+		cluster_complete(&function->cluster, &search->layout->map, function->mapped);
 }
 
 void code_layout_find(struct code_layout *layout, const struct weighted_graph *graph,
@@ -116,7 +119,7 @@ void code_layout_find(struct code_layout *layout, const struct weighted_graph *g
 	vector_for_each(address, &order)
 		place_function(layout, graph, binary, &by_name, *address);
 	tasks_for_each(layout->functions.count, find_cluster,
-		       &(struct cluster_search){ layout, graph });
+		       &(struct cluster_search){ layout, graph, image_probe_file(&binary->image) });
 	vector_for_each(function, &layout->functions)
 		layout->clusters += function->cluster.count > 0;
 }

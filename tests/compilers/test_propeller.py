@@ -61,6 +61,7 @@ def taken_branches(binary) -> int:
     [
         *((CLANG, MIX, "x86_64", recording) for recording in (STACKS, PLAIN, SPE)),
         (CLANG.replace("22", "19"), MIX, "x86_64", STACKS),
+        (f"{CLANG} -fpseudo-probe-for-profiling --driver-mode=g++", SHAPES, "x86_64", STACKS),
         (f"{CLANG} --target=aarch64-linux-gnu", MIX, "aarch64", SPE),
         (f"{CLANG} --driver-mode=g++", SHAPES, "x86_64", STACKS),
     ],

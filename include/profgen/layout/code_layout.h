@@ -11,7 +11,7 @@ struct placed_function {
 	string_vector names; /* its aliases; they point into the image */
 	const char *unit;    /* the source file that tells it from a namesake, or NULL */
 	const struct mapped_function *mapped; /* NULL if it gets no cluster */
-	u64_vector cluster;		      /* the IDs of the blocks that ran */
+	u64_vector cluster;		      /* the IDs of the blocks that stay together */
 };
 
 /* A zeroed one is empty. */
