@@ -80,7 +80,8 @@ struct error *recording_check(const struct recording *recording, const char *nam
 	if (recording->failure || fstat(fd, &status))
 		return error_failure("cannot read %s: %s", name,
 				     strerror(recording->failure ?: errno));
-	if (!status.st_size)
+	/* The files of /proc have content, but no size. */
+	if (pread(fd, &(char){ 0 }, 1, 0) == 0)
 		return error_failure("%s is empty; did the recorder fail?", name);
 	if (!recording->form)
 		return error_failure(
@@ -146,16 +147,17 @@ struct cursor recording_read_feature(const struct recording *recording,
 bool record_walk_next(struct record_walk *walk)
 {
 	const struct file_section *data = &walk->recording->header.data;
-	const struct perf_event_header *header = &walk->head.header;
+	struct record_head head = {};
 
 	walk->at = walk->next;
-	walk->head = (struct record_head){};
 	if (walk->at - data->offset >= data->size ||
-	    pread(walk->recording->fd, &walk->head, sizeof(walk->head), (off_t)walk->at) <
-		    (ssize_t)sizeof(*header))
+	    pread(walk->recording->fd, &head, sizeof(head), (off_t)walk->at) <
+		    (ssize_t)sizeof(head.header))
 		return false;
-	walk->next = saturating_add(walk->at, perf_record_size(header));
-	return header->size >= sizeof(*header) && !perf_record_may_hold_samples(header);
+	walk->head = head;
+	walk->next = saturating_add(walk->at, perf_record_size(&walk->head.header));
+	return head.header.size >= sizeof(head.header) &&
+	       !perf_record_may_hold_samples(&head.header);
 }
 
 struct cursor record_walk_body(struct record_walk *walk)

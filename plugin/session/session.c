@@ -64,17 +64,20 @@ static struct error *protect(const struct session *session, const char *input)
 {
 	struct stat status;
 
-	return input && !path_stat_input(input, &status) ?
+	return input && !stat(input, &status) ?
 		       output_set_protect(&session->outputs, &status, input) :
 		       NULL;
 }
 
+/* In these lists, - is standard input. */
 static struct error *protect_all(const struct session *session, const string_vector *inputs)
 {
+	struct stat status;
 	struct error *err;
 
 	vector_for_each(input, inputs)
-		if ((err = protect(session, *input)))
+		if (!path_stat_input(*input, &status) &&
+		    (err = output_set_protect(&session->outputs, &status, *input)))
 			return err;
 	return NULL;
 }

@@ -44,6 +44,12 @@ def test_a_binary_or_a_recording_is_no_output(profgen, leaves, twin, form, victi
         assert f"{victim} would replace" in refuses(profgen, *way, f"--format={form}", "-o", victim)
 
 
+def test_a_raw_profile_named_by_a_dash_is_no_output(profgen, leaves):
+    Path("-").write_text("0\n0\n")
+    arguments = ("--binary", leaves, "--unsymbolized-profile=-", "--format=text", "-o", "./-")
+    assert "would replace the input" in refuses(profgen, *arguments)
+
+
 @pytest.mark.parametrize("form", FORMATS)
 def test_a_sampled_file_of_any_kind_is_no_output(profgen, leaves, visits, form):
     Path("code.dll").write_bytes(b"MZ" + bytes(PAGE))
