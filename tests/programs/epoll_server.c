@@ -19,6 +19,9 @@
 
 #define WORKERS 4
 #define WORDS 512
+#ifndef SORTS
+#define SORTS 1
+#endif
 
 struct worker {
 	int ends[2];
@@ -35,7 +38,8 @@ static int ascending(const void *a, const void *b)
 
 static __attribute__((noinline)) void answer(unsigned int *words, unsigned long *served)
 {
-	qsort(words, WORDS, sizeof(*words), ascending);
+	for (int i = 0; i < SORTS; i++)
+		qsort(words, WORDS, sizeof(*words), ascending);
 	for (int i = 0; i < WORDS; i++)
 		*(volatile unsigned long *)served += words[i] > 0;
 }

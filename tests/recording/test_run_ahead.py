@@ -151,6 +151,13 @@ def test_few_bursts_are_thin_however_dense(profgen, dice):
     assert re.search(r"is thin: it rests on \d+ samples?.* record about", result.warnings)
 
 
+def test_a_slow_timer_leaves_the_rate_of_bursts_alone(profgen, dice):
+    said = profgen.succeeds("record", "-b", "--freq=50", *Product.TEXT, dice).stderr
+    seconds = float(re.search(r"with ([\d.]+) s of user", said)[1])
+    bursts = int(re.search(r"(\d+) bursts of run-ahead", said)[1])
+    assert 50 * seconds < bursts < 1000 * (seconds + 0.01)
+
+
 def test_all_cpus_are_refused(profgen):
     command = (profgen.build.driver, "record", "-b", "--all-cpus", "--duration=1")
     assert "--cgroup" in profgen.command_fails(*command, status=None)

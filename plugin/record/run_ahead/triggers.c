@@ -105,14 +105,27 @@ static bool watch_processes(struct triggers *triggers, const struct perf_event_a
 	return true;
 }
 
+/*
+ * A short timer must be set anew whenever its thread is switched, which is slow in a virtual
+ * machine. So a low --freq slows these timers too. A cgroup's timers outlast its threads.
+ */
+static u64 ticks_per_burst(const struct record_settings *settings, u64 interval)
+{
+	u64 ticks = max((interval - 1) / LONGEST_PERIOD + 1,
+			min(interval / SHORTEST_PERIOD, (u64)USUAL_TICKS));
+
+	if (settings->frequency)
+		ticks = min(ticks, interval * settings->frequency / 1000000000);
+	return settings->cgroup || !ticks ? 1 : ticks;
+}
+
 struct error *triggers_open(struct triggers *triggers, const struct record_settings *settings,
 			    pid_t command, u64 interval)
 {
 	struct perf_event_attr timer = common;
 
 	timer.config = PERF_COUNT_SW_CPU_CLOCK;
-	timer.wakeup_events = max((interval - 1) / LONGEST_PERIOD + 1,
-				  min(interval / SHORTEST_PERIOD, (u64)USUAL_TICKS));
+	timer.wakeup_events = ticks_per_burst(settings, interval);
 	/* A round period would fall in step with the program's timers and the kernel's tick. */
 	timer.sample_period = interval / timer.wakeup_events / 1000 * 983 + 1;
 	timer.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What it costs a busy server to be recorded by run-ahead, and what memory we need."""
 
+import math
 import re
 import signal
 import statistics
@@ -9,29 +10,37 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from figures import Figure, Table, megabytes
+from figures import Table, megabytes
 from harness import Bench
 from measure import private_memory
 from steps import TOOLS
 from steps import run as run_step
 
-ROUNDS = 21
-SPEED_COLUMNS = ["Attached with", "Alone", "Recorded", "99% of pauses", "Recorded ÷ Alone"]
+ROUNDS = 60
+SPEED_COLUMNS = ["Requests a second", "Recorded with", "Loss of speed", "99% of pauses"]
 MEMORY_COLUMNS = ["Our memory, perf's included", "After 2 s", "After 20 s"]
-REQUESTS = 4000
-# The timer is for views. At this rate it costs next to nothing, so the first row is the bursts'.
-WAYS = {"50 bursts a second": ["-b", "--freq=10"], "`-b`, with the usual timer": ["-b"]}
+# How often a request sorts its words, and how many requests then take about a tenth of a second.
+LOADS = {100: 120, 10: 1000, 1: 4000}
+WAYS = ["-b", "-b --freq=50", "--branch-any=0"]
 
 Process = subprocess.Popen[str]
 
 
-def serve(bench: Bench, server: Process) -> float:
+def start_server(bench: Bench, sorts: int) -> Process:
+    binary = bench.results / f"server-{sorts}"
+    source = TOOLS.parent / "programs/epoll_server.c"
+    run_step("clang-22", "-O2", "-g", "-pthread", f"-DSORTS={sorts}", source, "-o", binary)
+    return subprocess.Popen(binary, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def serve(bench: Bench, server: Process, requests: int) -> float:
+    """Returns the seconds for one request."""
     assert server.stdin and server.stdout
-    print(REQUESTS, file=server.stdin, flush=True)
+    print(requests, file=server.stdin, flush=True)
     microseconds, *noticed = server.stdout.readline().split()
     if any(not count.endswith("=0") for count in noticed):
         bench.check(False, f"the server noticed nothing: {noticed}")
-    return int(microseconds) / 1e6
+    return int(microseconds) / 1e6 / requests
 
 
 @contextmanager
@@ -39,7 +48,9 @@ def attached(bench: Bench, server: Process, *options: str) -> Iterator[Process]:
     job = bench.profgen("record", f"--pid={server.pid}", *options)
     with subprocess.Popen(job.command, cwd=bench.results, stderr=subprocess.PIPE, text=True) as us:
         # Starting is not part of the cost.
-        serve(bench, server)
+        assert us.stderr
+        if not any("recording until" in line for line in us.stderr):
+            raise subprocess.CalledProcessError(us.wait(), job.command)
         try:
             yield us
         finally:
@@ -47,35 +58,45 @@ def attached(bench: Bench, server: Process, *options: str) -> Iterator[Process]:
             us.wait()
 
 
-def usual_pause(us: Process) -> float:
+def usual_pause(us: Process) -> list[float]:
+    """That of 99% of the bursts, if there were any."""
     us.send_signal(signal.SIGTERM)
-    return float(re.findall(r"at most ([0-9.]+) ms", us.communicate()[1])[0])
+    return [float(ms) for ms in re.findall(r"at most ([0-9.]+) ms", us.communicate()[1])]
 
 
-def show_speed(bench: Bench, server: Process) -> None:
+def add_row(bench: Bench, table: Table, twins: list[Process], requests: int, way: str) -> None:
+    """One twin is recorded, and they take turns, so that the host's noise falls on both alike."""
+    rounds, pauses = [], []
+    for alone, recorded in (twins, twins[::-1]):
+        with attached(bench, recorded, *way.split()) as us:
+            for _ in range(math.ceil(bench.rounds / 2)):
+                rounds.append([serve(bench, twin, requests) for twin in (alone, recorded)])
+            pauses += usual_pause(us)
+    rate = statistics.median(1 / alone for alone, _ in rounds)
+    loss = statistics.median(1 - alone / recorded for alone, recorded in rounds)
+    pause = f"{max(pauses):.2f} ms" if pauses else ""
+    table.add(f"{round(rate, -2):,.0f}", f"`{way}`", f"{loss:.1%}", pause)
+
+
+def show_speed(bench: Bench) -> None:
     table = Table(SPEED_COLUMNS)
-    for label, options in WAYS.items():
-        alone, recorded, pauses = [], [], []
-        for _ in range(bench.rounds):
-            alone.append(serve(bench, server))
-            with attached(bench, server, *options) as us:
-                recorded.append(serve(bench, server))
-                pauses.append(usual_pause(us))
-        table.add(label, Figure(alone), Figure(recorded), f"{statistics.median(pauses):.2f} ms")
-        loss = statistics.median(1 - a / b for a, b in zip(alone, recorded, strict=True))
-        print(f"  With {label}, the median of each round's loss of speed is {loss:.1%}.")
+    for sorts, requests in LOADS.items():
+        with start_server(bench, sorts) as one, start_server(bench, sorts) as other:
+            for way in WAYS:
+                add_row(bench, table, [one, other], requests, way)
     bench.show(table)
+    print(f"Medians of {bench.rounds} rounds.")
 
 
 def show_memory(bench: Bench, server: Process) -> None:
     table = Table(MEMORY_COLUMNS)
     for label, output in {"To a file": "--perfdata", "To a profile": "--output"}.items():
         sizes = []
-        with attached(bench, server, "--quiet", "--burst-rate=500", f"{output}=out") as us:
+        with attached(bench, server, "--burst-rate=500", f"{output}=out") as us:
             start = time.monotonic()
             for seconds in (2, 20):
                 while time.monotonic() < start + seconds:
-                    serve(bench, server)
+                    serve(bench, server, LOADS[1])
                 sizes.append(megabytes(private_memory(us.pid)))
         (bench.results / "out").unlink()
         table.add(label, *sizes)
@@ -83,9 +104,6 @@ def show_memory(bench: Bench, server: Process) -> None:
 
 
 def run(bench: Bench) -> None:
-    binary = bench.results / "server"
-    source = TOOLS.parent / "programs/epoll_server.c"
-    run_step("clang-22", "-O2", "-g", "-pthread", source, "-o", binary)
-    with subprocess.Popen(binary, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as it:
-        show_speed(bench, it)
-        show_memory(bench, it)
+    show_speed(bench)
+    with start_server(bench, 1) as server:
+        show_memory(bench, server)
