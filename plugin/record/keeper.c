@@ -184,8 +184,11 @@ static void keep(struct watch *watch, char *const *command, int output)
 	int failure = command ? child_start(&child, command, -1, output, -1) : 0;
 	pid_t word = failure ? -failure : child.pid;
 
-	/* The command stays in the terminal's process group, and we leave it. */
-	setpgid(0, 0);
+	/*
+	 * The command stays in the terminal's process group. We leave the session too, or else the
+	 * command's end would orphan a daemon's group, and Linux would send it SIGHUP.
+	 */
+	setsid();
 	sigfillset(&signals);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	sigemptyset(&signals);
@@ -244,7 +247,7 @@ static void leave_tracer_behind(const struct watch *watch, int channel)
 	close(watch->channel);
 	close(watch->control);
 	close(watch->answers);
-	setpgid(0, 0);
+	setsid();
 	sigfillset(&signals);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	/* The recording can do without the tracer, and the driver warns if it goes. */

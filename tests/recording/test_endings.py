@@ -38,6 +38,13 @@ def assert_kept(profgen, options, result) -> None:
     assert ";first" in Path("stacks").read_text()
 
 
+def test_a_daemon_with_a_stopped_process_gets_no_hangup(profgen, spin):
+    script = 'sleep 600 & kill -STOP $!; "$@"; grep ^State /proc/$!/status; kill -KILL $!'
+    command = (profgen.build.driver, "record", *FOLDED, spin, "first")
+    result = profgen.command("sh", "-c", script, "sh", *command, start_new_session=True)
+    assert (result.status, result.stdout.split()[-1]) == (0, b"(stopped)")
+
+
 @pytest.mark.quick
 @BOTH_WAYS
 def test_a_script_that_cleans_up_with_kill_0(profgen, spin, options):

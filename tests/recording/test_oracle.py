@@ -16,5 +16,5 @@ def test_bursts_equal_single_steps(profgen, language, bursts, branches):
     command = shlex.split(oracle.PROGRAMS[language])
     result = profgen.command(profgen.build.folder / "oracle", str(bursts), str(branches), *command)
 
-    assert result.status == 0, result.stderr
+    assert (result.status, result.stderr) == (0, "")
     oracle.assert_equal(result.stdout.decode(), bursts)

@@ -38,7 +38,8 @@ struct oracle {
 	struct burst burst;
 	u64 verdicts[VERDICTS], branches, failed_bursts;
 	u64 code_signature; /* changes with the command's executable mappings */
-	long signal;	    /* that arrived during the steps */
+	struct address_span vdso;
+	long signal; /* that arrived during the steps */
 };
 
 #ifdef RUN_AHEAD_X86
@@ -121,6 +122,9 @@ static enum verdict follow(struct oracle *oracle)
 		if (insn.address != burst->branches[i].from &&
 		    (at == instruction_end(&insn) || at == insn.address))
 			continue;
+		/* It waits if the kernel is setting the clock just then. */
+		if (insn.address >= oracle->vdso.start && insn.address < oracle->vdso.end)
+			return UNDECIDED;
 		fprintf(stderr,
 			"branch %zu: the burst has %" PRIx64 "->%" PRIx64 ", the thread %" PRIx64
 			"->%" PRIx64 "\n",
@@ -131,36 +135,49 @@ static enum verdict follow(struct oracle *oracle)
 	return burst->branch_count ? EQUAL : UNDECIDED;
 }
 
-static void sign_mapping(void *signature, const struct process_mapping *mapping)
+static void note_mapping(void *owner, const struct process_mapping *mapping)
 {
+	struct oracle *oracle = owner;
+
 	if (mapping->access[2] == 'x')
-		*(u64 *)signature = *(u64 *)signature * 31 + mapping->start + mapping->end;
+		oracle->code_signature =
+			oracle->code_signature * 31 + mapping->start + mapping->end;
+	if (has_prefix(mapping->path, "[vdso"))
+		oracle->vdso = (struct address_span){ mapping->start, mapping->end };
 }
 
-/* The other threads could change the memory between the burst and the steps. */
+/*
+ * The other threads could change the memory between the burst and the steps. One may start another
+ * before it stops, so we look again until there is no new one.
+ */
 static void stop_others(pid_t pid, u64_vector *others)
 {
-	process_list(pid, others);
-	vector_filter(others, tid, (pid_t)*tid != pid && !ptrace(PTRACE_SEIZE, (pid_t)*tid, 0, 0));
-	vector_for_each(tid, others) {
+	u64_vector found __vector = {};
+
+	process_list(pid, &found);
+	vector_filter(&found, tid, (pid_t)*tid != pid && !ptrace(PTRACE_SEIZE, (pid_t)*tid, 0, 0));
+	vector_for_each(tid, &found) {
 		ptrace(PTRACE_INTERRUPT, (pid_t)*tid, 0, 0);
 		waitpid((pid_t)*tid, NULL, __WALL);
+		vector_push(others, *tid);
 	}
+	if (found.count)
+		stop_others(pid, others);
 }
 
 static void check_burst(struct oracle *oracle, pid_t pid)
 {
 	u64_vector others __vector = {};
-	u64 signature = pid;
+	u64 signature = oracle->code_signature;
 
 	oracle->job.pid = oracle->job.tid = pid;
 	if (hold_take(pid, &oracle->job.thread) != HOLD_TAKEN)
 		return;
 	stop_others(pid, &others);
-	process_for_each_mapping(pid, sign_mapping, &signature);
+	oracle->code_signature = pid;
+	process_for_each_mapping(pid, note_mapping, oracle);
 	if (signature != oracle->code_signature)
 		copies_forget(&oracle->copies, 0);
-	oracle->code_signature = signature;
 	copies_run(&oracle->copies, &oracle->job, &oracle->burst);
 	oracle->failed_bursts += oracle->burst.ending >= ENDING_FAULT;
 	oracle->signal = 0;

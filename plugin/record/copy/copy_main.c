@@ -15,7 +15,10 @@
 #define SA_RESTORER 0x04000000
 
 static struct copy_setup setup;
-static struct copy_shared shared;
+/* The tracer's file is mapped over it, so it has its pages to itself. */
+static struct {
+	struct copy_shared data __attribute__((aligned(LARGEST_PAGE)));
+} shared;
 static u8 signal_stack[256 << 10] __attribute__((aligned(16)));
 
 __hidden void return_from_signal(void);
@@ -52,13 +55,13 @@ static bool catch_faults(void)
 
 static __noreturn void start(void)
 {
-	pages_init(&shared, setup.page_size);
+	pages_init(&shared.data, setup.page_size);
 	pages_forget();
 	if (system_call(mmap, (long)&shared, sizeof(shared), PROT_READ | PROT_WRITE,
 			MAP_SHARED | MAP_FIXED, SHARED_FILE) != (long)&shared ||
 	    !blocks_init() || !catch_faults() || !sandbox_enter(&setup))
 		system_exit();
-	burst_serve(&shared);
+	burst_serve(&shared.data);
 }
 
 static __noreturn void arrive(void)

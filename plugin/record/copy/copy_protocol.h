@@ -102,7 +102,7 @@ struct copy_shared {
 	u64 kept[MOST_KEPT_PAGES]; /* the pages that it wants again for the next burst */
 
 	/* The kept pages, or else the one that was asked for. */
-	u8 pages[KEPT_BYTES] __attribute__((aligned(LARGEST_PAGE)));
+	u8 pages[KEPT_BYTES] __attribute__((aligned(64)));
 };
 
 #endif
