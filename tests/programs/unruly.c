@@ -34,6 +34,12 @@ static void smuggle(const char *code, size_t size)
 	translated_code();
 }
 
+/* A sanitizer's memset() would use up the burst before it wrote. */
+static void overwrite(const unsigned char *start, size_t size)
+{
+	__asm__ volatile("rep stosb" : "+D"(start), "+c"(size) : "a"(0xab) : "memory");
+}
+
 static void misbehave(const char *how)
 {
 	/* mov $87, %eax; lea 2(%rip), %rdi; syscall; and the path. That is unlink(). */
@@ -48,7 +54,7 @@ static void misbehave(const char *how)
 	if (!strcmp(how, "spin"))
 		smuggle("\xeb\xfe", 2);
 	if (!strcmp(how, "overwrite"))
-		memset(translated_code() - (1 << 20), 0xab, 2 << 20);
+		overwrite(translated_code() - (1 << 20), 2 << 20);
 }
 
 int main(int argc, char **argv)
@@ -59,8 +65,8 @@ int main(int argc, char **argv)
 		return 1;
 	page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 	alias = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-	for (unsigned long round = 1; round <= 50000; round++) {
-		for (unsigned long i = 0; i < 20000; i++) {
+	for (unsigned long round = 1; round <= 100000; round++) {
+		for (unsigned long i = 0; i < 8000; i++) {
 			__asm__ volatile("");
 			sum = i % 4096;
 		}

@@ -22,7 +22,9 @@ from support.processes import wait_until
 from support.programs import CLANG, FRAMES, GCC, SOURCES
 
 FOLDED = ("--format=folded", "--weight=samples")
-READS = ("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=20000", "status=none")
+# The sanitizer would check each buffer of dd's, and it hangs pgrep.
+UNSANITIZED = "env -u LD_PRELOAD"
+READS = f"{UNSANITIZED} dd if=/dev/zero of=/dev/null bs=1M count=20000 status=none".split()
 SPLIT = "objcopy --only-keep-debug app app.dbg && objcopy -S --add-gnu-debuglink=app.dbg app"
 SERVER = f"{CLANG} {FRAMES} -fno-inline server.c server_rules.c"
 
@@ -177,7 +179,7 @@ def test_a_jitdump(profgen, make):
 
 def test_a_larger_buffer(profgen, spin):
     """The advice after a loss."""
-    script = '"$0" first; grep -h perf_event /proc/$(pgrep -nf -- "--pid $$\\$")/maps'
+    script = f'"$0" first; grep -h perf_event /proc/$({UNSANITIZED} pgrep -nf -- "--pid $$\\$")/maps'
     maps = profgen.succeeds("record", "--mmap-pages=32", "sh", "-c", script, spin).stdout
     start, end = (int(word, 16) for word in maps.split()[0].split(b"-"))
     assert end - start == 33 * os.sysconf("SC_PAGE_SIZE")

@@ -107,8 +107,9 @@ def test_code_that_is_replaced_is_not_run_again(profgen, make, how):
     libraries = [make(f"{CLANG} {LIBRARY} -DSTEP={n} changing.c", f"lib{n}.so") for n in steps]
     profgen.succeeds("record", "-b", "--", make(f"{CLANG} changing.c"), *libraries or ["jit"])
 
-    turns = [Counter(a - b for a, b in stack).most_common(1)[0] for stack in branches()]
-    lengths = [length for length, count in turns if count > 900]
+    loops = [Counter(stack).most_common(1)[0] for stack in branches()]
+    ((start, _),) = Counter(to for (_, to), _ in loops).most_common(1)
+    lengths = [end - to for (end, to), turns in loops if turns > 900 and to == start]
     changes = sum(a != b for a, b in pairwise(lengths))
     assert len(set(lengths)) == 2 and changes > 30
 

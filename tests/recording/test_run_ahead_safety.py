@@ -93,7 +93,7 @@ def test_a_copy_that_misbehaves_costs_only_its_burst(profgen, make, how, ending)
     Path("precious").touch()
     result = profgen.succeeds("record", "-b", "--", make(f"{CLANG} unruly.c"), how)
 
-    assert result.stdout == b"50000\n" and Path("precious").exists() and not result.warnings
+    assert result.stdout == b"100000\n" and Path("precious").exists() and not result.warnings
     assert 0 < bursts(result.stderr, ending) < bursts(result.stderr, "at full length")
     assert not processes_here()
 

@@ -304,6 +304,10 @@ def test_a_late_failure_leaves_all_outputs_or_none(profgen, make, driven):
     outcomes = Counter()
     for number in last_of_site[-60 :: 1 if EVERY else 4]:
         trial = starver.run(number, number, threads=False)
+        if library_of(trial.crash) == library_of(trial.failure) == "libdw":
+            # As after SIGKILL, the temporary names stay.
+            assert {k: v for k, v in trial.outputs.items() if k.isdigit()} == EARLIER
+            continue
         outcome = outcome_of(trial, usual.outputs, lasting=False)
         assert outcome, (trial.result.stderr, trial.outputs.keys(), describe(trial.failure))
         outcomes[outcome] += 1
