@@ -198,16 +198,10 @@ static struct error *publish(struct output *output)
 	return err;
 }
 
-static struct error *save(struct record *record, struct output *output)
+static struct error *read_to_end(struct record *record, const struct output *output)
 {
-	struct recording_writer writer __cleanup(
-		recording_writer_deinit) = { .out = &output->buffer };
-	struct error *err;
 	ssize_t size;
 
-	record->recorder.file = &writer;
-	if ((err = start(record)))
-		return err;
 	/* To finish a file takes a moment, so a second Ctrl-C need not give it up. */
 	do {
 		interrupt_take();
@@ -215,7 +209,20 @@ static struct error *save(struct record *record, struct output *output)
 	} while (size < 0 && errno == EINTR && !output->buffer.failure);
 	if (size < 0 && !output->buffer.failure)
 		return error_failure("cannot read the stream from perf record: %m");
-	if (!size && (err = finish(record)))
+	return size ? NULL : finish(record);
+}
+
+static struct error *save(struct record *record, struct output *output)
+{
+	struct recording_writer writer __cleanup(
+		recording_writer_deinit) = { .out = &output->buffer };
+
+	record->recorder.file = &writer;
+
+	struct error *err = start(record) ?: read_to_end(record, output);
+
+	record->recorder.file = NULL;
+	if (err)
 		return err;
 	interrupt_take();
 	if (record->recorder.bursts.attr.size)

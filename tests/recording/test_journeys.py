@@ -179,7 +179,9 @@ def test_a_jitdump(profgen, make):
 
 def test_a_larger_buffer(profgen, spin):
     """The advice after a loss."""
-    script = f'"$0" first; grep -h perf_event /proc/$({UNSANITIZED} pgrep -nf -- "--pid $$\\$")/maps'
+    script = (
+        f'"$0" first; grep -h perf_event /proc/$({UNSANITIZED} pgrep -nf -- "--pid $$\\$")/maps'
+    )
     maps = profgen.succeeds("record", "--mmap-pages=32", "sh", "-c", script, spin).stdout
     start, end = (int(word, 16) for word in maps.split()[0].split(b"-"))
     assert end - start == 33 * os.sysconf("SC_PAGE_SIZE")

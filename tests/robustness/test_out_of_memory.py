@@ -302,7 +302,7 @@ def test_a_late_failure_leaves_all_outputs_or_none(profgen, make, driven):
 
     last_of_site = sorted({site: n for n, site in enumerate(usual.sites, 1)}.values())
     outcomes = Counter()
-    for number in last_of_site[-60 :: 1 if EVERY else 4]:
+    for number in last_of_site[-60:]:
         trial = starver.run(number, number, threads=False)
         if library_of(trial.crash) == library_of(trial.failure) == "libdw":
             # As after SIGKILL, the temporary names stay.

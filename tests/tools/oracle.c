@@ -33,8 +33,8 @@ enum verdict {
 };
 
 struct oracle {
-	struct copies copies;
 	struct burst_job job;
+	struct copies copies;
 	struct burst burst;
 	u64 verdicts[VERDICTS], branches, failed_bursts;
 	u64 code_signature; /* changes with the command's executable mappings */

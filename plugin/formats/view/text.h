@@ -22,7 +22,7 @@ bool unit_is_time(const char *unit);
 char *text_of_cost(u64 cost, const char *unit);
 
 /* Adds at most @letters characters. A qualified name loses its start to @ellipsis. */
-void text_add_name(struct buffer *out, const char *name, size_t letters, const char *ellipsis);
+void text_add_name(struct buffer *out, const char *untrusted, size_t letters, const char *ellipsis);
 
 /* The columns that @text takes on a terminal. */
 size_t text_width(const char *text);

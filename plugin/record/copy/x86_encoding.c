@@ -61,7 +61,7 @@ static size_t read_map(const u8 *bytes, size_t at, struct x86_encoding *encoding
 	return at + (first == 0xc5 ? 2 : first == 0xc4 ? 3 : 4);
 }
 
-static char form_of(const struct x86_encoding *encoding)
+static int form_of(const struct x86_encoding *encoding)
 {
 	char form = two_byte_forms[encoding->opcode];
 
@@ -130,7 +130,7 @@ bool x86_encoding_read(const u8 *bytes, struct x86_encoding *encoding)
 
 	encoding->opcode = bytes[at++];
 
-	char form = form_of(encoding);
+	int form = form_of(encoding);
 
 	if (form == 'x' || form == 'p')
 		return false;

@@ -95,7 +95,7 @@ static void add_sample(struct burst_event *event, const struct tracer_message *m
 		{ PERF_SAMPLE_CALLCHAIN, PERF_CONTEXT_USER },
 		{ PERF_SAMPLE_CALLCHAIN, ip },
 	};
-	u64 words[ARRAY_SIZE(fields) + MOST_FRAMES + 1 + 3 * MOST_BRANCHES], *word = words;
+	u64 words[ARRAY_SIZE(fields) + MOST_FRAMES + 1 + 3UL * MOST_BRANCHES], *word = words;
 
 	array_for_each(field, fields)
 		if (type & (*field)[0])

@@ -38,11 +38,11 @@ struct copies {
 };
 
 struct burst_job {
+	struct thread_state thread;
 	pid_t pid, tid;
 	int cpu; /* on which the copy should run */
 	u32 most_branches;
 	bool wants_callers;
-	struct thread_state thread;
 	atomic_bool released; /* set before the thread runs again */
 };
 

@@ -184,7 +184,7 @@ static enum ring_result ring_next(const struct trigger *trigger, u64 *at, union 
 
 	/* The kernel may be writing one more record than the head shows. */
 	u64 head = ring_head(trigger);
-	bool is_intact = head - *at < size - 2 * PATH_MAX && record->header.size;
+	bool is_intact = head - *at < size - 2UL * PATH_MAX && record->header.size;
 
 	*at = is_intact ? *at + record->header.size : head;
 	return is_intact ? RING_RECORD : RING_OVERRUN;

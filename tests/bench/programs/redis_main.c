@@ -37,9 +37,9 @@ static int connect_to(const struct sockaddr_un *address)
 	return server;
 }
 
-static void send_bytes(int server, const char *bytes, ssize_t size)
+static void send_bytes(int server, const char *bytes, size_t size)
 {
-	if (write(server, bytes, size) != size)
+	if (write(server, bytes, size) != (ssize_t)size)
 		err(1, "write");
 }
 
