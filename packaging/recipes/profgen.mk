@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# For GNU make and clang. Set PROFILE and OBJECTS, and include this after your first rule.
+# For GNU make. Set PROFILE and OBJECTS, and include this after your first rule.
 # The objects can then be recorded, use PROFILE once it exists, and are built again when it changes.
 
-PROFGEN_USE := $(if $(wildcard $(PROFILE)),-fprofile-sample-use=$(PROFILE))
-PROFGEN_FLAGS := -g -fno-omit-frame-pointer -fdebug-info-for-profiling \
-	-funique-internal-linkage-names -fpseudo-probe-for-profiling -flto=thin $(PROFGEN_USE)
+# The options of `perf profgen flags`. Those here need clang.
+PROFGEN_OPTIONS ?= --probes --thinlto
+PROFGEN_FLAGS := $(shell perf-profgen flags --compiler='$(CC)' $(PROFGEN_OPTIONS) $(wildcard $(PROFILE)))
+ifeq ($(PROFGEN_FLAGS),)
+$(error perf-profgen gave no flags; it must be on PATH)
+endif
 
 override CFLAGS += $(PROFGEN_FLAGS)
 override CXXFLAGS += $(PROFGEN_FLAGS)
-override LDFLAGS += $(PROFGEN_FLAGS) -fuse-ld=lld -Wl,--build-id
+override LDFLAGS += $(PROFGEN_FLAGS)
 
 # By contents, as a profile that was copied here may be older than the objects.
 PROFGEN_STAMP := .$(notdir $(PROFILE)).sum

@@ -92,6 +92,27 @@ int child_start(struct child *child, char *const *arguments, int input, int outp
 	return failure;
 }
 
+bool child_capture(char *const *arguments, struct buffer *output)
+{
+	struct child child = {};
+	char block[16 << 10];
+	int ends[2], status;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return false;
+
+	int from __close = ends[0];
+	int failure = child_start(&child, arguments, -1, ends[1], -1);
+
+	close(ends[1]);
+	for (ssize_t size;
+	     !failure && (size = TEMP_FAILURE_RETRY(read(from, block, sizeof(block)))) > 0;)
+		buffer_add(output, block, size);
+	/* Not child_wait(), which would take a Ctrl-C that the writer of the outputs must see. */
+	return !failure && TEMP_FAILURE_RETRY(waitpid(child.pid, &status, 0)) == child.pid &&
+	       !status;
+}
+
 struct error *child_make_pipe(int ends[2])
 {
 	if (pipe2(ends, O_CLOEXEC))

@@ -8,6 +8,7 @@
 #include <profgen/check/binary_outline.h>
 #include <profgen/check/profile_reader.h>
 #include <profgen/check/staleness.h>
+#include <profgen/source/compiler_choice.h>
 #include <profgen/symbols/demangle.h>
 
 #include "check.h"
@@ -20,6 +21,7 @@ struct profile_check {
 	struct catalog catalog;
 	struct outline profile, build;
 	struct staleness staleness;
+	bool is_unguided; /* the build is known to have been made with no profile */
 };
 
 static void profile_check_deinit(struct profile_check *check)
@@ -123,6 +125,10 @@ static struct error *compare_outlines(struct profile_check *check, const struct 
 			request->binary);
 	if ((err = binary_outline(&check->build, binary, &check->profile)))
 		return err;
+
+	const struct debug_info *info = binary_debug_info_if_any(binary);
+
+	check->is_unguided = info && compiler_had_no_profile(&info->index);
 	staleness_find(&check->staleness, &check->profile, &check->build);
 	if (!check->staleness.weight)
 		return error_failure("%s is empty; make it again", path);
@@ -142,6 +148,10 @@ struct error *check_run(const struct options *options)
 	if ((err = compare_outlines(&check, request)) ||
 	    (!options->quiet && (err = print_result(&check, request))))
 		return err;
+	if (check.is_unguided && !options->quiet)
+		message_note(
+			"%s was built without a profile, so this shows only what would fit; `perf profgen flags PROFILE` prints the flags that use one",
+			request->binary);
 
 	double stale = percent(check.staleness.stale_weight, check.staleness.weight);
 

@@ -10,6 +10,7 @@
 
 #include "check.h"
 #include "diff.h"
+#include "flags.h"
 #include "merge.h"
 
 static struct error *run_alone(const struct options *options)
@@ -68,6 +69,8 @@ static struct error *run(int argc, char **argv, int *status)
 		return check_run(&options);
 	if (command == COMMAND_DIFF)
 		return diff_run(&options, status);
+	if (command == COMMAND_FLAGS)
+		return flags_run(&options);
 	if (options.inputs.count > 1)
 		return add_recordings(&options, status);
 	return options_need_recording(&options) ?

@@ -57,6 +57,7 @@ static const char usage[] = "usage: perf profgen [OPTIONS] [-o FILE] [--next OPT
 			    "       perf profgen merge FILE... [OPTIONS]\n"
 			    "       perf profgen check PROFILE --binary=NEW [--strict]\n"
 			    "       perf profgen diff OLD NEW [OPTIONS]\n"
+			    "       perf profgen flags [PROFILE] [OPTIONS]\n"
 			    "\n";
 
 static const char tasks[] =
@@ -71,6 +72,7 @@ static const char tasks[] =
 	"  diff old.data perf.data         what became slower\n"
 	"  -o app.prof                     a profile for clang -fprofile-sample-use\n"
 	"  -o app.gcov                     a profile for gcc -fauto-profile\n"
+	"  flags [app.prof]                the compiler's flags, to record or to use that\n"
 	"  check app.prof --binary=app     whether that still fits a new build\n"
 	"\n"
 	"--help-all lists every option and format; perf help profgen is the manual.\n";

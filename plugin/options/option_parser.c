@@ -15,10 +15,8 @@
 #define MAX_REQUESTS 1000
 
 const char *const command_names[] = {
-	[COMMAND_RECORD] = "record",
-	[COMMAND_MERGE] = "merge",
-	[COMMAND_CHECK] = "check",
-	[COMMAND_DIFF] = "diff",
+	[COMMAND_RECORD] = "record", [COMMAND_MERGE] = "merge", [COMMAND_CHECK] = "check",
+	[COMMAND_DIFF] = "diff",     [COMMAND_FLAGS] = "flags",
 };
 
 struct option_parser {
@@ -179,8 +177,8 @@ bool option_is_for_record(const char *word)
 
 	const struct option_spec *spec = find_option(name);
 
-	return (spec && spec->for_record) || !strcmp(name, "pid") || !strcmp(word, "-p") ||
-	       !strcmp(word, "-g");
+	return (spec && spec->command == COMMAND_RECORD) || !strcmp(name, "pid") ||
+	       !strcmp(word, "-p") || !strcmp(word, "-g");
 }
 
 static struct error *unknown_option(const char *argument, const char *name)
@@ -231,15 +229,19 @@ static void take_files(struct option_parser *parser, const char *argument)
 			take_file(parser->options, *parser->next++);
 }
 
-static bool is_for_check(const struct option_spec *spec)
+/* Most commands make profiles, and so take all the common options. */
+static bool has_meaning(enum command command, const struct option_spec *spec)
 {
-	static const char *const names[] = { "binary",	    "debug-binary", "dwp",     "debug-dir",
-					     "num-threads", "top",	    "strict",  "quiet",
-					     "version",	    "help",	    "help-all" };
+	static const char *const for_check[] = { "binary",    "debug-binary", "dwp",
+						 "debug-dir", "num-threads",  "top",
+						 "strict",    "quiet" };
 
-	array_for_each(name, names)
+	if ((command != COMMAND_CHECK && command != COMMAND_FLAGS) || spec->command == command ||
+	    has_prefix(spec->name, "help") || !strcmp(spec->name, "version"))
+		return true;
+	array_for_each(name, for_check)
 		if (!strcmp(spec->name, *name))
-			return true;
+			return command == COMMAND_CHECK;
 	return false;
 }
 
@@ -262,10 +264,12 @@ static struct error *parse_option(struct option_parser *parser)
 
 	if (!spec)
 		return unknown_option(argument, name);
-	if (parser->command == COMMAND_CHECK && !is_for_check(spec))
-		return error_usage("--%s has no meaning for perf profgen check", spec->name);
-	if (spec->for_record && parser->command != COMMAND_RECORD)
-		return error_usage("--%s is for perf profgen record", spec->name);
+	if (!has_meaning(parser->command, spec))
+		return error_usage("--%s has no meaning for perf profgen %s", spec->name,
+				   command_names[parser->command]);
+	if (spec->command && spec->command != parser->command)
+		return error_usage("--%s is for perf profgen %s", spec->name,
+				   command_names[spec->command]);
 	if (needs_value(spec->type)) {
 		/* An option in a value's place means that the value was forgotten. */
 		if (!value && parser->next < parser->end && !has_prefix(*parser->next, "--"))

@@ -8,7 +8,8 @@
 		.help = (text), .type = OPTION_HEADING \
 	}
 #define RUN(kind, member) .type = (kind), .offset = offsetof(struct options, member)
-#define RECORD(kind, member) RUN(kind, record.member), .for_record = true
+#define RECORD(kind, member) RUN(kind, record.member), .command = COMMAND_RECORD
+#define FLAGS(kind, member) RUN(kind, flags.member), .command = COMMAND_FLAGS
 #define PERF(kind) RUN(kind, perf_arguments)
 #define PROFILE(kind, member, in_groups)                                                 \
 	.type = (kind), .per_request = true, .offset = offsetof(struct request, member), \
@@ -51,6 +52,13 @@ const struct option_spec option_table[] = {
 	  RECORD(OPTION_COUNT, burst_rate) },
 	{ "misses", NULL, NULL, "branch misses too", RECORD(OPTION_FLAG, misses) },
 	{ "mmap-pages", "m", "PAGES", "the size of perf's buffer for each CPU", RECORD(OPTION_STRING, mmap_pages) },
+
+	HEADING("For flags"),
+	{ "compiler", NULL, "COMMAND", "clang, GCC or rustc (default: $CC, or cc)", FLAGS(OPTION_STRING, compiler) },
+	{ "probes", NULL, NULL, "clang: pseudo probes, which survive more edits", FLAGS(OPTION_FLAG, probes) },
+	{ "thinlto", NULL, NULL, "clang: inline across files", FLAGS(OPTION_FLAG, thinlto) },
+	{ "frame-pointers", NULL, NULL, "for call chains: views, contexts and estimates",
+	  FLAGS(OPTION_FLAG, frame_pointers) },
 
 	HEADING("Input for merge, beside its FILEs"),
 	{ "weighted-input", NULL, "N,FILE", "count this file N times; may be repeated",

@@ -30,10 +30,10 @@ struct option_spec {
 	const char *value; /* what --help-all calls it */
 	const char *help;  /* NULL: not for users */
 	enum option_type type;
-	bool per_request; /* whether `offset` is into struct request or struct options */
-	bool for_record;
+	enum command command; /* the only one that takes it, or 0 */
 	size_t offset;
 	unsigned int groups; /* the enum option_group bits, of which a format must heed one; or 0 */
+	bool per_request;    /* whether `offset` is into struct request or struct options */
 };
 
 extern const struct option_spec option_table[];

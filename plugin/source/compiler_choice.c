@@ -63,6 +63,22 @@ bool compiler_is_rustc(const struct raw_profile *raw, struct binary *binary)
 	return votes[RUSTC] > votes[0];
 }
 
+bool compiler_had_no_profile(const struct function_index *index)
+{
+	bool has_options = false;
+
+	vector_for_each(unit, &index->units) {
+		const char *producer = unit->producer ?: "", *options = strstr(producer, " -");
+
+		if (options ? strstr(options, " -fauto-profile") ||
+				      strstr(options, " -fprofile-sample-use") :
+			      gcc_version_of(producer) || strstr(producer, "clang"))
+			return false;
+		has_options |= !!options;
+	}
+	return has_options;
+}
+
 bool compiler_may_be_gcc(const struct function_index *index)
 {
 	vector_for_each(unit, &index->units) {

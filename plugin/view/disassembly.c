@@ -1,32 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/wait.h>
 
 #include <profgen/base/child.h>
 #include <profgen/base/path.h>
 #include <profgen/view/disassembly.h>
-
-static bool capture(char *const *arguments, struct buffer *output)
-{
-	struct child child = {};
-	char block[16 << 10];
-	int ends[2], status;
-
-	if (pipe2(ends, O_CLOEXEC))
-		return false;
-
-	int from __close = ends[0];
-	int failure = child_start(&child, arguments, -1, ends[1], -1);
-
-	close(ends[1]);
-	for (ssize_t size;
-	     !failure && (size = TEMP_FAILURE_RETRY(read(from, block, sizeof(block)))) > 0;)
-		buffer_add(output, block, size);
-	/* Not child_wait(), which would take a Ctrl-C that the writer of the outputs must see. */
-	return !failure && TEMP_FAILURE_RETRY(waitpid(child.pid, &status, 0)) == child.pid &&
-	       !status;
-}
 
 static void add_line(struct disassembly *disassembly, char *line)
 {
@@ -52,7 +29,7 @@ struct error *disassembly_init(struct disassembly *disassembly, const char *objd
 	const char *arguments[] = { "env", "DEBUGINFOD_URLS=",	 "LC_ALL=C", objdump, "-d",
 				    "-C",  "--no-show-raw-insn", from,	     to,      path,
 				    NULL };
-	bool ran = capture((char *const *)arguments, &disassembly->output);
+	bool ran = child_capture((char *const *)arguments, &disassembly->output);
 
 	buffer_text(&disassembly->output);
 	for (char *rest = disassembly->output.bytes.items, *line; (line = strsep(&rest, "\n"));)

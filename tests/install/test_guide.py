@@ -2,6 +2,7 @@
 """docs/guide.md, and the build recipes that are installed for it."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -16,7 +17,7 @@ REQUEST = ("sh", "-c", 'echo 20000 | "$@"', "sh")
 
 @pytest.fixture
 def shell(installed: Installed):
-    def run_commands(commands: str, folder: str = "my project") -> str:
+    def run_commands(commands: str, folder: str | Path = "my project") -> str:
         script = f'cd "$0"\nPATH=$1\n{commands}'
         return installed.output("sh", "-ec", script, folder, guide.search_path(installed.prefix))
 
@@ -72,3 +73,65 @@ def test_a_recipe_builds_again_only_when_the_profile_changes(profgen, installed,
         compiles = [line for line in shell(build).splitlines() if " -c " in line]
         assert len(compiles) == 2 and all(profile in line for line in compiles)
         assert " -c " not in shell(build)
+
+
+PROJECTS = {
+    "autotools": {
+        "configure.ac": "AC_INIT(server, 1)\nAM_INIT_AUTOMAKE(foreign)\nAC_PROG_CC\n"
+        "AC_CONFIG_FILES(Makefile)\nAC_OUTPUT\n",
+        "Makefile.am": "bin_PROGRAMS = server\nserver_SOURCES = server.c server_rules.c\n",
+    },
+    "meson": {
+        "meson.build": "project('server', 'c', default_options: 'werror=true')\n"
+        "executable('server', 'server.c', 'server_rules.c')\n"
+    },
+}
+
+
+def fit(said: str) -> float:
+    return float(re.search(r"([\d.]+)% of the weight", said)[1])
+
+
+@pytest.mark.parametrize(
+    ("number", "system", "server"), [(0, "autotools", "./server"), (1, "meson", "build/server")]
+)
+def test_a_recipe_serves_a_second_checkout(shell, number, system, server):
+    project = Path("first")
+    guide.make_project(project)
+    for name, text in (PROJECTS[system] | {"requests": "2000000\n"}).items():
+        (project / name).write_text(text)
+    if system == "autotools":
+        shell("autoreconf -i", project)
+    shutil.copytree(project, "second")
+    compiler, build, record, rebuild = guide.blocks("bash")[number].splitlines()
+
+    shell(f"{compiler}\n{build}", project)
+    before = taken_branches(project / server.replace("build", "first"))
+    shell(f"{compiler}\n{record}\n{rebuild}\ncp server.prof ../second", project)
+    shell(f"{compiler}\n{rebuild}", "second")
+
+    for checkout in ("first", "second"):
+        said = shell(f"perf profgen check server.prof --binary={server} 2>&1", checkout)
+        assert fit(said) == 100 and "without a profile" not in said
+        assert taken_branches(Path(checkout, server)) < 0.8 * before
+
+
+def test_a_crates_profile_survives_a_new_version_in_another_checkout(installed, shell):
+    for checkout, version in (("first", "0.1.0"), ("second", "2.0.0")):
+        Path(checkout, "src").mkdir(parents=True)
+        shutil.copy(guide.CHECKOUT / "tests/programs/steps.rs", f"{checkout}/src/main.rs")
+        manifest = f'[package]\nname = "server"\nversion = "{version}"\nedition = "2021"\n'
+        Path(checkout, "Cargo.toml").write_text(manifest)
+    recipe = guide.blocks("bash")[2].replace("/usr/share", f"'{installed.prefix}'/share")
+    # Debian's own, as a launcher of toolchains would look in the test's empty home folder.
+    recipe = recipe.replace("export", "export PATH=/usr/bin:$PATH")
+    settings, _, _, rebuild = recipe.splitlines()
+
+    shell(f"{recipe}cp server.prof ../second", "first")
+    remarks = rebuild.replace(')"', ') -Cremark=sample-profile-impl"')
+    check = "perf profgen check server.prof --binary=target/release/server"
+    said = shell(f"{settings}\n{remarks} 2>&1\n{check}", "second")
+    assert fit(said) >= 95 and re.search(r"Applied \d+ samples", said)
+    assert (
+        fit(shell(f"{settings}\nunset RUSTC_WORKSPACE_WRAPPER\n{rebuild}\n{check}", "second")) < 50
+    )

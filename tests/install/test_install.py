@@ -43,6 +43,7 @@ def test_the_variables_place_every_file(as_built, tmp_path):
         "completiondir/perf-profgen",
         "datadir/cmake/PerfProfgen/PerfProfgenConfig.cmake",
         "datadir/perf-profgen/profgen.mk",
+        "datadir/perf-profgen/rustc-wrapper",
         "libdir/perf-profgen/dlfilters/profgen.so",
         "libdir/perf-profgen/scripts/profgen/bin/profgen-record",
         "libdir/perf-profgen/scripts/profgen/bin/profgen-report",

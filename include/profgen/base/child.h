@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include <profgen/base/buffer.h>
 #include <profgen/base/error.h>
 #include <profgen/base/vector.h>
 
@@ -36,6 +37,9 @@ void child_add_words(string_vector *arguments, const char *const *words, size_t 
  */
 __must_check int child_start(struct child *child, char *const *arguments, int input, int output,
 			     int log);
+
+/* Runs @arguments to their end, and adds what they print to @output. False if they failed. */
+bool child_capture(char *const *arguments, struct buffer *output);
 
 /* Makes a pipe that is large enough for a recording to flow through it. */
 __must_check struct error *child_make_pipe(int ends[2]);

@@ -8,15 +8,6 @@
 /* Needs options_deinit() even on failure. With `help` or `version` set, the rest is unchecked. */
 __must_check struct error *options_parse(struct options *options, int argc, char *const *argv);
 
-enum command {
-	COMMAND_PROFILES,
-	COMMAND_RECORD, /* only the options that are its own */
-	COMMAND_MERGE,	/* from here on, a word that is no option is one of `files` */
-	COMMAND_CHECK,
-	COMMAND_DIFF,
-	COMMAND_COUNT
-};
-
 /* As the user types them. COMMAND_PROFILES has no name. */
 extern const char *const command_names[COMMAND_COUNT];
 

@@ -7,6 +7,16 @@
 
 #define COMM_LENGTH 15 /* what the kernel keeps of a command's name */
 
+enum command {
+	COMMAND_PROFILES,
+	COMMAND_RECORD, /* only the options that are its own */
+	COMMAND_MERGE,	/* from here on, a word that is no option is one of `files` */
+	COMMAND_CHECK,
+	COMMAND_DIFF,
+	COMMAND_FLAGS,
+	COMMAND_COUNT
+};
+
 /* What `perf profgen record` records. */
 struct record_settings {
 	const char *pids, *cgroup; /* each may be NULL */
@@ -24,6 +34,12 @@ static inline bool record_follows_command(const struct record_settings *settings
 {
 	return !settings->pids && !settings->all_cpus;
 }
+
+/* The build that `perf profgen flags` is asked about. */
+struct flags_settings {
+	const char *compiler; /* or NULL */
+	bool probes, thinlto, frame_pointers;
+};
 
 struct options {
 	bool help, help_all, version, quiet, strict;
@@ -46,6 +62,7 @@ struct options {
 		string_vector weighted, lists;
 	} merge;
 	struct record_settings record;
+	struct flags_settings flags;
 	VECTOR(struct request) requests;
 	struct string_pool strings;
 };

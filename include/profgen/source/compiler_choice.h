@@ -15,4 +15,8 @@ bool compiler_is_rustc(const struct raw_profile *raw, struct binary *binary);
 /* Whether a GCC whose format we know built any of the code. */
 bool compiler_may_be_gcc(const struct function_index *index);
 
+/* Whether the debug info has the options of every compiled unit, and none names a sampled profile.
+ */
+bool compiler_had_no_profile(const struct function_index *index);
+
 #endif

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`perf profgen flags`, with each compiler."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.commands import CHECKOUT, run
+
+UNLOCKED = {"RUSTC_BOOTSTRAP": "1"}
+
+
+def flags(profgen, *arguments, **env) -> list[str]:
+    return shlex.split(profgen.succeeds("flags", *arguments, env=env).stdout.decode())
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("compiler", "profile"),
+    [("clang-22", "it's.prof"), ("env clang-19", "a b.prof"), ("gcc", "a b.gcov")],
+)
+def test_the_flags_record_and_then_use_a_profile(profgen, compiler, profile):
+    def build(*arguments) -> None:
+        command = [*compiler.split(), "-O2", "-Werror", *flags(profgen, *arguments, CC=compiler)]
+        run(*command, "-c", "spin.c")
+        run(*command, "spin.o", "-o", "app")
+
+    shutil.copy(CHECKOUT / "tests/programs/spin.c", ".")
+    build()
+    profgen.succeeds("record", "-o", profile, "./app", "first")
+    assert "built without a profile" in profgen.succeeds("check", profile, "--binary=app").stderr
+    build(profile)
+    assert "without a profile" not in profgen.succeeds("check", profile, "--binary=app").stderr
+
+
+@pytest.mark.parametrize("compiler", ["clang-22", "gcc", "/usr/bin/rustc"])
+def test_frame_pointers_only_when_asked_for(profgen, compiler):
+    plain = flags(profgen, f"--compiler={compiler}", **UNLOCKED)
+    (added,) = set(flags(profgen, f"--compiler={compiler}", "--frame-pointers", **UNLOCKED)) - {
+        *plain
+    }
+    assert "frame-pointer" in added
+
+
+def test_a_newer_rustc_gets_its_spellings(profgen):
+    Path("my rustc").write_text("""#!/bin/sh
+        case $1 in
+        --version) echo 'rustc 1.99.0-nightly' ;;
+        -Chelp) echo '  -C profile-sample-use=val' ;;
+        -Zhelp) echo '  -Z debuginfo-for-profiling=val' ;;
+        esac
+    """)
+    Path("my rustc").chmod(0o755)
+    Path("app.prof").touch()
+    assert flags(profgen, "--compiler=./my rustc", "app.prof")[-2:] == [
+        "-Zdebuginfo-for-profiling",
+        f"-Cprofile-sample-use={Path('app.prof').resolve()}",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("absent.prof", "leave it out"),
+        ("a b", "one profile"),
+        ("--compiler=absent", "cannot run absent"),
+        ("--compiler=perf", "is not clang, GCC or rustc"),
+        ("--compiler=gcc --probes", "need clang"),
+        ("--compiler=/usr/bin/rustc", "export RUSTC_BOOTSTRAP=1"),
+        ("--binary=app", "no meaning for perf profgen flags"),
+    ],
+)
+def test_a_mistake_prints_no_flags(profgen, arguments, cause):
+    result = profgen.run("flags", *arguments.split())
+    assert result.status and not result.stdout and cause in result.stderr
