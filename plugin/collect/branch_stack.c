@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/collect/branch_stack.h>
-#include <profgen/counts/periods.h>
 
 void branch_stack_deinit(struct branch_stack *stack)
 {
@@ -74,34 +73,40 @@ static void read_entry(struct branch_stack *stack, struct translator *translator
 }
 
 /*
- * Most entries stay in the mapping of the next newer one, where an addition translates them. Reads
- * such entries from @index on, and returns the index of the first other.
+ * Most entries lead into the mapping of the next newer one's source, where an addition translates
+ * them. Reads such entries from @index on, and returns the index of the first other.
  */
-static size_t read_within_map(struct branch_stack *stack, struct translator *translator,
-			      size_t index)
+static size_t read_plain(struct branch_stack *stack, struct translator *translator, size_t index)
 {
 	const struct perf_branch_entry *recorded = translator->sample->branches;
 	struct branch_entry *entries = stack->entries.items;
-	size_t first = index, count = stack->entries.count;
+	size_t unlisted = index, count = stack->entries.count;
 	u64 next = recorded[index - 1].from;
-	const struct known_map map = translator_map(translator, next);
+	struct known_map map = translator_map(translator, next);
 
 	if (!map.size || entries[index - 1].kernel_ends)
 		return index;
 	for (; index < count; index++) {
 		u64 from = recorded[index].from, to = recorded[index].to;
+		place_t target = known_map_place(&map, to);
 
-		if (unlikely(!known_map_holds(&map, from) || to < map.start || to > next))
+		if (unlikely(to < map.start || to > next))
 			break;
+		if (unlikely(!known_map_holds(&map, from))) {
+			list_object(stack, place_object(target));
+			unlisted = index + 1;
+			map = translator_map(translator, from);
+			if (!map.size)
+				break;
+		}
 		prefetch_after(&recorded[index]);
 		entries[index] = (struct branch_entry){
-			{ known_map_place(&map, from), known_map_place(&map, to),
-			  .run = next - to },
+			{ known_map_place(&map, from), target, .run = next - to },
 			.missed = recorded[index].mispred,
 		};
 		next = from;
 	}
-	if (index > first)
+	if (index > unlisted)
 		list_object(stack, place_object(map.place));
 	return index;
 }
@@ -113,49 +118,6 @@ void branch_stack_read(struct branch_stack *stack, struct translator *translator
 	vector_reserve(&stack->entries, count);
 	stack->entries.count = count;
 	stack->objects.count = 0;
-	for (size_t index = 0; index < count; index = read_within_map(stack, translator, index + 1))
+	for (size_t index = 0; index < count; index = read_plain(stack, translator, index + 1))
 		read_entry(stack, translator, index);
-}
-
-/*
- * Sets each entry's `row` to the number of the row that its look-up would try first, or to 0. A
- * large table misses the processor's caches twice for each entry; this way those misses overlap.
- */
-static void prefetch_rows(struct branch_entry *first, struct branch_entry *end,
-			  const struct event *event)
-{
-	const struct table_index index = event->branches.index;
-	const struct branch_count *rows = event->branches.items;
-
-	for (struct branch_entry *entry = first; entry < end; entry++) {
-		entry->row = table_hash(&entry->key, sizeof(entry->key)) & index.mask;
-		__builtin_prefetch(&index.slots[entry->row]);
-	}
-	for (struct branch_entry *entry = first; entry < end; entry++) {
-		entry->row = index.slots[entry->row];
-		if (likely(entry->row)) {
-			__builtin_prefetch(&rows[entry->row - 1].key);
-			__builtin_prefetch(&rows[entry->row - 1].mispredictions);
-		}
-	}
-}
-
-void branch_stack_count(struct branch_stack *stack, struct event *event, u64 period)
-{
-	struct branch_entry *first = stack->entries.items, *end = first + stack->entries.count;
-
-	if (event->branches.count)
-		prefetch_rows(first, end, event);
-	for (const struct branch_entry *entry = first; entry < end; entry++) {
-		struct branch_count *row = vector_before(&event->branches, entry->row);
-
-		if (unlikely(!row || memcmp(&row->key, &entry->key, sizeof(row->key)) != 0))
-			row = table_get(&event->branches, &entry->key);
-		row->count++;
-		row->mispredictions += entry->missed;
-		periods_add_to_branch(event, row,
-				      (struct branch_weight){ period, period * entry->missed });
-	}
-	vector_for_each(object, &stack->objects)
-		event_share(event, *object)->branch_stacks++;
 }

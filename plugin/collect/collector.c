@@ -25,6 +25,7 @@ void collector_deinit(struct collector *collector)
 			selector_deinit(selector);
 		vector_deinit(&evsel->selectors);
 		address_cache_deinit(&evsel->addresses);
+		branch_counter_deinit(&evsel->branches);
 		context_cache_deinit(&evsel->contexts);
 	}
 	table_deinit(&collector->evsels);
@@ -76,7 +77,7 @@ static struct error *add_evsel(struct collector *collector, struct evsel *evsel,
 	const struct perf_event_attr *attr = evsel->key.attr;
 	struct event *event = evsel->event = counts_add_event(collector->counts, evsel->key.name);
 
-	evsel->addresses.event = evsel->contexts.event = event;
+	evsel->addresses.event = evsel->branches.event = evsel->contexts.event = event;
 	event->traits |= traits_of(attr, parts);
 	event->type = attr->type;
 	event->config = attr->config;
@@ -156,7 +157,7 @@ static void count_branches(struct collector *collector, const struct sample *sam
 	if (needs_code)
 		vector_for_each(object, &stack->objects)
 			visit_object(collector, sample, *object);
-	branch_stack_count(stack, evsel->event, sample->period);
+	branch_counter_add(&evsel->branches, stack, sample->period);
 }
 
 /*
@@ -297,6 +298,7 @@ void collector_finish(struct collector *collector)
 	sample_batch_flush(&collector->samples);
 	table_for_each(evsel, &collector->evsels) {
 		address_cache_flush(&evsel->addresses);
+		branch_counter_flush(&evsel->branches);
 		context_cache_deinit(&evsel->contexts);
 	}
 }

@@ -10,6 +10,8 @@
 #define MOST_DISAGREEMENT 0.10
 /* The disagreement falls as this power of the samples. */
 #define FALL 0.4
+/* With so many samples of a timer, more made no faster build, however the halves disagreed. */
+#define ENOUGH_SAMPLES 20000
 /* Chance moves a share by 1 / sqrt(samples), however long the branch stack of each sample is. */
 #define LEAST_SAMPLES 100
 /* llvm-profgen's. It calls good profiles thin, so it speaks only for those with few branches. */
@@ -31,7 +33,8 @@ static void check_samples(struct job *job)
 void sufficiency_judge_estimate(struct job *job, double disagreement)
 {
 	double agreement = 100 * (1 - disagreement);
-	double factor = pow(disagreement / MOST_DISAGREEMENT, 1 / FALL);
+	double factor = fmin(pow(disagreement / MOST_DISAGREEMENT, 1 / FALL),
+			     ENOUGH_SAMPLES / fmax((double)account_used(&job->account), 1));
 
 	account_note(&job->account, "two halves of the samples agree on %.0f%% of the counts",
 		     agreement);

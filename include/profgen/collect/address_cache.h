@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Counts the branch stacks of one event's busiest address spaces by their addresses as recorded, so
- * that only a new branch is translated. The stacks that it refuses go through branch_stack.h.
+ * that only a new branch is translated. The stacks that it refuses are for branch_counter.h.
  *
- * A row serves only the spaces that have translated it, and any change of mappings makes a new
- * space. The event's table is complete only after address_cache_flush(). With `event` set, a zeroed
- * cache is ready.
+ * A row serves only the spaces that have translated it, and
+ * any change of mappings makes a new space. The table is complete only after address_cache_flush().
+ * With `event` set, a zeroed one is ready.
  */
 #ifndef PROFGEN_ADDRESS_CACHE_H
 #define PROFGEN_ADDRESS_CACHE_H

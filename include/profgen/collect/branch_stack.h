@@ -1,9 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * The branch stack of the sample in hand, translated into keys of the event's table of branches.
- * Any stack can be counted this way; address_cache.h is a faster way for most. A zeroed one is
- * ready.
- */
+/* The branch stack of the sample in hand, as the keys that it counts for. A zeroed one is ready. */
 #ifndef PROFGEN_BRANCH_STACK_H
 #define PROFGEN_BRANCH_STACK_H
 
@@ -13,7 +9,7 @@ struct branch_entry {
 	struct branch_key key;
 	bool missed;
 	u8 kernel_ends; /* 0 to 2, by address, as the kernel need not be mapped */
-	u32 row;	/* private to branch_stack_count() */
+	u32 row;	/* scratch for the branch counter */
 };
 
 struct branch_stack {
@@ -25,12 +21,6 @@ void branch_stack_deinit(struct branch_stack *stack);
 
 /* Fills @stack from the translator's sample. Each key's depth is left 0. */
 void branch_stack_read(struct branch_stack *stack, struct translator *translator);
-
-/*
- * Counts each entry in the branches of @event, and the whole stack in the shares of its objects.
- * periods_expect() must have been told of @period.
- */
-void branch_stack_count(struct branch_stack *stack, struct event *event, u64 period);
 
 static inline u8 kernel_ends(const struct perf_branch_entry *entry)
 {

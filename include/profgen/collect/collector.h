@@ -7,6 +7,7 @@
 #define PROFGEN_COLLECTOR_H
 
 #include <profgen/collect/address_cache.h>
+#include <profgen/collect/branch_counter.h>
 #include <profgen/collect/context_walker.h>
 #include <profgen/collect/sample_batch.h>
 #include <profgen/collect/selector.h>
@@ -24,6 +25,7 @@ struct evsel {
 	unsigned int needs;
 	VECTOR(struct selector) selectors;
 	struct address_cache addresses;
+	struct branch_counter branches;
 	struct context_cache contexts;
 };
 
