@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.binary import Binary
 from support.commands import run
 from support.product import USAGE
 from support.programs import CLANG, FRAMES, GCC, PROBES, SOURCES
@@ -159,6 +160,23 @@ def test_a_thin_estimate_is_said_and_fails_when_strict(profgen, mix, event, peri
     if thin:
         assert "nothing was written" in profgen.fails(mix, "--strict")
     assert profgen.text(mix, "--strict", *["--profile-density-threshold=0"] * thin)
+
+
+@pytest.mark.parametrize(("samples", "thin"), [(15_000, True), (20_000, False)])
+def test_many_samples_are_enough_though_their_halves_differ(profgen, make, samples, thin):
+    names = [f"f{number}" for number in range(2500)]
+    Path("many.c").write_text("".join(f"int {name}(int n) {{ return n + 1; }}\n" for name in names))
+    run(*CLANG.split(), "-shared", "many.c", "-o", "many")
+    recording = Recording("instructions:upp", lbr=False)
+    thread = recording.start(Binary(Path("many").absolute()))
+    for name in names:
+        thread.sample(thread.program.address(name), times=samples // len(names))
+    recording.write()
+    result = profgen.succeeds("--binary=many", *profgen.TEXT)
+
+    assert int(re.search(r"agree on (\d+)% of", result.stderr)[1]) < 90
+    assert ("record about 2 times as long" in result.warnings) == thin
+    assert ("is thin" in result.warnings) == thin
 
 
 @pytest.mark.parametrize(("samples", "thin"), [(20, True), (100, False)])
