@@ -21,9 +21,11 @@ function(_perf_profgen_flags result)
 		if(NOT CMAKE_${language}_COMPILER_LOADED)
 			continue()
 		endif()
+		# With a launcher, as in CC="ccache clang", the compiler is in ARG1.
+		string(STRIP "${CMAKE_${language}_COMPILER} ${CMAKE_${language}_COMPILER_ARG1}" compiler)
 		execute_process(
 			COMMAND "${CMAKE_COMMAND}" -E env "PWD=${CMAKE_SOURCE_DIR}" "${PERF_PROFGEN}" flags
-				"--compiler=${CMAKE_${language}_COMPILER}" ${ARGN}
+				"--compiler=${compiler}" ${ARGN}
 			WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}" OUTPUT_VARIABLE line RESULT_VARIABLE failed)
 		list(APPEND lines "${line}")
 		list(REMOVE_DUPLICATES lines)

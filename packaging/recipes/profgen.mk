@@ -4,9 +4,11 @@
 
 # The options of `perf profgen flags`. Those here need clang.
 PROFGEN_OPTIONS ?= --probes --thinlto
-PROFGEN_FLAGS := $(shell perf-profgen flags --compiler='$(CC)' $(PROFGEN_OPTIONS) $(wildcard $(PROFILE)))
-ifeq ($(PROFGEN_FLAGS),)
-$(error perf-profgen gave no flags; it must be on PATH)
+PROFGEN_COMPILER := $(if $(filter-out default,$(origin CC)),$(CC),$(if $(filter default,$(origin CXX)),$(CC),$(CXX)))
+PROFGEN_FLAGS := $(shell perf-profgen flags --compiler='$(PROFGEN_COMPILER)' $(PROFGEN_OPTIONS) \
+	$(wildcard $(PROFILE)))
+ifeq ($(PROFGEN_FLAGS)$(filter clean,$(MAKECMDGOALS)),)
+$(error perf-profgen gave no flags, for the reason above. For GCC, set PROFGEN_OPTIONS to nothing)
 endif
 
 override CFLAGS += $(PROFGEN_FLAGS)

@@ -11,12 +11,18 @@ struct flag_list {
 	const struct flags_settings *settings;
 	const char *compiler;
 	const char *profile; /* absolute, or NULL */
+	bool is_for_cargo;   /* no shell reads RUSTFLAGS */
 	struct buffer line;
 };
 
+/* Some builds only split at blanks, and would take quotes for part of the flag. So they are rare.
+ */
 static void add(struct flag_list *list, const char *flag)
 {
-	shell_word_add(&list->line, flag);
+	if (!list->is_for_cargo && strpbrk(flag, " \t\n'\"\\`$&|;<>()*?[{"))
+		shell_word_add(&list->line, flag);
+	else
+		buffer_printf(&list->line, " %s", flag);
 }
 
 static void add_profile(struct flag_list *list, const char *option)
@@ -79,8 +85,6 @@ static struct error *add_for_clang(struct flag_list *list)
 	/* One list serves compiling and linking, also under -Werror. */
 	add(list, "-Wno-unused-command-line-argument");
 	add(list, "-fdebug-info-for-profiling");
-	/* By this, `check` tells whether a profile was used. GCC does it unasked. */
-	add(list, "-grecord-command-line");
 	/* The unique names hold a hash of each file's path, which must not depend on the checkout.
 	 */
 	add(list, "-funique-internal-linkage-names");
@@ -109,6 +113,7 @@ static struct error *add_for_rustc(struct flag_list *list, const char *version)
 		return error_failure(
 			"RUSTFLAGS cannot hold the blank in %s; copy the profile to a path without one",
 			list->profile);
+	list->is_for_cargo = true;
 	add(list, "-Cdebuginfo=2");
 	/* cargo strips a release build. */
 	add(list, "-Cstrip=none");
@@ -151,6 +156,7 @@ struct error *flags_run(const struct options *options)
 {
 	const char *given = options->files.count ? options->files.items[0] : NULL;
 	const char *cc = getenv("CC");
+	struct stat status;
 
 	if (options->files.count > 1)
 		return error_usage("flags takes one profile; name a compiler with --compiler");
@@ -158,6 +164,8 @@ struct error *flags_run(const struct options *options)
 		return error_failure(
 			"cannot read %s: %m; for a first build, which has no profile yet, leave it out",
 			given);
+	if (given && !stat(given, &status) && S_ISDIR(status.st_mode))
+		return error_usage("%s is a folder; name the profile in it", given);
 
 	/* Builds change their folder. */
 	char *profile __free = given ? path_resolved(given) : NULL;

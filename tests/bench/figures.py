@@ -73,8 +73,8 @@ class Table:
             spreads = [figure.spread for figure in self.figures]
             lines += [
                 "",
-                f"Medians of {rounds} rounds. A time's furthest round is typically"
-                f" {statistics.median(spreads):.0%} from it, and at most {max(spreads):.0%}."
+                f"Medians of {rounds} rounds. Rounds typically differ by up to"
+                f" {statistics.median(spreads):.0%}, and at worst by {max(spreads):.0%}."
                 if rounds > 1
                 else "One round.",
             ]

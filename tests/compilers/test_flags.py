@@ -23,7 +23,13 @@ def flags(profgen, *arguments, **env) -> list[str]:
 )
 def test_the_flags_record_and_then_use_a_profile(profgen, compiler, profile):
     def build(*arguments) -> None:
-        command = [*compiler.split(), "-O2", "-Werror", *flags(profgen, *arguments, CC=compiler)]
+        command = [
+            *compiler.split(),
+            "-O2",
+            "-Werror",
+            "-grecord-gcc-switches",
+            *flags(profgen, *arguments, CC=compiler),
+        ]
         run(*command, "-c", "spin.c")
         run(*command, "spin.o", "-o", "app")
 
@@ -42,6 +48,26 @@ def test_frame_pointers_only_when_asked_for(profgen, compiler):
         *plain
     }
     assert "frame-pointer" in added
+
+
+@pytest.mark.parametrize("compiler", ["clang-22", "/usr/bin/rustc"])
+def test_a_path_that_the_shell_leaves_alone_is_not_quoted(profgen, compiler):
+    profile = Path("job@2~café%.prof").resolve()
+    profile.touch()
+    line = profgen.succeeds(
+        "flags", f"--compiler={compiler}", profile, env=UNLOCKED
+    ).stdout.decode()
+    assert line.endswith(f"profile-sample-use={profile}\n")
+
+
+def test_two_checkouts_give_the_same_bytes(profgen, monkeypatch, tmp_path):
+    for checkout in (tmp_path / "one", tmp_path / "two"):
+        checkout.mkdir()
+        monkeypatch.chdir(checkout)
+        shutil.copy(CHECKOUT / "tests/programs/spin.c", ".")
+        command = ("clang-22", f"-ffile-prefix-map={checkout}=.", *flags(profgen, CC="clang-22"))
+        run(*command, "spin.c")
+    assert Path("a.out").read_bytes() == Path("../one/a.out").read_bytes()
 
 
 def test_a_newer_rustc_gets_its_spellings(profgen):
@@ -65,6 +91,7 @@ def test_a_newer_rustc_gets_its_spellings(profgen):
     [
         ("absent.prof", "leave it out"),
         ("a b", "one profile"),
+        (".", "is a folder"),
         ("--compiler=absent", "cannot run absent"),
         ("--compiler=perf", "is not clang, GCC or rustc"),
         ("--compiler=gcc --probes", "need clang"),

@@ -62,7 +62,7 @@ def test_a_recipe_builds_again_only_when_the_profile_changes(profgen, installed,
         lists = project / "CMakeLists.txt"
         if "gcc" in recipe:
             lists.write_text(lists.read_text().replace("server.prof PROBES THINLTO", profile))
-        shell(f"cmake -B build -DCMAKE_C_COMPILER={'gcc' if 'gcc' in recipe else 'clang'}")
+        shell(f"CC='{'gcc' if 'gcc' in recipe else 'env clang'}' cmake -B build")
         server, build = "build/server", "cmake --build build --verbose"
 
     assert profile not in "".join(line for line in shell(build).splitlines() if " -c " in line)
@@ -73,6 +73,16 @@ def test_a_recipe_builds_again_only_when_the_profile_changes(profgen, installed,
         compiles = [line for line in shell(build).splitlines() if " -c " in line]
         assert len(compiles) == 2 and all(profile in line for line in compiles)
         assert " -c " not in shell(build)
+
+
+def test_a_makefile_that_names_only_its_cxx(installed, shell):
+    Path("my project").mkdir()
+    Path("my project/app.cc").write_text("int main() {}\n")
+    recipe = str(installed.prefix / "share/perf-profgen/profgen.mk").replace(" ", r"\ ")
+    Path("my project/Makefile").write_text(
+        f"CXX = clang++\nOBJECTS = app.o\napp.o:\ninclude {recipe}\n"
+    )
+    assert "-fpseudo-probe-for-profiling" in shell("make")
 
 
 PROJECTS = {
@@ -112,7 +122,7 @@ def test_a_recipe_serves_a_second_checkout(shell, number, system, server):
 
     for checkout in ("first", "second"):
         said = shell(f"perf profgen check server.prof --binary={server} 2>&1", checkout)
-        assert fit(said) == 100 and "without a profile" not in said
+        assert fit(said) == 100
         assert taken_branches(Path(checkout, server)) < 0.8 * before
 
 

@@ -51,7 +51,7 @@ def test_a_table_has_the_medians_of_interleaved_rounds(clock):
         "| --- | --- | --- | --- |",
         "| One | 2.00 s, 3 MB | 50.0 s, 90 MB | 25 |",
         "",
-        "Medians of 3 rounds. A time's furthest round is typically 65% from it, and at most 80%.",
+        "Medians of 3 rounds. Rounds typically differ by up to 65%, and at worst by 80%.",
     ]
 
 
