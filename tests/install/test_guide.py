@@ -135,6 +135,8 @@ def test_a_crates_profile_survives_a_new_version_in_another_checkout(installed, 
     recipe = guide.blocks("bash")[2].replace("/usr/share", f"'{installed.prefix}'/share")
     # Debian's own, as a launcher of toolchains would look in the test's empty home folder.
     recipe = recipe.replace("export", "export PATH=/usr/bin:$PATH")
+    # The sanitizer hangs Rust's tools.
+    recipe = recipe.replace("cargo build", "env -u LD_PRELOAD cargo build")
     settings, _, _, rebuild = recipe.splitlines()
 
     shell(f"{recipe}cp server.prof ../second", "first")
