@@ -16,9 +16,11 @@ from support.programs import CLANG, LIBRARY, MIX, Builder  # noqa: E402
 from support.recording import Recording  # noqa: E402
 
 
-def pytest_configure():
+def pytest_configure(config):
     """A shell's background job ignores Ctrl-C, and the commands under test would inherit that."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Workers inherit this too. They may not be on their main thread, which alone could set it.
+    if not hasattr(config, "workerinput"):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
