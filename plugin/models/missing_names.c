@@ -67,6 +67,8 @@ void missing_names_note(const struct counts *counts, const event_vector *events,
 {
 	VECTOR(struct nameless) missing __vector = {};
 
+	if (!counts->objects.count)
+		return;
 	for (u32 number = 0; number < counts->objects.count; number++)
 		vector_push(&missing, (struct nameless){ .number = number });
 	vector_for_each(event, events)

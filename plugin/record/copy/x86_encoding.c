@@ -90,7 +90,7 @@ static size_t modrm_size(const u8 *modrm)
 	return 1 + has_sib + (mode == 1 ? 1 : mode == 2 || (!mode && base == 5) ? 4 : 0);
 }
 
-static size_t immediate_size(char form, const u8 *bytes, const struct x86_encoding *encoding)
+static size_t immediate_size(int form, const u8 *bytes, const struct x86_encoding *encoding)
 {
 	bool is_wide = encoding->has_rex && bytes[encoding->extension_at] & 8;
 	size_t full = encoding->short_operand && !is_wide ? 2 : 4;

@@ -2,6 +2,10 @@
 /* Runs a script on CPython, with the library under PREFIX and the same hashes in every run. */
 #include <Python.h>
 
+#ifndef PREFIX
+#define PREFIX "/usr"
+#endif
+
 int main(int argc, char **argv)
 {
 	PyConfig config;
