@@ -192,6 +192,9 @@ check-cluster: all
 check-perf: all unit
 	JOBS=$(JOBS) scripts/check-perf $(O) $(LINUX_SOURCE)
 
+check-kernel: all
+	PYTHONPATH=tests/bench $(PYTEST) --build=$(O) -s tests/systems/check_kernel.py
+
 check-allocations: all
 	ALLOCATIONS=all $(PYTEST) --build=$(O) -s tests/robustness/test_out_of_memory.py
 
@@ -209,7 +212,8 @@ clean:
 		$(O)/oracle $(O)/viewer.[co] $(O)/plugin/*/*.[od] $(O)/plugin/*/*/*.[od] $(O)/tests/*/*.[od])
 
 .PHONY: all install uninstall dist deb rpm unit sanitized check check-quick check-gcc check-perf \
-	check-release check-cluster check-systems check-threads check-allocations fuzz bench clean
+	check-release check-cluster check-systems check-threads check-allocations check-kernel \
+	fuzz bench clean
 .DELETE_ON_ERROR:
 
 -include $(wildcard $(O)/plugin/*/*.d $(O)/plugin/*/*/*.d $(O)/tests/*/*.d)

@@ -8,6 +8,7 @@ void bolt_profile_deinit(struct bolt_profile *profile)
 	table_deinit(&profile->branches);
 	table_deinit(&profile->inner_runs);
 	table_deinit(&profile->entered_runs);
+	table_deinit(&profile->traces);
 	table_deinit(&profile->samples);
 }
 
@@ -44,17 +45,30 @@ static void add_branch(struct bolt_profile *profile, const struct profiled_binar
 		return;
 
 	struct bolt_branch *row = table_get(&profile->branches, &key);
+	bool has_run = key.to != NO_ADDRESS && run != RUN_UNKNOWN;
 
-	accumulate(&row->count, weight.all);
-	accumulate(&row->mispredictions, weight.mispredicted);
-	if (key.to == NO_ADDRESS || run == RUN_UNKNOWN)
-		return;
-	if (run == RUN_BROKEN || run == RUN_REPEATED) {
+	if (has_run && (run == RUN_BROKEN || run == RUN_REPEATED)) {
 		accumulate(broken, branch->count);
+		has_run = false;
+	}
+	accumulate(&row->mispredictions, weight.mispredicted);
+	if (has_run && profile->wants_traces) {
+		struct trace_key trace = { key, key.to + run };
+
+		accumulate(&table_get(&profile->traces, &trace)->count, weight.all);
 		return;
 	}
-	raw_table_add(runs_after(profile, &profiled->binary->image, &key), key.to, key.to + run,
-		      weight.all);
+	accumulate(&row->count, weight.all);
+	if (has_run)
+		raw_table_add(runs_after(profile, &profiled->binary->image, &key), key.to,
+			      key.to + run, weight.all);
+}
+
+static int trace_order(const void *left, const void *right)
+{
+	const struct trace_key *a = left, *b = right;
+
+	return raw_key_order(&a->branch, &b->branch) ?: compare(a->end, b->end);
 }
 
 static void rescale_branches(struct bolt_profile *profile, double sample_weight)
@@ -62,12 +76,13 @@ static void rescale_branches(struct bolt_profile *profile, double sample_weight)
 	struct rescaler all = { sample_weight, 0 }, mispredicted = all, runs = all;
 
 	table_for_each(row, &profile->branches) {
-		u64 mispredictions = rescale(&mispredicted, row->mispredictions);
-
 		row->count = rescale(&all, row->count);
-		row->mispredictions = min(mispredictions, row->count);
+		row->mispredictions = rescale(&mispredicted, row->mispredictions);
+		if (!profile->wants_traces)
+			row->mispredictions = min(row->mispredictions, row->count);
 	}
-	vector_filter(&profile->branches, row, row->count);
+	vector_filter(&profile->branches, row, row->count || row->mispredictions);
+	vector_filter(&profile->traces, row, (row->count = rescale(&runs, row->count)));
 	raw_table_rescale(&profile->inner_runs, &runs);
 	raw_table_rescale(&profile->entered_runs, &runs);
 }
@@ -86,6 +101,7 @@ void bolt_profile_from_branches(struct bolt_profile *profile,
 	vector_sort(&profile->branches, raw_key_order);
 	vector_sort(&profile->inner_runs, raw_key_order);
 	vector_sort(&profile->entered_runs, raw_key_order);
+	vector_sort(&profile->traces, trace_order);
 	rescale_branches(profile, profiled->own->sample_weight);
 }
 

@@ -39,13 +39,12 @@ static void read_range(struct block_map *map, struct cursor *in, u64 features, s
 		size += cursor_uleb(in);
 
 		u64 flags = cursor_uleb(in);
+		u64 hash = features & FEATURE_HASHES ? cursor_integer(in, sizeof(hash)) : 0;
 
-		if (features & FEATURE_HASHES)
-			cursor_bytes(in, sizeof(u64));
 		if (id > UINT32_MAX || size > UINT32_MAX)
 			cursor_fail(in);
 		vector_push(&map->blocks,
-			    (struct mapped_block){ address, size, id, flags & BLOCK_LANDING_PAD,
+			    (struct mapped_block){ address, hash, size, id, flags & BLOCK_LANDING_PAD,
 						   flags & BLOCK_FALLS_THROUGH });
 		end = address + size;
 	}
@@ -86,6 +85,7 @@ struct error *block_map_parse(struct block_map *map, struct cursor in, size_t ad
 		     ranges-- && !in.failed;)
 			read_range(map, &in, features, address_size);
 		function.count = map->blocks.count - function.first;
+		function.has_hashes = features & FEATURE_HASHES;
 		skip_analysis(&in, features, function.count);
 		if (!function.count)
 			continue;

@@ -112,9 +112,33 @@ static u64 end_with_padding(const struct mapped_block *block, const struct mappe
 	return block->address + block->size;
 }
 
-void cluster_find(u64_vector *ids, const struct weighted_graph *graph, const struct block_map *map,
-		  const struct mapped_function *function)
+/*
+ * The compiler matches a function only if most of its blocks are listed, so those that never ran
+ * are too. It infers what is missing: the runs of empty blocks, and indirect jumps.
+ */
+static void list_weights(struct placed_function *placed, const struct cluster_builder *builder)
 {
+	const struct tsp_jump *jumps = builder->tsp.jumps.items;
+	const u64 *members = builder->members.items;
+
+	for (size_t i = 0, next = 0; i < placed->mapped->count; i++) {
+		const struct mapped_block *block = &builder->blocks[i];
+		u64 runs = weighted_graph_round(runs_at(builder->graph, block->address));
+
+		if (block->size)
+			vector_push(&placed->weights, (struct block_weight){ block, NULL, runs });
+		for (; next < builder->tsp.jumps.count && members[jumps[next].from] == i; next++)
+			vector_push(&placed->weights,
+				    (struct block_weight){
+					    block, &builder->blocks[members[jumps[next].to]],
+					    weighted_graph_round(jumps[next].count) });
+	}
+}
+
+void cluster_find(struct placed_function *placed, const struct weighted_graph *graph,
+		  const struct block_map *map)
+{
+	const struct mapped_function *function = placed->mapped;
 	const struct mapped_block *blocks = &map->blocks.items[function->first];
 	struct cluster_builder builder = { .graph = graph, .blocks = blocks };
 	u64_vector order __vector = {};
@@ -137,26 +161,27 @@ void cluster_find(u64_vector *ids, const struct weighted_graph *graph, const str
 			!*node))
 			first--;
 		for (; first <= last; first++)
-			vector_push(ids, (u64)blocks[first].id);
+			vector_push(&placed->cluster, (u64)blocks[first].id);
 	}
+	if (function->has_hashes)
+		list_weights(placed, &builder);
 	vector_deinit(&builder.tsp.nodes);
 	vector_deinit(&builder.tsp.jumps);
 	vector_deinit(&builder.members);
 	vector_deinit(&builder.starts);
 }
 
-void cluster_complete(u64_vector *ids, const struct block_map *map,
-		      const struct mapped_function *function)
+void cluster_complete(struct placed_function *function, const struct block_map *map)
 {
 	u64_vector placed __vector = {};
 
-	vector_for_each(id, ids)
+	vector_for_each(id, &function->cluster)
 		vector_push(&placed, *id);
 	u64_vector_make_set(&placed);
-	for (size_t i = 0; i < function->count; i++) {
-		u64 id = map->blocks.items[function->first + i].id;
+	for (size_t i = 0; i < function->mapped->count; i++) {
+		u64 id = map->blocks.items[function->mapped->first + i].id;
 
 		if (!vector_find(&placed, item, compare(*item, id)))
-			vector_push(ids, id);
+			vector_push(&function->cluster, id);
 	}
 }

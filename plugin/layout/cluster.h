@@ -3,15 +3,13 @@
 #ifndef PROFGEN_CLUSTER_H
 #define PROFGEN_CLUSTER_H
 
-#include <profgen/binary/block_map.h>
-#include <profgen/flow/weighted_graph.h>
+#include <profgen/layout/code_layout.h>
 
-/* Appends their IDs to @ids, the entry's first. Any thread may call it. */
-void cluster_find(u64_vector *ids, const struct weighted_graph *graph, const struct block_map *map,
-		  const struct mapped_function *function);
+/* Fills its `cluster`, which starts with the entry, and its `weights`. Any thread may call it. */
+void cluster_find(struct placed_function *function, const struct weighted_graph *graph,
+		  const struct block_map *map);
 
-/* Appends the blocks that @ids lacks, in their old order, so that none is left for a cold part. */
-void cluster_complete(u64_vector *ids, const struct block_map *map,
-		      const struct mapped_function *function);
+/* Appends the blocks that `cluster` lacks, in their old order, so that none is left cold. */
+void cluster_complete(struct placed_function *function, const struct block_map *map);
 
 #endif

@@ -99,10 +99,9 @@ static void find_cluster(void *argument, size_t index)
 	struct placed_function *function = &search->layout->functions.items[index];
 
 	if (function->mapped)
-		cluster_find(&function->cluster, search->graph, &search->layout->map,
-			     function->mapped);
+		cluster_find(function, search->graph, &search->layout->map);
 	if (function->cluster.count && search->whole)
-		cluster_complete(&function->cluster, &search->layout->map, function->mapped);
+		cluster_complete(function, &search->layout->map);
 }
 
 void code_layout_find(struct code_layout *layout, const struct weighted_graph *graph,
@@ -129,6 +128,7 @@ void code_layout_deinit(struct code_layout *layout)
 	vector_for_each(function, &layout->functions) {
 		vector_deinit(&function->names);
 		vector_deinit(&function->cluster);
+		vector_deinit(&function->weights);
 	}
 	vector_deinit(&layout->functions);
 	vector_deinit(&layout->unnamed);

@@ -9,6 +9,8 @@
 #include "bolt_from_graph.h"
 #include "graph_input.h"
 
+#define FIRST_BOLT_WITH_TRACES 22
+
 enum bolt_form {
 	RECORDED_BRANCHES,
 	RECORDED_SAMPLES,
@@ -88,6 +90,18 @@ static struct error *check(const struct request *request __unused, struct binary
 		file->path);
 }
 
+/*
+ * In a rewritten binary, BOLT needs the branch before a run to count the edge after a call.
+ * Elsewhere traces give it nothing more, so by default we write what every BOLT reads.
+ */
+static bool wants_traces(const struct job *job)
+{
+	u64 version = job->request->bolt_version;
+
+	return version ? version >= FIRST_BOLT_WITH_TRACES :
+			 is_bolt_output(job->profiled.binary->image.executable);
+}
+
 static struct error *build(struct job *job, void *data)
 {
 	struct bolt_profile *profile = data;
@@ -98,6 +112,7 @@ static struct error *build(struct job *job, void *data)
 
 	enum bolt_form form = choose_form(job);
 
+	profile->wants_traces = wants_traces(job);
 	if (form == RECORDED_BRANCHES)
 		bolt_profile_from_branches(profile, &job->profiled, &job->account);
 	else if (form == RECORDED_SAMPLES)
@@ -106,7 +121,7 @@ static struct error *build(struct job *job, void *data)
 		return err;
 
 	const struct binary *binary = job->profiled.binary;
-	size_t count = profile->branches.count + profile->samples.count;
+	size_t count = (profile->traces.count ?: profile->branches.count) + profile->samples.count;
 
 	if (!count)
 		return job_empty_error(job, "no sample could be used; record for longer");
@@ -117,6 +132,9 @@ static struct error *build(struct job *job, void *data)
 	if (profile->samples.count)
 		account_note(&job->account,
 			     "perf2bolt 22 reads a profile of samples, but 19 and earlier do not");
+	if (profile->traces.count && !job->request->bolt_version)
+		account_note(&job->account,
+			     "this needs perf2bolt 22; for an older one, add --bolt-version=19");
 	buffer_printf(&job->description, "%s%s profile of %s, %zu %s%s",
 		      form == GRAPH_AS_BRANCHES || form == GRAPH_AS_SAMPLES ? "estimated " : "",
 		      profile->samples.count ? "sample" : "branch", binary_path(binary), count,

@@ -100,6 +100,8 @@ const struct option_spec option_table[] = {
 	  PROFILE(OPTION_FLAG, symbolizer.leading_ip_only, OPTIONS_ONE_BINARY) },
 	{ "estimate-edges", NULL, NULL, "bolt: make branches of plain samples (default 1)",
 	  PROFILE(OPTION_FLAG, estimate_edges, OPTIONS_BOLT) },
+	{ "bolt-version", NULL, "N", "bolt: the BOLT that will read it; 22 gets traces",
+	  PROFILE(OPTION_COUNT, bolt_version, OPTIONS_BOLT) },
 	{ "sample-period", NULL, "N", "let a sample stand for N events",
 	  PROFILE(OPTION_COUNT, sample_period, OPTIONS_COMPILER) },
 	{ "ignore-stack-samples", NULL, NULL, "use the branch stacks and not the call chains",

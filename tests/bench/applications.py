@@ -114,10 +114,10 @@ VARIANTS = {
 class Application:
     """The builds and recordings of one recipe, each made at its first use."""
 
-    def __init__(self, folder: Path, name: str) -> None:
+    def __init__(self, folder: Path, name: str, recipe: Recipe | None = None) -> None:
         self.folder = folder
         self.name = name
-        self.recipe = (RECIPES | LARGE | VARIANTS)[name]
+        self.recipe = recipe or (RECIPES | LARGE | VARIANTS)[name]
 
     def training(self) -> Path:
         return self._file(self.recipe.training)

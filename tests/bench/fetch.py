@@ -22,13 +22,13 @@ def unpack_packages(packages: Sequence[str], folder: Path) -> None:
             run("dpkg", "-x", package, folder)
 
 
-def unpack_source(package: str, folder: Path) -> None:
+def unpack_source(package: str, folder: Path, release: str = SOURCE_RELEASE) -> None:
     """Upstream's tree. Few systems list any deb-src, so apt is given lists of its own."""
     mirror = subprocess.check_output([MIRROR], text=True).strip()
     with tempfile.TemporaryDirectory() as name:
         apt = Path(name)
         (apt / "lists/partial").mkdir(parents=True)
-        line = f"deb-src [signed-by={KEYRING}] {mirror} {SOURCE_RELEASE} main\n"
+        line = f"deb-src [signed-by={KEYRING}] {mirror} {release} main\n"
         (apt / "sources").write_text(line)
         settings = [
             f"-oDir::Etc::SourceList={apt}/sources",

@@ -20,11 +20,11 @@ XERCES_STATICS = [
 ]
 
 
-def unpacked(tree: Path, package: str, *commands: str) -> Path:
+def unpacked(tree: Path, package: str, *commands: str, release: str = fetch.SOURCE_RELEASE) -> Path:
     """The commands make the files that the project's own build would generate."""
     if is_stale(tree):
         with building(tree) as partial:
-            fetch.unpack_source(package, partial)
+            fetch.unpack_source(package, partial, release)
             for command in commands:
                 run("sh", "-c", command, cwd=partial)
     return tree
@@ -46,10 +46,14 @@ def lua(folder: Path) -> Arguments:
     return ["-DLUA_USE_POSIX", *seeds, *files(tree, "src/*.c", "luac.c")]
 
 
-def sqlite(folder: Path) -> Arguments:
-    tree = unpacked(folder / "sqlite", "sqlite3", "make -f Makefile.linux-gcc TOP=. sqlite3.c")
-    options = ["-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION", "-DSQLITE_TEMP_STORE=3"]
-    return [*options, f"-I{tree}", tree / "sqlite3.c", PROGRAMS / "sqlite_main.c"]
+def sqlite(folder: Path, release: str = fetch.SOURCE_RELEASE) -> Arguments:
+    make = "make -f Makefile.linux-gcc TOP=. sqlite3.c"
+    tree = unpacked(folder / f"sqlite-{release}", "sqlite3", make, release=release)
+    return [
+        *("-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION", "-DSQLITE_TEMP_STORE=3"),
+        *(f"-fmacro-prefix-map={tree}/=", f"-I{tree}"),
+        *(tree / "sqlite3.c", PROGRAMS / "sqlite_main.c"),
+    ]
 
 
 def cpython(folder: Path) -> Arguments:
@@ -74,24 +78,26 @@ def cpython(folder: Path) -> Arguments:
     ]
 
 
-def redis(folder: Path) -> Arguments:
+def redis(folder: Path, release: str = fetch.SOURCE_RELEASE) -> Arguments:
     """The server, with the C library's allocator."""
     tree = unpacked(
-        folder / "redis",
+        folder / f"redis-{release}",
         "redis",
         "cd src && sh mkreleasehdr.sh",
-        "make -C deps CC=clang-22 hiredis lua 2>&1",
+        "make -C deps CC=clang-22 $(cd deps && ls -d */ | tr -d / | grep -v -e jem -e hdr) 2>&1",
+        release=release,
     )
     makefile = (tree / "src/Makefile").read_text()
     (objects,) = re.findall(r"^REDIS_SERVER_OBJ=(.*)", makefile, re.M)
     return [
         *("-w", "-DREDIS_STATIC=", '-DHDR_MALLOC_INCLUDE="hdr_redis_malloc.h"'),
-        "-Dmain=redis_main",
-        *(f"-I{tree / 'deps' / part}" for part in ("hiredis", "lua/src", "hdr_histogram")),
+        *("-Dmain=redis_main", f"-fmacro-prefix-map={tree}/="),
+        *(f"-I{part}" for part in (*files(tree, "deps/*/"), tree / "deps/lua/src")),
         *(tree / "src" / Path(name).with_suffix(".c") for name in objects.split()),
         tree / "deps/hdr_histogram/hdr_histogram.c",
         PROGRAMS / "redis_main.c",
-        *(tree / "deps" / name for name in ("hiredis/libhiredis.a", "lua/src/liblua.a")),
+        *files(tree, "deps/**/*.a"),
+        *("-Wl,--as-needed", "-lstdc++"),
     ]
 
 

@@ -42,13 +42,15 @@ def assert_rewritten_runs(binary, *runner: str) -> str:
     return said
 
 
+@pytest.mark.parametrize("version", [19, 22])
 @pytest.mark.parametrize(("build_command", "arch"), PROGRAMS)
-def test_branch_stacks(profgen, make, build_command, arch):
+def test_branch_stacks(profgen, make, build_command, arch, version):
     binary = make(f"{build_command} {RELOCATIONS}")
     simulate("perf.data", f"--arch {arch} --taken 31", binary)
-    follow_advice(profgen, binary, *BOLT)
+    follow_advice(profgen, binary, *BOLT, f"--bolt-version={version}")
     run("perf2bolt", binary, "-p", "perf.data", "-o", "peer.fdata")
 
+    assert ("\nT " in Path("out.prof").read_text()) == (version == 22)
     ours = counts("out.prof.fdata", 2)
     assert ours == counts("peer.fdata", 2)
     assert {column for _, column in ours} == {0, 1}  # mispredictions too
@@ -142,6 +144,54 @@ def test_a_rewritten_binary_needs_bolts_table(profgen, make):
     simulate("perf.data", PLAIN, Path("with").absolute())
     assert "interpret:" in profgen.text("with")
     follow_advice(profgen, "with", *BOLT)
+    assert_rewritten_runs(binary)
+
+
+ENDS_A_BLOCK_IN_A_CALL = """
+#include <stdio.h>
+volatile int sum;
+__attribute__((noinline)) void add(int i) { sum += i; }
+int main(void)
+{
+    for (int i = 0; i < 20000; i++) {
+        if (i % 5)
+            add(i);
+        sum ^= 3;
+    }
+    printf("%d\\n", sum);
+}
+"""
+
+
+def test_the_deployed_binary_gives_the_next_rounds_profile(profgen, make, monkeypatch):
+    Path("calls.c").write_text(ENDS_A_BLOCK_IN_A_CALL)
+    command = f"{CLANG} -O1 -no-pie {RELOCATIONS} {Path('calls.c').absolute()}"
+    binary = make(command)
+    simulate("perf.data", "--taken 31", binary)
+    follow_advice(profgen, binary, *BOLT)
+    rewrite(binary, "deployed", "-enable-bat", "-split-functions")
+    # In a rewritten binary, perf2bolt skips two entries of each stack of 32.
+    simulate("perf.data", "--taken 31 --depth 16", Path("deployed").absolute())
+    follow_advice(profgen, "deployed", *BOLT)
+    run("perf2bolt", "deployed", "-p", "perf.data", "-o", "peer.fdata")
+
+    for fdata in map(Path, ("out.prof.fdata", "peer.fdata")):
+        assert fdata.read_text().startswith("boltedcollection\n")
+    assert counts("out.prof.fdata", 2) == counts("peer.fdata", 2)
+    assert_rewritten_runs(binary)
+    follow_advice(profgen, "deployed", *BOLT, "--bolt-version=19")
+    assert edges("out.prof.fdata") < edges("peer.fdata")
+
+    follow_advice(profgen, "deployed", *BOLT)
+    run("perf2bolt", "deployed", "--pa", "-p", "out.prof", "--profile-format=yaml", "-o", "a.yaml")
+    later = make(f"{command} -fstack-protector-all", "later")
+    said = run("llvm-bolt", later, "-data", "a.yaml", "-infer-stale-profile", "-o", "later.bolt")
+    assert re.search(r"inferred profile for [1-9]", said.stdout)
+
+    monkeypatch.setenv("PATH", f"/usr/lib/llvm-19/bin:{os.environ['PATH']}")
+    rewrite(binary, "deployed", "-enable-bat")
+    simulate("perf.data", "--taken 31", Path("deployed").absolute())
+    follow_advice(profgen, "deployed", *BOLT, "--bolt-version=19")
     assert_rewritten_runs(binary)
 
 

@@ -93,6 +93,20 @@ def test_the_hot_path_falls_through(profgen, make, recording):
     assert taken_branches(rebuild(f"{CLANG} {USE} misjudged.c")) < taken_branches(binary) / 2
 
 
+@pytest.mark.parametrize("recording", [STACKS, PLAIN])
+def test_hashes_carry_a_layout_over_to_changed_code(profgen, make, recording):
+    binary = make(f"{CLANG} {MAP} -mllvm -emit-bb-hash misjudged.c")
+    simulate("perf.data", recording, binary)
+    write_both(profgen, binary)
+    changed = f"{CLANG} -DCHANGED misjudged.c"
+    before = taken_branches(rebuild(changed, "changed"))
+    by_number = rebuild(f"{changed} {USE}", "by-number")
+    by_hash = rebuild(f"{changed} {USE} -mllvm -basic-block-section-match-infer", "by-hash")
+
+    assert run(by_hash).stdout == run(binary).stdout != ""
+    assert taken_branches(by_hash) < before / 2 < taken_branches(by_number)
+
+
 def test_thin_lto(profgen, make):
     lto = f"{CLANG} -flto=thin {MIX}"
     binary = make(f"{lto} -Wl,--lto-basic-block-address-map")

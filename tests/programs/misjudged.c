@@ -6,6 +6,10 @@ static volatile unsigned int sink;
 
 int main(void)
 {
+#ifdef CHANGED /* as in a later release, whose blocks have other numbers */
+	if (sink)
+		puts("never");
+#endif
 	for (unsigned int i = 0; i < 100000; i++) {
 		if (__builtin_expect(i % 64 != 0, 0))
 			sink += i;

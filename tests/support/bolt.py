@@ -32,7 +32,7 @@ def counts(fdata: str, numbers: int) -> Counter:
     """The last `numbers` fields of each line, by the fields before them."""
     found = Counter()
     for line in Path(fdata).read_text().splitlines():
-        if not line.startswith("no_lbr"):
+        if not line.startswith(("no_lbr", "boltedcollection")):
             place, *values = line.rsplit(" ", numbers)
             found.update({(place, i): int(value) for i, value in enumerate(values)})
     return +found

@@ -17,8 +17,8 @@ add_executable(server server.c server_rules.c)
 LLVM = "/usr/lib/llvm-22/bin"
 
 
-def blocks(language: str) -> list[str]:
-    text = (CHECKOUT / "docs/guide.md").read_text()
+def blocks(language: str, page: str = "guide.md") -> list[str]:
+    text = (CHECKOUT / "docs" / page).read_text()
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 

@@ -16,11 +16,26 @@ struct bolt_branch {
 	u64 count, mispredictions;
 };
 
+/* A branch, and the straight run from its target to `end`. */
+struct bolt_trace {
+	struct trace_key {
+		struct raw_key branch;
+		u64 end;
+	} key;
+	u64 count;
+};
+
 /* The tables are sorted by address, and can only be iterated. */
 struct bolt_profile {
 	TABLE(struct bolt_branch) branches;
 	/* Straight runs, by whether the branch before them was in the same function. */
 	raw_table inner_runs, entered_runs;
+	/*
+	 * Set `wants_traces` first to get these in place of the runs. `branches` then keeps all
+	 * mispredictions, but only the counts that no trace has.
+	 */
+	bool wants_traces;
+	TABLE(struct bolt_trace) traces;
 	raw_table samples;	    /* `to` is 0 */
 	const event_vector *events; /* of the samples; not owned */
 	bool estimated; /* the samples stand for runs of instructions, and have no events */

@@ -7,6 +7,7 @@
 
 struct mapped_block {
 	u64 address;
+	u64 hash; /* of its instructions, if its function `has_hashes` */
 	u32 size, id;
 	bool is_landing_pad, falls_through;
 };
@@ -15,6 +16,7 @@ struct mapped_block {
 struct mapped_function {
 	u64 address;
 	size_t first, count; /* in `blocks` */
+	bool has_hashes;
 };
 
 /* A zeroed one is empty. */

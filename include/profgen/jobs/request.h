@@ -37,6 +37,7 @@ struct request {
 	bool skip_symbolization, use_offset, use_first_loadable_segment_as_base;
 	bool ignore_stack_samples, use_dwarf_correlation;
 	bool estimate_edges;
+	u64 bolt_version; /* 0 if not given */
 	struct view_settings view;
 	const char *weight, *filter, *focus, *ignore;
 	const char *field; /* `weight`, if that names one */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* BOLT's pre-aggregated text. Its T lines would be shorter, but cannot hold mispredictions. */
+/* BOLT's pre-aggregated text. In BOLT 22, only its B lines can hold mispredictions. */
 #include <inttypes.h>
 
 #include <profgen/models/bolt_model.h>
@@ -46,6 +46,12 @@ static struct error *write_bolt(const void *data, struct buffer *out)
 		write_end(branch->key.to, out);
 		buffer_printf(out, " %" PRIu64 " %" PRIu64 "\n", branch->count,
 			      branch->mispredictions);
+	}
+	table_for_each(trace, &profile->traces) {
+		buffer_add_string(out, "T");
+		write_end(trace->key.branch.from, out);
+		buffer_printf(out, " %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", trace->key.branch.to,
+			      trace->key.end, trace->count);
 	}
 	write_runs('F', &profile->inner_runs, out);
 	write_runs('f', &profile->entered_runs, out);

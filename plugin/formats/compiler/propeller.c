@@ -4,6 +4,21 @@
 
 #include <profgen/models/layout_model.h>
 
+/* With these, clang finds the blocks again in changed code, and orders them by itself. */
+static void write_weights(const struct placed_function *function, struct buffer *out)
+{
+	buffer_add_string(out, "g");
+	vector_for_each(weight, &function->weights)
+		buffer_printf(out, "%c%" PRIu32 ":%" PRIu64, weight->successor ? ',' : ' ',
+			      (weight->successor ?: weight->block)->id, weight->count);
+	buffer_add_string(out, "\nh");
+	vector_for_each(weight, &function->weights)
+		if (!weight->successor)
+			buffer_printf(out, " %" PRIu32 ":%" PRIx64, weight->block->id,
+				      weight->block->hash);
+	buffer_add_string(out, "\n");
+}
+
 static struct error *write_clusters(const void *profile, struct buffer *out)
 {
 	const struct code_layout *layout = profile;
@@ -21,6 +36,8 @@ static struct error *write_clusters(const void *profile, struct buffer *out)
 		vector_for_each(id, &function->cluster)
 			buffer_printf(out, " %" PRIu64, *id);
 		buffer_add_string(out, "\n");
+		if (function->weights.count)
+			write_weights(function, out);
 	}
 	return NULL;
 }

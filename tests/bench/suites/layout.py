@@ -51,32 +51,39 @@ def profile(bench: Bench, application: Application, kind: str, *options: str) ->
     return bench.profile(name, application.binary(), recording, *event, *options)
 
 
-def bolt(bench: Bench, application: Application, kind: str) -> Path:
-    text = profile(bench, application, kind, "--format=bolt")
-    binary, data = application.binary(), text.with_name(f"{text.name}.fdata")
-    run_once(Job([BOLT_TOOLS / "perf2bolt", binary, "--pa", "-p", text, "-o", data]), bench.results)
+def bolt(bench: Bench, recorded: Application, kind: str, built: Application, *flags: str) -> Path:
+    text = profile(bench, recorded, kind, "--format=bolt")
+    data = text.with_name(f"{text.name}.yaml")
+    convert: list[str | Path] = [BOLT_TOOLS / "perf2bolt", recorded.binary(), "--pa", "-p", text]
+    run_once(Job([*convert, "--profile-format=yaml", "-o", data]), bench.results)
 
     def rewrite(output: Path, *options: str) -> None:
-        command: list[str | Path] = [BOLT_TOOLS / "llvm-bolt", binary, "-o", output, *options]
-        run_once(Job(command), bench.results)
+        command: list[str | Path] = [BOLT_TOOLS / "llvm-bolt", built.binary(), "-o", output]
+        run_once(Job([*command, *options]), bench.results)
 
-    return application.optimised(rewrite, {"-data": data}, *BOLT_FLAGS)
+    return built.optimised(rewrite, {"-data": data}, *BOLT_FLAGS, *flags)
 
 
-def propeller(bench: Bench, application: Application, kind: str) -> Path:
-    lto = "-flto=thin" in application.recipe.compiler
+def propeller(
+    bench: Bench, recorded: Application, kind: str, built: Application, *flags: str
+) -> Path:
+    lto = "-flto=thin" in built.recipe.compiler
     clusters = "-Wl,--lto-basic-block-sections" if lto else "-fbasic-block-sections=list"
     profiles = {
-        clusters: profile(bench, application, kind, "--format=propeller"),
-        "-Wl,--symbol-ordering-file": profile(bench, application, kind, "--format=symbol-order"),
+        clusters: profile(bench, recorded, kind, "--format=propeller"),
+        "-Wl,--symbol-ordering-file": profile(bench, recorded, kind, "--format=symbol-order"),
     }
-    return application.recompiled(profiles, "-Wl,--no-warn-symbol-ordering")
+    return built.recompiled(profiles, "-Wl,--no-warn-symbol-ordering", *flags)
+
+
+def share_removed(application: Application, binary: Path) -> float:
+    before = taken_branches(application, application.binary())
+    return 1 - taken_branches(application, binary) / before
 
 
 def removed(bench: Bench, application: Application, optimiser: str, kind: str) -> str:
-    binary = (bolt if optimiser == "bolt" else propeller)(bench, application, kind)
-    before = taken_branches(application, application.binary())
-    return f"{1 - taken_branches(application, binary) / before:.1%}"
+    binary = (bolt if optimiser == "bolt" else propeller)(bench, application, kind, application)
+    return f"{share_removed(application, binary):.1%}"
 
 
 def run(bench: Bench) -> None:
