@@ -316,6 +316,61 @@ static void outline_imported_loops(struct line_counter *to)
 	}
 }
 
+struct statement {
+	struct statement_key {
+		struct instance *instance;
+		struct location location;
+	} key;
+	u64 count;
+};
+
+typedef TABLE(struct statement) statement_table;
+
+static void count_statement(struct line_counter *to, statement_table *statements,
+			    const struct position *start, u64 count)
+{
+	struct statement_key key = { enter(to, start, 0), location_of(to, start) };
+	struct statement *statement = table_get(statements, &key);
+	u32 factor = to->correlation->policy->duplication_factor(start->discriminator);
+
+	statement->count = max(statement->count, saturating_multiply(count, factor));
+}
+
+/*
+ * An instruction that was hoisted, or merged with another line's, runs more often than its line
+ * did. GCC's mark of the statement's start stays in its block, so that sets a bound.
+ */
+static struct error *bound_by_statements(struct line_counter *to, const struct raw_profile *raw)
+{
+	const struct correlation *correlation = to->correlation;
+	statement_table statements __cleanup(table_deinit) = {};
+	range_count_vector sum __vector = {};
+	position_vector starts __vector = {};
+	struct position code;
+	struct error *err;
+
+	range_sum(&raw->ranges, correlation->index, correlation_fill(correlation), &sum);
+	vector_for_each(range, &sum) {
+		code_for_each(insn, correlation->code, range->start, range->end) {
+			if ((err = locate(to, insn->address, &code)))
+				return err;
+			if (!code.scope || code.scope->range->is_shared)
+				continue;
+			debug_info_statements(correlation->info, &code, insn->address, &starts);
+			vector_for_each(start, &starts)
+				count_statement(to, &statements, start, range->count);
+		}
+	}
+	table_for_each(statement, &statements) {
+		struct source_line *line =
+			instance_find_line(statement->key.instance, statement->key.location);
+
+		if (line)
+			line->count = min(line->count, statement->count);
+	}
+	return NULL;
+}
+
 static struct error *count_flat(struct line_counter *to, const struct raw_profile *raw)
 {
 	const struct correlation *correlation = to->correlation;
@@ -323,6 +378,8 @@ static struct error *count_flat(struct line_counter *to, const struct raw_profil
 	struct error *err = line_counter_add(to, raw, correlation_fill(correlation));
 
 	if (err || correlation->settings->leading_ip_only)
+		return err;
+	if (correlation->policy->by_statements && (err = bound_by_statements(to, raw)))
 		return err;
 	outline_imported_loops(to);
 	if (!correlation->policy->absent_is_cold)

@@ -93,10 +93,9 @@ const struct source_policy *source_policy_gcc(unsigned int version)
 						    .adds_clones = true,
 						    .targets = TARGETS_INDIRECT };
 	static const struct source_policy layered = {
-		layered_base,	     layered_factor,
-		GCC_COPY_BITS,	     .adds_clones = true,
-		.by_symbols = true,  .absent_is_cold = true,
-		.knows_files = true, .targets = TARGETS_INDIRECT
+		layered_base,	     layered_factor,	    GCC_COPY_BITS,
+		.adds_clones = true, .by_symbols = true,    .absent_is_cold = true,
+		.knows_files = true, .by_statements = true, .targets = TARGETS_INDIRECT
 	};
 
 	if (version < 12)

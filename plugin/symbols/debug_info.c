@@ -300,6 +300,34 @@ u32 debug_info_first_line(struct debug_info *info, const struct scope *scope)
 	return known->line;
 }
 
+void debug_info_statements(struct debug_info *info, const struct position *code, u64 address,
+			   position_vector *starts)
+{
+	struct line_rows rows = line_table_rows_at(views_of(info, code->unit), address,
+						   &info->lines[code->unit].view_hint);
+
+	starts->count = 0;
+	vector_for_each(row, &rows) {
+		struct position start = { NULL, row->line, row->discriminator, code->unit,
+					  row->file };
+		u32 nearest = 0;
+
+		/* A row names no scope. Its function is the last that starts before it in its file.
+		 */
+		for (struct position at = *code; row->is_statement && at.scope;
+		     at = position_to_caller(&at)) {
+			u32 first = debug_info_first_line(info, at.scope);
+
+			if (at.file == row->file && first > nearest && first <= row->line) {
+				nearest = first;
+				start.scope = at.scope;
+			}
+		}
+		if (start.scope)
+			vector_push(starts, start);
+	}
+}
+
 struct error *debug_info_locate_line(struct debug_info *info, u64 address,
 				     struct position *position)
 {

@@ -348,19 +348,26 @@ const struct line_row *line_table_find(const struct line_table *table, u64 addre
 	return vector_before(&rows, hint->row);
 }
 
-u32 line_table_view(const struct line_table *views, u64 address, u64 view, bool is_start)
+struct line_rows line_table_rows_at(const struct line_table *views, u64 address,
+				    struct line_hint *hint)
 {
-	struct line_hint hint = {};
-	const struct line_row *last = line_table_find(views, address, &hint), *row = last;
+	const struct line_row *last = line_table_find(views, address, hint), *first = last;
 
 	if (!last || last->address != address)
-		return 0;
-	for (u32 before = hint.row - 1; before && row[-1].address == address; before--)
-		row--;
+		return (struct line_rows){};
+	for (u32 before = hint->row - 1; before && first[-1].address == address; before--)
+		first--;
+	return (struct line_rows){ first, last + 1 - first };
+}
+
+u32 line_table_view(const struct line_table *views, u64 address, u64 view, bool is_start)
+{
+	struct line_rows rows = line_table_rows_at(views, address, &(struct line_hint){});
+
 	/* The function before may end with rows that have no code. */
-	while (is_start && row < last && !row->is_statement)
-		row++;
-	return view <= (u64)(last - row) ? row[view].line : 0;
+	for (; is_start && rows.count > 1 && !rows.items->is_statement; rows.count--)
+		rows.items++;
+	return view < rows.count ? rows.items[view].line : 0;
 }
 
 u32 line_table_choose(const struct line_table *views, u64 address, u32 line)

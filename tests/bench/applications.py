@@ -22,7 +22,6 @@ CLANG_FLAGS = [
 CLANG = ("clang-22", *CLANG_FLAGS)
 # The map changes no instruction, so one build and its recordings serve every optimiser.
 MAPPED_CLANG = (*CLANG, "-ffunction-sections", "-fbasic-block-address-map")
-GCC = ("gcc", "-O2", "-g", "-fno-omit-frame-pointer")
 # Branch stacks need no frame pointers.
 PROBES = (
     "-gline-tables-only",
@@ -105,7 +104,6 @@ LARGE = {
     ),
 }
 VARIANTS = {
-    "duk-gcc": replace(RECIPES["duk"], compiler=GCC, simulation=("--taken=2003",)),
     "duk-map": replace(RECIPES["duk"], compiler=MAPPED_CLANG, simulation=("--taken=1009",)),
     "duk-probes": replace(RECIPES["duk"], compiler=(*CLANG, "-fpseudo-probe-for-profiling")),
 }
@@ -151,14 +149,18 @@ class Application:
 
     def instrumented_pgo(self) -> Path:
         """The build that uses the counts of an instrumented one."""
-        profile = self.folder / f"{self.name}.profdata"
-        if is_stale(profile, self.binary()):
-            with building(profile) as partial:
-                binary, counts = partial.with_name(self.name), partial.with_name("counts")
-                self._compile(binary, f"-fprofile-generate={counts}")
-                run(binary, self.training())
-                run("llvm-profdata-22", "merge", counts, "-o", partial)
-        return self.optimised(self._compile, {"-fprofile-use": profile})
+        binary = self.folder / f"{self.name}-instrumented-pgo"
+        if is_stale(binary, self.binary()):
+            # GCC names its counts by the output, so both builds have the same.
+            with building(binary) as partial:
+                counts = partial.with_name("counts")
+                self._compile(partial, f"-fprofile-generate={counts}")
+                run(partial, self.training())
+                if raw := list(counts.glob("*.profraw")):
+                    run("llvm-profdata-22", "merge", *raw, "-o", counts / "default.profdata")
+                self._compile(partial, f"-fprofile-use={counts}")
+                self.check(partial)
+        return binary
 
     def recompiled(self, profiles: Mapping[str, Path], *flags: str) -> Path:
         """Each of `profiles` is given to the compiler as OPTION=PATH."""

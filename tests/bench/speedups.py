@@ -5,7 +5,6 @@ import os
 import random
 import statistics
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,8 +14,7 @@ from harness import Bench
 from measure import Job, run_once
 
 RESAMPLES = 2000
-BASE, CONTROL = "No profile", "A control that matches nothing"
-STACKS, TIMER = "Branch stacks (simulated)", "`cpu-clock` (real)"
+BASE, TIMER = "No profile", "`cpu-clock` (real)"
 INSTRUMENTED, RUN_AHEAD = "Instrumented PGO", "Run-ahead"
 
 Round = dict[str, float]  # each build's CPU time
@@ -33,14 +31,6 @@ def interval_width(rounds: Sequence[Round], label: str) -> float:
     values = [speedup(draw.choices(rounds, k=len(rounds)), label) for _ in range(RESAMPLES)]
     low, *_, high = statistics.quantiles(values, n=40)
     return (high - low) / speedup(rounds, label)
-
-
-def build_all(application: Application, profiles: dict[str, dict[str, Path]]) -> dict[str, Path]:
-    """BASE, and a build for each label. A profile's key is the compiler's option for it."""
-    base = application.binary()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        builds = pool.map(application.recompiled, profiles.values())
-    return {BASE: base} | dict(zip(profiles, builds, strict=True))
 
 
 @contextmanager

@@ -16,6 +16,7 @@ struct unit_lines {
 	struct line_table table;
 	bool has_views;
 	struct line_table views; /* few units need it */
+	struct line_hint view_hint;
 };
 
 struct first_line {
@@ -54,6 +55,15 @@ __must_check struct error *debug_info_locate(struct debug_info *info, u64 addres
 __must_check struct error *debug_info_locate_in(struct debug_info *info,
 						const struct function_range *range, u64 address,
 						struct position *position);
+
+typedef VECTOR(struct position) position_vector;
+
+/*
+ * Replaces @starts with the statements that start at @address, whose code is at @code. Those of a
+ * function that is not on that inline stack are left out.
+ */
+void debug_info_statements(struct debug_info *info, const struct position *code, u64 address,
+			   position_vector *starts);
 
 /*
  * The line on which GCC holds the function of @scope to start, or 0 if nothing tells. It declares

@@ -60,6 +60,12 @@ void line_table_deinit(struct line_table *table);
 const struct line_row *line_table_find(const struct line_table *table, u64 address,
 				       struct line_hint *hint);
 
+/* The rows of @views at exactly @address. */
+struct line_rows {
+	const struct line_row *items;
+	size_t count;
+} line_table_rows_at(const struct line_table *views, u64 address, struct line_hint *hint);
+
 /* The line of row number @view at @address, or 0. @is_start: a function starts there. */
 u32 line_table_view(const struct line_table *views, u64 address, u64 view, bool is_start);
 

@@ -12,19 +12,23 @@ ROUNDS = 101
 CHOICES = [*LARGE]
 
 
-def sampled(bench: Bench, application: Application, kind: str, *options: str) -> Path:
-    recording = application.burst_recording(bench.build / "profgen")
-    name = f"{application.name}-{kind}.prof"
-    profile = bench.profile(name, application.binary(), recording, *options)
-    return application.recompiled({"-fprofile-sample-use": profile})
+def compare(
+    bench: Bench,
+    application: Application,
+    flag: str = "-fprofile-sample-use",
+    suffix: str = ".prof",
+) -> list[Round]:
+    def sampled(kind: str, *options: str) -> Path:
+        recording = application.burst_recording(bench.build / "profgen")
+        name = f"{application.name}-{kind}{suffix}"
+        profile = bench.profile(name, application.binary(), recording, *options)
+        return application.recompiled({flag: profile})
 
-
-def compare(bench: Bench, application: Application) -> list[Round]:
     builds = {
         BASE: application.binary(),
         INSTRUMENTED: application.instrumented_pgo(),
-        RUN_AHEAD: sampled(bench, application, "bursts"),
-        TIMER: sampled(bench, application, "clock", "--perf-event=cpu-clock"),
+        RUN_AHEAD: sampled("bursts"),
+        TIMER: sampled("clock", "--perf-event=cpu-clock"),
     }
     return time_builds(bench, application, builds)
 

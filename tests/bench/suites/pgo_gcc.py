@@ -1,29 +1,33 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""How much faster each kind of profile makes duk under GCC."""
+"""How much faster each kind of profile makes three programs under GCC 16, from conda-forge."""
 
-import struct
+from dataclasses import replace
+from pathlib import Path
 
+from applications import RECIPES, Application
 from harness import Bench
-from speedups import CONTROL, STACKS, TIMER, build_all, show_speedups, time_builds
+from speedups import show_speedups
+from steps import is_stale
+from steps import run as run_step
+from suites import pgo
 
-ROUNDS = 61
+ROUNDS = 101
+CHOICES = [*RECIPES]
 
 
-def rename_functions(profile: bytes) -> bytes:
-    """-fauto-profile changes the optimisation even when no name matches, as here."""
-    start = profile.index(struct.pack("<I", 0xAA000000))
-    end = profile.index(struct.pack("<I", 0xAC000000), start)
-    names = profile[start:end].replace(b"duk", b"dux").replace(b"main", b"mane")
-    return profile[:start] + names + profile[end:]
+def fetch_gcc(prefix: Path) -> Path:
+    gcc = prefix / "bin/x86_64-conda-linux-gnu-gcc"
+    if is_stale(gcc):
+        packages = ("gcc_impl_linux-64=16", "gxx_impl_linux-64=16")
+        run_step("micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", *packages)
+    return gcc
 
 
 def run(bench: Bench) -> None:
-    duk = bench.workloads.application("duk-gcc")
-    branches = bench.profile("branches.gcov", duk.binary(), duk.branch_recording())
-    clock = bench.profile("clock.gcov", duk.binary(), duk.clock_recording())
-    control = bench.results / "control.gcov"
-    control.write_bytes(rename_functions(branches.read_bytes()))
-
-    profiles = {STACKS: branches, TIMER: clock, CONTROL: control}
-    options = {label: {"-fauto-profile": profile} for label, profile in profiles.items()}
-    show_speedups(bench, {duk.recipe.title: time_builds(bench, duk, build_all(duk, options))})
+    compiler = (str(fetch_gcc(bench.build / "tools/gcc-16")), "-O2", "-g", "-Wl,--build-id")
+    rounds = {}
+    for name in bench.chosen(RECIPES):
+        recipe = replace(RECIPES[name], compiler=compiler)
+        application = Application(bench.workloads.folder, f"{name}-gcc-16", recipe)
+        rounds[recipe.title] = pgo.compare(bench, application, "-fauto-profile", ".gcov")
+    show_speedups(bench, rounds)
