@@ -43,9 +43,9 @@ static void read_range(struct block_map *map, struct cursor *in, u64 features, s
 
 		if (id > UINT32_MAX || size > UINT32_MAX)
 			cursor_fail(in);
-		vector_push(&map->blocks,
-			    (struct mapped_block){ address, hash, size, id, flags & BLOCK_LANDING_PAD,
-						   flags & BLOCK_FALLS_THROUGH });
+		vector_push(&map->blocks, (struct mapped_block){ address, hash, size, id,
+								 flags & BLOCK_LANDING_PAD,
+								 flags & BLOCK_FALLS_THROUGH });
 		end = address + size;
 	}
 }

@@ -6,7 +6,7 @@
 #include <profgen/layout/code_layout.h>
 
 /* Fills its `cluster`, which starts with the entry, and its `weights`. Any thread may call it. */
-void cluster_find(struct placed_function *function, const struct weighted_graph *graph,
+void cluster_find(struct placed_function *placed, const struct weighted_graph *graph,
 		  const struct block_map *map);
 
 /* Appends the blocks that `cluster` lacks, in their old order, so that none is left cold. */

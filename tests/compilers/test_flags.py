@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`perf profgen flags`, with each compiler."""
 
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -39,6 +40,34 @@ def test_the_flags_record_and_then_use_a_profile(profgen, compiler, profile):
     assert "built without a profile" in profgen.succeeds("check", profile, "--binary=app").stderr
     build(profile)
     assert "without a profile" not in profgen.succeeds("check", profile, "--binary=app").stderr
+
+
+MOVING = """
+volatile unsigned sum;
+__attribute__((noinline)) void add(unsigned i) { sum += i; }
+int main(void)
+{
+    for (unsigned i = 0; i < 100000000; i++) {%s
+        add(i);
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("options", [(), ("--thinlto",), ("--probes",)])
+@pytest.mark.parametrize("compiler", ["clang-19", "clang-22"])
+def test_counts_follow_a_line_that_has_moved(profgen, compiler, options):
+    def build(*arguments) -> str:
+        given = flags(profgen, *options, *arguments, CC=compiler)
+        remarks = ("-Rpass-analysis=sample-profile", f"-B/usr/lib/llvm-{compiler[-2:]}/bin")
+        return run(compiler, "-O2", "-Werror", *given, *remarks, "app.c", "-o", "app").stderr
+
+    Path("app.c").write_text(MOVING % "")
+    build()
+    profgen.succeeds("record", "-o", "app.prof", "./app")
+    Path("app.c").write_text(MOVING % "\n\n\n        if (sum == 7) sum = 0;")
+
+    assert re.search(r"app.c:10:\d+: remark: Applied [1-9]", build("app.prof"))
 
 
 @pytest.mark.parametrize("compiler", ["clang-22", "gcc", "/usr/bin/rustc"])

@@ -21,9 +21,9 @@ FRESH, UNMATCHED, MATCHED = "A fresh profile", "The old one", "The old one, matc
 COMMON = ("-O2", "-fuse-ld=lld", "-gline-tables-only", "-funique-internal-linkage-names")
 
 
-def llvm(option: str) -> tuple[str, ...]:
-    """With LTO, it is the linker that needs the option."""
-    return (f"-mllvm={option}", f"-Wl,-mllvm,{option}")
+def llvm(*options: str) -> tuple[str, ...]:
+    """With LTO, the linker needs them too."""
+    return tuple(f"{way}{option}" for option in options for way in ("-mllvm=", "-Wl,-mllvm,"))
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,14 @@ LINES = (
     *("-fbasic-block-address-map", "-Wl,--lto-basic-block-address-map", *llvm("-emit-bb-hash")),
 )
 SAMPLES = {
-    "lines": Way(LINES, (), llvm("-salvage-stale-profile")),
+    "lines": Way(LINES, (), llvm("-salvage-stale-profile", "-salvage-unused-profile")),
     "probes": Way(("-fpseudo-probe-for-profiling",), llvm("-salvage-stale-profile=0"), ()),
 }
 LAYOUTS = {
-    "Propeller": (layout.propeller, llvm("-basic-block-section-match-infer")),
+    "Propeller": (
+        layout.propeller,
+        llvm("-basic-block-section-match-infer", "-propeller-infer-threshold=0.3"),
+    ),
     "BOLT": (layout.bolt, ("-infer-stale-profile",)),
 }
 
@@ -63,7 +66,7 @@ def sample_gains(bench: Bench, program: str, way: str) -> list[float]:
     old, new = (release(bench, program, way, suite) for suite in (OLD, NEW))
     stale, fresh = (layout.profile(bench, each, "run-ahead") for each in (old, new))
     builds = {
-        FRESH: (fresh, ()),
+        FRESH: (fresh, SAMPLES[way].matched),
         UNMATCHED: (stale, SAMPLES[way].unmatched),
         MATCHED: (stale, SAMPLES[way].matched),
     }
