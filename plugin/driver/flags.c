@@ -7,9 +7,6 @@
 
 #include "flags.h"
 
-#define CLANG_VERSION "clang version"
-#define FIRST_CLANG_TO_MATCH 19
-
 struct flag_list {
 	const struct flags_settings *settings;
 	const char *compiler;
@@ -75,16 +72,7 @@ static void add_prefix_map(struct flag_list *list, const char *folder)
 	add(list, flag);
 }
 
-/* These find moved lines and renamed functions. With probes, clang does so unasked. */
-static void add_stale_matching(struct flag_list *list)
-{
-	add(list, "-mllvm=-salvage-stale-profile");
-	add(list, "-mllvm=-salvage-unused-profile");
-	if (list->settings->thinlto)
-		add(list, "-Wl,-mllvm=-salvage-stale-profile,-mllvm=-salvage-unused-profile");
-}
-
-static struct error *add_for_clang(struct flag_list *list, long version)
+static struct error *add_for_clang(struct flag_list *list)
 {
 	char *as_typed __free = memory_watch(get_current_dir_name());
 
@@ -109,8 +97,6 @@ static struct error *add_for_clang(struct flag_list *list, long version)
 		add(list, "-flto=thin");
 		add(list, "-fuse-ld=lld");
 	}
-	if (list->profile && !list->settings->probes && version >= FIRST_CLANG_TO_MATCH)
-		add_stale_matching(list);
 	add_profile(list, "-fprofile-sample-use");
 	return NULL;
 }
@@ -150,11 +136,8 @@ static struct error *add_all(struct flag_list *list)
 	if (!version)
 		return error_failure("cannot run %s --version; name the compiler with --compiler",
 				     list->compiler);
-
-	const char *clang = strstr(version, CLANG_VERSION);
-
-	if (clang)
-		return add_for_clang(list, strtol(clang + strlen(CLANG_VERSION), NULL, 10));
+	if (strstr(version, "clang version"))
+		return add_for_clang(list);
 	if (list->settings->probes || list->settings->thinlto)
 		return error_usage(
 			"probes and ThinLTO need clang, and the compiler is %s; leave them out, or choose clang",

@@ -114,7 +114,7 @@ static u64 end_with_padding(const struct mapped_block *block, const struct mappe
 
 /*
  * The compiler matches a function only if most of its blocks are listed, so those that never ran
- * are too. It infers what is missing: the runs of empty blocks, and indirect jumps.
+ * are too. It infers what is missing: empty blocks, indirect jumps, and a block's jump to itself.
  */
 static void list_weights(struct placed_function *placed, const struct cluster_builder *builder)
 {
@@ -127,11 +127,16 @@ static void list_weights(struct placed_function *placed, const struct cluster_bu
 
 		if (block->size)
 			vector_push(&placed->weights, (struct block_weight){ block, NULL, runs });
-		for (; next < builder->tsp.jumps.count && members[jumps[next].from] == i; next++)
-			vector_push(&placed->weights,
-				    (struct block_weight){
-					    block, &builder->blocks[members[jumps[next].to]],
-					    weighted_graph_round(jumps[next].count) });
+		for (; next < builder->tsp.jumps.count && members[jumps[next].from] == i; next++) {
+			const struct mapped_block *to = &builder->blocks[members[jumps[next].to]];
+
+			/* A test of floating-point numbers has two jumps in a row to one block. */
+			if (vector_last(&placed->weights)->successor != to)
+				vector_push(&placed->weights,
+					    (struct block_weight){ block, to, 0 });
+			vector_last(&placed->weights)->count +=
+				weighted_graph_round(jumps[next].count);
+		}
 	}
 }
 

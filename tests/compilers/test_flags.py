@@ -42,32 +42,49 @@ def test_the_flags_record_and_then_use_a_profile(profgen, compiler, profile):
     assert "without a profile" not in profgen.succeeds("check", profile, "--binary=app").stderr
 
 
-MOVING = """
+HOT_AND_COLD = """
 volatile unsigned sum;
 __attribute__((noinline)) void add(unsigned i) { sum += i; }
-int main(void)
+int main(int argc, char **argv)
 {
     for (unsigned i = 0; i < 100000000; i++) {%s
+        if (argc > 5)
+            add(7), sum = 1;
         add(i);
+        if (argc > 6)
+            add(9), sum = 2;
     }
 }
 """
+MATCH = ("-mllvm", "-salvage-stale-profile", "-mllvm", "-salvage-unused-profile")
 
 
-@pytest.mark.parametrize("options", [(), ("--thinlto",), ("--probes",)])
+def lines_with_counts(profgen, compiler: str, source: str, *options: str, more=()) -> set[int]:
+    """Builds ./app."""
+    Path("app.c").write_text(source)
+    given = (*flags(profgen, *options, CC=compiler), *more, "-Rpass-analysis=sample-profile")
+    said = run(compiler, "-O2", "-Werror", *given, "app.c", "-o", "app").stderr
+    return set(map(int, re.findall(r"app.c:(\d+):\d+: remark: Applied [1-9]", said)))
+
+
+@pytest.mark.parametrize("options", [(), ("--probes",)])
 @pytest.mark.parametrize("compiler", ["clang-19", "clang-22"])
-def test_counts_follow_a_line_that_has_moved(profgen, compiler, options):
-    def build(*arguments) -> str:
-        given = flags(profgen, *options, *arguments, CC=compiler)
-        remarks = ("-Rpass-analysis=sample-profile", f"-B/usr/lib/llvm-{compiler[-2:]}/bin")
-        return run(compiler, "-O2", "-Werror", *given, *remarks, "app.c", "-o", "app").stderr
-
-    Path("app.c").write_text(MOVING % "")
-    build()
+def test_a_fresh_profile_is_not_rematched(profgen, compiler, options):
+    """Matching by lines would give the hot call's counts to the cold one before it."""
+    lines_with_counts(profgen, compiler, HOT_AND_COLD % "", *options)
     profgen.succeeds("record", "-o", "app.prof", "./app")
-    Path("app.c").write_text(MOVING % "\n\n\n        if (sum == 7) sum = 0;")
+    counted = lines_with_counts(profgen, compiler, HOT_AND_COLD % "", *options, "app.prof")
+    assert counted & {8, 9, 11} == {9}
 
-    assert re.search(r"app.c:10:\d+: remark: Applied [1-9]", build("app.prof"))
+
+@pytest.mark.parametrize(("options", "more"), [((), MATCH), (("--probes",), ())])
+@pytest.mark.parametrize("compiler", ["clang-19", "clang-22"])
+def test_counts_follow_a_call_that_has_moved(profgen, compiler, options, more):
+    source = re.sub(r"add\(\d\), ", "", HOT_AND_COLD)
+    lines_with_counts(profgen, compiler, source % "", *options)
+    profgen.succeeds("record", "-o", "app.prof", "./app")
+    changed = source % "\n\n\n\n\n        if (sum == 7) sum = 0;"
+    assert 14 in lines_with_counts(profgen, compiler, changed, *options, "app.prof", more=more)
 
 
 @pytest.mark.parametrize("compiler", ["clang-22", "gcc", "/usr/bin/rustc"])

@@ -107,6 +107,23 @@ def test_hashes_carry_a_layout_over_to_changed_code(profgen, make, recording):
     assert taken_branches(by_hash) < before / 2 < taken_branches(by_number)
 
 
+def test_two_jumps_to_one_block_are_one_edge(profgen, make):
+    Path("unequal.c").write_text(
+        'volatile double cells[] = { 1, 2, __builtin_nan("") }, sum;\n'
+        "int main(void) { for (int i = 0; i < 30000; i++)\n"
+        "if (__builtin_expect(cells[i % 3] != 1, 0)) sum += 3; else sum *= 2; }\n"
+    )
+    binary = make(f"{CLANG} {MAP} -mllvm -emit-bb-hash {Path('unequal.c').absolute()}")
+    simulate("perf.data", STACKS, binary)
+    write_both(profgen, binary)
+
+    assert "jp " in run("objdump", "-d", binary).stdout
+    (blocks,) = re.findall(r"^g (.*)", Path("cc.txt").read_text(), re.MULTILINE)
+    for block in blocks.split():
+        successors = re.findall(r",(\d+):", block)
+        assert len(successors) == len(set(successors))
+
+
 def test_thin_lto(profgen, make):
     lto = f"{CLANG} -flto=thin {MIX}"
     binary = make(f"{lto} -Wl,--lto-basic-block-address-map")

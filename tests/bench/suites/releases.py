@@ -66,7 +66,7 @@ def sample_gains(bench: Bench, program: str, way: str) -> list[float]:
     old, new = (release(bench, program, way, suite) for suite in (OLD, NEW))
     stale, fresh = (layout.profile(bench, each, "run-ahead") for each in (old, new))
     builds = {
-        FRESH: (fresh, SAMPLES[way].matched),
+        FRESH: (fresh, ()),
         UNMATCHED: (stale, SAMPLES[way].unmatched),
         MATCHED: (stale, SAMPLES[way].matched),
     }
