@@ -112,6 +112,19 @@ static u64 end_with_padding(const struct mapped_block *block, const struct mappe
 	return block->address + block->size;
 }
 
+/* A block may end in two jumps to one place, as after a test of floating-point numbers. */
+static void add_edge_weight(struct placed_function *placed, const struct mapped_block *from,
+			    const struct mapped_block *to, u64 count)
+{
+	for (struct block_weight *edge = vector_last(&placed->weights); edge->successor; edge--) {
+		if (edge->successor == to) {
+			edge->count += count;
+			return;
+		}
+	}
+	vector_push(&placed->weights, (struct block_weight){ from, to, count });
+}
+
 /*
  * The compiler matches a function only if most of its blocks are listed, so those that never ran
  * are too. It infers what is missing: empty blocks, indirect jumps, and a block's jump to itself.
@@ -130,12 +143,7 @@ static void list_weights(struct placed_function *placed, const struct cluster_bu
 		for (; next < builder->tsp.jumps.count && members[jumps[next].from] == i; next++) {
 			const struct mapped_block *to = &builder->blocks[members[jumps[next].to]];
 
-			/* A test of floating-point numbers has two jumps in a row to one block. */
-			if (vector_last(&placed->weights)->successor != to)
-				vector_push(&placed->weights,
-					    (struct block_weight){ block, to, 0 });
-			vector_last(&placed->weights)->count +=
-				weighted_graph_round(jumps[next].count);
+			add_edge_weight(placed, block, to, weighted_graph_round(jumps[next].count));
 		}
 	}
 }

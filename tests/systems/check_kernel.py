@@ -37,6 +37,8 @@ cat perf.data >/dev/ttyS1
 echo finished
 reboot -f
 """
+# Otherwise the guest's timer has only 250 Hz. It cannot measure its clock on a busy host.
+TRUSTED_CLOCK = "tsc=reliable tsc_early_khz=2500000"
 HOT = 30
 
 
@@ -58,8 +60,7 @@ def boot() -> str:
         *("qemu-system-x86_64", "-m", "512", "-nic", "none", "-no-reboot", "-display", "none"),
         *("-monitor", "none", "-serial", "stdio", "-serial", "file:linux/perf.data"),
         *("-kernel", "linux/arch/x86/boot/bzImage", "-initrd", "initramfs"),
-        # Unless it trusts its clock, the guest has a timer of only 250 Hz.
-        *("-append", "console=ttyS0 quiet panic=-1 panic_on_warn=1 tsc=reliable"),
+        *("-append", f"console=ttyS0 quiet panic=-1 panic_on_warn=1 {TRUSTED_CLOCK}"),
         timeout=600,
     ).stdout
     assert "finished" in console, console
@@ -110,10 +111,10 @@ def test_the_recipe_word_for_word(installed):
     order = Path("linux/layout_ld_profile.txt").read_text().split()
     clusters = re.findall(r"^f (\S+)", Path("linux/layout_cc_profile.txt").read_text(), re.M)
     # The linker script keeps other code, such as the scheduler, in sections of its own.
-    start, end = addresses["__hot_text_end"], addresses["__noinstr_text_start"]
-    ordinary = [name for address, name in listing if start <= address < end]
-    wanted = [name for name in order if name in clusters and ordinary.count(name) == 1]
-    found = [name for name in ordinary if name in wanted]
+    start, end = addresses["__hot_text_start"], addresses["__hot_text_end"]
+    hot = [name for address, name in listing if start <= address < end]
+    wanted = [name for name in order if name in clusters and hot.count(name) == 1]
+    found = [name for name in hot if name in wanted]
     print(f"{len(given_counts())} functions had counts; {len(wanted)} are in our order")
     assert len(wanted) > HOT and found == wanted
     assert sum(f"{name}.cold" in addresses for name in wanted) > HOT
