@@ -32,11 +32,14 @@ static void sort_keys(char *items, size_t count, struct sort_order order)
 {
 	char *spare __free = memory_reallocarray(NULL, count, order.item_size);
 	char *from = items;
+	bool is_sorted = true;
 	u64 bits = 0;
 
-	for (size_t i = 1; i < count; i++)
+	for (size_t i = 1; i < count; i++) {
 		bits |= key_at(items, i, order) ^ key_at(items, 0, order);
-	while (bits) {
+		is_sorted &= key_at(items, i - 1, order) <= key_at(items, i, order);
+	}
+	while (bits && !is_sorted) {
 		int shift = __builtin_ctzll(bits);
 		char *to = from == items ? spare : items;
 

@@ -36,7 +36,7 @@ static void add_span(struct code *code, u64 start, u64 section_end)
 }
 
 /* Functions that lost their symbols must not pass for the end of the one before. */
-static void add_unnamed(struct code *code, const struct frame_starts *starts, u64 from, u64 to,
+static void add_unnamed(struct code *code, struct frame_starts *starts, u64 from, u64 to,
 			u64 section_end)
 {
 	if (from < to && !code->image->symbols.complete)
@@ -46,7 +46,7 @@ static void add_unnamed(struct code *code, const struct frame_starts *starts, u6
 }
 
 static void add_section(struct code *code, const struct code_section *section,
-			const struct frame_starts *starts)
+			struct frame_starts *starts)
 {
 	const struct symbol_table *table = &code->image->symbols;
 	u64 end = section->address + section->size;

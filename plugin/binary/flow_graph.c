@@ -172,8 +172,10 @@ static void add_direct_edges(struct flow_graph *graph, u32 from)
 
 	if (block->padding)
 		return;
-	if (falls_through(last))
-		next = block_starting(graph, block->function, instruction_end(last));
+	if (falls_through(last) && from + 1 < graph->blocks.count &&
+	    block[1].function == block->function &&
+	    block[1].first->address == instruction_end(last))
+		next = from + 1;
 	if (instruction_is_direct_jump(last))
 		taken = block_starting(graph, block->function, instruction_target(last));
 	block->leaves = last->kind == INSN_RETURN ||
@@ -308,7 +310,9 @@ void flow_graph_init(struct flow_graph *graph, struct code *code, u64_vector *ad
 	vector_sort(&builder.cold_parts, owner_order);
 	for (u32 i = 0; i < builder.entries.count; i++)
 		add_function(&builder, i);
-	vector_sort(&graph->blocks, block_order);
+	/* Only cold parts put the blocks out of order. */
+	if (builder.cold_parts.count)
+		vector_sort(&graph->blocks, block_order);
 	address_hints_init(&graph->hints, &graph->blocks, block_address);
 	vector_for_each(entry, &builder.entries) {
 		u32 block = vector_bisect_near(&graph->blocks, address_hint(&graph->hints, *entry),

@@ -132,7 +132,7 @@ struct frame_starts image_frame_starts(const struct image *image)
 		return (struct frame_starts){};
 	return (struct frame_starts){ (const void *)table.at,
 				      cursor_left(&table) / sizeof(struct frame_row),
-				      elf_section_header(section).sh_addr };
+				      elf_section_header(section).sh_addr, 0 };
 }
 
 static u64 frame_start_of(const struct frame_starts *starts, const struct frame_row *row)
@@ -140,10 +140,12 @@ static u64 frame_start_of(const struct frame_starts *starts, const struct frame_
 	return starts->base + (s32)le32toh(row->start);
 }
 
-u64 frame_start_from(const struct frame_starts *starts, u64 address)
+u64 frame_start_from(struct frame_starts *starts, u64 address)
 {
-	size_t at = vector_bisect(starts, row, frame_start_of(starts, row) < address);
+	size_t at = vector_bisect_near(starts, starts->hint, row,
+				       frame_start_of(starts, row) < address);
 
+	starts->hint = at;
 	return at < starts->count ? frame_start_of(starts, &starts->items[at]) : NO_ADDRESS;
 }
 

@@ -108,7 +108,8 @@ void backtrack_init(struct backtrack *backtrack, enum backtrack_mode mode, struc
 
 	*backtrack = (struct backtrack){ .mode = mode };
 	for (size_t i = 0; i < count; i++)
-		vector_push(&addresses, sampled[i].address);
+		if (!i || sampled[i].address != sampled[i - 1].address)
+			vector_push(&addresses, sampled[i].address);
 	flow_graph_init(&backtrack->graph, code, &addresses, NULL);
 	add_edges(backtrack, sampled, count);
 	if (mode == BACKTRACK_LIKELIHOODS)

@@ -156,6 +156,24 @@ class Workloads:
         options = ("--call-graph=dwarf",)
         return self._record_clock("duk-dwarf", 10, self.duk(), DUK_SCRIPT, options=options)
 
+    def make_recording(self) -> Path:
+        """Hundreds of short processes, most of them GCC, which Debian strips."""
+        recording = self.folder / "make.data"
+        if is_stale(recording):
+            with building(recording) as partial:
+                tree = partial.with_name("redis")
+                fetch.unpack_source("redis", tree)
+                make = "make -j2 CC=gcc MALLOC=libc OPTIMIZATION=-O1 2>&1"
+                run("perf", "record", "-qg", "-o", partial, "--", "sh", "-c", make, cwd=tree)
+        return recording
+
+    def ls_recording(self) -> Path:
+        return self._record_plainly("ls", "-g", "--", "ls", "-l", "/usr/bin")
+
+    def clang_dwarf_recording(self) -> Path:
+        clang = ("clang-22", "-O1", "-c", "-o", "/dev/null", "/usr/share/duktape/duktape.c")
+        return self._record_plainly("clang-dwarf", "--call-graph=dwarf", "--", *clang)
+
     def libjvm(self) -> Path:
         """As Debian ships it: stripped."""
         return self._link("libjvm.so", self._jdk() / JAVA_HOME / "lib/server/libjvm.so")
@@ -207,6 +225,14 @@ class Workloads:
             with building(binary) as partial:
                 run(*compiler, PROGRAMS / source, "-o", partial)
         return binary
+
+    def _record_plainly(self, name: str, *arguments: str) -> Path:
+        """With perf's own choice of event and rate, and so with the kernel if that is allowed."""
+        recording = self.folder / f"{name}.data"
+        if is_stale(recording):
+            with building(recording) as partial:
+                run("perf", "record", "-q", "-o", partial, *arguments)
+        return recording
 
     def _record_clock(
         self,
