@@ -4,8 +4,8 @@
  * lie in one of ours. Some are empty.
  */
 #include <profgen/base/sort.h>
+#include <profgen/layout/cluster.h>
 
-#include "cluster.h"
 #include "ext_tsp.h"
 
 struct node_at {
@@ -113,45 +113,47 @@ static u64 end_with_padding(const struct mapped_block *block, const struct mappe
 }
 
 /* A block may end in two jumps to one place, as after a test of floating-point numbers. */
-static void add_edge_weight(struct placed_function *placed, const struct mapped_block *from,
+static void add_edge_weight(mapped_weight_vector *weights, const struct mapped_block *from,
 			    const struct mapped_block *to, u64 count)
 {
-	for (struct block_weight *edge = vector_last(&placed->weights); edge->successor; edge--) {
+	for (struct mapped_weight *edge = vector_last(weights); edge->successor; edge--) {
 		if (edge->successor == to) {
 			edge->count += count;
 			return;
 		}
 	}
-	vector_push(&placed->weights, (struct block_weight){ from, to, count });
+	vector_push(weights, (struct mapped_weight){ from, to, count });
 }
 
 /*
  * The compiler matches a function only if most of its blocks are listed, so those that never ran
  * are too. It infers what is missing: empty blocks, indirect jumps, and a block's jump to itself.
  */
-static void list_weights(struct placed_function *placed, const struct cluster_builder *builder)
+static void list_weights(mapped_weight_vector *weights, const struct cluster_builder *builder,
+			 size_t count)
 {
 	const struct tsp_jump *jumps = builder->tsp.jumps.items;
 	const u64 *members = builder->members.items;
 
-	for (size_t i = 0, next = 0; i < placed->mapped->count; i++) {
+	for (size_t i = 0, next = 0; i < count; i++) {
 		const struct mapped_block *block = &builder->blocks[i];
 		u64 runs = weighted_graph_round(runs_at(builder->graph, block->address));
 
 		if (block->size)
-			vector_push(&placed->weights, (struct block_weight){ block, NULL, runs });
+			vector_push(weights, (struct mapped_weight){ block, NULL, runs });
 		for (; next < builder->tsp.jumps.count && members[jumps[next].from] == i; next++) {
 			const struct mapped_block *to = &builder->blocks[members[jumps[next].to]];
 
-			add_edge_weight(placed, block, to, weighted_graph_round(jumps[next].count));
+			add_edge_weight(weights, block, to,
+					weighted_graph_round(jumps[next].count));
 		}
 	}
 }
 
-void cluster_find(struct placed_function *placed, const struct weighted_graph *graph,
-		  const struct block_map *map)
+void cluster_find(u64_vector *ids, mapped_weight_vector *weights,
+		  const struct weighted_graph *graph, const struct block_map *map,
+		  const struct mapped_function *function)
 {
-	const struct mapped_function *function = placed->mapped;
 	const struct mapped_block *blocks = &map->blocks.items[function->first];
 	struct cluster_builder builder = { .graph = graph, .blocks = blocks };
 	u64_vector order __vector = {};
@@ -174,27 +176,28 @@ void cluster_find(struct placed_function *placed, const struct weighted_graph *g
 			!*node))
 			first--;
 		for (; first <= last; first++)
-			vector_push(&placed->cluster, (u64)blocks[first].id);
+			vector_push(ids, (u64)blocks[first].id);
 	}
 	if (function->has_hashes)
-		list_weights(placed, &builder);
+		list_weights(weights, &builder, function->count);
 	vector_deinit(&builder.tsp.nodes);
 	vector_deinit(&builder.tsp.jumps);
 	vector_deinit(&builder.members);
 	vector_deinit(&builder.starts);
 }
 
-void cluster_complete(struct placed_function *function, const struct block_map *map)
+void cluster_complete(u64_vector *ids, const struct block_map *map,
+		      const struct mapped_function *function)
 {
 	u64_vector placed __vector = {};
 
-	vector_for_each(id, &function->cluster)
+	vector_for_each(id, ids)
 		vector_push(&placed, *id);
 	u64_vector_make_set(&placed);
-	for (size_t i = 0; i < function->mapped->count; i++) {
-		u64 id = map->blocks.items[function->mapped->first + i].id;
+	for (size_t i = 0; i < function->count; i++) {
+		u64 id = map->blocks.items[function->first + i].id;
 
 		if (!vector_find(&placed, item, compare(*item, id)))
-			vector_push(&function->cluster, id);
+			vector_push(ids, id);
 	}
 }

@@ -3,7 +3,6 @@
 #include <profgen/base/task.h>
 #include <profgen/layout/code_layout.h>
 
-#include "cluster.h"
 #include "function_order.h"
 
 struct cluster_search {
@@ -99,9 +98,10 @@ static void find_cluster(void *argument, size_t index)
 	struct placed_function *function = &search->layout->functions.items[index];
 
 	if (function->mapped)
-		cluster_find(function, search->graph, &search->layout->map);
+		cluster_find(&function->cluster, &function->weights, search->graph,
+			     &search->layout->map, function->mapped);
 	if (function->cluster.count && search->whole)
-		cluster_complete(function, &search->layout->map);
+		cluster_complete(&function->cluster, &search->layout->map, function->mapped);
 }
 
 void code_layout_find(struct code_layout *layout, const struct weighted_graph *graph,

@@ -3,22 +3,15 @@
 #ifndef PROFGEN_CODE_LAYOUT_H
 #define PROFGEN_CODE_LAYOUT_H
 
-#include <profgen/binary/block_map.h>
-#include <profgen/flow/weighted_graph.h>
+#include <profgen/layout/cluster.h>
 #include <profgen/symbols/loaded_binary.h>
-
-struct block_weight {
-	const struct mapped_block *block, *successor; /* NULL for the runs of the block itself */
-	u64 count;
-};
 
 struct placed_function {
 	string_vector names; /* its aliases; they point into the image */
 	const char *unit;    /* the source file that tells it from a namesake, or NULL */
 	const struct mapped_function *mapped; /* NULL if it gets no cluster */
 	u64_vector cluster;		      /* the IDs of the blocks that stay together */
-	/* If the blocks have hashes: each one's runs, followed by its jumps. */
-	VECTOR(struct block_weight) weights;
+	mapped_weight_vector weights;
 };
 
 /* A zeroed one is empty. */

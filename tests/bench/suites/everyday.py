@@ -9,10 +9,11 @@ from measure import Job
 
 ROUNDS = 7
 PEER = "perf's own tool"
+COLUMNS = ["Job", OURS, PEER, f"{OURS} ÷ {PEER}"]
 
 
 def run(bench: Bench) -> None:
-    table = Table(["Job", OURS, PEER, f"{OURS} ÷ {PEER}"])
+    table = Table(COLUMNS)
 
     def view(title: str, recording: Path, *options: str) -> None:
         # With inlined calls, perf would take many minutes on clang.
