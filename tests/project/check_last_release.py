@@ -9,7 +9,7 @@ import os
 import random
 import re
 import shutil
-import struct
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
@@ -243,16 +243,36 @@ def test_an_older_gcc_gets_no_namesakes_and_no_zero(profgen, released, make, ver
     assert now == expected
 
 
-def test_gcc_16_gets_thresholds_that_a_vectorised_loop_still_meets(profgen, released, make):
+def line_counts(instance: gcov.Instance, *path) -> dict[tuple, int]:
+    counts = {(*path, at): count for at, (count, _) in instance.lines.items()}
+    for site, body in instance.inlined.items():
+        counts |= line_counts(body, *path, site)
+    return counts
+
+
+def test_gcc_16_gets_no_higher_counts_and_thresholds_for_vectorised_loops(profgen, released, make):
     write_recording(make, "gcc")
     command = ("--format=gcc", "--gcc-version=16", "-o", "out")
-    expected = bytearray(outcome(released, *command)["out"])
-    # The summary's sixth figure is the number of its rows: a share, a threshold and a count.
-    (rows,) = struct.unpack_from("<Q", expected, 56)
-    for offset in range(68, 68 + 20 * rows, 20):
-        (threshold,) = struct.unpack_from("<Q", expected, offset)
-        struct.pack_into("<Q", expected, offset, max(threshold // 64, 1))
-    assert outcome(profgen, *command)["out"] == expected
+    profiles = [gcov.read(outcome(p, *command)["out"]) for p in (released, profgen)]
+    then, now = (
+        {
+            line: count
+            for name, head, body in profile.functions
+            for line, count in line_counts(body, name, head).items()
+        }
+        for profile in profiles
+    )
+    # A line's count is now bounded by that of its statement's start.
+    assert now.keys() == then.keys() and all(now[line] <= then[line] for line in then)
+    assert sum(now.values()) > 0.9 * sum(then.values())
+    assert profiles[1].thresholds.keys() == profiles[0].thresholds.keys()
+    ranked = sorted(now.values(), reverse=True)
+    for share, threshold in profiles[1].thresholds.items():
+        wanted = sum(ranked) * share // 10**6
+        least = next(
+            n for n, total in zip(ranked, accumulate(ranked), strict=True) if total >= wanted
+        )
+        assert threshold == max(least // 64, 1)
 
 
 def test_bolt_gets_by_default_the_edges_that_took_an_option(profgen, make):

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""A reader of the profiles of GCC 11 to 15."""
+"""A reader of the profiles of GCC 11 to 16."""
 
 import io
 from dataclasses import dataclass
 
-NAMES, FUNCTIONS, INDIRECT_CALLS = 0xAA000000, 0xAC000000, 7
+SUMMARY, NAMES, FUNCTIONS, INDIRECT_CALLS = 0xA8000000, 0xAA000000, 0xAC000000, 7
+NO_FILE = 0xFFFFFFFF
 
 
 @dataclass
@@ -21,6 +22,7 @@ class Profile:
     names: list[str]
     functions: list[tuple[str, int, Instance]]  # with their head counts
     rest: bytes
+    thresholds: dict[int, int]  # by parts per million, from version 3 on
 
 
 def read(data: bytes) -> Profile:
@@ -51,15 +53,29 @@ def read(data: bytes) -> Profile:
 
     def function() -> tuple[str, int, Instance]:
         head = number(8)
+        assert version < 3 or number(8) == 0
         return names[number()], head, instance()
+
+    def string() -> str:
+        return stream.read(number() * unit).rstrip(b"\0").decode()
+
+    def name() -> str:
+        text, file = string(), number() if version >= 3 else NO_FILE
+        return text if file == NO_FILE else f"{files[file]}:{text}"
 
     magic, version, stamp = stream.read(4), number(), number()
     assert (magic, stamp) == (b"adcg", 0)
     unit = 4 if version == 1 else 1
+    thresholds = {}
+    if version >= 3:
+        assert number() == SUMMARY
+        *_, rows = (number(8) for _ in range(6))
+        thresholds = dict((number(), number(8), number(8))[:2] for _ in range(rows))
     end = open_section(NAMES)
-    names = [stream.read(number() * unit).rstrip(b"\0").decode() for _ in range(number())]
+    files = [string() for _ in range(number() if version >= 3 else 0)]
+    names = [name() for _ in range(number())]
     assert stream.tell() == end
     end = open_section(FUNCTIONS)
     functions = [function() for _ in range(number())]
     assert stream.tell() == end
-    return Profile(version, names, functions, stream.read())
+    return Profile(version, names, functions, stream.read(), thresholds)
