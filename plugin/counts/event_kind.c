@@ -153,6 +153,11 @@ bool event_counts_taken_branches(const struct event *event)
 		event_kind_of(event) != KIND_BRANCH_MISS);
 }
 
+bool event_is_timer(const struct event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event_kind_of(event) == KIND_TIME;
+}
+
 bool event_is_hardware(const struct event *event)
 {
 	return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT &&

@@ -37,8 +37,7 @@ static struct error *from_plain_samples(struct weighted_graph *graph, struct job
 			message_warning(
 				"%s does not tell how often code runs; to see where it occurs, use --leading-ip-only",
 				(*event)->name);
-		else if (job->profiled.binary->image.kind != IMAGE_USER &&
-			 strstr((*event)->name, "-clock"))
+		else if (job->profiled.binary->image.kind != IMAGE_USER && event_is_timer(*event))
 			message_warning(
 				"a timer cannot sample the kernel while interrupts are off, so such code will look cold; where there are counters, record cycles or branches");
 	}

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/perf_event.h>
-
 #include <profgen/base/message.h>
 #include <profgen/counts/event_name.h>
 #include <profgen/jobs/job.h>
@@ -34,9 +32,7 @@ static const char *unit_of(const struct request *request, const struct event *ev
 {
 	if (request->field || weighs_samples(request))
 		return request->weight;
-	return event->type == PERF_TYPE_SOFTWARE && event_kind_of(event) == KIND_TIME ?
-		       "nanoseconds" :
-		       "events";
+	return event_is_timer(event) ? "nanoseconds" : "events";
 }
 
 /* Finds or adds the column of @event. @leaders has the first event of each column. */

@@ -312,8 +312,7 @@ void debug_info_statements(struct debug_info *info, const struct position *code,
 					  row->file };
 		u32 nearest = 0;
 
-		/* A row names no scope. Its function is the last that starts before it in its file.
-		 */
+		/* A row names no scope. It is in the last function to start above it. */
 		for (struct position at = *code; row->is_statement && at.scope;
 		     at = position_to_caller(&at)) {
 			u32 first = debug_info_first_line(info, at.scope);

@@ -250,6 +250,13 @@ def line_counts(instance: gcov.Instance, *path) -> dict[tuple, int]:
     return counts
 
 
+def without_line_counts(instance: gcov.Instance) -> gcov.Instance:
+    return gcov.Instance(
+        {at: (0, targets) for at, (_, targets) in instance.lines.items()},
+        {site: without_line_counts(body) for site, body in instance.inlined.items()},
+    )
+
+
 def test_gcc_16_gets_no_higher_counts_and_thresholds_for_vectorised_loops(profgen, released, make):
     write_recording(make, "gcc")
     command = ("--format=gcc", "--gcc-version=16", "-o", "out")
@@ -262,6 +269,11 @@ def test_gcc_16_gets_no_higher_counts_and_thresholds_for_vectorised_loops(profge
         }
         for profile in profiles
     )
+    before, after = (
+        (p.names, p.rest, [(*named, without_line_counts(body)) for *named, body in p.functions])
+        for p in profiles
+    )
+    assert after == before
     # A line's count is now bounded by that of its statement's start.
     assert now.keys() == then.keys() and all(now[line] <= then[line] for line in then)
     assert sum(now.values()) > 0.9 * sum(then.values())

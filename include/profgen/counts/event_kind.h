@@ -15,6 +15,9 @@ enum event_kind {
 /* Judged by attribute and by name. */
 enum event_kind event_kind_of(const struct event *event);
 
+/* Whether it is one of the kernel's clocks, and so counts nanoseconds. */
+bool event_is_timer(const struct event *event);
+
 /* Whether it counts all the instructions that retire. */
 bool event_counts_instructions(const struct event *event);
 

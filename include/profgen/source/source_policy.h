@@ -23,8 +23,7 @@ struct source_policy {
 	bool by_symbols;     /* it looks a function up by its symbol, not by its plain name */
 	bool absent_is_cold; /* other versions guess the counts of a function with no record */
 	bool knows_files;    /* so that it can tell functions of one name apart */
-	bool by_statements;  /* its line table marks where each statement started, before any moved
-			      */
+	bool by_statements;  /* a line's count is at most that of its statement's start */
 	enum call_targets targets;
 };
 
