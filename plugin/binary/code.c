@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/path.h>
+#include <profgen/base/task.h>
 #include <profgen/binary/code.h>
 #include <profgen/binary/kernel_image.h>
+
+#define BATCH_SPANS 1024
 
 static bool take_byte(const u8 *bytes __unused, size_t size __unused, struct instruction *insn)
 {
@@ -129,49 +132,106 @@ static void list_barriers(struct code *code, struct code_span *span)
 {
 	size_t most = 0;
 
-	vector_for_each(insn, &code->scratch)
+	vector_for_each(insn, span)
 		most += is_barrier(insn);
 	span->barriers.items = arena_allocate(&code->arena, most * sizeof(u64));
 	span->barriers.count = 0;
-	vector_for_each(insn, &code->scratch)
+	vector_for_each(insn, span)
 		if (is_barrier(insn) && !kernel_image_patches(code->image, insn->address))
 			span->barriers.items[span->barriers.count++] = insn->address;
 }
 
-static void decode_span(struct code *code, struct code_span *span)
+/* Any thread may call this. */
+static void decode_span(const struct code *code, const struct code_span *span,
+			instruction_vector *decoded)
 {
+	/* A copy, as its neighbours in memory are other threads'. */
+	instruction_vector list = *decoded;
 	struct instruction insn;
 
-	code->scratch.count = 0;
+	list.count = 0;
 	for (u64 at = span->start; at < span->end; at += insn.size)
 		if (code_decode(code, at, &insn))
-			vector_push(&code->scratch, insn);
-	list_barriers(code, span);
+			vector_push(&list, insn);
+	*decoded = list;
+}
 
-	size_t size = code->scratch.count * sizeof(*span->items);
+static void keep_span(struct code *code, struct code_span *span, const instruction_vector *decoded)
+{
+	size_t size = decoded->count * sizeof(*span->items);
 
 	span->items = arena_allocate(&code->arena, size);
 	if (size)
-		memcpy(span->items, code->scratch.items, size);
-	span->count = code->scratch.count;
+		memcpy(span->items, decoded->items, size);
+	span->count = decoded->count;
+	list_barriers(code, span);
 }
 
-/* The first span that ends after @address and starts before @end, decoded; or NULL. */
+/* The first span that ends after @address and starts before @end; or NULL. */
+static struct code_span *find_span(const struct code *code, u64 address, u64 end)
+{
+	size_t index = vector_bisect_near(&code->spans, address_hint(&code->hints, address), item,
+					  item->end <= address);
+
+	return index < code->spans.count && code->spans.items[index].start < end ?
+		       &code->spans.items[index] :
+		       NULL;
+}
+
+/* The spans that are decoded together. They are few, so that their copies take little memory. */
+struct span_batch {
+	const struct code *code;
+	size_t count;
+	struct code_span *spans[BATCH_SPANS];
+	instruction_vector decoded[BATCH_SPANS];
+};
+
+static void decode_in_batch(void *argument, size_t index)
+{
+	struct span_batch *batch = argument;
+
+	decode_span(batch->code, batch->spans[index], &batch->decoded[index]);
+}
+
+static void decode_batch(struct code *code, struct span_batch *batch)
+{
+	tasks_for_each(batch->count, decode_in_batch, batch);
+	for (size_t i = 0; i < batch->count; i++) {
+		keep_span(code, batch->spans[i], &batch->decoded[i]);
+		vector_deinit(&batch->decoded[i]);
+	}
+	batch->count = 0;
+}
+
+void code_decode_around(struct code *code, const u64_vector *addresses)
+{
+	struct span_batch batch = { .code = code };
+
+	vector_for_each(address, addresses) {
+		struct code_span *span = find_span(code, *address, *address + 1);
+
+		if (!span || span->items || (batch.count && span == batch.spans[batch.count - 1]))
+			continue;
+		batch.spans[batch.count++] = span;
+		if (batch.count == BATCH_SPANS)
+			decode_batch(code, &batch);
+	}
+	decode_batch(code, &batch);
+}
+
+/* As find_span(), but decoded. */
 static const struct code_span *span_from(struct code *code, u64 address, u64 end)
 {
 	struct code_span *span = code->recent;
 
 	if (span && address >= span->start && address < span->end)
 		return span;
-
-	size_t index = vector_bisect_near(&code->spans, address_hint(&code->hints, address), item,
-					  item->end <= address);
-
-	if (index == code->spans.count || code->spans.items[index].start >= end)
+	if (!(span = find_span(code, address, end)))
 		return NULL;
-	span = &code->spans.items[index];
-	if (!span->items)
-		decode_span(code, span);
+	if (!span->items) {
+		decode_span(code, span, &code->scratch);
+		keep_span(code, span, &code->scratch);
+	}
 	code->recent = span;
 	return span;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cold_parts.h"
+#include <profgen/binary/cold_parts.h>
 
 #define SUFFIX ".cold"
 #define MAX_NAMESAKES 64
@@ -14,6 +14,14 @@ static size_t owner_length(const char *name)
 			return at - name;
 	}
 	return 0;
+}
+
+bool cold_parts_exist(const struct image *image)
+{
+	vector_for_each(symbol, &image->symbols.symbols)
+		if (owner_length(symbol->name))
+			return true;
+	return false;
 }
 
 static bool jumps_into(struct code *code, u64 from, u64 to)
@@ -53,6 +61,8 @@ void cold_parts_find(struct code *code, cold_part_vector *parts)
 	const struct symbol_table *table = &code->image->symbols;
 	symbol_vector by_name __vector = {}, cold __vector = {};
 
+	if (!cold_parts_exist(code->image))
+		return;
 	vector_for_each(symbol, &table->symbols) {
 		/* A part that shares its address with another symbol is left a function. */
 		bool is_part = !symbol_has_alias(table, symbol) && owner_length(symbol->name);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/sort.h>
+#include <profgen/binary/cold_parts.h>
 #include <profgen/binary/flow_graph.h>
 
-#include "cold_parts.h"
 #include "jump_table.h"
 
 /*
@@ -305,6 +305,7 @@ void flow_graph_init(struct flow_graph *graph, struct code *code, u64_vector *ad
 	u64_vector_make_set(addresses);
 	if (seen)
 		vector_sort_by(seen, from, jump_order);
+	code_decode_around(code, addresses);
 	cold_parts_find(code, &builder.cold_parts);
 	find_entries(&builder, addresses);
 	vector_sort(&builder.cold_parts, owner_order);

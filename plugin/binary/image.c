@@ -130,9 +130,16 @@ struct frame_starts image_frame_starts(const struct image *image)
 
 	if (!start || memcmp(start, form, sizeof(form)) != 0)
 		return (struct frame_starts){};
-	return (struct frame_starts){ (const void *)table.at,
-				      cursor_left(&table) / sizeof(struct frame_row),
-				      elf_section_header(section).sh_addr, 0 };
+
+	Elf_Scn *descriptions = elf_file_section(file, ".eh_frame");
+
+	return (struct frame_starts){
+		.items = (const void *)table.at,
+		.count = cursor_left(&table) / sizeof(struct frame_row),
+		.base = elf_section_header(section).sh_addr,
+		.descriptions = elf_file_contents(file, descriptions),
+		.descriptions_address = elf_section_header(descriptions).sh_addr,
+	};
 }
 
 static u64 frame_start_of(const struct frame_starts *starts, const struct frame_row *row)
@@ -147,6 +154,26 @@ u64 frame_start_from(struct frame_starts *starts, u64 address)
 
 	starts->hint = at;
 	return at < starts->count ? frame_start_of(starts, &starts->items[at]) : NO_ADDRESS;
+}
+
+u64 frame_start_holding(struct frame_starts *starts, u64 address)
+{
+	frame_start_from(starts, address + 1);
+	if (!starts->hint)
+		return NO_ADDRESS;
+
+	const struct frame_row *row = &starts->items[starts->hint - 1];
+	/* After its length and its CIE, an FDE has the function's start and size. */
+	u64 field = starts->base + (s32)le32toh(row->description) + 2 * sizeof(u32);
+	struct cursor in = starts->descriptions;
+
+	cursor_bytes(&in, field - starts->descriptions_address);
+
+	u64 start = field + (s32)cursor_integer(&in, sizeof(u32));
+	u64 size = cursor_integer(&in, sizeof(u32));
+
+	/* The starts differ if the FDE is not in the usual encoding. */
+	return start == frame_start_of(starts, row) && address - start < size ? start : NO_ADDRESS;
 }
 
 bool image_starts_function(const struct image *image, u64 address)

@@ -221,10 +221,12 @@ void job_add_hits(struct job *job, const struct event *event, const sample_table
 	sample_table spare __table = {};
 	const sample_table *samples =
 		mask_samples(job->counts, unmasked, request_needs(job->request, event), &spare);
+	struct skid_settings skid = job->request->skid;
 
+	skid.hides_addresses = job->format->hides_addresses && !job->request->view.disassemble &&
+			       job->request->view.report.grouping != GROUP_BY_INSTRUCTION;
 	heed_periods(job, event, periods_of_samples_vary(samples));
-	skid_correct(&job->frames, event, samples, job->catalog, &job->request->skid, hits,
-		     account);
+	skid_correct(&job->frames, event, samples, job->catalog, &skid, hits, account);
 }
 
 static bool takes_misses_from(const struct event *event)

@@ -220,7 +220,7 @@ const struct option_spec option_table[] = {
 	{ "driver-cache", NULL, NULL, NULL, RUN(OPTION_STRING, driver.cache) },
 	{ "driven", NULL, NULL, NULL, RUN(OPTION_FLAG, driven) },
 	{ "driver-status-pipe", NULL, NULL, NULL, RUN(OPTION_STRING, driver.status_pipe) },
-	{ "shim-shows-mappings", NULL, NULL, NULL, RUN(OPTION_FLAG, shim_shows_mappings) },
+	{ "restarted", NULL, NULL, NULL, RUN(OPTION_FLAG, restarted) },
 	{ "driver-file", NULL, NULL, NULL, RUN(OPTION_STRING, driver.file) },
 	{ "driver-stream-start", NULL, NULL, NULL, RUN(OPTION_STRING, driver.stream_start) },
 };

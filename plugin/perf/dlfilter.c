@@ -142,11 +142,11 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 	session_allow_rescue(session, argv, argc);
 	if (session_uses_standard_output(session) && (err = host_claim_standard_output(session)))
 		return err;
-	if (options->driven ? options_show_mappings(options) : options->shim_shows_mappings)
+	if (options->driven ? options_show_mappings(options) : options->restarted)
 		map_watch_start(&plugin->maps, options->driven ? &session->mapped : NULL);
 	skip_watch_start(&plugin->skips);
-	session_preload(session);
 	plugin->unfiltered = perf_options_filter_nothing();
+	session_preload(session);
 	progress_init(&plugin->progress, options->quiet);
 	host_at_exit(at_perf_exit, plugin);
 	return NULL;

@@ -11,6 +11,7 @@
 #include <profgen/perfdata/recording.h>
 
 #include "host.h"
+#include "perf_options.h"
 
 static u64_vector inherited;
 
@@ -31,6 +32,7 @@ static void list_descriptors(u64_vector *list)
 /* perf loads us before it opens its input, so what is open now is not that. */
 __attribute__((constructor)) static void note_inherited(void)
 {
+	perf_options_restart();
 	list_descriptors(&inherited);
 	vector_sort(&inherited, u64_order);
 }

@@ -40,7 +40,7 @@ struct map_watch {
 	u64 trace_errors;		  /* we pass on the first; perf gives their number */
 };
 
-/* perf must have both options and --show-lost-events, and not --cpu, which hides some lines. */
+/* perf must have MAP_WATCH_OPTIONS, and not --cpu, which hides some lines. */
 void map_watch_start(struct map_watch *watch, struct mapped_files *files);
 
 /* Call for each sample, to set its `address_space` and `earlier`. */

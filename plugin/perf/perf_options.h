@@ -11,4 +11,11 @@ bool perf_options_show_only_header(void);
 /* Whether all of them are among the few that are known to select no samples. */
 bool perf_options_filter_nothing(void);
 
+/*
+ * If perf would print nothing but samples, this executes it anew with the options that map_watch.h
+ * needs, and with --restarted for the plugin. Otherwise it returns. Call it before perf opens its
+ * input.
+ */
+void perf_options_restart(void);
+
 #endif

@@ -40,14 +40,36 @@ static bool lists_any(const char *path, const cpu_set_t *cpus)
 	return false;
 }
 
+/* Looks where perf does. On success, the caller frees @found. */
+static bool find_in_pmus(const char *pattern, glob_t *found)
+{
+	char *whole __free = path_format("%s/bus/event_source/devices/%s",
+					 getenv("SYSFS_PATH") ?: "/sys", pattern);
+
+	return memory_watch(!glob(whole, GLOB_BRACE, NULL, found));
+}
+
+static bool has_pmu(const char *pattern)
+{
+	glob_t found;
+	bool exists = find_in_pmus(pattern, &found);
+
+	if (exists)
+		globfree(&found);
+	return exists;
+}
+
+bool cpus_lack_counters(void)
+{
+	return has_pmu("software") && !has_pmu("{cpu*,*/cpus,arm*}");
+}
+
 void cpu_list_print_kinds(const cpu_set_t *cpus, struct buffer *out)
 {
-	/* Where perf looks. Only the PMU of a kind of core has this file. */
-	char *pattern __free =
-		path_format("%s/bus/event_source/devices/*/cpus", getenv("SYSFS_PATH") ?: "/sys");
 	glob_t found;
 
-	if (!memory_watch(!glob(pattern, 0, NULL, &found)))
+	/* Only the PMU of a kind of core has this file. */
+	if (!find_in_pmus("*/cpus", &found))
 		return;
 	for (char **path = found.gl_pathv; *path; path++) {
 		char *folder __free = path_directory(*path);

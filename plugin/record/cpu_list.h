@@ -13,4 +13,7 @@ void cpu_list_print(const cpu_set_t *cpus, struct buffer *out);
 /* Adds " (PMU)" for each kind of core among them, on a machine that has several. */
 void cpu_list_print_kinds(const cpu_set_t *cpus, struct buffer *out);
 
+/* Whether sysfs shows that no CPU has a PMU, as on most cloud machines. */
+bool cpus_lack_counters(void);
+
 #endif

@@ -348,12 +348,15 @@ static struct error *choose(struct event_plan *plan, enum event_role role,
 	return NULL;
 }
 
-static bool may_record_kernel(void)
+static bool may_open_timer(bool in_kernel)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 					.size = sizeof(attr),
 					.config = PERF_COUNT_SW_CPU_CLOCK,
-					.disabled = true };
+					.disabled = true,
+					.exclude_kernel = !in_kernel,
+					.mmap2 = true,
+					.build_id = true };
 	int fd __close = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
 	return fd >= 0;
@@ -370,14 +373,24 @@ struct error *event_probe(struct event_plan *plan, const struct record_settings 
 		.settings = settings,
 		.needs = needs,
 		.kernel_time =
-			needs.kernel || (needs.time && !needs.user_only && may_record_kernel()),
+			needs.kernel || (needs.time && !needs.user_only && may_open_timer(true)),
 	};
-	if (needs.branches &&
+
+	/* A trial takes as long as a short recording. Only perf can judge its own options. */
+	bool only_timer = cpus_lack_counters() && !settings->call_graph && !settings->mmap_pages &&
+			  !settings->all_cpus && may_open_timer(plan->kernel_time);
+
+	if (needs.branches && !only_timer &&
 	    (err = choose(plan, ROLE_BRANCHES, branch_events, ARRAY_SIZE(branch_events), &trial)))
 		return err;
 	plan->runs_ahead = needs.may_run_ahead && !event_plan_execution(plan);
 	/* Beside a second event, perf gives each sample the ID that the bursts need too. */
 	plan->dummy |= plan->runs_ahead;
+	if (only_timer) {
+		plan->roles[ROLE_TIME].event = &time_events[ARRAY_SIZE(time_events) - 1];
+		settle(plan);
+		return NULL;
+	}
 	if ((needs.time || !event_plan_execution(plan)) &&
 	    (err = choose(plan, ROLE_TIME, time_events, ARRAY_SIZE(time_events), &trial)))
 		return err;

@@ -101,8 +101,7 @@ static void make_arguments(const struct script *script, const char *input_option
 	if (needs_spe_samples(script, &recording))
 		child_add(arguments, "--itrace=i1ib");
 	if (options_show_mappings(options))
-		child_add(arguments, "--show-mmap-events", "--show-task-events",
-			  "--show-lost-events");
+		child_add(arguments, MAP_WATCH_OPTIONS);
 	child_add_words(arguments, options->perf_arguments.items, options->perf_arguments.count);
 	if (script->kallsyms_option)
 		child_add(arguments, script->kallsyms_option);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include <profgen/base/message.h>
+#include <profgen/binary/cold_parts.h>
 #include <profgen/counts/mask.h>
 #include <profgen/skid/skid.h>
 
@@ -25,6 +26,8 @@ struct correction {
 	VECTOR(const struct sample_count *) pathless;
 	/* Moved samples that fit no one branch more likely than not, with a path and without. */
 	u64 shared, shared_pathless;
+	u64 moot; /* samples that were left because no move would show */
+	bool hides_addresses;
 	bool outruns_limit;
 };
 
@@ -193,6 +196,39 @@ static void move_in_graph(struct correction *correction, struct backtrack *backt
 	apportioner_settle(&correction->apportioner, row);
 }
 
+/*
+ * A fixed way back stays within its function, so without source lines it would not show. Settles
+ * the @rows of one object that this holds for, and returns how many others are left at the start.
+ */
+static size_t settle_moot(struct correction *correction, const struct sample_count **rows,
+			  size_t count)
+{
+	if (correction->plan.method != SKID_FIXED || !correction->hides_addresses)
+		return count;
+
+	const struct binary *binary = catalog_find(
+		correction->path.catalog, correction->path.counts, place_object(rows[0]->key.ip));
+
+	if (!binary || image_has_dwarf(&binary->image) || cold_parts_exist(&binary->image))
+		return count;
+
+	struct frame_starts starts = image_frame_starts(&binary->image);
+	size_t left = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		u64 address = image_address(&binary->image, place_offset(rows[i]->key.ip));
+
+		if (frame_start_holding(&starts, address) == NO_ADDRESS &&
+		    !image_symbol(&binary->image, address)) {
+			rows[left++] = rows[i];
+			continue;
+		}
+		accumulate(&correction->moot, rows[i]->samples);
+		apportioner_settle(&correction->apportioner, rows[i]);
+	}
+	return left;
+}
+
 /* The @rows are all of one object. */
 static void follow_graph(struct correction *correction, const struct sample_count *const *rows,
 			 size_t count)
@@ -244,7 +280,11 @@ static void follow_graphs(struct correction *correction)
 		while (end < count &&
 		       place_object(rows[end]->key.ip) == place_object(rows[first]->key.ip))
 			end++;
-		follow_graph(correction, rows + first, end - first);
+
+		size_t left = settle_moot(correction, rows + first, end - first);
+
+		if (left)
+			follow_graph(correction, rows + first, left);
 	}
 	settle_misses(correction, false);
 }
@@ -288,13 +328,17 @@ static void account_for_skid(const struct correction *correction, const struct e
 			     u64 exact, struct account *account)
 {
 	const struct apportioner *apportioner = &correction->apportioner;
-	u64 left = apportioner->stayed - exact;
+	u64 left = apportioner->stayed - exact - correction->moot;
 
 	account_note(account,
 		     "skid of %s: %" PRIu64 " exact, %" PRIu64 " moved, %" PRIu64 " left %s",
 		     event->name, exact, apportioner->moved, left,
 		     left && correction->plan.method == SKID_STAY ? "as recorded" :
 								    "for lack of evidence");
+	if (correction->moot)
+		account_note(account,
+			     "%" PRIu64 " more need no move, as only their function is shown",
+			     correction->moot);
 	if (correction->plan.method == SKID_TO_BRANCH)
 		account_for_misses(correction, event, left, account);
 	if ((left || apportioner->moved) && event_is_hardware(event) && event->precision < 2)
@@ -310,6 +354,7 @@ void skid_correct(struct frame_tree *frames, const struct event *event, const sa
 		.plan = skid_plan_for(settings, event),
 		.path = { .counts = frames->counts, .frames = frames, .catalog = catalog },
 		.apportioner.hits = hits,
+		.hides_addresses = settings->hides_addresses,
 	};
 	u64 exact = 0;
 

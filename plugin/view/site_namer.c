@@ -27,11 +27,12 @@ static void do_without_debug_info(struct site_namer *namer, struct object_lookup
 	lookup->debug_info = NULL;
 }
 
-static const char *unknown_name(struct call_graph *graph, const struct routine_key *key, u64 offset)
+static const char *unknown_name(struct call_graph *graph, const struct routine_key *key)
 {
 	const char *path = object_path(&graph->counts->objects.items[key->object]);
-	char *name __free = key->object ? path_format("%s+0x%" PRIx64, path_name(path), offset) :
-					  memory_strdup(path);
+	char *name __free = key->object ?
+				    path_format("%s+0x%" PRIx64, path_name(path), key->start) :
+				    memory_strdup(path);
 
 	return string_pool_add(&graph->strings, name);
 }
@@ -144,7 +145,7 @@ static void add_site(struct site_namer *namer, struct object_lookup *lookup, str
 	site.file = file_of(namer, lookup, position);
 	if (!routine->name) {
 		routine->name = key.linkage_name ? readable_name(graph, key.linkage_name) :
-						   unknown_name(graph, &key, site.offset);
+						   unknown_name(graph, &key);
 		routine->file = home_file(namer, lookup, routine, site.file);
 		routine->line = position->scope ? position->scope->declaration_line : 0;
 	}
@@ -177,13 +178,14 @@ static void add_inlined(struct site_namer *namer, struct object_lookup *lookup, 
 		graph->routines.items[vector_last(&graph->sites)->routine].line = lambda->line;
 }
 
-/* Leaves @key alone if no symbol holds @address. */
-static void find_symbol(struct site_namer *namer, struct object_lookup *lookup, u64 address,
-			struct routine_key *key)
+/* Stripped code has call-frame information still. With not even that, @key is left alone. */
+static void find_function(struct site_namer *namer, struct object_lookup *lookup, u64 address,
+			  struct routine_key *key)
 {
 	const struct image *image = &lookup->binary->image;
 	const struct symbol *symbol = image_symbol(image, address);
 	struct symbol stub;
+	u64 start;
 
 	plt_find(&lookup->plt, image, address, &stub);
 	if (stub.name) {
@@ -194,6 +196,8 @@ static void find_symbol(struct site_namer *namer, struct object_lookup *lookup, 
 	} else if (symbol) {
 		key->linkage_name = symbol->name;
 		key->start = symbol->address;
+	} else if ((start = frame_start_holding(&lookup->frame_starts, address)) != NO_ADDRESS) {
+		key->start = image_offset(image, start);
 	}
 }
 
@@ -213,7 +217,7 @@ static void add_sites(struct site_namer *namer, struct object_lookup *lookup, pl
 	struct position position = {};
 
 	if (address != NO_ADDRESS)
-		find_symbol(namer, lookup, address, &key);
+		find_function(namer, lookup, address, &key);
 	if (known && namer->settings->names &&
 	    namer->settings->names[known - counts->names.items] && !key.linkage_name) {
 		key.linkage_name = known->name;
@@ -259,8 +263,9 @@ u32 site_namer_name(struct site_namer *namer, place_t place, bool is_return)
 	const struct object *object = &counts->objects.items[place_object(place)];
 	struct object_lookup *lookup = &namer->lookups[place_object(place)];
 
-	if (object->kind == OBJECT_FILE || object->in_kernel)
-		lookup->binary = catalog_find(namer->catalog, counts, place_object(place));
+	if (!lookup->binary && (object->kind == OBJECT_FILE || object->in_kernel) &&
+	    (lookup->binary = catalog_find(namer->catalog, counts, place_object(place))))
+		lookup->frame_starts = image_frame_starts(&lookup->binary->image);
 	named->site = namer->graph->sites.count;
 	add_sites(namer, lookup, place, is_return);
 	return named->site;

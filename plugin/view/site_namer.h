@@ -27,6 +27,7 @@ struct object_lookup {
 	struct binary *binary;
 	struct debug_info *debug_info;
 	struct plt plt;
+	struct frame_starts frame_starts;
 };
 
 /* Set the first four members, and zero the rest. */

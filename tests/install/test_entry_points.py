@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The plugin by --dlfilter, the wrapper, `perf profgen`, and `perf script -s` through the shim."""
 
+import fcntl
 import os
 import shutil
+import subprocess
+import termios
 from pathlib import Path
 
 import pytest
 
 from support.commands import CHECKOUT, run
+from support.processes import wait_until
 from support.product import SHIM, USAGE, WRAPPER
 from support.profiles import heads
 
@@ -154,14 +158,21 @@ def test_the_shim(profgen, converts, arguments, form):
     converts("perf", *words, "--", *arguments, env=first_on_path(SHIM.parent))
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
-    ("words", "shown"),
-    [("-f -i x -s {}", True), ("-s {} -C 1", False), ("--header -s {}", False), ("-s a.so", False)],
+    ("option", "restarts"), [("-f", True), ("--comms=app", False), ("--show-task-events", False)]
 )
-def test_the_shim_shows_mappings_only_where_nothing_else_changes(profgen, words, shown):
-    command = ("perf", "script", *words.format(profgen.build.plugin).split(), "--", "-q")
-    path = first_on_path(SHIM.parent, perf_that_echoes())
-    assert (b"--show-mmap-events" in profgen.command(*command, env=path).stdout) == shown
+def test_a_bare_perf_restarts_only_where_nothing_else_changes(profgen, visits, option, restarts):
+    command = profgen.dlfilter("-q", *profgen.TEXT, perf=(option, "-i", "-"))
+    perf = profgen.start(*command, stdin=subprocess.PIPE)
+    os.write(perf.stdin.fileno(), visits.stream())
+    # perf reads its input only after it has loaded the plugin.
+    wait_until(lambda: not any(fcntl.ioctl(perf.stdin, termios.FIONREAD, bytes(4))))
+    words = Path(f"/proc/{perf.pid}/cmdline").read_text().split("\0")
+    shown = profgen.finish(perf).stdout
+    assert heads(profgen.OUTPUT.read_text()) == VISITS
+    assert words.count("--show-mmap-events") == restarts
+    assert (b"PERF_RECORD_COMM" in shown) == (option == "--show-task-events")
 
 
 def test_the_shim_finds_a_bare_name_in_its_checkout(converts, arguments, checkout):

@@ -99,6 +99,15 @@ def test_ctrl_c_keeps_what_was_recorded(profgen, spin, send, options):
     assert sampled() == {"first"}
 
 
+@pytest.mark.parametrize("pmu", ["msr", "cpu", "armv8_pmuv3_0", "other/cpus"])
+def test_perf_is_not_asked_for_counters_that_sysfs_lacks(profgen, spin, pmu):
+    for name in "software", pmu:
+        Path("sys/bus/event_source/devices", name).mkdir(parents=True)
+    env = mock_perf('echo "$*" >>runs') | {"SYSFS_PATH": "sys"}
+    profgen.succeeds("record", "--", spin, "first", env=env)
+    assert (len(Path("runs").read_text().splitlines()) == 1) == (pmu == "msr")
+
+
 @pytest.mark.parametrize("options", [BY_IP, ("-i", Product.OUTPUT)])
 def test_failures_leave_the_output_whole(profgen, spin, options):
     record = (profgen.build.driver, "record", *options, "--")

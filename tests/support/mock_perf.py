@@ -9,9 +9,12 @@ import pytest
 def mock_perf(on_record: str) -> dict[str, str]:
     """The environment for a perf that runs this shell code before it records."""
     path = Path("mock-perf").resolve()
-    path.write_text(f'#!/bin/sh\nif [ "$1" = record ]; then\n{on_record}\nfi\nexec perf "$@"\n')
+    path.write_text(
+        f'#!/bin/sh\nunset SYSFS_PATH\nif [ "$1" = record ]; then\n{on_record}\nfi\nexec perf "$@"\n'
+    )
     path.chmod(0o755)
-    return {"PERF": str(path)}
+    # Where sysfs shows that the processor has no PMU, perf is not asked.
+    return {"PERF": str(path), "SYSFS_PATH": "/nonexistent"}
 
 
 def machine(*events: str) -> dict[str, str]:

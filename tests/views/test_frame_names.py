@@ -85,7 +85,26 @@ def test_dynamic_symbols_do_not_cover_their_neighbours(profgen, make):
     hidden, leaf = (whole.functions[name].start for name in ("hidden", "leaf"))
     thread.sample(thread.program.bias + leaf, callers=[thread.program.bias + hidden + 1])
     thread.recording.write()
-    assert folded(profgen) == {f"app;bare+{hidden + 1:#x};leaf": 1}
+    assert folded(profgen) == {f"app;bare+{hidden:#x};leaf": 1}
+
+
+@pytest.mark.parametrize("has_frames", [True, False])
+def test_stripped_code_is_grouped_by_its_call_frames(profgen, make, has_frames):
+    """Without them, nothing tells where the function before it ends."""
+    whole = make(CALLS + " -fno-asynchronous-unwind-tables" * (not has_frames))
+    run("strip", whole, "-o", "bare")
+    thread = start(Binary(Path("bare").absolute()))
+    first, second, third = (instruction.address for instruction in whole.body("outer")[:3])
+    for address in second, third:
+        thread.sample(thread.program.bias + address, exact=False)
+    thread.recording.write()
+    expected = {first: 2} if has_frames else {first: 1, second: 1}
+    moved = ("--event-kind=time",)
+    assert folded(profgen, *moved) == {f"app;bare+{at:#x}": n for at, n in expected.items()}
+    assert set(report(profgen, *moved).symbols) == {f"{at:#018x}" for at in expected}
+    # Skid is corrected where the addresses are shown.
+    by_address = report(profgen, *moved, "--group-by=instruction").symbols
+    assert {row.split()[0] for row in by_address} == {f"{first:#x}", f"{second:#x}"}
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,7 @@ struct jump {
 };
 
 typedef VECTOR(struct jump) jump_vector;
+typedef VECTOR(struct instruction) instruction_vector;
 
 struct code {
 	const struct image *image;
@@ -42,7 +43,7 @@ struct code {
 	VECTOR(struct code_span) spans;
 	struct address_hints hints; /* for those */
 	struct code_span *recent;
-	VECTOR(struct instruction) scratch;
+	instruction_vector scratch;
 	struct arena arena;
 };
 
@@ -56,6 +57,9 @@ __must_check struct error *code_check_decodable(const struct code *code);
 
 /* Decodes whatever is at @address, in a span or not. False if that is no instruction. */
 bool code_decode(const struct code *code, u64 address, struct instruction *insn);
+
+/* Decodes, on all spare threads, the spans that hold the sorted @addresses. It only saves time. */
+void code_decode_around(struct code *code, const u64_vector *addresses);
 
 /* The decoded span that holds @address, or NULL. */
 const struct code_span *code_span_at(struct code *code, u64 address);

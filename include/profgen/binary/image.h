@@ -65,13 +65,18 @@ struct frame_starts {
 	const struct frame_row *items;
 	size_t count;
 	u64 base;
-	size_t hint; /* where the last search ended */
+	size_t hint;		    /* where the last search ended */
+	struct cursor descriptions; /* .eh_frame */
+	u64 descriptions_address;
 };
 
 struct frame_starts image_frame_starts(const struct image *image);
 
 /* The first start at or after @address, or NO_ADDRESS. */
 u64 frame_start_from(struct frame_starts *starts, u64 address);
+
+/* The start of the function that holds @address, or NO_ADDRESS. */
+u64 frame_start_holding(struct frame_starts *starts, u64 address);
 
 /* Whether a function, or a part split from one, starts at @address. Needs no symbols. */
 bool image_starts_function(const struct image *image, u64 address);

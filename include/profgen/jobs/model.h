@@ -67,6 +67,7 @@ struct format {
 	bool several_events;	   /* it keeps them apart, so none need be chosen */
 	bool about_calls;	   /* without call chains it would mislead */
 	bool names_only;	   /* it shows no files or lines */
+	bool hides_addresses;	   /* but for --group-by=instruction and --disassemble */
 	bool by_thread;		   /* it keeps threads apart */
 	bool hashes_names;	   /* with --use-md5 */
 	bool for_go;		   /* its compiler reads it, and needs the caller of each leaf */

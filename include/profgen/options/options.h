@@ -43,8 +43,8 @@ struct flags_settings {
 
 struct options {
 	bool help, help_all, version, quiet, strict;
-	bool driven; /* our driver started perf, and gave it `input` and `perf_arguments` */
-	bool shim_shows_mappings; /* our shim gave perf the options of map_watch.h */
+	bool driven;	/* our driver started perf, and gave it `input` and `perf_arguments` */
+	bool restarted; /* by perf_options_restart() */
 	struct {
 		const char *status_pipe;  /* see status_pipe.h */
 		const char *file;	  /* what perf reads, unless that is a stream */
@@ -86,6 +86,8 @@ bool options_need_recording(const struct options *options);
 
 /* Whether any profile uses the symbols that perf finds. */
 bool options_need_perf_symbols(const struct options *options);
+
+#define MAP_WATCH_OPTIONS "--show-mmap-events", "--show-task-events", "--show-lost-events"
 
 /* Whether the driver can have perf show every change of the mappings; see map_watch.h. */
 bool options_show_mappings(const struct options *options);

@@ -17,6 +17,7 @@
 struct skid_settings {
 	int distance;	      /* SKID_AUTO, or in instructions; 0 moves nothing */
 	enum event_kind kind; /* KIND_UNKNOWN: judge by the event */
+	bool hides_addresses; /* the output goes by functions and source lines */
 };
 
 enum skid_method {

@@ -16,8 +16,12 @@
 /* A function, or the inlined copies of one, in one object. */
 struct routine {
 	struct routine_key {
-		const char *linkage_name; /* NULL if unknown: then each address is a routine */
-		u64 start;  /* the symbol's address, or the unknown one; 0 if inlined */
+		const char *linkage_name; /* NULL if unknown */
+		/*
+		 * The symbol's address; 0 if inlined. With no name, the offset of the function or,
+		 * if nothing tells where that starts, of a single address.
+		 */
+		u64 start;
 		u32 object; /* its number in the counts */
 		u32 inlined;
 		/* Where it is declared, only if it is inlined and its name may not be unique. */

@@ -233,4 +233,5 @@ const struct format annotate_format = {
 	.write = write_annotation,
 	.options = OPTIONS_TOP | OPTIONS_ANNOTATE | OPTIONS_SOURCE,
 	.several_events = true,
+	.hides_addresses = true,
 };

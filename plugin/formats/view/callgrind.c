@@ -271,4 +271,5 @@ const struct format cachegrind_format = {
 	.write = write_cachegrind,
 	.names = { "cachegrind.out*" },
 	.several_events = true,
+	.hides_addresses = true,
 };

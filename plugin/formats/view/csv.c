@@ -76,4 +76,5 @@ const struct format csv_format = {
 	.names = { "*.csv" },
 	.options = OPTIONS_ROWS,
 	.several_events = true,
+	.hides_addresses = true,
 };

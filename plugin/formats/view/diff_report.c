@@ -99,4 +99,5 @@ const struct format diff_report_format = {
 	.model = &view_model,
 	.write = write_diff,
 	.options = OPTIONS_ROWS,
+	.hides_addresses = true,
 };

@@ -25,4 +25,5 @@ const struct format flamegraph_format = {
 	.diff = &flamegraph_format,
 	.about_calls = true,
 	.names_only = true,
+	.hides_addresses = true,
 };

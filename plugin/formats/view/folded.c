@@ -50,4 +50,5 @@ const struct format folded_format = {
 	.diff = &folded_format,
 	.about_calls = true,
 	.names_only = true,
+	.hides_addresses = true,
 };

@@ -178,4 +178,5 @@ const struct format html_format = {
 	.several_events = true,
 	.about_calls = true,
 	.by_thread = true,
+	.hides_addresses = true,
 };

@@ -94,4 +94,5 @@ const struct format json_format = {
 	.names = { "*.json" },
 	.options = OPTIONS_ROWS,
 	.several_events = true,
+	.hides_addresses = true,
 };

@@ -97,7 +97,7 @@ static void add_function(struct page *page, const struct rollup_row *row)
 	if (routine->key.linkage_name || !routine->key.object)
 		text_line_name(line, routine->name, "", page->settings->width);
 	else
-		buffer_printf(line, "0x%016" PRIx64, site->offset);
+		buffer_printf(line, "0x%016" PRIx64, routine->key.start);
 }
 
 static void write_row(struct page *page, const struct rollup_row *row)
@@ -202,4 +202,5 @@ const struct format report_format = {
 	.diff = &diff_report_format,
 	.options = OPTIONS_ROWS | OPTIONS_TREES,
 	.several_events = true,
+	.hides_addresses = true,
 };

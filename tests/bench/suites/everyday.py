@@ -24,6 +24,7 @@ def run(bench: Bench) -> None:
     make, ls = bench.workloads.make_recording(), bench.workloads.ls_recording()
     view("A report on `make -j2`", make)
     view("The page for `make -j2`", make, "-o", "make.html")
+    view("pprof for `make -j2`", make, "-o", "make.pb.gz")
     view("A report on `ls`", ls)
     view(
         "A flame graph of clang, by DWARF",

@@ -12,6 +12,8 @@ struct cold_part {
 
 typedef VECTOR(struct cold_part) cold_part_vector;
 
+bool cold_parts_exist(const struct image *image);
+
 /* Lists, by `start`, the parts whose owner can be told. */
 void cold_parts_find(struct code *code, cold_part_vector *parts);
 
