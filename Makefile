@@ -100,10 +100,11 @@ $(O)/%.o: %.c Makefile
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 VIEWER := plugin/formats/view/viewer
+VIEWER_PARTS := names cost recording selection search address graph controls details table source app
 # $(call embed,NAME,FILES) prints an array with the text of the files.
 embed = echo 'const char $(1)[] = {'; od -An -v -to1 $(2) | sed "s/[0-7]\{3\}/'\\\\&',/g"; echo '0 };'
 
-$(O)/viewer.c: $(patsubst %,$(VIEWER)/%.js,names profile search graph tables app) $(VIEWER)/style.css Makefile
+$(O)/viewer.c: $(patsubst %,$(VIEWER)/%.js,$(VIEWER_PARTS)) $(VIEWER)/style.css Makefile
 	@mkdir -p $(@D)
 	{ $(call embed,viewer_script,$(filter %.js,$^)); \
 		$(call embed,viewer_style,$(filter %.css,$^)); } >$@

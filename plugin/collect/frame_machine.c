@@ -255,3 +255,20 @@ bool frame_machine_follow_frame_pointer(struct frame_machine *machine)
 	machine->known = 1U << abi->sp | 1U << abi->fp;
 	return true;
 }
+
+/* Its frame has two words, of which the second is the return address. */
+bool frame_machine_leave_trampoline(struct frame_machine *machine)
+{
+	const struct frame_abi *abi = machine->abi;
+	u64 *sp = &machine->registers[abi->sp], fp;
+
+	/* In some versions the first word is a saved frame pointer. */
+	if (get_register(machine, abi->fp, 0, &fp) && fp == *sp &&
+	    !load(machine, *sp, &machine->registers[abi->fp]))
+		return false;
+	if (!load(machine, *sp + sizeof(u64), &machine->pc))
+		return false;
+	machine->pc &= abi->address_mask;
+	*sp += 2 * sizeof(u64);
+	return true;
+}

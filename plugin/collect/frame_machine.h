@@ -29,4 +29,7 @@ bool frame_machine_step(struct frame_machine *machine, const struct cfi_rules *c
 			const struct frame_rule *rule);
 bool frame_machine_follow_frame_pointer(struct frame_machine *machine);
 
+/* For the code that `python -X perf` generates to call the interpreter. It has no rules. */
+bool frame_machine_leave_trampoline(struct frame_machine *machine);
+
 #endif

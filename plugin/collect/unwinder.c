@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <profgen/base/path.h>
 #include <profgen/binary/aarch64.h>
 #include <profgen/binary/instruction.h>
 #include <profgen/collect/unwinder.h>
@@ -75,9 +76,14 @@ static void compile_rule(struct unwinder *unwinder, const struct counts *counts,
 	u64 address = image_address(&binary->image, place_offset(cached->key.place));
 
 	cached->image = &binary->image;
-	if (address != NO_ADDRESS)
-		call_frames_rule(&binary->call_frames, &binary->image, address, &unwinder->cfi,
-				 &cached->rule);
+	if (address == NO_ADDRESS)
+		return;
+	call_frames_rule(&binary->call_frames, &binary->image, address, &unwinder->cfi,
+			 &cached->rule);
+
+	const struct symbol *symbol = image_symbol(&binary->image, address);
+
+	cached->runs_python = symbol && has_prefix(symbol->name, "_PyEval_EvalFrameDefault");
 }
 
 static const struct cached_rule *find_rule(struct unwinder *unwinder, const struct counts *counts,
@@ -94,10 +100,16 @@ static const struct cached_rule *find_rule(struct unwinder *unwinder, const stru
 
 /* Moves to the caller if there is one. @faults has a bit for each enum chain_fault. */
 static bool step(const struct unwinder *unwinder, struct frame_machine *machine,
-		 const struct cached_rule *cached, u32 *faults)
+		 const struct cached_rule *cached, bool calls_python, u32 *faults)
 {
 	if (cached->rule.kind == RULE_OUTERMOST)
 		return false;
+	if (calls_python && !cached->image && cached->fault == CHAIN_NO_RULE) {
+		bool left = frame_machine_leave_trampoline(machine);
+
+		*faults |= !left << CHAIN_CUT;
+		return left;
+	}
 	if (cached->rule.kind == RULE_UNKNOWN) {
 		/* Even a good frame pointer may be that of a frame further out. */
 		*faults |= 1U << cached->fault;
@@ -113,7 +125,7 @@ static bool step(const struct unwinder *unwinder, struct frame_machine *machine,
 static void walk(struct unwinder *unwinder, struct translator *translator,
 		 struct frame_machine *machine, frame_vector *frames, u32 *faults)
 {
-	bool is_return = false;
+	bool is_return = false, calls_python = false;
 
 	for (size_t depth = 0; depth < MAX_FRAMES; depth++) {
 		struct frame_key frame = {
@@ -132,8 +144,9 @@ static void walk(struct unwinder *unwinder, struct translator *translator,
 		/* During an exec, the registers still point into the program that is gone. */
 		if ((depth || translator->sample->in_kernel) && frame.place)
 			vector_push(frames, frame);
-		if (!step(unwinder, machine, cached, faults))
+		if (!step(unwinder, machine, cached, calls_python, faults))
 			return;
+		calls_python = cached->runs_python;
 	}
 	*faults = *faults ?: 1U << CHAIN_NO_RULE;
 }

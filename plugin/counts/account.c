@@ -31,4 +31,5 @@ void account_note(struct account *account, const char *format, ...)
 void account_deinit(struct account *account)
 {
 	buffer_deinit(&account->lines);
+	buffer_deinit(&account->details);
 }

@@ -158,6 +158,17 @@ bool event_is_timer(const struct event *event)
 	return event->type == PERF_TYPE_SOFTWARE && event_kind_of(event) == KIND_TIME;
 }
 
+bool event_is_waiting(const struct event *event)
+{
+	return !strcmp(event->name, WAIT_EVENT_NAME);
+}
+
+bool events_make_wall_clock(const struct event *one, const struct event *other)
+{
+	return (event_is_timer(one) && event_is_waiting(other)) ||
+	       (event_is_waiting(one) && event_is_timer(other));
+}
+
 bool event_is_hardware(const struct event *event)
 {
 	return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT &&

@@ -26,7 +26,8 @@ static const char *list_events(struct buffer *list, const event_vector *events)
 static bool are_one_event(const event_vector *events)
 {
 	for (size_t i = 1; i < events->count; i++)
-		if (!event_name_halves(events->items[0]->name, events->items[i]->name))
+		if (!event_name_halves(events->items[0]->name, events->items[i]->name) &&
+		    !events_make_wall_clock(events->items[0], events->items[i]))
 			return false;
 	return true;
 }
@@ -84,6 +85,10 @@ static void narrow_to_use(event_vector *events, enum event_use use)
 		has_time |= is_time(*event);
 		has_branches |= is_branches(*event, event_is_from_spe(*event));
 	}
+
+	/* Waits tell a compiler nothing. */
+	if ((use == USE_BRANCHES || use == USE_MISSES) && events->count > 1)
+		vector_filter(events, event, !event_is_waiting(*event));
 
 	bool by_time = use == USE_TIME || (use == USE_MISSES && !has_spe);
 

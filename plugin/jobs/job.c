@@ -140,8 +140,8 @@ struct error *job_choose_events(struct job *job)
 	if (request->events.count) {
 		account_drop(&job->account, job->account.offered - seen, "of other events");
 	} else if (job->account.offered > seen) {
-		account_note(&job->account, "%" PRIu64 " of other events are for other outputs",
-			     job->account.offered - seen);
+		account_detail(&job->account, "%" PRIu64 " of other events are for other outputs",
+			       job->account.offered - seen);
 		job->account.offered = seen;
 	}
 	account_drop(&job->account, seen - counted,
@@ -306,8 +306,9 @@ struct error *job_find_binary(struct job *job)
 	job->account.dropped += owner->split_notes.dropped;
 	job->profiled.own = &owner->split.all.items[job->object];
 	if (owner->split.by_period)
-		account_note(&job->account, "the periods vary, so each sample weighs its own");
+		account_detail(&job->account, "the periods vary, so each sample weighs its own");
 	buffer_append(&job->account.lines, &owner->split_notes.lines);
+	buffer_append(&job->account.details, &owner->split_notes.details);
 	return check_runs(job);
 }
 

@@ -341,6 +341,7 @@ static struct error *build(struct job *job, void *profile)
 			vector_push(&job->events, *event);
 	view->binary = binary_path(job->profiled.binary);
 	view->width = job->terminal_width;
+	view->full_names = job->request->view.full_names;
 	buffer_printf(&job->description, "%zu of %zu branches in %s", view->listed,
 		      view->costs.count, view->binary);
 	return NULL;

@@ -39,9 +39,10 @@ static const char *explain(const struct event *event, enum chain_fault fault)
 		"if that was smaller, record with --call-graph dwarf,65528, and else " FOR_FRAME_POINTERS;
 }
 
-static void note_limit(const struct event *event, struct account *account)
+/* Notes the stacks that reach perf's limit of frames, if there are at least @least. */
+static void note_limit(const struct event *event, u64 least, struct account *account)
 {
-	if (!event->chains_at_limit || event->chains_past_limit)
+	if (event->chains_at_limit < least || event->chains_past_limit)
 		return;
 	account_note(
 		account,
@@ -55,7 +56,7 @@ static void note_limit(const struct event *event, struct account *account)
 
 void chain_account(const struct event *event, struct account *account)
 {
-	note_limit(event, account);
+	note_limit(event, 1, account);
 	for (size_t fault = 0; fault < CHAIN_FAULTS; fault++) {
 		u64 stacks = event->chain_faults[fault];
 
@@ -66,4 +67,15 @@ void chain_account(const struct event *event, struct account *account)
 			account_note(account, FAULT_FORMAT, stacks, event->counted, event->name,
 				     explain(event, fault));
 	}
+}
+
+void chain_list_common_faults(const struct event *event, struct account *list)
+{
+	u64 least = event->counted / COMMON_SHARE + 1;
+
+	note_limit(event, least, list);
+	for (size_t fault = 0; fault < CHAIN_FAULTS; fault++)
+		if (event->chain_faults[fault] >= least)
+			account_note(list, FAULT_FORMAT, event->chain_faults[fault], event->counted,
+				     event->name, explain(event, fault));
 }

@@ -12,4 +12,10 @@
 /* Notes each fault in @account. One that changes the look of the profile is a warning instead. */
 void chain_account(const struct event *event, struct account *account);
 
+/* A fault is common if more than one stack in this many has it. */
+#define COMMON_SHARE 100
+
+/* Notes each common fault in @list, and warns of none. */
+void chain_list_common_faults(const struct event *event, struct account *list);
+
 #endif

@@ -18,7 +18,8 @@ bool correlates_by_probes(const struct job *job)
 static void note_flat_for_gcc(struct job *job)
 {
 	if (!job->request->ignore_stack_samples)
-		account_note(&job->account, "GCC takes no calling contexts, so they are not used");
+		account_detail(&job->account,
+			       "GCC takes no calling contexts, so they are not used");
 }
 
 struct error *contexts_gather(struct job *job, raw_contexts *contexts)

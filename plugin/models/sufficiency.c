@@ -36,8 +36,8 @@ void sufficiency_judge_estimate(struct job *job, double disagreement)
 	double factor = fmin(pow(disagreement / MOST_DISAGREEMENT, 1 / FALL),
 			     ENOUGH_SAMPLES / fmax((double)account_used(&job->account), 1));
 
-	account_note(&job->account, "two halves of the samples agree on %.0f%% of the counts",
-		     agreement);
+	account_detail(&job->account, "two halves of the samples agree on %.0f%% of the counts",
+		       agreement);
 	if (!job->request->profile_density_threshold)
 		return;
 	if (factor > 1)

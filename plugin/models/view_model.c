@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <profgen/base/message.h>
+#include <profgen/base/path.h>
 #include <profgen/counts/event_name.h>
 #include <profgen/jobs/job.h>
 #include <profgen/models/view_model.h>
@@ -32,7 +33,15 @@ static const char *unit_of(const struct request *request, const struct event *ev
 {
 	if (request->field || weighs_samples(request))
 		return request->weight;
-	return event_is_timer(event) ? "nanoseconds" : "events";
+	return event_is_timer(event) || event_is_waiting(event) ? "nanoseconds" : "events";
+}
+
+static bool shares_column(const struct format *format, const struct event *leader,
+			  const struct event *event)
+{
+	/* Go's compiler would take waits for work. */
+	return !format->several_events || event_name_halves(leader->name, event->name) ||
+	       (events_make_wall_clock(leader, event) && !format->for_go);
 }
 
 /* Finds or adds the column of @event. @leaders has the first event of each column. */
@@ -44,16 +53,16 @@ static size_t find_column(const struct job *job, struct call_graph *graph, event
 				 .weighs_field = job->request->field,
 				 .measures_execution =
 					 event_measures_execution(&job->request->skid, event) };
-	/* Only an event that names a kind of core can be half of another. */
-	bool may_share =
-		!job->request->format->several_events || event_name_split(event->name).core_length;
+	/* This spares most events a search. */
+	bool may_share = !job->request->format->several_events ||
+			 event_name_split(event->name).core_length || event_is_timer(event) ||
+			 event_is_waiting(event);
 
 	for (size_t index = may_share ? 0 : leaders->count; index < leaders->count; index++) {
 		struct column *shared = &graph->columns.items[index];
 		struct buffer name __buffer = {};
 
-		if (job->request->format->several_events &&
-		    !event_name_halves(leaders->items[index]->name, event->name))
+		if (!shares_column(job->request->format, leaders->items[index], event))
 			continue;
 		if (strcmp(shared->unit, column.unit))
 			shared->unit = "events";
@@ -167,14 +176,23 @@ static struct error *build_graph(struct job *job, struct call_graph *graph, hit_
 #define FOR_CALLERS FOR_FRAME_POINTERS ", or record with --call-graph dwarf"
 
 /* Nothing marks a chain that a missing frame pointer has cut, but it mostly ends at once. */
-static void check_callers(const struct column *column)
+static void check_callers(const struct column *column, struct account *cut_stacks)
 {
-	if (column->samples && !column->has_callers)
-		message_warning("%s has no call chains, so this is a flat profile; " FOR_CALLERS,
+	if (column->callerless <= column->samples / COMMON_SHARE)
+		return;
+
+	char *text __free =
+		column->has_callers ?
+			path_format(
+				"%.0f%% of the samples of %s have no known caller; " FOR_CALLERS,
+				percent(column->callerless, column->samples), column->name) :
+			path_format(
+				"%s has no call chains, so this is a flat profile; " FOR_CALLERS,
 				column->name);
-	else if (column->callerless > column->samples / 2)
-		message_warning("%.0f%% of the samples of %s have no known caller; " FOR_CALLERS,
-				percent(column->callerless, column->samples), column->name);
+
+	account_note(cut_stacks, "%s", text);
+	if (column->callerless > column->samples / 2)
+		message_warning("%s", text);
 }
 
 /* One side of a comparison may lack the code that --focus chooses. The old side is built first. */
@@ -186,8 +204,9 @@ static bool may_be_empty(const struct job *job)
 	       (!old || old->graph.stacks.count);
 }
 
-static struct error *check_graph(struct job *job, const struct call_graph *graph)
+static struct error *check_graph(struct job *job, struct view *view)
 {
+	const struct call_graph *graph = &view->graph;
 	u64 weight = 0;
 
 	if (!graph->stacks.count && !may_be_empty(job))
@@ -201,7 +220,7 @@ static struct error *check_graph(struct job *job, const struct call_graph *graph
 	vector_for_each(column, &graph->columns) {
 		accumulate(&weight, column->weight);
 		if (job->request->format->about_calls)
-			check_callers(column);
+			check_callers(column, &view->cut_stacks);
 	}
 	if (!weight && graph->stacks.count)
 		return error_failure(
@@ -259,7 +278,9 @@ static struct error *build(struct job *job, void *profile)
 	view->settings = job->request->view;
 	view->settings.width = job->terminal_width;
 	missing_names_note(job->counts, &job->events, job->catalog, &job->account);
-	if ((err = check_graph(job, &view->graph)))
+	vector_for_each(event, &job->events)
+		chain_list_common_faults(*event, &view->cut_stacks);
+	if ((err = check_graph(job, view)))
 		return err;
 	return job->baseline ? compare_with(view, job->baseline->profile) : NULL;
 }
@@ -268,6 +289,7 @@ static void deinit(void *profile)
 {
 	struct view *view = profile;
 
+	account_deinit(&view->cut_stacks);
 	name_coverage_deinit(&view->coverage);
 	call_graph_deinit(&view->graph);
 }

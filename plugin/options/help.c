@@ -63,6 +63,7 @@ static const char usage[] = "usage: perf profgen [OPTIONS] [-o FILE] [--next OPT
 static const char tasks[] =
 	"  record -- ./app                 record a command, into perf.data\n"
 	"  record --pid=N --duration=30    record a running process\n"
+	"  record --off-cpu -- ./app       also record where it waits\n"
 	"  (no options)                    report where the time went\n"
 	"  -i FILE                         read another recording\n"
 	"  -o app.html                     a page with a flame graph, a table and source\n"

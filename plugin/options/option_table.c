@@ -50,6 +50,7 @@ const struct option_spec option_table[] = {
 	  RECORD(OPTION_FLAG, branch_stacks) },
 	{ "burst-rate", NULL, "N", "run ahead N times for each second of CPU time",
 	  RECORD(OPTION_COUNT, burst_rate) },
+	{ "off-cpu", NULL, NULL, "also where threads wait, for wall-clock time", RECORD(OPTION_FLAG, off_cpu) },
 	{ "misses", NULL, NULL, "branch misses too", RECORD(OPTION_FLAG, misses) },
 	{ "mmap-pages", "m", "PAGES", "the size of perf's buffer for each CPU", RECORD(OPTION_STRING, mmap_pages) },
 
@@ -185,6 +186,8 @@ const struct option_spec option_table[] = {
 	  PROFILE(OPTION_STRING, filter, OPTIONS_VIEW) },
 	{ "inline", NULL, NULL, "show inlined calls as frames (default: 1)",
 	  PROFILE(OPTION_FLAG, inline_frames, OPTIONS_VIEW) },
+	{ "full-names", NULL, NULL, "do not shorten template arguments",
+	  PROFILE(OPTION_FLAG, view.full_names, OPTIONS_NAMES) },
 	{ "focus", NULL, "REGEX", "only the stacks with such a function, file or object",
 	  PROFILE(OPTION_STRING, focus, OPTIONS_VIEW) },
 	{ "ignore", NULL, "REGEX", "only the stacks with none", PROFILE(OPTION_STRING, ignore, OPTIONS_VIEW) },
@@ -211,6 +214,7 @@ const struct option_spec option_table[] = {
 
 	HEADING("Other"),
 	{ "quiet", "q", NULL, "no progress and no closing account", RUN(OPTION_FLAG, quiet) },
+	{ "verbose", "v", NULL, "also say how the samples were taken and corrected", RUN(OPTION_FLAG, verbose) },
 	{ "strict", NULL, NULL, "fail on a thin or stale profile, or many lost samples",
 	  RUN(OPTION_FLAG, strict) },
 	{ "version", NULL, NULL, "print the version", RUN(OPTION_FLAG, version) },
@@ -218,6 +222,7 @@ const struct option_spec option_table[] = {
 	{ "help-all", NULL, NULL, "print this", RUN(OPTION_FLAG, help_all) },
 	{ "pd", "input", NULL, NULL, RUN(OPTION_LIST, inputs) },
 	{ "driver-cache", NULL, NULL, NULL, RUN(OPTION_STRING, driver.cache) },
+	{ "driver-pager", NULL, NULL, NULL, RUN(OPTION_STRING, driver.pager) },
 	{ "driven", NULL, NULL, NULL, RUN(OPTION_FLAG, driven) },
 	{ "driver-status-pipe", NULL, NULL, NULL, RUN(OPTION_STRING, driver.status_pipe) },
 	{ "restarted", NULL, NULL, NULL, RUN(OPTION_FLAG, restarted) },

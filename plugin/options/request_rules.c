@@ -53,7 +53,7 @@ static struct error *choose_format(struct request *request)
 		request->format = format_for_output(NULL);
 	if (request->compares && !request->format->diff)
 		return error_usage(
-			"diff cannot write the %s format; choose report, flamegraph or folded",
+			"diff cannot write the %s format; choose report, html, flamegraph, folded, json or csv",
 			request->format->name);
 	request->format = request->compares ? request->format->diff : request->format;
 	if (!request->output && request->format->binary)

@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 
 #include <profgen/base/file_contents.h>
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
+#include <profgen/counts/event_kind.h>
 #include <profgen/counts/event_name.h>
 #include <profgen/runner/perf_command.h>
 
@@ -25,6 +27,10 @@
 #define MISS_PERIOD "10007"
 /* A service that pays for run-ahead gets so many times fewer samples of time. */
 #define GENTLER 7
+/* Samples with copies of the stack are large, so there are so many times fewer. */
+#define SPARSER 5
+/* Threads that contend switch in bursts, so their buffers together get up to so many bytes. */
+#define WAIT_BUFFERS (64 << 20)
 
 /* The best comes first. perf opens a name on each kind of core that has it, and on no other. */
 static const struct probed_event branch_events[] = {
@@ -53,6 +59,14 @@ static const struct probed_event time_events[] = {
 	  SAMPLES_CALL_CHAINS },
 };
 
+static const struct probed_event *const timer_event = &time_events[ARRAY_SIZE(time_events) - 1];
+
+/* See wait_event.h. */
+static const struct probed_event wait_event = {
+	WAIT_EVENT_NAME,    "name=" WAIT_EVENT_NAME, "", "it shows where threads wait", "1",
+	SAMPLES_CALL_CHAINS
+};
+
 #define MISS_EVENT(event, more_terms, modifiers, why)                                              \
 	{                                                                                          \
 		.name = (event), .terms = (more_terms), .precision = (modifiers), .reason = (why), \
@@ -76,8 +90,8 @@ const char *event_plan_chains(const struct event_plan *plan, enum event_role rol
 {
 	const char *kind = plan->settings->call_graph;
 
-	if (!kind && role == ROLE_TIME)
-		kind = plan->needs.every_caller ? "dwarf" : "fp";
+	if (!kind && (role == ROLE_TIME || role == ROLE_WAITS))
+		kind = plan->needs.every_caller || plan->copies_stacks ? "dwarf" : "fp";
 	return kind && strcmp(kind, "none") != 0 ? kind : NULL;
 }
 
@@ -86,16 +100,29 @@ static enum event_role first_role(const struct event_plan *plan)
 	return plan->roles[ROLE_BRANCHES].event ? ROLE_BRANCHES : ROLE_TIME;
 }
 
+static unsigned long long period_of(const struct event_plan *plan, enum event_role role)
+{
+	unsigned long long usual = strtoull(plan->roles[role].event->period, NULL, 10);
+
+	if (role != ROLE_TIME)
+		return usual;
+	if (plan->runs_ahead && !record_follows_command(plan->settings))
+		return usual * GENTLER;
+	return plan->copies_stacks ? usual * SPARSER : usual;
+}
+
 /* perf's options set the rate and the stacks of the first event. The others need terms. */
 static void spell(struct event_plan *plan, enum event_role role)
 {
 	const struct probed_event *event = plan->roles[role].event;
-	bool kernel = role == ROLE_TIME ? plan->kernel_time : plan->needs.kernel;
-	bool is_second = role == ROLE_TIME && role != first_role(plan);
+	bool is_time = role == ROLE_TIME || role == ROLE_WAITS;
+	bool kernel = is_time ? plan->kernel_time : plan->needs.kernel;
+	bool is_second = is_time && first_role(plan) != ROLE_TIME;
+	const char *name = role == ROLE_WAITS ? "context-switches" : event->name;
 	struct buffer terms __buffer = {};
 
-	if (role == ROLE_MISSES || (is_second && !plan->settings->frequency))
-		buffer_printf(&terms, ",period=%s", event->period);
+	if (role == ROLE_MISSES || role == ROLE_WAITS || (is_second && !plan->settings->frequency))
+		buffer_printf(&terms, ",period=%llu", period_of(plan, role));
 	if (*event->terms)
 		buffer_printf(&terms, ",%s", event->terms);
 	if (is_second && !event_plan_has_spe(plan))
@@ -106,8 +133,7 @@ static void spell(struct event_plan *plan, enum event_role role)
 	const char *list = buffer_text(&terms);
 
 	snprintf(plan->roles[role].spec, sizeof(plan->roles[role].spec), "%s%s%s%s%s%s",
-		 event->detail == SAMPLES_SPE ? "arm_spe" : event->name, *list ? "/" : "",
-		 list + !!*list,
+		 event->detail == SAMPLES_SPE ? "arm_spe" : name, *list ? "/" : "", list + !!*list,
 		 *list			      ? "/" :
 		 !kernel || *event->precision ? ":" :
 						"",
@@ -125,12 +151,14 @@ static void settle(struct event_plan *plan)
 	if (settings->frequency || settings->period)
 		snprintf(plan->rate, sizeof(plan->rate), "%" PRIu64,
 			 settings->frequency ?: settings->period);
-	else if (plan->runs_ahead && plan->roles[ROLE_TIME].event &&
-		 !record_follows_command(settings))
-		snprintf(plan->rate, sizeof(plan->rate), "%llu",
-			 strtoull(event_plan_execution(plan)->period, NULL, 10) * GENTLER);
 	else if (event_plan_execution(plan))
-		snprintf(plan->rate, sizeof(plan->rate), "%s", event_plan_execution(plan)->period);
+		snprintf(plan->rate, sizeof(plan->rate), "%llu", period_of(plan, first_role(plan)));
+}
+
+void event_plan_copy_stacks(struct event_plan *plan)
+{
+	plan->copies_stacks = true;
+	settle(plan);
 }
 
 static void add_stacks(const struct event_plan *plan, string_vector *arguments)
@@ -148,11 +176,33 @@ static void add_stacks(const struct event_plan *plan, string_vector *arguments)
 		child_add(arguments, "--user-callchains");
 }
 
+/* Whether we may lock @size bytes beyond what the kernel allows each user of perf. */
+static bool may_lock(size_t size)
+{
+	void *block = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+
+	return block != MAP_FAILED && !munmap(block, size);
+}
+
+/* For each CPU. NULL for perf's usual size. */
+static const char *buffer_size(const struct event_plan *plan)
+{
+	static const char *const larger[] = { "16M", "8M", "4M", "2M", "1M" };
+
+	for (size_t i = 0; plan->roles[ROLE_WAITS].event && i < ARRAY_SIZE(larger); i++) {
+		size_t all = (strtoul(larger[i], NULL, 10) << 20) * get_nprocs();
+
+		if (all <= WAIT_BUFFERS && may_lock(all))
+			return larger[i];
+	}
+	/* The usual size takes all that a user may lock, and run-ahead needs a little. */
+	return plan->runs_ahead && geteuid() ? "256K" : NULL;
+}
+
 void event_plan_command(const struct event_plan *plan, string_vector *arguments)
 {
 	const struct record_settings *settings = plan->settings;
-	/* perf's usual buffers take all that a user may lock, and run-ahead needs a little. */
-	const char *pages = settings->mmap_pages ?: plan->runs_ahead && geteuid() ? "256K" : NULL;
+	const char *pages = settings->mmap_pages ?: buffer_size(plan);
 
 	/* Watching for BPF programs would add a second to every run. */
 	perf_command_begin(arguments);
@@ -167,6 +217,8 @@ void event_plan_command(const struct event_plan *plan, string_vector *arguments)
 	add_stacks(plan, arguments);
 	if (!event_plan_has_spe(plan))
 		child_add(arguments, "-k", "1");
+	if (plan->roles[ROLE_WAITS].event)
+		child_add(arguments, "--switch-events", "--period");
 	if (pages)
 		child_add(arguments, "-m", pages);
 }
@@ -278,10 +330,17 @@ static struct error *try_plan(const struct event_plan *plan, struct trial *trial
 	return NULL;
 }
 
+static const char *paranoid_level(struct file_start *file)
+{
+	file_start_read(PARANOID_FILE, file);
+	*strchrnul(file->text, '\n') = '\0';
+	return *file->text ? file->text : "unreadable";
+}
+
 static struct error *explain_refusal(const struct event_plan *plan, const char *complaint)
 {
 	struct file_start file;
-	const char *level = *file_start_read(PARANOID_FILE, &file) ? file.text : "unreadable";
+	const char *level = paranoid_level(&file);
 
 	if (!strstr(complaint, "perf_event_paranoid") && !strstr(complaint, "No permission"))
 		return error_failure(
@@ -290,7 +349,6 @@ static struct error *explain_refusal(const struct event_plan *plan, const char *
 				", or else with that --call-graph or --mmap-pages" :
 				"",
 			complaint);
-	*strchrnul(file.text, '\n') = '\0';
 	if (plan->needs.kernel)
 		return error_failure(
 			"you may not record %s, as kernel.perf_event_paranoid is %s; run as root or with CAP_PERFMON, or %s",
@@ -362,12 +420,57 @@ static bool may_open_timer(bool in_kernel)
 	return fd >= 0;
 }
 
+/* Call it once the event for branches is known. */
+static void plan_run_ahead(struct event_plan *plan)
+{
+	plan->runs_ahead = plan->needs.may_run_ahead && !event_plan_execution(plan);
+	/* Beside a second event, perf gives each sample the ID that the bursts need too. */
+	plan->dummy |= plan->runs_ahead;
+}
+
+static struct error *add_waits(struct event_plan *plan)
+{
+	struct file_start file;
+
+	if (!plan->kernel_time)
+		return error_failure(
+			"--off-cpu samples threads in the kernel, which you may not record, as kernel.perf_event_paranoid is %s; "
+			"run as root or with CAP_PERFMON, or after: sudo sysctl kernel.perf_event_paranoid=1",
+			paranoid_level(&file));
+	plan->roles[ROLE_WAITS].event = &wait_event;
+	/* Threads wait in the C library, which seldom has frame pointers. */
+	plan->copies_stacks = !plan->settings->call_graph;
+	settle(plan);
+	return NULL;
+}
+
 /* Each event is tried in the company of those before it, as a processor may not allow them all. */
+static struct error *choose_by_trials(struct event_plan *plan)
+{
+	const struct event_needs *needs = &plan->needs;
+	/* Cycles could not be added to the nanoseconds of waits. */
+	const struct probed_event *times = plan->settings->off_cpu ? timer_event : time_events;
+	struct trial trial = {};
+	struct error *err;
+
+	if (needs->branches &&
+	    (err = choose(plan, ROLE_BRANCHES, branch_events, ARRAY_SIZE(branch_events), &trial)))
+		return err;
+	plan_run_ahead(plan);
+	if ((needs->time || !event_plan_execution(plan)) &&
+	    (err = choose(plan, ROLE_TIME, times, timer_event + 1 - times, &trial)))
+		return err;
+	if (!event_plan_execution(plan))
+		return explain_refusal(plan, trial.complaint.text);
+	return plan->settings->misses && !event_plan_has_spe(plan) ?
+		       choose(plan, ROLE_MISSES, miss_events, ARRAY_SIZE(miss_events), &trial) :
+		       NULL;
+}
+
 struct error *event_probe(struct event_plan *plan, const struct record_settings *settings,
 			  struct event_needs needs)
 {
-	struct trial trial = {};
-	struct error *err;
+	struct error *err = NULL;
 
 	*plan = (struct event_plan){
 		.settings = settings,
@@ -375,28 +478,14 @@ struct error *event_probe(struct event_plan *plan, const struct record_settings 
 		.kernel_time =
 			needs.kernel || (needs.time && !needs.user_only && may_open_timer(true)),
 	};
-
-	/* A trial takes as long as a short recording. Only perf can judge its own options. */
-	bool only_timer = cpus_lack_counters() && !settings->call_graph && !settings->mmap_pages &&
-			  !settings->all_cpus && may_open_timer(plan->kernel_time);
-
-	if (needs.branches && !only_timer &&
-	    (err = choose(plan, ROLE_BRANCHES, branch_events, ARRAY_SIZE(branch_events), &trial)))
-		return err;
-	plan->runs_ahead = needs.may_run_ahead && !event_plan_execution(plan);
-	/* Beside a second event, perf gives each sample the ID that the bursts need too. */
-	plan->dummy |= plan->runs_ahead;
-	if (only_timer) {
-		plan->roles[ROLE_TIME].event = &time_events[ARRAY_SIZE(time_events) - 1];
+	/* A trial takes as long as a short recording. But only perf can judge its own options. */
+	if (cpus_lack_counters() && !settings->call_graph && !settings->mmap_pages &&
+	    !settings->all_cpus && may_open_timer(plan->kernel_time)) {
+		plan_run_ahead(plan);
+		plan->roles[ROLE_TIME].event = timer_event;
 		settle(plan);
-		return NULL;
+	} else {
+		err = choose_by_trials(plan);
 	}
-	if ((needs.time || !event_plan_execution(plan)) &&
-	    (err = choose(plan, ROLE_TIME, time_events, ARRAY_SIZE(time_events), &trial)))
-		return err;
-	if (!event_plan_execution(plan))
-		return explain_refusal(plan, trial.complaint.text);
-	return settings->misses && !event_plan_has_spe(plan) ?
-		       choose(plan, ROLE_MISSES, miss_events, ARRAY_SIZE(miss_events), &trial) :
-		       NULL;
+	return !err && settings->off_cpu ? add_waits(plan) : err;
 }

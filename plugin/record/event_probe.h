@@ -36,6 +36,7 @@ enum event_role {
 	ROLE_BRANCHES,
 	ROLE_TIME,
 	ROLE_MISSES,
+	ROLE_WAITS,
 	ROLE_COUNT
 };
 
@@ -49,10 +50,12 @@ struct event_plan {
 	const struct record_settings *settings;
 	struct event_needs needs;
 	struct planned_event roles[ROLE_COUNT];
-	bool runs_ahead;  /* beside the time event, for want of one for branches */
-	bool kernel_time; /* the time event covers the kernel */
-	char rate[24];	  /* of the first event */
-	bool dummy;	  /* a dummy event comes first, to report the mappings on every CPU */
+	bool runs_ahead;	   /* beside the time event, for want of one for branches */
+	bool lacks_frame_pointers; /* the program, and views of it would suffer */
+	bool copies_stacks;	   /* we chose --call-graph=dwarf for views, and so a lower rate */
+	bool kernel_time;	   /* the time event covers the kernel */
+	char rate[24];		   /* of the first event */
+	bool dummy; /* a dummy event comes first, to report the mappings on every CPU */
 };
 
 /*
@@ -62,6 +65,9 @@ struct event_plan {
 __must_check struct error *event_probe(struct event_plan *plan,
 				       const struct record_settings *settings,
 				       struct event_needs needs);
+
+/* Has the time event copy the stacks, for code that keeps no frame pointers. */
+void event_plan_copy_stacks(struct event_plan *plan);
 
 /* The event that tells best how often code runs. */
 static inline const struct probed_event *event_plan_execution(const struct event_plan *plan)

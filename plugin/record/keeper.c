@@ -146,6 +146,7 @@ static void let_run(struct watch *watch)
 		report->stopped |= clock_seconds() >= deadline ||
 				   (watch->perf_ended && !record_follows_command(watch->settings));
 	}
+	report->end = clock_nanoseconds();
 	report->elapsed = clock_seconds() - began;
 	report->has_time &= add_attached_time(watch, 1);
 }

@@ -29,6 +29,7 @@ struct keeper_report {
 	bool had_to_kill;
 	int wait_status; /* of the command */
 	double elapsed;
+	u64 end; /* by clock_nanoseconds() */
 	bool has_time;
 	struct cpu_time time; /* of what was recorded */
 };

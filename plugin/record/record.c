@@ -92,6 +92,7 @@ static struct error *start(struct record *record)
 	    (err = record_check_programs(options, recorder->keeper.command)) ||
 	    (recorder->plan.runs_ahead && (err = start_bursts(recorder))))
 		return err;
+	record_choose_chains(options, &recorder->plan, recorder->keeper.command);
 	if (!options->shared.quiet)
 		record_announce(recorder);
 	return recorder_start(recorder);
@@ -104,7 +105,7 @@ static struct error *finish(struct record *record)
 
 	if (err)
 		return err;
-	record_give_account(recorder, record->options.shared.quiet);
+	record_give_account(recorder, &record->options.shared);
 	if (!recorder->samples && !recorder->has_trace)
 		return error_failure(
 			"the recording has no samples, so nothing was written; record %s, or with a smaller --count",

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include <profgen/base/message.h>
+#include <profgen/counts/event_kind.h>
 
 #include "record_account.h"
 
@@ -43,6 +44,18 @@ void record_announce(const struct recorder *recorder)
 	if (misses->event)
 		message_note("recording branch misses as %s: %s", misses->spec,
 			     misses->event->reason);
+	if (plan->lacks_frame_pointers)
+		message_note(
+			"the program keeps no frame pointers, so %s",
+			plan->copies_stacks ?
+				"its stacks are copied and unwound, at a lower rate" :
+				"views will lack callers; for those, add --call-graph=dwarf, or build with -fno-omit-frame-pointer");
+	if (plan->roles[ROLE_WAITS].event)
+		message_note(
+			"recording " WAIT_EVENT_NAME ", which shows where threads wait%s",
+			plan->settings->pids ?
+				"; a wait that has begun already has no stack, and is left out" :
+				"");
 	if (!recorder->command && plan->settings->seconds < 0)
 		message_note("recording until Ctrl-C%s",
 			     plan->settings->pids ? ", or until the process ends" : "");
@@ -61,11 +74,11 @@ static double seconds_covered(const struct opened_events *events)
 	return -1;
 }
 
-static void note_times(const struct recorder *recorder)
+static void note_times(const struct recorder *recorder, bool verbose)
 {
 	const struct keeper_report *report = &recorder->report;
 	double covered = seconds_covered(&recorder->events);
-	u64 samples = recorder->samples - recorder->bursts.samples;
+	u64 samples = recorder->samples - recorder->bursts.samples - recorder->waits.samples;
 	struct buffer text __buffer = {};
 
 	buffer_printf(&text, "recorded for %.2f s", report->elapsed);
@@ -78,18 +91,22 @@ static void note_times(const struct recorder *recorder)
 		buffer_printf(&text, ", which cover %.2f s", covered);
 	buffer_printf(&text, " of user code%s",
 		      recorder->plan.kernel_time ? " and the kernel" : "");
+	if (recorder->plan.roles[ROLE_WAITS].event)
+		buffer_printf(&text, "\n%" PRIu64 " wait%s, of %.2f s over all threads",
+			      recorder->waits.samples, plural(recorder->waits.samples),
+			      (double)recorder->waits.nanoseconds / 1e9);
 	if (recorder->bursts.is_on)
-		burst_event_describe(&recorder->bursts, &text);
+		burst_event_describe(&recorder->bursts, verbose, &text);
 	message_note("%s", buffer_text(&text));
 }
 
-void record_give_account(const struct recorder *recorder, bool quiet)
+void record_give_account(const struct recorder *recorder, const struct options *options)
 {
 	const struct event_plan *plan = &recorder->plan;
 	struct cpu_time time = recorder->report.time;
 
-	if (!quiet)
-		note_times(recorder);
+	if (!options->quiet)
+		note_times(recorder, options->verbose);
 	if (plan->needs.time && !plan->needs.user_only && !plan->kernel_time &&
 	    recorder->report.has_time && time.system > WORRYING_SYSTEM_SECONDS &&
 	    time.system > WORRYING_SYSTEM_SHARE * (time.user + time.system))

@@ -8,7 +8,7 @@
 /* Says which events were chosen, and why. */
 void record_announce(const struct recorder *recorder);
 
-/* Sets the time that passed beside what the samples cover. If @quiet, it gives only warnings. */
-void record_give_account(const struct recorder *recorder, bool quiet);
+/* Sets the time that passed beside what the samples cover. With --quiet, it gives only warnings. */
+void record_give_account(const struct recorder *recorder, const struct options *options);
 
 #endif

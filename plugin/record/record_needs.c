@@ -3,10 +3,12 @@
 
 #include <profgen/base/message.h>
 #include <profgen/base/path.h>
+#include <profgen/counts/event_kind.h>
 #include <profgen/counts/event_name.h>
 #include <profgen/jobs/job.h>
 #include <profgen/models/branch_model.h>
 
+#include "frame_pointers.h"
 #include "record_needs.h"
 #include "run_ahead/burst_event.h"
 
@@ -30,6 +32,7 @@ struct event_needs record_needs(const struct record_options *options)
 {
 	struct event_needs needs = { .branches = options->own.record.branch_stacks,
 				     .may_run_ahead = options->own.record.branch_stacks,
+				     .time = options->own.record.off_cpu,
 				     .kernel = options->own.record.all_cpus,
 				     .by_name = options->streams };
 
@@ -44,6 +47,7 @@ struct event_needs record_needs(const struct record_options *options)
 			needs.user_only |= event_name_split(*name).modifiers &
 					   event_name_split("a:u").modifiers;
 	}
+	needs.user_only &= !options->own.record.off_cpu;
 	return needs;
 }
 
@@ -62,7 +66,7 @@ static struct error *check_name(const struct event_plan *plan, const char *name)
 	array_for_each(planned, plan->roles) {
 		if (!planned->event)
 			continue;
-		if (event_name_fits(name, planned->spec))
+		if (event_name_fits(name, planned->spec) || !strcmp(name, planned->event->name))
 			return NULL;
 		buffer_printf(&list, "%s%s", list.bytes.count ? " and " : "", planned->event->name);
 	}
@@ -127,15 +131,20 @@ static bool may_start_others(const struct elf_file *file)
 	return !names;
 }
 
-/* The path of the one program that is recorded, or NULL if that is not known. */
-static char *only_program(const struct record_settings *settings, pid_t command)
+/* Leads to the program of the one process that is recorded; NULL if there are several. */
+static char *program_link(const struct record_settings *settings, pid_t command)
 {
 	if (settings->all_cpus || (settings->pids && strchr(settings->pids, ',')))
 		return NULL;
+	return settings->pids ? path_format("/proc/%s/exe", settings->pids) :
+				path_format("/proc/%d/exe", command);
+}
 
-	char *link __free = settings->pids ? path_format("/proc/%s/exe", settings->pids) :
-					     path_format("/proc/%d/exe", command);
-	char *path __free = memory_watch(realpath(link, NULL));
+/* The path of the one program that is recorded, or NULL if that is not known. */
+static char *only_program(const struct record_settings *settings, pid_t command)
+{
+	char *link __free = program_link(settings, command);
+	char *path __free = link ? memory_watch(realpath(link, NULL)) : NULL;
 	struct elf_file *file = path ? elf_file_try(path, &(struct build_id){}) : NULL;
 	struct stat running;
 	bool known = file && !stat(link, &running) && same_file(&running, &file->status) &&
@@ -176,6 +185,24 @@ struct error *record_check_programs(const struct record_options *options, pid_t 
 	return NULL;
 }
 
+void record_choose_chains(const struct record_options *options, struct event_plan *plan,
+			  pid_t command)
+{
+	char *link __free = program_link(plan->settings, command);
+	const char *chains = event_plan_chains(plan, ROLE_TIME);
+	bool wants_calls = !options->streams && !plan->settings->branch_stacks;
+
+	vector_for_each(request, &options->shared.requests)
+		wants_calls |= is_view(request);
+	if (!wants_calls || !link || plan->settings->call_graph || strcmp(chains, "fp") != 0 ||
+	    !program_lacks_frame_pointers(link))
+		return;
+	/* An optimiser's profile needs the higher rate more than it needs the callers. */
+	if (!plan->needs.branches)
+		event_plan_copy_stacks(plan);
+	plan->lacks_frame_pointers = true;
+}
+
 static const char *event_for(const struct event_plan *plan, const struct request *request)
 {
 	if (counts_misses(plan, request))
@@ -197,6 +224,8 @@ void record_name_events(struct record_options *options, const struct event_plan 
 		    model != &branch_model && !model->saves_counts) {
 			vector_insert(words, at, event_for(plan, request));
 			vector_insert(words, at, "--perf-event");
+			if (is_view(request) && plan->roles[ROLE_WAITS].event)
+				vector_insert(words, at, "--perf-event=" WAIT_EVENT_NAME);
 		}
 		while (at < words->count && !word_is_option(words->items[at++], "next"))
 			;

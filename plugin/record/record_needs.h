@@ -19,4 +19,9 @@ __must_check struct error *record_check_programs(const struct record_options *op
 /* Adds --perf-event to the words of each output that could not choose by itself. */
 void record_name_events(struct record_options *options, const struct event_plan *plan);
 
+/* If the program of @command or --pid has no frame pointers, notes that in @plan, and mends what it
+ * can. */
+void record_choose_chains(const struct record_options *options, struct event_plan *plan,
+			  pid_t command);
+
 #endif

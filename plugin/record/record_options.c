@@ -32,7 +32,8 @@ static bool asks_for_profile(const string_vector *words)
 	vector_for_each(word, words) {
 		if (word_is_option(*word, "i") || word_is_option(*word, "perfdata"))
 			word += !strchr(*word, '=');
-		else if (!word_is_option(*word, "q") && !word_is_option(*word, "quiet"))
+		else if (!word_is_option(*word, "q") && !word_is_option(*word, "quiet") &&
+			 !word_is_option(*word, "v") && !word_is_option(*word, "verbose"))
 			return true;
 	}
 	return false;
@@ -104,6 +105,9 @@ static struct error *check_settings(struct record_options *options)
 	if (settings->all_cpus && pids)
 		return error_usage("--pid records some processes, and %s others; give one of them",
 				   settings->cgroup ? "--cgroup" : "--all-cpus");
+	if (settings->all_cpus && settings->off_cpu)
+		return error_usage(
+			"--off-cpu would show every idle thread of the machine; give it a command or --pid");
 	if (settings->frequency && settings->period)
 		return error_usage("--freq and --count both set the rate; give one of them");
 	if (settings->frequency > MAX_FREQUENCY)

@@ -133,6 +133,48 @@ static void add_own_records(struct recorder *recorder, const struct perf_event_h
 	pass_on_all(recorder, &records);
 }
 
+static void close_perf(struct recorder *recorder)
+{
+	memory_hook_drop(&recorder->hook);
+	close(recorder->stream);
+	close(recorder->log);
+	recorder->perf.pid = 0;
+}
+
+/* A service manager signals all our processes. perf then completes its stream. */
+static bool perf_has_failed(int status)
+{
+	return WIFSIGNALED(status) ? WTERMSIG(status) != SIGTERM && WTERMSIG(status) != SIGINT :
+				     status;
+}
+
+static bool is_taken_for_waits(struct recorder *recorder, const struct perf_event_header *record)
+{
+	struct buffer records __buffer = {};
+	bool taken = recorder->plan.roles[ROLE_WAITS].event &&
+		     wait_event_take(&recorder->waits, &recorder->events, record, &records);
+
+	pass_on_all(recorder, &records);
+	return taken;
+}
+
+/* Only the keeper knows when the recording stopped, which ends the waits that are not over. */
+static void end_stream(struct recorder *recorder)
+{
+	struct buffer records __buffer = {};
+
+	recorder->has_ended = true;
+	if (!recorder->input.count)
+		add_own_records(recorder, NULL);
+	recorder->perf_status = child_wait(&recorder->perf);
+	recorder->complaint = child_read_log(recorder->log);
+	close_perf(recorder);
+	if (!perf_has_failed(recorder->perf_status))
+		recorder->has_report = keeper_finish(&recorder->keeper, &recorder->report);
+	wait_event_finish(&recorder->waits, recorder->report.end, &records);
+	pass_on_all(recorder, &records);
+}
+
 /* Passes on the whole records of the input, and leaves the rest. False if it is no stream. */
 static bool take_records(struct recorder *recorder)
 {
@@ -155,7 +197,8 @@ static bool take_records(struct recorder *recorder)
 		if (cursor_left(&in) < record->size || cursor_left(&in) < perf_record_size(record))
 			break;
 		add_own_records(recorder, record);
-		pass_on(recorder, record);
+		if (!is_taken_for_waits(recorder, record))
+			pass_on(recorder, record);
 		cursor_bytes(&in, perf_record_size(record));
 	}
 	recorder->input.count = cursor_left(&in);
@@ -202,9 +245,8 @@ ssize_t recorder_read(struct recorder *recorder, void *block, size_t room)
 
 		if (size < 0)
 			return size;
-		recorder->has_ended = !size;
-		if (!size && !input->count)
-			add_own_records(recorder, NULL);
+		if (!size)
+			end_stream(recorder);
 		input->count += size;
 		if (!take_records(recorder)) {
 			errno = EBADMSG;
@@ -235,35 +277,24 @@ static void warn_of_command(const struct recorder *recorder)
 				*recorder->command, WEXITSTATUS(status));
 }
 
-static void close_perf(struct recorder *recorder)
-{
-	memory_hook_drop(&recorder->hook);
-	close(recorder->stream);
-	close(recorder->log);
-	recorder->perf.pid = 0;
-}
-
 struct error *recorder_finish(struct recorder *recorder)
 {
-	int status = child_wait(&recorder->perf);
-	struct child_log log = child_read_log(recorder->log);
+	int status = recorder->perf_status;
 
-	close_perf(recorder);
-	/* A service manager signals all our processes. perf then completes its stream. */
-	if (WIFSIGNALED(status) && WTERMSIG(status) != SIGTERM && WTERMSIG(status) != SIGINT)
+	if (WIFSIGNALED(status) && perf_has_failed(status))
 		return error_failure(
 			"perf record was ended by a signal (%s), so nothing was written",
 			strsignal(WTERMSIG(status)));
 	if (WEXITSTATUS(status))
 		return error_failure(
 			"perf record failed with status %d, so nothing was written; it says:\n%s",
-			WEXITSTATUS(status), log.text);
-	if (!keeper_finish(&recorder->keeper, &recorder->report))
+			WEXITSTATUS(status), recorder->complaint.text);
+	if (!recorder->has_report)
 		return error_failure("our process that watches the command was killed");
 	if (recorder->input.count || !recorder->has_header)
 		return error_failure(
 			"perf record ended too soon, so nothing was written; it says:\n%s",
-			log.text);
+			recorder->complaint.text);
 	if (!recorder->report.began && !recorder->samples)
 		return &error_interrupted;
 	if (recorder->command)
@@ -279,6 +310,7 @@ void recorder_deinit(struct recorder *recorder)
 	}
 	keeper_deinit(&recorder->keeper);
 	burst_event_deinit(&recorder->bursts);
+	wait_event_deinit(&recorder->waits);
 	opened_events_deinit(&recorder->events);
 	sampled_binaries_deinit(&recorder->binaries);
 	vector_deinit(&recorder->input);

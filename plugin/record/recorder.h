@@ -14,6 +14,7 @@
 #include "recording_writer.h"
 #include "run_ahead/burst_event.h"
 #include "sampled_binaries.h"
+#include "wait_event.h"
 
 /* The caller zeroes it, fills in the first part, and starts the keeper and any bursts. */
 struct recorder {
@@ -26,6 +27,7 @@ struct recorder {
 	/* What the recording showed. */
 	struct opened_events events;
 	struct sampled_binaries binaries;
+	struct wait_event waits;
 	struct keeper_report report;
 	u64 samples;
 	bool has_trace, has_jitdump;
@@ -36,6 +38,9 @@ struct recorder {
 	VECTOR(char) input;
 	struct buffer output;
 	size_t output_taken;
+	int perf_status; /* this and the next two are set at the end of the stream */
+	struct child_log complaint;
+	bool has_report;
 	bool has_header, past_preamble, has_ended;
 };
 
@@ -45,7 +50,7 @@ __must_check struct error *recorder_start(struct recorder *recorder);
 ssize_t recorder_read(struct recorder *recorder, void *block, size_t room);
 
 /*
- * Call at the end of the stream. It waits for the command, and fails unless the recording is whole.
+ * Call at the end of the stream. It fails unless the recording is whole.
  * A signal leaves a whole one. So does a command that runs and fails, which gets a warning.
  */
 __must_check struct error *recorder_finish(struct recorder *recorder);

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include <profgen/base/interrupt.h>
+#include <profgen/base/pager.h>
 #include <profgen/base/path.h>
 #include <profgen/base/status_pipe.h>
 #include <profgen/perfdata/recording_facts.h>
@@ -94,6 +95,9 @@ static void make_arguments(const struct script *script, const char *input_option
 	const char *root = perf_needs_files(options, &recording) ? options->symfs : "/dev/null";
 	const char *cache = getenv("PERF_BUILDID_DIR");
 
+	/* An option cannot be empty. */
+	child_add(arguments, "--dlarg", "--driver-pager", "--dlarg",
+		  *pager_command() ? pager_command() : "cat");
 	if (root)
 		child_add(arguments, "--symfs", root);
 	if (cache && *cache)

@@ -5,6 +5,7 @@
 
 #include <profgen/base/interrupt.h>
 #include <profgen/base/message.h>
+#include <profgen/base/pager.h>
 #include <profgen/base/path.h>
 #include <profgen/binary/file_search.h>
 #include <profgen/collect/jit_map.h>
@@ -320,6 +321,25 @@ static struct error *write_failure(const struct session *session, const struct j
 		output_label(&job->output));
 }
 
+static bool is_on_terminal(const struct session *session, const struct job *job)
+{
+	return job->output.kind == OUTPUT_STANDARD && isatty(session->standard_output);
+}
+
+/* This comes after the files are in place, as the reader may take any time. */
+static struct error *write_to_terminal(const struct session *session)
+{
+	struct buffer text __buffer = {};
+	struct error *err;
+
+	vector_for_each(job, &session->jobs)
+		if (is_on_terminal(session, *job) &&
+		    (err = (*job)->format->write((*job)->profile, &text)))
+			return err;
+	return pager_show(session->options->driver.pager ?: pager_command(), &text,
+			  session->standard_output);
+}
+
 static struct error *write_outputs(struct session *session, bool files)
 {
 	struct error *err;
@@ -327,7 +347,7 @@ static struct error *write_outputs(struct session *session, bool files)
 	for (size_t i = 0; i < session->jobs.count; i++) {
 		struct job *job = session->jobs.items[i];
 
-		if ((job->output.kind == OUTPUT_FILE) != files)
+		if ((job->output.kind == OUTPUT_FILE) != files || is_on_terminal(session, job))
 			continue;
 		if ((err = output_open(&job->output, session->standard_output)) ||
 		    (err = job->format->write(job->profile, &job->output.buffer)) ||
@@ -371,7 +391,7 @@ static struct error *publish(struct session *session)
 	return failed ? output_error(failed) : NULL;
 }
 
-static void add_account(const struct job *job, const char *side, struct buffer *out)
+static void add_account(const struct job *job, const char *side, bool verbose, struct buffer *out)
 {
 	const struct account *account = &job->account;
 
@@ -382,21 +402,23 @@ static void add_account(const struct job *job, const char *side, struct buffer *
 		buffer_printf(out, "%s%s", event == job->events.items ? ", of " : " and ",
 			      (*event)->name);
 	buffer_append(out, &account->lines);
+	if (verbose)
+		buffer_append(out, &account->details);
 	if (job->counts->lost)
 		buffer_printf(out, "\n%s%" PRIu64 " more record%s lost by the kernel",
 			      job->counts->knows_lost ? "" : "at least ", job->counts->lost,
 			      job->counts->lost == 1 ? " was" : "s were");
 }
 
-static void print_account(struct job *job)
+static void print_account(struct job *job, bool verbose)
 {
 	struct buffer text __buffer = {};
 
 	buffer_printf(&text, "wrote %s (%s): %s", output_label(&job->output), job->format->name,
 		      buffer_text(&job->description));
 	if (job->baseline)
-		add_account(job->baseline, "old: ", &text);
-	add_account(job, job->baseline ? "new: " : "", &text);
+		add_account(job->baseline, "old: ", verbose, &text);
+	add_account(job, job->baseline ? "new: " : "", verbose, &text);
 	if (job->format->model->advise)
 		job->format->model->advise(job, &text);
 	message_note("%s", buffer_text(&text));
@@ -459,7 +481,10 @@ static struct error *make_outputs(struct session *session)
 		return err;
 	interrupt_catch();
 	/* Files come first: they can be taken back, and what went down a pipe cannot. */
-	return write_outputs(session, true) ?: write_outputs(session, false) ?: publish(session);
+	return write_outputs(session, true)	     ?:
+		       write_outputs(session, false) ?:
+		       publish(session)		     ?:
+						       write_to_terminal(session);
 }
 
 struct error *session_finish(struct session *session)
@@ -472,6 +497,6 @@ struct error *session_finish(struct session *session)
 	if (err)
 		return err;
 	for (size_t i = 0; i < session->jobs.count && !session->options->quiet; i++)
-		print_account(session->jobs.items[i]);
+		print_account(session->jobs.items[i], session->options->verbose);
 	return NULL;
 }

@@ -298,19 +298,19 @@ static void account_for_misses(const struct correction *correction, const struct
 	u64 unsure = saturating_add(correction->shared_pathless, left);
 
 	if (stacks->samples && !stacks->has_flags)
-		account_note(
+		account_detail(
 			account,
 			"its branch stacks flag no misses, so those were inferred from the paths");
 	if (stacks->frozen)
-		account_note(
+		account_detail(
 			account,
 			"its branch stacks freeze before the IP is taken: %.0f%% do not lead to it",
 			percent(stacks->apart, stacks->samples));
 	if (shared)
-		account_note(account,
-			     "%" PRIu64
-			     " (%.0f%%) fit no one branch, and were shared among several",
-			     shared, percent(shared, inexact));
+		account_detail(account,
+			       "%" PRIu64
+			       " (%.0f%%) fit no one branch, and were shared among several",
+			       shared, percent(shared, inexact));
 	if (correction->outruns_limit)
 		message_warning(
 			"the skid of %s seems longer than the %d instructions that are followed, so samples may be on the wrong branches; "
@@ -330,15 +330,15 @@ static void account_for_skid(const struct correction *correction, const struct e
 	const struct apportioner *apportioner = &correction->apportioner;
 	u64 left = apportioner->stayed - exact - correction->moot;
 
-	account_note(account,
-		     "skid of %s: %" PRIu64 " exact, %" PRIu64 " moved, %" PRIu64 " left %s",
-		     event->name, exact, apportioner->moved, left,
-		     left && correction->plan.method == SKID_STAY ? "as recorded" :
-								    "for lack of evidence");
+	account_detail(account,
+		       "skid of %s: %" PRIu64 " exact, %" PRIu64 " moved, %" PRIu64 " left %s",
+		       event->name, exact, apportioner->moved, left,
+		       left && correction->plan.method == SKID_STAY ? "as recorded" :
+								      "for lack of evidence");
 	if (correction->moot)
-		account_note(account,
-			     "%" PRIu64 " more need no move, as only their function is shown",
-			     correction->moot);
+		account_detail(account,
+			       "%" PRIu64 " more need no move, as only their function is shown",
+			       correction->moot);
 	if (correction->plan.method == SKID_TO_BRANCH)
 		account_for_misses(correction, event, left, account);
 	if ((left || apportioner->moved) && event_is_hardware(event) && event->precision < 2)

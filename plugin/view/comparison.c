@@ -8,6 +8,8 @@
 #include <profgen/view/comparison.h>
 
 #define LAMBDA "{lambda"
+/* Chance goes beyond so many standard deviations in one row of 370. */
+#define NOISE_DEVIATIONS 3
 
 static void add_lasting_name(struct buffer *out, struct call_graph *graph,
 			     const struct routine *routine)
@@ -93,7 +95,7 @@ static void add_side(struct comparison_rows *comparison, const struct call_graph
 	rollup_table costs __table = {};
 
 	table_for_each(stack, &graph->stacks)
-		address_for_each(at, graph, stack, settings->children) {
+		address_for_each(at, graph, stack, true) {
 			const char *name =
 				name_of(comparison, graph, stack, at.site, settings->grouping);
 
@@ -103,36 +105,78 @@ static void add_side(struct comparison_rows *comparison, const struct call_graph
 		struct changed_row *row = table_get(&comparison->rows, &cost->key.name);
 
 		row->object = object_path(routine_object(graph, site_routine(graph, cost->site)));
-		row->weights[side] = cost->total;
+		row->self.weights[side] = cost->self;
+		row->self.samples[side] = cost->self_samples;
+		row->total.weights[side] = cost->total;
+		row->total.samples[side] = cost->total_samples;
 	}
+}
+
+/*
+ * The standard deviation of the difference of two @costs, if both had the same true value. Samples
+ * fall on a row by chance, and each adds its side's step to the cost. Shares are fractions here.
+ * viewer/cost.js does the same.
+ */
+static double noise_of(const double costs[SIDES], const double steps[SIDES], bool absolute)
+{
+	double both = steps[SIDE_OLD] + steps[SIDE_NEW];
+	/* The side with the finer steps knows the true value better. */
+	double pooled =
+		both > 0 ? (costs[SIDE_OLD] * steps[SIDE_NEW] + costs[SIDE_NEW] * steps[SIDE_OLD]) /
+				   both :
+			   0;
+
+	return sqrt(pooled * both * (absolute ? 1 : fmax(1 - pooled, 0)));
+}
+
+static void measure(struct cost_change *cost, const struct call_graph *const graphs[SIDES],
+		    bool absolute)
+{
+	double costs[SIDES], steps[SIDES];
+
+	for (int side = 0; side < SIDES; side++) {
+		const struct column *column = graphs[side]->columns.items;
+		double whole = absolute ? 1 : (double)(column->weight ?: 1);
+		double mean = cost->samples[side] ?
+				      (double)cost->weights[side] / (double)cost->samples[side] :
+				      (double)column->weight / (double)(column->samples ?: 1);
+
+		costs[side] = (double)cost->weights[side] / whole;
+		steps[side] = column_is_sampled(column) ? mean / whole : 0;
+	}
+	cost->change = costs[SIDE_NEW] - costs[SIDE_OLD];
+	cost->is_noise = fabs(cost->change) <= NOISE_DEVIATIONS * noise_of(costs, steps, absolute);
+	cost->change *= absolute ? 1 : 100;
 }
 
 /* Of two changes of one size the growth comes first, as in shares it causes the other. */
 static int change_order(const void *left, const void *right)
 {
-	const struct changed_row *a = left, *b = right;
+	const struct changed_row *row = left, *other = right;
+	const struct cost_change *a = &row->ranked, *b = &other->ranked;
 
-	return first_of(compare(round(fabs(b->change) * 1e6), round(fabs(a->change) * 1e6)),
-			compare(b->change, a->change), strcmp(a->key, b->key));
+	return first_of(compare(a->is_noise, b->is_noise),
+			compare(round(fabs(b->change) * 1e6), round(fabs(a->change) * 1e6)),
+			compare(b->change, a->change), strcmp(row->key, other->key));
 }
 
 void comparison_rows_init(struct comparison_rows *comparison,
 			  const struct call_graph *const graphs[SIDES],
 			  const struct report_settings *settings, bool absolute)
 {
-	u64 old = graphs[SIDE_OLD]->columns.items->weight,
-	    new = graphs[SIDE_NEW]->columns.items->weight;
+	u64 whole =
+		graphs[SIDE_OLD]->columns.items->weight ?: graphs[SIDE_NEW]->columns.items->weight;
 
 	*comparison = (struct comparison_rows){};
 	for (int side = 0; side < SIDES; side++)
 		add_side(comparison, graphs[side], side, settings);
-	table_for_each(row, &comparison->rows)
-		row->change =
-			absolute ? (double)row->weights[SIDE_NEW] - (double)row->weights[SIDE_OLD] :
-				   percent(row->weights[SIDE_NEW], new) -
-					   percent(row->weights[SIDE_OLD], old);
+	table_for_each(row, &comparison->rows) {
+		measure(&row->self, graphs, absolute);
+		measure(&row->total, graphs, absolute);
+		row->ranked = settings->children ? row->total : row->self;
+	}
 	vector_filter(&comparison->rows, row,
-		      fabs(row->change) * (absolute ? 100 / (double)(old ?: new) : 1) >=
+		      fabs(row->ranked.change) * (absolute ? 100 / (double)whole : 1) >=
 			      settings->percent_limit);
 	vector_sort(&comparison->rows, change_order);
 }

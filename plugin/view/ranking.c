@@ -26,8 +26,7 @@ static int key_order(const void *left, const void *right)
 {
 	const struct rollup_key *a = left, *b = right;
 
-	return first_of(part_order(a, b), compare(a->line, b->line),
-			strcmp(a->command ?: "", b->command ?: ""));
+	return part_order(a, b) ?: compare(a->line, b->line);
 }
 
 void rank_by_key(rollup_table *rows)
@@ -51,15 +50,20 @@ void rank_hosts(rollup_table *hosts, const struct call_graph *graph, u32 column)
 	vector_sort(hosts, weight_order);
 }
 
-void rank_threads(rollup_table *threads, const struct call_graph *graph, u32 column)
+static int samples_order(const void *left, const void *right)
 {
-	column_for_each(stack, graph, column) {
-		struct rollup_key key = { .command = stack->key.thread ? NULL : stack->key.command,
-					  .thread = stack->key.thread };
+	const struct rollup_row *a = left, *b = right;
 
-		rollup_add(threads, key, stack, stack_top(stack));
-	}
-	vector_sort(threads, weight_order);
+	return compare(b->self_samples, a->self_samples) ?: key_order(a, b);
+}
+
+void rank_threads(rollup_table *threads, const struct call_graph *graph)
+{
+	table_for_each(stack, &graph->stacks)
+		if (stack->key.thread)
+			rollup_add(threads, (struct rollup_key){ .thread = stack->key.thread },
+				   stack, stack_top(stack));
+	vector_sort(threads, samples_order);
 }
 
 void rank_addresses(rollup_table *addresses, const struct call_graph *graph, u32 column, u32 host)
@@ -73,12 +77,10 @@ void rank_addresses(rollup_table *addresses, const struct call_graph *graph, u32
 	rank_by_key(addresses);
 }
 
-void rank_lines(rollup_table *lines, const struct call_graph *graph,
-		const struct stack_choice *choice, const bool *wanted, bool by_host)
+void rank_lines(rollup_table *lines, const struct call_graph *graph, u32 column, const bool *wanted,
+		bool by_host)
 {
-	column_for_each(stack, graph, choice->column) {
-		if (!stack_is_chosen(stack, choice))
-			continue;
+	column_for_each(stack, graph, column) {
 		stack_for_each(at, graph, stack) {
 			const struct site *site = &graph->sites.items[at.site];
 			struct rollup_key key = { .file = site->file,

@@ -172,7 +172,7 @@ def test_many_samples_are_enough_though_their_halves_differ(profgen, make, sampl
     for name in names:
         thread.sample(thread.program.address(name), times=samples // len(names))
     recording.write()
-    result = profgen.succeeds("--binary=many", *profgen.TEXT)
+    result = profgen.succeeds("--binary=many", *profgen.TEXT, "-v")
 
     assert int(re.search(r"agree on (\d+)% of", result.stderr)[1]) < 90
     assert ("record about 2 times as long" in result.warnings) == thin
@@ -185,7 +185,7 @@ def test_a_few_samples_are_thin_though_their_halves_agree(profgen, leaves, sampl
     thread = recording.start(leaves)
     thread.sample(thread.program.address("alpha"), times=samples)
     recording.write()
-    result = profgen.succeeds(*profgen.TEXT)
+    result = profgen.succeeds(*profgen.TEXT, "-v")
 
     assert "agree on 100% of the counts" in result.stderr
     assert ("is thin" in result.warnings) == thin

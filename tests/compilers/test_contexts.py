@@ -245,7 +245,7 @@ def test_the_call_chains_can_be_ignored(profgen, mix):
 def test_gcc_gets_a_flat_profile(profgen, make):
     binary = make(f"{GCC} {MIX}")
     wander(binary, Recording(chain=True)).write()
-    assert "no calling contexts" in profgen.succeeds("-o", "a.gcov").stderr
+    assert "no calling contexts" in profgen.succeeds("-o", "a.gcov", "-v").stderr
     profgen.succeeds("--ignore-stack-samples", "-o", "b.gcov")
     assert Path("a.gcov").read_bytes() == Path("b.gcov").read_bytes()
 

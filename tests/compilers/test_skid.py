@@ -64,7 +64,7 @@ def test_misses_are_placed_on_unkind_processors(profgen, dice, mode, target, not
     simulate("perf.data", f"--miss-skid 53 {mode}", dice)
 
     assert score(profgen, dice) > target
-    result = profgen.succeeds("--binary", dice, *RAW)
+    result = profgen.succeeds("--binary", dice, *RAW, "-v")
     said = re.findall("freeze before the IP|flag no misses", result.stderr)
     assert said == [note] * bool(note)
     assert not result.warnings
@@ -126,7 +126,7 @@ def test_every_sample_is_used_or_accounted_for(profgen, dice, stacks, skid):
     recorded = len(run("perf", "script", "-F", "ip").stdout.splitlines())
 
     total = addresses(profgen, dice, f"--skid={skid}").total()
-    account = profgen.succeeds("--binary", dice, *RAW, f"--skid={skid}").stderr
+    account = profgen.succeeds("--binary", dice, *RAW, f"--skid={skid}", "-v").stderr
     assert total + sum(map(int, re.findall(r"(\d+) dropped", account))) == recorded
     fates = re.search(r"(\d+) exact, (\d+) moved, (\d+) left", account).groups()
     assert sum(map(int, fates)) == recorded
@@ -166,7 +166,7 @@ def test_a_sample_at_a_function_entry_stays_without_a_path(profgen, dice):
     body = sample_roll(dice, "cycles:u", index=0)
 
     assert addresses(profgen, dice) == {body[0]: 5}
-    assert "0 moved, 5 left for lack of evidence" in profgen.succeeds(*RAW).stderr
+    assert "0 moved, 5 left for lack of evidence" in profgen.succeeds(*RAW, "-v").stderr
 
 
 @pytest.mark.parametrize(

@@ -85,8 +85,8 @@ def test_the_lists_here_hold_every_format(profgen):
 
 def test_a_page_from_counts_offers_commands_in_place_of_threads(profgen, parts):
     page = output(profgen, "merge", *parts, "--format=html").decode()
-    choices = re.findall(r'<metadata class="summary">branch-misses\t([^\t]*)\t', page)
-    assert choices == ["", "w0", "w1"]
+    assert re.findall(r"\ncommand\t(\w+)\t", page) == ["w0", "w1"]
+    assert '<metadata class="threads"></metadata>' in page
 
 
 @pytest.mark.parametrize("compiler", [CLANG, GCC])

@@ -46,7 +46,7 @@ def write(binary, work, event: str = TAKEN, **details) -> None:
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_equal_work_gives_equal_counts(profgen, app, kind):
-    details, options = KINDS[kind][0], KINDS[kind][1].split()
+    details, options = KINDS[kind][0], [*KINDS[kind][1].split(), "-v"]
     write(app, EVEN, **details)
     even = profgen.succeeds(*options, "-o", "-")
     assert "periods vary" not in even.stderr

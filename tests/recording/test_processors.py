@@ -31,7 +31,7 @@ def test_precision_that_the_driver_ignored_changes_nothing(profgen, dice, lbr):
         for instruction in dice.body("roll")[:4]:
             thread.sample(thread.program.bias + instruction.address, [branch], exact=False)
         recording.write()
-        assert f"0 exact, {3 + lbr} moved" in profgen.succeeds(*RAW).stderr
+        assert f"0 exact, {3 + lbr} moved" in profgen.succeeds(*RAW, "-v").stderr
         profiles |= {output(profgen, *RAW), output(profgen, "merge", save(profgen, "a"), *RAW)}
     assert len(profiles) == 1
 

@@ -185,7 +185,7 @@ def test_the_best_events_win(profgen, spin, offered, event, misses):
     ("outputs", "events", "chains"),
     [
         ("-o a.prof", ["br_inst"], None),
-        ("-o a.html", ["cycles:"], "fp"),
+        ("-o a.html", ["cycles:"], "dwarf" if os.uname().machine == "x86_64" else "fp"),
         ("-o default.pgo", ["cycles:"], "dwarf"),
         ("-o default.pgo -g", ["cycles:"], "fp"),
         ("-o a.html --next -o a.prof", ["br_inst", SECOND_EVENT], None),

@@ -51,13 +51,13 @@ def branches() -> list[list[tuple[int, int]]]:
 
 @pytest.mark.quick
 def test_views_take_the_time_and_optimisers_the_branches(profgen, dice):
-    said = profgen.succeeds(*OFTEN, "--", dice).stderr
+    said = profgen.succeeds(*OFTEN, "-v", "--", dice).stderr
     assert re.search(r"\d+ bursts of run-ahead.*\n *ended: \d+ at full length", said)
     assert re.search(r"held for [\d.]+ ms", said)
 
     (event,) = parse_report(profgen.succeeds().stdout.decode())
     assert event.startswith("cpu-clock")
-    result = profgen.succeeds(*Product.TEXT, "--strict")
+    result = profgen.succeeds(*Product.TEXT, "--strict", "-v")
     assert "run-ahead:u" in result.stderr and "estimated" not in result.stderr
     assert "of other events are for other outputs" in result.stderr
 

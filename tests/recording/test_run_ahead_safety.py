@@ -91,7 +91,7 @@ def test_a_server_outlives_the_recorder_killed_at_any_moment(profgen, server):
 )
 def test_a_copy_that_misbehaves_costs_only_its_burst(profgen, make, how, ending):
     Path("precious").touch()
-    result = profgen.succeeds("record", "-b", "--", make(f"{CLANG} unruly.c"), how)
+    result = profgen.succeeds("record", "-b", "-v", "--", make(f"{CLANG} unruly.c"), how)
 
     assert result.stdout == b"100000\n" and Path("precious").exists() and not result.warnings
     assert 0 < bursts(result.stderr, ending) < bursts(result.stderr, "at full length")

@@ -54,7 +54,7 @@ def test_samples_made_from_a_trace_are_exact(profgen, leaves):
     as_recorded = profgen.text(leaves, *options, "--skid=none")
 
     assert profgen.text(leaves, *options, "--event-kind=time") == as_recorded
-    assert " exact, 0 moved, 0 left" in profgen.succeeds(*options).stderr
+    assert " exact, 0 moved, 0 left" in profgen.succeeds(*options, "-v").stderr
 
 
 @pytest.mark.quick

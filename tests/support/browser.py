@@ -11,7 +11,7 @@ from pathlib import Path
 from support.commands import TIMEOUT, Argument
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync --log-level=3
+    --disable-component-update --disable-sync --no-proxy-server --log-level=3
     --remote-debugging-pipe --window-size=1280,800"""
 
 
@@ -20,6 +20,8 @@ class Browser:
 
     def __init__(self, folder: Path):
         flags = [*FLAGS.split(), f"--user-data-dir={folder}"]
+        # A test's own server can have a name that is not localhost. No other name resolves.
+        flags.append("--host-resolver-rules=MAP insecure.test 127.0.0.1, MAP * ~NOTFOUND")
         if os.geteuid() == 0:
             flags.append("--no-sandbox")
         # Chromium reads commands from descriptor 3 and answers on 4.
@@ -65,11 +67,11 @@ class Browser:
         return answer["result"]
 
     def open(self, path: Argument, fragment: str = "") -> None:
-        self._load("about:blank")
-        self._load(Path(path).absolute().as_uri() + fragment)
+        self.load("about:blank")
+        self.load(Path(path).absolute().as_uri() + fragment)
         assert not self.evaluate("document.querySelector('parsererror')?.textContent")
 
-    def _load(self, url: str) -> None:
+    def load(self, url: str) -> None:
         self._events.clear()
         self.call("Page.navigate", url=url)
         while "Page.loadEventFired" not in self._events:

@@ -9,9 +9,8 @@ import pytest
 def mock_perf(on_record: str) -> dict[str, str]:
     """The environment for a perf that runs this shell code before it records."""
     path = Path("mock-perf").resolve()
-    path.write_text(
-        f'#!/bin/sh\nunset SYSFS_PATH\nif [ "$1" = record ]; then\n{on_record}\nfi\nexec perf "$@"\n'
-    )
+    script = f'unset SYSFS_PATH\nif [ "$1" = record ]; then\n{on_record}\nfi\nexec perf "$@"\n'
+    path.write_text(f"#!/bin/sh\n{script}")
     path.chmod(0o755)
     # Where sysfs shows that the processor has no PMU, perf is not asked.
     return {"PERF": str(path), "SYSFS_PATH": "/nonexistent"}

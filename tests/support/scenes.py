@@ -53,8 +53,11 @@ def hostile(function: str = f"f{HOSTILE}") -> None:
     thread.recording.write()
 
 
-def change(leaves: Binary) -> None:
-    """Writes ./old and ./new, in which main calls the others. beta vanishes, and delta appears."""
+def change(leaves: Binary, times: int = 1, stray: bool = False) -> None:
+    """Writes ./old and ./new, in which main calls the others. beta vanishes, and delta appears.
+
+    Each function has its sample so many `times`. With `stray`, main has one more in ./new.
+    """
     for name, costs in {
         "old": {"main": 100, "alpha": 200, "beta": 100},
         "new": {"main": 200, "alpha": 200, "delta": 400},
@@ -62,5 +65,8 @@ def change(leaves: Binary) -> None:
         thread = start(leaves)
         for function, cost in costs.items():
             callers = [thread.program.address("main") + 1] * (function != "main")
-            thread.sample(thread.program.address(function), callers=callers, period=cost)
+            count = times + (stray and (name, function) == ("new", "main"))
+            thread.sample(
+                thread.program.address(function), callers=callers, period=cost, times=count
+            )
         thread.recording.write(name)

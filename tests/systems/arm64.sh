@@ -38,7 +38,7 @@ reports kernel
 
 # QEMU misses most overflows of the event for instructions.
 record mix -e cycles:upp -c 211 ./mix
-keep mix.profile perf profgen -i mix.data --binary=mix --format=text
+keep mix.profile perf profgen -v -i mix.data --binary=mix --format=text
 keep mix.addresses perf profgen -i mix.data --binary=mix --leading-ip-only --skid=none \
 	--skip-symbolization --use-offset=0
 

@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`perf profgen diff`, against perf diff and known costs."""
 
+import csv
+import json
+import random
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -75,6 +79,41 @@ def test_signs_shares_and_costs(profgen, leaves):
     )
 
 
+def test_tables_for_programs_have_both_changes(profgen, leaves):
+    scenes.change(leaves, times=1000)
+    (event,) = json.loads(view(profgen, "diff", "old", "new", "--format=json"))["events"]
+    lines = view(profgen, "diff", "old", "new", "--format=csv", "--absolute").splitlines()
+    members = "self_change", "total_change", "self_is_noise", "old_total", "total"
+
+    assert (event["compares"], event["old_event_weight"]) == ("shares", 400_000)
+    assert {row["function"]: [row[member] for member in members] for row in event["rows"]} == {
+        "delta": [50, 50, False, 0, 400_000],
+        "alpha": [-25, -25, False, 200_000, 200_000],
+        "beta": [-25, -25, False, 100_000, 0],
+        "main": [0, 0, True, 400_000, 800_000],
+    }
+    main = next(row for row in csv.DictReader(lines) if row["function"] == "main")
+    assert [main[member] for member in members] == ["100000", "400000", "false", "400000", "800000"]
+
+
+@pytest.mark.parametrize("options", [(), ("--absolute",)])
+def test_noise_is_set_apart_and_a_real_change_is_not(profgen, leaves, options):
+    """300 commands have the same true cost in both, and one has 30% more."""
+    chance = random.Random(1)
+    for name, period, extra in ("old", 100, 1), ("new", 250, 1.3):
+        first = start(leaves)
+        costs = [3000] * 300 + [100_000 * extra]
+        drawn = Counter(chance.choices(range(301), costs, k=round(sum(costs) / period)))
+        for number, times in drawn.items():
+            thread = first.fork()
+            thread.rename(f"c{number}")
+            thread.visit("alpha", times, period=period)
+        first.recording.write(name)
+    text = view(profgen, "diff", "old", "new", "--group-by=command", *options)
+    real = re.findall(r" (c\d+)$", text.split("# Sampling noise")[0], re.M)
+    assert real[0] == "c300" and len(real) <= 4
+
+
 @pytest.mark.quick
 def test_a_clone_is_its_function(profgen):
     for name, suffix in ("old", ".isra.0"), ("new", ".llvm.123"):
@@ -93,7 +132,7 @@ def test_names_stay_text(profgen):
     ("line", "status", "words"),
     [
         ("old", USAGE, "diff OLD NEW"),
-        ("old new --format=pprof", USAGE, "choose report, flamegraph or folded"),
+        ("old new --format=pprof", USAGE, "choose report, html"),
         ("old new --group-by=line", USAGE, "compares by name"),
         ("old absent", 1, "cannot read absent"),
         ("old new --focus=nowhere", 1, "the profile would be empty"),

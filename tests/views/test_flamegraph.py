@@ -11,97 +11,12 @@ import pytest
 from support import scenes
 from support.browser import Browser
 from support.commands import CHECKOUT
+from support.page import FRAMES, ONLY_PAGE, ONLY_SVG, details, frame, in_sight, search, shape, table
 from support.recording import MISC_KERNEL, Recording, Thread
 from support.scenes import SHOWN
 from support.views import CALLS, after_call, start
 
-ROW = 16
 SVG = "{http://www.w3.org/2000/svg}"
-FRAMES = """[...document.querySelectorAll('#plot rect')].map((rect) => ({
-    ...rect.getBoundingClientRect().toJSON(),
-    label: rect.nextSibling?.textContent ?? "",
-    fill: getComputedStyle(rect).fill,
-}))"""
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    started = Browser(tmp_path_factory.mktemp("chromium"))
-    yield started
-    started.close()
-
-
-@pytest.fixture(params=["out.svg", "out.html"])
-def output(request) -> str:
-    return request.param
-
-
-@pytest.fixture
-def show(profgen, browser, output):
-    def write_and_open(*options: str) -> Browser:
-        profgen.succeeds(*options, "-o", output)
-        browser.resize(1280)
-        browser.open(output)
-        return browser
-
-    return write_and_open
-
-
-@pytest.fixture
-def page(show, make) -> Browser:
-    scenes.calls(make(CALLS))
-    return show("--perf-event=cycles")
-
-
-def frame(page: Browser, label: str) -> dict:
-    """The widest with that label."""
-    return max((f for f in page.evaluate(FRAMES) if f["label"] == label), key=lambda f: f["width"])
-
-
-def details(page: Browser, box: dict) -> str:
-    page.hover(box)
-    return page.text("#details")
-
-
-def shape(page: Browser) -> list[tuple[int, str, int, int]]:
-    """Each frame's row and label, and its edges in percent of the plot."""
-    frames = page.evaluate(FRAMES)
-    left, bottom = min(f["x"] for f in frames), max(f["y"] for f in frames)
-    width = max(f["width"] for f in frames)
-    return sorted(
-        (
-            round((bottom - f["y"]) / ROW),
-            f["label"],
-            *(round((f[edge] - left) * 100 / width) for edge in ("left", "right")),
-        )
-        for f in frames
-    )
-
-
-def search(page: Browser, query: str) -> str:
-    page.press("Escape")
-    page.click(page.box("#search"))
-    page.press(*query)
-    page.wait_for("!document.querySelector('#matched').textContent.startsWith('Searching')")
-    return page.text("#matched")
-
-
-def table(page: Browser, selector: str = "#costs tbody") -> list[list[str]]:
-    cells = "(row) => [...row.children].map((cell) => cell.textContent)"
-    return page.evaluate(f"[...document.querySelectorAll('{selector} tr')].map({cells})")
-
-
-def in_sight(page: Browser, selector: str) -> bool:
-    box, graph = page.box(selector), page.box("#graph")
-    return (
-        graph["top"] - 1 <= box["top"]
-        and box["bottom"] <= graph["bottom"] + 1
-        and box["width"] > 20
-    )
-
-
-ONLY_SVG = pytest.mark.parametrize("output", ["out.svg"])
-ONLY_PAGE = pytest.mark.parametrize("output", ["out.html"])
 WHOLE = [
     (0, "all", 0, 100),
     (1, "app", 0, 100),
@@ -122,7 +37,7 @@ WHOLE = [
 @ONLY_SVG
 def test_the_picture_is_the_same_without_its_script(page):
     assert shape(page) == WHOLE
-    assert page.text("#heading") == "cycles: 9 samples, 1000 events"
+    assert page.text("#heading") == "cycles: 9 samples, 1,000 events"
     tree = ElementTree.parse("out.svg")
     tree.getroot().remove(tree.find(f"{SVG}script"))
     tree.write("still.svg")
@@ -158,7 +73,8 @@ def test_search_counts_each_stack_once(page):
     assert page.text("#matched") == "Matched: 90.00%"
     assert [f["label"] for f in page.evaluate(FRAMES) if f not in plain] == ["outer", "outer"]
     assert search(page, "^(leaf|inn)") == "Matched: 70.00%"
-    assert search(page, "all") == search(page, "(") == "Matched: 0.00%"
+    assert search(page, "all") == "Matched: 0.00%"
+    assert search(page, "(") == "No name has that text, and it is no pattern: Unterminated group"
     page.press("Escape")
     assert (page.text("#matched"), page.evaluate(FRAMES)) == ("", plain)
 
@@ -222,21 +138,28 @@ def test_crowded_frames_share_shapes_and_can_still_be_chosen(show, leaves):
     assert len(page.evaluate(FRAMES)) == 24
 
 
-def test_a_huge_profile_declares_what_it_leaves_out(show, leaves):
+def test_a_huge_profile_keeps_exact_costs_and_declares_what_it_leaves_out(show, leaves):
     thread = start(leaves)
-    alpha = thread.program.address("alpha")
+    alpha, beta, delta = map(thread.program.address, ("alpha", "beta", "delta"))
     thread.mmap("/gone.so", 0x10000, 0x1000)
-    thread.sample(alpha, period=99_000)
-    for outermost in range(0x10001, 0x10001 + 1000):
-        thread.sample(alpha, callers=[alpha + 1] * 100 + [outermost], period=1)
+    thread.sample(alpha, period=98_000)
+    for outermost in range(0x10001, 0x10001 + 2000):
+        thread.sample(beta, callers=[delta + 1] + [alpha + 1] * 100 + [outermost], period=1)
     thread.recording.write()
     page = show()
-    assert page.text("#pruned").startswith("Left out: 102000 frames, each under 0.002%")
-    assert (
-        details(page, frame(page, "app")) == "app (1001 samples, 100000 events, 100.00%, command)"
+    assert "[thin frames]" in page.text("#pruned")
+    assert details(page, frame(page, "app")) == (
+        "app (2,001 samples, 100,000 events, 100.00%, command)"
     )
-    assert search(page, "alpha") == "Matched: ≥ 99.00%"
-    assert table(page)[0][:2] == ["100.00%", "100000 events"]
+    assert {row[4]: (row[0], row[2]) for row in table(page)[:4]} == {
+        "alpha": ("98.00%", "100.00%"),
+        "beta": ("2.00%", "2.00%"),
+        "delta": ("0.00%", "2.00%"),
+        "[thin frames]": ("0.00%", "2.00%"),
+    }
+    assert search(page, "alpha") == "Matched: ≥ 98.00%"
+    page.click(frame(page, "app"))
+    assert table(page)[0][2] == "≥ 98.00%"
 
 
 def test_the_controls_stay_in_the_window_over_deep_stacks(show, make):
@@ -255,7 +178,7 @@ def test_the_controls_stay_in_the_window_over_deep_stacks(show, make):
 @pytest.mark.parametrize("markup", ["", "</metadata><script>alert(1)</script>]]>&amp;"])
 def test_names_stay_text(show, output, markup):
     scenes.hostile(f"f{scenes.HOSTILE}{markup}")
-    page = show()
+    page = show("--full-names")
     name = f"f{SHOWN}{markup}"
     assert [label for _, label, _, _ in shape(page)] == ["all", SHOWN, "main", name]
     assert page.text("#heading").startswith(f"e{SHOWN}: 1 sample")
@@ -276,19 +199,17 @@ def test_long_names_are_cut_between_characters(show):
     assert page.text("#plot title").startswith(name)
 
 
-def test_a_long_name_keeps_its_last_part_and_can_be_copied(show, output):
+def test_a_long_name_keeps_its_last_part(show, output):
     name = f"table<{'std::pair<a::b, c>, ' * 77}d>::find"
     scenes.hostile(name)
     page = show()
-    label = shape(page)[-1][1]
-    page.click(frame(page, label))
-    page.click(page.box("#copy"))
+    page.click(frame(page, "table<...>::find"))
+    assert page.text("#name") == name and re.search(r"\.c:\d+$", page.text("#place"))
+    assert search(page, "pair") == "Matched: 100.00%"
 
-    assert (
-        label == "…" + name[1 - len(label) :] and "d&#62;::find</text>" in Path(output).read_text()
-    )
-    assert page.evaluate("getSelection().toString()") == name
-    assert re.search(r"\.c:\d+$", page.text("#place"))
+    label = shape(show("--full-names"))[-1][1]
+    assert label == "…" + name[1 - len(label) :]
+    assert output == "out.html" or "d&#62;::find</text>" in Path(output).read_text()
 
 
 @pytest.mark.parametrize(
@@ -357,9 +278,12 @@ def test_the_address_holds_the_view(tall, output):
     assert in_sight(tall, "#plot .root") and tall.text("#matched") == "Matched: 0.15%"
     tall.open(output, fragment)
 
-    assert shape(tall) == zoomed and in_sight(tall, "#plot .focus rect")
+    assert shape(tall) == zoomed and in_sight(tall, "#plot .chosen rect")
     assert tall.text("#matched") == "Matched: 0.15%"
     tall.open(output, "#zoom=9.x&event=none&function=length&from=up&as=%")
+    assert in_sight(tall, "#plot .root")
+    tall.evaluate("document.querySelector('#graph').scrollTo(0, 0)")
+    tall.press("Escape")
     assert in_sight(tall, "#plot .root")
 
 
@@ -376,21 +300,24 @@ def test_keys_reach_every_frame(page):
     page.press(*["ArrowUp"] * 3, "ArrowLeft")
     assert (page.text("#name"), page.text("#facts")) == (
         "leaf",
-        "1 sample, 100 events, 10.00%; self 100 events, 10.00%",
+        "Self 700 events, 70.00%; total 700 events, 70.00%",
     )
     page.press("ArrowRight", "ArrowUp", "ArrowDown", "Enter")
     assert page.text("#plot .focus text") == "outer"
 
 
 def test_the_table_ranks_self_cost_as_the_report_does(page):
+    page.click(page.box("#apart"))
     assert [row[:5] for row in table(page)] == [
         ["70.00%", "700 events", "70.00%", "700 events", "leaf"],
         ["30.00%", "300 events", "90.00%", "900 events", "outer"],
-        ["0.00%", "0 events", "100.00%", "1000 events", "main"],
+        ["0.00%", "0 events", "100.00%", "1,000 events", "main"],
     ]
     page.click(page.box("#by-total"))
     page.click(page.box("#apart"))
-    assert {row[4].split()[0]: int(row[3].split()[0]) for row in table(page)} == scenes.INCLUSIVE
+    assert {
+        row[4].split()[0]: int(row[3].split()[0].replace(",", "")) for row in table(page)
+    } == scenes.INCLUSIVE
     assert table(page)[0][4] == "main"
 
 
@@ -418,23 +345,8 @@ def test_the_page_has_source_and_each_event(show, make):
     assert page.evaluate("performance.getEntriesByType('resource').length") == 0
 
 
-@ONLY_PAGE
-def test_the_page_has_each_thread(show, leaves):
-    first = start(leaves)
-    second = first.fork(same_process=True)
-    second.rename("worker")
-    first.visit("alpha", 3)
-    second.visit("beta")
-    first.recording.write()
-    page = show()
-    assert [row[4] for row in table(page)] == ["alpha", "beta"]
-    page.select("#thread", f"{second.tid}:worker")
-    assert [(row[0], row[4]) for row in table(page)] == [("100.00%", "beta")]
-
-
-@ONLY_SVG
 def test_a_comparison_is_red_and_blue_and_shows_what_vanished(show, leaves):
-    scenes.change(leaves)
+    scenes.change(leaves, times=1000)
     page = show("diff", "old", "new")
     colours = {
         f["label"]: [int(part) for part in re.findall(r"\d+", f["fill"])]
@@ -451,7 +363,9 @@ def test_a_comparison_is_red_and_blue_and_shows_what_vanished(show, leaves):
     }
     assert details(page, frame(page, "beta")) == "beta (25.00% → 0.00%, -25.00%)"
     show("diff", "old", "new", "--absolute")
-    assert details(page, frame(page, "delta")) == "delta (0 events → 400 events, +400 events)"
+    assert (
+        details(page, frame(page, "delta")) == "delta (0 events → 400,000 events, +400,000 events)"
+    )
 
 
 def test_times_are_in_milliseconds(profgen, show, leaves):

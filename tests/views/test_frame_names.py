@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support import scenes
 from support.binary import Binary
 from support.commands import run
 from support.programs import marked_line
@@ -182,3 +183,33 @@ def test_a_lost_binary_costs_only_its_own_names(profgen, leaves, twin, mix, rebu
     table = view(profgen, "--format=stacks")
     assert re.search(rf"#0 +\?\? +libgone.so +{twin.build_id} +{offset:#x}\n", table)
     assert folded(profgen, "--binary", twin) == {"app;[unknown];alpha;one": 1}
+
+
+ARGUMENTS = "std::pair<int, long>, char"
+SHORTENED = {
+    f"std::map<{ARGUMENTS}>::find<{ARGUMENTS}>": "std::map<...>::find<...>",
+    "std::vector<int>::at": None,
+    f"std::operator<< <{ARGUMENTS}>": "std::operator<< <...>",
+    f"a<{ARGUMENTS}>::operator<": "a<...>::operator<",
+    f"a<{ARGUMENTS}>::operator-><{ARGUMENTS}>": "a<...>::operator-><...>",
+    f"a::operator<=><{ARGUMENTS}>": "a::operator<=><...>",
+    f"a<(1)>(2), {ARGUMENTS}": None,
+    f"a<bool(b>c), &d::operator<, {ARGUMENTS}>::f": "a<...>::f",
+    "<alloc::vec::Vec<fn() -> core::fmt::Result> as core::ops::Drop>::drop": (
+        "<alloc::vec::Vec<...> as core::ops::Drop>::drop"
+    ),
+    "core::slice::<impl core::cmp::Ord for [T]>::cmp": None,
+    "py::outer.<locals>.<genexpr>:/app.py": None,
+}
+
+
+@pytest.mark.parametrize("name", SHORTENED)
+def test_people_get_short_template_arguments_and_programs_whole_ones(profgen, name):
+    scenes.hostile(name)
+    short = SHORTENED[name] or name
+    assert list(report(profgen).symbols) == [short]
+    assert list(report(profgen, "--full-names").symbols) == [name]
+    for words in ["--format=stacks"], ["--format=annotate"], ["diff", "perf.data", "perf.data"]:
+        assert short in view(profgen, *words) and name in view(profgen, *words, "--full-names")
+    for form in "folded", "csv", "callgrind":
+        assert name in view(profgen, f"--format={form}")

@@ -108,7 +108,7 @@ def test_a_view_takes_no_names_from_the_event_of_another_output(profgen):
     )
     stream = recording.stream()
     misses = ("--perf-event=branch-misses", "--format=folded")
-    alone = profgen.succeeds(*misses, feed=stream)
+    alone = profgen.succeeds(*misses, "-v", feed=stream)
     both = profgen.succeeds("--perf-event=cycles", "-o", "a.folded", "--next", *misses, feed=stream)
     assert "schedule" in Path("a.folded").read_text()
     assert "1 moved" in alone.stderr

@@ -46,11 +46,12 @@ def namesakes(request):
 def test_each_has_its_own_place_and_cost(profgen, namesakes, form):
     text = view(profgen, f"--format={form}", "--weight=samples")
     functions = [
-        (name, f"{Path(file).name}:{at}") for _, name, file, at in table(text, "functions")
+        (name, f"{Path(file).name}:{at}") for _, name, _, file, at in table(text, "functions")
     ]
-    costs = {functions[int(number)]: int(own) for number, _, own, _ in table(text, "costs")}
+    sites = [functions[int(row[0])] for row in table(text, "sites")]
+    costs = {sites[int(row[1])]: int(row[3]) for row in table(text, "frames") if row[2:]}
 
-    assert {function: own for function, own in costs.items() if own} == {
+    assert costs == {
         ("work", "a.cc:2"): 1,
         ("work", "a.cc:3"): 2,
         ("step", "a.cc:4"): 3,
@@ -61,5 +62,5 @@ def test_each_has_its_own_place_and_cost(profgen, namesakes, form):
 @pytest.mark.quick
 def test_a_comparison_gives_no_place_to_a_shared_name(profgen, namesakes):
     text = view(profgen, "diff", "perf.data", "perf.data", "--format=flamegraph")
-    files = {name: Path(file).name for _, name, file, _ in table(text, "functions")}
-    assert (files["work"], files["step"], files["in_b"]) == ("", "", "b.cc")
+    files = {name: Path(file).name for _, name, _, file, _ in table(text, "functions")}
+    assert (files["work"], files["step"], files["in_b"]) == ("app", "app", "b.cc")

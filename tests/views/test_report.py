@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from support import scenes
 from support.commands import run
 from support.programs import marked_line
 from support.recording import MISC_GUEST_KERNEL, MISC_GUEST_USER, MISC_KERNEL, UNMAPPED
@@ -181,6 +182,47 @@ def test_guest_samples_are_not_charged_to_the_host(profgen, leaves):
     assert "3 samples" in profgen.succeeds().stderr
 
 
+def on_terminal(profgen, width: int, *words: str, pager: str, rows: int = 24) -> bytes:
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (rows, width))
+    process = profgen.start(
+        profgen.build.driver, *words, stdout=terminal, env={"PERF_PAGER": pager}
+    )
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError):
+        while piece := os.read(screen, 4096):
+            shown += piece
+    os.close(screen)
+    assert profgen.finish(process).status == 0
+    return shown
+
+
+@pytest.mark.parametrize("words", [(), ("merge", "saved.counts")])
+def test_long_output_goes_through_the_pager(profgen, make, words):
+    scenes.calls(make(CALLS))
+    profgen.succeeds("-o", "saved.counts")
+    whole = on_terminal(profgen, 200, *words, pager="echo never", rows=500)
+    assert whole.startswith(b"# Samples") and whole.count(b"\n") > 24
+    assert on_terminal(profgen, 200, *words, pager="no-such-pager") == whole
+    assert on_terminal(profgen, 200, *words, pager="") == whole
+    # The files are in place by then, and the reader may leave early.
+    pager = 'ls a.svg; echo "$LESS"; head -n1'
+    both = (*words, "--perf-event=cycles", "-o", "a.svg", "--next", "--format=report")
+    assert on_terminal(profgen, 200, *both, pager=pager).splitlines() == [
+        b"a.svg",
+        os.environ.get("LESS", "FRSX").encode(),
+        whole.splitlines()[0],
+    ]
+
+
+def test_the_account_has_its_details_only_when_asked(profgen, make):
+    scenes.calls(make(CALLS))
+    short, long = (profgen.succeeds("--ignore=inner", *more).stderr for more in ([], ["-v"]))
+    assert "dropped" in short and "skid" not in short
+    assert long.startswith(short) and "skid of cycles" in long
+
+
 @pytest.mark.parametrize("width", [60, 100])
 def test_it_fits_the_terminal(profgen, make, width):
     name = "long" * 60
@@ -189,16 +231,7 @@ def test_it_fits_the_terminal(profgen, make, width):
     for depth in range(20):
         thread.sample(thread.program.address(name), callers=[outer] * depth + [main])
     thread.recording.write()
-    screen, terminal = pty.openpty()
-    termios.tcsetwinsize(terminal, (24, width))
-    process = profgen.start(profgen.build.driver, stdout=terminal)
-    os.close(terminal)
-    shown = b""
-    with suppress(OSError):
-        while piece := os.read(screen, 4096):
-            shown += piece
-    os.close(screen)
-    assert profgen.finish(process).status == 0
+    shown = on_terminal(profgen, width, pager="cat")
     assert max(map(len, shown.decode().splitlines())) == width
     assert b"[.] longlong" in shown
     assert shown.count(b"main") == 20

@@ -18,6 +18,7 @@ struct cached_rule {
 	struct frame_rule rule;
 	const struct image *image; /* NULL if none fits */
 	enum chain_fault fault;	   /* why the rule is unknown, if it is */
+	bool runs_python;	   /* it is in the interpreter's loop */
 };
 
 struct unwinder {

@@ -7,7 +7,8 @@
 
 struct account {
 	u64 offered, dropped;
-	struct buffer lines; /* each starts with a newline */
+	struct buffer lines;   /* each starts with a newline */
+	struct buffer details; /* the same, for what the user need not act on */
 };
 
 static inline u64 account_used(const struct account *account)
@@ -19,6 +20,10 @@ static inline u64 account_used(const struct account *account)
 __printf(3, 4) void account_drop(struct account *account, u64 samples, const char *format, ...);
 
 __printf(2, 3) void account_note(struct account *account, const char *format, ...);
+
+/* A note that is printed only with --verbose. */
+#define account_detail(account, format, ...) \
+	buffer_printf(&(account)->details, "\n" format, ##__VA_ARGS__)
 
 void account_deinit(struct account *account);
 

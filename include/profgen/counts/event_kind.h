@@ -35,4 +35,11 @@ bool event_has_single_branches(const struct event *event);
 /* Whether the processor counts it, so that asking for precision could help. */
 bool event_is_hardware(const struct event *event);
 
+/* The period of its sample is the nanoseconds that a thread waited. The name is perf's. */
+#define WAIT_EVENT_NAME "offcpu-time"
+bool event_is_waiting(const struct event *event);
+
+/* Whether the two are a timer and waits, whose times add up to that of the wall clock. */
+bool events_make_wall_clock(const struct event *one, const struct event *other);
+
 #endif

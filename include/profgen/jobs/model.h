@@ -27,6 +27,7 @@ enum option_group {
 	OPTIONS_ANNOTATE = 1 << 9,
 	OPTIONS_SOURCE = 1 << 10,
 	OPTIONS_DIFF = 1 << 11, /* on any format that diff writes */
+	OPTIONS_NAMES = 1 << 12,
 };
 
 /* To build on another model, put its profile in yours and call its operations. */

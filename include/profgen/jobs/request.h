@@ -15,7 +15,7 @@ struct view_settings {
 	u64 top;      /* how many stacks or functions to list */
 	struct source_settings source;
 	const char *objdump;
-	bool disassemble, absolute;
+	bool disassemble, absolute, full_names;
 };
 
 struct request {

@@ -38,6 +38,7 @@ struct branch_view {
 	u64_vector sites;     /* of each that is listed */
 	unsigned int movable; /* a bit for each compiler that built one that could be a move */
 	size_t width;	      /* of the terminal, or 0 */
+	bool full_names;
 };
 
 extern const struct model branch_model;

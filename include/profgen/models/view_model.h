@@ -11,6 +11,7 @@ struct view {
 	struct view_settings settings;
 	const struct view *baseline;   /* for diff, the old one; else NULL */
 	struct name_coverage coverage; /* for diff */
+	struct account cut_stacks;     /* its notes say why some lack callers, and what to do */
 	const struct account *account;
 	const struct catalog *catalog;
 };

@@ -20,7 +20,7 @@ enum command {
 /* What `perf profgen record` records. */
 struct record_settings {
 	const char *pids, *cgroup; /* each may be NULL */
-	bool all_cpus, misses;
+	bool all_cpus, misses, off_cpu;
 	double seconds;	       /* negative: no limit */
 	u64 frequency, period; /* 0: not given */
 	const char *call_graph;
@@ -42,11 +42,12 @@ struct flags_settings {
 };
 
 struct options {
-	bool help, help_all, version, quiet, strict;
+	bool help, help_all, version, quiet, verbose, strict;
 	bool driven;	/* our driver started perf, and gave it `input` and `perf_arguments` */
 	bool restarted; /* by perf_options_restart() */
 	struct {
 		const char *status_pipe;  /* see status_pipe.h */
+		const char *pager;	  /* the user's, as perf is told to use none */
 		const char *file;	  /* what perf reads, unless that is a stream */
 		const char *stream_start; /* else a file with a copy, up to the first sample */
 		const char *cache;	  /* of build IDs, which perf forgets under --symfs */

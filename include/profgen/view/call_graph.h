@@ -62,19 +62,6 @@ struct stack {
 	u64 samples, period, weight;
 };
 
-/* The stacks of a column, or only those of one thread or command. */
-struct stack_choice {
-	u32 column;
-	u32 thread;	     /* or 0 */
-	const char *command; /* or NULL */
-};
-
-static inline bool stack_is_chosen(const struct stack *stack, const struct stack_choice *choice)
-{
-	return (!choice->thread || stack->key.thread == choice->thread) &&
-	       (!choice->command || stack->key.command == choice->command);
-}
-
 struct thread {
 	u64 key;	   /* its ID */
 	const char *name;  /* the one that most of its samples have */
@@ -99,6 +86,12 @@ struct column {
 	bool has_callers, weighs_field;
 	bool measures_execution; /* time or instructions */
 };
+
+/* False if every event was recorded, as with most tracepoints. Chance then plays no part. */
+static inline bool column_is_sampled(const struct column *column)
+{
+	return column->period != column->samples;
+}
 
 struct call_graph {
 	const struct counts *counts; /* for the objects */

@@ -14,15 +14,22 @@ enum {
 	SIDES
 };
 
+struct cost_change {
+	u64 weights[SIDES], samples[SIDES];
+	double change; /* in points of a percentage, or in weight if absolute */
+	bool is_noise; /* chance alone could have made it */
+};
+
 struct changed_row {
 	const char *key;    /* the name of a function, object, file or command */
 	const char *object; /* of a function, in the new build if it is there */
-	u64 weights[SIDES];
-	double change; /* in points of a percentage, or in weight if absolute */
+	struct cost_change self, total;
+	struct cost_change ranked; /* one of those: the total under --children */
 };
 
 struct comparison_rows {
-	TABLE(struct changed_row) rows; /* the greatest change first; only for iterating */
+	TABLE(struct changed_row)
+	rows; /* the greatest change first, and noise last; only for iterating */
 	struct string_pool strings;
 };
 

@@ -63,11 +63,12 @@ static void write_part(struct annotator *annotator, const struct line_part *part
 {
 	const struct routine *routine = &annotator->graph->routines.items[part->items->key.routine];
 	const struct source_file *file = source_files_find(&annotator->sources, part);
+	char *name __free = text_of_name(routine->name, annotator->view->settings.full_names);
 	struct buffer *out = annotator->out;
 
 	buffer_add_string(out, "\n# ");
 	if (routine->key.inlined)
-		text_printf(out, "%s, inlined, in ", routine->name);
+		text_printf(out, "%s, inlined, in ", name);
 	text_put(out, "%s%s%s", *file->key ? file->key : NO_LINES, file->note ? ", which " : "",
 		 file->note ?: "");
 	buffer_add_string(out, "#   Self    Total    Line\n");
@@ -172,11 +173,12 @@ static struct error *write_function(struct annotator *annotator, const struct ro
 	const struct column *column = &annotator->graph->columns.items[annotator->column];
 	const struct routine *routine = &annotator->graph->routines.items[function->key.host];
 	char *cost __free = text_of_cost(function->self, column->unit);
+	char *name __free = text_of_name(routine->name, annotator->view->settings.full_names);
 
 	buffer_add_string(annotator->out, "\n");
 	text_put(annotator->out, "== %.2f%%, %s, in %s: %s",
 		 percent(function->self, column->weight), cost,
-		 path_name(object_path(routine_object(annotator->graph, routine))), routine->name);
+		 path_name(object_path(routine_object(annotator->graph, routine))), name);
 	write_source(annotator, function->key.host);
 	return annotator->view->settings.disassemble ?
 		       write_instructions(annotator, function->key.host) :
@@ -205,8 +207,7 @@ static struct error *write_column(struct annotator *annotator)
 		 column->name);
 	vector_for_each(function, &functions)
 		wanted[function->key.host] = true;
-	rank_lines(&annotator->costs, graph, &(struct stack_choice){ .column = annotator->column },
-		   wanted, true);
+	rank_lines(&annotator->costs, graph, annotator->column, wanted, true);
 	for (size_t i = 0; !err && i < functions.count; i++)
 		err = write_function(annotator, &functions.items[i]);
 	table_deinit(&annotator->costs);
@@ -231,7 +232,7 @@ const struct format annotate_format = {
 	.name = "annotate",
 	.model = &view_model,
 	.write = write_annotation,
-	.options = OPTIONS_TOP | OPTIONS_ANNOTATE | OPTIONS_SOURCE,
+	.options = OPTIONS_NAMES | OPTIONS_TOP | OPTIONS_ANNOTATE | OPTIONS_SOURCE,
 	.several_events = true,
 	.hides_addresses = true,
 };

@@ -55,13 +55,14 @@ static void add_share(struct buffer *line, bool known, double part, double whole
 		buffer_printf(line, "%*s ", SHARE_WIDTH, "-");
 }
 
-static void add_place(const struct call_graph *names, u32 index, struct buffer *line)
+static void add_place(const struct branch_view *view, u32 index, struct buffer *line)
 {
-	const struct site *site = &names->sites.items[index];
+	const struct site *site = &view->names.sites.items[index];
+	char *name __free = text_of_name(site_routine(&view->names, index)->name, view->full_names);
 
 	if (site->line)
 		text_printf(line, "%s:%u ", path_name(site->file), site->line);
-	buffer_add_printable(line, site_routine(names, index)->name);
+	buffer_add_printable(line, name);
 }
 
 static void write_row(const struct branch_view *view, size_t index, struct buffer *out)
@@ -76,12 +77,12 @@ static void write_row(const struct branch_view *view, size_t index, struct buffe
 	add_count(&line, cost->runs > 0, cost->runs);
 	add_share(&line, cost->is_conditional, cost->taken, cost->runs);
 	buffer_add_string(&line, cost->could_be_move ? " cmov  " : "       ");
-	add_place(&view->names, site, &line);
+	add_place(view, site, &line);
 	buffer_printf(&line, " (0x%" PRIx64 ")", cost->key);
 	text_line_end(&line, view->width, out);
 	while (site_routine(&view->names, site++)->key.inlined) {
 		buffer_printf(&line, "%*s  inlined at ", NAME_COLUMN, "");
-		add_place(&view->names, site, &line);
+		add_place(view, site, &line);
 		text_line_end(&line, view->width, out);
 	}
 }
@@ -122,5 +123,6 @@ const struct format branches_format = {
 	.name = "branches",
 	.model = &branch_model,
 	.write = write_branches,
+	.options = OPTIONS_NAMES,
 	.several_events = true,
 };

@@ -36,9 +36,10 @@ static void write_line(const field_vector *fields, bool heading, struct buffer *
 			buffer_add_string(out, field->name);
 		else if (field->kind == FIELD_TEXT)
 			add_text(out, field->text);
+		else if (field->kind == FIELD_ADDRESS)
+			buffer_printf(out, "0x%" PRIx64, field->number);
 		else if (field->kind != FIELD_ABSENT)
-			buffer_printf(out, field->kind == FIELD_ADDRESS ? "0x%" PRIx64 : "%" PRIu64,
-				      field->number);
+			field_add_plain(out, field);
 		buffer_add_string(out, field < vector_last(fields) ? "," : "\r\n");
 	}
 }
@@ -50,13 +51,13 @@ static struct error *write_csv(const void *data, struct buffer *out)
 	size_t written = 0;
 
 	for (size_t i = 0; i < view->graph.columns.count; i++) {
-		rollup_table rows __table = {};
+		struct field_rows rows __cleanup(field_rows_deinit);
 
-		report_rows_with_totals(&rows, &view->graph, i, &view->settings.report);
-		table_for_each(row, &rows) {
+		field_rows_init(&rows, view, i);
+		for (size_t row = 0; row < rows.count; row++) {
 			fields.count = 0;
-			fields_add_row(&fields, view, row);
-			fields_add_event(&fields, &view->graph.columns.items[i]);
+			fields_add_row(&fields, &rows, row);
+			fields_add_event(&fields, &rows);
 			fields_add_account(&fields, view);
 			if (!written++)
 				write_line(&fields, true, out);
@@ -69,11 +70,20 @@ static struct error *write_csv(const void *data, struct buffer *out)
 			       "the table would be empty, as no row reaches --percent-limit; lower that");
 }
 
+static const struct format diff_csv_format = {
+	.name = "csv",
+	.model = &view_model,
+	.write = write_csv,
+	.options = OPTIONS_ROWS,
+	.hides_addresses = true,
+};
+
 const struct format csv_format = {
 	.name = "csv",
 	.model = &view_model,
 	.write = write_csv,
 	.names = { "*.csv" },
+	.diff = &diff_csv_format,
 	.options = OPTIONS_ROWS,
 	.several_events = true,
 	.hides_addresses = true,

@@ -30,7 +30,7 @@ static void add_cost(struct buffer *line, const char *sign, u64 cost, const char
 	buffer_printf(line, " %*s", COST_WIDTH, text);
 }
 
-static void add_figures(struct buffer *line, const struct view *view, const struct changed_row *row)
+static void add_figures(struct buffer *line, const struct view *view, const struct cost_change *row)
 {
 	const struct column *before = view->baseline->graph.columns.items,
 			    *after = view->graph.columns.items;
@@ -73,11 +73,21 @@ static struct error *write_diff(const void *data, struct buffer *out)
 	struct buffer line __buffer = {};
 
 	comparison_rows_init(&comparison, graphs, &settings->report, settings->absolute);
+	/* Other formats also list what only calls the sampled code. */
+	vector_filter(&comparison.rows, row,
+		      row->ranked.samples[SIDE_OLD] || row->ranked.samples[SIDE_NEW]);
 	write_heading(view, out);
 	if (!comparison.rows.count)
 		buffer_add_string(out, "# No change reaches --percent-limit.\n");
 	table_for_each(row, &comparison.rows) {
-		add_figures(&line, view, row);
+		char *name __free =
+			text_of_name(row->key, settings->full_names || settings->report.grouping !=
+									       GROUP_BY_FUNCTION);
+
+		if (row->ranked.is_noise &&
+		    (row == comparison.rows.items || !row[-1].ranked.is_noise))
+			buffer_add_string(out, "# Sampling noise can explain the changes below.\n");
+		add_figures(&line, view, &row->ranked);
 		buffer_add_string(&line, "  ");
 		if (settings->report.grouping == GROUP_BY_FUNCTION) {
 			const char *object = path_name(row->object);
@@ -88,7 +98,7 @@ static struct error *write_diff(const void *data, struct buffer *out)
 					       max(text_width(object), (size_t)OBJECT_WIDTH));
 			buffer_add_string(&line, "  ");
 		}
-		text_line_name(&line, row->key, "", settings->width);
+		text_line_name(&line, name, "", settings->width);
 		text_line_end(&line, settings->width, out);
 	}
 	return NULL;
@@ -98,6 +108,6 @@ const struct format diff_report_format = {
 	.name = "report",
 	.model = &view_model,
 	.write = write_diff,
-	.options = OPTIONS_ROWS,
+	.options = OPTIONS_ROWS | OPTIONS_NAMES,
 	.hides_addresses = true,
 };

@@ -1,13 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* viewer/recording.js reads these tables. Each has a row on a line, with tabs between the cells. */
 #include <inttypes.h>
+
+#include <profgen/base/message.h>
+#include <profgen/base/path.h>
 
 #include "flame_writer.h"
 #include "text.h"
 
+/* Beyond this, the thinnest stacks are pruned so that the file stays quick to open. */
+#define MOST_FRAMES 200000
+
 void flame_writer_deinit(struct flame_writer *writer)
 {
 	table_deinit(&writer->functions);
-	vector_deinit(&writer->listed);
+	table_deinit(&writer->sites);
 }
 
 void markup_add(struct buffer *out, const char *text)
@@ -22,129 +29,293 @@ void markup_add_text(struct buffer *out, const char *text)
 	markup_add(out, shown);
 }
 
-void flame_lay_out(struct flame_writer *writer, struct flame_layout *layout,
-		   const struct stack_choice *choice, size_t most_frames)
+u32 flame_function_of(struct flame_writer *writer, struct frame_identity identity)
 {
-	const struct view *view = writer->view;
+	identity.at_file = NULL;
+	identity.at_line = 0;
+	/* Builds differ in what they inline. */
+	if (writer->view->baseline && identity.style == STYLE_INLINED)
+		identity.style = STYLE_USER;
 
-	call_tree_fill(&layout->tree, &view->graph, choice, view_baseline(view), false);
-	if (view->baseline)
-		call_tree_blend(&layout->tree, view->settings.absolute);
-	flame_layout_fill(layout, most_frames, &writer->functions);
+	const struct flame_function *function = table_get(&writer->functions, &identity);
+
+	return function - writer->functions.items;
 }
 
-u32 flame_function_number(struct flame_writer *writer, u32 index)
+u32 flame_function_of_routine(struct flame_writer *writer, const struct call_graph *graph,
+			      u32 routine)
 {
-	struct flame_function *function = &writer->functions.items[index];
-
-	if (!function->number) {
-		vector_push(&writer->listed, index);
-		function->number = writer->listed.count;
-	}
-	return function->number - 1;
+	return flame_function_of(writer, routine_identity(graph, &graph->routines.items[routine],
+							  writer->view->baseline));
 }
 
-static void write_numbers(struct buffer *out, const u64 *numbers, size_t count)
+static void sum_side(struct flame_writer *writer, const struct call_graph *graph, u32 column,
+		     int side)
+{
+	u32 *numbers __free = memory_calloc(graph->routines.count, sizeof(*numbers));
+
+	column_for_each(stack, graph, column)
+		stack_for_each(at, graph, stack) {
+			u32 routine = graph->sites.items[at.site].routine;
+
+			if (!numbers[routine])
+				numbers[routine] =
+					1 + flame_function_of_routine(writer, graph, routine);
+
+			struct function_total *total =
+				&writer->functions.items[numbers[routine] - 1].totals[side];
+
+			if (!counts_once(&total->last_stack, stack))
+				continue;
+			accumulate(&total->weight, stack->weight);
+			accumulate(&total->samples, stack->samples);
+		}
+}
+
+void flame_sum_functions(struct flame_writer *writer, u32 column)
+{
+	table_for_each(function, &writer->functions)
+		memset(function->totals, 0, sizeof(function->totals));
+	sum_side(writer, &writer->view->graph, column, SIDE_NEW);
+	if (writer->view->baseline)
+		sum_side(writer, view_baseline(writer->view), column, SIDE_OLD);
+}
+
+static void add_numbers(struct buffer *out, const u64 *numbers, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
+		buffer_add(out, "\t", !!i);
 		buffer_add_decimal(out, numbers[i]);
-		buffer_add(out, i + 1 < count ? "\t" : "\n", 1);
 	}
 }
 
-static void write_summary(struct flame_writer *writer, const struct flame_layout *layout,
-			  const struct column *column, const char *thread)
+#define add_cells(out, ...) \
+	add_numbers(out, (const u64[]){ __VA_ARGS__ }, sizeof((u64[]){ __VA_ARGS__ }) / sizeof(u64))
+
+static void add_text_cell(struct buffer *out, const char *text)
+{
+	markup_add_text(out, text);
+	buffer_add_string(out, "\t");
+}
+
+/* The greatest divisor of all weights. A timer's are multiples of its period. */
+static u64 weight_step(const struct call_tree *tree)
+{
+	u64 step = 0;
+
+	vector_for_each(frame, &tree->frames)
+		for (u64 other = frame->self_weight; other && step != 1;) {
+			u64 rest = step % other;
+
+			step = other;
+			other = rest;
+		}
+	return step ?: 1;
+}
+
+static void write_summary(struct flame_writer *writer, u32 index, u64 step)
 {
 	const struct view *view = writer->view;
-	const char *texts[] = { column->name, thread, column->unit,
-				!view->baseline		? "" :
-				view->settings.absolute ? "costs" :
-							  "shares" };
+	const struct column *column = &view->graph.columns.items[index];
 
-	array_for_each(text, texts) {
-		markup_add_text(writer->out, *text);
-		buffer_add_string(writer->out, "\t");
-	}
-	buffer_printf(writer->out, "%zu\t%" PRIu64 "\n", layout->left_out, layout->least);
+	buffer_add_string(writer->out, "<metadata class=\"summary\">");
+	add_text_cell(writer->out, column->name);
+	add_text_cell(writer->out, column->unit);
+	add_text_cell(writer->out, !view->baseline	   ? "" :
+				   view->settings.absolute ? "costs" :
+							     "shares");
+	add_cells(writer->out, step,
+		  view->baseline && column_is_sampled(view_baseline(view)->columns.items),
+		  column_is_sampled(column));
+	buffer_add_string(writer->out, "\n</metadata>\n");
 }
 
-/* viewer/profile.js reads these. */
-void flame_write_tables(struct flame_writer *writer, const struct flame_layout *layout,
-			const struct column *column, const char *thread)
+static u32 site_of(struct flame_writer *writer, const struct frame_identity *identity)
 {
+	struct flame_site_key key = { identity->at_file, identity->at_line,
+				      flame_function_of(writer, *identity),
+				      identity->style == STYLE_INLINED };
+	const struct flame_site *site = table_get(&writer->sites, &key);
+
+	return site - writer->sites.items;
+}
+
+/* A row has a frame's depth and site, and then a number, samples and a weight for each part. */
+static void write_frames(struct flame_writer *writer, const struct call_tree *tree, u64 step)
+{
+	u32 *sites __free = memory_calloc(tree->identities.count, sizeof(*sites));
 	struct buffer *out = writer->out;
 
-	buffer_add_string(out, "<metadata class=\"summary\">");
-	write_summary(writer, layout, column, thread);
-	buffer_add_string(out, "</metadata>\n<metadata class=\"frames\">");
-	vector_for_each(kept, &layout->frames) {
-		const struct tree_frame *frame = kept->frame;
-		const u64 numbers[] = {
-			frame->depth,	flame_function_number(writer, kept->function),
-			kept->start,	frame->weight,
-			frame->samples, frame->self_weight
-		};
+	buffer_add_string(out, "<metadata class=\"frames\">");
+	vector_for_each(frame, &tree->frames) {
+		const struct frame_identity *identity = frame_identity_of(tree, frame);
+		bool is_part = identity->style == STYLE_PART;
+		u32 *site = &sites[frame->identity];
 
-		write_numbers(out, numbers, ARRAY_SIZE(numbers));
-	}
-	buffer_add_string(out, "</metadata>\n<metadata class=\"costs\">");
-	for (u32 i = 0; i < writer->functions.count && !writer->view->baseline; i++) {
-		const struct flame_function *function = &writer->functions.items[i];
-
-		if (function->key.style < STYLE_USER || function->total < layout->least)
+		if (!is_part) {
+			*site = *site ?: 1 + site_of(writer, identity);
+			buffer_add(out, "\n", !!frame->depth);
+			add_cells(out, frame->depth, *site - 1);
+		}
+		if (!frame->self_samples)
 			continue;
+		buffer_add_string(out, "\t");
+		add_cells(out, is_part ? identity->line : 0, frame->self_samples,
+			  frame->self_weight / step);
+	}
+	buffer_add_string(out, "\n</metadata>\n");
+}
 
-		const u64 numbers[] = { flame_function_number(writer, i), function->self,
-					function->own, function->total };
+/* Pruned frames no longer add up to these. */
+static void write_totals(struct flame_writer *writer, u32 column)
+{
+	flame_sum_functions(writer, column);
+	table_for_each(function, &writer->functions) {
+		const struct function_total *old = &function->totals[SIDE_OLD],
+					    *new = &function->totals[SIDE_NEW];
 
-		write_numbers(out, numbers, ARRAY_SIZE(numbers));
+		if (!old->samples && !new->samples)
+			continue;
+		add_cells(writer->out, function - writer->functions.items, new->samples,
+			  new->weight, old->samples, old->weight);
+		buffer_add_string(writer->out, "\n");
+	}
+}
+
+void flame_write_stacks(struct flame_writer *writer, const struct tree_settings *settings,
+			struct call_tree *tree)
+{
+	call_tree_fill(tree, &writer->view->graph, settings);
+
+	bool pruned = call_tree_prune(tree, MOST_FRAMES);
+	u64 step = weight_step(tree);
+
+	write_summary(writer, settings->column, step);
+	write_frames(writer, tree, step);
+	buffer_add_string(writer->out, "<metadata class=\"totals\">");
+	if (pruned)
+		write_totals(writer, settings->column);
+	buffer_add_string(writer->out, "</metadata>\n");
+}
+
+struct function_place {
+	const char *object, *file;
+	u32 line;
+};
+
+/* A comparison goes by names alone, so a name that has several places gets none. */
+static void find_places(struct flame_writer *writer, const struct call_graph *graph,
+			struct function_place *places)
+{
+	table_for_each(routine, &graph->routines) {
+		struct frame_identity key =
+			routine_identity(graph, routine, writer->view->baseline);
+		const struct flame_function *function = table_find(&writer->functions, &key);
+		struct function_place *place =
+			function ? &places[function - writer->functions.items] : NULL;
+
+		if (!place)
+			continue;
+		place->object = path_name(object_path(routine_object(graph, routine)));
+		if (!*routine->file)
+			continue;
+		if (!place->file)
+			*place = (struct function_place){ place->object, routine->file,
+							  routine->line };
+		else if (place->file != routine->file || place->line != routine->line)
+			*place = (struct function_place){ place->object, "", 0 };
+	}
+}
+
+static void write_function(struct flame_writer *writer, const struct frame_identity *key,
+			   const struct function_place *place)
+{
+	char *label __free = text_of_name(key->name, writer->view->settings.full_names);
+	struct buffer *out = writer->out;
+
+	add_text_cell(out, frame_style_name(key->style));
+	add_text_cell(out, key->name);
+	add_text_cell(out, strcmp(label, key->name) != 0 ? label : "");
+	/* The object is worth its room only where neither a file nor the name tells it. */
+	if (place->file && *place->file)
+		add_text_cell(out, place->file);
+	else
+		add_text_cell(out, place->object && !strstr(key->name, place->object) ?
+					   place->object :
+					   "");
+	buffer_printf(out, "%.0u\n", place->line);
+}
+
+static void write_functions(struct flame_writer *writer)
+{
+	size_t count = writer->functions.count;
+	struct function_place *new __free = memory_calloc(count, sizeof(*new));
+	struct function_place *old __free = memory_calloc(count, sizeof(*old));
+
+	find_places(writer, &writer->view->graph, new);
+	if (writer->view->baseline)
+		find_places(writer, view_baseline(writer->view), old);
+	buffer_add_string(writer->out, "<metadata class=\"functions\">");
+	for (size_t i = 0; i < count; i++)
+		write_function(writer, &writer->functions.items[i].key,
+			       new[i].object ? &new[i] : &old[i]);
+	buffer_add_string(writer->out, "</metadata>\n");
+}
+
+static void write_sites(struct flame_writer *writer)
+{
+	const struct call_graph *graph = &writer->view->graph;
+	struct buffer *out = writer->out;
+
+	buffer_add_string(out, "<metadata class=\"sites\">");
+	table_for_each(site, &writer->sites) {
+		const struct flame_site_key *key = &site->key;
+
+		if (key->file)
+			add_cells(out, key->function, key->inlined,
+				  table_find(&graph->files, &key->file) - graph->files.items,
+				  key->line);
+		else
+			add_cells(out, key->function, key->inlined);
+		buffer_add_string(out, "\n");
 	}
 	buffer_add_string(out, "</metadata>\n");
 }
 
-/* A comparison goes by names alone, so it gives a place only to a name that has just one. */
-static void find_places(const struct flame_writer *writer, const struct call_graph *graph,
-			struct frame_identity *places)
+/* The @lines each start with a line break. */
+static void add_lines(struct buffer *out, const char *side, const struct buffer *lines)
 {
-	table_for_each(routine, &graph->routines) {
-		struct frame_identity key = routine_identity(graph, routine, true);
-		const struct flame_function *function = table_find(&writer->functions, &key);
-		struct frame_identity *place =
-			function && function->number ? &places[function->number - 1] : NULL;
+	char *text __free = memory_strndup(lines->bytes.items ?: "", lines->bytes.count);
 
-		if (!place || !*routine->file)
-			continue;
-		if (!place->file)
-			*place = (struct frame_identity){ .file = routine->file,
-							  .line = routine->line };
-		else if (place->file != routine->file || place->line != routine->line)
-			*place = (struct frame_identity){ .file = "" };
-	}
+	for (char *line, *rest = text; (line = strsep(&rest, "\n"));)
+		if (*line) {
+			buffer_add_string(out, side);
+			markup_add_text(out, line);
+			buffer_add_string(out, "\n");
+		}
 }
 
-void flame_write_functions(struct flame_writer *writer)
+static void write_notes(struct buffer *out, const struct view *view, const char *side)
 {
-	size_t count = writer->listed.count;
-	struct frame_identity *new __free = memory_calloc(count, sizeof(*new));
-	struct frame_identity *old __free = memory_calloc(count, sizeof(*old));
+	const struct account *account = view->account;
 
-	if (writer->view->baseline) {
-		find_places(writer, &writer->view->graph, new);
-		find_places(writer, &writer->view->baseline->graph, old);
-	}
-	buffer_add_string(writer->out, "<metadata class=\"functions\">");
-	for (size_t i = 0; i < count; i++) {
-		const struct frame_identity *key =
-			&writer->functions.items[writer->listed.items[i]].key;
-		const struct frame_identity *place = new[i].file ? &new[i] :
-						     old[i].file ? &old[i] :
-								   key;
+	buffer_printf(out,
+		      "<metadata class=\"account\">%s%" PRIu64 " sample%s seen, %" PRIu64 " used",
+		      side, account->offered, plural(account->offered), account_used(account));
+	if (view->graph.counts->lost)
+		buffer_printf(out, "; the kernel lost %" PRIu64 " more", view->graph.counts->lost);
+	buffer_add_string(out, "\n</metadata>\n<metadata class=\"cut\">");
+	add_lines(out, side, &view->cut_stacks.lines);
+	buffer_add_string(out, "</metadata>\n");
+}
 
-		buffer_printf(writer->out, "%s\t", frame_style_name(key->style));
-		markup_add_text(writer->out, key->name);
-		buffer_add_string(writer->out, "\t");
-		markup_add_text(writer->out, place->file ?: "");
-		buffer_printf(writer->out, "\t%u\n", place->line);
-	}
-	buffer_add_string(writer->out, "</metadata>\n");
+void flame_write_shared(struct flame_writer *writer)
+{
+	const struct view *view = writer->view;
+
+	write_sites(writer);
+	write_functions(writer);
+	if (view->baseline)
+		write_notes(writer->out, view->baseline, "Old: ");
+	write_notes(writer->out, view, view->baseline ? "New: " : "");
 }

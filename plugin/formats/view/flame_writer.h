@@ -1,26 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * What the SVG and the page share: a still picture of the frames wide enough to see, tables with
- * finer ones, and the script in viewer/ that replaces the picture with one made from those.
- */
+/* What the SVG and the page share: the tables that the script in viewer/ reads. */
 #ifndef PROFGEN_FLAME_WRITER_H
 #define PROFGEN_FLAME_WRITER_H
 
 #include <profgen/models/view_model.h>
-#include <profgen/view/flame_layout.h>
-
-/* Beyond this, a table loses its thinnest frames so that the file stays quick to open. */
-#define MOST_FRAMES 100000
+#include <profgen/view/call_tree.h>
+#include <profgen/view/comparison.h>
 
 /* The build makes these from viewer/. */
 extern const char viewer_script[], viewer_style[];
+
+/* Tables refer to these two by their indices. */
+struct flame_function {
+	struct frame_identity key;
+	struct function_total {
+		u64 weight, samples;
+		const struct stack *last_stack;
+	} totals[SIDES];
+};
+
+struct flame_site {
+	struct flame_site_key {
+		const char *file; /* or NULL */
+		u32 line, function;
+		u64 inlined;
+	} key;
+};
 
 /* Set the first two members, and zero the rest. */
 struct flame_writer {
 	const struct view *view;
 	struct buffer *out;
-	flame_function_table functions;
-	VECTOR(u32) listed; /* the indices of those that a table refers to */
+	TABLE(struct flame_function) functions;
+	TABLE(struct flame_site) sites;
 };
 
 void flame_writer_deinit(struct flame_writer *writer);
@@ -29,22 +41,19 @@ void flame_writer_deinit(struct flame_writer *writer);
 void markup_add(struct buffer *out, const char *text);
 void markup_add_text(struct buffer *out, const char *text);
 
-/* Fills a zeroed @layout. */
-void flame_lay_out(struct flame_writer *writer, struct flame_layout *layout,
-		   const struct stack_choice *choice, size_t most_frames);
+/* The index of the function of a frame, or of a @routine of @graph. It is added if it is new. */
+u32 flame_function_of(struct flame_writer *writer, struct frame_identity identity);
+u32 flame_function_of_routine(struct flame_writer *writer, const struct call_graph *graph,
+			      u32 routine);
 
-/* The number by which tables refer to the function with this @index. */
-u32 flame_function_number(struct flame_writer *writer, u32 index);
+/* Gives each function its total cost in @column. */
+void flame_sum_functions(struct flame_writer *writer, u32 column);
 
-/* Opens the <svg>, and draws @layout, which is all of @column. */
-void flame_write_picture(struct flame_writer *writer, const struct flame_layout *layout,
-			 u32 column);
+/* Writes the tables of one column, and leaves their frames in the zeroed @tree. */
+void flame_write_stacks(struct flame_writer *writer, const struct tree_settings *settings,
+			struct call_tree *tree);
 
-/* The tables of the last layout. @thread is "" for all. */
-void flame_write_tables(struct flame_writer *writer, const struct flame_layout *layout,
-			const struct column *column, const char *thread);
-
-/* Call after all other tables. */
-void flame_write_functions(struct flame_writer *writer);
+/* Writes the tables that all columns share. Call it last. */
+void flame_write_shared(struct flame_writer *writer);
 
 #endif

@@ -18,19 +18,20 @@ static void add_frame(struct buffer *line, const char *name)
 static struct error *write_folded(const void *data, struct buffer *out)
 {
 	const struct view *view = data;
-	call_tree tree __vector = {};
+	struct call_tree tree __cleanup(call_tree_deinit) = {};
 	struct buffer line __buffer = {};
 	VECTOR(size_t) ends __vector = {}; /* of the line, at each depth */
 
-	call_tree_fill(&tree, &view->graph, &(struct stack_choice){}, view_baseline(view), true);
-	vector_for_each(frame, &tree) {
+	call_tree_fill(&tree, &view->graph,
+		       &(struct tree_settings){ .old = view_baseline(view), .by_name = true });
+	vector_for_each(frame, &tree.frames) {
 		ends.count = frame->depth;
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): parents come first */
 		line.bytes.count = ends.count ? *vector_last(&ends) : 0;
 		if (frame->depth > 1)
 			buffer_add_string(&line, ";");
 		if (frame->depth)
-			add_frame(&line, frame->identity.name);
+			add_frame(&line, frame_identity_of(&tree, frame)->name);
 		vector_push(&ends, line.bytes.count);
 		if (frame->self_weight || (view->baseline && frame->old_self_weight)) {
 			buffer_append(out, &line);

@@ -23,12 +23,12 @@ static void add_members(struct buffer *out, field_vector *fields)
 		buffer_printf(out, "%s\"%s\": ", field > fields->items ? ", " : "", field->name);
 		if (field->kind == FIELD_TEXT)
 			add_string(out, field->text);
-		else if (field->kind == FIELD_NUMBER)
-			buffer_add_decimal(out, field->number);
 		else if (field->kind == FIELD_ADDRESS)
 			buffer_printf(out, "\"0x%" PRIx64 "\"", field->number);
-		else
+		else if (field->kind == FIELD_ABSENT)
 			buffer_add_string(out, "null");
+		else
+			field_add_plain(out, field);
 	}
 	fields->count = 0;
 }
@@ -37,15 +37,17 @@ static void write_account(const struct view *view, struct buffer *out)
 {
 	field_vector fields __vector = {};
 	const struct account *account = view->account;
-	char *lines __free =
-		memory_strndup(account->lines.bytes.items ?: "", account->lines.bytes.count);
+	struct buffer lines __buffer = {};
 	const char *separator = "";
 
+	buffer_append(&lines, &account->details);
+	buffer_append(&lines, &account->lines);
+	buffer_text(&lines);
 	buffer_add_string(out, " \"account\": {");
 	fields_add_account(&fields, view);
 	add_members(out, &fields);
 	buffer_add_string(out, ",\n  \"notes\": [");
-	for (char *line, *rest = lines; (line = strsep(&rest, "\n"));) {
+	for (char *line, *rest = lines.bytes.items; (line = strsep(&rest, "\n"));) {
 		if (!*line)
 			continue;
 		buffer_printf(out, "%s\n   ", separator);
@@ -58,16 +60,16 @@ static void write_account(const struct view *view, struct buffer *out)
 static void write_event(const struct view *view, size_t column, struct buffer *out)
 {
 	field_vector fields __vector = {};
-	rollup_table rows __table = {};
+	struct field_rows rows __cleanup(field_rows_deinit);
 
-	report_rows_with_totals(&rows, &view->graph, column, &view->settings.report);
+	field_rows_init(&rows, view, column);
 	buffer_add_string(out, column ? ",\n  {" : "\n  {");
-	fields_add_event(&fields, &view->graph.columns.items[column]);
+	fields_add_event(&fields, &rows);
 	add_members(out, &fields);
 	buffer_add_string(out, ", \"rows\": [");
-	table_for_each(row, &rows) {
-		buffer_add_string(out, row > rows.items ? ",\n   {" : "\n   {");
-		fields_add_row(&fields, view, row);
+	for (size_t row = 0; row < rows.count; row++) {
+		buffer_add_string(out, row ? ",\n   {" : "\n   {");
+		fields_add_row(&fields, &rows, row);
 		add_members(out, &fields);
 		buffer_add_string(out, "}");
 	}
@@ -87,11 +89,20 @@ static struct error *write_json(const void *data, struct buffer *out)
 	return NULL;
 }
 
+static const struct format diff_json_format = {
+	.name = "json",
+	.model = &view_model,
+	.write = write_json,
+	.options = OPTIONS_ROWS,
+	.hides_addresses = true,
+};
+
 const struct format json_format = {
 	.name = "json",
 	.model = &view_model,
 	.write = write_json,
 	.names = { "*.json" },
+	.diff = &diff_json_format,
 	.options = OPTIONS_ROWS,
 	.several_events = true,
 	.hides_addresses = true,

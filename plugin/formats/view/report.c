@@ -78,6 +78,13 @@ static void write_heading(struct page *page)
 	buffer_add_string(page->out, "#\n");
 }
 
+static void add_name(struct page *page, const struct routine *routine, const char *tail)
+{
+	char *name __free = text_of_name(routine->name, page->settings->full_names);
+
+	text_line_name(&page->line, name, tail, page->settings->width);
+}
+
 static void add_function(struct page *page, const struct rollup_row *row)
 {
 	const struct report_settings *settings = &page->settings->report;
@@ -95,7 +102,7 @@ static void add_function(struct page *page, const struct rollup_row *row)
 	if (settings->grouping != GROUP_BY_FUNCTION && *site->file)
 		text_printf(line, "%s:%u ", path_name(site->file), site->line);
 	if (routine->key.linkage_name || !routine->key.object)
-		text_line_name(line, routine->name, "", page->settings->width);
+		add_name(page, routine, "");
 	else
 		buffer_printf(line, "0x%016" PRIx64, routine->key.start);
 }
@@ -158,8 +165,7 @@ static void write_tree(struct page *page, const struct row_tree *tree)
 			buffer_add_string(&page->line, "---");
 			buffer_add_string(&margin, "   ");
 		}
-		text_line_name(&page->line, routine->name, routine->key.inlined ? " (inlined)" : "",
-			       page->settings->width);
+		add_name(page, routine, routine->key.inlined ? " (inlined)" : "");
 		end_line(page);
 		vector_push(&ends, margin.bytes.count);
 	}
@@ -200,7 +206,7 @@ const struct format report_format = {
 	.model = &view_model,
 	.write = write_report,
 	.diff = &diff_report_format,
-	.options = OPTIONS_ROWS | OPTIONS_TREES,
+	.options = OPTIONS_ROWS | OPTIONS_TREES | OPTIONS_NAMES,
 	.several_events = true,
 	.hides_addresses = true,
 };

@@ -15,31 +15,33 @@ struct widths {
 	size_t name, object, build_id;
 };
 
-static const char *function_name(const struct routine *routine)
+static char *function_name(const struct view *view, const struct routine *routine)
 {
-	return routine->key.linkage_name ? routine->name : "??";
+	return text_of_name(routine->key.linkage_name ? routine->name : "??",
+			    view->settings.full_names);
 }
 
-static struct widths measure(const struct call_graph *graph, const struct stack *stack)
+static struct widths measure(const struct view *view, const struct stack *stack)
 {
+	const struct call_graph *graph = &view->graph;
 	struct widths widths = { strlen("Function"), strlen("Binary"), strlen("Build ID") };
 
 	stack_for_each(at, graph, stack) {
 		const struct routine *routine = site_routine(graph, at.site);
 		const struct object *object = routine_object(graph, routine);
+		char *name __free = function_name(view, routine);
 
-		widths.name = max(widths.name, min(text_width(function_name(routine)),
-						   (size_t)ALIGNED_NAME_WIDTH));
+		widths.name = max(widths.name, min(text_width(name), (size_t)ALIGNED_NAME_WIDTH));
 		widths.object = max(widths.object, text_width(path_name(object_path(object))));
 		widths.build_id = max(widths.build_id, (size_t)2 * object->key.build_id.size);
 	}
 	return widths;
 }
 
-static void write_frames(const struct call_graph *graph, const struct stack *stack,
-			 struct buffer *out)
+static void write_frames(const struct view *view, const struct stack *stack, struct buffer *out)
 {
-	struct widths widths = measure(graph, stack);
+	const struct call_graph *graph = &view->graph;
+	struct widths widths = measure(view, stack);
 	struct buffer line __buffer = {};
 	size_t number = 0;
 
@@ -50,10 +52,10 @@ static void write_frames(const struct call_graph *graph, const struct stack *sta
 		const struct site *site = &graph->sites.items[at.site];
 		const struct routine *routine = site_routine(graph, at.site);
 		const struct object *object = routine_object(graph, routine);
+		char *name __free = function_name(view, routine);
 
 		buffer_printf(&line, "#%-5zu ", number++);
-		text_line_cell(&line, function_name(routine),
-			       max(widths.name, text_width(function_name(routine))));
+		text_line_cell(&line, name, max(widths.name, text_width(name)));
 		buffer_add_string(&line, "  ");
 		text_line_cell(&line, path_name(object_path(object)), widths.object);
 		buffer_printf(&line, "  %-*s  0x%-8" PRIx64 "  ", (int)widths.build_id,
@@ -94,7 +96,7 @@ static void write_column(const struct view *view, size_t index, struct buffer *o
 			text_printf(out, "%" PRIu64 " %s, ", stack->weight, column->unit);
 		text_put(out, "%" PRIu64 " sample%s, command %s", stack->samples,
 			 plural(stack->samples), stack->key.command);
-		write_frames(graph, stack, out);
+		write_frames(view, stack, out);
 	}
 }
 
@@ -111,7 +113,7 @@ const struct format stacks_format = {
 	.name = "stacks",
 	.model = &view_model,
 	.write = write_stacks,
-	.options = OPTIONS_TOP,
+	.options = OPTIONS_TOP | OPTIONS_NAMES,
 	.several_events = true,
 	.about_calls = true,
 };

@@ -6,6 +6,8 @@
 #include "text.h"
 
 #define ELLIPSIS "..."
+/* Arguments up to this long, as in vector<int>, say much in little room. */
+#define SHORT_ARGUMENTS 16
 #define MILLISECOND 1000000ULL
 #define SECOND (1000 * MILLISECOND)
 
@@ -56,6 +58,63 @@ char *text_of_cost(u64 cost, const char *unit)
 		return path_format("%" PRIu64 " %s", cost, unit);
 	return path_format("%" PRIu64 ".%02" PRIu64 " %s", hundredths / 100, hundredths % 100,
 			   cost < SECOND ? "ms" : "s");
+}
+
+/* Whether the "<" at @at belongs to the name of an operator, such as "operator<<". */
+static bool is_operator(const char *name, const char *at)
+{
+	at -= at > name && at[-1] == '<';
+	return at - name >= (long)strlen("operator") &&
+	       has_prefix(at - strlen("operator"), "operator");
+}
+
+/* Rust's <T as Trait>::method names a type, and follows no name. */
+static bool opens_arguments(const char *name, const char *at)
+{
+	if (at == name || is_operator(name, at) || has_prefix(at, "<impl "))
+		return false;
+	/* A space keeps the arguments of "operator<" apart from it. */
+	return !strchr(" (<&*[", at[-1]) || (at[-1] == ' ' && at - 1 > name && at[-2] == '<');
+}
+
+/* The ">" that ends the arguments at @at, or the end of @name. */
+static const char *arguments_end(const char *name, const char *at)
+{
+	size_t depth = 0, parentheses = 0;
+
+	for (; *at; at++) {
+		parentheses += *at == '(';
+		parentheses -= parentheses && *at == ')';
+		depth += !parentheses && *at == '<' && !is_operator(name, at);
+		if (!parentheses && *at == '>' && at[-1] != '-' && !--depth)
+			break;
+	}
+	return at;
+}
+
+char *text_of_name(const char *name, bool full)
+{
+	struct buffer out = {};
+	const char *copied = name;
+
+	for (const char *at = name; !full && (at = strchr(at, '<')); at++) {
+		if (!opens_arguments(name, at))
+			continue;
+
+		const char *end = arguments_end(name, at);
+
+		if (!*end)
+			break;
+		if (end - at - 1 > SHORT_ARGUMENTS) {
+			buffer_add(&out, copied, at + 1 - copied);
+			buffer_add_string(&out, ELLIPSIS);
+			copied = end;
+		}
+		at = end;
+	}
+	buffer_add_string(&out, copied);
+	buffer_text(&out);
+	return out.bytes.items;
 }
 
 static bool starts_character(char byte)

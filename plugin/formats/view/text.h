@@ -21,6 +21,12 @@ bool unit_is_time(const char *unit);
 /* @cost with its unit, not yet printable. Times are in ms or s. The caller frees it. */
 char *text_of_cost(u64 cost, const char *unit);
 
+/*
+ * A function's @name, not yet printable. Unless @full, long template arguments become "<...>". The
+ * caller frees it.
+ */
+char *text_of_name(const char *name, bool full);
+
 /* Adds at most @letters characters. A qualified name loses its start to @ellipsis. */
 void text_add_name(struct buffer *out, const char *untrusted, size_t letters, const char *ellipsis);
 

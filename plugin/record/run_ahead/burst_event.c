@@ -208,7 +208,7 @@ static u64 usual_pause(const struct burst_account *account, u64 count)
 	return account->longest_pause;
 }
 
-void burst_event_describe(const struct burst_event *event, struct buffer *out)
+void burst_event_describe(const struct burst_event *event, bool verbose, struct buffer *out)
 {
 	static const char *const endings[ENDING_COUNT] = {
 		[ENDING_FULL] = "at full length",
@@ -231,6 +231,8 @@ void burst_event_describe(const struct burst_event *event, struct buffer *out)
 
 	buffer_printf(out, "\n%" PRIu64 " burst%s of run-ahead, with %" PRIu64 " branches",
 		      event->samples, plural(event->samples), event->branches);
+	if (!verbose)
+		return;
 
 	u64 count = add_counts(out, "\nended:", account->endings, endings, ENDING_COUNT);
 

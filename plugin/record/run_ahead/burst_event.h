@@ -46,7 +46,7 @@ void burst_event_keep_up(struct burst_event *event, const struct perf_event_head
 			 struct buffer *records);
 
 /* Adds the lines of the closing account. */
-void burst_event_describe(const struct burst_event *event, struct buffer *out);
+void burst_event_describe(const struct burst_event *event, bool verbose, struct buffer *out);
 
 /* Warns if the bursts lack a part of the run. */
 void burst_event_warn(const struct burst_event *event);

@@ -28,7 +28,9 @@ def add_rows(bench: Bench, application: Application, table: Table) -> None:
     for kind, event in KINDS.items():
         for rates in RATES:
             recording = application.burst_recording(profgen, *rates)
-            job = bench.profgen("-i", recording, "--binary", builds[BASE], *event, "-o", profile)
+            job = bench.profgen(
+                "-v", "-i", recording, "--binary", builds[BASE], *event, "-o", profile
+            )
             said = subprocess.run(job.command, capture_output=True, text=True, check=True).stderr
             label = f"{int(re.findall(r'([0-9]+) used', said)[0]):,} {kind}"
             builds[label] = application.recompiled({"-fprofile-sample-use": profile})

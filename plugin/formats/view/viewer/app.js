@@ -1,338 +1,218 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The controls. All that makes a view is in `state`, which is also the address after its "#".
-/* global add, shorten, costText, shareText, plural, placeOf, SVG */
-/* global readTables, calleesOf, framePath, frameAt, Search, FlameGraph, CostTable, showSource */
+// Turns a state into a selection, and has each part of the page show it.
+/* global add, readRecording, readAddress, writeAddress, StackSelection, Search */
+/* global Controls, Details, FlameGraph, CostTable, SourcePanel, KEYS */
 
-const STATE_KEYS = ["event", "thread", "from", "zoom", "search", "as", "function"];
-const KEYS = "Arrow keys move, Enter zooms, / searches, n goes to the next match, Escape resets";
+const LEAST_EMBEDDED_HEIGHT = 700; // pixels
+const PRUNED =
+  "To keep this file small, [thin frames] stands for the middles of the thinnest stacks. Self " +
+  "costs are exact. Searches, callers, callees and lines miss those frames, and so do totals " +
+  "once you zoom or choose a command or thread.";
 
-// Replaces the still picture, and keeps its heading and legend.
+// In an SVG file, this replaces the still picture.
 function mount() {
-  const svg = document.querySelector("svg");
-  const still = document.getElementById("still");
-  const heading = document.getElementById("heading").textContent;
-  const legend = Array.from(still.querySelectorAll("#legend rect"), (key) => [
-    key.getAttribute("class"),
-    key.nextSibling.textContent,
-  ]);
-  still.remove();
+  const svg = document.documentElement;
+  if (document.body) return add(document.body, "div", { id: "app" });
+  document.getElementById("still").remove();
   svg.removeAttribute("viewBox");
-  for (const side of ["width", "height"]) svg.setAttribute(side, "100%");
-  if (document.body) svg.style.display = "none";
-  const parent = document.body || add(svg, "foreignObject", { width: "100%", height: "100%" });
-  return { root: add(parent, "div", { id: "app" }), heading, legend };
+  // An <object> that has no size of its own takes ours.
+  if (window.parent === window)
+    for (const side of ["width", "height"]) svg.setAttribute(side, "100%");
+  else svg.setAttribute("height", Math.max(svg.getAttribute("height"), LEAST_EMBEDDED_HEIGHT));
+  return add(add(svg, "foreignObject", { width: "100%", height: "100%" }), "div", { id: "app" });
 }
 
 class App {
   constructor() {
-    const { root, heading, legend } = mount();
-    this.tables = readTables();
-    this.compares = this.tables.profiles[0].compares;
-    this.stillHeading = heading;
-    this.search = new Search(this.tables.functions);
-    this.found = {};
-    this.addHeader(add(root, "header"), legend);
+    const root = mount();
+    this.recording = readRecording();
+    this.search = new Search(this.recording.functions);
+    this.controls = new Controls(root, this.recording, this.go.bind(this), () => this.step(1));
     this.graph = new FlameGraph(
       add(root, "div", { id: "graph", tabindex: 0, "aria-label": `Flame graph. ${KEYS}` }),
-      (frame, rect) => this.point(frame, rect),
-      (frame) => this.zoom(frame, frame),
+      (frame, rect) => this.details.point(this.selection, frame, rect),
+      (frame) => this.chooseFrame(frame, frame),
     );
-    this.graph.compares = this.compares;
-    this.addFooter(root);
-    addEventListener("keydown", (event) => this.press(event));
-    addEventListener("popstate", () => this.restore());
-    this.restore();
-  }
-
-  addSelect(parent, key, label, choices) {
-    const select = add(add(parent, "label", {}, label), "select", { id: key });
-    for (const [value, text] of choices) add(select, "option", { value }, text);
-    select.addEventListener("change", () => {
-      const cleared = { event: { thread: "", zoom: "" }, thread: { zoom: "" }, from: { zoom: "" } }[
-        key
-      ];
-      this.go({ ...cleared, [key]: select.value });
-    });
-    return select;
-  }
-
-  addHeader(header, legend) {
-    const [top, controls] = [add(header, "div"), add(header, "div")];
-    const events = [...new Set(this.tables.profiles.map(({ event }) => event))];
-    this.heading = add(top, "span", { id: "heading" });
-    const keys = add(top, "span", { id: "legend" });
-    for (const [look, label] of legend) {
-      const key = add(keys, "span");
-      add(add(key, "svg", { width: 12, height: 12 }, "", SVG), "rect", {
-        class: look,
-        width: 12,
-        height: 12,
-      });
-      key.append(label);
-    }
-    this.selects = {
-      event: this.addSelect(
-        controls,
-        "event",
-        "Event",
-        events.map((event) => [event, shorten(event, 40)]),
-      ),
-      thread: this.addSelect(controls, "thread", "Thread", []),
-      from: this.addSelect(controls, "from", "From", [
-        ["", "the top"],
-        ["leaves", "the leaves"],
-      ]),
-    };
-    this.selects.event.parentNode.hidden = events.length < 2;
-    this.selects.from.parentNode.hidden = Boolean(this.compares);
-    this.input = add(controls, "input", {
-      id: "search",
-      placeholder: "Search",
-      "aria-label": "Search",
-    });
-    this.input.addEventListener("input", () =>
-      this.go({ search: this.input.value }, "replaceState"),
-    );
-    this.selects.as = this.addSelect(controls, "as", "as", [
-      ["", "text, or else a pattern"],
-      ["text", "text"],
-      ["pattern", "a pattern"],
-    ]);
-    this.next = add(controls, "button", { id: "next" }, "Next match");
-    this.next.addEventListener("click", () => this.step(1));
-    this.reset = add(controls, "button", { id: "reset" }, "Reset zoom");
-    this.reset.addEventListener("click", () => this.go({ zoom: "" }));
-    const status = add(header, "div", { id: "status", role: "status" });
-    this.matched = add(status, "b", { id: "matched" });
-    this.reading = add(status, "span", { id: "reading" });
-    this.hint = add(status, "span", { class: "faint" }, KEYS);
-  }
-
-  addFooter(root) {
-    const pointed = add(root, "div", { id: "pointed" });
-    const chosen = add(root, "div", { id: "chosen", "aria-live": "polite" });
-    this.details = add(pointed, "span", { id: "details" });
-    this.self = add(pointed, "span", { id: "self" });
-    this.copy = add(chosen, "button", { id: "copy" }, "Copy name");
-    this.facts = add(chosen, "span", { id: "facts" });
-    this.place = add(chosen, "span", { id: "place" });
-    this.name = add(chosen, "div", { id: "name" });
-    this.copy.addEventListener("click", () => {
-      getSelection().selectAllChildren(this.name);
-      navigator.clipboard
-        .writeText(this.name.textContent)
-        .catch(() => (this.copy.textContent = "Press Ctrl-C"));
-    });
-    if (!this.compares) {
-      const panels = add(root, "div", { id: "panels" });
-      this.table = new CostTable(add(panels, "div"), (fn) => this.chooseFunction(fn));
-      this.source = this.tables.isPage && add(panels, "div", { id: "source", tabindex: 0 });
-    }
+    this.details = new Details(root);
+    this.addPanels(add(root, "div", { id: "panels" }));
     const notes = add(root, "div", { class: "faint", id: "notes" });
-    add(notes, "span", { id: "account" }, this.tables.account);
+    add(notes, "span", { id: "account" }, this.recording.account);
     this.pruned = add(notes, "span", { id: "pruned" });
+    this.state = {};
+    addEventListener("keydown", (event) => this.press(event));
+    addEventListener("popstate", () => this.show(readAddress()));
+    this.show(readAddress());
   }
 
-  restore() {
-    const given = new URLSearchParams(location.hash.slice(1));
-    this.show(Object.fromEntries(STATE_KEYS.map((key) => [key, given.get(key) || ""])));
+  addPanels(panels) {
+    const [left, right] = [add(panels, "div", { id: "functions" }), add(panels, "div")];
+    const calls = add(right, "div", { id: "calls" });
+    const choose = (fn, inlined) => this.chooseFunction(fn, inlined);
+    const change = this.recording.events[0].compares ? " change" : "";
+    const columns = { self: `Self${change}`, total: `Total${change}` };
+    this.table = new CostTable(left, "costs", columns, choose, (member) =>
+      this.go({ sort: this.order === member ? `-${member}` : member }, false),
+    );
+    [this.callers, this.callees] = ["callers", "callees"].map(
+      (id) => new CostTable(add(calls, "div"), id, { total: `Cost${change}` }, choose),
+    );
+    this.source = this.recording.hasSources && new SourcePanel(right, this.recording, choose);
   }
 
-  // `chosen` is a frame that must stay where it is, or come into sight.
-  go(change, method = "pushState", chosen = null) {
+  get order() {
+    return /^-?(self|total|name)$/.test(this.state.sort) ? this.state.sort : "self";
+  }
+
+  go(change, isStep, keepsPlace = false) {
     const state = { ...this.state, ...change };
-    const address = `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
-    if (address !== (location.hash || "#")) history[method](null, "", address);
-    this.show(state, chosen);
+    writeAddress(state, isStep);
+    this.show(state, keepsPlace);
   }
 
-  showProfile({ event, thread }) {
-    const { profiles } = this.tables;
-    const known = profiles.some((profile) => profile.event === event) ? event : profiles[0].event;
-    const threads = profiles.filter((profile) => profile.event === known);
-    const profile = (threads.find((one) => one.thread === thread) || threads[0]).load();
-    if (profile === this.profile) return false;
-    const { root, unit, leftOut, least, weight } = (this.profile = profile);
-    const select = this.selects.thread;
-    const totals =
-      plural(root.samples, "sample") +
-      (unit === "samples" ? "" : `, ${costText(root.amount, unit)}`);
-    select.replaceChildren();
-    for (const one of threads)
-      add(
-        select,
-        "option",
-        { value: one.thread },
-        one.thread ? `${one.thread} (${shareText(one.weight, threads[0].weight)})` : "all",
-      );
-    select.parentNode.hidden = threads.length < 2;
-    this.heading.textContent = this.compares ? this.stillHeading : `${profile.event}: ${totals}`;
-    if (document.body) document.title = this.heading.textContent;
-    const thinnest = +((100 * least) / weight).toPrecision(2);
-    this.pruned.textContent = leftOut
-      ? `Left out: ${plural(leftOut, "frame")}, each under ${thinnest}% of the whole. ` +
-        "Callers and the table include them; a search does not."
-      : "";
-    return true;
+  // A link may name what this file does not have. The default then stands in for it.
+  select(state) {
+    const { events } = this.recording;
+    const event = (events.find(({ name }) => name === state.event) || events[0]).load();
+    const known = (key) =>
+      event.stacks.some((stack) => stack[key] === state[key]) ? state[key] : "";
+    this.parts = { command: known("command"), thread: known("thread") };
+    this.selection = new StackSelection(event, {
+      ...this.parts,
+      // The page starts with the functions of the report, and the SVG with its still picture.
+      apart: state.inlined ? state.inlined === "1" : !document.body,
+      fromLeaves: state.from === "leaves",
+    });
+    this.controls.showSelection(this.selection, this.parts);
+    this.pruned.textContent = event.isPruned ? PRUNED : "";
   }
 
-  show(state, chosen) {
-    const { graph, state: old = {} } = this;
-    const switched = this.showProfile(state);
-    const root = state.from && !this.compares ? this.profile.leaves() : this.profile.root;
-    const focus = frameAt(root, state.zoom);
-    const moved = focus !== graph.focus;
+  // With `keepsPlace`, the graph scrolls only if the chosen frame is out of sight.
+  show(state, keepsPlace) {
+    const { graph, state: old } = this;
+    const differs = (...keys) => keys.some((key) => state[key] !== old[key]);
+    const selected = differs("event", "command", "thread", "inlined", "from");
     this.state = state;
-    graph.focus = focus;
-    if (chosen || moved) graph.chosen = chosen || (focus.depth ? focus : null);
-    if (this.input.value !== state.search) this.input.value = state.search;
-    for (const [key, select] of Object.entries(this.selects))
-      select.value = key in this.profile ? this.profile[key] : state[key];
-    this.reset.disabled = !focus.depth;
-    if (chosen || moved) graph.reveal(chosen || focus, !chosen);
-    if (switched || state.search !== old.search || state.as !== old.as)
-      this.search.run(state.search, state.as, (found) => this.showMatches(found));
-    else this.showChosen();
-  }
-
-  // A match above another match is already counted.
-  showMatches(found) {
-    const marks = found.marks || [];
-    const { frames, weight, leftOut } = this.profile;
-    let share = 0;
-    let inside = Infinity;
-    for (const frame of frames) {
-      if (frame.depth > inside) continue;
-      inside = marks[frame.fn.number] ? frame.depth : Infinity;
-      if (marks[frame.fn.number]) share += frame.weight;
+    if (selected) this.select(state);
+    const { selection } = this;
+    const focus = selection.frameAt(state.zoom);
+    const moved = focus !== graph.focus;
+    if (moved) {
+      this.stacks = selection.stacksThrough(focus);
+      this.rows = selection.functionCosts(this.stacks);
     }
-    this.found = found;
-    this.matches = frames
-      .filter((frame) => marks[frame.fn.number])
-      .sort((a, b) => b.weight - a.weight);
-    this.matched.textContent = found.marks
-      ? `Matched: ${leftOut ? "≥ " : ""}${shareText(share, weight)}`
-      : found.message;
-    this.next.disabled = !this.matches.length;
-    this.hint.hidden = Boolean(this.state.search);
-    this.graph.marks = marks;
+    this.fn = (/^\d+$/.test(state.function) && this.recording.functions[state.function]) || null;
+    Object.assign(graph, { selection, focus, fn: this.fn });
+    graph.chosen = state.frame ? selection.frameAt(state.frame) : null;
+    this.controls.showState(
+      { ...state, ...this.parts, event: selection.event.name },
+      focus.depth > 0,
+    );
+    if (selected || differs("search", "as")) {
+      this.found = null;
+      this.search.run(state.search, state.as, (found) => this.takeMatches(found));
+    }
+    if (moved || differs("frame")) graph.reveal(graph.chosen || focus, moved && !keepsPlace);
+    else graph.draw();
+    this.showTables();
+    if (moved || differs("function")) this.showFunction();
+  }
+
+  // The answer to a pattern comes later than show() ends.
+  takeMatches(found) {
+    const { selection } = this;
+    const isLate = this.found !== null;
+    const { marks } = (this.found = found);
+    this.graph.marks = marks || [];
+    this.matches = marks ? selection.findFrames(selection.root, (fn) => marks[fn.number]) : [];
+    this.summary = found.message;
+    if (marks) {
+      const { scale, event, apart } = selection;
+      const cost = selection.matchedCost(marks);
+      const figure = scale.compares ? scale.text(cost) : scale.shareText(cost);
+      const hidden = !apart && event.sites.some((site) => site.inlined && marks[site.fn.number]);
+      this.summary = `Matched: ${event.isPruned ? "≥ " : ""}${figure}`;
+      if (hidden) found.reading += '. Inlined functions match too: see "Show inlined functions"';
+    }
+    if (!isLate) return;
     this.graph.draw();
-    this.showChosen();
+    this.showTables();
   }
 
-  showChosen() {
-    const { chosen } = this.graph;
-    const { marks, reading } = this.found;
-    const fn = this.tables.functions[parseInt(this.state.function, 10)] || (chosen && chosen.fn);
-    const at = this.matches.indexOf(chosen) + 1;
-    this.reading.textContent = marks
-      ? `${at ? `${at} of ` : "in "}${plural(this.matches.length, "frame")}, ${reading}`
-      : "";
-    this.name.textContent = fn ? fn.name : "";
-    this.place.textContent = fn ? placeOf(fn) : "";
-    this.facts.textContent =
-      chosen && chosen.fn === fn
-        ? [this.factsOf(chosen), this.selfOf(chosen)].filter(Boolean).join("; ")
-        : "";
-    this.copy.hidden = !fn;
-    if (this.table) this.table.show(this.profile, marks, fn);
-    if (!this.source) return;
-    const shown =
-      fn || this.profile.costs.reduce((a, b) => (b.own > a.own ? b : a), { own: -1 }).fn;
-    if (shown) showSource(this.source, this.tables, this.profile, shown);
+  get view() {
+    const { selection, stacks, graph } = this;
+    const where = graph.focus.depth ? `, in the stacks through ${graph.focus.fn.label}` : "";
+    const bounded = !selection.hasExactTotals(stacks);
+    return { scale: selection.scale, chosen: this.fn, bounded, where };
   }
 
-  changeOf(frame) {
-    const { root, unit } = this.profile;
-    // Both sides are scaled to one total, unless --focus has left nothing of one.
-    const whole = +root.samples || root.weight;
-    const text = (part) =>
-      this.compares === "shares" ? shareText(part, whole) : costText(part, unit);
-    const [old, now] = [+frame.samples, frame.weight - frame.samples];
-    return `${text(old)} → ${text(now)}, ${now < old ? "-" : "+"}${text(Math.abs(now - old))}`;
-  }
-
-  factsOf(frame) {
-    if (this.compares) return this.changeOf(frame);
-    const { unit, weight } = this.profile;
-    const facts = frame.samples ? [plural(frame.samples, "sample")] : [];
-    if (unit !== "samples" || !frame.samples)
-      facts.push(costText(frame.amount || frame.weight, unit));
-    facts.push(shareText(frame.weight, weight));
-    if (frame.depth && frame.fn.style !== "user") facts.push(frame.fn.style);
-    return facts.join(", ");
-  }
-
-  selfOf({ self, callees }) {
-    if (self === undefined || this.compares) return "";
-    const { unit, weight } = this.profile;
-    const apart = callees.some(({ fn }) => fn.style === "inlined") ? ", inlined code apart" : "";
-    return `self ${costText(self, unit)}, ${shareText(self, weight)}${apart}`;
-  }
-
-  point(frame, rect) {
-    const tail = frame ? ` (${this.factsOf(frame)})` : "";
-    this.self.textContent = frame ? this.selfOf(frame) : "";
-    const letters =
-      Math.floor(this.graph.width / 7.3) - tail.length - this.self.textContent.length - 2;
-    this.details.textContent = frame ? shorten(frame.fn.name, Math.max(letters, 12)) + tail : "";
-    if (rect && !rect.firstChild) add(rect, "title", {}, frame.fn.name + tail);
-  }
-
-  zoom(focus, chosen, change = {}) {
-    const zoom = framePath(focus);
-    this.go(
-      { zoom, function: `${chosen.fn.number}`, ...change },
-      zoom === this.state.zoom ? "replaceState" : "pushState",
-      chosen,
+  showTables() {
+    const { marks, reading = "" } = this.found;
+    const { view, matches } = this;
+    const rows = marks ? this.rows.filter(({ key }) => marks[key.number]) : this.rows;
+    const at = matches.indexOf(this.graph.chosen) + 1;
+    this.controls.showMatches(this.summary, reading, at, matches.length);
+    this.table.show(
+      `${marks ? "Matching functions" : "Functions"}${view.where}`,
+      rows,
+      view,
+      this.order,
     );
   }
 
-  choose(frame, change) {
-    if (frame) this.zoom(this.graph.focusFor(frame), frame, change);
+  // Until a function is chosen, the panels show the one with the greatest self cost.
+  showFunction() {
+    const { rows, selection } = this;
+    const { scale } = selection;
+    const hotter = (a, b) => (scale.rank(b.self) > scale.rank(a.self) ? b : a);
+    this.details.choose(
+      this.fn,
+      rows.find(({ key }) => key === this.fn),
+      this.view,
+    );
+    const fn = this.fn && this.fn.isCode ? this.fn : rows.length && rows.reduce(hotter).key;
+    if (!fn) return;
+    const { callers, callees, lines } = selection.around(fn, this.stacks);
+    const view = { scale, bounded: selection.event.isPruned };
+    this.callers.show(`Callers of ${fn.label}`, callers, view);
+    this.callees.show(`Callees of ${fn.label}`, callees, view);
+    if (this.source) this.source.show(fn, lines, scale);
   }
 
-  // Shows its widest frame.
-  chooseFunction(fn) {
-    const frames = this.state.from ? calleesOf(this.profile.leaves()) : this.profile.frames;
-    const widest = frames
-      .filter((frame) => frame.fn === fn)
-      .reduce((a, b) => (a && a.weight >= b.weight ? a : b), null);
-    if (widest) this.choose(widest);
-    else this.go({ function: `${fn.number}` }, "replaceState");
+  chooseFrame(frame, focus = this.graph.focusFor(frame)) {
+    const change = { zoom: focus.path, frame: frame.path, function: `${frame.fn.number}` };
+    this.go(change, change.zoom !== this.state.zoom, true);
+  }
+
+  // It does not zoom, as the tables would then change under the pointer.
+  chooseFunction(fn, isInlined) {
+    const change = { function: `${fn.number}`, frame: "" };
+    if (isInlined && !this.selection.apart) Object.assign(change, { inlined: "1", zoom: "" });
+    this.go(change, true);
+    this.graph.revealFunction();
   }
 
   step(by) {
     const count = this.matches.length;
     const at = this.matches.indexOf(this.graph.chosen);
-    this.choose(this.matches[at < 0 ? 0 : (at + by + count) % count], { from: "" });
-  }
-
-  neighbour(key) {
-    const frame = this.graph.chosen || this.graph.focus;
-    const siblings = frame.caller ? calleesOf(frame.caller) : [frame];
-    if (key === "ArrowUp")
-      return calleesOf(frame).reduce((a, b) => (a && a.weight >= b.weight ? a : b), null);
-    if (key === "ArrowDown") return frame.caller || frame;
-    return siblings[siblings.indexOf(frame) + (key === "ArrowLeft" ? -1 : 1)];
+    if (count) this.chooseFrame(this.matches[at < 0 ? 0 : (at + by + count) % count]);
   }
 
   press(event) {
     const { key, target } = event;
-    const typing = target === this.input;
+    const { graph, controls } = this;
+    const typing = target === controls.input;
     const inGraph = !target.closest("input, select, button, #panels");
     if (event.ctrlKey || event.altKey || event.metaKey) return;
     if (key === "Escape") {
-      this.go({ zoom: "", search: "", function: "" });
-      this.graph.chosen = null;
-      this.graph.box.focus();
-      this.showMatches(this.found);
+      this.go({ zoom: "", frame: "", search: "", function: "" }, true);
+      graph.reveal(graph.focus, true);
+      graph.box.focus();
     } else if (typing ? key === "Enter" : key.toLowerCase() === "n" && !target.closest("select"))
       this.step(event.shiftKey ? -1 : 1);
-    else if (key === "/" && !typing) this.input.focus();
-    else if (inGraph && key.startsWith("Arrow")) this.choose(this.neighbour(key));
-    else if (inGraph && key === "Enter" && this.graph.chosen)
-      this.zoom(this.graph.chosen, this.graph.chosen);
+    else if (key === "/" && !typing) controls.input.focus();
+    else if (inGraph && key.startsWith("Arrow")) this.chooseFrame(graph.neighbour(key));
+    else if (inGraph && key === "Enter" && graph.chosen)
+      this.chooseFrame(graph.chosen, graph.chosen);
     else return;
     event.preventDefault();
   }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Text for the page. Names are untrusted, and reach it only as textContent.
-/* exported add, shorten, costText, shareText, plural, placeOf, SVG */
+/* exported add, shorten, countText, percentText, plural, SVG */
 "use strict";
 
 const SVG = "http://www.w3.org/2000/svg";
@@ -13,7 +13,7 @@ function add(parent, tag, attributes = {}, text = "", namespace = parent.namespa
   return parent.appendChild(element);
 }
 
-// After the last "::" that is in no brackets. cost_text.c does the same.
+// After the last "::" that is in no brackets. text.c does the same.
 function lastPart(name) {
   let start = 0;
   let depth = 0;
@@ -35,11 +35,15 @@ function shorten(name, letters) {
     : `${part.slice(0, room).join("")}…`;
 }
 
-function costText(cost, unit) {
-  if (unit !== "nanoseconds") return `${cost} ${unit}`;
-  return cost < 1e9 ? `${(cost / 1e6).toFixed(2)} ms` : `${(cost / 1e9).toFixed(2)} s`;
-}
-
-const shareText = (part, whole) => `${((100 * part) / whole).toFixed(2)}%`;
-const plural = (count, noun) => `${count} ${noun}${+count === 1 ? "" : "s"}`;
-const placeOf = ({ file, line }) => (file && line ? `${file}:${line}` : file);
+const NUMBER_FORMATS = [0, 1, 2].map(
+  (decimals) =>
+    new Intl.NumberFormat("en", {
+      minimumFractionDigits: decimals,
+      maximumFractionDigits: decimals,
+    }),
+);
+const countText = (number, decimals = 0) => NUMBER_FORMATS[decimals].format(number);
+// As C's printf, which rounds an exact half to the even digit.
+const percentText = (percent) =>
+  `${(percent % 0.5 === 0.125 ? percent - 0.001 : percent).toFixed(2)}%`;
+const plural = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;

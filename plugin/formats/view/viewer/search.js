@@ -29,11 +29,13 @@ function matchPattern({ data: [names, query] }) {
   );
 }
 
-function isPattern(query) {
+// Why the query is no regular expression, or "".
+function patternFault(query) {
   try {
-    return Boolean(new RegExp(query));
-  } catch {
-    return false;
+    RegExp(query);
+    return "";
+  } catch ({ message }) {
+    return message.slice(message.lastIndexOf(":") + 1).trim();
   }
 }
 
@@ -63,10 +65,14 @@ class Search {
     if (!query) return done({ message: "" });
     if (as !== "pattern") {
       const found = matchText(this.names, query);
-      const mayBePattern = /[\\^$.|?*+()[{]/.test(query) && isPattern(query);
+      const mayBePattern = /[\\^$.|?*+()[{]/.test(query);
       if (as || !mayBePattern || found.marks.includes(true)) return answer("text", found);
     }
-    if (!isPattern(query)) return done({ message: "That is no regular expression" });
+    const fault = patternFault(query);
+    if (fault)
+      return done({
+        message: `${as ? "That" : "No name has that text, and it"} is no pattern: ${fault}`,
+      });
     done({ message: "Searching…" });
     this.worker = new Worker(this.program);
     this.worker.onmessage = ({ data }) => {
