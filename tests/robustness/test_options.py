@@ -170,7 +170,7 @@ def test_help_and_the_manual_name_the_same_options(profgen):
 
 
 def test_the_manual_has_a_verdict_on_every_option_of_the_peer(profgen):
-    manual = (CHECKOUT / "docs/llvm-profgen.md").read_text()
+    manual = (CHECKOUT / "docs/llvm.md").read_text()
     rows = re.findall(r"^\| (`-.*?) \| (Same|Different|Absent) \|", manual, re.MULTILINE)
     verdicts = {name: verdict for names, verdict in rows for name in re.findall(r"--[\w-]+", names)}
     peers = set(re.findall(r"^  (--[\w-]+)", run("llvm-profgen-22", "--help").stdout, re.MULTILINE))

@@ -19,7 +19,7 @@ struct code_layout {
 	struct block_map map;
 	VECTOR(struct placed_function) functions; /* in order */
 	size_t clusters;
-	/* The entries of functions that ran, but are left out; see docs/propeller.md. */
+	/* The entries of functions that ran, but are left out; see docs/layout.md. */
 	u64_vector unnamed, unmapped, ambiguous;
 };
 
