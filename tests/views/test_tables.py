@@ -65,7 +65,7 @@ def test_both_have_the_same_fields_and_the_manual_lists_them(profgen, make, grou
     ]
     assert [key for key in list(table[0])[:8] if table[0][key]] == known.split()
     assert sum(row["self"] for row in flat if row["event"] == "cycles") == 1000
-    assert set(table[0]) <= set(re.findall(r"`(\w+)`", (CHECKOUT / "docs/tables.md").read_text()))
+    assert set(table[0]) <= set(re.findall(r"`(\w+)`", (CHECKOUT / "docs/viewers.md").read_text()))
 
 
 @pytest.mark.quick
