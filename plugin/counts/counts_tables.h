@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The tables of a counts file, which docs/counts.md specifies. Users keep these files: the
+ * The tables of a counts file, which docs/fleet.md specifies. Users keep these files: the
  * numbers here, and those of the enums in counts.h that they hold, never change their meaning.
  */
 #ifndef PROFGEN_COUNTS_TABLES_H

@@ -10,7 +10,7 @@ import pytest
 
 from support.commands import CHECKOUT, run
 
-MANUAL = (CHECKOUT / "docs/architecture.md").read_text()
+MANUAL = (CHECKOUT / "docs/development.md").read_text()
 FOLDERS = re.findall(r"^\| `(\w+)` \|", MANUAL.partition("| Folder |")[2].split("\n\n")[0], re.M)
 PLUGIN, INCLUDE = CHECKOUT / "plugin", CHECKOUT / "include/profgen"
 SOURCES = list(PLUGIN.rglob("*.c"))

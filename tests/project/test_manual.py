@@ -38,7 +38,8 @@ def test_the_paths_that_it_names_exist():
 
 @pytest.mark.quick
 def test_the_functions_that_the_architecture_names_exist():
-    named = set(re.findall(r"`(\w+_\w+)\(\)`", (CHECKOUT / "docs/architecture.md").read_text()))
+    architecture = (CHECKOUT / "docs/development.md").read_text().partition("\n## Assumptions")[0]
+    named = set(re.findall(r"`(\w+_\w+)\(\)`", architecture))
     sources = "".join(path.read_text() for path in CHECKOUT.glob("plugin/**/*.c"))
     assert "skid_correct" in named
     assert named <= set(re.findall(r"(\w+)\(", sources))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The limits of docs/limits.md, from both sides and under a cap on memory."""
+"""The limits of docs/install.md, from both sides and under a cap on memory."""
 
 import re
 import shutil

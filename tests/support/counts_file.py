@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""A second reader and writer of counts files, which follows docs/counts.md."""
+"""A second reader and writer of counts files, which follows docs/fleet.md."""
 
 import io
 import struct
