@@ -63,17 +63,7 @@ COMMANDS = [
     ("calls", "--format=stacks --top=2 --inline=0 --comms=app"),
     ("calls", "-o callgrind.out.1 --next -o out.pb.gz"),
 ]
-CHANGE_TEXT = """\
-    const text = (part) =&#62;
-      this.compares === "shares" ? shareText(part, {}) : costText(part, unit);"""
 CORRECTED = {
-    # A comparison's shares no longer divide by 0 where --focus leaves nothing of the old side.
-    ("calls", "--format=flamegraph --perf-event=cycles -o out"): {
-        CHANGE_TEXT.format("root.samples"): (
-            "    // Both sides are scaled to one total, unless --focus has left nothing of one.\n"
-            "    const whole = +root.samples || root.weight;\n" + CHANGE_TEXT.format("whole")
-        ),
-    },
     # An estimate gives less flow to calls of functions without samples. The numbers are those of
     # clang 22's code.
     ("drawn", TEXT): {
@@ -195,6 +185,18 @@ def test_a_corrected_output_differs_only_as_stated(profgen, released, make, reco
         assert expected["out"].count(old) == 1, then
         expected["out"] = expected["out"].replace(old, new)
     assert outcome(profgen, *command.split()) == expected
+
+
+def test_the_flame_graph_has_the_same_picture(profgen, released, make):
+    """Its script and tables are new, and so is the shade that tells neighbours apart."""
+    write_recording(make, "calls")
+    command = ("--format=flamegraph", "--perf-event=cycles")
+    then, now = (
+        re.sub(r' s\d"', '"', re.search(r'<g id="plot".*?</g>', text, re.S)[0])
+        for text in (p.succeeds(*command).stdout.decode() for p in (released, profgen))
+    )
+    assert then.count("<rect") == 12
+    assert now == then
 
 
 def test_a_function_without_samples_no_longer_takes_most_runs(profgen, released, make):
@@ -336,7 +338,8 @@ def test_every_installed_path_is_still_installed(build, released_build, tmp_path
         folder = os.path.relpath(built.folder, source)
         install = ("install", "-o", "all", f"O={folder}", f"DESTDIR={root}", "prefix=/usr")
         run("make", "-s", "-C", source, *install, env={"PATH": os.environ["PATH"]})
-        return {str(path.relative_to(root)) for path in root.rglob("*")}
+        # No program reads the manual, whose pages were merged.
+        return {str(path.relative_to(root)) for path in root.rglob("*") if path.suffix != ".md"}
 
     then = installed(released_build.folder.parent, released_build, tmp_path / "then")
     assert "usr/bin/perf-profgen" in then
