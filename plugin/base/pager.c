@@ -7,12 +7,11 @@
 #include <profgen/base/pager.h>
 #include <profgen/base/path.h>
 
-/* The shell's status for a command that it cannot find. */
-#define NOT_FOUND 127
-
 const char *pager_command(void)
 {
-	return getenv("PERF_PAGER") ?: getenv("PAGER") ?: "less";
+	static const char *command;
+
+	return command = command ?: getenv("PERF_PAGER") ?: getenv("PAGER") ?: "less";
 }
 
 static bool is_long(const struct buffer *text, int terminal)
@@ -35,7 +34,10 @@ static struct error *write_to(int fd, const struct buffer *text)
 	return buffer_finish(&out);
 }
 
-/* The pager reads a file and not a pipe, so that the reader may leave it at any point. */
+/*
+ * False if it failed without reading. The pager reads a file and not a pipe, so that the reader may
+ * leave it at any point.
+ */
 static bool run_pager(const char *command, const struct buffer *text, int terminal)
 {
 	char *script __free = path_format("export LESS=\"${LESS-FRSX}\"; %s", command);
@@ -51,7 +53,7 @@ static bool run_pager(const char *command, const struct buffer *text, int termin
 		return false;
 	/* A Ctrl-C is for the pager. */
 	TEMP_FAILURE_RETRY(waitpid(pager.pid, &status, 0));
-	return !WIFEXITED(status) || WEXITSTATUS(status) != NOT_FOUND;
+	return !status || lseek(file, 0, SEEK_CUR);
 }
 
 struct error *pager_show(const char *command, const struct buffer *text, int terminal)

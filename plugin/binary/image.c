@@ -5,14 +5,10 @@
 #include <profgen/base/path.h>
 #include <profgen/binary/image.h>
 
-/* A row of .eh_frame_hdr. Both are offsets from the start of that section. */
-struct __attribute__((packed)) frame_row {
-	u32 start, description;
-};
-
 void image_deinit(struct image *image)
 {
 	symbol_table_deinit(&image->symbols);
+	vector_deinit(&image->frame_rows);
 	vector_deinit(&image->patch_sites);
 	vector_deinit(&image->sections);
 	vector_deinit(&image->segments);
@@ -117,6 +113,36 @@ const struct symbol *image_symbol(const struct image *image, u64 address)
 	return best && (!best->size || address - best->address < best->size) ? best : NULL;
 }
 
+static int frame_row_order(const void *left, const void *right)
+{
+	const struct frame_row *a = left, *b = right;
+
+	return compare((s32)le32toh(a->start), (s32)le32toh(b->start));
+}
+
+/* These rows count from the start of .eh_frame. */
+void image_index_frames(struct image *image)
+{
+	const struct elf_file *file = image->executable;
+	Elf_Scn *section = elf_file_section(file, ".eh_frame");
+	struct cursor in = elf_file_contents(file, section);
+	u64 base = elf_section_header(section).sh_addr, size = cursor_left(&in);
+
+	if (elf_file_section(file, ".eh_frame_hdr"))
+		return;
+	while (cursor_left(&in)) {
+		u32 offset = size - cursor_left(&in);
+		struct cursor entry = cursor_slice(&in, cursor_integer(&in, sizeof(u32)));
+		bool is_fde = cursor_integer(&entry, sizeof(u32));
+		s32 start = (s32)(offset + 2 * sizeof(u32) + cursor_integer(&entry, sizeof(u32)));
+
+		if (is_fde && !entry.failed && image_section(image, base + start))
+			vector_push(&image->frame_rows,
+				    (struct frame_row){ htole32(start), htole32(offset) });
+	}
+	vector_sort(&image->frame_rows, frame_row_order);
+}
+
 /* Linkers write .eh_frame_hdr in one form: a sorted table of 32-bit offsets from its start. */
 struct frame_starts image_frame_starts(const struct image *image)
 {
@@ -127,19 +153,18 @@ struct frame_starts image_frame_starts(const struct image *image)
 	Elf_Scn *section = elf_file_section(file, ".eh_frame_hdr");
 	struct cursor table = elf_file_contents(file, section);
 	const u8 *start = cursor_bytes(&table, header_size);
-
-	if (!start || memcmp(start, form, sizeof(form)) != 0)
-		return (struct frame_starts){};
-
 	Elf_Scn *descriptions = elf_file_section(file, ".eh_frame");
+	u64 address = elf_section_header(descriptions).sh_addr;
+	struct frame_starts starts = { image->frame_rows.items, image->frame_rows.count, address,
+				       .descriptions = elf_file_contents(file, descriptions),
+				       .descriptions_address = address };
 
-	return (struct frame_starts){
-		.items = (const void *)table.at,
-		.count = cursor_left(&table) / sizeof(struct frame_row),
-		.base = elf_section_header(section).sh_addr,
-		.descriptions = elf_file_contents(file, descriptions),
-		.descriptions_address = elf_section_header(descriptions).sh_addr,
-	};
+	if (start && !memcmp(start, form, sizeof(form))) {
+		starts.items = (const void *)table.at;
+		starts.count = cursor_left(&table) / sizeof(struct frame_row);
+		starts.base = elf_section_header(section).sh_addr;
+	}
+	return starts;
 }
 
 static u64 frame_start_of(const struct frame_starts *starts, const struct frame_row *row)

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include <profgen/base/message.h>
+#include <profgen/counts/event_kind.h>
 
 #include "chain_account.h"
 
@@ -71,7 +72,8 @@ void chain_account(const struct event *event, struct account *account)
 
 void chain_list_common_faults(const struct event *event, struct account *list)
 {
-	u64 least = event->counted / COMMON_SHARE + 1;
+	/* A single wait may be most of the time. */
+	u64 least = event_is_waiting(event) ? 1 : event->counted / COMMON_SHARE + 1;
 
 	note_limit(event, least, list);
 	for (size_t fault = 0; fault < CHAIN_FAULTS; fault++)

@@ -136,6 +136,21 @@ static const sample_table *samples_of(struct job *job, const struct event *event
 	return &selection->samples;
 }
 
+/* Of the @hits of @event, from @first on. Chance plays no part where each event has a sample. */
+static u64 step_of(const struct request *request, const struct event *event, const hit_vector *hits,
+		   size_t first)
+{
+	u64 samples = 0, period = 0;
+
+	for (size_t i = first; i < hits->count && !event_is_waiting(event); i++) {
+		accumulate(&samples, hits->items[i].samples);
+		accumulate(&period, hits->items[i].period);
+	}
+	if (period <= samples)
+		return 0;
+	return weighs_samples(request) ? 1 : period / samples;
+}
+
 static struct error *build_graph(struct job *job, struct call_graph *graph, hit_vector *hits)
 {
 	const struct request *request = job->request;
@@ -161,9 +176,12 @@ static struct error *build_graph(struct job *job, struct call_graph *graph, hit_
 	graph->counts = job->counts;
 	vector_for_each(event, &job->events) {
 		size_t column = find_column(job, graph, &leaders, *event);
+		size_t first = hits[column].count;
+		u64 *step = &graph->columns.items[column].step;
 
 		chain_account(*event, &job->account);
 		job_add_hits(job, *event, samples_of(job, *event), &hits[column], &job->account);
+		*step = max(*step, step_of(request, *event, &hits[column], first));
 	}
 	if (job->format->for_go && (err = go_callers_check_named(job)))
 		return err;
@@ -213,7 +231,7 @@ static struct error *check_graph(struct job *job, struct view *view)
 		return error_failure(
 			"the profile would be empty; check %s%s",
 			job->request->focus || job->request->ignore ?
-				"--focus and --ignore, in which ()[]*+ need a \\ to be part of a name" :
+				"--focus and --ignore, in which ()[]*+ need a \\ to be part of a name, and which see the names of --full-names" :
 				"--filter and --weight",
 			buffer_text(&job->account.lines));
 

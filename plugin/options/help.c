@@ -69,6 +69,7 @@ static const char tasks[] =
 	"  -o app.html                     a page with a flame graph, a table and source\n"
 	"  --format=annotate               the hottest functions, line by line\n"
 	"  --focus=REGEX                   only the stacks with such a function\n"
+	"  --full-names                    template arguments in place of <...>\n"
 	"  --format=branches               the branches that miss most\n"
 	"  diff old.data perf.data         what became slower\n"
 	"  -o app.prof                     a profile for clang -fprofile-sample-use\n"

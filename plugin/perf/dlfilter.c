@@ -143,7 +143,7 @@ static struct error *plugin_init(struct plugin *plugin, void *ctx)
 	if (session_uses_standard_output(session) && (err = host_claim_standard_output(session)))
 		return err;
 	if (options->driven ? options_show_mappings(options) : options->restarted)
-		map_watch_start(&plugin->maps, options->driven ? &session->mapped : NULL);
+		map_watch_start(&plugin->maps, &session->mapped);
 	skip_watch_start(&plugin->skips);
 	plugin->unfiltered = perf_options_filter_nothing();
 	session_preload(session);

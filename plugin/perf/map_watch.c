@@ -51,7 +51,7 @@ static void note_line(struct map_watch *watch)
 		return;
 	watch->proven = true;
 	memfd_code_note(watch->memfds, &record);
-	if (watch->files && record.executable && record.inode.number)
+	if (record.executable && record.inode.number)
 		mapped_files_note(watch->files, record.pid, record.path, record.inode);
 }
 

@@ -21,8 +21,8 @@
 #define MAP_WATCH_PROCESSES 4096
 
 struct map_watch {
-	struct stream_tap tap;	    /* the owner stops it */
-	struct mapped_files *files; /* may be NULL */
+	struct stream_tap tap; /* the owner stops it */
+	struct mapped_files *files;
 	struct moved_text *moved;
 	struct memfd_code *memfds;
 	char line[PATH_MAX + 256]; /* what perf has printed of one record so far */

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include <profgen/base/message.h>
 #include <profgen/perfdata/loss_tally.h>
 
 /* Samples that the user's own filter refused. */
@@ -71,4 +74,15 @@ void loss_tally_add(struct loss_tally *tally, const struct record_head *record)
 	default:
 		break;
 	}
+}
+
+void losses_warn(u64 lost, u64 all, bool have_waits)
+{
+	if (percent(lost, all) > WORRYING_LOSS_PERCENT)
+		message_doubt("the kernel lost %" PRIu64
+			      " records (%.0f%%); record %s, or with a larger --mmap-pages",
+			      lost, percent(lost, all),
+			      have_waits ?
+				      "with --call-graph=fp, which makes each wait far smaller" :
+				      "at a lower rate");
 }

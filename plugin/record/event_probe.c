@@ -487,5 +487,5 @@ struct error *event_probe(struct event_plan *plan, const struct record_settings 
 	} else {
 		err = choose_by_trials(plan);
 	}
-	return !err && settings->off_cpu ? add_waits(plan) : err;
+	return !err && settings->off_cpu && needs.time ? add_waits(plan) : err;
 }

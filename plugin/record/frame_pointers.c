@@ -46,5 +46,14 @@ bool program_lacks_frame_pointers(const char *path)
 		judged += call != NO_ADDRESS;
 		without += call != NO_ADDRESS && call_frames_depth(&frames, &image, call);
 	}
+	/* Rust's library keeps them, and can outnumber the user's own functions. */
+	vector_for_each(symbol, &image.symbols.symbols) {
+		u64 call = strcmp(symbol->name, "main") ?
+				   NO_ADDRESS :
+				   first_call(&code, &starts, symbol->address);
+
+		if (call != NO_ADDRESS && call_frames_depth(&frames, &image, call))
+			return true;
+	}
 	return without * 2 > judged;
 }

@@ -6,8 +6,9 @@
 #include <stdbool.h>
 
 /*
- * Whether most functions of the program at @path make calls without a frame pointer. It judges some
- * by their call-frame information. False if that cannot be told, and for all but x86-64.
+ * Whether main(), or most functions, of the program at @path make calls without a frame pointer. It
+ * judges some by their call-frame information. False if that cannot be told, and for all but
+ * x86-64.
  */
 bool program_lacks_frame_pointers(const char *path);
 

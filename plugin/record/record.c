@@ -106,6 +106,9 @@ static struct error *finish(struct record *record)
 	if (err)
 		return err;
 	record_give_account(recorder, &record->options.shared);
+	if (!recorder->samples && recorder->plan.settings->off_cpu && recorder->plan.settings->pids)
+		return error_failure(
+			"no thread ran while it was recorded, so nothing was written; a debugger shows where a blocked process waits");
 	if (!recorder->samples && !recorder->has_trace)
 		return error_failure(
 			"the recording has no samples, so nothing was written; record %s, or with a smaller --count",

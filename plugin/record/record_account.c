@@ -3,6 +3,7 @@
 
 #include <profgen/base/message.h>
 #include <profgen/counts/event_kind.h>
+#include <profgen/perfdata/loss_tally.h>
 
 #include "record_account.h"
 
@@ -46,9 +47,11 @@ void record_announce(const struct recorder *recorder)
 			     misses->event->reason);
 	if (plan->lacks_frame_pointers)
 		message_note(
-			"the program keeps no frame pointers, so %s",
+			"%s keeps no frame pointers, so %s",
+			recorder->command && !plan->settings->pids ? *recorder->command :
+								     "the program",
 			plan->copies_stacks ?
-				"its stacks are copied and unwound, at a lower rate" :
+				"stacks are copied and unwound; --call-graph=fp turns that off" :
 				"views will lack callers; for those, add --call-graph=dwarf, or build with -fno-omit-frame-pointer");
 	if (plan->roles[ROLE_WAITS].event)
 		message_note(
@@ -114,6 +117,10 @@ void record_give_account(const struct recorder *recorder, const struct options *
 			"%.0f%% of the CPU time was in the kernel, which you may not record, so the views leave it out; "
 			"record as root, or after: sudo sysctl kernel.perf_event_paranoid=1",
 			100 * time.system / (time.user + time.system));
+	/* The plugin does this for a stream. */
+	if (recorder->file)
+		losses_warn(recorder->lost, saturating_add(recorder->samples, recorder->lost),
+			    plan->settings->off_cpu);
 	if (recorder->bursts.is_on)
 		burst_event_warn(&recorder->bursts);
 	if (recorder->has_jitdump)

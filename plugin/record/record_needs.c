@@ -32,7 +32,6 @@ struct event_needs record_needs(const struct record_options *options)
 {
 	struct event_needs needs = { .branches = options->own.record.branch_stacks,
 				     .may_run_ahead = options->own.record.branch_stacks,
-				     .time = options->own.record.off_cpu,
 				     .kernel = options->own.record.all_cpus,
 				     .by_name = options->streams };
 
@@ -105,6 +104,11 @@ struct error *record_check_events(const struct record_options *options,
 		return error_usage(
 			"this machine records no branch stacks, and run-ahead will not pause every process; "
 			"give --pid or --cgroup in place of --all-cpus, or leave out -b");
+	if (plan->runs_ahead && plan->settings->off_cpu)
+		return error_usage(
+			"the pauses of run-ahead would count as waits; make one recording with --off-cpu, and another for the optimiser");
+	if (plan->settings->off_cpu && !plan->needs.time)
+		return error_usage("--off-cpu is for views, and no output is one; leave it out");
 	vector_for_each(request, &options->shared.requests)
 		if ((err = check_request(plan, request)))
 			return err;

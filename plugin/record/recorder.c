@@ -91,6 +91,8 @@ static void pass_on(struct recorder *recorder, const struct perf_event_header *r
 		if (event)
 			event->samples++;
 	}
+	if (record->type == PERF_RECORD_LOST)
+		accumulate(&recorder->lost, perf_record_word(record, 1));
 	opened_events_add(&recorder->events, record);
 	recorder->has_trace |= record->type == RECORD_AUXTRACE;
 	recorder->has_jitdump |= maps_jitdump(record);

@@ -29,7 +29,7 @@ struct recorder {
 	struct sampled_binaries binaries;
 	struct wait_event waits;
 	struct keeper_report report;
-	u64 samples;
+	u64 samples, lost;
 	bool has_trace, has_jitdump;
 
 	struct memory_hook hook;

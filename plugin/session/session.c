@@ -21,8 +21,6 @@
 #include "output_dir.h"
 #include "trace_advice.h"
 
-#define WORRYING_LOSS_PERCENT 5
-
 #ifdef __SANITIZE_ADDRESS__
 #define CHECKS_LEAKS true
 #else
@@ -427,11 +425,11 @@ static void print_account(struct job *job, bool verbose)
 static void check_losses(const struct counts *counts)
 {
 	u64 all = saturating_add(counts->recorded, saturating_add(counts->lost, counts->throttled));
+	bool have_waits = false;
 
-	if (percent(counts->lost, all) > WORRYING_LOSS_PERCENT)
-		message_doubt("the kernel lost %" PRIu64 " records (%.0f%%); "
-			      "record at a lower rate, or with a larger --mmap-pages",
-			      counts->lost, percent(counts->lost, all));
+	vector_for_each(event, &counts->events)
+		have_waits |= event_is_waiting(*event);
+	losses_warn(counts->lost, all, have_waits);
 	if (percent(counts->throttled, all) > WORRYING_LOSS_PERCENT)
 		message_doubt(
 			"the kernel throttled the sampling, and so missed about %.0f%% of the samples; "

@@ -137,12 +137,9 @@ static void measure(struct cost_change *cost, const struct call_graph *const gra
 	for (int side = 0; side < SIDES; side++) {
 		const struct column *column = graphs[side]->columns.items;
 		double whole = absolute ? 1 : (double)(column->weight ?: 1);
-		double mean = cost->samples[side] ?
-				      (double)cost->weights[side] / (double)cost->samples[side] :
-				      (double)column->weight / (double)(column->samples ?: 1);
 
 		costs[side] = (double)cost->weights[side] / whole;
-		steps[side] = column_is_sampled(column) ? mean / whole : 0;
+		steps[side] = (double)column->step / whole;
 	}
 	cost->change = costs[SIDE_NEW] - costs[SIDE_OLD];
 	cost->is_noise = fabs(cost->change) <= NOISE_DEVIATIONS * noise_of(costs, steps, absolute);

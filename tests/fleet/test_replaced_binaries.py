@@ -140,6 +140,7 @@ def test_a_rebuild_after_a_recording_without_build_ids(profgen, old, new):
     assert "rebuilt" not in profgen.succeeds().warnings
     deploy(new)
     assert_only_the_old_build_gives_names(profgen, old)
+    assert b"srv (replaced)" in profgen.command(*profgen.dlfilter("--format=folded")).stdout
     profgen.succeeds("-o", "a.counts")
     assert_only_the_old_build_gives_names(profgen, old, "merge", "a.counts")
 

@@ -89,9 +89,37 @@ def test_it_says_which_permission_it_lacks(profgen):
         assert "sysctl kernel.perf_event_paranoid=1" in result.errors
 
 
-def test_the_whole_machine_is_refused(profgen):
-    result = profgen.run("record", "--off-cpu", "--all-cpus")
-    assert result.status == USAGE and "give it a command or --pid" in result.errors
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--all-cpus", "give it a command or --pid"),
+        ("-b", "would count as waits"),
+        ("--branch-any=0 -o a.prof", "is for views"),
+    ],
+)
+def test_refusals(profgen, options, words):
+    result = profgen.run("record", "--off-cpu", *options.split(), "true", env=machine("cpu-clock*"))
+    assert result.status == USAGE and words in result.errors
+
+
+def test_one_longer_wait_is_no_noise(profgen):
+    for name, seconds in ("old", "0.05"), ("new", "0.5"):
+        profgen.succeeds("record", "--off-cpu", "-i", name, "sleep", seconds)
+    text = view(profgen, "diff", "old", "new", "--absolute", "--format=json")
+    first = json.loads(text)["events"][0]["rows"][0]
+    assert first["self_change"] > 0.2e9 and not first["self_is_noise"]
+
+
+def test_record_warns_of_lost_waits(profgen, make):
+    """Two copies of the stack fill this buffer."""
+    command = ("record", "--off-cpu", "--mmap-pages=4", make(CONTEND), *SHORT_TURNS)
+    assert "record with --call-graph=fp" in profgen.succeeds(*command).warnings
+
+
+@pytest.mark.parametrize("compiler", ["gcc -static -O2 loops.c", "/usr/bin/rustc -O steps.rs"])
+def test_a_library_in_the_program_does_not_hide_the_lack(profgen, make, compiler):
+    said = profgen.run("record", "--duration=0.1", make(compiler)).stderr
+    assert ("keeps no frame pointers" in said) == (os.uname().machine == "x86_64")
 
 
 @pytest.mark.parametrize("keeps", [True, False])
@@ -101,7 +129,7 @@ def test_a_view_gets_the_callers_of_a_program_without_frame_pointers(profgen, ma
     said = profgen.succeeds("record", "-o", "out.folded", binary, *LONG_TURNS).stderr
     stacks = times(Path("out.folded").read_text())
 
-    assert ("its stacks are copied and unwound" in said) == lacks
+    assert ("stacks are copied and unwound" in said) == lacks
     assert ";serve;" in max(stacks, key=stacks.get)
     saved = profgen.succeeds("record", binary, *LONG_TURNS).stderr
     assert ("add --call-graph=dwarf" in saved) == lacks

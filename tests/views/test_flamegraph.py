@@ -205,7 +205,7 @@ def test_a_long_name_keeps_its_last_part(show, output):
     page = show()
     page.click(frame(page, "table<...>::find"))
     assert page.text("#name") == name and re.search(r"\.c:\d+$", page.text("#place"))
-    assert search(page, "pair") == "Matched: 100.00%"
+    assert search(page, "pair") == search(page, "table<...>::f") == "Matched: 100.00%"
 
     label = shape(show("--full-names"))[-1][1]
     assert label == "…" + name[1 - len(label) :]

@@ -89,17 +89,19 @@ def test_dynamic_symbols_do_not_cover_their_neighbours(profgen, make):
     assert folded(profgen) == {f"app;bare+{hidden:#x};leaf": 1}
 
 
-@pytest.mark.parametrize("has_frames", [True, False])
-def test_stripped_code_is_grouped_by_its_call_frames(profgen, make, has_frames):
+@pytest.mark.parametrize("flags", ["", "-static", "-fno-asynchronous-unwind-tables"])
+def test_stripped_code_is_grouped_by_its_call_frames(profgen, make, flags):
     """Without them, nothing tells where the function before it ends."""
-    whole = make(CALLS + " -fno-asynchronous-unwind-tables" * (not has_frames))
+    whole, has_frames = make(f"{CALLS} {flags}"), "-fno" not in flags
     run("strip", whole, "-o", "bare")
     thread = start(Binary(Path("bare").absolute()))
     first, second, third = (instruction.address for instruction in whole.body("outer")[:3])
     for address in second, third:
         thread.sample(thread.program.bias + address, exact=False)
     thread.recording.write()
-    expected = {first: 2} if has_frames else {first: 1, second: 1}
+    (code,) = whole.code_segments
+    samples = {first: 2} if has_frames else {first: 1, second: 1}
+    expected = {at - code.address + code.offset: count for at, count in samples.items()}
     moved = ("--event-kind=time",)
     assert folded(profgen, *moved) == {f"app;bare+{at:#x}": n for at, n in expected.items()}
     assert set(report(profgen, *moved).symbols) == {f"{at:#018x}" for at in expected}
@@ -199,6 +201,8 @@ SHORTENED = {
         "<alloc::vec::Vec<...> as core::ops::Drop>::drop"
     ),
     "core::slice::<impl core::cmp::Ord for [T]>::cmp": None,
+    f"a<bin_operator<{ARGUMENTS}>, b>::run": "a<...>::run",
+    "py::<module>:<frozen importlib._bootstrap_external>": None,
     "py::outer.<locals>.<genexpr>:/app.py": None,
 }
 

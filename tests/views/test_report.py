@@ -198,14 +198,14 @@ def on_terminal(profgen, width: int, *words: str, pager: str, rows: int = 24) ->
     return shown
 
 
-@pytest.mark.parametrize("words", [(), ("merge", "saved.counts")])
+@pytest.mark.parametrize("words", [(), ("merge", "saved.counts"), ("-i", "perf.data") * 2])
 def test_long_output_goes_through_the_pager(profgen, make, words):
     scenes.calls(make(CALLS))
     profgen.succeeds("-o", "saved.counts")
     whole = on_terminal(profgen, 200, *words, pager="echo never", rows=500)
     assert whole.startswith(b"# Samples") and whole.count(b"\n") > 24
-    assert on_terminal(profgen, 200, *words, pager="no-such-pager") == whole
-    assert on_terminal(profgen, 200, *words, pager="") == whole
+    for broken in "no-such-pager", "false", "":
+        assert on_terminal(profgen, 200, *words, pager=broken) == whole
     # The files are in place by then, and the reader may leave early.
     pager = 'ls a.svg; echo "$LESS"; head -n1'
     both = (*words, "--perf-event=cycles", "-o", "a.svg", "--next", "--format=report")

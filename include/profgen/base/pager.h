@@ -5,7 +5,7 @@
 
 #include <profgen/base/buffer.h>
 
-/* The shell command in $PERF_PAGER or $PAGER, or else less. */
+/* The shell command in $PERF_PAGER or $PAGER, or else less; as of the first call. */
 const char *pager_command(void);
 
 /* Shows @text on @terminal, and returns when the reader has left the pager. */

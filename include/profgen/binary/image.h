@@ -21,6 +21,11 @@ struct code_section {
 /* @section may be NULL. */
 bool code_section_is_plt(const struct code_section *section);
 
+/* A row of .eh_frame_hdr. Both are offsets from the start of that section. */
+struct __attribute__((packed)) frame_row {
+	u32 start, description;
+};
+
 enum image_kind {
 	IMAGE_USER,
 	IMAGE_KERNEL, /* this and the next have offsets of their own; see kernel_image.h */
@@ -36,8 +41,9 @@ struct image {
 	VECTOR(struct segment) segments;      /* the executable ones */
 	VECTOR(struct code_section) sections; /* by address */
 	struct symbol_table symbols;
-	u64_vector patch_sites; /* sorted; see kernel_image_patches() */
-	u64 base;		/* the page of the first executable segment */
+	VECTOR(struct frame_row) frame_rows; /* see image_index_frames() */
+	u64_vector patch_sites;		     /* sorted; see kernel_image_patches() */
+	u64 base;			     /* the page of the first executable segment */
 	u64 load_start; /* the first page but 0 that a segment starts on, as in llvm-profgen */
 };
 
@@ -69,6 +75,9 @@ struct frame_starts {
 	struct cursor descriptions; /* .eh_frame */
 	u64 descriptions_address;
 };
+
+/* Makes that table for a program that was linked without one, as by gcc -static. */
+void image_index_frames(struct image *image);
 
 struct frame_starts image_frame_starts(const struct image *image);
 

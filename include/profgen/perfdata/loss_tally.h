@@ -20,6 +20,11 @@ struct losses {
 	bool trace_cut;		  /* a hardware trace lost a part of unknown size */
 };
 
+#define WORRYING_LOSS_PERCENT 5
+
+/* Warns if that share of @all records or more was @lost. No rate applies if they @have_waits. */
+void losses_warn(u64 lost, u64 all, bool have_waits);
+
 #define LOSS_TALLY_COUNTERS 256
 
 /* Starts zeroed. */

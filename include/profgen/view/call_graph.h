@@ -82,16 +82,11 @@ struct column {
 	const char *name;
 	const char *unit; /* of the weights: "samples", "nanoseconds", "events" or a field */
 	u64 samples, period, weight;
+	u64 step;	/* the mean weight of a sample that fell by chance; 0 if none did */
 	u64 callerless; /* samples with no caller, or with one in unmapped memory */
 	bool has_callers, weighs_field;
 	bool measures_execution; /* time or instructions */
 };
-
-/* False if every event was recorded, as with most tracepoints. Chance then plays no part. */
-static inline bool column_is_sampled(const struct column *column)
-{
-	return column->period != column->samples;
-}
 
 struct call_graph {
 	const struct counts *counts; /* for the objects */

@@ -58,6 +58,10 @@ static void sum_side(struct flame_writer *writer, const struct call_graph *graph
 		stack_for_each(at, graph, stack) {
 			u32 routine = graph->sites.items[at.site].routine;
 
+			/* There, one function may be both inlined and not. The report has the
+			 * latter. */
+			if (writer->view->baseline && graph->routines.items[routine].key.inlined)
+				continue;
 			if (!numbers[routine])
 				numbers[routine] =
 					1 + flame_function_of_routine(writer, graph, routine);
@@ -99,21 +103,21 @@ static void add_text_cell(struct buffer *out, const char *text)
 }
 
 /* The greatest divisor of all weights. A timer's are multiples of its period. */
-static u64 weight_step(const struct call_tree *tree)
+static u64 weight_divisor(const struct call_tree *tree)
 {
-	u64 step = 0;
+	u64 divisor = 0;
 
 	vector_for_each(frame, &tree->frames)
-		for (u64 other = frame->self_weight; other && step != 1;) {
-			u64 rest = step % other;
+		for (u64 other = frame->self_weight; other && divisor != 1;) {
+			u64 rest = divisor % other;
 
-			step = other;
+			divisor = other;
 			other = rest;
 		}
-	return step ?: 1;
+	return divisor ?: 1;
 }
 
-static void write_summary(struct flame_writer *writer, u32 index, u64 step)
+static void write_summary(struct flame_writer *writer, u32 index, u64 divisor)
 {
 	const struct view *view = writer->view;
 	const struct column *column = &view->graph.columns.items[index];
@@ -124,9 +128,8 @@ static void write_summary(struct flame_writer *writer, u32 index, u64 step)
 	add_text_cell(writer->out, !view->baseline	   ? "" :
 				   view->settings.absolute ? "costs" :
 							     "shares");
-	add_cells(writer->out, step,
-		  view->baseline && column_is_sampled(view_baseline(view)->columns.items),
-		  column_is_sampled(column));
+	add_cells(writer->out, divisor,
+		  view->baseline ? view_baseline(view)->columns.items->step : 0, column->step);
 	buffer_add_string(writer->out, "\n</metadata>\n");
 }
 
@@ -141,7 +144,7 @@ static u32 site_of(struct flame_writer *writer, const struct frame_identity *ide
 }
 
 /* A row has a frame's depth and site, and then a number, samples and a weight for each part. */
-static void write_frames(struct flame_writer *writer, const struct call_tree *tree, u64 step)
+static void write_frames(struct flame_writer *writer, const struct call_tree *tree, u64 divisor)
 {
 	u32 *sites __free = memory_calloc(tree->identities.count, sizeof(*sites));
 	struct buffer *out = writer->out;
@@ -161,7 +164,7 @@ static void write_frames(struct flame_writer *writer, const struct call_tree *tr
 			continue;
 		buffer_add_string(out, "\t");
 		add_cells(out, is_part ? identity->line : 0, frame->self_samples,
-			  frame->self_weight / step);
+			  frame->self_weight / divisor);
 	}
 	buffer_add_string(out, "\n</metadata>\n");
 }
@@ -188,10 +191,10 @@ void flame_write_stacks(struct flame_writer *writer, const struct tree_settings 
 	call_tree_fill(tree, &writer->view->graph, settings);
 
 	bool pruned = call_tree_prune(tree, MOST_FRAMES);
-	u64 step = weight_step(tree);
+	u64 divisor = weight_divisor(tree);
 
-	write_summary(writer, settings->column, step);
-	write_frames(writer, tree, step);
+	write_summary(writer, settings->column, divisor);
+	write_frames(writer, tree, divisor);
 	buffer_add_string(writer->out, "<metadata class=\"totals\">");
 	if (pruned)
 		write_totals(writer, settings->column);
@@ -283,13 +286,13 @@ static void write_sites(struct flame_writer *writer)
 }
 
 /* The @lines each start with a line break. */
-static void add_lines(struct buffer *out, const char *side, const struct buffer *lines)
+static void add_cut_stacks(struct buffer *out, const char *side, const struct buffer *lines)
 {
 	char *text __free = memory_strndup(lines->bytes.items ?: "", lines->bytes.count);
 
 	for (char *line, *rest = text; (line = strsep(&rest, "\n"));)
 		if (*line) {
-			buffer_add_string(out, side);
+			buffer_printf(out, "%sSome stacks are cut short. ", side);
 			markup_add_text(out, line);
 			buffer_add_string(out, "\n");
 		}
@@ -302,10 +305,13 @@ static void write_notes(struct buffer *out, const struct view *view, const char 
 	buffer_printf(out,
 		      "<metadata class=\"account\">%s%" PRIu64 " sample%s seen, %" PRIu64 " used",
 		      side, account->offered, plural(account->offered), account_used(account));
+	buffer_add_string(out, "\n</metadata>\n<metadata class=\"notices\">");
 	if (view->graph.counts->lost)
-		buffer_printf(out, "; the kernel lost %" PRIu64 " more", view->graph.counts->lost);
-	buffer_add_string(out, "\n</metadata>\n<metadata class=\"cut\">");
-	add_lines(out, side, &view->cut_stacks.lines);
+		buffer_printf(out,
+			      "%sThe kernel lost %" PRIu64
+			      " more record%s while this was recorded\n",
+			      side, view->graph.counts->lost, plural(view->graph.counts->lost));
+	add_cut_stacks(out, side, &view->cut_stacks.lines);
 	buffer_add_string(out, "</metadata>\n");
 }
 

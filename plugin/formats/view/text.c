@@ -63,9 +63,12 @@ char *text_of_cost(u64 cost, const char *unit)
 /* Whether the "<" at @at belongs to the name of an operator, such as "operator<<". */
 static bool is_operator(const char *name, const char *at)
 {
+	const size_t length = strlen("operator");
+
 	at -= at > name && at[-1] == '<';
-	return at - name >= (long)strlen("operator") &&
-	       has_prefix(at - strlen("operator"), "operator");
+	if ((size_t)(at - name) < length || !has_prefix(at -= length, "operator"))
+		return false;
+	return at == name || strchr(": &", at[-1]);
 }
 
 /* Rust's <T as Trait>::method names a type, and follows no name. */
@@ -73,6 +76,9 @@ static bool opens_arguments(const char *name, const char *at)
 {
 	if (at == name || is_operator(name, at) || has_prefix(at, "<impl "))
 		return false;
+	/* One colon, and not Rust's two, parts the names in a map of generated code. */
+	if (at[-1] == ':')
+		return at - 1 > name && at[-2] == ':';
 	/* A space keeps the arguments of "operator<" apart from it. */
 	return !strchr(" (<&*[", at[-1]) || (at[-1] == ' ' && at - 1 > name && at[-2] == '<');
 }

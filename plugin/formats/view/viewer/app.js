@@ -130,7 +130,7 @@ class App {
       const cost = selection.matchedCost(marks);
       const figure = scale.compares ? scale.text(cost) : scale.shareText(cost);
       const hidden = !apart && event.sites.some((site) => site.inlined && marks[site.fn.number]);
-      this.summary = `Matched: ${event.isPruned ? "≥ " : ""}${figure}`;
+      this.summary = `Matched: ${event.isPruned ? scale.roughly : ""}${figure}`;
       if (hidden) found.reading += '. Inlined functions match too: see "Show inlined functions"';
     }
     if (!isLate) return;

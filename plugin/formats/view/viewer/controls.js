@@ -45,8 +45,7 @@ class Controls {
     this.matched = add(status, "b", { id: "matched" });
     this.reading = add(status, "span", { id: "reading" });
     this.hint = add(status, "span", { class: "faint" }, KEYS);
-    for (const text of recording.cutStacks)
-      add(header, "p", { class: "notice" }, `Some stacks are cut short. ${text}.`);
+    for (const text of recording.notices) add(header, "p", { class: "notice" }, `${text}.`);
   }
 
   addLegend(parent) {

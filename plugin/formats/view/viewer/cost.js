@@ -25,8 +25,8 @@ class Cost {
 
 // Measures costs against the `whole` of what is selected.
 class Scale {
-  constructor({ unit, compares, sampled }, whole) {
-    Object.assign(this, { unit, compares, sampled, whole });
+  constructor({ unit, compares, steps }, whole) {
+    Object.assign(this, { unit, compares, steps, whole });
     const factor = (weight) => (compares === "shares" && weight ? 1 / weight : 1);
     this.factors = [factor(whole.oldWeight), factor(whole.weight)];
   }
@@ -50,13 +50,8 @@ class Scale {
   // See noise_of() in comparison.c.
   isNoise(cost) {
     if (!this.compares) return false;
-    const { whole, factors, sampled } = this;
     const [old, now] = this.sides(cost);
-    const means = [
-      cost.oldSamples ? cost.oldWeight / cost.oldSamples : whole.oldWeight / whole.oldSamples,
-      cost.samples ? cost.weight / cost.samples : whole.weight / whole.samples,
-    ];
-    const [oldStep, step] = means.map((mean, side) => (mean || 0) * factors[side] * sampled[side]);
+    const [oldStep, step] = this.steps.map((weight, side) => weight * this.factors[side]);
     const both = oldStep + step;
     const pooled = both ? (old * step + now * oldStep) / both : 0;
     const variance = pooled * both * (this.compares === "shares" ? Math.max(1 - pooled, 0) : 1);
@@ -72,6 +67,11 @@ class Scale {
 
   shareText({ weight }) {
     return percentText((100 * weight) / (this.whole.weight || 1));
+  }
+
+  // Goes before a total that misses some stacks.
+  get roughly() {
+    return this.compares ? "~ " : "≥ ";
   }
 
   // The figure that counts most, and a second one beside it.

@@ -49,7 +49,7 @@ class Details {
 
   // `fn` may be null. `row` is its row of the table of functions, if it has one.
   choose(fn, row, { scale, bounded, where }) {
-    const total = row && `${bounded && !scale.compares ? "≥ " : ""}${scale.text(row.total)}`;
+    const total = row && `${bounded ? scale.roughly : ""}${scale.text(row.total)}`;
     this.name.textContent = fn ? fn.name : "";
     this.place.textContent = fn ? fn.place : "";
     this.copy.textContent = COPY;

@@ -18,8 +18,8 @@ function append(map, key, item) {
 // A node's `host` is the nearest one that is not inlined: itself, or a caller.
 class RecordedEvent {
   constructor({ functions, sites, threads }, summary, frames, totals) {
-    const [name, unit, compares, step, ...sampled] = rowsOf(summary)[0];
-    Object.assign(this, { name, unit, compares, step: +step, sampled: sampled.map(Number) });
+    const [name, unit, compares, divisor, ...steps] = rowsOf(summary)[0];
+    Object.assign(this, { name, unit, compares, divisor: +divisor, steps: steps.map(Number) });
     this.texts = { frames, totals };
     Object.assign(this, { functions, sites, threads });
     // The thinnest stacks have lost their middles, and `totals` has the functions' true totals.
@@ -43,7 +43,7 @@ class RecordedEvent {
       node.host = site.inlined ? caller.host : node;
       path[depth] = node;
       for (let i = 2; i < cells.length; i += 3)
-        this.addStack(node, path[1].fn.name, +cells[i], +cells[i + 1], cells[i + 2] * this.step);
+        this.addStack(node, path[1].fn.name, +cells[i], +cells[i + 1], cells[i + 2] * this.divisor);
       return node;
     });
     this.totals = new Map(
@@ -85,7 +85,7 @@ function readRecording() {
     hasInlined: sites.some((site) => site.inlined),
     files: rows("files"),
     account: rows("account").join(". "),
-    cutStacks: rows("cut").flat(),
+    notices: rows("notices").flat(),
     events: all("summary").map(
       (summary, i) =>
         new RecordedEvent({ functions, sites, threads }, summary, frames[i], totals[i]),

@@ -23,7 +23,7 @@ function matchText(names, query) {
 function matchPattern({ data: [names, query] }) {
   postMessage(
     matchInCase(names, query, (anyCase) => {
-      const pattern = new RegExp(query, anyCase ? "i" : "");
+      const pattern = new RegExp(query, anyCase ? "im" : "m");
       return (name) => pattern.test(name);
     }),
   );
@@ -41,7 +41,9 @@ function patternFault(query) {
 
 class Search {
   constructor(functions) {
-    this.names = functions.map(({ style, name }) => (style === "root" ? "" : name));
+    // A short label is a second line, so that a query may be either.
+    const both = ({ name, label }) => (label === name ? name : `${name}\n${label}`);
+    this.names = functions.map((fn) => (fn.style === "root" ? "" : both(fn)));
     this.program = URL.createObjectURL(
       new Blob([`${matchInCase}\nonmessage = ${matchPattern}`], { type: "text/javascript" }),
     );

@@ -189,7 +189,8 @@ class StackSelection {
 
   // Whether the totals of the functions in `stacks` are exact, and not lower bounds.
   hasExactTotals(stacks) {
-    return !this.event.isPruned || (this.isWhole && stacks === this.stacks);
+    const { isPruned, compares } = this.event;
+    return !isPruned || (this.isWhole && stacks === this.stacks && !(compares && this.apart));
   }
 
   // A row for each function, whose `key` it is.

@@ -54,7 +54,7 @@ class CostTable {
     const line = add(this.body, "tr", fn && fn === chosen ? { class: "chosen" } : {});
     for (const member of this.members) {
       const [first, second] = scale.texts(row[member]);
-      const bound = bounded && member === "total" && !scale.compares ? "≥ " : "";
+      const bound = bounded && member === "total" ? scale.roughly : "";
       const look = scale.isNoise(row[member]) ? "number faint" : "number";
       add(line, "td", { class: look }, bound + first);
       add(line, "td", { class: "number faint second" }, second);
