@@ -309,14 +309,14 @@ def test_keys_reach_every_frame(page):
 def test_the_table_ranks_self_cost_as_the_report_does(page):
     page.click(page.box("#apart"))
     assert [row[:5] for row in table(page)] == [
-        ["70.00%", "700 events", "70.00%", "700 events", "leaf"],
-        ["30.00%", "300 events", "90.00%", "900 events", "outer"],
-        ["0.00%", "0 events", "100.00%", "1,000 events", "main"],
+        ["70.00%", "700", "70.00%", "700", "leaf"],
+        ["30.00%", "300", "90.00%", "900", "outer"],
+        ["0.00%", "0", "100.00%", "1,000", "main"],
     ]
     page.click(page.box("#by-total"))
     page.click(page.box("#apart"))
     assert {
-        row[4].split()[0]: int(row[3].split()[0].replace(",", "")) for row in table(page)
+        row[4].split()[0]: int(row[3].replace(",", "")) for row in table(page)
     } == scenes.INCLUSIVE
     assert table(page)[0][4] == "main"
 

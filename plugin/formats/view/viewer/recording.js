@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Reads the tables that flame_writer.c and html.c write. Nothing here changes once it is read.
-/* global Cost */
+/* global Cost, countText */
 /* exported readRecording */
 
 const rowsOf = (text = "") =>
@@ -84,7 +84,9 @@ function readRecording() {
     hasSources: all("sources").length > 0,
     hasInlined: sites.some((site) => site.inlined),
     files: rows("files"),
-    account: rows("account").join(". "),
+    account: rows("account")
+      .join(". ")
+      .replace(/\d+/g, (digits) => countText(+digits)),
     notices: rows("notices").flat(),
     events: all("summary").map(
       (summary, i) =>

@@ -56,8 +56,9 @@ class CostTable {
       const [first, second] = scale.texts(row[member]);
       const bound = bounded && member === "total" ? scale.roughly : "";
       const look = scale.isNoise(row[member]) ? "number faint" : "number";
-      add(line, "td", { class: look }, bound + first);
-      add(line, "td", { class: "number faint second" }, second);
+      add(line, "td", { class: look, title: second }, bound + first);
+      // The name needs the room more than a count needs its unit.
+      add(line, "td", { class: "number faint second" }, second.split(` ${scale.unit}`).join(""));
     }
     const label = fn ? fn.label + (fn.style === "inlined" ? " (inlined)" : "") : "No known caller";
     const place = fn ? fn.place : "";
