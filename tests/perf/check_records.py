@@ -38,6 +38,8 @@ IRREGULAR = {
     "RECORD_BUILD_ID": "PERF_RECORD_HEADER_BUILD_ID",
 }
 OUR_CHOICES = {"CPUS", "LOAD_ADDRESS", "PAGE", "UNMAPPED"}
+# A bit field of a branch entry, for which perf has no constant.
+UNDECLARED = {"FLAG_NOT_TAKEN"}
 
 
 def declared(name: str) -> str:
@@ -50,7 +52,7 @@ def test_every_constant(module):
     claims = [
         f'_Static_assert((__u64){declared(name)} == {value}ULL, "{name}");\n'
         for name, value in vars(module).items()
-        if name.isupper() and isinstance(value, int) and name not in OUR_CHOICES
+        if name.isupper() and isinstance(value, int) and name not in OUR_CHOICES | UNDECLARED
     ]
     assert len(claims) > 10
     Path("claims.c").write_text(f'#include "{DECODER}"\n' + "".join(claims))
