@@ -330,10 +330,12 @@ static struct error *write_to_terminal(const struct session *session)
 	struct buffer text __buffer = {};
 	struct error *err;
 
-	vector_for_each(job, &session->jobs)
-		if (is_on_terminal(session, *job) &&
-		    (err = (*job)->format->write((*job)->profile, &text)))
+	for (size_t i = 0; i < session->jobs.count; i++) {
+		const struct job *job = session->jobs.items[i];
+
+		if (is_on_terminal(session, job) && (err = job->format->write(job->profile, &text)))
 			return err;
+	}
 	return pager_show(session->options->driver.pager ?: pager_command(), &text,
 			  session->standard_output);
 }

@@ -243,6 +243,7 @@ static void flatten(struct tree_builder *builder)
 	while (due.count) {
 		struct child_entry next = due.items[--due.count];
 		const struct tree_entry *entry = next.entry;
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is always the root */
 		struct tree_frame frame = { entry->key.identity,
 					    next.depth,
 					    entry->weight,
@@ -302,7 +303,8 @@ struct open_frame {
 };
 
 /* Enters the frames of @path that were not kept, from the last host on. */
-static u32 descend_pruned(struct tree_builder *builder, const struct open_frame *path, u32 depth)
+static struct tree_entry *descend_pruned(struct tree_builder *builder,
+					 const struct open_frame *path, u32 depth)
 {
 	const struct frame_identity thin = { "[thin frames]", .style = STYLE_THIN };
 	u32 at = path[depth].entry, first = path[depth].kept + 1;
@@ -313,7 +315,7 @@ static u32 descend_pruned(struct tree_builder *builder, const struct open_frame 
 	}
 	while (first <= depth)
 		at = descend(builder, at, path[first++].identity);
-	return at;
+	return &builder->entries.items[at];
 }
 
 bool call_tree_prune(struct call_tree *tree, size_t most_frames)
@@ -343,10 +345,10 @@ bool call_tree_prune(struct call_tree *tree, size_t most_frames)
 		if (!frame->self_samples)
 			continue;
 
-		u32 at = descend_pruned(&builder, path.items, frame->depth);
+		struct tree_entry *end = descend_pruned(&builder, path.items, frame->depth);
 
-		accumulate(&builder.entries.items[at].self_samples, frame->self_samples);
-		accumulate(&builder.entries.items[at].self_weight, frame->self_weight);
+		accumulate(&end->self_samples, frame->self_samples);
+		accumulate(&end->self_weight, frame->self_weight);
 	}
 	flatten(&builder);
 	return true;

@@ -22,10 +22,10 @@ struct request {
 	const char *output, *output_dir; /* just one is set */
 	const struct format *format;
 	bool format_guessed; /* from the name of the output */
+	bool kernel;
 	string_vector binaries;
 	const char *binary; /* the first of those, or NULL */
 	const char *debug_binary, *dwp;
-	bool kernel;
 	string_vector events;
 	const char *unsymbolized_profile;
 	bool compares;	   /* it is for diff */
