@@ -46,7 +46,7 @@ static bool find_in_pmus(const char *pattern, glob_t *found)
 	char *whole __free = path_format("%s/bus/event_source/devices/%s",
 					 getenv("SYSFS_PATH") ?: "/sys", pattern);
 
-	return memory_watch(!glob(whole, GLOB_BRACE, NULL, found));
+	return memory_watch(!glob(whole, 0, NULL, found));
 }
 
 static bool has_pmu(const char *pattern)
@@ -61,7 +61,7 @@ static bool has_pmu(const char *pattern)
 
 bool cpus_lack_counters(void)
 {
-	return has_pmu("software") && !has_pmu("{cpu*,*/cpus,arm*}");
+	return has_pmu("software") && !has_pmu("cpu*") && !has_pmu("*/cpus") && !has_pmu("arm*");
 }
 
 void cpu_list_print_kinds(const cpu_set_t *cpus, struct buffer *out)
