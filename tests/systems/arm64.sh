@@ -43,7 +43,7 @@ keep mix.addresses perf profgen -i mix.data --binary=mix --leading-ip-only --ski
 	--skip-symbolization --use-offset=0
 
 keep record perf profgen record -- ./sides
-keep recorded perf profgen --binary=sides -o recorded.prof
+keep recorded perf profgen -v --binary=sides -o recorded.prof
 keep streamed perf profgen record --binary=sides -o streamed.prof -- ./sides
 
 while read -r language command; do
