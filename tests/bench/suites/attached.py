@@ -45,7 +45,7 @@ def serve(bench: Bench, server: Process, requests: int) -> float:
 
 @contextmanager
 def attached(bench: Bench, server: Process, *options: str) -> Iterator[Process]:
-    job = bench.profgen("record", f"--pid={server.pid}", *options)
+    job = bench.profgen("record", "-v", f"--pid={server.pid}", *options)
     with subprocess.Popen(job.command, cwd=bench.results, stderr=subprocess.PIPE, text=True) as us:
         # Starting is not part of the cost.
         assert us.stderr
