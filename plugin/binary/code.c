@@ -76,7 +76,7 @@ static u64 span_start(const void *span)
 
 void code_init(struct code *code, const struct image *image)
 {
-	struct frame_starts starts = image_frame_starts(image);
+	struct frame_starts starts = image->frame_starts;
 
 	*code = (struct code){ .image = image, .decode = decoder_for(image->executable) };
 	vector_for_each(section, &image->sections)

@@ -120,16 +120,11 @@ static int frame_row_order(const void *left, const void *right)
 	return compare((s32)le32toh(a->start), (s32)le32toh(b->start));
 }
 
-/* These rows count from the start of .eh_frame. */
-void image_index_frames(struct image *image)
+/* For a program linked with no .eh_frame_hdr, as by gcc -static. Rows count from .eh_frame. */
+static void make_frame_rows(struct image *image, struct cursor in, u64 base)
 {
-	const struct elf_file *file = image->executable;
-	Elf_Scn *section = elf_file_section(file, ".eh_frame");
-	struct cursor in = elf_file_contents(file, section);
-	u64 base = elf_section_header(section).sh_addr, size = cursor_left(&in);
+	u64 size = cursor_left(&in);
 
-	if (elf_file_section(file, ".eh_frame_hdr"))
-		return;
 	while (cursor_left(&in)) {
 		u32 offset = size - cursor_left(&in);
 		struct cursor entry = cursor_slice(&in, cursor_integer(&in, sizeof(u32)));
@@ -144,7 +139,7 @@ void image_index_frames(struct image *image)
 }
 
 /* Linkers write .eh_frame_hdr in one form: a sorted table of 32-bit offsets from its start. */
-struct frame_starts image_frame_starts(const struct image *image)
+void image_index_frames(struct image *image)
 {
 	static const u8 form[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 				   DW_EH_PE_datarel | DW_EH_PE_sdata4 };
@@ -155,16 +150,20 @@ struct frame_starts image_frame_starts(const struct image *image)
 	const u8 *start = cursor_bytes(&table, header_size);
 	Elf_Scn *descriptions = elf_file_section(file, ".eh_frame");
 	u64 address = elf_section_header(descriptions).sh_addr;
-	struct frame_starts starts = { image->frame_rows.items, image->frame_rows.count, address,
-				       .descriptions = elf_file_contents(file, descriptions),
+	struct frame_starts starts = { .descriptions = elf_file_contents(file, descriptions),
 				       .descriptions_address = address };
 
 	if (start && !memcmp(start, form, sizeof(form))) {
 		starts.items = (const void *)table.at;
 		starts.count = cursor_left(&table) / sizeof(struct frame_row);
 		starts.base = elf_section_header(section).sh_addr;
+	} else if (!section && image->kind == IMAGE_USER) {
+		make_frame_rows(image, starts.descriptions, address);
+		starts.items = image->frame_rows.items;
+		starts.count = image->frame_rows.count;
+		starts.base = address;
 	}
-	return starts;
+	image->frame_starts = starts;
 }
 
 static u64 frame_start_of(const struct frame_starts *starts, const struct frame_row *row)
@@ -207,7 +206,7 @@ bool image_starts_function(const struct image *image, u64 address)
 		if (symbol->type == STT_FUNC && symbol->size)
 			return true;
 
-	struct frame_starts starts = image_frame_starts(image);
+	struct frame_starts starts = image->frame_starts;
 
 	return address != NO_ADDRESS && frame_start_from(&starts, address) == address;
 }

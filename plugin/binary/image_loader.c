@@ -120,8 +120,7 @@ struct error *image_load(struct image *image, struct elf_file *executable, const
 		return err;
 	if (image->kind != IMAGE_USER)
 		kernel_image_finish(image);
-	else
-		image_index_frames(image);
+	image_index_frames(image);
 	symbol_table_init(&image->symbols, executable, image->debug_file);
 	return NULL;
 }

@@ -34,7 +34,7 @@ bool program_lacks_frame_pointers(const char *path)
 		return false;
 	code_init(&code, &image);
 
-	struct frame_starts starts = image_frame_starts(&image);
+	struct frame_starts starts = image.frame_starts;
 
 	for (size_t i = 0; i < code.spans.count; i += code.spans.count / MOST_JUDGED + 1) {
 		u64 start = code.spans.items[i].start;

@@ -212,7 +212,7 @@ static size_t settle_moot(struct correction *correction, const struct sample_cou
 	if (!binary || image_has_dwarf(&binary->image) || cold_parts_exist(&binary->image))
 		return count;
 
-	struct frame_starts starts = image_frame_starts(&binary->image);
+	struct frame_starts starts = binary->image.frame_starts;
 	size_t left = 0;
 
 	for (size_t i = 0; i < count; i++) {

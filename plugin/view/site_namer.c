@@ -265,7 +265,7 @@ u32 site_namer_name(struct site_namer *namer, place_t place, bool is_return)
 
 	if (!lookup->binary && (object->kind == OBJECT_FILE || object->in_kernel) &&
 	    (lookup->binary = catalog_find(namer->catalog, counts, place_object(place))))
-		lookup->frame_starts = image_frame_starts(&lookup->binary->image);
+		lookup->frame_starts = lookup->binary->image.frame_starts;
 	named->site = namer->graph->sites.count;
 	add_sites(namer, lookup, place, is_return);
 	return named->site;

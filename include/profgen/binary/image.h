@@ -26,6 +26,19 @@ struct __attribute__((packed)) frame_row {
 	u32 start, description;
 };
 
+/*
+ * Where the functions with call-frame information start. Stripping leaves this table. A search
+ * moves the hint, so each user takes a copy.
+ */
+struct frame_starts {
+	const struct frame_row *items;
+	size_t count;
+	u64 base;
+	size_t hint;		    /* where the last search ended */
+	struct cursor descriptions; /* .eh_frame */
+	u64 descriptions_address;
+};
+
 enum image_kind {
 	IMAGE_USER,
 	IMAGE_KERNEL, /* this and the next have offsets of their own; see kernel_image.h */
@@ -41,7 +54,8 @@ struct image {
 	VECTOR(struct segment) segments;      /* the executable ones */
 	VECTOR(struct code_section) sections; /* by address */
 	struct symbol_table symbols;
-	VECTOR(struct frame_row) frame_rows; /* see image_index_frames() */
+	struct frame_starts frame_starts;
+	VECTOR(struct frame_row) frame_rows; /* for frame_starts, if the linker wrote none */
 	u64_vector patch_sites;		     /* sorted; see kernel_image_patches() */
 	u64 base;			     /* the page of the first executable segment */
 	u64 load_start; /* the first page but 0 that a segment starts on, as in llvm-profgen */
@@ -66,20 +80,8 @@ struct cursor image_contents(const struct image *image, u64 address);
 /* The symbol that holds @address, or NULL. Of aliases it takes the one that perf would. */
 const struct symbol *image_symbol(const struct image *image, u64 address);
 
-/* Where the functions with call-frame information start. Stripping leaves this table. */
-struct frame_starts {
-	const struct frame_row *items;
-	size_t count;
-	u64 base;
-	size_t hint;		    /* where the last search ended */
-	struct cursor descriptions; /* .eh_frame */
-	u64 descriptions_address;
-};
-
-/* Makes that table for a program that was linked without one, as by gcc -static. */
+/* Sets frame_starts, once the sections are read. */
 void image_index_frames(struct image *image);
-
-struct frame_starts image_frame_starts(const struct image *image);
 
 /* The first start at or after @address, or NO_ADDRESS. */
 u64 frame_start_from(struct frame_starts *starts, u64 address);

@@ -58,8 +58,8 @@ static void sum_side(struct flame_writer *writer, const struct call_graph *graph
 		stack_for_each(at, graph, stack) {
 			u32 routine = graph->sites.items[at.site].routine;
 
-			/* There, one function may be both inlined and not. The report has the
-			 * latter. */
+			/* A comparison may hold a function both inlined and not. The report
+			 * has the latter. */
 			if (writer->view->baseline && graph->routines.items[routine].key.inlined)
 				continue;
 			if (!numbers[routine])
