@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <glob.h>
+#include <dirent.h>
+#include <unistd.h>
 
 #include <profgen/base/file_contents.h>
 #include <profgen/base/path.h>
@@ -40,42 +41,60 @@ static bool lists_any(const char *path, const cpu_set_t *cpus)
 	return false;
 }
 
-/* Looks where perf does. On success, the caller frees @found. */
-static bool find_in_pmus(const char *pattern, glob_t *found)
-{
-	char *whole __free = path_format("%s/bus/event_source/devices/%s",
-					 getenv("SYSFS_PATH") ?: "/sys", pattern);
+struct pmus {
+	char *folder;
+	struct dirent **items; /* by name */
+	int count;
+};
 
-	return memory_watch(!glob(whole, 0, NULL, found));
+/* Looks where perf does. glibc's glob() would free its matches twice if memory ran out. */
+static struct pmus pmus_list(void)
+{
+	struct pmus pmus = { .folder = path_format("%s/bus/event_source/devices",
+						   getenv("SYSFS_PATH") ?: "/sys") };
+
+	memory_watch((pmus.count = scandir(pmus.folder, &pmus.items, NULL, alphasort)) >= 0);
+	return pmus;
 }
 
-static bool has_pmu(const char *pattern)
+static void pmus_deinit(struct pmus *pmus)
 {
-	glob_t found;
-	bool exists = find_in_pmus(pattern, &found);
+	for (int i = 0; i < pmus->count; i++)
+		free(pmus->items[i]);
+	free(pmus->items);
+	free(pmus->folder);
+}
 
-	if (exists)
-		globfree(&found);
-	return exists;
+/* Only the PMU of a kind of core has this file. The caller frees the path. */
+static char *pmu_cpus_path(const struct pmus *pmus, int i)
+{
+	return path_format("%s/%s/cpus", pmus->folder, pmus->items[i]->d_name);
 }
 
 bool cpus_lack_counters(void)
 {
-	return has_pmu("software") && !has_pmu("cpu*") && !has_pmu("*/cpus") && !has_pmu("arm*");
+	struct pmus pmus __cleanup(pmus_deinit) = pmus_list();
+	bool has_software = false;
+
+	for (int i = 0; i < pmus.count; i++) {
+		const char *name = pmus.items[i]->d_name;
+		char *path __free = pmu_cpus_path(&pmus, i);
+
+		if (has_prefix(name, "cpu") || has_prefix(name, "arm") || !access(path, F_OK))
+			return false;
+		has_software |= !strcmp(name, "software");
+	}
+	return has_software;
 }
 
 void cpu_list_print_kinds(const cpu_set_t *cpus, struct buffer *out)
 {
-	glob_t found;
+	struct pmus pmus __cleanup(pmus_deinit) = pmus_list();
 
-	/* Only the PMU of a kind of core has this file. */
-	if (!find_in_pmus("*/cpus", &found))
-		return;
-	for (char **path = found.gl_pathv; *path; path++) {
-		char *folder __free = path_directory(*path);
+	for (int i = 0; i < pmus.count; i++) {
+		char *path __free = pmu_cpus_path(&pmus, i);
 
-		if (lists_any(*path, cpus))
-			buffer_printf(out, " (%s)", path_name(folder));
+		if (lists_any(path, cpus))
+			buffer_printf(out, " (%s)", pmus.items[i]->d_name);
 	}
-	globfree(&found);
 }
